@@ -1,0 +1,35 @@
+#include "product.cuh"
+
+namespace bench {
+namespace {
+
+// tf32 is less exact, and races under `tensor-cores` with a tolerance of its own.
+constexpr std::tuple exact_strategies{cb::via::single_thread, cb::via::naive, cb::via::tiled, cb::via::register_tiled,
+                                      cb::via::tensor_core, cb::via::split_precision, cb::via::cublas, cb::via::best};
+
+template <class T>
+void race_matmul(const session& s, const shape& size) {
+  const cb::workload job = product<T>::job("matmul", size);
+  require_room(s, job, 1.5 * job.bytes);
+  const product<T> p(size, layout::nn, s.placement);
+
+  heat race(s, job);
+  p.expect_in(race, p.usual_tolerance());
+  race.place(p.a_storage, p.b_storage, p.c_storage);
+  race.add(exact_strategies, [&](auto via) { cb::matmul(via, p.a, p.b, p.c); });
+  race.spare_emulator(exact_strategies, job.flops > 1e7);
+  if (job.flops > 1e7) race["single_thread"].excuse = "too large for one thread";
+  if (job.flops > 1e7 && std::same_as<T, float>) race.hold("register_tiled", 0.88, "cublas");
+  race.finish({"cublas"});
+}
+
+}  // namespace
+
+void matmul(const session& s) {
+  const index_t side = usual_bytes(s) < (index_t{1} << 30) ? 1024 : 4096;
+  for_each_type<float, double CB_AND_BF16>(s, {"f32"}, [&]<class T>(T /*type*/) {
+    for (const shape& size : shapes_or(s, {{96, 96, 96}, {side, side, side}})) race_matmul<T>(s, size);
+  });
+}
+
+}  // namespace bench

@@ -1,0 +1,53 @@
+// What a workload is given: the user's choices, and somewhere to send its races.
+#pragma once
+
+#include <cb/compare/result.cuh>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+using cb::index_t;
+using shape = std::vector<index_t>;
+
+enum class memory : std::uint8_t { device, unified, prefetched, pinned };
+
+struct settings {
+  std::vector<std::string> types, strategies;  // empty for the workload's own
+  std::vector<shape> shapes;
+  memory placement = memory::device;
+  double seconds = 0.2;
+};
+
+struct session : settings {
+  std::function<void(const cb::race_result&)> record;
+};
+
+struct workload {
+  const char* name;
+  const char* about;
+  std::vector<std::string> types;  // that it can be asked for; empty if it takes no choice of type or shape
+  std::size_t rank;                // of the shapes that it takes
+  void (*run)(const session&);
+};
+
+// The ladders.
+void add(const session& s);
+void sum(const session& s);
+void transpose(const session& s);
+void matmul(const session& s);
+
+// Sweeps that hold `via::best` to its targets.
+void reductions(const session& s);
+void axes(const session& s);
+void layouts(const session& s);
+void tensor_cores(const session& s);
+void float_products(const session& s);
+void host_data(const session& s);
+
+/// Of a device-to-device copy, in bytes read and written.
+double measure_peak();
+
+}  // namespace bench

@@ -1,0 +1,11 @@
+// All of cb's algorithms. `<cb/cublas.cuh>` and `<cb/compare.cuh>` are apart.
+#pragma once
+
+#include <cb/histogram.cuh>
+#include <cb/kernel.cuh>
+#include <cb/matmul.cuh>
+#include <cb/memory.cuh>
+#include <cb/pipeline.cuh>
+#include <cb/reduce.cuh>
+#include <cb/transform.cuh>
+#include <cb/transpose.cuh>

@@ -1,0 +1,8 @@
+// Functors say what is computed: arithmetic, combinators, reducers and semirings.
+#pragma once
+
+#include <cb/functor/combinators.cuh>
+#include <cb/functor/elementwise.cuh>
+#include <cb/functor/indexed.cuh>
+#include <cb/functor/reducer.cuh>
+#include <cb/functor/semiring.cuh>

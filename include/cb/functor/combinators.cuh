@@ -1,0 +1,85 @@
+// Functors made of functors.
+#pragma once
+
+#include <cb/functor/result.cuh>
+
+namespace cb {
+namespace detail {
+
+template <class First, class Then>
+struct piped {
+  known_result_t<First> first;
+  known_result_t<Then> then;
+
+  template <class... Args>
+  CB_HOST_DEVICE constexpr auto operator()(const Args&... args) const {
+    return then(first(args...));
+  }
+};
+
+template <class F, class Value, bool AtFront>
+struct bound {
+  known_result_t<F> f;
+  Value value;
+
+  template <class... Args>
+  CB_HOST_DEVICE constexpr auto operator()(const Args&... args) const {
+    if constexpr (AtFront) {
+      return f(value, args...);
+    } else {
+      return f(args..., value);
+    }
+  }
+};
+
+template <class Op>
+struct commuting {
+  static constexpr bool commutes = true;
+  known_result_t<Op> op;
+
+  template <class A, class B>
+  CB_HOST_DEVICE constexpr auto operator()(const A& a, const B& b) const {
+    return op(a, b);
+  }
+};
+
+}  // namespace detail
+
+/// `pipe(f, g, h)(x...)` is `h(g(f(x...)))`.
+template <class F, class... Rest>
+constexpr auto pipe(F f, Rest... rest) {
+  if constexpr (sizeof...(Rest) == 0) {
+    return f;
+  } else {
+    return detail::piped<F, decltype(cb::pipe(rest...))>{f, cb::pipe(rest...)};
+  }
+}
+
+/// `bind_front(f, a, b)(x...)` is `f(a, b, x...)`.
+template <class F, class Value, class... Rest>
+constexpr auto bind_front(F f, Value value, Rest... rest) {
+  const detail::bound<F, Value, true> one{f, value};
+  if constexpr (sizeof...(Rest) == 0) {
+    return one;
+  } else {
+    return cb::bind_front(one, rest...);
+  }
+}
+
+/// `bind_back(f, a, b)(x...)` is `f(x..., a, b)`.
+template <class F, class Value, class... Rest>
+constexpr auto bind_back(F f, Value value, Rest... rest) {
+  if constexpr (sizeof...(Rest) == 0) {
+    return detail::bound<F, Value, false>{f, value};
+  } else {
+    return cb::bind_back(cb::bind_back(f, rest...), value);
+  }
+}
+
+/// Promises that `op(a, b)` is `op(b, a)`, which frees a reduction to take elements in any order.
+template <class Op>
+constexpr detail::commuting<Op> commutative(Op op) {
+  return {op};
+}
+
+}  // namespace cb

@@ -1,0 +1,162 @@
+// Arithmetic as functors, for any types that support it.
+#pragma once
+
+#include <cb/functor/number.cuh>
+#include <cb/functor/result.cuh>
+
+#include <cmath>
+
+namespace cb {
+
+struct plus {
+  static constexpr bool commutes = true;
+  template <class A, class B>
+  CB_HOST_DEVICE constexpr auto operator()(const A& a, const B& b) const {
+    return detail::meeting<B>(a) + detail::meeting<A>(b);
+  }
+};
+
+struct minus {
+  template <class A, class B>
+  CB_HOST_DEVICE constexpr auto operator()(const A& a, const B& b) const {
+    return detail::meeting<B>(a) - detail::meeting<A>(b);
+  }
+};
+
+struct multiplies {
+  template <class A, class B>
+  CB_HOST_DEVICE constexpr auto operator()(const A& a, const B& b) const {
+    return detail::meeting<B>(a) * detail::meeting<A>(b);
+  }
+};
+
+// Numbers commute under multiplication. A user's matrices or quaternions may not.
+template <class T>
+inline constexpr bool detail::commutes<multiplies, T> = detail::number<T>;
+
+struct divides {
+  template <class A, class B>
+  CB_HOST_DEVICE constexpr auto operator()(const A& a, const B& b) const {
+    return detail::meeting<B>(a) / detail::meeting<A>(b);
+  }
+};
+
+struct negate {
+  template <class T>
+  CB_HOST_DEVICE constexpr auto operator()(const T& x) const {
+    return -x;
+  }
+};
+
+namespace detail {
+
+/// The lesser or the greater of two values; NaN if either is.
+template <bool Greater>
+struct extreme {
+  static constexpr bool commutes = true;
+
+  template <class A, class B>
+  CB_HOST_DEVICE common_t<A, B> operator()(const A& a, const B& b) const {
+    return pick(convert<common_t<A, B>>(a), convert<common_t<A, B>>(b));
+  }
+
+ private:
+  template <class T>
+  CB_HOST_DEVICE static T pick(const T& a, const T& b) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    if constexpr (std::same_as<T, float>) {  // one instruction in place of three
+      float picked = 0;
+      if constexpr (Greater) asm("max.NaN.f32 %0, %1, %2;" : "=f"(picked) : "f"(a), "f"(b));
+      if constexpr (!Greater) asm("min.NaN.f32 %0, %1, %2;" : "=f"(picked) : "f"(a), "f"(b));
+      return picked;
+    } else
+#endif
+      return (Greater ? a < b : b < a) || is_nan(b) ? b : a;
+  }
+};
+
+}  // namespace detail
+
+struct minimum : detail::extreme<false> {};
+struct maximum : detail::extreme<true> {};
+
+struct square {
+  template <class T>
+  CB_HOST_DEVICE constexpr auto operator()(const T& x) const {
+    return x * x;
+  }
+};
+
+struct absolute {
+  template <class T>
+  CB_HOST_DEVICE auto operator()(const T& x) const {
+    using std::abs;
+    if constexpr (std::is_unsigned_v<T>) {
+      return x;
+    } else if constexpr (detail::float16<T>) {
+      return T(abs(static_cast<float>(x)));
+    } else {
+      return abs(x);
+    }
+  }
+};
+
+namespace detail {
+
+/// Gives a function of reals a 16-bit float as `float`, rounding back, and an integer as `double`.
+template <class T, class F>
+CB_HOST_DEVICE auto as_real(const T& x, F f) {
+  if constexpr (float16<T>) {
+    return T(f(static_cast<float>(x)));
+  } else if constexpr (std::integral<T>) {
+    return f(static_cast<double>(x));
+  } else {
+    return f(x);
+  }
+}
+
+}  // namespace detail
+
+struct sqrt {
+  template <class T>
+  CB_HOST_DEVICE auto operator()(const T& x) const {
+    return detail::as_real(x, [](const auto& real) {
+      using std::sqrt;
+      return sqrt(real);
+    });
+  }
+};
+
+struct exp {
+  template <class T>
+  CB_HOST_DEVICE auto operator()(const T& x) const {
+    return detail::as_real(x, [](const auto& real) {
+      using std::exp;
+      return exp(real);
+    });
+  }
+};
+
+struct relu {
+  template <class T>
+  CB_HOST_DEVICE T operator()(const T& x) const {
+    return maximum{}(x, T(0));
+  }
+};
+
+template <class To>
+struct cast {
+  template <class T>
+  CB_HOST_DEVICE constexpr To operator()(const T& x) const {
+    return detail::convert<To>(x);
+  }
+};
+
+struct identity {
+  template <class T>
+  CB_HOST_DEVICE constexpr T operator()(const T& x) const {
+    return x;
+  }
+};
+
+}  // namespace cb

@@ -1,0 +1,195 @@
+// What a reducer is, and the ways to make one: from an operator, or from other reducers.
+#pragma once
+
+#include <cb/functor/number.cuh>
+#include <cb/functor/result.cuh>
+
+#include <cuda/std/tuple>
+
+namespace cb {
+
+/// A reducer of T lifts each element to a state, combines neighbouring states (associatively, the
+/// left one first), and finishes the last state into the result. It needs no identity.
+///
+/// It may add `template <class T> empty() const`, the result of no elements, and
+/// `static constexpr bool commutes = true`.
+template <class R, class T>
+concept reducer_like = requires(const R& r, const T& x, index_t index) {
+  { r.combine(r.lift(x, index), r.lift(x, index)) } -> std::convertible_to<decltype(r.lift(x, index))>;
+  r.finish(r.lift(x, index));
+};
+
+template <class R, class T>
+using reducer_state_t = std::decay_t<decltype(std::declval<const R&>().lift(std::declval<const T&>(), index_t{}))>;
+
+template <class R, class T>
+using reducer_result_t = std::decay_t<decltype(std::declval<const R&>().finish(std::declval<reducer_state_t<R, T>>()))>;
+
+namespace detail {
+
+template <class R, class T>
+concept reduces_nothing = requires(const R& r) { r.template empty<T>(); };
+
+/// cb's own reducers say so when `lift` has no use for the index: any layout may then be walked
+/// in memory's order.
+template <class R>
+concept ignores_index = requires { requires R::ignores_index; };
+
+/// A reducer's `combine` as a binary operator.
+template <class Reducer>
+struct combiner {
+  Reducer reducer;
+
+  template <class State>
+  CB_HOST_DEVICE State operator()(const State& a, const State& b) const {
+    return reducer.combine(a, b);
+  }
+};
+
+template <class Reducer>
+CB_HOST_DEVICE combiner<Reducer> combiner_of(const Reducer& reducer) {
+  return {reducer};
+}
+
+template <class Reducer, class T>
+inline constexpr bool commutes<combiner<Reducer>, T> = commutes<Reducer, T>;
+
+/// Carries a reduction on from partial states.
+template <class Reducer>
+struct resumed {
+  Reducer reducer;
+
+  template <class State>
+  CB_HOST_DEVICE State lift(const State& state, index_t /*index*/) const {
+    return state;
+  }
+  template <class State>
+  CB_HOST_DEVICE State combine(const State& a, const State& b) const {
+    return reducer.combine(a, b);
+  }
+  template <class State>
+  CB_HOST_DEVICE auto finish(const State& state) const {
+    return reducer.finish(state);
+  }
+};
+
+template <class Reducer>
+CB_HOST_DEVICE resumed<Reducer> resume(const Reducer& reducer) {
+  return {reducer};
+}
+
+template <class Reducer>
+CB_HOST_DEVICE resumed<Reducer> resume(const resumed<Reducer>& reducer) {
+  return reducer;
+}
+
+template <class Reducer, class State>
+inline constexpr bool commutes<resumed<Reducer>, State> = commutes<Reducer, State>;
+
+template <class Init, class Op>
+struct fold_reducer {
+  static constexpr bool ignores_index = true;
+  template <class T>
+  using accumulator = result_t<Op, Init, widened_t<T>>;
+
+  Init init;
+  known_result_t<Op> op;
+
+  template <class T>
+  CB_HOST_DEVICE accumulator<T> lift(const T& x, index_t /*index*/) const {
+    return convert<accumulator<T>>(x);
+  }
+  template <class State>
+  CB_HOST_DEVICE State combine(const State& a, const State& b) const {
+    return convert<State>(op(a, b));
+  }
+  template <class State>
+  CB_HOST_DEVICE State finish(const State& state) const {
+    return convert<State>(op(init, state));
+  }
+  template <class T>
+  CB_HOST_DEVICE accumulator<T> empty() const {
+    return convert<accumulator<T>>(init);
+  }
+};
+
+template <class Init, class Op, class State>
+inline constexpr bool commutes<fold_reducer<Init, Op>, State> = commutes<Op, State>;
+
+/// A list that, unlike a tuple, is always trivially copyable.
+template <class First, class Rest>
+struct both {
+  First first;
+  Rest rest;
+};
+
+/// Ends the list of `together`.
+struct no_reducer {
+  static constexpr bool commutes = true, ignores_index = true;
+  struct nothing {};
+
+  template <class T>
+  CB_HOST_DEVICE nothing lift(const T& /*x*/, index_t /*index*/) const {
+    return {};
+  }
+  CB_HOST_DEVICE static nothing combine(nothing /*a*/, nothing /*b*/) { return {}; }
+  CB_HOST_DEVICE static cuda::std::tuple<> finish(nothing /*state*/) { return {}; }
+  template <class T>
+  CB_HOST_DEVICE cuda::std::tuple<> empty() const {
+    return {};
+  }
+};
+
+template <class First, class Rest>
+struct joint_reducer {
+  static constexpr bool ignores_index = detail::ignores_index<First> && detail::ignores_index<Rest>;
+  First first;
+  Rest rest;
+
+  template <class T>
+  CB_HOST_DEVICE both<reducer_state_t<First, T>, reducer_state_t<Rest, T>> lift(const T& x, index_t index) const {
+    return {first.lift(x, index), rest.lift(x, index)};
+  }
+  template <class State>
+  CB_HOST_DEVICE State combine(const State& a, const State& b) const {
+    return {first.combine(a.first, b.first), rest.combine(a.rest, b.rest)};
+  }
+  template <class State>
+  CB_HOST_DEVICE auto finish(const State& state) const {
+    return prepend(first.finish(state.first), rest.finish(state.rest));
+  }
+  template <class T>
+    requires reduces_nothing<First, T> && reduces_nothing<Rest, T>
+  CB_HOST_DEVICE auto empty() const {
+    return prepend(first.template empty<T>(), rest.template empty<T>());
+  }
+
+ private:
+  template <class Head, class... Tail>
+  CB_HOST_DEVICE static cuda::std::tuple<Head, Tail...> prepend(const Head& head, const cuda::std::tuple<Tail...>& tail) {
+    return cuda::std::apply([&](const Tail&... t) { return cuda::std::tuple<Head, Tail...>(head, t...); }, tail);
+  }
+};
+
+template <class First, class Rest, class A, class B>
+inline constexpr bool commutes<joint_reducer<First, Rest>, both<A, B>> = commutes<First, A> && commutes<Rest, B>;
+
+}  // namespace detail
+
+/// The reducer `op(init, op(x0, op(x1, ...)))`, grouped in any way: `op` must be associative.
+template <class Init, class Op>
+constexpr detail::fold_reducer<Init, Op> fold(Init init, Op op) {
+  return {init, op};
+}
+
+/// Several reducers in one pass over the data. The result is a `cuda::std::tuple` of theirs.
+template <class First, class... Rest>
+constexpr auto together(First first, Rest... rest) {
+  if constexpr (sizeof...(Rest) == 0) {
+    return detail::joint_reducer<First, detail::no_reducer>{first, {}};
+  } else {
+    return detail::joint_reducer<First, decltype(cb::together(rest...))>{first, cb::together(rest...)};
+  }
+}
+
+}  // namespace cb

@@ -1,0 +1,44 @@
+// What a functor returns, and whether it commutes.
+#pragma once
+
+#include <cb/runtime/config.cuh>
+
+#include <type_traits>
+#include <utility>
+
+namespace cb::detail {
+
+/// The host sees a `__device__` lambda as returning `int`, unless it says what it returns.
+template <class F>
+constexpr bool hides_its_result() {
+#ifdef __CUDACC_EXTENDED_LAMBDA__
+  return __nv_is_extended_device_lambda_closure_type(F) &&
+         !__nv_is_extended_device_lambda_with_preserved_return_type(F);
+#else
+  return false;
+#endif
+}
+
+template <class F>
+struct known_result {
+  static_assert(!hides_its_result<F>(),
+                "cb: this __device__ lambda needs a trailing return type: [] __device__(...) -> T");
+  using type = F;
+};
+
+/// F itself, once it is clear that the host can ask what it returns.
+template <class F>
+using known_result_t = typename known_result<F>::type;
+
+template <class F, class... Args>
+using result_t = std::decay_t<decltype(std::declval<const known_result_t<F>&>()(
+    std::declval<const Args&>()...))>;
+
+template <class Op>
+concept says_it_commutes = requires { requires Op::commutes; };
+
+/// Whether an operator or reducer may have its operands, of type T, swapped.
+template <class Op, class T>
+inline constexpr bool commutes = says_it_commutes<Op>;
+
+}  // namespace cb::detail

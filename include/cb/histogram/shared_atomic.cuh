@@ -1,0 +1,123 @@
+// Privatisation: each block keeps its own bins in shared memory, where block-scope atomics are cheap and
+// meet only its own threads. It adds them to the output once, at the end.
+#pragma once
+
+#include <cb/histogram/algorithm.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+inline constexpr int histogram_loads = 4;
+
+template <int Width, class X, class Count, class BinOf>
+static __global__ void __launch_bounds__(max_block_threads) histogram_shared_atomic(flat<X> x, tensor_view<Count, 1> counts, BinOf bin_of) {
+  auto* const own = dynamic_shared<unsigned>();
+  const int bins = static_cast<int>(counts.size());
+  for (int bin = thread_x(); bin < bins; bin += threads_in_block()) own[bin] = 0;
+  __syncthreads();
+
+  const auto count = [&](const value_t<X>& sample) {
+    const auto bin = static_cast<int>(bin_of(sample));
+    if (bin >= 0) atomic_combine<cuda::thread_scope_block>(own[bin], 1U, plus{});
+  };
+  const index_t step = index_t{blockDim.x} * Width, tile = histogram_loads * step;
+  index_t start = blockIdx.x * tile;
+  for (; start + tile <= x.size(); start += gridDim.x * tile) {
+    const auto packs = make_pack<pack<value_t<X>, Width>, histogram_loads>([&](int k) {
+      return x.template load<Width>(start + k * step + index_t{thread_x()} * Width);
+    });
+    CB_UNROLL
+    for (int e = 0; e < histogram_loads * Width; ++e) count(packs[e / Width][e % Width]);
+  }
+  for (const index_t i : stepping(start + thread_x(), x.size(), blockDim.x)) count(x[i]);
+  __syncthreads();
+
+  for (int bin = thread_x(); bin < bins; bin += threads_in_block())
+    if (own[bin] != 0) atomic_combine<cuda::thread_scope_device>(counts(bin), static_cast<Count>(own[bin]), plus{});
+}
+
+/// A bin of a block's own. An operator has no identity to start it from, so it says whether it is filled.
+template <class T>
+struct private_bin {
+  T value;
+  unsigned lock;
+  unsigned filled;
+
+  template <class Op>
+  __device__ void add(const T& x, const Op& op) {
+    constexpr auto block = cuda::thread_scope_block;
+    const cuda::atomic_ref<unsigned, block> is_filled(filled);
+    const auto combine = [&] {
+      if constexpr (word_sized<T>) {
+        atomic_combine<block>(value, x, op);
+      } else {
+        value = convert<T>(op(value, x));
+      }
+    };
+    if (word_sized<T> && is_filled.load(cuda::std::memory_order_acquire) != 0) return combine();
+    while_locked<block>(lock, [&] {
+      if (is_filled.load(cuda::std::memory_order_relaxed) != 0) return combine();
+      value = x;
+      is_filled.store(1, cuda::std::memory_order_release);
+    });
+  }
+};
+
+template <class Updates, class T, class Combine>
+static __global__ void scatter_shared_atomic(Updates all, tensor_view<T, 2> out, Combine combine_into) {
+  auto* const own = dynamic_shared<private_bin<T>>();
+  const int bins = static_cast<int>(out.size()), columns = static_cast<int>(out.extent(1));
+  for (int bin = thread_x(); bin < bins; bin += threads_in_block()) own[bin].lock = own[bin].filled = 0;
+  __syncthreads();
+
+  for (const index_t i : grid_stride(all.size()))
+    all.apply(i, [&](index_t row, index_t column, const T& value) { own[row * columns + column].add(value, combine_into.op); });
+  __syncthreads();
+
+  for (int bin = thread_x(); bin < bins; bin += threads_in_block())
+    if (own[bin].filled != 0) combine_into(out(bin / columns, bin % columns), own[bin].value);
+}
+
+template <class Bin>
+bool fits_shared(index_t bins) {
+  return bins <= static_cast<index_t>(device_info().shared_bytes_per_block / sizeof(Bin));
+}
+
+/// One block for each that the device holds at once, since each pays for clearing and adding its bins.
+template <class Bin, class... Params>
+config privatised(const context& ctx, void (*kernel)(Params...), index_t bins, index_t work, int threads) {
+  ctx.supports(fits_shared<Bin>(bins), "via::shared_atomic has no room for ", bins, " bins in shared memory");
+  const std::size_t bytes = static_cast<std::size_t>(bins) * sizeof(Bin);
+  const index_t resident = index_t{cb::occupancy(kernel, threads, bytes).blocks_per_multiprocessor} * device_info().multiprocessors;
+  return {clamp(ceil_div(work, threads), 1, greater(resident, 1)), threads, bytes};
+}
+
+}  // namespace detail
+
+template <>
+struct rung<algorithm::histogram, tag::shared_atomic> {
+  template <class X, class Count, class BinOf>
+  static void run(const context& ctx, const X& x, const tensor_view<Count, 1>& counts, const BinOf& bin_of) {
+    using namespace detail;
+    constexpr int width = pack_width<X>;
+    const auto kernel = packable_flat<width>(x) ? histogram_shared_atomic<width, X, Count, BinOf> : histogram_shared_atomic<1, X, Count, BinOf>;
+    config shape = privatised<unsigned>(ctx, kernel, counts.size(), x.size() / (histogram_loads * width), ctx.threads_or(512));
+    shape.grid.x = greater(shape.grid.x, x.size() / INT32_MAX + 1);  // a block counts in 32 bits
+    clear_counts(ctx, counts);
+    enqueue(ctx, shape, kernel, flat(x), counts, bin_of);
+  }
+};
+
+template <>
+struct rung<algorithm::scatter_reduce, tag::shared_atomic> {
+  template <class Values, class Keys, class T, class Op>
+  static void run(const context& ctx, const Values& values, const Keys& keys, const tensor_view<T, 2>& out, const Op& op) {
+    using namespace detail;
+    with_updates(ctx, values, keys, out, op, [&]<class Updates, class Combine>(const Updates& all, const Combine& combine) {
+      const auto kernel = scatter_shared_atomic<Updates, T, Combine>;
+      enqueue(ctx, privatised<private_bin<T>>(ctx, kernel, out.size(), values.size() / 16, ctx.threads_or(256)), kernel, all, out, combine);
+    });
+  }
+};
+
+}  // namespace cb

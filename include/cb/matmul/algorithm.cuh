@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cb/matmul/arithmetic.cuh>
+#include <cb/matmul/epilogue.cuh>
+#include <cb/runtime/scratch.cuh>
+#include <cb/simt/thread.cuh>
+#include <cb/strategy.cuh>
+
+namespace CB_LOCAL cb {
+namespace algorithm {
+
+/// `run(context, p)`, where no extent of the product is 0. `p.a` is (batches, m, k) and `p.b` is
+/// (batches, k, n). `p.dot(batch, i, j)` is one element's sum, and `p.out.store(sum, batch, i, j)` stores it.
+struct matmul {};
+
+}  // namespace algorithm
+
+namespace detail {
+
+template <class A, class B, class Semiring, class Output>
+struct product {
+  using a_element = value_t<A>;
+  using b_element = value_t<B>;
+  using math_type = arithmetic<Semiring, a_element, b_element>;
+  using accumulator = typename math_type::accumulator;
+
+  /// Whether this is an ordinary product of two matrices of T.
+  template <class T>
+  static constexpr bool is_plain = std::same_as<Semiring, plus_times> && std::same_as<a_element, T> && std::same_as<b_element, T>;
+
+  A a;
+  B b;
+  math_type math;
+  Output out;
+
+  CB_HOST_DEVICE index_t k() const { return a.extent(2); }
+
+  CB_HOST_DEVICE accumulator dot(index_t batch, index_t i, index_t j) const {
+    accumulator sum = math.zero();
+    for (index_t l = 0; l < k(); ++l) sum = math.step(sum, math.prepare(a(batch, i, l)), math.prepare(b(batch, l, j)));
+    return math.settle(sum);
+  }
+};
+
+/// A factor with its faster axis last: (batches, span, k) or (batches, k, span), where the span is m or n.
+template <class Node>
+struct oriented {
+  Node node;
+  bool k_is_last;
+
+  /// `by_span` is (batches, span, k).
+  explicit oriented(const Node& by_span) : oriented(by_span, k_is_faster(by_span)) {}
+  oriented(const Node& by_span, bool k_last) : node(k_last ? by_span : cb::transposed(by_span)), k_is_last(k_last) {}
+
+ private:
+  static bool k_is_faster(const Node& x) {
+    const auto order = memory_order(x);
+    const auto place = [&](int axis) { return std::find(order.values, order.values + 3, axis); };
+    return x.extent(1) == 1 || (x.extent(2) > 1 && place(2) > place(1));
+  }
+};
+
+}  // namespace detail
+}  // namespace cb

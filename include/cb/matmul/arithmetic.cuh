@@ -1,0 +1,57 @@
+// How a kernel does a semiring's sums: elements are prepared once, accumulated many times, and the total
+// is settled once.
+#pragma once
+
+#include <cb/functor/semiring.cuh>
+
+namespace cb::detail {
+
+template <class Semiring>
+concept keeps_narrow_integers = requires { requires Semiring::keeps_narrow_integers; };
+
+/// What elements are multiplied as: 16-bit floats as `float`, 8-bit integers as `int32_t`.
+template <class Semiring, class T>
+using factor_t = std::conditional_t<std::integral<T> && sizeof(T) == 1 && !keeps_narrow_integers<Semiring>, std::int32_t, single_t<T>>;
+
+template <class Semiring, class A, class B>
+struct arithmetic {
+  using left = factor_t<Semiring, A>;
+  using right = factor_t<Semiring, B>;
+  using accumulator = std::decay_t<decltype(std::declval<const Semiring&>().multiply(std::declval<const left&>(), std::declval<const right&>()))>;
+
+  Semiring semiring;
+
+  template <class T>
+  CB_HOST_DEVICE static factor_t<Semiring, T> prepare(const T& x) {
+    return convert<factor_t<Semiring, T>>(x);
+  }
+  CB_HOST_DEVICE accumulator zero() const { return semiring.template zero<accumulator>(); }
+  CB_HOST_DEVICE accumulator step(const accumulator& sum, const left& a, const right& b) const {
+    return semiring.add(sum, accumulator(semiring.multiply(a, b)));
+  }
+  CB_HOST_DEVICE static accumulator settle(const accumulator& sum) { return sum; }
+};
+
+template <class Semiring>
+concept tropical_semiring = std::same_as<Semiring, min_plus> || std::same_as<Semiring, max_plus>;
+
+/// Best paths in integers, with no test for infinity in the inner loop, which leaves one fused instruction
+/// on Hopper (DPX). Infinity goes in as half of itself, so two of them don't overflow. Finite lengths stay
+/// under an eighth of it, so any total beyond a quarter had an infinity in it.
+template <tropical_semiring Semiring, std::signed_integral T>
+  requires(sizeof(T) >= 4)
+struct arithmetic<Semiring, T, T> {
+  using left = T;
+  using right = T;
+  using accumulator = T;
+  static constexpr T infinite = infinity<T, Semiring::infinity_is_positive>();
+
+  Semiring semiring;
+
+  CB_HOST_DEVICE static T prepare(T x) { return x == infinite ? infinite / 2 : x; }
+  CB_HOST_DEVICE static T zero() { return infinite; }
+  CB_HOST_DEVICE T step(T sum, T a, T b) const { return semiring.add(sum, a + b); }
+  CB_HOST_DEVICE static T settle(T sum) { return (infinite > 0 ? sum > infinite / 4 : sum < infinite / 4) ? infinite : sum; }
+};
+
+}  // namespace cb::detail

@@ -1,0 +1,77 @@
+// `cublasGemmEx`: ordinary products of a few built-in types, with no epilogue but `gemm`'s.
+#pragma once
+
+#include <cb/matmul/algorithm.cuh>
+#include <cb/runtime/cuda/cublas.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+template <class T>
+constexpr std::optional<cudaDataType> blas_type() {
+  if (std::same_as<T, float>) return CUDA_R_32F;
+  if (std::same_as<T, double>) return CUDA_R_64F;
+  if (std::same_as<T, __half>) return CUDA_R_16F;
+  if (std::same_as<T, __nv_bfloat16>) return CUDA_R_16BF;
+  if (std::same_as<T, std::int8_t>) return CUDA_R_8I;
+  if (std::same_as<T, std::int32_t>) return CUDA_R_32I;
+  return std::nullopt;
+}
+
+/// alpha and beta, if the epilogue is only that.
+template <class Sum, class Epilogue>
+std::optional<std::pair<Sum, Sum>> blas_weights(const Epilogue& /*other*/) {
+  return std::nullopt;
+}
+template <class Sum>
+std::optional<std::pair<Sum, Sum>> blas_weights(const no_epilogue& /*none*/) {
+  return std::pair<Sum, Sum>(1, 0);
+}
+template <class Sum, number Alpha, number Beta, class C>
+  requires(std::floating_point<Sum> || (std::integral<Alpha> && std::integral<Beta>))
+std::optional<std::pair<Sum, Sum>> blas_weights(const scaled_epilogue<Alpha, Beta, C>& e) {
+  return std::pair(convert<Sum>(e.alpha), convert<Sum>(e.beta));
+}
+
+template <class Product>
+void multiply_with_cublas(const context& ctx, const Product& p, cublasComputeType_t compute) {
+  using sum = typename Product::accumulator;
+  const auto weights = blas_weights<sum>(p.out.epilogue);
+  ctx.supports(weights.has_value(), "via::cublas takes no epilogue");
+  const auto [alpha, beta] = weights.value_or(std::pair<sum, sum>{});
+  constexpr cudaDataType in = *blas_type<typename Product::a_element>(), out = *blas_type<value_t<decltype(p.out.c)>>();
+
+  // For a row-major c, cuBLAS computes its transpose, from b's and a's.
+  const blas_layout c = blas_layout_of(ctx, p.out.c);
+  const auto first = c.row_major ? p.b : p.a, second = c.row_major ? p.a : p.b;
+  const blas_layout x = blas_layout_of(ctx, first), y = blas_layout_of(ctx, second);
+  const index_t rows = c.row_major ? p.out.n() : p.out.m(), columns = c.row_major ? p.out.m() : p.out.n();
+  const auto op_x = x.to_read_as(c.row_major), op_y = y.to_read_as(c.row_major);
+  with_cublas(ctx, [&, alpha = alpha, beta = beta](cublasHandle_t handle) {
+    if (p.out.batches() == 1)
+      return cublasGemmEx_64(handle, op_x, op_y, rows, columns, p.k(), &alpha, first.data(), in, x.ld, second.data(), in, y.ld, &beta,
+                             p.out.c.data(), out, c.ld, compute, CUBLAS_GEMM_DEFAULT);
+    return cublasGemmStridedBatchedEx_64(handle, op_x, op_y, rows, columns, p.k(), &alpha, first.data(), in, x.ld, x.batch_stride, second.data(), in,
+                                         y.ld, y.batch_stride, &beta, p.out.c.data(), out, c.ld, c.batch_stride, p.out.batches(), compute, CUBLAS_GEMM_DEFAULT);
+  });
+}
+
+}  // namespace detail
+
+template <>
+struct rung<algorithm::matmul, tag::cublas> {
+  template <class Product>
+  static void run(const context& ctx, const Product& p) {
+    using namespace detail;
+    using T = typename Product::a_element;
+    using sum = typename Product::accumulator;
+    using C = decltype(p.out.c);
+    constexpr bool supported = is_view<decltype(p.a)> && is_view<decltype(p.b)> && is_view<C> && Product::template is_plain<T> &&
+        blas_type<T>().has_value() && !std::same_as<T, std::int32_t> && (std::same_as<value_t<C>, sum> || (float16<T> && std::same_as<value_t<C>, T>));
+    ctx.supports(supported, "via::cublas takes ordinary products of views of one type: float, double, a 16-bit float or int8_t");
+    if constexpr (supported)
+      multiply_with_cublas(ctx, p, std::same_as<sum, float> ? CUBLAS_COMPUTE_32F : std::same_as<sum, double> ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32I);
+  }
+};
+
+}  // namespace cb

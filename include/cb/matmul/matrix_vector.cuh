@@ -1,0 +1,54 @@
+// A matrix-vector product uses each element of the matrix once, so memory sets its speed and tiles gain
+// nothing. It is a reduction along an axis, and runs as one.
+#pragma once
+
+#include <cb/matmul/algorithm.cuh>
+#include <cb/reduce_axis/host.cuh>
+#include <cb/reduce_axis/vectorized.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+template <class Math>
+struct one_term {
+  Math math;
+
+  template <class A, class B>
+  CB_HOST_DEVICE typename Math::accumulator operator()(const A& a, const B& b) const {
+    return math.semiring.multiply(math.prepare(a), math.prepare(b));
+  }
+};
+
+template <class Math>
+struct term_sum {
+  using sum = typename Math::accumulator;
+  static constexpr bool commutes = number<sum>;  // a user's own type may break ties by order
+  Math math;
+
+  CB_HOST_DEVICE sum lift(const sum& term, index_t /*index*/) const { return term; }
+  CB_HOST_DEVICE sum combine(const sum& a, const sum& b) const { return math.semiring.add(a, b); }
+  CB_HOST_DEVICE sum finish(const sum& total) const { return math.settle(combine(math.zero(), total)); }
+};
+
+/// A source whose element i, when assigned a sum, sends it through the epilogue to row i.
+template <class Sum, class Output>
+struct epilogue_sink {
+  using value_type = Sum;
+  Output out;
+  index_t row = 0;
+
+  CB_HOST_DEVICE epilogue_sink operator+(index_t rows) const { return {out, row + rows}; }
+  CB_HOST_DEVICE epilogue_sink operator[](index_t rows) const { return *this + rows; }
+  CB_HOST_DEVICE void operator=(const Sum& sum) const { out.store(sum, 0, row, 0); }  // NOLINT(misc-unconventional-assign-operator)
+};
+
+template <class Product>
+void multiply_by_vector(const context& ctx, const Product& p) {
+  using math = typename Product::math_type;
+  const auto terms = map_nodes(ctx.call, one_term<math>{p.math}, cb::select(p.a, 0, 0), cb::select(cb::transposed(p.b), 0, 0));
+  const auto rows = row_major(epilogue_sink<typename math::accumulator, decltype(p.out)>{p.out}, coords<2>{p.out.m(), 1});
+  rung<algorithm::reduce_axis, tag::best>::run(ctx, terms, term_sum<math>{p.math}, rows);
+}
+
+}  // namespace detail
+}  // namespace cb

@@ -1,0 +1,171 @@
+// Shared memory, too, is slower than arithmetic. So each thread keeps a whole tile of c in registers: a
+// column of a and a row of b, 24 loads, then feed 128 multiplications. Everything is fetched a step before it
+// is needed: the next panel from global memory, and the next column and row from shared memory.
+#pragma once
+
+#include <cb/matmul/panel_loader.cuh>
+#include <cb/matmul/split_k.cuh>
+#include <cb/matmul/tuning.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+template <class Math>
+inline constexpr std::size_t widest_value = std::max({sizeof(typename Math::left), sizeof(typename Math::right), sizeof(typename Math::accumulator)});
+
+template <class Math>
+inline constexpr bool fits_register_tiles = widest_value<Math> <= 512;
+
+/// One thread's part of a block's tile. Its rows and columns come in runs of `width`, dealt out to the lanes in
+/// turn, so a warp reads neighbouring packs of shared memory, with no bank conflict.
+template <class Tuning, class Math>
+class thread_tile {
+  static constexpr int rows = Tuning::thread_rows, columns = Tuning::thread_columns;
+  using sum = typename Math::accumulator;
+
+ public:
+  static constexpr int width = lesser(4, items_within(widest_access, widest_value<Math>));
+
+  struct panels {
+    panel<typename Math::left, Tuning::rows, Tuning::depth, width> a;
+    panel<typename Math::right, Tuning::columns, Tuning::depth, width> b;
+  };
+
+  /// A column of a and a row of b.
+  struct slice {
+    pack<pack<typename Math::left, width>, rows / width> a;
+    pack<pack<typename Math::right, width>, columns / width> b;
+  };
+
+  __device__ explicit thread_tile(const Math& math) : math_(math) {
+    const int warp = thread_x() / warp_size, lane = thread_x() % warp_size;
+    top_ = warp / Tuning::warps_across * lanes_down * rows + lane / lanes_across * width;
+    left_ = warp % Tuning::warps_across * lanes_across * columns + lane % lanes_across * width;
+    CB_UNROLL
+    for (int e = 0; e < rows * columns; ++e) sums_.set(e, math.zero());
+  }
+
+  __device__ void read(slice& to, panels& from, int l) const {
+    CB_UNROLL
+    for (int i = 0; i < rows; i += width) to.a.set(i / width, load_pack<width>(from.a.at(l, row(i))));
+    CB_UNROLL
+    for (int j = 0; j < columns; j += width) to.b.set(j / width, load_pack<width>(from.b.at(l, column(j))));
+  }
+
+  __device__ void accumulate(const slice& s) {
+    CB_UNROLL
+    for (int e = 0; e < rows * columns; ++e) {
+      // To and fro, so that each step shares an operand with the last, and finds it in the reuse cache.
+      const int i = e / columns, j = i % 2 == 0 ? e % columns : columns - 1 - e % columns;
+      sums_.set(i * columns + j, math_.step(sums_[i * columns + j], s.a[i / width][i % width], s.b[j / width][j % width]));
+    }
+  }
+
+  template <class Output>
+  __device__ void store(const Output& out, index_t batch, const tile_task& task, bool packs) const {
+    const auto for_each_run = [&](auto f) {
+      CB_UNROLL
+      for (int e = 0; e < rows * columns; e += width)
+        f(make_pack<sum, width>([&](int w) { return math_.settle(sums_[e + w]); }), task.top + row(e / columns), task.left + column(e % columns));
+    };
+    if (packs && task.top + Tuning::rows <= out.m() && task.left + Tuning::columns <= out.n()) {
+      for_each_run([&](const auto& run, index_t i, index_t j) { out.store_whole(run, batch, i, j); });
+    } else {
+      for_each_run([&](const auto& run, index_t i, index_t j) { out.store_clipped(run, batch, i, j); });
+    }
+  }
+
+ private:
+  __device__ int row(int i) const { return top_ + i / width * width * lanes_down + i % width; }
+  __device__ int column(int j) const { return left_ + j / width * width * lanes_across + j % width; }
+
+  const Math& math_;
+  int top_, left_;
+  pack<sum, rows * columns> sums_;
+};
+
+template <class Tuning, class A, class B, class Math, class Destination>
+static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiprocessor)
+    matmul_register_tiled(panel_source<A> a, panel_source<B> b, Math math, Destination to, tile_schedule schedule, index_t k, gate only_if) {
+  using tile = thread_tile<Tuning, Math>;
+  constexpr int depth = Tuning::depth;
+  if (!only_if.is_open()) return;
+
+  auto* const buffers = dynamic_shared<typename tile::panels>();  // one is read while the other is written
+  const tile_task task = schedule.task(block_x());
+  const index_t end = lesser(task.last_step * depth, k);
+  index_t first = task.first_step * depth;
+  panel_loader<A, Tuning::rows, depth, tile::width, Tuning::threads> next_a(a, task.batch, task.top, first);
+  panel_loader<B, Tuning::columns, depth, tile::width, Tuning::threads> next_b(b, task.batch, task.left, first);
+  const auto fetch = [&](index_t from) {
+    next_a.fetch(from, from + depth <= end);
+    next_b.fetch(from, from + depth <= end);
+  };
+  const auto stash = [&](int buffer) {
+    next_a.stash(buffers[buffer].a, math);
+    next_b.stash(buffers[buffer].b, math);
+    __syncthreads();
+  };
+
+  tile mine(math);
+  typename tile::slice slices[2];
+  int current = 0;
+  fetch(first);
+  stash(current);
+  mine.read(slices[0], buffers[current], 0);
+  for (; first + depth <= end; first += depth) {
+    if (first + depth < end) fetch(first + depth);
+    CB_UNROLL
+    for (int l = 0; l < depth; ++l) {
+      if (l == depth - 1) stash(current ^= 1);
+      mine.read(slices[(l + 1) % 2], buffers[current], (l + 1) % depth);
+      mine.accumulate(slices[l % 2]);
+    }
+  }
+  for (int l = 0; l < end - first; ++l) {  // a last, short panel
+    mine.read(slices[0], buffers[current], l);
+    mine.accumulate(slices[0]);
+  }
+  to.deliver(task, [&](const auto& out, index_t batch, bool packs) { mine.store(out, batch, task, packs); });
+}
+
+template <class Tuning, class Product>
+void multiply_in_registers(const context& ctx, const Product& p, int parts, gate only_if = {}) {
+  using math = typename Product::math_type;
+  using tile = thread_tile<Tuning, math>;
+  const auto source = [](const auto& by_span) {
+    const oriented factor(by_span);
+    return panel_source<decltype(factor.node)>{factor, all_packs<tile::width>(factor.node)};
+  };
+  const tile_schedule schedule(size_of(p), Tuning::shape, parts);
+  with_destination<typename Product::accumulator, tile::width>(ctx, schedule, p.math.semiring, p.out, only_if, [&]<class To>(const To& to) {
+    enqueue(ctx, {schedule.tasks(), Tuning::threads, 2 * sizeof(typename tile::panels)},
+            matmul_register_tiled<Tuning, decltype(p.a), decltype(p.b), math, To>, source(p.a), source(cb::transposed(p.b)), p.math, to, schedule, p.k(), only_if);
+  });
+}
+
+template <class... Tunings, class Product>
+void multiply_with_best_of(const context& ctx, const Product& p) {
+  with_best_tuning<Tunings...>(size_of(p), sizeof(typename Product::accumulator), [&]<class Tuning>(int parts) {
+    multiply_in_registers<Tuning>(ctx, p, parts);
+  });
+}
+
+}  // namespace detail
+
+template <>
+struct rung<algorithm::matmul, tag::register_tiled> {
+  template <class Product>
+  static void run(const context& ctx, const Product& p) {
+    using namespace detail;
+    using math = typename Product::math_type;
+    ctx.supports(fits_register_tiles<math>, "via::register_tiled takes values of at most 512 bytes");
+    if constexpr (sizeof(typename Product::a_element) == 4 && widest_value<math> == 4) {
+      multiply_with_best_of<fma_large, fma_flat, fma_tall>(ctx, p);
+    } else if constexpr (fits_register_tiles<math>) {
+      multiply_with_best_of<fma_for<widest_value<math>>>(ctx, p);
+    }
+  }
+};
+
+}  // namespace cb

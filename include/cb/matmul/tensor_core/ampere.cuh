@@ -1,0 +1,145 @@
+// The tensor-core kernel for sm_80 and later. It is `register_tiled` with a warp where that has a thread:
+// `cp.async` fills a ring of stages some steps ahead, `ldmatrix` deals a slice out to the lanes, and `mma.sync`
+// multiplies 16 by 8 tiles.
+#pragma once
+
+#include <cb/matmul/tensor_core/tuning.cuh>
+#include <cb/simt/ptx/mma.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+/// Starts copying `Span` of m or n, from `first`, by one step of k, from `first_k`.
+template <int Span, int Threads, bool Turned, class T>
+__device__ void fetch_panels(unsigned to, const tensor_view<const T, 3>& x, index_t batch, index_t first, index_t first_k) {
+  constexpr int chunk = widest_access / sizeof(T), rows_at_once = Threads / 8;
+  const int row = thread_x() / 8, column = thread_x() % 8 * chunk;
+  const index_t top = (Turned ? first_k : first) + row, left = (Turned ? first : first_k) + column;
+  const int rows_left = static_cast<int>(x.extent(1) - top), columns_left = static_cast<int>(x.extent(2) - left);
+  const T* const corner = x.data() + (x.extent(0) > 1 ? batch : 0) * x.stride(0) + top * x.stride(1) + left;
+  to += swizzled(row, column * int{sizeof(T)});
+  CB_UNROLL
+  for (int r = 0; r < Span; r += rows_at_once) {
+    const int down = Turned ? r % panel_rows : r, across = Turned ? r / panel_rows * panel_rows : 0;
+    const int elements = down < rows_left ? clamp(columns_left - across, 0, chunk) : 0;
+    ptx::copy_async(to + r * panel_row_bytes, elements > 0 ? corner + down * x.stride(1) + across : x.data(), elements * int{sizeof(T)});
+  }
+}
+
+/// Slice s of the 16 rows of a, or columns of b, from `first`.
+template <class T, bool Turned>
+__device__ ptx::fragment<T> read_fragment(const unsigned char* panels, int first, int s) {
+  const int lane = thread_x() % warp_size;
+  if constexpr (std::same_as<T, double>) {
+    // Any four of k make a slice, if a and b agree. These four meet no bank conflict.
+    const int byte = 16 * s + lane % 2 * 8 + lane / 2 % 2 * 64;
+    const auto* const upper = reinterpret_cast<const double*>(panels + first * panel_row_bytes + swizzled(lane / 4, byte));
+    return {{upper[0], upper[8 * step_depth<T>]}};
+  } else if constexpr (Turned) {
+    const int byte = (first % panel_rows + lane / 8 % 2 * 8) * int{sizeof(T)};
+    return ptx::load_matrices<T, true>(shared_address(panels) + first / panel_rows * panel_bytes + 16 * s * panel_row_bytes + swizzled(lane / 16 * 8 + lane % 8, byte));
+  } else {
+    return ptx::load_matrices<T, false>(shared_address(panels) + first * panel_row_bytes + swizzled(lane % 16, s * slice_bytes + lane / 16 * 16));
+  }
+}
+
+template <class Tuning>
+struct warp_tile {
+  using T = typename Tuning::element;
+  static constexpr int down = Tuning::warp_rows / strip_rows, across = Tuning::warp_columns / 16;
+  strip<tensor_sum_t<T>, Tuning::warp_columns> strips[down];
+
+  __device__ static int top() { return thread_x() / warp_size / Tuning::warps_across * Tuning::warp_rows; }
+  __device__ static int left() { return thread_x() / warp_size % Tuning::warps_across * Tuning::warp_columns; }
+
+  template <bool ATurned, bool BTurned>
+  __device__ void multiply(const unsigned char* stage) {
+    CB_UNROLL
+    for (int s = 0; s < slices_per_step; ++s) {
+      const auto a = make_pack<ptx::fragment<T>, down>([&](int i) { return read_fragment<T, ATurned>(stage, top() + 16 * i, s); });
+      const auto b = make_pack<ptx::fragment<T>, across>([&](int j) {
+        return read_fragment<T, BTurned>(stage + Tuning::rows * panel_row_bytes, left() + 16 * j, s);
+      });
+      CB_UNROLL
+      for (int e = 0; e < down * 2 * across; ++e) {
+        const int i = e / (2 * across), j = e % (2 * across);
+        ptx::mma(strips[i].sums + 4 * j, a[i], b[j / 2], j % 2);
+      }
+    }
+  }
+
+  __device__ void drain_into(warp_tile& total) {
+    CB_UNROLL
+    for (int i = 0; i < down; ++i) {
+      total.strips[i].add(strips[i]);
+      strips[i] = {};
+    }
+  }
+};
+
+/// With split factors, a step is six passes over pairs of planes: those that matter least come first.
+__device__ inline int plane_in_pass(int pass, bool of_a) {
+  constexpr int low = low_plane, middle = middle_plane, high = high_plane;
+  const int other = pass < 2 ? low : pass < 5 ? middle : high;
+  return pass == 2 || (pass % 2 == 0) == of_a ? other : high;
+}
+
+template <class Tuning, bool ATurned, bool BTurned, class T>
+__device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_view<const T, 3>& a, const tensor_view<const T, 3>& b, const tile_task& task) {
+  constexpr int passes_per_step = Tuning::planes == 1 ? 1 : 6, stages = Tuning::stages;
+  const int passes = static_cast<int>(task.last_step - task.first_step) * passes_per_step;
+  const auto stage = [](int pass) { return dynamic_shared<unsigned char>() + pass % stages * Tuning::stage_bytes; };
+  const auto fetch = [&](int pass) {
+    const auto first_k = [&](bool of_a) {
+      const int plane = Tuning::planes == 1 ? 0 : plane_in_pass(pass % passes_per_step, of_a);
+      return ((task.first_step + pass / passes_per_step) * Tuning::planes + plane) * step_depth<T>;
+    };
+    if (pass < passes) {
+      const unsigned to = shared_address(stage(pass));
+      fetch_panels<Tuning::rows, Tuning::threads, ATurned>(to, a, task.batch, task.top, first_k(true));
+      fetch_panels<Tuning::columns, Tuning::threads, BTurned>(to + Tuning::rows * panel_row_bytes, b, task.batch, task.left, first_k(false));
+    }
+    ptx::commit_copies();
+  };
+
+  [[maybe_unused]] warp_tile<Tuning> of_step;
+  for (int pass = 1 - stages; pass < passes; ++pass) {
+    ptx::wait_for_copies<stages - 2>();
+    __syncthreads();  // this pass's stage is full, and the last pass's is free
+    fetch(pass + stages - 1);
+    if (pass < 0) continue;
+    (Tuning::planes == 1 ? total : of_step).template multiply<ATurned, BTurned>(stage(pass));
+    if (Tuning::planes > 1 && pass % passes_per_step == passes_per_step - 1) of_step.drain_into(total);
+  }
+}
+
+template <class Tuning, class T, class Destination>
+static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiprocessor)
+    matmul_ampere([[maybe_unused]] tensor_factor<T> a, [[maybe_unused]] tensor_factor<T> b, [[maybe_unused]] Destination to, [[maybe_unused]] tile_schedule schedule, [[maybe_unused]] gate only_if) {
+  // Where `wgmma` exists, it serves every type but `double`.
+  if constexpr (this_pass == generation::ampere || (this_pass == generation::hopper && std::same_as<T, double>)) {
+    if (!only_if.is_open()) return;
+    const tile_task task = schedule.task(block_x());
+    warp_tile<Tuning> mine;
+    with_layouts<T>(a.k_is_last, b.k_is_last, [&](auto a_turned, auto b_turned) {
+      ampere_main_loop<Tuning, a_turned.value, b_turned.value>(mine, a.node, b.node, task);
+    });
+    to.deliver(task, [&](const auto& out, index_t batch, bool packs) {
+      CB_UNROLL
+      for (int i = 0; i < mine.down; ++i) mine.strips[i].store(out, batch, task.top + mine.top() + i * strip_rows, task.left + mine.left(), packs);
+    });
+  }
+}
+
+template <class... Tunings, class T, class Output>
+void multiply_on_ampere(const context& ctx, const tensor_product<T, Output>& p) {
+  with_best_tuning<Tunings...>(p.size, sizeof(tensor_sum_t<T>), [&]<class Tuning>(int parts) {
+    const tile_schedule schedule(p.size, Tuning::shape, parts);
+    with_destination<tensor_sum_t<T>, 2>(ctx, schedule, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
+      enqueue(ctx, {schedule.tasks(), Tuning::threads, Tuning::stages * Tuning::stage_bytes}, matmul_ampere<Tuning, T, To>, p.a, p.b, to, schedule, p.only_if);
+    });
+  });
+}
+
+}  // namespace detail
+}  // namespace cb

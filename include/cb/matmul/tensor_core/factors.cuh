@@ -1,0 +1,98 @@
+// Tensor cores are fed 16 aligned bytes at a time. A factor that doesn't lie that way, or is an expression, is
+// first copied to scratch: that takes time in n^2, and keeps the n^3 part at full speed.
+#pragma once
+
+#include <cb/matmul/split_k.cuh>
+#include <cb/simt/ptx/generation.cuh>
+#include <cb/transform/best.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+/// What the tensor cores add up in. A `float` factor is taken as tf32.
+template <class T>
+using tensor_sum_t = std::conditional_t<std::integral<T>, std::int32_t, std::conditional_t<sizeof(T) == 8, double, float>>;
+
+// Both kernels keep factors in shared memory as panels of 64 rows of 128 bytes. The 16-byte chunks of row r are
+// in the order `chunk ^ (r % 8)`, so that eight rows' copies of one chunk lie in different banks.
+inline constexpr int panel_rows = 64, panel_row_bytes = 128, panel_bytes = panel_rows * panel_row_bytes;
+
+__device__ inline unsigned swizzled(int row, int byte) {
+  return static_cast<unsigned>(row * panel_row_bytes + (byte ^ (row % 8 * 16)));
+}
+
+/// One step along k is one row of a panel, and four matrix instructions deep.
+template <class T>
+inline constexpr int step_depth = panel_row_bytes / sizeof(T);
+inline constexpr int slices_per_step = 4, slice_bytes = panel_row_bytes / slices_per_step;
+
+/// Each step's elements of k may come in several planes, one after the other: see `split_precision.cuh`.
+inline constexpr int split_planes = 3;
+enum plane : std::uint8_t { low_plane, middle_plane, high_plane };
+
+template <class T>
+using tensor_factor = oriented<tensor_view<const T, 3>>;
+
+template <class T, class Output>
+struct tensor_product {
+  tensor_factor<T> a, b;
+  product_size size;
+  Output out;
+  gate only_if{};
+};
+
+/// Calls `f(a_is_turned, b_is_turned)` with constants. A factor is turned if its rows run along m or n.
+template <class T, class F>
+__device__ void with_layouts(bool a_k_is_last, bool b_k_is_last, F f) {
+  constexpr std::true_type turned;
+  constexpr std::false_type plain;
+  if constexpr (sizeof(T) != 2) {
+    f(plain, plain);
+  } else if (a_k_is_last) {
+    b_k_is_last ? f(plain, plain) : f(plain, turned);
+  } else {
+    b_k_is_last ? f(turned, plain) : f(turned, turned);
+  }
+}
+
+/// Only the first matrix of a batch that repeats one.
+template <class Node>
+Node without_repeats(const Node& x) {
+  bool repeats = true;
+  x.for_each_leaf([&](const auto& leaf) { repeats = repeats && leaf.stride(0) == 0; });
+  return repeats ? cb::slice(x, 0, 0, 1) : x;
+}
+
+/// Rows start on a cache line if they are long enough for the padding not to matter.
+inline index_t padded_row(index_t elements, index_t element_bytes) {
+  return round_up(elements, (elements * element_bytes >= 2048 ? 128 : 16) / element_bytes);
+}
+
+template <class T, class Node>
+bool feeds_tensor_cores(const oriented<Node>& x) {
+  if constexpr (is_view<Node>) {
+    return (x.k_is_last || sizeof(T) == 2) && packable<widest_access / sizeof(T)>(x.node) && x.node.stride(0) >= 0 &&
+           (x.node.stride(1) > 0 || x.node.extent(1) == 1);
+  } else {
+    return false;
+  }
+}
+
+/// Calls `f(factor)` with `by_span`, which is (batches, m or n, k), or with a copy of it.
+template <class T, class Node, class F>
+void with_tensor_factor(const context& ctx, const Node& by_span, F f) {
+  const oriented<Node> given(without_repeats(by_span));
+  if constexpr (is_view<Node>) {
+    if (feeds_tensor_cores<T>(given)) return f(given);
+  }
+  const bool k_is_last = given.k_is_last || sizeof(T) != 2 || by_span.extent(1) < 64;
+  const Node source = oriented<Node>(without_repeats(by_span), k_is_last).node;
+  const coords<3> padded = source.shape().with(2, padded_row(source.extent(2), sizeof(T)));
+  const scratch<T> storage(ctx, padded.product());
+  const tensor_view<T, 3> copy(storage.data(), source.shape(), row_major_strides(padded));
+  rung<algorithm::transform, best_on_gpu>::run(ctx, source, copy);
+  f(tensor_factor<T>(k_is_last ? copy : cb::transposed(copy), k_is_last));
+}
+
+}  // namespace detail
+}  // namespace cb

@@ -1,0 +1,48 @@
+// Both generations of tensor core leave a warp's sums in the same pattern, so both store them the same way.
+#pragma once
+
+#include <cb/matmul/tensor_core/factors.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+inline constexpr int strip_rows = 16;
+
+/// A lane's share of 16 rows of c. Of each eight columns it has two neighbours, in rows r and r + 8.
+template <class Sum, int Columns>
+struct strip {
+  static constexpr int columns = Columns, pairs = Columns / 4;
+  Sum sums[2 * pairs] = {};
+
+  __device__ pack<Sum, 2> pair(int p) const {
+    return make_pack<Sum, 2>([&](int e) { return sums[2 * p + e]; });
+  }
+  __device__ static int row(int p) { return thread_x() % warp_size / 4 + p % 2 * 8; }
+  __device__ static int column(int p) { return thread_x() % 4 * 2 + p / 2 * 8; }
+
+  /// In the FMA unit, which rounds to nearest, where the tensor core truncates.
+  __device__ void add(const strip& other) {
+    CB_UNROLL
+    for (int e = 0; e < 2 * pairs; ++e) sums[e] += other.sums[e];
+  }
+
+  template <class Output>
+  __device__ static bool lies_within(const Output& out, index_t top, index_t left) {
+    return top + strip_rows <= out.m() && left + Columns <= out.n();
+  }
+
+  /// Straight from registers.
+  template <class Output>
+  __device__ void store(const Output& out, index_t batch, index_t top, index_t left, bool packs) const {
+    if (packs && lies_within(out, top, left)) {
+      CB_UNROLL
+      for (int p = 0; p < pairs; ++p) out.store_whole(pair(p), batch, top + row(p), left + column(p));
+    } else if (top < out.m()) {
+      CB_UNROLL
+      for (int p = 0; p < pairs; ++p) out.store_clipped(pair(p), batch, top + row(p), left + column(p));
+    }
+  }
+};
+
+}  // namespace detail
+}  // namespace cb

@@ -1,0 +1,75 @@
+// Two containers that Thrust's own don't cover.
+#pragma once
+
+#include <cb/runtime/error.cuh>
+
+#include <thrust/copy.h>
+#include <thrust/device_allocator.h>
+#include <thrust/universal_vector.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace cb {
+
+/// Host memory that is locked in place, so kernels can reach it and copies of it can overlap them.
+template <class T>
+using pinned_vector = thrust::universal_host_pinned_vector<T>;
+
+/// Device memory for a result: unlike `thrust::device_vector`, it runs no kernel to fill itself.
+template <class T>
+  requires std::is_trivially_copyable_v<T>
+class uninitialized_vector {
+ public:
+  using value_type = T;
+  using iterator = thrust::device_ptr<T>;
+  using const_iterator = thrust::device_ptr<const T>;
+
+  uninitialized_vector() = default;
+  explicit uninitialized_vector(std::size_t count) : size_(count) {
+    detail::require(count <= INT64_MAX / sizeof(T), "uninitialized_vector", count, " elements overflow 64 bits");
+    if (count > 0) data_ = thrust::device_allocator<T>().allocate(count);
+  }
+  uninitialized_vector(const uninitialized_vector& other) : uninitialized_vector(other.size_) { thrust::copy(other.begin(), other.end(), begin()); }
+  uninitialized_vector(uninitialized_vector&& other) noexcept { swap(other); }
+  uninitialized_vector& operator=(uninitialized_vector other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~uninitialized_vector() {
+    try {
+      if (size_ > 0) thrust::device_allocator<T>().deallocate(data_, size_);
+    } catch (...) {  // NOLINT(bugprone-empty-catch): at exit, CUDA may have gone first, and the memory with it
+    }
+  }
+
+  /// Keeps the elements that there were. New ones are uninitialised.
+  void resize(std::size_t count) {
+    if (count == size_) return;
+    uninitialized_vector resized(count);
+    thrust::copy_n(begin(), std::min(count, size_), resized.begin());
+    swap(resized);
+  }
+
+  void swap(uninitialized_vector& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+  }
+
+  std::size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  iterator data() { return data_; }
+  const_iterator data() const { return data_; }
+  iterator begin() { return data(); }
+  const_iterator begin() const { return data(); }
+  iterator end() { return data() + size_; }
+  const_iterator end() const { return data() + size_; }
+  decltype(auto) operator[](std::size_t i) { return data()[i]; }
+  decltype(auto) operator[](std::size_t i) const { return data()[i]; }
+
+ private:
+  thrust::device_ptr<T> data_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace cb

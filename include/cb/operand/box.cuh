@@ -1,0 +1,69 @@
+// Boxes: small pieces of an array that are long in memory for two layouts at once.
+#pragma once
+
+#include <cb/operand/coords.cuh>
+
+namespace cb::detail {
+
+/// Lengthens a box within `shape`, fastest axis of `order` first, until it spans about `run`
+/// neighbouring elements of that layout. Its volume stays within `budget`.
+template <int Rank>
+coords<Rank> lengthened(coords<Rank> box, const coords<Rank>& shape, const coords<Rank, int>& order, index_t run, index_t budget) {
+  for (int position = Rank - 1; position >= 0 && run > 1; --position) {
+    const int axis = order[position];
+    index_t side = lesser(run, budget / (box.product() / box[axis]));
+    if (side >= 64) side -= side % 32;  // whole cache lines
+    box[axis] = clamp(side, box[axis], shape[axis]);
+    if (box[axis] < shape[axis]) break;
+    run /= box[axis];
+  }
+  return box;
+}
+
+/// How many boxes cover each axis.
+template <int Rank>
+coords<Rank> boxes_over(const coords<Rank>& shape, const coords<Rank>& box) {
+  coords<Rank> counts{};
+  for (int axis = 0; axis < Rank; ++axis) counts[axis] = ceil_div(shape[axis], box[axis]);
+  return counts;
+}
+
+template <int Rank>
+coords<Rank> unit_box() {
+  coords<Rank> box{};
+  for (index_t& side : box.values) side = 1;
+  return box;
+}
+
+template <int Rank, class I>
+coords<Rank, I> in_order(const coords<Rank, I>& values, const coords<Rank, int>& order) {
+  coords<Rank, I> result{};
+  for (int axis = 0; axis < Rank; ++axis) result[axis] = values[order[axis]];
+  return result;
+}
+
+template <int Rank>
+CB_HOST_DEVICE coords<Rank, int> narrowed(const coords<Rank>& values) {
+  coords<Rank, int> result{};
+  CB_UNROLL
+  for (int axis = 0; axis < Rank; ++axis) result[axis] = static_cast<int>(values[axis]);
+  return result;
+}
+
+/// origin + steps * step_size, axis by axis.
+template <int Rank>
+CB_HOST_DEVICE coords<Rank, int> advanced(coords<Rank, int> origin, const coords<Rank, int>& steps, const coords<Rank, int>& step_size) {
+  CB_UNROLL
+  for (int axis = 0; axis < Rank; ++axis) origin[axis] += steps[axis] * step_size[axis];
+  return origin;
+}
+
+template <int Rank>
+CB_HOST_DEVICE bool is_inside(const coords<Rank, int>& at, const coords<Rank, int>& shape) {
+  bool inside = true;
+  CB_UNROLL
+  for (int axis = 0; axis < Rank; ++axis) inside = inside && at[axis] < shape[axis];
+  return inside;
+}
+
+}  // namespace cb::detail

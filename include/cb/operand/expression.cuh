@@ -1,0 +1,165 @@
+// Lazy expressions: a functor over operands of one shape, computed where a kernel reads it.
+#pragma once
+
+#include <cb/functor/elementwise.cuh>
+#include <cb/operand/view.cuh>
+
+#include <cuda/std/tuple>
+
+#include <algorithm>
+
+namespace cb {
+namespace detail {
+
+/// A node with children, all of its own shape.
+template <class Derived, class First, class... Rest>
+class branch : public node<Derived, First::rank> {
+ public:
+  static constexpr std::size_t widest_element = std::max({First::widest_element, Rest::widest_element...});
+
+  explicit branch(const First& first, const Rest&... rest) : children_(first, rest...) {}
+
+  CB_HOST_DEVICE const coords<First::rank>& shape() const { return cuda::std::get<0>(children_).shape(); }
+
+  template <class F>
+  void for_each_leaf(F&& f) const { visit(f, std::index_sequence_for<First, Rest...>{}); }
+
+ protected:
+  template <class F>
+  auto on_children(F f) const {
+    return on_children(f, std::index_sequence_for<First, Rest...>{});
+  }
+
+  cuda::std::tuple<First, Rest...> children_;
+
+ private:
+template <class F, std::size_t... K>
+void visit(F& f, std::index_sequence<K...> /*all*/) const { (cuda::std::get<K>(children_).for_each_leaf(f), ...); }
+
+template <class F, std::size_t... K> auto on_children(F f, std::index_sequence<K...> /*all*/) const {
+    return f(cuda::std::get<K>(children_)...);
+  }
+};
+
+template <class F, class... Children>
+class expression;
+
+template <class F, node_like... Children>
+expression<F, Children...> apply_lazily(const F& f, const Children&... children) {
+  return expression<F, Children...>(f, children...);
+}
+
+template <class F, class... Children>
+class expression : public branch<expression<F, Children...>, Children...> {
+ public:
+  using value_type = result_t<F, value_t<Children>...>;
+  static constexpr bool writable = false;
+
+  explicit expression(const F& f, const Children&... children) : expression::branch(children...), f_(f) {}
+
+  const F& functor() const { return f_; }
+  const cuda::std::tuple<Children...>& children() const { return this->children_; }
+
+  template <class At>
+  CB_HOST_DEVICE value_type operator[](const At& at) const {
+    return cuda::std::apply([&](const Children&... child) -> value_type {
+      return f_(static_cast<const value_t<Children>&>(child[at])...);
+    }, this->children_);
+  }
+
+  template <int N, class At>
+  CB_HOST_DEVICE pack<value_type, N> load(const At& at) const {
+    return cuda::std::apply([&](const Children&... child) {
+      return on_packs<N>(child.template load<N>(at)...);
+    }, this->children_);
+  }
+
+  template <int NewRank>
+  auto through(const window<NewRank>& w) const {
+    return this->on_children([&](const auto&... child) { return apply_lazily(f_, child.through(w)...); });
+  }
+
+ private:
+  template <int N>
+  CB_HOST_DEVICE pack<value_type, N> on_packs(const pack<value_t<Children>, N>&... packs) const {
+    return make_pack<value_type, N>([&](int i) -> value_type { return f_(packs[i]...); });
+  }
+
+  F f_;
+};
+
+/// The coordinate along one axis, at every point of a shape.
+template <int Rank>
+leaf<counter, Rank> coordinate(const coords<Rank>& shape, int axis) {
+  return {{}, shape, coords<Rank>{}.with(axis, 1)};
+}
+
+template <class F, int Rank>
+auto of_coordinates(const F& f, const coords<Rank>& shape) {
+  return [&]<int... Axis>(std::integer_sequence<int, Axis...>) {
+    return apply_lazily(f, coordinate(shape, Axis)...);
+  }(std::make_integer_sequence<int, Rank>{});
+}
+
+/// A user's own operand, which is read through `x(i, j, ...)`.
+template <class T>
+concept custom_operand = !node_like<T> && requires(const T& x) {
+  std::integral_constant<int, T::rank>{};
+  { x.extent(0) } -> std::convertible_to<index_t>;
+};
+
+}  // namespace detail
+
+/// Whatever an algorithm can read: a Thrust device or universal container, a `cuda::std::span` or
+/// `mdspan`, a view or an expression; or a type of yours with `static constexpr int rank`,
+/// `extent(axis)` and a const `operator()` of that many indices that kernels can call.
+template <class T>
+concept operand_like = detail::node_like<std::remove_cvref_t<T>> || detail::sized_storage<std::remove_reference_t<T>> ||
+    detail::custom_operand<std::remove_cvref_t<T>>;
+
+namespace detail {
+
+template <operand_like T>
+auto as_node(T&& x) {
+  using plain = std::remove_cvref_t<T>;
+  if constexpr (node_like<plain>) {
+    return x;
+  } else if constexpr (custom_operand<plain>) {
+    coords<plain::rank> shape{};
+    for (int axis = 0; axis < plain::rank; ++axis) shape[axis] = x.extent(axis);
+    return of_coordinates(x, checked_shape("operand", shape));
+  } else {
+    return cb::view(std::forward<T>(x));
+  }
+}
+
+/// An input needs no write access, and so makes one kernel whether or not its storage is const.
+template <operand_like T>
+auto as_input(T&& x) {
+  using node = decltype(as_node(std::forward<T>(x)));
+  if constexpr (is_view<node>) {
+    return tensor_view<const value_t<node>, node::rank>(as_node(std::forward<T>(x)));
+  } else {
+    return as_node(std::forward<T>(x));
+  }
+}
+
+template <operand_like T>
+using node_t = decltype(as_node(std::declval<std::remove_reference_t<T>&>()));
+
+}  // namespace detail
+
+/// The type of an operand's elements.
+template <operand_like T>
+using element_t = detail::value_t<detail::node_t<T>>;
+
+/// 0, 1, ..., n - 1.
+inline auto iota(index_t n) { return detail::coordinate(detail::checked_shape("iota", coords<1>{n}), 0); }
+
+/// The array whose element (i, j, ...) is `f(i, j, ...)`.
+template <class F, std::integral... Extents>
+auto generate(F f, Extents... extents) {
+  return detail::of_coordinates(f, detail::checked_shape("generate", coords<sizeof...(Extents)>{static_cast<index_t>(extents)...}));
+}
+
+}  // namespace cb

@@ -1,0 +1,110 @@
+// Other windows on the same values. Nothing moves.
+#pragma once
+
+#include <cb/operand/expression.cuh>
+
+namespace cb {
+namespace detail {
+
+/// As in NumPy, -1 is the last axis.
+inline int checked_axis(const char* call, index_t axis, int rank) {
+  require(axis >= -rank && axis < rank, call, "an operand of rank ", rank, " has no axis ", axis);
+  return static_cast<int>(axis < 0 ? axis + rank : axis);
+}
+
+template <node_like Node>
+auto reorder(const Node& x, const coords<Node::rank, int>& order) {
+  window<Node::rank> w{.walks = order};
+  for (int axis = 0; axis < Node::rank; ++axis) w.shape[axis] = x.extent(order[axis]);
+  return x.through(w);
+}
+
+/// Puts one axis at `to`, and keeps the others in their order.
+template <node_like Node>
+auto move_axis(const Node& x, int from, int to) {
+  coords<Node::rank, int> order{};
+  for (int axis = 0, next = 0; axis < Node::rank; ++axis) {
+    if (next == from) ++next;
+    order[axis] = axis == to ? from : next++;
+  }
+  return reorder(x, order);
+}
+
+/// If x is one axis short of `Rank`, gives it one of extent 1, which becomes axis `at`.
+template <int Rank, node_like Node>
+auto with_rank(const Node& x, int at) {
+  if constexpr (Node::rank == Rank) {
+    return x;
+  } else {
+    window<Node::rank + 1> w;
+    for (int axis = 0, old = 0; axis <= Node::rank; ++axis) {
+      w.shape[axis] = axis == at ? 1 : x.extent(old);
+      w.walks[axis] = axis == at ? w.nowhere : old++;
+    }
+    return x.through(w);
+  }
+}
+
+/// A matrix as a batch of one; a batch as it is.
+template <node_like Node>
+auto as_batch(const Node& x) {
+  return with_rank<3>(x, 0);
+}
+
+template <node_like Node>
+auto checked_permutation(const char* call, const Node& x, const coords<Node::rank>& axes) {
+  coords<Node::rank, int> order{};
+  for (int axis = 0; axis < Node::rank; ++axis) {
+    order[axis] = checked_axis(call, axes[axis], Node::rank);
+    require(std::count(order.values, order.values + axis, order[axis]) == 0, call, "axis ", order[axis], " is named twice");
+  }
+  return reorder(x, order);
+}
+
+}  // namespace detail
+
+/// Swaps the last two axes.
+template <operand_like X>
+auto transposed(X&& x) {
+  constexpr int rank = detail::node_t<X>::rank;
+  static_assert(rank >= 2, "cb: transposing needs two axes: try cb::view(storage, rows, cols)");
+  return detail::move_axis(detail::as_node(std::forward<X>(x)), rank - 1, rank - 2);
+}
+
+/// Axis k of the result is axis `axes[k]` of x, as in NumPy.
+template <operand_like X, int Rank>
+auto permuted(X&& x, const detail::any_integer (&axes)[Rank]) {
+  static_assert(Rank == detail::node_t<X>::rank, "cb: a permutation names each axis once");
+  return detail::checked_permutation("permuted", detail::as_node(std::forward<X>(x)), detail::to_coords(axes));
+}
+
+/// The part of x whose coordinate along `axis` is in [first, last).
+template <operand_like X>
+auto slice(X&& x, int axis, index_t first, index_t last) {
+  const auto all = detail::as_node(std::forward<X>(x));
+  axis = detail::checked_axis("slice", axis, all.rank);
+  detail::require(0 <= first && first <= last && last <= all.extent(axis), "slice", "[", first, ", ", last,
+                  ") isn't within axis ", axis, " of ", all.shape());
+  auto w = detail::whole(all.shape().with(axis, last - first));
+  w.origin[axis] = first;
+  return all.through(w);
+}
+
+/// The part of x whose coordinate along `axis` is i, without that axis.
+template <operand_like X>
+auto select(X&& x, int axis, index_t i) {
+  constexpr int rank = detail::node_t<X>::rank;
+  static_assert(rank >= 2, "cb: select would leave no axis: use cb::slice");
+  const auto all = detail::as_node(std::forward<X>(x));
+  axis = detail::checked_axis("select", axis, rank);
+  detail::require(0 <= i && i < all.extent(axis), "select", i, " isn't within axis ", axis, " of ", all.shape());
+  detail::window<rank - 1> w;
+  for (int kept = 0; kept < rank - 1; ++kept) {
+    w.walks[kept] = kept < axis ? kept : kept + 1;
+    w.shape[kept] = all.extent(w.walks[kept]);
+  }
+  w.origin[axis] = i;
+  return all.through(w);
+}
+
+}  // namespace cb

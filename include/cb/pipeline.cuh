@@ -1,0 +1,125 @@
+// Transforms and reductions of host memory of any size, in chunks whose uploads, kernels and downloads overlap.
+//
+//   std::vector<float> samples = ...;
+//   float total = cb::pipelined_reduce(samples, cb::sum);
+#pragma once
+
+#include <cb/pipeline/crew.cuh>
+#include <cb/pipeline/lane.cuh>
+#include <cb/reduce.cuh>
+#include <cb/transform.cuh>
+
+namespace CB_LOCAL cb {
+
+/// Contiguous elements that the host can reach: a `std::vector`, a span, a `pinned_vector`.
+template <class T>
+concept host_array_like = requires(T& x) {
+  { x.data() } -> detail::bare_storage;
+  x.size();
+};
+
+namespace detail {
+
+template <host_array_like Array>
+auto host_view(const char* call, Array& array) {
+  const auto all = row_major(address(array.data()), coords<1>{static_cast<index_t>(array.size())});
+  require(all.size() == 0 || kind_of(call, all.data()) != memory_kind::device, call, "these ", all.size(), " elements are in device memory, not the host's");
+  return all;
+}
+
+inline index_t chunk_for(const char* call, const pipeline_options& options, index_t total, std::size_t element_bytes) {
+  require(options.chunk_bytes > 0 && options.lanes >= 0, call, "chunk_bytes is ", options.chunk_bytes, " and lanes is ", options.lanes);
+  return static_cast<index_t>(clamp<std::size_t>(options.chunk_bytes / element_bytes, 1, static_cast<std::size_t>(greater(total, 1))));
+}
+
+/// One thread can't copy pageable memory as fast as the bus takes it. With no GPU, each chunk has all the cores.
+template <class... Views>
+int lanes_for(const char* call, const pipeline_options& options, const Views&... arrays) {
+  if (options.lanes > 0) return options.lanes;
+  const bool staged = ((arrays.size() > 0 && kind_of(call, arrays.data()) == memory_kind::pageable) || ...);
+  return !on_gpu ? 1 : staged ? 8 : 4;
+}
+
+/// Reduces one chunk to a state, with indices that count from the start of the whole array.
+template <class Reducer>
+struct chunk_reducer {
+  Reducer reducer;
+  index_t first;
+
+  template <class T>
+  CB_HOST_DEVICE reducer_state_t<Reducer, T> lift(const T& x, index_t index) const {
+    return reducer.lift(x, first + index);
+  }
+  template <class State>
+  CB_HOST_DEVICE State combine(const State& a, const State& b) const {
+    return reducer.combine(a, b);
+  }
+  template <class State>
+  CB_HOST_DEVICE State finish(const State& state) const {
+    return state;
+  }
+};
+
+template <class Reducer, class State>
+inline constexpr bool commutes<chunk_reducer<Reducer>, State> = commutes<Reducer, State>;
+
+}  // namespace detail
+
+/// `out[i] = f(in[i])`. The output may be the input. After an error, some of it may have been written.
+template <host_array_like In, host_array_like Out, class F>
+void pipelined_transform(const In& host_in, Out&& host_out, F f, const pipeline_options& options = {}) {
+  using namespace detail;
+  const char* const call = "pipelined_transform";
+  const traced_call traced(call);
+  const auto in = as_input(host_view(call, host_in));
+  const auto out = host_view(call, host_out);
+  using from = value_t<decltype(in)>;
+  using to = value_t<decltype(out)>;
+  static_assert(out.writable, "cb::pipelined_transform: the output is const");
+  require(in.size() == out.size(), call, "in has ", in.size(), " elements but out has ", out.size());
+  check_overlap(call, in_place::allowed, out, in);
+
+  const index_t chunk = chunk_for(call, options, in.size(), greater(sizeof(from), sizeof(to)));
+  crew threads(in.size(), chunk);
+  threads.run(call, lanes_for(call, options, in, out), options, [&] {
+    const transfer_lane mine(call);
+    const ferry<const from> up(mine, in.data(), chunk);
+    const ferry<to> down(mine, out.data(), chunk);
+    threads.take_chunks([&](index_t first, index_t count) {
+      up.upload(first, count);
+      rung<algorithm::transform, tag::best>::run(mine.ctx(), apply_lazily(storing<to, F>{f}, up.on_device(first, count)), down.on_device(first, count));
+      down.download(first, count);
+    });
+  });
+}
+
+/// `cb::reduce(in, reducer)` for host memory. Chunks combine in order.
+template <host_array_like In, class Reducer>
+auto pipelined_reduce(const In& host_in, const Reducer& reducer, const pipeline_options& options = {}) {
+  using namespace detail;
+  const char* const call = "pipelined_reduce";
+  const traced_call traced(call);
+  const auto in = as_input(host_view(call, host_in));
+  using from = value_t<decltype(in)>;
+  static_assert(reducer_like<Reducer, from>, "cb::pipelined_reduce: the reducer isn't reducer_like for these elements");
+  const index_t chunk = chunk_for(call, options, in.size(), sizeof(from));
+  if (in.size() == 0) return result_of_nothing<from>(call, reducer);
+
+  const transfer_lane last(call);
+  const scratch<reducer_state_t<Reducer, from>> partials(last.ctx(), ceil_div(in.size(), chunk));
+  wait(last.ctx());  // before other streams use it
+  crew threads(in.size(), chunk);
+  threads.run(call, lanes_for(call, options, in), options, [&] {
+    const transfer_lane mine(call);
+    const ferry<const from> up(mine, in.data(), chunk);
+    threads.take_chunks([&](index_t first, index_t count) {
+      up.upload(first, count);
+      rung<algorithm::reduce, tag::best>::run(mine.ctx(), up.on_device(first, count), chunk_reducer<Reducer>{reducer, first},
+                                              row_major(partials.data() + first / chunk, coords<1>{1}));
+      wait(mine.ctx());
+    });
+  });
+  return reduce_to_value(cb::on(last.ctx().stream), call, row_major(partials.data(), coords<1>{ceil_div(in.size(), chunk)}), resume(reducer));
+}
+
+}  // namespace cb

@@ -1,0 +1,52 @@
+// No tree: each thread combines what it has into one shared total, through `cuda::atomic_ref`. The
+// updates queue up at that one address, in an order that differs from run to run.
+#pragma once
+
+#include <cb/reduce/algorithm.cuh>
+#include <cb/simt/atomic.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+// With no identity to start from, the total starts as the first element.
+template <class X, class Reducer, class State>
+static __global__ void start_total(flat<X> x, Reducer reducer, State* total) {
+  *total = reducer.lift(x[0], 0);
+}
+
+template <class X, class Reducer, class State, class Combine>
+static __global__ void reduce_atomic(flat<X> x, Reducer reducer, State* total, Combine combine_into) {
+  running<State> mine;
+  for (const index_t i : grid_stride(x.size() - 1)) mine.add(reducer, reducer.lift(x[i + 1], i + 1));
+  if (mine.any()) combine_into(*total, mine.total());
+}
+
+template <class Reducer, class State, class Out>
+static __global__ void finish_total(Reducer reducer, State* total, Out out) {
+  store_result(out, coords<1>{0}, reducer, *total);
+}
+
+}  // namespace detail
+
+template <>
+struct rung<algorithm::reduce, tag::atomic> {
+  template <class X, class Reducer, class Out>
+  static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
+    using namespace detail;
+    using state = state_t<Reducer, X>;
+    using combine = device_combiner<state, combiner<Reducer>>;
+    require_reorderable<Reducer, X>(ctx, tag::atomic::name);
+    const int threads = ctx.threads_or(256);
+    // Threads that must retry take time in the square of their number.
+    const index_t contenders = scales_atomically<combiner<Reducer>, state> ? x.size() : lesser(x.size(), 1024);
+
+    const scratch<state> total(ctx, 1);
+    const scratch<unsigned> locks(ctx, combine::lock_count);
+    locks.clear(ctx);
+    enqueue(ctx, {1, 1}, start_total, flat(x), reducer, total.data());
+    enqueue(ctx, {blocks_to_fill(contenders, threads), threads}, reduce_atomic, flat(x), reducer, total.data(), combine{{reducer}, locks.data()});
+    enqueue(ctx, {1, 1}, finish_total, reducer, total.data(), out);
+  }
+};
+
+}  // namespace cb

@@ -1,0 +1,52 @@
+// A reduction in one launch. Each block leaves its result in memory and takes a ticket. The block that
+// gets the last ticket knows that all the results are there, and finishes the job.
+#pragma once
+
+#include <cb/reduce/algorithm.cuh>
+
+#include <cuda/atomic>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+template <class State>
+struct handover {
+  State* partials;
+  unsigned* tickets;  // zero before and after the kernel
+
+  /// Takes thread 0's total. Every thread must call it, and learns whether its block was last.
+  __device__ bool is_last_with(const State& total) const {
+    bool last = false;
+    if (threadIdx.x == 0) {
+      partials[blockIdx.x] = total;
+      // Releases this block's result, and acquires those of the blocks before it.
+      const cuda::atomic_ref<unsigned, cuda::thread_scope_device> taken(*tickets);
+      last = taken.fetch_add(1, cuda::std::memory_order_acq_rel) == gridDim.x - 1;
+      if (last) taken.store(0, cuda::std::memory_order_relaxed);
+    }
+    return __syncthreads_or(last) != 0;
+  }
+};
+
+/// Calls `start(handover)`, with memory from the call's workspace if it has one.
+template <class State, class Start>
+void with_handover(const context& ctx, index_t blocks, Start start) {
+  const workspace* const borrowed = ctx.borrowed;
+  if (blocks == 1) return start(handover<State>{});
+  if (borrowed != nullptr && borrowed->buffer != nullptr && blocks * sizeof(State) <= workspace::buffer_bytes)
+    return start(handover<State>{static_cast<State*>(borrowed->buffer), borrowed->counter});
+
+  const scratch<State> partials(ctx, blocks);
+  const scratch<unsigned> tickets(ctx, 1);
+  tickets.clear(ctx);
+  start(handover<State>{partials.data(), tickets.data()});
+}
+
+/// The most blocks that a one-launch reduction should use.
+template <class State>
+index_t most_blocks(int threads, int waves) {
+  return lesser(waves * resident_threads() / threads, workspace::buffer_bytes / sizeof(State));
+}
+
+}  // namespace detail
+}  // namespace cb

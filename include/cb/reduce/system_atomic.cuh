@@ -1,0 +1,40 @@
+// The atomic reduction for unified and pinned memory. The total is the output itself, updated at system scope, so
+// the host reads it with no copy. Such updates may cross the bus, so each block makes only one.
+#pragma once
+
+#include <cb/reduce/atomic.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+template <class X, class Reducer, class State>
+static __global__ void reduce_system_atomic(flat<X> x, Reducer reducer, State* total) {
+  running<State> mine;
+  for (const index_t i : grid_stride(x.size() - 1)) mine.add(reducer, reducer.lift(x[i + 1], i + 1));
+  const int count = static_cast<int>(lesser(x.size() - 1 - index_t{blockIdx.x} * blockDim.x, blockDim.x));
+  const State of_block = reduce_threads(mine.total(), combiner_of(reducer), count);
+  if (threadIdx.x == 0) atomic_combine<cuda::thread_scope_system>(*total, of_block, combiner_of(reducer));
+}
+
+}  // namespace detail
+
+template <>
+struct rung<algorithm::reduce, tag::system_atomic> {
+  template <class X, class Reducer, class Out>
+  static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
+    using namespace detail;
+    using state = state_t<Reducer, X>;
+    constexpr bool in_place = word_sized<state> && std::same_as<Out, tensor_view<state, 1>>;
+    require_reorderable<Reducer, X>(ctx, tag::system_atomic::name);
+    ctx.supports(in_place, "via::system_atomic needs an output in memory, of the reducer's own state, of 4 or 8 bytes");
+    if constexpr (in_place) {
+      const int threads = ctx.threads_or(max_block_threads / 2);
+      const index_t blocks = lesser(ceil_div(x.size() - 1, threads), 2 * device_info().multiprocessors);
+      enqueue(ctx, {1, 1}, start_total, flat(x), reducer, out.data());
+      enqueue(ctx, {blocks, threads}, reduce_system_atomic, flat(x), reducer, out.data());
+      enqueue(ctx, {1, 1}, finish_total, reducer, out.data(), out);
+    }
+  }
+};
+
+}  // namespace cb

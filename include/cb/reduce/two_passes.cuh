@@ -1,0 +1,60 @@
+// Blocks can't wait for each other, so the textbook rungs launch twice: many blocks each reduce a
+// stretch of the input, then one block reduces their results.
+#pragma once
+
+#include <cb/reduce/algorithm.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+/// What one launch reads, and where its blocks' results go.
+template <class X, class Reducer, class Out>
+struct pass {
+  using state = state_t<Reducer, X>;
+  static_assert(sizeof(state) <= 1024, "cb: a reduction's state must fit in 1 KiB");
+
+  flat<X> x;
+  Reducer reducer;
+  Out out;
+  state* partials;
+  index_t stretch;  // elements for each block, a multiple of its size
+
+  /// The first index of each of this block's tiles. A tile has an element for each thread.
+  __device__ stepping tiles() const {
+    const index_t first = blockIdx.x * stretch;
+    return {first, lesser(first + stretch, x.size()), blockDim.x};
+  }
+  __device__ int elements_in(index_t tile) const { return static_cast<int>(lesser(x.size() - tile, blockDim.x)); }
+
+  __device__ state lift(index_t i) const { return reducer.lift(x[i], i); }
+
+  /// For one thread of each block to call.
+  __device__ void deliver(const state& total) const {
+    if (gridDim.x == 1) {
+      store_result(out, coords<1>{0}, reducer, total);
+    } else {
+      partials[blockIdx.x] = total;
+    }
+  }
+};
+
+/// `start(blocks, pass)` enqueues the rung's kernel.
+template <class X, class Reducer, class Out, class Start>
+void reduce_in_two_passes(const context& ctx, const X& x, const Reducer& reducer, const Out& out, int threads, Start start) {
+  using state = state_t<Reducer, X>;
+  const index_t stretch = round_up(ceil_div(x.size(), lesser(blocks_to_fill(x.size(), threads), 4096)), threads);
+  const index_t blocks = ceil_div(x.size(), stretch);
+  const scratch<state> partials(ctx, blocks > 1 ? blocks : 0);
+  start(blocks, pass<X, Reducer, Out>{flat(x), reducer, out, partials.data(), stretch});
+  if (blocks == 1) return;
+
+  const auto states = row_major(partials.data(), coords<1>{blocks});
+  start(1, pass<tensor_view<state, 1>, resumed<Reducer>, Out>{flat(states), {reducer}, out, nullptr, round_up(blocks, threads)});
+}
+
+/// The usual block size, less where a state for each thread would overflow shared memory.
+template <class State>
+inline constexpr int threads_for_tree = lesser(256, items_within(default_shared_limit, sizeof(State)));
+
+}  // namespace detail
+}  // namespace cb

@@ -1,0 +1,83 @@
+// A reduction does almost no arithmetic, so all that counts is keeping memory busy. Each thread has
+// several 16-byte loads in flight, and meets other threads only once, at the very end.
+#pragma once
+
+#include <cb/reduce/in_registers.cuh>
+#include <cb/reduce/last_block.cuh>
+#include <cb/reduce/tuning.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+/// Leaves in thread 0 the reduction of the tiles `block`, `block + blocks`, ..., of which there is one at least.
+template <int Width, int Threads, int Loads, class X, class Reducer>
+__device__ state_t<Reducer, X> reduce_tiles(const X& x, const Reducer& reducer, index_t block, index_t blocks) {
+  constexpr index_t step = index_t{Threads} * Width, tile = Loads * step;
+  running<state_t<Reducer, X>> mine;
+
+  index_t start = block * tile;
+  for (; start + tile <= x.size(); start += blocks * tile) {
+    const index_t first = start + index_t{thread_x()} * Width;
+    const auto packs = make_pack<pack<value_t<X>, Width>, Loads>([&](int k) { return x.template load<Width>(first + k * step); });
+    mine.add(reducer, pairwise<Loads>(reducer, [&](int k) { return reduce_pack(reducer, packs[k], first + k * step); }));
+  }
+  for (const index_t i : stepping(start + thread_x(), x.size(), Threads)) mine.add(reducer, reducer.lift(x[i], i));
+
+  return reduce_threads(mine.total(), combiner_of(reducer), static_cast<int>(lesser(x.size() - block * tile, Threads)));
+}
+
+/// The blocks' results, as `reduce_tiles` reads them.
+template <class State>
+struct partial_states {
+  using value_type = State;
+  const State* states;
+  index_t count;
+
+  __device__ index_t size() const { return count; }
+  __device__ const State& operator[](index_t i) const { return states[i]; }
+  template <int N>
+  __device__ pack<State, N> load(index_t i) const {
+    return load_pack<N>(states + i);
+  }
+};
+
+template <int Width, int Threads, int Loads, class X, class Reducer, class Out>
+static __global__ void __launch_bounds__(Threads) reduce_vectorized(flat<X> x, Reducer reducer, Out out, handover<state_t<Reducer, X>> blocks) {
+  using state = state_t<Reducer, X>;
+  state total = reduce_tiles<Width, Threads, Loads>(x, reducer, blockIdx.x, gridDim.x);
+  if (gridDim.x > 1) {
+    if (!blocks.is_last_with(total)) return;
+    total = reduce_tiles<1, Threads, (sizeof(state) <= 16 ? 4 : 1)>(partial_states<state>{blocks.partials, gridDim.x}, resume(reducer), 0, 1);
+  }
+  if (threadIdx.x == 0) store_result(out, coords<1>{0}, reducer, total);
+}
+
+template <int Width, reduce_tuning Tuning, class X, class Reducer, class Out>
+void reduce_in_packs(const context& ctx, const X& x, const Reducer& reducer, const Out& out, int waves = Tuning.waves) {
+  using state = state_t<Reducer, X>;
+  constexpr int loads = loads_for(Tuning, Width, X::widest_element, sizeof(state));
+  const index_t blocks = lesser(ceil_div(x.size(), Tuning.threads * loads * Width), most_blocks<state>(Tuning.threads, waves));
+  with_handover<state>(ctx, blocks, [&](const handover<state>& meeting) {
+    enqueue(ctx, {blocks, Tuning.threads}, reduce_vectorized<Width, Tuning.threads, loads, X, Reducer, Out>, flat(x), reducer, out, meeting);
+  });
+}
+
+}  // namespace detail
+
+template <>
+struct rung<algorithm::reduce, tag::vectorized> {
+  template <class X, class Reducer, class Out>
+  static void run(const context& ctx, const X& input, const Reducer& reducer, const Out& out) {
+    using namespace detail;
+    require_reorderable<Reducer, X>(ctx, tag::vectorized::name);
+    const auto order = ignores_index<Reducer> ? memory_order(input) : row_major_order<X::rank>();
+    const X x = input.through(merged_axes(order, no_axis, input));
+    if (packable_flat<pack_width<X>>(x)) {
+      reduce_in_packs<pack_width<X>, reduce_any_order>(ctx, x, reducer, out);
+    } else {
+      reduce_in_packs<1, reduce_any_order>(ctx, x, reducer, out);
+    }
+  }
+};
+
+}  // namespace cb

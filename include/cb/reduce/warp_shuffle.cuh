@@ -1,0 +1,38 @@
+// The lanes of a warp can read each other's registers, so five levels of the tree need no shared memory
+// and no barrier. Only one value for each warp goes through memory: see `simt/block.cuh`.
+#pragma once
+
+#include <cb/reduce/two_passes.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+template <class Pass>
+static __global__ void reduce_warp_shuffle(Pass p) {
+  const int t = thread_x();
+  running<typename Pass::state> block;
+
+  for (const index_t tile : p.tiles()) {
+    const int count = p.elements_in(tile);
+    const auto mine = p.lift(tile + lesser(t, count - 1));  // beyond `count`, held but never combined
+    const auto total = reduce_threads(mine, combiner_of(p.reducer), count);
+    if (t == 0) block.add(p.reducer, total);
+  }
+  if (t == 0) p.deliver(block.total());
+}
+
+}  // namespace detail
+
+template <>
+struct rung<algorithm::reduce, tag::warp_shuffle> {
+  template <class X, class Reducer, class Out>
+  static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
+    using namespace detail;
+    const int threads = ctx.threads_or(256);
+    reduce_in_two_passes(ctx, x, reducer, out, threads, [&](index_t blocks, const auto& p) {
+      enqueue(ctx, {blocks, threads}, reduce_warp_shuffle, p);
+    });
+  }
+};
+
+}  // namespace cb

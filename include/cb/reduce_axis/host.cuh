@@ -1,0 +1,75 @@
+// `best` with no GPU. Host threads share out rows, or strips of columns that they read row by row.
+#pragma once
+
+#include <cb/reduce/host.cuh>
+#include <cb/reduce_axis/vectorized.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+template <class X, class Reducer, class Out>
+void reduce_rows_on_host(const X& x, const Reducer& reducer, const Out& out) {
+  const unravel row_at(out.shape());
+  const index_t length = x.extent(X::rank - 1);
+  if (out.size() < 16) {  // too few to share out, so the threads share each one
+    for (index_t r = 0; r < out.size(); ++r) store_result(out, row_at(r), reducer, reduce_on_host(row_of<X>{x, row_at(r)}, reducer));
+    return;
+  }
+  parallel_chunks(out.size(), ceil_div<index_t>(1 << 14, length), [&](index_t first, index_t last) {
+    for (index_t r = first; r < last; ++r)
+      store_result(out, row_at(r), reducer, reduce_stretch(row_of<X>{x, row_at(r)}, reducer, 0, power_of_two_above(length)));
+  });
+}
+
+template <class X, class Reducer, class Out>
+void reduce_columns_on_host(const X& x, const Reducer& reducer, const Out& out) {
+  using state = state_t<Reducer, X>;
+  constexpr int along = X::rank - 1, across = X::rank - 2;
+  constexpr int strip = items_within(512, sizeof(state)), band = 64;
+  const auto strips = out.shape().with(across, ceil_div(x.extent(across), strip));
+  const unravel strip_at(strips);
+
+  parallel_for(strips.product(), [&](index_t s) {
+    const auto at = strip_at(s);
+    const index_t left = at[across] * strip, length = x.extent(along);
+    const int columns = static_cast<int>(lesser(x.extent(across) - left, strip));
+    using totals = pack<state, strip>;
+    const auto reduce_band = [&](index_t top) {
+      totals sums;
+      const auto lift = [&](index_t i, int c) { return reducer.lift(x[at.with(across, left + c).with(along, i)], i); };
+      for (int c = 0; c < columns; ++c) sums.set(c, lift(top, c));
+      for (index_t i = top + 1; i < lesser(top + band, length); ++i)
+        for (int c = 0; c < columns; ++c) sums.set(c, reducer.combine(sums[c], lift(i, c)));
+      return sums;
+    };
+    const struct {
+      const Reducer& reducer;
+      int columns;
+      totals combine(totals a, const totals& b) const {
+        for (int c = 0; c < columns; ++c) a.set(c, reducer.combine(a[c], b[c]));
+        return a;
+      }
+    } by_column{reducer, columns};
+
+    const totals sums = climb<band>(by_column, reduce_band, 0, power_of_two_above(length), length);
+    for (int c = 0; c < columns; ++c) store_result(out, at.with(across, left + c), reducer, sums[c]);
+  });
+}
+
+}  // namespace detail
+
+template <>
+struct rung<algorithm::reduce_axis, detail::best_on_cpu> {
+  template <class X, class Reducer, class Out>
+  static void run(const context& /*ctx*/, const X& x, const Reducer& reducer, const Out& out) {
+    using namespace detail;
+    const axis_plan<X, Out> plan(x, out);
+    if (plan.along_rows || out.size() < 16) {
+      reduce_rows_on_host(plan.input(x), reducer, plan.output(out));
+    } else {
+      reduce_columns_on_host(plan.input(x), reducer, plan.output(out));
+    }
+  }
+};
+
+}  // namespace cb

@@ -1,0 +1,38 @@
+// One warp for each result. It reads 32 neighbours of a row at a time, and reduces them by shuffles.
+// Rows of hundreds suit it; shorter ones leave lanes idle.
+#pragma once
+
+#include <cb/reduce_axis/algorithm.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+template <class X, class Reducer, class Out>
+static __global__ void reduce_axis_warp_shuffle(X x, Reducer reducer, Out out, unravel<X::rank> row_at) {
+  for (const index_t r : stepping(thread_in_grid() / warp_size, out.size(), threads_in_grid() / warp_size)) {
+    const row_of<X> row{x, row_at(r)};
+    running<state_t<Reducer, X>> sum;
+    for (const index_t first : stepping(0, row.size(), warp_size)) {
+      const int count = static_cast<int>(lesser(row.size() - first, warp_size));
+      const index_t i = first + lesser(lane(), count - 1);
+      const auto of_warp = reduce_lanes(reducer.lift(row[i], i), combiner_of(reducer), count);
+      if (lane() == 0) sum.add(reducer, of_warp);
+    }
+    if (lane() == 0) store_result(out, row.at, reducer, sum.total());
+  }
+}
+
+}  // namespace detail
+
+template <>
+struct rung<algorithm::reduce_axis, tag::warp_shuffle> {
+  template <class X, class Reducer, class Out>
+  static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
+    using namespace detail;
+    const int threads = ctx.threads_or(256);
+    ctx.supports(threads % warp_size == 0, "via::warp_shuffle needs whole warps along an axis, not ", threads, " threads");
+    enqueue(ctx, {blocks_to_fill(out.size() * warp_size, threads), threads}, reduce_axis_warp_shuffle, x, reducer, out, unravel<X::rank>(out.shape()));
+  }
+};
+
+}  // namespace cb

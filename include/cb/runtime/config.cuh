@@ -1,0 +1,49 @@
+// The back end, the index type and the few macros that the rest of cb is written with.
+#pragma once
+
+#if __cplusplus < 202002L
+#error "cb needs C++20: compile with -std=c++20"
+#endif
+
+#include <thrust/detail/config.h>
+
+#include <cstddef>
+#include <cstdint>
+
+#if THRUST_DEVICE_SYSTEM == THRUST_DEVICE_SYSTEM_CUDA
+#ifndef __CUDACC__
+#error "cb: compile with nvcc, or for the CPU with -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP"
+#endif
+#define CB_CUDA 1
+#include <cuda_runtime.h>
+#else
+#ifdef __CUDACC__
+#error "cb: the CPU back end needs a host compiler: g++ -x c++"
+#endif
+#define CB_CUDA 0
+#include <cb/runtime/cpu/keywords.cuh>
+#endif
+
+#ifdef __CUDA_ARCH__
+#define CB_UNROLL _Pragma("unroll")
+#else
+#define CB_UNROLL  // a host compiler would warn of the pragma
+#endif
+
+#define CB_HOST_DEVICE __host__ __device__
+
+// Two shared libraries may hold the same templates built for different GPUs, so whatever reaches a
+// kernel or a cache stays private to its library. Types that users keep or catch stay visible.
+#define CB_LOCAL __attribute__((visibility("hidden")))
+
+namespace cb {
+
+using index_t = std::int64_t;
+
+inline constexpr int max_rank = 6;
+inline constexpr int warp_size = 32;
+
+/// True on the CUDA back end, false on the CPU back end.
+inline constexpr bool on_gpu = CB_CUDA != 0;
+
+}  // namespace cb

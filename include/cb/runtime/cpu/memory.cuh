@@ -1,0 +1,50 @@
+// Scratch memory on the CPU back end: the heap, which sanitizers can watch.
+#pragma once
+
+#include <cb/runtime/types.cuh>
+
+#include <cstring>
+#include <new>
+
+namespace cb {
+namespace detail {
+
+inline constexpr std::align_val_t scratch_alignment{256};
+
+inline void* allocate(const context& /*ctx*/, std::size_t bytes) {
+  return ::operator new(bytes, scratch_alignment);
+}
+
+inline void deallocate(stream_view /*stream*/, void* data) noexcept {
+  ::operator delete(data, scratch_alignment);
+}
+
+inline void set_bytes(const context& /*ctx*/, void* data, int byte, std::size_t bytes) {
+  std::memset(data, byte, bytes);
+}
+
+inline void copy_bytes(const context& /*ctx*/, void* to, const void* from, std::size_t bytes) {
+  std::memcpy(to, from, bytes);
+}
+
+/// Lends room for a result only: scratch costs too little here to be worth keeping.
+class workspace_loan {
+ public:
+  explicit workspace_loan(const context& /*ctx*/) {}
+  workspace_loan(const workspace_loan&) = delete;
+  workspace_loan& operator=(const workspace_loan&) = delete;
+  ~workspace_loan() = default;
+
+  const workspace& get() const { return space_; }
+
+ private:
+  alignas(256) unsigned char result_[workspace::result_bytes];
+  workspace space_{.result = result_};
+};
+
+}  // namespace detail
+
+/// The CPU back end keeps no scratch between calls.
+inline void release_scratch() {}
+
+}  // namespace cb

@@ -1,0 +1,114 @@
+// cb's own memory on each GPU: a stream-ordered pool, and workspaces for calls that wait.
+#pragma once
+
+#include <cb/runtime/cuda/device.cuh>
+
+#include <mutex>
+#include <vector>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+struct device_memory {
+  cudaMemPool_t pool = nullptr;
+  std::mutex guard;
+  std::vector<workspace> idle;
+
+  explicit device_memory(int device) {
+    const relaxed_capture relaxed;
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    properties.location.id = device;
+    check(cudaMemPoolCreate(&pool, &properties), "scratch");
+    std::uint64_t keep_all = UINT64_MAX;
+    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all), "scratch");
+    int never = 0;  // reusing memory must not make one stream wait for another
+    check(cudaMemPoolSetAttribute(pool, cudaMemPoolReuseAllowInternalDependencies, &never),
+          "scratch");
+  }
+};
+
+inline void* allocate(const context& ctx, std::size_t bytes) {
+  void* data = nullptr;
+  const relaxed_capture relaxed;  // another thread may be capturing
+  const cudaError_t status = cudaMallocFromPoolAsync(
+      &data, bytes, for_this_device<device_memory>(ctx.call).pool, ctx.stream);
+  if (status == cudaErrorMemoryAllocation) {
+    forget_last_error();
+    throw cuda_error(status, message(ctx.call, "out of memory for ", bytes, " bytes of scratch"));
+  }
+  check(status, ctx.call);
+  return data;
+}
+
+inline void deallocate(stream_view stream, void* data) noexcept {
+  const relaxed_capture relaxed;
+  cudaFreeAsync(data, stream);
+}
+
+inline void set_bytes(const context& ctx, void* data, int byte, std::size_t bytes) {
+  check(cudaMemsetAsync(data, byte, bytes, ctx.stream), ctx.call);
+}
+
+inline void copy_bytes(const context& ctx, void* to, const void* from, std::size_t bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, ctx.stream), ctx.call);
+}
+
+/// A workspace that no other call has, for as long as this object lives.
+class workspace_loan {
+ public:
+  explicit workspace_loan(const context& ctx) : owner_(for_this_device<device_memory>(ctx.call)) {
+    if (take_idle()) return;
+    const relaxed_capture relaxed;
+    space_.buffer = allocate(ctx, workspace::buffer_bytes + sizeof(unsigned));
+    space_.counter = static_cast<unsigned*>(space_.buffer) + workspace::buffer_bytes / 4;
+    const cudaError_t status = cudaMallocHost(&space_.result, workspace::result_bytes);
+    if (status != cudaSuccess) deallocate(ctx.stream, space_.buffer);
+    check(status, ctx.call);
+    set_bytes(ctx, space_.counter, 0, sizeof(unsigned));
+    // The next borrower may be on another stream, even if this call throws.
+    check(cudaStreamSynchronize(ctx.stream), ctx.call);
+  }
+  workspace_loan(const workspace_loan&) = delete;
+  workspace_loan& operator=(const workspace_loan&) = delete;
+  ~workspace_loan() {
+    const std::scoped_lock lock(owner_.guard);
+    owner_.idle.push_back(space_);
+  }
+
+  const workspace& get() const { return space_; }
+
+ private:
+  bool take_idle() {
+    const std::scoped_lock lock(owner_.guard);
+    if (owner_.idle.empty()) return false;
+    space_ = owner_.idle.back();
+    owner_.idle.pop_back();
+    return true;
+  }
+
+  device_memory& owner_;
+  workspace space_;
+};
+
+}  // namespace detail
+
+/// Waits for the current device, then returns cb's unused scratch memory to the system.
+inline void release_scratch() {
+  using namespace detail;
+  const char* const call = "release_scratch";
+  auto& memory = for_this_device<device_memory>(call);
+  {
+    const std::scoped_lock lock(memory.guard);
+    for (const workspace& space : memory.idle) {
+      deallocate({}, space.buffer);
+      cudaFreeHost(space.result);
+    }
+    memory.idle.clear();
+  }
+  check(cudaDeviceSynchronize(), call);
+  check(cudaMemPoolTrimTo(memory.pool, 0), call);
+}
+
+}  // namespace cb

@@ -1,0 +1,71 @@
+// What cb throws.
+#pragma once
+
+#include <cb/runtime/config.cuh>
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace cb {
+
+struct error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// The arguments make no sense together. Nothing was written.
+struct argument_error : error {
+  using error::error;
+};
+
+/// The arguments are sound, but this strategy or device can't serve them. Nothing was written.
+struct unsupported_error : error {
+  using error::error;
+};
+
+#if CB_CUDA
+using error_code = cudaError_t;
+#else
+using error_code = int;
+#endif
+
+/// The CUDA runtime, or a library on top of it, failed.
+class cuda_error : public error {
+ public:
+  cuda_error(error_code code, const std::string& what) : error(what), code_(code) {}
+  error_code code() const noexcept { return code_; }
+
+ private:
+  error_code code_;
+};
+
+namespace detail {
+
+template <class T>
+std::string to_text(const T& value) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return std::to_string(value);
+  } else if constexpr (std::is_convertible_v<T, std::string_view>) {
+    return std::string(value);
+  } else {
+    return value.text();
+  }
+}
+
+/// "cb::matmul: a is 3x4 but b is 5x2", from its parts.
+template <class... Parts>
+std::string message(const char* call, const Parts&... parts) {
+  std::string text = "cb::";
+  text.append(call).append(": ");
+  (text.append(to_text(parts)), ...);
+  return text;
+}
+
+template <class Error = argument_error, class... Parts>
+void require(bool holds, const char* call, const Parts&... parts) {
+  if (!holds) throw Error(message(call, parts...));
+}
+
+}  // namespace detail
+}  // namespace cb

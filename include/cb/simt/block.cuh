@@ -1,0 +1,39 @@
+// A block reduces in two steps: each warp by shuffles, then the warps' results through shared memory.
+#pragma once
+
+#include <cb/simt/warp.cuh>
+
+namespace cb {
+namespace detail {
+
+/// Leaves in thread 0 the reduction, in order, of the values of the first `count` threads.
+template <class T, class Op>
+__device__ T reduce_threads(T value, Op op, int count) {
+  static_assert(sizeof(T) <= 1024, "cb: a reduction's state must fit in 1 KiB");
+  __shared__ shared_array<T, warp_size> of_warp;
+  const int warp = thread_in_block() / warp_size;
+  const int warps = ceil_div(count, warp_size);
+  const unsigned mask = first_lanes(lanes_in_warp());
+
+  value = reduce_lanes(value, op, lesser(count - warp * warp_size, warp_size), warp_size, mask);
+  if (lane() == 0) of_warp[warp] = value;
+  __syncthreads();
+  if (warp == 0) value = reduce_lanes(of_warp[lane() < warps ? lane() : 0], op, warps, warp_size, mask);
+  __syncthreads();  // before the next call writes `of_warp`
+  return value;
+}
+
+}  // namespace detail
+
+/// `op` over the block's values, in thread order. Every thread must call it, and every thread gets
+/// the result. The block may have any size and shape.
+template <class T, class Op>
+__device__ T block_reduce(const T& value, Op op) {
+  __shared__ detail::shared_array<T, 1> result;
+  const T total = detail::reduce_threads(value, op, detail::threads_in_block());
+  if (detail::thread_in_block() == 0) result[0] = total;
+  __syncthreads();
+  return result[0];
+}
+
+}  // namespace cb

@@ -1,0 +1,79 @@
+// Ampere's matrix instructions, and the copies that feed them.
+#pragma once
+
+#include <cb/functor/number.cuh>
+#include <cb/simt/ptx/generation.cuh>
+
+namespace cb::detail::ptx {
+
+/// Starts copying 16 bytes to shared memory, bypassing registers. Those beyond `bytes` become zeros.
+__device__ inline void copy_async(unsigned to, const void* from, int bytes) {
+  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(bytes) : "memory");
+}
+__device__ inline void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+
+template <int StillPending>
+__device__ void wait_for_copies() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(StillPending) : "memory");
+}
+
+/// A lane's share of 16 rows by 32 bytes of k: rows 0 to 7 and 8 to 15 of the first half, then of the second.
+template <class T>
+struct fragment {
+  unsigned words[4];
+};
+
+/// Of 16 rows by 4 of k: one element from rows 0 to 7, and one from rows 8 to 15.
+template <>
+struct fragment<double> {
+  double values[2];
+};
+
+/// Loads four 8 by 8 matrices of 16-bit units. Each lane names one row.
+template <class T, bool Transposed>
+__device__ fragment<T> load_matrices(unsigned row) {
+  fragment<T> f;
+  auto& w = f.words;
+  if constexpr (Transposed) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3]) : "r"(row) : "memory");
+  } else {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3]) : "r"(row) : "memory");
+  }
+  if constexpr (std::same_as<T, float>) {  // the tensor core would truncate
+    CB_UNROLL
+    for (unsigned& word : w) asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(word) : "f"(__uint_as_float(word)));
+  }
+  return f;
+}
+
+// clang-format off
+#define CB_MMA(shape_and_types, kind)                                                             \
+  asm("mma.sync.aligned." shape_and_types " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+      : kind(d[0]), kind(d[1]), kind(d[2]), kind(d[3])                                            \
+      : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]),                       \
+        "r"(b.words[half]), "r"(b.words[half + 2]))
+
+/// Adds to a lane's four sums of a 16 by 8 tile the product of `a` and one half of `b`'s rows.
+template <class T, class Sum>
+__device__ void mma(Sum* d, const fragment<T>& a, const fragment<T>& b, int half) {
+  if constexpr (std::same_as<T, __half>)        CB_MMA("m16n8k16.row.col.f32.f16.f16.f32", "+f");
+  if constexpr (bf16<T>)                        CB_MMA("m16n8k16.row.col.f32.bf16.bf16.f32", "+f");
+  if constexpr (std::same_as<T, float>)         CB_MMA("m16n8k8.row.col.f32.tf32.tf32.f32", "+f");
+  if constexpr (std::same_as<T, std::int8_t>)   CB_MMA("m16n8k32.row.col.s32.s8.s8.s32", "+r");
+  if constexpr (std::same_as<T, double>) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+        : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
+        : "d"(a.values[0]), "d"(a.values[1]), "d"(b.values[half]));
+#else
+    CB_UNROLL
+    for (int i = 0; i < 2; ++i)
+      asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+          : "+d"(d[2 * i]), "+d"(d[2 * i + 1]) : "d"(a.values[i]), "d"(b.values[half]));
+#endif
+  }
+}
+#undef CB_MMA
+// clang-format on
+
+}  // namespace cb::detail::ptx

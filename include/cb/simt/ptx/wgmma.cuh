@@ -1,0 +1,105 @@
+// Hopper's matrix instruction. A warpgroup of four warps starts it, and it runs by itself, reading both
+// factors straight from shared memory.
+#pragma once
+
+#include <cb/functor/number.cuh>
+#include <cb/simt/ptx/generation.cuh>
+
+namespace cb::detail::ptx {
+
+inline constexpr int warpgroup_size = 4 * warp_size;
+
+/// Names a matrix kept in rows of 128 bytes, swizzled in groups of eight. If the rows run along m or n, the
+/// next 64 of those are `panel_bytes` on.
+__device__ inline std::uint64_t matrix_descriptor(unsigned address, unsigned panel_bytes) {
+  constexpr std::uint64_t group_bytes = 1024, swizzle_128 = 1;
+  return (address & 0x3ffffU) >> 4 | panel_bytes >> 4 << 16 | group_bytes >> 4 << 32 | swizzle_128 << 62;
+}
+
+/// Before the first `wgmma` on sums that other instructions have touched.
+__device__ inline void begin_wgmma() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+__device__ inline void commit_wgmma() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+
+template <int StillPending>
+__device__ void wait_for_wgmma() {
+  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(StillPending) : "memory");
+}
+
+/// The compiler doesn't know that `wgmma` writes its sums late. This keeps their uses on their own side of a wait.
+template <class Sum, int N>
+__device__ void pin(Sum (&sums)[N]) {
+  CB_UNROLL
+  for (Sum& sum : sums) {
+    if constexpr (std::same_as<Sum, float>) {
+      asm volatile("" : "+f"(sum)::"memory");
+    } else {
+      asm volatile("" : "+r"(sum)::"memory");
+    }
+  }
+}
+
+/// Warpgroups of one block may trade registers.
+template <int Registers>
+__device__ void shrink_registers_to() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Registers));
+}
+template <int Registers>
+__device__ void grow_registers_to() {
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Registers));
+}
+
+// PTX wants every register spelled out.
+// clang-format off
+#define CB_FIRST_64 \
+  "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, " \
+  "%20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, " \
+  "%38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, " \
+  "%56, %57, %58, %59, %60, %61, %62, %63"
+#define CB_SECOND_64 \
+  "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, " \
+  "%82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, " \
+  "%100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, " \
+  "%115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
+#define CB_SUMS_4(kind, i) kind(d[i]), kind(d[(i) + 1]), kind(d[(i) + 2]), kind(d[(i) + 3])
+#define CB_SUMS_16(kind, i) \
+  CB_SUMS_4(kind, i), CB_SUMS_4(kind, (i) + 4), CB_SUMS_4(kind, (i) + 8), CB_SUMS_4(kind, (i) + 12)
+#define CB_SUMS_64(kind, i) \
+  CB_SUMS_16(kind, i), CB_SUMS_16(kind, (i) + 16), CB_SUMS_16(kind, (i) + 32), CB_SUMS_16(kind, (i) + 48)
+#define CB_INPUTS "l"(a), "l"(b), "r"(int{adds}), "n"(int{ATurned}), "n"(int{BTurned})
+#define CB_WGMMA(k_and_types, kind, options_128, options_256)                        \
+  if constexpr (N == 64)                                                             \
+    asm volatile("{ .reg .pred adds; setp.ne.b32 adds, %66, 0;\n"                    \
+                 "wgmma.mma_async.sync.aligned.m64n128" k_and_types                  \
+                 " {" CB_FIRST_64 "}, %64, %65, adds" options_128 "; }"              \
+                 : CB_SUMS_64(kind, 0) : CB_INPUTS);                                 \
+  else                                                                               \
+    asm volatile("{ .reg .pred adds; setp.ne.b32 adds, %130, 0;\n"                   \
+                 "wgmma.mma_async.sync.aligned.m64n256" k_and_types                  \
+                 " {" CB_FIRST_64 ", " CB_SECOND_64 "}, %128, %129, adds" options_256 "; }" \
+                 : CB_SUMS_64(kind, 0), CB_SUMS_64(kind, 64) : CB_INPUTS)
+
+/// Starts `d = a * b`, plus d if `adds`, for 64 rows, 2N columns and 32 bytes of k. A factor is turned if its
+/// rows in shared memory run along m or n, which only 16-bit types allow.
+template <class T, bool ATurned, bool BTurned, class Sum, int N>
+  requires(N == 64 || N == 128)
+__device__ void wgmma(Sum (&d)[N], std::uint64_t a, std::uint64_t b, bool adds) {
+  if constexpr (std::same_as<T, __half>) {
+    CB_WGMMA("k16.f32.f16.f16", "+f", ", 1, 1, %67, %68", ", 1, 1, %131, %132");
+  } else if constexpr (bf16<T>) {
+    CB_WGMMA("k16.f32.bf16.bf16", "+f", ", 1, 1, %67, %68", ", 1, 1, %131, %132");
+  } else if constexpr (std::same_as<T, float>) {
+    CB_WGMMA("k8.f32.tf32.tf32", "+f", ", 1, 1", ", 1, 1");
+  } else {
+    CB_WGMMA("k32.s32.s8.s8", "+r", "", "");
+  }
+}
+// clang-format on
+#undef CB_FIRST_64
+#undef CB_SECOND_64
+#undef CB_SUMS_4
+#undef CB_SUMS_16
+#undef CB_SUMS_64
+#undef CB_INPUTS
+#undef CB_WGMMA
+
+}  // namespace cb::detail::ptx

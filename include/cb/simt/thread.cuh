@@ -1,0 +1,59 @@
+// Where a thread is, and loops that spread work over the grid.
+#pragma once
+
+#include <cb/runtime/arithmetic.cuh>
+#include <cb/runtime/backend.cuh>
+
+namespace cb {
+namespace detail {
+
+/// In a block of any shape.
+__device__ inline int thread_in_block() {
+  return static_cast<int>(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));
+}
+__device__ inline int threads_in_block() { return static_cast<int>(blockDim.x * blockDim.y * blockDim.z); }
+
+/// Along x, in 64 bits: `blockIdx.x * blockDim.x` alone wraps at 2^32.
+__device__ inline index_t thread_in_grid() { return index_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+__device__ inline index_t threads_in_grid() { return index_t{gridDim.x} * blockDim.x; }
+
+/// For kernels of one dimension, as signed numbers.
+__device__ inline int thread_x() { return static_cast<int>(threadIdx.x); }
+__device__ inline int block_x() { return static_cast<int>(blockIdx.x); }
+
+/// first, first + step, ... while below `last`.
+class stepping {
+ public:
+  struct iterator {
+    index_t value, step;
+    __device__ index_t operator*() const { return value; }
+    __device__ void operator++() { value += step; }
+    __device__ bool operator!=(index_t last) const { return value < last; }
+  };
+
+  __device__ stepping(index_t first, index_t last, index_t step) : first_{first, step}, last_(last) {}
+  __device__ iterator begin() const { return first_; }
+  __device__ index_t end() const { return last_; }
+
+ private:
+  iterator first_;
+  index_t last_;
+};
+
+/// Room for `__shared__` elements, which may have any constructors, or no default one.
+template <class T, int N>
+struct shared_array {
+  alignas(alignof(T) > 16 ? alignof(T) : 16) unsigned char bytes[sizeof(T) * N];
+
+  __device__ T* data() { return reinterpret_cast<T*>(bytes); }
+  __device__ T& operator[](int i) { return data()[i]; }
+};
+
+}  // namespace detail
+
+/// This thread's share of [0, n): `for (auto i : cb::grid_stride(n))`. It spreads along x.
+__device__ inline detail::stepping grid_stride(index_t n) {
+  return {detail::thread_in_grid(), n, detail::threads_in_grid()};
+}
+
+}  // namespace cb

@@ -1,0 +1,206 @@
+// Strategies say how a call is computed. `rung<Algorithm, Tag>` is where each one plugs in.
+#pragma once
+
+#include <cb/runtime/launch.cuh>
+#include <cb/runtime/scratch.cuh>
+
+#include <concepts>
+#include <tuple>
+
+namespace cb {
+
+/// What a strategy's tag derives from, to say what sort it is.
+namespace kind {
+/// A kernel of cb's or yours. With no GPU it runs on the emulator.
+struct kernel {};
+/// A kernel that works at any block size, and so takes `.threads(n)`.
+struct textbook : kernel {};
+/// Code that is native to either back end.
+struct native {};
+/// Code that only a GPU can run.
+struct gpu_only {};
+}  // namespace kind
+
+template <class S>
+concept strategy_like = requires(const S& s) {
+  { S::tag::name } -> std::convertible_to<const char*>;
+  { s.make_context("call") } -> std::same_as<context>;
+  { s.waits() } -> std::convertible_to<bool>;
+};
+
+template <class Tag>
+class strategy {
+ public:
+  using tag = Tag;
+  static constexpr const char* name = Tag::name;
+
+  /// The same strategy, but only enqueuing on `stream`.
+  [[nodiscard]] constexpr strategy on(stream_view stream) const {
+    strategy bound = *this;
+    bound.stream_ = stream;
+    bound.waits_ = false;
+    return bound;
+  }
+  [[nodiscard]] constexpr strategy on(native_stream stream) const { return on(stream_view(stream)); }
+
+  /// The same strategy with `count` threads in a block.
+  [[nodiscard]] strategy threads(int count) const
+    requires std::derived_from<Tag, kind::textbook>
+  {
+    detail::require(count >= 1 && count <= detail::max_block_threads, "via", name, ".threads(",
+                    count, ") is outside 1 to ", detail::max_block_threads);
+    strategy sized = *this;
+    sized.threads_ = count;
+    return sized;
+  }
+
+  constexpr bool waits() const { return waits_; }
+  context make_context(const char* call) const {
+    return {.call = call, .stream = stream_, .threads = threads_};
+  }
+
+ private:
+  stream_view stream_;
+  bool waits_ = true;
+  int threads_ = 0;
+};
+
+// clang-format off
+namespace tag {
+struct best           : kind::native   { static constexpr auto name = "best"; };
+struct single_thread  : kind::kernel   { static constexpr auto name = "single_thread"; };
+struct naive          : kind::textbook { static constexpr auto name = "naive"; };
+struct grid_stride    : kind::textbook { static constexpr auto name = "grid_stride"; };
+struct atomic         : kind::textbook { static constexpr auto name = "atomic"; };
+struct system_atomic  : kind::textbook { static constexpr auto name = "system_atomic"; };
+struct shared_atomic  : kind::textbook { static constexpr auto name = "shared_atomic"; };
+struct divergent_tree : kind::textbook { static constexpr auto name = "divergent_tree"; };
+struct shared_tree    : kind::textbook { static constexpr auto name = "shared_tree"; };
+struct warp_shuffle   : kind::textbook { static constexpr auto name = "warp_shuffle"; };
+struct tiled          : kind::textbook { static constexpr auto name = "tiled"; };
+struct padded         : kind::textbook { static constexpr auto name = "padded"; };
+struct vectorized     : kind::kernel   { static constexpr auto name = "vectorized"; };
+struct reproducible   : kind::kernel   { static constexpr auto name = "reproducible"; };
+struct register_tiled : kind::kernel   { static constexpr auto name = "register_tiled"; };
+struct cub_block      : kind::gpu_only { static constexpr auto name = "cub_block"; };
+struct thrust         : kind::native   { static constexpr auto name = "thrust"; };
+struct cub            : kind::gpu_only { static constexpr auto name = "cub"; };
+struct cublas         : kind::gpu_only { static constexpr auto name = "cublas"; };
+}  // namespace tag
+
+namespace detail {
+// The two halves of `best`. Tests run the GPU's half on the emulator too.
+struct best_on_gpu    : kind::kernel   { static constexpr auto name = "best_on_gpu"; };
+struct best_on_cpu    : kind::native   { static constexpr auto name = "best_on_cpu"; };
+}  // namespace detail
+// clang-format on
+
+namespace via {
+inline constexpr strategy<tag::best> best;
+inline constexpr strategy<tag::single_thread> single_thread;
+inline constexpr strategy<tag::naive> naive;
+inline constexpr strategy<tag::grid_stride> grid_stride;
+inline constexpr strategy<tag::atomic> atomic;
+inline constexpr strategy<tag::system_atomic> system_atomic;
+inline constexpr strategy<tag::shared_atomic> shared_atomic;
+inline constexpr strategy<tag::divergent_tree> divergent_tree;
+inline constexpr strategy<tag::shared_tree> shared_tree;
+inline constexpr strategy<tag::warp_shuffle> warp_shuffle;
+inline constexpr strategy<tag::tiled> tiled;
+inline constexpr strategy<tag::padded> padded;
+inline constexpr strategy<tag::vectorized> vectorized;
+inline constexpr strategy<tag::reproducible> reproducible;
+inline constexpr strategy<tag::register_tiled> register_tiled;
+inline constexpr strategy<tag::cub_block> cub_block;
+inline constexpr strategy<tag::thrust> thrust;
+inline constexpr strategy<tag::cub> cub;
+inline constexpr strategy<tag::cublas> cublas;  // its rungs are in <cb/cublas.cuh>
+}  // namespace via
+
+constexpr strategy<tag::best> on(stream_view stream) { return via::best.on(stream); }
+constexpr strategy<tag::best> on(native_stream stream) { return via::best.on(stream); }
+
+/// Calls `f(strategy)` for each of a list, such as `cb::reduce_strategies`.
+template <strategy_like... Strategies, class F>
+void for_each_strategy(const std::tuple<Strategies...>& list, F f) {
+  (f(std::get<Strategies>(list)), ...);
+}
+
+/// Whether the strategy runs on the emulator here, so that its speed means nothing.
+template <strategy_like S>
+constexpr bool emulated(const S& /*via*/) {
+  return !on_gpu && std::derived_from<typename S::tag, kind::kernel>;
+}
+
+}  // namespace cb
+
+namespace CB_LOCAL cb {
+
+/// Whether this build and device can run the strategy.
+template <strategy_like S>
+bool available(const S& /*via*/) {
+  using tag = typename S::tag;
+  if constexpr (!on_gpu && std::derived_from<tag, kind::gpu_only>) {
+    return false;
+  } else if constexpr (requires { tag::available(); }) {
+    return tag::available();
+  } else {
+    return true;
+  }
+}
+
+/// One way to compute one algorithm: specialise it with a `static void run(const context&, ...)` that
+/// enqueues the work. Each algorithm's tag, in `cb::algorithm`, says what `run` is given.
+template <class Algorithm, class Tag>
+struct rung {
+  using missing = void;
+};
+
+template <class Algorithm>
+struct rung<Algorithm, tag::best>
+    : rung<Algorithm, std::conditional_t<on_gpu, detail::best_on_gpu, detail::best_on_cpu>> {};
+
+namespace detail {
+
+template <class Algorithm, class Tag>
+concept has_rung = !requires { typename rung<Algorithm, Tag>::missing; };
+
+/// Hands checked arguments to the strategy's rung.
+template <class Algorithm, strategy_like S, class... Args>
+void run_rung(const S& via, const context& ctx, const Args&... args) {
+  using tag = typename S::tag;
+  static_assert(has_rung<Algorithm, tag>,
+                "cb: this algorithm has no such strategy (via::cublas needs <cb/cublas.cuh>)");
+  ctx.supports(available(via), "via::", tag::name, " can't run on this device with this build");
+  if constexpr (has_rung<Algorithm, tag> && (on_gpu || !std::derived_from<tag, kind::gpu_only>))
+    rung<Algorithm, tag>::run(ctx, args...);
+}
+
+/// Runs `work(context)`, then waits unless the strategy is bound to a stream.
+template <strategy_like S, class Work>
+void perform(const S& via, const char* call, Work work) {
+  const traced_call traced(call);
+const context ctx = via.make_context(call);
+if (via.waits()) require_may_wait(ctx);
+ work(ctx);
+  if (via.waits()) wait(ctx);
+}
+
+/// Makes `Call::run(via, args...)` a function object whose strategy may be left out. As an object,
+/// it is safe from the argument-dependent lookup that would find `thrust::copy` or `std::reduce`.
+template <class Call>
+struct front_door {
+  template <strategy_like S, class... Args>
+  auto operator()(const S& via, Args&&... args) const {
+    return Call::run(via, args...);
+  }
+
+  template <class First, class... Args>
+    requires(!strategy_like<std::remove_cvref_t<First>>)
+  auto operator()(First&& first, Args&&... args) const {
+    return Call::run(via::best, first, args...);
+  }
+};
+
+}  // namespace detail
+}  // namespace cb

@@ -1,0 +1,118 @@
+// Elementwise algorithms. Each takes an optional strategy first.
+//
+//   cb::add(x, y, z);
+//   cb::transform(cb::via::grid_stride, x, y, z, cb::pipe(cb::multiplies{}, cb::absolute{}));
+#pragma once
+
+#include <cb/functor.cuh>
+#include <cb/operand.cuh>
+#include <cb/operand/overlap.cuh>
+#include <cb/transform/best.cuh>
+#include <cb/transform/cub.cuh>
+#include <cb/transform/for_each_index.cuh>
+#include <cb/transform/grid_stride.cuh>
+#include <cb/transform/host.cuh>
+#include <cb/transform/naive.cuh>
+#include <cb/transform/thrust.cuh>
+#include <cb/transform/vectorized.cuh>
+
+namespace CB_LOCAL cb {
+
+inline constexpr std::tuple transform_strategies{via::naive, via::grid_stride, via::vectorized, via::thrust, via::cub, via::best};
+
+namespace detail {
+
+template <class In, class Out>
+void assign(const strategy_like auto& via, const char* call, const In& in, const Out& out) {
+  check_overlap(call, in_place::allowed, out, in);
+  perform(via, call, [&](const context& ctx) {
+    if (out.size() > 0) run_rung<algorithm::transform>(via, ctx, in, out);
+  });
+}
+
+template <class F, output_like Out, node_like... Ins>
+void transform_nodes(const strategy_like auto& via, const char* call, const F& f, Out& output, const Ins&... ins) {
+  const auto out = as_output(output, common_shape(call, ins...));
+  const storing<value_t<decltype(out)>, F> stored{f};
+  assign(via, call, apply_lazily(stored, broadcast(call, ins, out.shape())...), out);
+}
+
+template <output_like Out, node_like In>
+void copy_node(const strategy_like auto& via, const char* call, const In& in, Out& output) {
+  const auto out = as_output(output, in.shape());
+  assign(via, call, converted_for<decltype(out)>(broadcast(call, in, out.shape())), out);
+}
+
+struct transform_call {
+  template <class... Args>
+    requires(sizeof...(Args) >= 3)
+  static void run(const strategy_like auto& via, Args&... args) {
+    inputs_first(via, std::tie(args...), std::make_index_sequence<sizeof...(Args) - 2>{});
+  }
+
+ private:
+  template <class... Args, std::size_t... K>
+  static void inputs_first(const strategy_like auto& via, std::tuple<Args&...> args, std::index_sequence<K...> /*inputs*/) {
+    auto& out = std::get<sizeof...(K)>(args);
+    constexpr bool inputs = (operand_or_scalar<decltype(std::get<K>(args))> && ...);
+    static_assert(inputs, "cb::transform: an input is neither operand_like nor a scalar");
+    static_assert(output_like<decltype(out)>, "cb::transform: the output, which comes before the functor, isn't output_like");
+    if constexpr (inputs && output_like<decltype(out)>)
+      transform_nodes(via, "transform", std::get<sizeof...(K) + 1>(args), out, as_broadcastable(std::get<K>(args))...);
+  }
+};
+
+struct add_call {
+  static void run(const strategy_like auto& via, operand_or_scalar auto& a, operand_or_scalar auto& b, output_like auto& out) {
+    transform_nodes(via, "add", plus{}, out, as_broadcastable(a), as_broadcastable(b));
+  }
+};
+
+struct copy_call {
+  static void run(const strategy_like auto& via, operand_like auto& in, output_like auto& out) {
+    copy_node(via, "copy", as_input(in), out);
+  }
+};
+
+struct fill_call {
+  template <output_like Out, class T>
+  static void run(const strategy_like auto& via, Out& out, const T& value) {
+    copy_node(via, "fill", repeated(value, coords<1>{1}), out);
+  }
+};
+
+struct for_each_index_call {
+  template <strategy_like S, class F, std::integral... Extents>
+    requires(sizeof...(Extents) >= 1 && sizeof...(Extents) <= 3)
+  static void run(const S& via, const F& f, const Extents&... extents) {
+    const char* const call = "for_each_index";
+    const auto shape = checked_shape(call, coords<sizeof...(Extents)>{static_cast<index_t>(extents)...});
+    if constexpr (std::same_as<typename S::tag, tag::naive>) {
+      perform(via, call, [&](const context& ctx) {
+        if (shape.product() > 0) one_thread_per_index(ctx, f, shape);
+      });
+    } else {
+      assign(via, call, of_coordinates(for_its_effect<F>{f}, shape), as_output(discard, shape));
+    }
+  }
+};
+
+}  // namespace detail
+
+/// `transform([via,] in..., out, f)` stores `f(in...)`. Inputs, and scalars among them, broadcast up to
+/// the output's shape. The output may be one of the inputs.
+inline constexpr detail::front_door<detail::transform_call> transform;
+
+/// `add([via,] a, b, out)`
+inline constexpr detail::front_door<detail::add_call> add;
+
+/// `copy([via,] in, out)` converts as `static_cast` does. With an expression for `in`, it evaluates it.
+inline constexpr detail::front_door<detail::copy_call> copy;
+
+/// `fill([via,] out, value)`
+inline constexpr detail::front_door<detail::fill_call> fill;
+
+/// `for_each_index([via,] f, extents...)` calls `f(i)`, `f(i, j)` or `f(i, j, k)` once for each point.
+inline constexpr detail::front_door<detail::for_each_index_call> for_each_index;
+
+}  // namespace cb

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cb/operand/output.cuh>
+#include <cb/operand/plan.cuh>
+#include <cb/simt/thread.cuh>
+#include <cb/strategy.cuh>
+
+namespace CB_LOCAL cb {
+namespace algorithm {
+
+/// `run(context, in, out)` copies. The functor is already part of the expression `in`, which has the
+/// shape and the element type of `out`, and isn't empty.
+struct transform {};
+
+}  // namespace algorithm
+}  // namespace cb

@@ -1,0 +1,27 @@
+// The grid is sized for the device instead of the data, and each thread loops. Stepping by the whole
+// grid keeps neighbouring threads on neighbouring elements.
+#pragma once
+
+#include <cb/transform/algorithm.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+template <class In, class Out>
+static __global__ void transform_grid_stride(flat<In> in, flat<Out> out) {
+  for (const index_t i : grid_stride(out.size())) out.store(i, in[i]);
+}
+
+}  // namespace detail
+
+template <>
+struct rung<algorithm::transform, tag::grid_stride> {
+  template <class In, class Out>
+  static void run(const context& ctx, const In& in, const Out& out) {
+    using namespace detail;
+    const int threads = ctx.threads_or(256);
+    enqueue(ctx, {blocks_to_fill(out.size(), threads), threads}, transform_grid_stride, flat(in), flat(out));
+  }
+};
+
+}  // namespace cb

@@ -1,0 +1,57 @@
+// `best` with no GPU. Host threads share out boxes that fit the cache in the input's layout and the
+// output's, so a transpose is blocked and a plain transform runs along long rows.
+#pragma once
+
+#include <cb/operand/box.cuh>
+#include <cb/runtime/parallel.cuh>
+#include <cb/transform/algorithm.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+template <int Width, class In, class Out>
+void copy_row(const In in, const Out out, coords<Out::rank> at, index_t last) {  // copies, which no store can alias
+  index_t& j = at[Out::rank - 1];
+  for (; j + Width <= last; j += Width) out.store(at, in.template load<Width>(at));
+  for (; j < last; ++j) out.store(at, in[at]);
+}
+
+template <class In, class Out>
+void copy_in_boxes(const In& in, const Out& out) {
+  constexpr int rank = Out::rank, last = rank - 1, width = pack_width<In, Out>;
+  constexpr index_t side = 32, volume = 16384;
+  const auto& shape = out.shape();
+  coords<rank> box = lengthened(unit_box<rank>(), shape, memory_order(in), side, volume);
+  box = lengthened(box, shape, row_major_order<rank>(), box[last] < lesser(side, shape[last]) ? side : volume, volume);
+  const coords<rank> boxes = boxes_over(shape, box);
+  const unravel<rank> box_at(boxes), row_at(box.with(last, 1));
+  const bool packs = packable<width>(in) && packable<width>(out) && (boxes[last] == 1 || box[last] % width == 0);
+
+  parallel_for(boxes.product(), [&](index_t b) {
+    const coords<rank> corner = box_at(b);
+    for (index_t row = 0; row < box.product() / box[last]; ++row) {
+      coords<rank> at = row_at(row);
+      bool inside = true;
+      for (int axis = 0; axis < rank; ++axis) {
+        at[axis] += corner[axis] * box[axis];
+        inside = inside && at[axis] < shape[axis];
+      }
+      const index_t end = lesser(at[last] + box[last], shape[last]);
+      if (inside) packs ? copy_row<width>(in, out, at, end) : copy_row<1>(in, out, at, end);
+    }
+  });
+}
+
+}  // namespace detail
+
+template <>
+struct rung<algorithm::transform, detail::best_on_cpu> {
+  template <class In, class Out>
+  static void run(const context& /*ctx*/, const In& in, const Out& out) {
+    using namespace detail;
+    const auto merged = merged_axes(memory_order(out), no_axis, out, in);
+    copy_in_boxes(in.through(merged), out.through(merged));
+  }
+};
+
+}  // namespace cb

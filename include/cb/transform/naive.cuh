@@ -1,0 +1,30 @@
+// One thread for each element. Neighbouring threads touch neighbouring elements, so the accesses of
+// a warp coalesce into a few memory transactions.
+#pragma once
+
+#include <cb/transform/algorithm.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+template <class In, class Out>
+static __global__ void transform_naive(flat<In> in, flat<Out> out, index_t first_block) {
+  const index_t i = first_block * blockDim.x + thread_in_grid();
+  if (i < out.size()) out.store(i, in[i]);
+}
+
+}  // namespace detail
+
+template <>
+struct rung<algorithm::transform, tag::naive> {
+  template <class In, class Out>
+  static void run(const context& ctx, const In& in, const Out& out) {
+    using namespace detail;
+    const int threads = ctx.threads_or(256);
+    for_each_launch(ceil_div(out.size(), threads), [&](dims grid, dims first) {
+      enqueue(ctx, {grid, threads}, transform_naive, flat(in), flat(out), first.x);
+    });
+  }
+};
+
+}  // namespace cb

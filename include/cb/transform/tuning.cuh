@@ -1,0 +1,15 @@
+// The sizes that the transform kernels run best with, as measured on an H100.
+#pragma once
+
+namespace cb::detail {
+
+struct transform_tuning {
+  int threads;
+  int loads;  // that each thread has in flight, for each input
+};
+
+inline constexpr transform_tuning transform_by_packs{.threads = 256, .loads = 2};
+inline constexpr transform_tuning transform_by_elements{.threads = 256, .loads = 8};
+inline constexpr transform_tuning transform_by_patches{.threads = 256, .loads = 8};
+
+}  // namespace cb::detail

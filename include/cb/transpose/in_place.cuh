@@ -1,0 +1,108 @@
+// A square matrix is transposed with no scratch by swapping tiles across the diagonal. A block holds
+// both tiles of a pair before it writes either.
+#pragma once
+
+#include <cb/runtime/parallel.cuh>
+#include <cb/transpose/algorithm.cuh>
+#include <cb/transpose/tuning.cuh>
+
+namespace CB_LOCAL cb {
+namespace algorithm {
+
+/// `run(context, a)` transposes each square matrix of a batch: a view of rank 3 that isn't empty.
+struct transpose_in_place {};
+
+}  // namespace algorithm
+
+namespace detail {
+
+template <class T>
+static __global__ void swap_elements(tensor_view<T, 3> a, unravel<3> place) {
+  for (const index_t position : grid_stride(a.size())) {
+    const auto at = place(position);
+    if (at[1] >= at[2]) continue;
+    const T upper = a[at];
+    a[at] = a(at[0], at[2], at[1]);
+    a(at[0], at[2], at[1]) = upper;
+  }
+}
+
+// Pairing each tile row y with the columns y, y + 1, ..., halfway round, names each pair once.
+template <int Side, int Threads, class T>
+static __global__ void __launch_bounds__(Threads) swap_tiles(tensor_view<T, 3> a, dims first_block) {
+  constexpr int pitch = Side + 1, step = Threads / Side, loads = Side / step;
+  __shared__ shared_array<T, 2 * Side * pitch> tiles;
+  const index_t n = a.extent(1), count = ceil_div(n, Side);
+  const index_t batch = first_block.z + blockIdx.z, y = first_block.y + blockIdx.y, ahead = first_block.x + blockIdx.x;
+  if (2 * ahead == count && y >= ahead) return;  // halfway round from both ends is the same pair
+  const index_t start[2] = {y * Side, (y + ahead < count ? y + ahead : y + ahead - count) * Side};
+  const int i = thread_x() / Side, j = thread_x() % Side;
+  const auto exists = [&](int t, int k) { return start[t] + i + k * step < n && start[1 - t] + j < n; };
+  const auto element = [&](int t, int k) -> T& { return a(batch, start[t] + i + k * step, start[1 - t] + j); };
+
+  pack<T, 2 * loads> values;
+  CB_UNROLL
+  for (int e = 0; e < 2 * loads; ++e)
+    if (exists(e / loads, e % loads)) values.set(e, element(e / loads, e % loads));
+  CB_UNROLL
+  for (int e = 0; e < 2 * loads; ++e)
+    if (exists(e / loads, e % loads)) tiles[(i + e * step) * pitch + j] = values[e];
+  __syncthreads();
+
+  CB_UNROLL
+  for (int e = 0; e < 2 * loads; ++e) {
+    const int t = e / loads, k = e % loads;
+    if (exists(t, k) && (t == 0 || ahead > 0)) element(t, k) = tiles[((1 - t) * Side + j) * pitch + i + k * step];
+  }
+}
+
+template <int Side, int Threads, class T>
+void swap_tile_pairs(const context& ctx, const tensor_view<T, 3>& a) {
+  const index_t tiles = ceil_div(a.extent(1), Side);
+  for_each_launch({tiles / 2 + 1, tiles, a.extent(0)}, [&](dims grid, dims first) {
+    enqueue(ctx, {grid, Threads}, swap_tiles<Side, Threads, T>, a, first);
+  });
+}
+
+}  // namespace detail
+
+template <>
+struct rung<algorithm::transpose_in_place, tag::naive> {
+  template <class T>
+  static void run(const context& ctx, const tensor_view<T, 3>& a) {
+    using namespace detail;
+    const int threads = ctx.threads_or(256);
+    enqueue(ctx, {blocks_to_fill(a.size(), threads), threads}, swap_elements, a, unravel<3>(a.shape()));
+  }
+};
+
+template <>
+struct rung<algorithm::transpose_in_place, detail::best_on_gpu> {
+  template <class T>
+  static void run(const context& ctx, const tensor_view<T, 3>& a) {
+    if constexpr (sizeof(T) <= 16) {
+      constexpr int side = sizeof(T) <= 4 ? 64 : 32;
+      if (a.extent(1) >= side / 2) return detail::swap_tile_pairs<side, 256>(ctx, a.stride(1) == 1 ? cb::transposed(a) : a);
+    }
+    rung<algorithm::transpose_in_place, tag::naive>::run(ctx, a);
+  }
+};
+
+template <>
+struct rung<algorithm::transpose_in_place, detail::best_on_cpu> {
+  template <class T>
+  static void run(const context& /*ctx*/, const tensor_view<T, 3>& a) {
+    using namespace detail;
+    constexpr index_t side = 32;
+    const index_t n = a.extent(1), bands = ceil_div(n, side);
+    parallel_for(a.extent(0) * bands, [&](index_t task) {
+      const index_t batch = task / bands, turn = task % bands;
+      const index_t top = (turn % 2 == 0 ? turn / 2 : bands - 1 - turn / 2) * side;  // long, short, long, ...
+      for (index_t left = top; left < n; left += side)
+        for (index_t i = top; i < lesser(top + side, n); ++i)
+          for (index_t j = greater(left, i + 1); j < lesser(left + side, n); ++j) std::swap(a(batch, i, j), a(batch, j, i));
+    });
+  }
+};
+
+}  // namespace cb

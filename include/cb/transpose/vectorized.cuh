@@ -1,0 +1,83 @@
+// Every access, global or shared, moves 16 bytes. A thread loads a small square as one pack from each of
+// its rows, and turns it in registers; shared memory then only has to put whole packs in order.
+// Operands whose packs don't line up go through `boxes.cuh`.
+#pragma once
+
+#include <cb/transpose/boxes.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+template <int Width, int Down, int Across, class In, class Out>
+static __global__ void __launch_bounds__(Down * Across) transpose_vectorized(In in, Out out, unravel<In::rank, int> tile_at, bool down_first) {
+  using T = value_t<In>;
+  constexpr int rank = In::rank, row = rank - 2, column = rank - 1;
+  __shared__ shared_array<T, Down * Across * Width * Width> tile;
+  // The tile is already turned. XOR spreads a column of it over the banks, as padding would.
+  const auto slot = [](int j, int i_pack) { return tile.data() + (j * Down + (i_pack ^ (j / Width % 8))) * Width; };
+
+  const auto corner = tile_at(block_x());
+  const int top = (down_first ? corner[column] : corner[row]) * Down * Width, left = (down_first ? corner[row] : corner[column]) * Across * Width;
+  const auto exists = [&](int i, int j) { return top + i < in.extent(row) && left + j < in.extent(column); };
+
+  const int i = thread_x() / Across * Width, j = thread_x() % Across * Width;
+  if (exists(i, j)) {
+    const auto square = make_pack<pack<T, Width>, Width>([&](int r) {
+      return in.template load<Width>(corner.with(row, top + i + r).with(column, left + j));
+    });
+    CB_UNROLL
+    for (int c = 0; c < Width; ++c) store_pack(slot(j + c, i / Width), make_pack<T, Width>([&](int r) { return square[r][c]; }));
+  }
+  __syncthreads();
+
+  CB_UNROLL
+  for (int k = 0; k < Width; ++k) {
+    const int out_row = thread_x() / Down + k * Across, out_pack = thread_x() % Down;
+    if (exists(out_pack * Width, out_row))
+      out.store(corner.with(row, left + out_row).with(column, top + out_pack * Width), load_pack<Width>(slot(out_row, out_pack)));
+  }
+}
+
+template <int Width, square_tuning Tuning, class In, class Out>
+void transpose_in_squares(const context& ctx, const In& in, const Out& out, bool down_first = false) {
+  constexpr int rank = In::rank;
+  auto tiles = boxes_over(in.shape(), unit_box<rank>().with(rank - 2, Tuning.down * Width).with(rank - 1, Tuning.across * Width));
+  if (down_first) std::swap(tiles[rank - 1], tiles[rank - 2]);
+  enqueue(ctx, {tiles.product(), Tuning.down * Tuning.across}, transpose_vectorized<Width, Tuning.down, Tuning.across, In, Out>,
+          in, out, unravel<rank, int>(tiles), down_first);
+}
+
+/// Copies between operands of one shape, whose offsets fit an `int`. The output's order is row-major;
+/// `across` is the input's.
+template <class In, class Out>
+void copy_through_tiles(const context& ctx, const In& in, const Out& out, const coords<Out::rank, int>& across) {
+  constexpr int rank = Out::rank, width = pack_width<In, Out>;
+  constexpr std::size_t element_bytes = sizeof(value_t<In>);
+  if constexpr (width > 1 && width * element_bytes <= widest_access) {
+    constexpr square_tuning tuning = squares_for(width == 16 ? 1 : element_bytes);
+    const int fastest = across[rank - 1];
+    const auto from = cb::transposed(move_axis(in, fastest, rank - 2));
+    const auto to = move_axis(out, fastest, rank - 2);
+    // A tile that is half empty has too little in flight.
+    const auto fills = [](index_t extent, int side) { return 4 * extent >= 3 * round_up(extent, side); };
+    if (fastest != rank - 1 && all_packs<width>(from) && all_packs<width>(to) &&
+        fills(from.extent(rank - 2), tuning.down * width) && fills(from.extent(rank - 1), tuning.across * width))
+      return transpose_in_squares<width, tuning>(ctx, from, to);
+  }
+  copy_through_boxes<boxes_for(element_bytes)>(ctx, in, out, across);
+}
+
+}  // namespace detail
+
+template <>
+struct rung<algorithm::transpose, tag::vectorized> {
+  template <class In, class Out>
+  static void run(const context& ctx, const In& in, const Out& out) {
+    using namespace detail;
+    ctx.supports(worth_tiling<value_t<In>>, "via::vectorized takes elements of at most 32 bytes");
+    if constexpr (worth_tiling<value_t<In>>)
+      for_each_small_piece([&](const In& from, const Out& to) { copy_through_tiles(ctx, from, to, {0, 2, 1}); }, cb::transposed(in), out);
+  }
+};
+
+}  // namespace cb
