@@ -1,4 +1,5 @@
 #include <cb/reduce.cuh>
+#include <cb/transform.cuh>
 
 #include "harness.cuh"
 

@@ -34,6 +34,16 @@ struct random_values {
   }
 };
 
+template <class T>
+struct fill_with {
+  random_values<T> values;
+  T* out;
+
+  __device__ void operator()(index_t /*share*/, cb::detail::stepping indices) const {
+    for (const index_t i : indices) out[i] = values(i);
+  }
+};
+
 inline void copy_bytes(void* to, const void* from, std::size_t bytes, cb::stream_view stream = {}) {
   cb::detail::copy_bytes({.call = "compare", .stream = stream}, to, from, bytes);
 }
@@ -48,7 +58,7 @@ class array {
     if (placement == memory::unified || placement == memory::prefetched) own(thrust::universal_vector<T>(size));
   }
   array(index_t count, random_values<T> values, memory placement = memory::device) : array(count, placement) {
-    cb::copy(cb::generate(values, count), all);
+    cb::detail::for_each_share({.call = "compare", .stream = {}}, count, fill_with<T>{values, all.data()});
   }
   explicit array(const std::vector<T>& host) : array(static_cast<index_t>(host.size())) { copy_bytes(all.data(), host.data(), bytes()); }
 

@@ -10,7 +10,7 @@ namespace {
 constexpr index_t n = index_t{1} << 30;
 constexpr std::size_t bytes = n * sizeof(float);
 constexpr random_values<float> values{1, 0};
-const cb::race_options on_host_clock{.wall_clock = true, .seconds = 0.3};
+const cb::race_options on_host_clock{.wall_clock = true, .seconds = 0.15};
 
 double host_sum() {
   constexpr index_t stretch = 1 << 22;

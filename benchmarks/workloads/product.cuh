@@ -57,7 +57,7 @@ struct product {
     }));
     const double typical = std::sqrt(double(k)) / 3;
     race.expect_error(c_storage.all, [=, all = c_storage.all, at = array<index_t>(places)] {
-      if (cb::detail::is_nan(cb::max(all))) return std::nan("");
+      if (std::isnan(cb::max_error(all, all))) return std::nan("");
       return cb::max_error(cb::map(all, at.all), expected.all, typical);
     }, tolerance);
   }

@@ -147,16 +147,17 @@ namespace cb {
 namespace detail {
 
 /// A reducer that is also a call: `cb::sum(x)` is `cb::reduce(x, cb::sum)`.
+/// The calls are inlined so that, as with `CB_LOCAL`, no library can stand in for another's.
 template <class Reducer>
 struct named_reducer : Reducer {
   const char* name;
 
   template <operand_like X>
-  CB_LOCAL auto operator()(const strategy_like auto& via, X&& x) const {
+  [[gnu::always_inline]] auto operator()(const strategy_like auto& via, X&& x) const {
     return reduce_to_value(via, name, as_input(x), *this);
   }
   template <operand_like X>
-  CB_LOCAL auto operator()(X&& x) const {
+  [[gnu::always_inline]] auto operator()(X&& x) const {
     return (*this)(via::best, x);
   }
 };

@@ -41,7 +41,7 @@ class strategy {
     bound.waits_ = false;
     return bound;
   }
-  [[nodiscard]] constexpr strategy on(native_stream stream) const { return on(stream_view(stream)); }
+  [[nodiscard]] constexpr strategy on(std::nullptr_t /*default_stream*/) const { return on(stream_view()); }
 
   /// The same strategy with `count` threads in a block.
   [[nodiscard]] strategy threads(int count) const
@@ -118,7 +118,7 @@ inline constexpr strategy<tag::cublas> cublas;  // its rungs are in <cb/cublas.c
 }  // namespace via
 
 constexpr strategy<tag::best> on(stream_view stream) { return via::best.on(stream); }
-constexpr strategy<tag::best> on(native_stream stream) { return via::best.on(stream); }
+constexpr strategy<tag::best> on(std::nullptr_t default_stream) { return via::best.on(default_stream); }
 
 /// Calls `f(strategy)` for each of a list, such as `cb::reduce_strategies`.
 template <strategy_like... Strategies, class F>

@@ -5,6 +5,7 @@
 #include <cb/compare/inspect.cuh>
 #include <cb/compare/result.cuh>
 #include <cb/compare/stopwatch.cuh>
+#include <cb/strategy.cuh>
 
 #include <cmath>
 #include <deque>
@@ -73,7 +74,7 @@ class race {
   /// The same, with `error()` as the judge.
   template <detail::writable_operand Output>
   void expect_error(Output&& output, std::function<double()> error, double tolerance) {
-    poison_ = [out = detail::as_node(std::forward<Output>(output))] { cb::fill(out, detail::poison<element_t<Output>>()); };
+    poison_ = [out = detail::as_node(std::forward<Output>(output))] { detail::poison(out); };
     expect_error(std::move(error), tolerance);
   }
 

@@ -45,6 +45,7 @@ concept plain_sum = std::derived_from<R, sum_reducer>;
 template <bool Greatest>
 struct position_reducer {
   static constexpr bool commutes = true;  // ties go by index, not by side
+  using extreme_type = extreme<Greatest>;
 
   template <class T>
   CB_HOST_DEVICE indexed<T> lift(const T& x, index_t index) const {

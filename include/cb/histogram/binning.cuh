@@ -51,10 +51,17 @@ class real_bins {
   template <class T>
   CB_HOST_DEVICE index_t operator()(const T& sample) const {
     const auto x = convert<double>(sample);
-    return x >= lo_ && x < hi_ ? lesser(static_cast<index_t>((x - lo_) * scale_), last_) : no_bin;
-  }
+    return x >= lo_ && x < hi_ ? lesser(scaled(x - lo_), last_) : no_bin; }
 
  private:
+  CB_HOST_DEVICE index_t scaled(double offset) const {
+#ifdef __CUDA_ARCH__
+    // Conversions are slow. Adding 2^52, rounding down, leaves the whole part in the low bits.
+    return __double_as_longlong(__dadd_rd(__dmul_rn(offset, scale_), 0x1p52)) & ((index_t{1} << 52) - 1);
+#else
+    return static_cast<index_t>(offset * scale_);
+#endif
+  }
   double lo_, hi_;
   index_t last_;
   double scale_;

@@ -18,7 +18,9 @@ static __global__ void __launch_bounds__(max_block_threads) histogram_shared_ato
 
   const auto count = [&](const value_t<X>& sample) {
     const auto bin = static_cast<int>(bin_of(sample));
-    if (bin >= 0) atomic_combine<cuda::thread_scope_block>(own[bin], 1U, plus{});
+    // Not `atomic_ref`, which hides that the address is shared: knowing that, the hardware merges a warp's
+    // increments of one bin, and skewed data costs no more than even.
+    if (bin >= 0) atomicAdd(own + bin, 1U);
   };
   const index_t step = index_t{blockDim.x} * Width, tile = histogram_loads * step;
   index_t start = blockIdx.x * tile;
@@ -88,8 +90,8 @@ template <class Bin, class... Params>
 config privatised(const context& ctx, void (*kernel)(Params...), index_t bins, index_t work, int threads) {
   ctx.supports(fits_shared<Bin>(bins), "via::shared_atomic has no room for ", bins, " bins in shared memory");
   const std::size_t bytes = static_cast<std::size_t>(bins) * sizeof(Bin);
-  const index_t resident = index_t{cb::occupancy(kernel, threads, bytes).blocks_per_multiprocessor} * device_info().multiprocessors;
-  return {clamp(ceil_div(work, threads), 1, greater(resident, 1)), threads, bytes};
+  
+  return {clamp(ceil_div(work, threads), 1, resident_blocks(kernel, threads, bytes)), threads, bytes};
 }
 
 }  // namespace detail

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cb/matmul/algorithm.cuh>
-#include <cb/reduce_axis/algorithm.cuh>
+#include <cb/operand/row.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {

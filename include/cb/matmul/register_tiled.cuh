@@ -126,7 +126,7 @@ static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_mul
     mine.read(slices[0], buffers[current], l);
     mine.accumulate(slices[0]);
   }
-  to.deliver(task, [&](const auto& out, index_t batch, bool packs) { mine.store(out, batch, task, packs); });
+  to.deliver(task, [&](const auto& out, index_t batch) { mine.store(out, batch, task, to.takes_packs()); });
 }
 
 template <class Tuning, class Product>

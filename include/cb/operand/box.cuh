@@ -9,13 +9,17 @@ namespace cb::detail {
 /// neighbouring elements of that layout. Its volume stays within `budget`.
 template <int Rank>
 coords<Rank> lengthened(coords<Rank> box, const coords<Rank>& shape, const coords<Rank, int>& order, index_t run, index_t budget) {
-  for (int position = Rank - 1; position >= 0 && run > 1; --position) {
+  for (int position = Rank - 1; position >= 0 && run > 1 ; --position) {
     const int axis = order[position];
-    index_t side = lesser(run, budget / (box.product() / box[axis]));
-    if (side >= 64) side -= side % 32;  // whole cache lines
-    box[axis] = clamp(side, box[axis], shape[axis]);
-    if (box[axis] < shape[axis]) break;
-    run /= box[axis];
+    const index_t extent = shape[axis], room = budget / (box.product() / box[axis]);
+    if (extent == 1) continue;
+    index_t side = extent < 2 * run && extent <= room ? extent : lesser(run, room);
+    if (side >= 64 && side < extent) side -= side % 32;  // whole cache lines
+    if (extent < 8 * side) side = ceil_div(extent, ceil_div(extent, side));  // no last box that is nearly empty
+    box[axis] = greater(side, box[axis]);
+    if (box[axis] < extent) break;
+    run /= extent;
+    
   }
   return box;
 }
@@ -48,22 +52,6 @@ CB_HOST_DEVICE coords<Rank, int> narrowed(const coords<Rank>& values) {
   CB_UNROLL
   for (int axis = 0; axis < Rank; ++axis) result[axis] = static_cast<int>(values[axis]);
   return result;
-}
-
-/// origin + steps * step_size, axis by axis.
-template <int Rank>
-CB_HOST_DEVICE coords<Rank, int> advanced(coords<Rank, int> origin, const coords<Rank, int>& steps, const coords<Rank, int>& step_size) {
-  CB_UNROLL
-  for (int axis = 0; axis < Rank; ++axis) origin[axis] += steps[axis] * step_size[axis];
-  return origin;
-}
-
-template <int Rank>
-CB_HOST_DEVICE bool is_inside(const coords<Rank, int>& at, const coords<Rank, int>& shape) {
-  bool inside = true;
-  CB_UNROLL
-  for (int axis = 0; axis < Rank; ++axis) inside = inside && at[axis] < shape[axis];
-  return inside;
 }
 
 }  // namespace cb::detail

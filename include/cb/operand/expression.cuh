@@ -15,6 +15,7 @@ namespace detail {
 template <class Derived, class First, class... Rest>
 class branch : public node<Derived, First::rank> {
  public:
+  static constexpr int arrays = (First::arrays + ... + Rest::arrays);
   static constexpr std::size_t widest_element = std::max({First::widest_element, Rest::widest_element...});
 
   explicit branch(const First& first, const Rest&... rest) : children_(first, rest...) {}
@@ -57,8 +58,8 @@ class expression : public branch<expression<F, Children...>, Children...> {
 
   explicit expression(const F& f, const Children&... children) : expression::branch(children...), f_(f) {}
 
-  const F& functor() const { return f_; }
-  const cuda::std::tuple<Children...>& children() const { return this->children_; }
+  CB_HOST_DEVICE const F& functor() const { return f_; }
+  CB_HOST_DEVICE const cuda::std::tuple<Children...>& children() const { return this->children_; }
 
   template <class At>
   CB_HOST_DEVICE value_type operator[](const At& at) const {

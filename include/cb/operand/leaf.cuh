@@ -46,6 +46,7 @@ class leaf : public node<leaf<Source, Rank>, Rank> {
   static constexpr bool in_memory = std::is_pointer_v<Source>;
   static constexpr bool writable = requires(const Source& s, const value_type& x) { s[0] = x; } &&
       !std::same_as<decltype(std::declval<const Source&>()[0]), value_type>;
+  static constexpr int arrays = in_memory ? 1 : 0;
   static constexpr std::size_t widest_element = in_memory ? sizeof(value_type) : 0;
 
   leaf() = default;

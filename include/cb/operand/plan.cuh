@@ -4,6 +4,7 @@
 #include <cb/operand/windows.cuh>
 
 #include <cstdlib>
+#include <optional>
 
 namespace cb::detail {
 
@@ -43,6 +44,39 @@ bool all_packs(const Node& node) {
 template <int N, node_like Node>
 bool packable_flat(const Node& node) {
   return node.size() == node.extent(Node::rank - 1) ? packable<N>(node) : all_packs<N>(node);
+}
+
+/// Where whole packs begin in each row, when that differs from row to row but not from array to array.
+template <int N, int Rank>
+struct pack_phase {
+  unsigned of_origin = 0;
+  coords<Rank, unsigned> per_step{};
+
+  friend bool operator==(const pack_phase&, const pack_phase&) = default;
+
+  /// How many of a row's elements come before its first whole pack.
+  CB_HOST_DEVICE int head(const coords<Rank>& row) const {
+    unsigned phase = of_origin;
+    CB_UNROLL
+    for (int axis = 0; axis < Rank - 1; ++axis) phase += static_cast<unsigned>(row[axis]) * per_step[axis];
+    return static_cast<int>((0U - phase) % N);
+  }
+};
+
+template <int N, node_like Node>
+std::optional<pack_phase<N, Node::rank>> common_phase(const Node& node) {
+  std::optional<pack_phase<N, Node::rank>> common;
+  bool agreed = true;
+  node.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
+    if constexpr (Leaf::in_memory) {
+      const auto address = reinterpret_cast<std::uintptr_t>(leaf.data());
+      pack_phase<N, Node::rank> own{static_cast<unsigned>(address / sizeof(value_t<Leaf>) % N)};
+      for (int axis = 0; axis < Node::rank - 1; ++axis) own.per_step[axis] = static_cast<unsigned>(leaf.stride(axis)) % N;
+      agreed = agreed && leaf.stride(Node::rank - 1) == 1 && address % sizeof(value_t<Leaf>) == 0 && own == common.value_or(own);
+      common = own;
+    }
+  });
+  return agreed ? common : std::nullopt;
 }
 
 /// The axis along which a leaf's elements lie closest together; -1 if it has only one element.

@@ -18,14 +18,36 @@ CB_HOST_DEVICE auto pairwise(const Reducer& reducer, const Get& state, int count
   }
 }
 
-/// Reduces the first `count` elements of a pack, the first of which has index `first`.
+/// Reduces a pack whose first element has index `first`.
 template <class Reducer, class T, int N>
-CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_pack(const Reducer& reducer, const pack<T, N>& values, index_t first, int count = N) {
+CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_pack(const Reducer& reducer, const pack<T, N>& values, index_t first) {
   if constexpr (plain_sum<Reducer> && std::integral<T> && sizeof(T) <= 2) {
     // So few can't overflow 32 bits, and 64-bit additions cost double.
-    return static_cast<widened_t<T>>(pairwise<N>(reducer, [&](int i) { return int{values[i]}; }, count));
+    return static_cast<widened_t<T>>(pairwise<N>(reducer, [&](int i) { return int{values[i]}; }));
   } else {
-    return pairwise<N>(reducer, [&](int i) { return reducer.lift(values[i], first + i); }, count);
+    return pairwise<N>(reducer, [&](int i) { return reducer.lift(values[i], first + i); });
+  }
+}
+
+template <class Reducer, class T>
+concept finds_position = std::is_arithmetic_v<T> && requires { typename Reducer::extreme_type; };
+
+/// Reduces packs whose first elements have the indices `first`, `first + step`, ...
+template <class Reducer, class T, int N, int Count>
+CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_packs(const Reducer& reducer, const pack<pack<T, N>, Count>& packs, index_t first, int step) {
+  if constexpr (finds_position<Reducer, T>) {
+    // Finding the extreme first, and then its place, spares carrying 64-bit indices through the tree.
+    const T best = pairwise<N * Count>(operator_reducer<typename Reducer::extreme_type>{}, [&](int e) { return packs[e / N][e % N]; });
+    int place = 0;
+    const auto find = [&](auto matches) {
+      CB_UNROLL
+      for (int e = N * Count - 1; e >= 0; --e) place = matches(packs[e / N][e % N]) ? e : place;
+    };
+    find([&](const T& x) { return x == best; });
+    if (is_nan(best)) find([](const T& x) { return is_nan(x); });
+    return {best, first + (place / N * step + place % N)};
+  } else {
+    return pairwise<Count>(reducer, [&](int k) { return reduce_pack(reducer, packs[k], first + k * step); });
   }
 }
 

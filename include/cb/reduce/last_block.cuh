@@ -28,24 +28,22 @@ struct handover {
   }
 };
 
-/// Calls `start(handover)`, with memory from the call's workspace if it has one.
+/// Calls `start(handover)`. A small reduction would feel an allocation or a clearing, so it takes what is at hand.
 template <class State, class Start>
 void with_handover(const context& ctx, index_t blocks, Start start) {
-  const workspace* const borrowed = ctx.borrowed;
   if (blocks == 1) return start(handover<State>{});
-  if (borrowed != nullptr && borrowed->buffer != nullptr && blocks * sizeof(State) <= workspace::buffer_bytes)
-    return start(handover<State>{static_cast<State*>(borrowed->buffer), borrowed->counter});
-
-  const scratch<State> partials(ctx, blocks);
-  const scratch<unsigned> tickets(ctx, 1);
-  tickets.clear(ctx);
-  start(handover<State>{partials.data(), tickets.data()});
+  const bool lent = ctx.borrowed != nullptr && ctx.borrowed->buffer != nullptr && blocks * sizeof(State) <= workspace::buffer_bytes;
+  const scratch<State> partials(ctx, lent ? 0 : blocks);
+  unsigned* const kept = counter_of_stream(ctx);
+  const scratch<unsigned> fresh(ctx, kept != nullptr ? 0 : 1);
+  fresh.clear(ctx);
+  start(handover<State>{lent ? static_cast<State*>(ctx.borrowed->buffer) : partials.data(), kept != nullptr ? kept : fresh.data()});
 }
 
-/// The most blocks that a one-launch reduction should use.
+/// The most blocks that a one-launch reduction should use, given how many the device holds at once.
 template <class State>
-index_t most_blocks(int threads, int waves) {
-  return lesser(waves * resident_threads() / threads, workspace::buffer_bytes / sizeof(State));
+index_t most_blocks(index_t resident, int waves) {
+  return lesser(waves * resident, workspace::buffer_bytes / sizeof(State));
 }
 
 }  // namespace detail

@@ -16,7 +16,7 @@ CB_HOST_DEVICE state_t<Reducer, X> thread_subtree(const X& x, const Reducer& red
   constexpr int items = Width * Loads;
   if (packs && first + items <= x.size()) {
     const auto values = make_pack<pack<value_t<X>, Width>, Loads>([&](int k) { return x.template load<Width>(first + k * Width); });
-    return pairwise<Loads>(reducer, [&](int k) { return reduce_pack(reducer, values[k], first + k * Width); });
+    return reduce_packs(reducer, values, first, Width);
   }
   const auto lift = [&](int k) { return reducer.lift(x[first + k], first + k); };
   return first + items <= x.size() ? pairwise<items>(reducer, lift) : pairwise<items>(reducer, lift, static_cast<int>(x.size() - first));
@@ -78,12 +78,12 @@ static __global__ void __launch_bounds__(Threads) reduce_reproducible(flat<X> x,
 }
 
 template <reduce_tuning Tuning, class X, class Reducer, class Out>
-void reduce_as_one_tree(const context& ctx, const X& x, const Reducer& reducer, const Out& out, int waves = Tuning.waves) {
+void reduce_as_one_tree(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
   using state = state_t<Reducer, X>;
   constexpr int width = pack_width<X>;
   constexpr int loads = lesser(loads_for(Tuning, width, X::widest_element, sizeof(state)), 32 / width);
   const index_t tiles = ceil_div(x.size(), Tuning.threads * loads * width);
-  const index_t rounds = lesser(power_of_two_above(ceil_div(tiles, most_blocks<state>(Tuning.threads, waves))), warp_size);
+  const index_t rounds = lesser(power_of_two_above(ceil_div(tiles, most_blocks<state>(resident_threads() / Tuning.threads, Tuning.waves))), warp_size);
   const index_t blocks = ceil_div(tiles, rounds);
   with_handover<state>(ctx, blocks, [&](const handover<state>& meeting) {
     enqueue(ctx, {blocks, Tuning.threads}, reduce_reproducible<width, Tuning.threads, loads, X, Reducer, Out>, flat(x), reducer, out, meeting,

@@ -11,7 +11,7 @@ struct reduce_tuning {
   int waves;            // blocks, as a multiple of those that the device holds at once
 };
 
-inline constexpr reduce_tuning reduce_any_order{.threads = 256, .bytes_in_flight = 64, .waves = 4};
+inline constexpr reduce_tuning reduce_any_order{.threads = 512, .bytes_in_flight = 64, .waves = 1};
 inline constexpr reduce_tuning reduce_in_order{.threads = 256, .bytes_in_flight = 64, .waves = 8};
 
 /// Loads of `width` elements that a thread makes at once. Large states leave no room for many.

@@ -19,7 +19,7 @@ __device__ state_t<Reducer, X> reduce_tiles(const X& x, const Reducer& reducer, 
   for (; start + tile <= x.size(); start += blocks * tile) {
     const index_t first = start + index_t{thread_x()} * Width;
     const auto packs = make_pack<pack<value_t<X>, Width>, Loads>([&](int k) { return x.template load<Width>(first + k * step); });
-    mine.add(reducer, pairwise<Loads>(reducer, [&](int k) { return reduce_pack(reducer, packs[k], first + k * step); }));
+    mine.add(reducer, reduce_packs(reducer, packs, first, int{step}));
   }
   for (const index_t i : stepping(start + thread_x(), x.size(), Threads)) mine.add(reducer, reducer.lift(x[i], i));
 
@@ -53,12 +53,14 @@ static __global__ void __launch_bounds__(Threads) reduce_vectorized(flat<X> x, R
 }
 
 template <int Width, reduce_tuning Tuning, class X, class Reducer, class Out>
-void reduce_in_packs(const context& ctx, const X& x, const Reducer& reducer, const Out& out, int waves = Tuning.waves) {
+void reduce_in_packs(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
   using state = state_t<Reducer, X>;
   constexpr int loads = loads_for(Tuning, Width, X::widest_element, sizeof(state));
-  const index_t blocks = lesser(ceil_div(x.size(), Tuning.threads * loads * Width), most_blocks<state>(Tuning.threads, waves));
+  const auto kernel = reduce_vectorized<Width, Tuning.threads, loads, X, Reducer, Out>;
+  const index_t tiles = ceil_div(x.size(), Tuning.threads * loads * Width);
+  const index_t blocks = tiles == 1 ? 1 : lesser(tiles, most_blocks<state>(resident_blocks(kernel, Tuning.threads), Tuning.waves));
   with_handover<state>(ctx, blocks, [&](const handover<state>& meeting) {
-    enqueue(ctx, {blocks, Tuning.threads}, reduce_vectorized<Width, Tuning.threads, loads, X, Reducer, Out>, flat(x), reducer, out, meeting);
+    enqueue(ctx, {blocks, Tuning.threads}, kernel, flat(x), reducer, out, meeting);
   });
 }
 

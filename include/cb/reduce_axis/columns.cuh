@@ -1,9 +1,10 @@
-// Reducing an axis that isn't the fastest in memory; here it comes first. Each thread walks down a pack
-// of neighbouring columns with a total for each, so loads coalesce and threads never meet. If that makes too
+// Reducing an axis that isn't the fastest in memory; here it comes first. Each thread walks down a few
+// columns with a total for each, so loads coalesce and threads never meet. If that makes too
 // few threads, the rows are dealt into parts, whose totals form a shorter matrix to reduce in turn.
 #pragma once
 
 #include <cb/reduce_axis/algorithm.cuh>
+#include <cb/reduce_axis/rows.cuh>
 #include <cb/reduce_axis/tuning.cuh>
 
 namespace CB_LOCAL cb {
@@ -11,64 +12,79 @@ namespace detail {
 
 template <int Rank>
 struct column_parts {
-  unravel<Rank> place;  // of a task: its part, ..., its pack of columns
+  unravel<Rank> place;  // of a task: its part, ..., its place across the columns
   index_t tasks;
-  // Part p has the rows p * spacing + k * step, for k below `length`.
-  index_t spacing, step, length;
+  index_t spacing, step, length;  // part p has the rows p * spacing + k * step, for k below `length`
+  bool stores_packs;
 };
 
+/// A thread's columns are one pack if `Packs`. Otherwise they lie a row of threads apart.
 template <int Width, bool Packs, class X, class Reducer, class Results>
 static __global__ void __launch_bounds__(axis_threads) reduce_columns(X x, Reducer reducer, Results results, column_parts<X::rank> parts) {
   using state = state_t<Reducer, X>;
   constexpr int loads = axis_loads<state>, last = X::rank - 1;
   if (thread_in_grid() >= parts.tasks) return;
   const auto at = parts.place(thread_in_grid());
-  const index_t column = at[last] * Width;
-  const int columns = Packs ? Width : static_cast<int>(lesser(x.extent(last) - column, Width));
-  const index_t begin = at[0] * parts.spacing, end = lesser(begin + parts.length * parts.step, x.extent(0));
+  const auto column = [&](int c) { return Packs ? at[last] * Width + c : at[last] + c * ceil_div(x.extent(last), Width); };
+  const auto load = [&](index_t row) {
+    if constexpr (Packs) {
+      return x.template load<Width>(at.with(0, row).with(last, column(0)));
+    } else {
+      return make_pack<value_t<X>, Width>([&](int c) { return x[at.with(0, row).with(last, lesser(column(c), x.extent(last) - 1))]; });
+    }
+  };
 
   running<state> sums[Width];
-  const auto add_rows = [&]<int Count>(std::integral_constant<int, Count> /*count*/, index_t row) {
-    const auto packs = make_pack<pack<value_t<X>, Width>, Count>([&](int k) {
-      return row_of<X>{x, at.with(0, row + k * parts.step)}.template load_clamped<Width, Packs>(column);
-    });
+  index_t row = at[0] * parts.spacing;
+  const index_t end = lesser(row + parts.length * parts.step, x.extent(0));
+  const auto add_rows = [&]<int Count>(std::integral_constant<int, Count> /*count*/) {
+    const auto packs = make_pack<pack<value_t<X>, Width>, Count>([&](int k) { return load(row + k * parts.step); });
     CB_UNROLL
     for (int c = 0; c < Width; ++c)
       sums[c].add(reducer, pairwise<Count>(reducer, [&](int k) { return reducer.lift(packs[k][c], row + k * parts.step); }));
+    row += Count * parts.step;
   };
-  index_t row = begin;
-  for (; row + (loads - 1) * parts.step < end; row += loads * parts.step) add_rows(std::integral_constant<int, loads>{}, row);
-  if (row + parts.step < end) {
-    add_rows(std::integral_constant<int, 2>{}, row);
-    row += 2 * parts.step;
-  }
-  if (row < end) add_rows(std::integral_constant<int, 1>{}, row);
+  while (row + (loads - 1) * parts.step < end) add_rows(std::integral_constant<int, loads>{});
+  if (row + 2 * parts.step < end) add_rows(std::integral_constant<int, 3>{});
+  if (row + parts.step < end) add_rows(std::integral_constant<int, 2>{});
+  if (row < end) add_rows(std::integral_constant<int, 1>{});
 
+  if (Packs && parts.stores_packs)
+    return results.deliver(at.with(last, column(0)), reducer, make_pack<state, Width>([&](int c) { return sums[c].total(); }));
   CB_UNROLL
   for (int c = 0; c < Width; ++c)
-    if (c < columns) results.deliver(at.with(last, column + c), reducer, sums[c].total());
+    if (column(c) < x.extent(last)) results.deliver(at.with(last, column(c)), reducer, sums[c].total());
 }
 
-template <class X, class Reducer, class Out>
-void reduce_columns_in_parts(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {  // NOLINT(misc-no-recursion)
+template <bool Packs, class X, class Reducer, class Out> void reduce_columns_in_parts(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {  // NOLINT(misc-no-recursion)
   using state = state_t<Reducer, X>;
   using results = axis_results<state, Out>;
-  constexpr int width = axis_width<X>, last = X::rank - 1;
+  constexpr int width = Packs ? axis_width<X> : lesser(axis_width<X>, 4), last = X::rank - 1;
   constexpr index_t shortest_part = 32;
+  const auto kernel = reduce_columns<width, Packs, X, Reducer, results>;
+  // As many threads as run at once, and no more: all have the same work, so a few left over would double the time.
+  const index_t resident = resident_blocks(kernel, axis_threads) * axis_threads;
   const auto threads_for_part = out.shape().with(last, ceil_div(x.extent(last), width));
   const index_t rows = x.extent(0);
-  const index_t wanted = lesser(column_waves * resident_threads() / threads_for_part.product(), affordable_parts<state>(x, out.size()));
+  const index_t wanted = lesser( resident / threads_for_part.product(), affordable_parts<state>(x, out.size()));
   const index_t length = ceil_div(rows, clamp(rows / shortest_part, 1, greater(wanted, 1))), count = ceil_div(rows, length);
-  const auto tasks = threads_for_part.with(0, count);
-  // Dealing the rows out in turn has a warp read neighbouring ones, but gives up their order.
-  const auto parts = reorderable<Reducer, X> ? column_parts<X::rank>{unravel(tasks), tasks.product(), 1, count, length}
-                                             : column_parts<X::rank>{unravel(tasks), tasks.product(), length, 1, length};
 
   const scratch<state> partials(ctx, count > 1 ? count * out.size() : 0);
   const results to{out, row_major(partials.data(), out.shape().with(0, count))};
-  const auto kernel = all_packs<width>(x) ? reduce_columns<width, true, X, Reducer, results> : reduce_columns<width, false, X, Reducer, results>;
+  // Dealing the rows out in turn has a warp read neighbouring ones, but gives up their order.
+  constexpr bool dealt = reorderable<Reducer, X>;
+  const auto tasks = threads_for_part.with(0, count);
+  const column_parts<X::rank> parts{unravel(tasks), tasks.product(), dealt ? 1 : length, dealt ? count : 1, length,
+                                    count > 1 ? packable<width>(to.partials) : packable<width>(out)};
   enqueue(ctx, {ceil_div(parts.tasks, axis_threads), axis_threads}, kernel, x, reducer, to, parts);
-  if (count > 1) reduce_columns_in_parts(ctx, to.partials, resume(reducer), out);
+  if (count == 1) return;
+
+  // The partial totals are still in the L2 cache, so long columns of them are quickest read as rows, by whole warps.
+  if (count > 2 * shortest_part) {
+    reduce_rows_in_parts<1>(ctx, move_axis(to.partials, 0, last), resume(reducer), move_axis(out, 0, last));
+  } else {
+    reduce_columns_in_parts<false>(ctx, to.partials, resume(reducer), out);
+  }
 }
 
 }  // namespace detail

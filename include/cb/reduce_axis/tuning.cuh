@@ -15,7 +15,9 @@ inline constexpr int axis_loads = sizeof(State) <= 32 ? 4 : 1;
 template <class X>
 inline constexpr int axis_width = lesser(pack_width<X>, 8);
 
-/// An axis is cut into parts until there are this many threads for each that the device holds.
-inline constexpr int row_waves = 8, column_waves = 1;
+inline constexpr int longest_staged_row = 200;
+
+/// Rows are cut into parts until there are this many threads for each that the device holds.
+inline constexpr int row_waves = 8;
 
 }  // namespace cb::detail

@@ -1,9 +1,10 @@
 // No one mapping of threads suits every shape, so this rung looks at the strides and picks: teams of lanes
-// along rows (`rows.cuh`), or threads side by side down columns (`columns.cuh`). Both keep order if they must.
+// along rows (`rows.cuh`, `staged_rows.cuh`), or threads side by side down columns (`columns.cuh`). All keep order if they must.
 #pragma once
 
 #include <cb/reduce_axis/columns.cuh>
 #include <cb/reduce_axis/rows.cuh>
+#include <cb/reduce_axis/staged_rows.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -31,6 +32,36 @@ struct axis_plan {
   }
 };
 
+/// All of a node's elements as one row, if it can be walked that way.
+template <class Node>
+auto as_one_row(const Node& x) {
+  const auto merged = merged_axes(row_major_order<Node::rank>(), no_axis, x);
+  const auto row = x.through(window<1>{{x.size()}, {merged.walks[Node::rank - 1]}});
+  return merged.shape[Node::rank - 1] == x.size() ? std::optional(row) : std::nullopt;
+}
+
+template <class X, class Reducer, class Out>
+void reduce_rows(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
+  constexpr int width = axis_width<X>, half = greater(width / 2, 1);
+  const index_t length = x.extent(X::rank - 1), packs = length / width;
+  const bool whole_packs = all_packs<width>(x);
+  if (length == half && all_packs<half>(x)) return reduce_rows_of_packs<half>(ctx, x, reducer, out);
+  if (whole_packs && packs <= warp_size && 8 * packs >= knob(3, 6) * power_of_two_above(packs)) return reduce_rows_of_packs<width>(ctx, x, reducer, out);
+
+  if constexpr (width * sizeof(value_t<X>) <= 64) {
+    const auto elements = as_one_row(x);
+    const auto results = as_one_row(out);
+    if (length <= knob(4, longest_staged_row) && elements && results && packable<width>(*elements))
+      return reduce_rows_staged<width>(ctx, *elements, static_cast<int>(length), reducer, *results);
+  }
+  if (whole_packs && packs <= warp_size) return reduce_rows_of_packs<width>(ctx, x, reducer, out);
+  if (whole_packs) return reduce_rows_in_parts<width>(ctx, x, reducer, out);
+  // Each of a row's strays needs a lane that also has a pack.
+  const auto phase = common_phase<width>(x);
+  if (phase && reorderable<Reducer, X> && packs > 2 * width) return reduce_rows_in_parts<width>(ctx, x, reducer, out, *phase);
+  reduce_rows_in_parts<1>(ctx, x, reducer, out);
+}
+
 }  // namespace detail
 
 template <>
@@ -40,10 +71,13 @@ struct rung<algorithm::reduce_axis, tag::vectorized> {
     using namespace detail;
     constexpr int last = X::rank - 1;
     const axis_plan<X, Out> plan(x, out);
-    if (plan.along_rows) {
-      reduce_rows(ctx, plan.input(x), reducer, plan.output(out));
+    if (plan.along_rows) return reduce_rows(ctx, plan.input(x), reducer, plan.output(out));
+    const X columns = move_axis(plan.input(x), last, 0);
+    const Out totals = move_axis(plan.output(out), last, 0);
+    if (all_packs<axis_width<X>>(columns)) {
+      reduce_columns_in_parts<true>(ctx, columns, reducer, totals);
     } else {
-      reduce_columns_in_parts(ctx, move_axis(plan.input(x), last, 0), reducer, move_axis(plan.output(out), last, 0));
+      reduce_columns_in_parts<false>(ctx, columns, reducer, totals);
     }
   }
 };

@@ -37,6 +37,16 @@ constexpr index_t power_of_two_above(index_t n) {
   return static_cast<index_t>(std::bit_ceil(static_cast<std::uint64_t>(n)));
 }
 
+inline long knobs[32];  // KNOB
+inline long knob(int which, long usual) { return knobs[which] ? knobs[which] : usual; }  // KNOB
+
+/// Rounded down.
+CB_HOST_DEVICE constexpr int log2_of(int n) {
+  int log = 0;
+  while ((n >>= 1) > 0) ++log;
+  return log;
+}
+
 /// How many items of `size` bytes fit in `budget` bytes: a power of two, and at least 1.
 CB_HOST_DEVICE constexpr int items_within(std::size_t budget, std::size_t size) {
   std::size_t items = 1;
@@ -64,11 +74,16 @@ class divisor {
 
   CB_HOST_DEVICE I divide(I n) const {
     const auto u = static_cast<word>(n);
-    const auto high = static_cast<word>(double_word{u} * multiplier_ >> bits);
-    return static_cast<I>((high + u) >> shift_);
-  }
+    return static_cast<I>((high_half(u, multiplier_) + u) >> shift_); }
 
  private:
+  CB_HOST_DEVICE static word high_half(word a, word b) {
+#ifdef __CUDA_ARCH__
+    return static_cast<word>(bits == 32 ? __umulhi(static_cast<unsigned>(a), static_cast<unsigned>(b)) : __umul64hi(a, b));
+#else
+    return static_cast<word>(double_word{a} * b >> bits);
+#endif
+  }
   I value_ = 1;
   word multiplier_ = 1;
   int shift_ = 0;

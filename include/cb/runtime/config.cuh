@@ -25,9 +25,12 @@
 #endif
 
 #ifdef __CUDA_ARCH__
-#define CB_UNROLL _Pragma("unroll")
+#define CB_PRAGMA(text) _Pragma(#text)
+#define CB_UNROLL CB_PRAGMA(unroll)
+#define CB_UNROLL_BY(n) CB_PRAGMA(unroll n)
 #else
 #define CB_UNROLL  // a host compiler would warn of the pragma
+#define CB_UNROLL_BY(n)
 #endif
 
 #define CB_HOST_DEVICE __host__ __device__

@@ -26,13 +26,19 @@ using kernel_taking = std::type_identity_t<void (*)(Params...)>;
 /// Enqueues `kernel(args...)`. The arguments' types pick the instance of a kernel template.
 template <class... Args>
 void enqueue(const context& ctx, const config& shape, kernel_taking<Args...> kernel, Args... args) {
-  if (check_launch(ctx.call, shape)) start_kernel(ctx, shape, kernel, args...);
+  if (check_launch(ctx.call, shape)) start_kernel({}, ctx, shape, kernel, args...);
 }
 
 /// How many threads the device runs at once.
 inline index_t resident_threads() {
   const device_properties& device = device_info();
   return index_t{device.multiprocessors} * device.threads_per_multiprocessor;
+}
+
+/// How many blocks of a kernel the device runs at once.
+template <class... Params>
+index_t resident_blocks(void (*kernel)(Params...), int threads, std::size_t shared_bytes = 0) {
+  return greater(cb::occupancy(kernel, threads, shared_bytes).blocks_per_multiprocessor, 1) * index_t{device_info().multiprocessors};
 }
 
 /// Blocks for a grid-stride loop over n items: enough to fill the device, and no more.

@@ -101,14 +101,20 @@ inline constexpr index_t max_grid_yz = 65535;
 inline constexpr int max_block_threads = 1024;
 inline constexpr std::size_t default_shared_limit = std::size_t{48} << 10;
 
-/// What a call that waits may borrow, so that it allocates and clears nothing.
+/// What Hopper adds to a launch.
+struct launch_extras {
+  int cluster_size = 1;   // blocks that run at the same time, and can reach each other's shared memory
+  bool overlaps = false;  // whether it may start before the kernel ahead of it ends: see `simt/overlap.cuh`
+};
+
+/// What a call that waits may borrow, so that it allocates nothing.
 struct workspace {
   static constexpr std::size_t result_bytes = 4096;
   static constexpr std::size_t buffer_bytes = std::size_t{1} << 20;
 
   void* result = nullptr;       // host memory that kernels can write
   void* buffer = nullptr;       // device memory
-  unsigned* counter = nullptr;  // device memory, zero between calls
+  
 };
 
 }  // namespace detail

@@ -2,62 +2,56 @@
 // output's order, it asks how each input lies in memory: along the output's rows, or across them.
 #pragma once
 
-#include <cb/transform/patches.cuh>
+#include <cb/transform/mixed.cuh>
 #include <cb/transform/vectorized.cuh>
 #include <cb/transpose/vectorized.cuh>
-
-#include <optional>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Rows shorter than this waste so much of each cache line that the next axis out matters too.
-inline constexpr index_t short_row_bytes = 128;
+/// Whether reading along the output's rows would skip about in the leaf's memory. Rows under a cache line waste so
+/// much of each that the next axis out matters too.
+template <class Leaf>
+bool lies_across(const Leaf& leaf) {
+  constexpr index_t cache_line = 128;
+  index_t row_bytes = sizeof(value_t<Leaf>);
+  for (int axis = Leaf::rank - 1; axis > 0 && row_bytes < cache_line; row_bytes *= leaf.extent(axis--)) {
+    for (int outer = 0; outer < axis; ++outer)
+      if (leaf.stride(outer) != 0 && std::abs(leaf.stride(outer)) < std::abs(leaf.stride(axis))) return true;
+  }
+  return false;
+}
 
 template <int Rank>
 struct layout_survey {
-  std::optional<coords<Rank, int>> across;  // the order of an array that lies across the output
-  bool mixed = false;                       // whether others lie some other way
+  int across = -1;            // the first leaf that lies across the output
+  coords<Rank, int> order{};  // its memory order
+  bool mixed = false;         // whether another lies some other way
 
-  template <class In, class Out>
-  layout_survey(const In& in, const Out& out) {
-    in.for_each_leaf([&](const auto& leaf) { mixed = lies_along(leaf) || mixed; });
-    out.for_each_leaf([&]<class Leaf>(const Leaf& leaf) { mixed = (Leaf::in_memory && is_across(leaf)) || mixed; });
-    out.for_each_leaf([&](const auto& leaf) { lies_along(leaf); });
-  }
-
- private:
-  template <class Leaf>
-  static bool is_across(const Leaf& leaf) {
-    // Walk out from the last axis until the row is long enough, looking for a faster axis outside it.
-    index_t row_bytes = sizeof(value_t<Leaf>);
-    for (int axis = Rank - 1; axis > 0 && row_bytes < short_row_bytes; row_bytes *= leaf.extent(axis--)) {
-      for (int outer = 0; outer < axis; ++outer)
-        if (leaf.stride(outer) != 0 && std::abs(leaf.stride(outer)) < std::abs(leaf.stride(axis))) return true;
-    }
-    return false;
-  }
-
-  /// Notes a leaf that lies across. One that is broadcast along the rows costs little either way.
-  template <class Leaf>
-  bool lies_along(const Leaf& leaf) {
-    if (!Leaf::in_memory) return false;
-    if (is_across(leaf)) {
-      mixed = mixed || (across && *across != memory_order(leaf));
-      across = memory_order(leaf);
-      return false;
-    }
-    return leaf.stride(Rank - 1) != 0 && leaf.stride(Rank - 2) != 0;
+  template <class In>
+  explicit layout_survey(const In& in) {
+    for_each_numbered_leaf(in, [&]<class Leaf>(const Leaf& leaf, int number) {
+      if (!Leaf::in_memory) return;
+      if (!lies_across(leaf)) {
+        // One that is broadcast costs little either way.
+        mixed = mixed || (leaf.stride(Rank - 1) != 0 && leaf.stride(Rank - 2) != 0);
+      } else if (across < 0) {
+        across = number;
+        order = memory_order(leaf);
+      } else {
+        mixed = mixed || order != memory_order(leaf);
+      }
+    });
   }
 };
 
 template <class In, class Out>
 void transform_piece(const context& ctx, const In& in, const Out& out) {
   if constexpr (Out::rank > 1 && In::widest_element > 0 && worth_tiling<value_t<In>>) {
-    const layout_survey<Out::rank> survey(in, out);
-    if (survey.across && !survey.mixed) return copy_through_tiles(ctx, in, out, *survey.across);
-    if constexpr (!is_view<In> || !is_view<Out>) {
-      if (survey.across) return transform_in_patches(ctx, in, out, *survey.across);
+    const layout_survey<Out::rank> survey(in);
+    if (survey.across >= 0 && !survey.mixed) return copy_through_tiles(ctx, in, out, survey.order);
+    if constexpr (leaf_count<In> > 1) {
+      if (survey.across >= 0 && transform_around_leaf(ctx, in, out, survey.across)) return;
     }
   }
   transform_along_rows(ctx, in, out);

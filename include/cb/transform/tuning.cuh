@@ -5,11 +5,11 @@ namespace cb::detail {
 
 struct transform_tuning {
   int threads;
-  int loads;  // that each thread has in flight, for each input
+  int loads;  // that each thread has in flight, over all its inputs
 };
 
 inline constexpr transform_tuning transform_by_packs{.threads = 256, .loads = 2};
-inline constexpr transform_tuning transform_by_elements{.threads = 256, .loads = 8};
-inline constexpr transform_tuning transform_by_patches{.threads = 256, .loads = 8};
+inline constexpr transform_tuning transform_by_elements{.threads = 256, .loads = 16};
+
 
 }  // namespace cb::detail

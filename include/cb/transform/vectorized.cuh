@@ -28,7 +28,7 @@ static __global__ void __launch_bounds__(Threads) transform_vectorized(flat<In, 
 
 template <int Width, transform_tuning Tuning, class In, class Out>
 void transform_in_packs(const context& ctx, const In& in, const Out& out) {
-  constexpr int loads = lesser(Tuning.loads, items_within(128, sizeof(value_t<In>)));
+  constexpr int loads = clamp(Tuning.loads / greater(In::arrays, 1), 1, lesser(8, items_within(128, sizeof(value_t<In>))));
   enqueue(ctx, {ceil_div(out.size(), Tuning.threads * loads * Width), Tuning.threads},
           transform_vectorized<Width, Tuning.threads, loads, In, Out>, flat<In, int>(in), flat<Out, int>(out));
 }

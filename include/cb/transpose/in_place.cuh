@@ -4,6 +4,7 @@
 
 #include <cb/runtime/parallel.cuh>
 #include <cb/transpose/algorithm.cuh>
+#include <cb/transpose/tile_order.cuh>
 #include <cb/transpose/tuning.cuh>
 
 namespace CB_LOCAL cb {
@@ -29,39 +30,39 @@ static __global__ void swap_elements(tensor_view<T, 3> a, unravel<3> place) {
 
 // Pairing each tile row y with the columns y, y + 1, ..., halfway round, names each pair once.
 template <int Side, int Threads, class T>
-static __global__ void __launch_bounds__(Threads) swap_tiles(tensor_view<T, 3> a, dims first_block) {
-  constexpr int pitch = Side + 1, step = Threads / Side, loads = Side / step;
+static __global__ void __launch_bounds__(Threads) swap_tiles(tensor_view<T, 3> a, tile_order<3> order) { constexpr int pitch = Side + 1, step = Threads / Side, loads = Side / step;
   __shared__ shared_array<T, 2 * Side * pitch> tiles;
-  const index_t n = a.extent(1), count = ceil_div(n, Side);
-  const index_t batch = first_block.z + blockIdx.z, y = first_block.y + blockIdx.y, ahead = first_block.x + blockIdx.x;
-  if (2 * ahead == count && y >= ahead) return;  // halfway round from both ends is the same pair
-  const index_t start[2] = {y * Side, (y + ahead < count ? y + ahead : y + ahead - count) * Side};
+  const int n = static_cast<int>(a.extent(1)), count = ceil_div(n, Side);
+  const auto mine = order.tile(block_x());
+ const int batch = mine[0], ahead = mine[1], y = mine[2];
+  if (y >= count || (2 * ahead == count && y >= ahead)) return;  // halfway round from both ends is the same pair
+  const int start[2] = {y * Side, (y + ahead < count ? y + ahead : y + ahead - count) * Side};
   const int i = thread_x() / Side, j = thread_x() % Side;
-  const auto exists = [&](int t, int k) { return start[t] + i + k * step < n && start[1 - t] + j < n; };
-  const auto element = [&](int t, int k) -> T& { return a(batch, start[t] + i + k * step, start[1 - t] + j); };
+
+  /// Calls `f(element, k)` for this thread's elements of tile t, which lie down a column.
+  const auto for_each_of = [&](int t, auto f) {
+    const int rows = start[1 - t] + j < n ? n - start[t] - i : 0;
+    index_t offset = batch * a.stride(0) + (start[t] + i) * a.stride(1) + (start[1 - t] + j) * a.stride(2);
+    CB_UNROLL
+    for (int k = 0; k < loads; ++k, offset += step * a.stride(1))
+      if (k * step < rows) f(a.data()[offset], k);
+  };
 
   pack<T, 2 * loads> values;
+  for_each_of(0, [&](const T& element, int k) { values.set(k, element); });
+  for_each_of(1, [&](const T& element, int k) { values.set(loads + k, element); });
   CB_UNROLL
-  for (int e = 0; e < 2 * loads; ++e)
-    if (exists(e / loads, e % loads)) values.set(e, element(e / loads, e % loads));
-  CB_UNROLL
-  for (int e = 0; e < 2 * loads; ++e)
-    if (exists(e / loads, e % loads)) tiles[(i + e * step) * pitch + j] = values[e];
+  for (int k = 0; k < 2 * loads; ++k) memcpy(static_cast<void*>(&tiles[(i + k * step) * pitch + j]), &values[k], sizeof(T));
   __syncthreads();
-
-  CB_UNROLL
-  for (int e = 0; e < 2 * loads; ++e) {
-    const int t = e / loads, k = e % loads;
-    if (exists(t, k) && (t == 0 || ahead > 0)) element(t, k) = tiles[((1 - t) * Side + j) * pitch + i + k * step];
-  }
+  for_each_of(0, [&](T& element, int k) { element = tiles[(Side + j) * pitch + i + k * step]; });
+  if (ahead > 0) for_each_of(1, [&](T& element, int k) { element = tiles[j * pitch + i + k * step]; });
 }
 
 template <int Side, int Threads, class T>
 void swap_tile_pairs(const context& ctx, const tensor_view<T, 3>& a) {
   const index_t tiles = ceil_div(a.extent(1), Side);
-  for_each_launch({tiles / 2 + 1, tiles, a.extent(0)}, [&](dims grid, dims first) {
-    enqueue(ctx, {grid, Threads}, swap_tiles<Side, Threads, T>, a, first);
-  });
+  const tile_order<3> order({a.extent(0), tiles / 2 + 1, tiles}, knob(10, 8));
+  enqueue(ctx, {order.blocks(), Threads}, swap_tiles<Side, Threads, T>, a, order);
 }
 
 }  // namespace detail
@@ -82,7 +83,7 @@ struct rung<algorithm::transpose_in_place, detail::best_on_gpu> {
   static void run(const context& ctx, const tensor_view<T, 3>& a) {
     if constexpr (sizeof(T) <= 16) {
       constexpr int side = sizeof(T) <= 4 ? 64 : 32;
-      if (a.extent(1) >= side / 2) return detail::swap_tile_pairs<side, 256>(ctx, a.stride(1) == 1 ? cb::transposed(a) : a);
+      if (a.extent(1) >= side / 2) return detail::swap_tile_pairs<side, 8 * side>(ctx, a.stride(1) == 1 ? cb::transposed(a) : a);
     }
     rung<algorithm::transpose_in_place, tag::naive>::run(ctx, a);
   }

@@ -9,15 +9,15 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <int Width, int Down, int Across, class In, class Out>
-static __global__ void __launch_bounds__(Down * Across) transpose_vectorized(In in, Out out, unravel<In::rank, int> tile_at, bool down_first) {
+static __global__ void __launch_bounds__(Down * Across) transpose_vectorized(In in, Out out, tile_order<In::rank> order) {
   using T = value_t<In>;
   constexpr int rank = In::rank, row = rank - 2, column = rank - 1;
   __shared__ shared_array<T, Down * Across * Width * Width> tile;
   // The tile is already turned. XOR spreads a column of it over the banks, as padding would.
   const auto slot = [](int j, int i_pack) { return tile.data() + (j * Down + (i_pack ^ (j / Width % 8))) * Width; };
 
-  const auto corner = tile_at(block_x());
-  const int top = (down_first ? corner[column] : corner[row]) * Down * Width, left = (down_first ? corner[row] : corner[column]) * Across * Width;
+  const auto corner = order.tile(block_x());  // in the output
+  const int top = corner[column] * Down * Width, left = corner[row] * Across * Width;
   const auto exists = [&](int i, int j) { return top + i < in.extent(row) && left + j < in.extent(column); };
 
   const int i = thread_x() / Across * Width, j = thread_x() % Across * Width;
@@ -39,12 +39,12 @@ static __global__ void __launch_bounds__(Down * Across) transpose_vectorized(In 
 }
 
 template <int Width, square_tuning Tuning, class In, class Out>
-void transpose_in_squares(const context& ctx, const In& in, const Out& out, bool down_first = false) {
+void transpose_in_squares(const context& ctx, const In& in, const Out& out) {
   constexpr int rank = In::rank;
-  auto tiles = boxes_over(in.shape(), unit_box<rank>().with(rank - 2, Tuning.down * Width).with(rank - 1, Tuning.across * Width));
-  if (down_first) std::swap(tiles[rank - 1], tiles[rank - 2]);
-  enqueue(ctx, {tiles.product(), Tuning.down * Tuning.across}, transpose_vectorized<Width, Tuning.down, Tuning.across, In, Out>,
-          in, out, unravel<rank, int>(tiles), down_first);
+  const auto tile = unit_box<rank>().with(rank - 2, Tuning.across * Width).with(rank - 1, Tuning.down * Width);
+ const tile_order<rank> order(boxes_over(out.shape(), tile), knob(10, Tuning.band));
+  enqueue(ctx, {order.blocks(), Tuning.down * Tuning.across}, transpose_vectorized<Width, Tuning.down, Tuning.across, In, Out>,
+          in, out, order);
 }
 
 /// Copies between operands of one shape, whose offsets fit an `int`. The output's order is row-major;
@@ -58,8 +58,8 @@ void copy_through_tiles(const context& ctx, const In& in, const Out& out, const 
     const int fastest = across[rank - 1];
     const auto from = cb::transposed(move_axis(in, fastest, rank - 2));
     const auto to = move_axis(out, fastest, rank - 2);
-    // A tile that is half empty has too little in flight.
-    const auto fills = [](index_t extent, int side) { return 4 * extent >= 3 * round_up(extent, side); };
+    // A tile that is mostly empty has too little in flight.
+    const auto fills = [](index_t extent, int side) { return (width >= 8 ? 4 : 3) * extent >= 2 * round_up(extent, side); };
     if (fastest != rank - 1 && all_packs<width>(from) && all_packs<width>(to) &&
         fills(from.extent(rank - 2), tuning.down * width) && fills(from.extent(rank - 1), tuning.across * width))
       return transpose_in_squares<width, tuning>(ctx, from, to);

@@ -13,6 +13,7 @@ namespace detail {
 template <int Span, int Threads, bool Turned, class T>
 __device__ void fetch_panels(unsigned to, const tensor_view<const T, 3>& x, index_t batch, index_t first, index_t first_k) {
   constexpr int chunk = widest_access / sizeof(T), rows_at_once = Threads / 8;
+ static_assert(rows_at_once <= step_depth<T>);
   const int row = thread_x() / 8, column = thread_x() % 8 * chunk;
   const index_t top = (Turned ? first_k : first) + row, left = (Turned ? first : first_k) + column;
   const int rows_left = static_cast<int>(x.extent(1) - top), columns_left = static_cast<int>(x.extent(2) - left);
@@ -20,7 +21,7 @@ __device__ void fetch_panels(unsigned to, const tensor_view<const T, 3>& x, inde
   to += swizzled(row, column * int{sizeof(T)});
   CB_UNROLL
   for (int r = 0; r < Span; r += rows_at_once) {
-    const int down = Turned ? r % panel_rows : r, across = Turned ? r / panel_rows * panel_rows : 0;
+    const int down = Turned ? r % step_depth<T> : r, across = Turned ? r - down : 0;
     const int elements = down < rows_left ? clamp(columns_left - across, 0, chunk) : 0;
     ptx::copy_async(to + r * panel_row_bytes, elements > 0 ? corner + down * x.stride(1) + across : x.data(), elements * int{sizeof(T)});
   }
@@ -31,10 +32,15 @@ template <class T, bool Turned>
 __device__ ptx::fragment<T> read_fragment(const unsigned char* panels, int first, int s) {
   const int lane = thread_x() % warp_size;
   if constexpr (std::same_as<T, double>) {
-    // Any four of k make a slice, if a and b agree. These four meet no bank conflict.
-    const int byte = 16 * s + lane % 2 * 8 + lane / 2 % 2 * 64;
-    const auto* const upper = reinterpret_cast<const double*>(panels + first * panel_row_bytes + swizzled(lane / 4, byte));
-    return {{upper[0], upper[8 * step_depth<T>]}};
+    // Any elements of k make a slice, if a and b agree. These meet no bank conflict, turned or not.
+    constexpr int quads = ptx::fragment<T>::depth / 4;
+    ptx::fragment<T> f;
+    CB_UNROLL
+    for (int e = 0; e < 2 * quads; ++e) {
+      const int t = lane % 4, l = t % 2 + t / 2 * 8 + 2 * ((s * quads + e / 2) ^ t), i = lane / 4 + e % 2 * 8;
+      f.values[e] = *reinterpret_cast<const double*>(panels + first * panel_row_bytes + (Turned ? swizzled(l, 8 * i) : swizzled(i, 8 * l)));
+    }
+    return f;
   } else if constexpr (Turned) {
     const int byte = (first % panel_rows + lane / 8 % 2 * 8) * int{sizeof(T)};
     return ptx::load_matrices<T, true>(shared_address(panels) + first / panel_rows * panel_bytes + 16 * s * panel_row_bytes + swizzled(lane / 16 * 8 + lane % 8, byte));
@@ -52,10 +58,10 @@ struct warp_tile {
   __device__ static int top() { return thread_x() / warp_size / Tuning::warps_across * Tuning::warp_rows; }
   __device__ static int left() { return thread_x() / warp_size % Tuning::warps_across * Tuning::warp_columns; }
 
-  template <bool ATurned, bool BTurned>
-  __device__ void multiply(const unsigned char* stage) {
+  /// `meanwhile()` runs once the tensor cores have something to get on with.
+  template <bool ATurned, bool BTurned, class F> __device__ void multiply(const unsigned char* stage, F meanwhile) {
     CB_UNROLL
-    for (int s = 0; s < slices_per_step; ++s) {
+    for (int s = 0; s < step_depth<T> / ptx::fragment<T>::depth; ++s) {
       const auto a = make_pack<ptx::fragment<T>, down>([&](int i) { return read_fragment<T, ATurned>(stage, top() + 16 * i, s); });
       const auto b = make_pack<ptx::fragment<T>, across>([&](int j) {
         return read_fragment<T, BTurned>(stage + Tuning::rows * panel_row_bytes, left() + 16 * j, s);
@@ -63,8 +69,8 @@ struct warp_tile {
       CB_UNROLL
       for (int e = 0; e < down * 2 * across; ++e) {
         const int i = e / (2 * across), j = e % (2 * across);
-        ptx::mma(strips[i].sums + 4 * j, a[i], b[j / 2], j % 2);
-      }
+        ptx::mma(strips[i].sums + 4 * j, a[i], b[j / 2], j % 2); }
+ if (s == 0) meanwhile();
     }
   }
 
@@ -103,13 +109,13 @@ __device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_view<con
   };
 
   [[maybe_unused]] warp_tile<Tuning> of_step;
-  for (int pass = 1 - stages; pass < passes; ++pass) {
+  for (int pass = 0; pass < stages - 1; ++pass) fetch(pass);
+  for (int pass = 0; pass < passes; ++pass) {
     ptx::wait_for_copies<stages - 2>();
     __syncthreads();  // this pass's stage is full, and the last pass's is free
-    fetch(pass + stages - 1);
-    if (pass < 0) continue;
-    (Tuning::planes == 1 ? total : of_step).template multiply<ATurned, BTurned>(stage(pass));
-    if (Tuning::planes > 1 && pass % passes_per_step == passes_per_step - 1) of_step.drain_into(total);
+    
+    (Tuning::planes == 1 ? total : of_step).template multiply<ATurned, BTurned>(stage(pass), [&] { fetch(pass + stages - 1); });
+ if (Tuning::planes > 1 && pass % passes_per_step == passes_per_step - 1) of_step.drain_into(total);
   }
 }
 
@@ -124,9 +130,9 @@ static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_mul
     with_layouts<T>(a.k_is_last, b.k_is_last, [&](auto a_turned, auto b_turned) {
       ampere_main_loop<Tuning, a_turned.value, b_turned.value>(mine, a.node, b.node, task);
     });
-    to.deliver(task, [&](const auto& out, index_t batch, bool packs) {
+    to.deliver(task, [&](const auto& out, index_t batch) {
       CB_UNROLL
-      for (int i = 0; i < mine.down; ++i) mine.strips[i].store(out, batch, task.top + mine.top() + i * strip_rows, task.left + mine.left(), packs);
+      for (int i = 0; i < mine.down; ++i) mine.strips[i].store(out, batch, task.top + mine.top() + i * strip_rows, task.left + mine.left(), to.takes_packs());
     });
   }
 }

@@ -39,14 +39,24 @@ struct tensor_product {
   product_size size;
   Output out;
   gate only_if{};
+
+  tensor_product rows(index_t first, index_t last) const {
+    const auto by_span = a.k_is_last ? a.node : cb::transposed(a.node);
+    const Output some{cb::slice(out.c, 1, first, last), out.epilogue, out.origin.with(1, out.origin[1] + first)};
+    return {{cb::slice(by_span, 1, first, last), a.k_is_last}, b, {size.batches, last - first, size.n, size.k}, some, only_if};
+  }
 };
+
+/// Tensor cores can take these types with rows that run along m or n, in square panels.
+template <class T>
+concept turnable = sizeof(T) == 2 || sizeof(T) == 8;
 
 /// Calls `f(a_is_turned, b_is_turned)` with constants. A factor is turned if its rows run along m or n.
 template <class T, class F>
 __device__ void with_layouts(bool a_k_is_last, bool b_k_is_last, F f) {
   constexpr std::true_type turned;
   constexpr std::false_type plain;
-  if constexpr (sizeof(T) != 2) {
+  if constexpr (!turnable<T>) {
     f(plain, plain);
   } else if (a_k_is_last) {
     b_k_is_last ? f(plain, plain) : f(plain, turned);
@@ -71,7 +81,7 @@ inline index_t padded_row(index_t elements, index_t element_bytes) {
 template <class T, class Node>
 bool feeds_tensor_cores(const oriented<Node>& x) {
   if constexpr (is_view<Node>) {
-    return (x.k_is_last || sizeof(T) == 2) && packable<widest_access / sizeof(T)>(x.node) && x.node.stride(0) >= 0 &&
+    return (x.k_is_last || turnable<T>) && packable<widest_access / sizeof(T)>(x.node) && x.node.stride(0) >= 0 &&
            (x.node.stride(1) > 0 || x.node.extent(1) == 1);
   } else {
     return false;
@@ -85,7 +95,7 @@ void with_tensor_factor(const context& ctx, const Node& by_span, F f) {
   if constexpr (is_view<Node>) {
     if (feeds_tensor_cores<T>(given)) return f(given);
   }
-  const bool k_is_last = given.k_is_last || sizeof(T) != 2 || by_span.extent(1) < 64;
+  const bool k_is_last = given.k_is_last || !turnable<T> || by_span.extent(1) < 64;
   const Node source = oriented<Node>(without_repeats(by_span), k_is_last).node;
   const coords<3> padded = source.shape().with(2, padded_row(source.extent(2), sizeof(T)));
   const scratch<T> storage(ctx, padded.product());

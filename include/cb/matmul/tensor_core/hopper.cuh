@@ -30,10 +30,12 @@ __device__ void consume(hopper_shared<Tuning>& shared, const hopper_job<Destinat
     });
 
     const index_t top = task.top + warp * strip_rows;
-    if constexpr (Tuning::store_buffers > 0 && may_be_mapped<decltype(job.to.out)>) {
-      if (job.c.exists && mine.lies_within(job.to.out, top, task.left)) return writer.write(mine, job.to.out, task.batch, top, task.left);
-    }
-    job.to.deliver(task, [&](const auto& out, index_t batch, bool packs) { mine.store(out, batch, top, task.left, packs); });
+    job.to.deliver(task, [&]<class Output>(const Output& out, index_t batch) {
+      if constexpr (Tuning::store_buffers > 0 && may_be_mapped<Output>) {
+        if (job.c.exists && mine.lies_within(out, top, task.left)) return writer.write(mine, out, batch, top, task.left);
+      }
+      mine.store(out, batch, top, task.left, Tuning::store_buffers == 0 && job.to.takes_packs());
+    });
   });
   writer.drain();
 }
@@ -42,6 +44,7 @@ template <class Tuning, class Destination>
 static __global__ void __launch_bounds__(Tuning::threads, 1) matmul_hopper([[maybe_unused]] const __grid_constant__ hopper_job<Destination> job) {
   if constexpr (this_pass == generation::hopper && Tuning::consumers > 0) {
     if (!job.only_if.is_open()) return;
+    let_next_kernel_start();
     auto& shared = hopper_shared<Tuning>::get();
     if (thread_x() == 0) {
       ptx::prefetch_map(job.a.map);
@@ -66,6 +69,7 @@ static __global__ void __launch_bounds__(Tuning::threads, 1) matmul_hopper([[may
       consume(shared, job, warpgroup - 1);
     }
     if (job.work.size > 1) ptx::meet_cluster();  // the other block may still arrive at this one's barriers
+    wait_for_previous_kernel();  // so that the end of a remainder is the end of the whole product
   }
 }
 
@@ -77,25 +81,42 @@ mapped_factor map_factor(const context& ctx, const tensor_factor<T>& x) {
 }
 
 template <class Tuning, class T, class Output>
-void start_hopper(const context& ctx, const tensor_product<T, Output>& p, int parts, int cluster_size) {
+void start_hopper(const context& ctx, const tensor_product<T, Output>& p, int parts, bool overlaps) {
+  const index_t tiles_down = ceil_div(p.size.m, Tuning::rows);
+  const int cluster_size = knob(6, Tuning::in_pairs && (tiles_down % 2 == 0 || tiles_down > 16) ? 2 : 1);  // an odd tile out idles a block
   tile_shape of_cluster = Tuning::shape;
   of_cluster.rows *= cluster_size;
   const tile_schedule schedule(p.size, of_cluster, parts);
   const index_t clusters = lesser(schedule.tasks(), device_info().multiprocessors / cluster_size);
-  with_destination<tensor_sum_t<T>, 2>(ctx, schedule, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
-    const hopper_job<To> job{map_factor(ctx, p.a), map_factor(ctx, p.b), to.is_final() ? map_output(ctx, p.out) : mapped_output{}, to,
+  with_destination<tensor_sum_t<T>, 2, true>(ctx, schedule, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
+    const hopper_job<To> job{map_factor(ctx, p.a), map_factor(ctx, p.b), to.is_final() ? map_output(ctx, p.out) : map_output(ctx, to.partials), to,
                              {schedule, static_cast<int>(schedule.tasks()), cluster_size}, p.only_if};
     const config shape{clusters * cluster_size, Tuning::threads, sizeof(hopper_shared<Tuning>) + hopper_shared<Tuning>::alignment};
-    start_clusters(ctx, shape, cluster_size, matmul_hopper<Tuning, To>, job);
+    start_kernel({cluster_size, overlaps}, ctx, shape, matmul_hopper<Tuning, To>, job);
   });
 }
 
-template <class... Tunings, class T, class Output>
+/// Tiles that don't come out even over the multiprocessors leave most of them idle through a last wave. Then it is
+/// quicker to stop at the last whole wave, and do the remaining rows with smaller tiles. `Largest` has the first part.
+template <class Largest, class... Smaller, class T, class Output>
 void multiply_on_hopper(const context& ctx, const tensor_product<T, Output>& p) {
-  with_best_tuning<Tunings...>(p.size, sizeof(tensor_sum_t<T>), [&]<class Tuning>(int parts) {
-    const index_t tiles_down = ceil_div(p.size.m, Tuning::rows);
-    start_hopper<Tuning>(ctx, p, parts, tiles_down % 2 == 0 || tiles_down > 16 ? 2 : 1);  // an odd tile out idles a block
-  });
+  constexpr std::size_t sum_bytes = sizeof(tensor_sum_t<T>);
+  constexpr double second_launch_cycles = 3000;
+  const auto start_best = [&](const tensor_product<T, Output>& piece, bool overlaps) {
+    with_best_tuning<Largest, Smaller...>(piece.size, sum_bytes, [&]<class Tuning>(int parts) { start_hopper<Tuning>(ctx, piece, parts, overlaps); });
+  };
+  const auto cycles = [&](const product_size& size) { return std::min({forecast_for(size, Largest::shape, sum_bytes).cycles, forecast_for(size, Smaller::shape, sum_bytes).cycles...}); };
+
+  const index_t band = 2 * Largest::rows, tiles_in_band = 2 * p.size.batches * ceil_div(p.size.n, Largest::columns);
+  const index_t multiprocessors = device_info().multiprocessors;
+  const index_t whole_waves = ceil_div(p.size.m, band) * tiles_in_band / multiprocessors;
+  const index_t cut = whole_waves * multiprocessors / tiles_in_band * band;
+  if (cut == 0 || cut >= p.size.m || knob(7, 0)) return start_best(p, false);
+
+  const auto most = p.rows(0, cut), remainder = p.rows(cut, p.size.m);
+  if (cycles(most.size) + cycles(remainder.size) + second_launch_cycles >= cycles(p.size)) return start_best(p, false);
+  start_hopper<Largest>(ctx, most, 1, false);
+  start_best(remainder, true);
 }
 
 }  // namespace detail

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cb/matmul/tensor_core/factors.cuh>
-#include <cb/reduce_axis/algorithm.cuh>
+#include <cb/operand/row.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {

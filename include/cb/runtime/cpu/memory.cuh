@@ -27,6 +27,8 @@ inline void copy_bytes(const context& /*ctx*/, void* to, const void* from, std::
   std::memcpy(to, from, bytes);
 }
 
+inline unsigned* counter_of_stream(const context& /*ctx*/) { return nullptr; }
+
 /// Lends room for a result only: scratch costs too little here to be worth keeping.
 class workspace_loan {
  public:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cb/runtime/cuda/device.cuh>
+#include <cb/runtime/cuda/stream.cuh>
 
 namespace CB_LOCAL cb {
 
@@ -18,23 +19,23 @@ inline dim3 to_dim3(dims d) {
   return {static_cast<unsigned>(d.x), static_cast<unsigned>(d.y), static_cast<unsigned>(d.z)};
 }
 
-/// Starts the blocks in clusters, whose members run at the same time and can reach each other's shared memory.
 /// Unlike `<<< >>>`, the call below returns its own status, so a caller's stale error isn't taken for ours.
 template <class... Params>
-void start_clusters(const context& ctx, const config& shape, int cluster_size, void (*kernel)(Params...), const std::type_identity_t<Params>&... args) {
+void start_kernel(launch_extras extras, const context& ctx, const config& shape, void (*kernel)(Params...), const std::type_identity_t<Params>&... args) {
   const auto* entry = reinterpret_cast<const void*>(kernel);
   allow_shared(ctx.call, entry, shape.shared_bytes);
-  cudaLaunchAttribute cluster{};
-  cluster.id = cudaLaunchAttributeClusterDimension;
-  cluster.val.clusterDim = {static_cast<unsigned>(cluster_size), 1, 1};
-  const cudaLaunchConfig_t launch{to_dim3(shape.grid), to_dim3(shape.block), shape.shared_bytes, ctx.stream, &cluster, cluster_size > 1 ? 1U : 0U};
+  cudaLaunchAttribute attributes[2] = {};
+  cudaLaunchConfig_t launch{to_dim3(shape.grid), to_dim3(shape.block), shape.shared_bytes, ctx.stream, attributes, 0};
+  if (extras.cluster_size > 1) {
+    attributes[launch.numAttrs].id = cudaLaunchAttributeClusterDimension;
+    attributes[launch.numAttrs++].val.clusterDim = {static_cast<unsigned>(extras.cluster_size), 1, 1};
+  }
+  if (extras.overlaps && !is_capturing(ctx)) {  // a graph may put an allocation between the two
+    attributes[launch.numAttrs].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[launch.numAttrs++].val.programmaticStreamSerializationAllowed = 1;
+  }
   void* addresses[] = {const_cast<void*>(static_cast<const void*>(&args))..., nullptr};
   check(cudaLaunchKernelExC(&launch, entry, addresses), ctx.call);
-}
-
-template <class... Params>
-void start_kernel(const context& ctx, const config& shape, void (*kernel)(Params...), const std::type_identity_t<Params>&... args) {
-  start_clusters(ctx, shape, 1, kernel, args...);
 }
 
 }  // namespace detail

@@ -1,0 +1,22 @@
+// On Hopper a kernel may start while the one ahead of it in the stream still runs, which hides the gap between them.
+// Only code built for Hopper can wait for that one, so only such code may be launched that way.
+#pragma once
+
+#include <cb/runtime/config.cuh>
+
+namespace cb::detail {
+
+__device__ inline void let_next_kernel_start() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/// Returns once the kernel ahead has ended, and its writes can be seen.
+__device__ inline void wait_for_previous_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+}  // namespace cb::detail

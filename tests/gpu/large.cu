@@ -1,0 +1,119 @@
+// Sizes past 2^31 and 2^32, where a 32-bit index anywhere would show.
+#include <cb/cb.cuh>
+
+#include "../support/testing.cuh"
+
+using namespace testing;
+TEST_SUITE_BEGIN("large");
+
+namespace {
+
+constexpr index_t huge = (index_t{1} << 32) + 1;
+using bytes = cb::uninitialized_vector<std::uint8_t>;
+
+/// Unlike the index's low bits, this differs between i and i - 2^32.
+struct pattern {
+  __host__ __device__ std::uint8_t operator()(index_t i) const { return static_cast<std::uint8_t>(i % 251); }
+};
+
+struct turned_pattern {
+  index_t rows, columns;
+  __host__ __device__ std::uint8_t operator()(index_t i) const { return pattern{}(i % rows * columns + i / rows); }
+};
+
+struct doubled_pattern {
+  __host__ __device__ std::uint8_t operator()(index_t i) const { return static_cast<std::uint8_t>(2 * pattern{}(i)); }
+};
+
+template <class Expected>
+__global__ void count_differences(const std::uint8_t* x, index_t n, Expected expected, int* differences) {
+  for (const index_t i : cb::grid_stride(n))
+    if (x[i] != expected(i)) *differences = 1;
+}
+
+template <class Expected>
+bool holds(const bytes& x, Expected expected) {
+  const mirrored<int> differences{0};
+  cb::launch({4096, 256}, count_differences<Expected>, x.data().get(), static_cast<index_t>(x.size()), expected, differences.device.data());
+  return differences.matches();
+}
+
+bytes patterned(index_t n) {
+  bytes x(n);
+  cb::copy(cb::generate(pattern{}, n), x);
+  return x;
+}
+
+bool has_room() {
+  try {
+    return cb::device_info().memory_bytes >= std::size_t{15} << 30;
+  } catch (const cb::cuda_error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+TEST_CASE("max of iota") {
+  for_each_runnable(cb::reduce_strategies, [](auto via) {
+    for (const index_t n : {index_t{INT32_MAX}, huge}) CHECK(cb::max(via, cb::iota(n)) == n - 1);
+  });
+  CHECK(cb::argmax(cb::iota(huge)).index == huge - 1);
+}
+
+TEST_CASE("add" * doctest::skip(!has_room())) {
+  const bytes x = patterned(huge);
+  bytes y(huge);
+  for_each_runnable(cb::transform_strategies, [&](auto via) {
+    cb::fill(y, 1);
+    cb::add(via, x, x, y);
+    CHECK(holds(y, doubled_pattern{}));
+  });
+}
+
+TEST_CASE("transpose" * doctest::skip(!has_room())) {
+  for (const turned_pattern shape : {turned_pattern{2100001, 4}, {4, 2100001}, {65552, 65536}, {46349, 46351}}) {
+    const bytes x = patterned(shape.rows * shape.columns);
+    bytes y(x.size());
+    for_each_runnable(std::tuple{cb::via::naive, cb::via::tiled, cb::via::padded, cb::via::vectorized, cb::via::thrust, cb::via::best}, [&](auto via) {
+      cb::fill(y, 1);
+      cb::transpose(via, cb::view(x, shape.rows, shape.columns), cb::view(y, shape.columns, shape.rows));
+      CHECK(holds(y, shape));
+    });
+  }
+  bytes square = patterned(index_t{65537} * 65537);
+  cb::transpose_in_place(cb::view(square, 65537, 65537));
+  CHECK(holds(square, turned_pattern{65537, 65537}));
+}
+
+TEST_CASE("sums along an axis, histograms and products" * doctest::skip(!has_room())) {
+  constexpr index_t rows = 17111450;  // of 251, just past 2^32
+  const bytes x = patterned(rows * 251);
+  const auto table = cb::view(x, rows, 251);
+  mirrored<index_t> of_row(dense(rows)), of_column(dense(251));
+  const auto all_are = [](const auto& values, index_t value) { return std::ranges::count(values, value) == std::ssize(values); };
+  cb::reduce_axis(table, 1, of_row.device, cb::sum);
+  CHECK(all_are(of_row.values(), 251 * 250 / 2));
+  cb::reduce_axis(table, 0, of_column.device, cb::sum);
+  CHECK(of_column.values()[250] == 250 * rows);
+  cb::histogram(x, of_column.device, 0, 251);
+  CHECK(all_are(of_column.values(), rows));
+  cb::histogram(x, cb::view(of_column.device, 1), 0, 251);
+  CHECK(of_column.values()[0] == rows * 251);
+
+  const mirrored<std::uint8_t, 2> ones(dense(251, 1), [] { return 1; });
+  for_each_runnable(std::tuple{cb::via::naive, cb::via::tiled, cb::via::register_tiled}, [&](auto via) {
+    cb::fill(of_row.device, 0);
+    cb::matmul(via, table, ones.device, cb::view(of_row.device, rows, 1));
+    CHECK(all_are(of_row.values(), 251 * 250 / 2));
+  });
+}
+
+TEST_CASE("histograms count past float's integers, and into tens of millions of bins") {
+  constexpr index_t n = (1 << 24) + 1, bins = 50000000;
+  mirrored<int> counts(dense(bins));
+  cb::histogram(cb::iota(n) * 0.0, cb::view(counts.device, 4), 0, 1);
+  CHECK(counts.values()[0] == n);
+  cb::histogram(cb::iota(2 * bins) * 0.5, counts.device, 0, bins);
+  CHECK(std::ranges::count(counts.values(), 2) == bins);
+}

@@ -1,0 +1,147 @@
+#include <cb/operand/overlap.cuh>
+#include <cb/transform.cuh>
+
+#include <thrust/device_vector.h>
+#include <thrust/iterator/reverse_iterator.h>
+#include <thrust/scan.h>
+
+#include <set>
+
+#include "support/testing.cuh"
+
+using namespace testing;
+TEST_SUITE_BEGIN("operands");
+
+namespace {
+
+using ints = std::vector<int>;
+
+template <class Operand>
+ints values_of(const Operand& x) {
+  mirrored<int, Operand::rank> out(layout<Operand::rank>{x.shape()});
+  cb::copy(cb::via::grid_stride, x, out.device);
+  return out.values();
+}
+
+struct digits {
+  __host__ __device__ index_t operator()(index_t i, index_t j) const { return 10 * i + j; }
+};
+
+struct three_digits {
+  __host__ __device__ int operator()(int a, int b, int c) const { return 100 * a + 10 * b + c; }
+};
+
+struct identity_matrix {
+  static constexpr int rank = 2;
+  index_t side;
+  index_t extent(int /*axis*/) const { return side; }
+  __host__ __device__ int operator()(index_t i, index_t j) const { return i == j ? 1 : 0; }
+};
+
+}  // namespace
+
+static_assert(cb::operand_like<thrust::device_vector<float>> && cb::operand_like<cuda::std::span<const int>> && cb::operand_like<identity_matrix>);
+static_assert(!cb::operand_like<std::vector<float>> && !cb::operand_like<float*>);
+static_assert(cb::output_like<thrust::device_vector<float>&> && !cb::output_like<const thrust::device_vector<float>&>);
+static_assert(!cb::output_like<decltype(cb::iota(3))> && std::is_trivially_copyable_v<cb::tensor_view<float, 3>>);
+static_assert(std::random_access_iterator<decltype(cb::iota(3).begin())>);
+
+TEST_CASE("views and windows show the values that they should") {
+  const thrust::device_vector<int> x(ints{0, 1, 2, 3, 4, 5});
+  const auto m = cb::view(x, 2, std::size_t{3});
+  CHECK(values_of(cb::transposed(m)) == ints{0, 3, 1, 4, 2, 5});
+  CHECK(values_of(cb::column_major(x, 2, 2, 3)) == ints{0, 3, 1, 4});
+  CHECK(values_of(cb::strided(x.data() + 1, {2, 2}, {0, 2})) == ints{1, 3, 1, 3});
+  CHECK(values_of(cb::slice(m, -1, 1, 3)) == ints{1, 2, 4, 5});
+  CHECK(values_of(cb::select(m, 1, 2)) == ints{2, 5});
+  CHECK(values_of(cb::permuted(cb::view(x, 1, 2, 3), {2, 0, 1})) == ints{0, 3, 1, 4, 2, 5});
+  CHECK(values_of(cb::view(cb::transposed(m).mdspan())) == ints{0, 3, 1, 4, 2, 5});
+  CHECK(values_of(cb::view(cuda::std::span(x.data().get(), 2))) == ints{0, 1});
+  CHECK(values_of(cb::range(x.begin() + 4, x.end())) == ints{4, 5});
+  CHECK(values_of(cb::slice(cb::range(x.rbegin(), x.rend()), 0, 1, 3)) == ints{4, 3});
+}
+
+TEST_CASE("expressions broadcast, and take windows as views do") {
+  const thrust::device_vector<int> x(ints{100, 200, 300});
+  const auto grid = cb::generate(digits{}, 2, 3);
+  CHECK(values_of(grid + x) == ints{100, 201, 302, 110, 211, 312});
+  CHECK(values_of(cb::select(cb::transposed(-grid * 2), 0, 1)) == ints{-2, -22});
+  CHECK(values_of(cb::view(x, 3, 1) / 100 - cb::iota(2)) == ints{1, 0, 2, 1, 3, 2});
+  CHECK(values_of(cb::map(cb::maximum{}, identity_matrix{2}, 0)) == ints{1, 0, 0, 1});
+  CHECK_THROWS_WITH_AS(grid + cb::iota(2), "cb::map: an operand of shape 2 doesn't broadcast to 2x3", cb::argument_error);
+}
+
+TEST_CASE("Thrust reads and writes through an operand's iterators") {
+  thrust::device_vector<int> x(6);
+  const auto doubled = cb::map(cb::cast<int>{}, cb::iota(6) * 2);
+  thrust::inclusive_scan(doubled.begin(), doubled.end(), cb::transposed(cb::view(x, 3, 2)).begin());
+  CHECK(values_of(cb::view(x)) == ints{0, 12, 2, 20, 6, 30});
+}
+
+TEST_CASE("bad shapes and axes are refused") {
+  thrust::device_vector<int> x(6);
+  const auto m = cb::view(x, 2, 3);
+  CHECK_THROWS_WITH_AS(cb::view(x, 2, 4), "cb::view: the shape 2x4 with strides 4x1 doesn't fit in 6 elements", cb::argument_error);
+  CHECK_THROWS_AS(cb::view(x, -2, -3), cb::argument_error);
+  CHECK_THROWS_AS(cb::view(x.data(), index_t{1} << 32, index_t{1} << 32), cb::argument_error);
+  CHECK_THROWS_AS(cb::view(cb::transposed(m), 6), cb::argument_error);
+  CHECK_THROWS_AS(cb::view(static_cast<int*>(nullptr), 1), cb::argument_error);
+  CHECK_THROWS_AS(cb::strided(x, {2}, {-1}), cb::argument_error);
+  CHECK_THROWS_AS(cb::column_major(x, 3, 2, 2), cb::argument_error);
+  CHECK_THROWS_AS(cb::slice(m, 2, 0, 1), cb::argument_error);
+  CHECK_THROWS_AS(cb::slice(m, 1, 2, 4), cb::argument_error);
+  CHECK_THROWS_AS(cb::select(m, 0, 2), cb::argument_error);
+  CHECK_THROWS_AS(cb::permuted(m, {1, 1}), cb::argument_error);
+  CHECK_THROWS_AS(cb::iota(-1), cb::argument_error);
+  CHECK_THROWS_AS(cb::range(x.end(), x.begin()), cb::argument_error);
+  CHECK_THROWS_AS(cb::zip(x, cb::iota(0).size() == 0 ? cb::view(x, 5) : cb::view(x)), cb::argument_error);
+}
+
+TEST_CASE("the overlap test agrees with brute force") {
+  dice die(1);
+  alignas(4) static std::uint8_t memory[4096];
+  const auto random_view = [&]<class T>(T* first) {
+    return cb::strided(first + 400 / sizeof(T) + die.roll(0, 24), {die.roll(0, 4), die.roll(1, 4), die.roll(1, 3)}, {die.roll(-9, 30), die.roll(-3, 9), die.roll(-2, 4)});
+  };
+  const auto bytes_of = [](const auto& v) {
+    std::multiset<const void*> bytes;
+    for_each_point(v.shape(), [&](const auto& at) {
+      for (std::size_t b = 0; b < sizeof(v[at]); ++b) bytes.insert(reinterpret_cast<const char*>(&v[at]) + b);
+    });
+    return bytes;
+  };
+  int overlaps = 0;
+  for (int trial = 0; trial < 4000; ++trial) {
+    const auto a = random_view(memory);
+    const auto b = random_view(reinterpret_cast<std::uint32_t*>(memory));
+    const auto of_a = bytes_of(a), of_b = bytes_of(b);
+    const bool shared = std::ranges::any_of(of_a, [&](const void* byte) { return of_b.contains(byte); });
+    overlaps += shared ? 1 : 0;
+    REQUIRE(cb::detail::footprint(a).overlaps(cb::detail::footprint(b)) == shared);
+    REQUIRE(cb::detail::footprint(b).overlaps_itself() == (std::ranges::adjacent_find(of_b) != of_b.end()));
+  }
+  CHECK(overlaps > 400);
+}
+
+TEST_CASE_TEMPLATE("division by multiplication is exact", I, int, index_t) {
+  dice die(2);
+  constexpr I most = std::numeric_limits<I>::max();
+  for (int trial = 0; trial < 20000; ++trial) {
+    const auto d = static_cast<I>(die.roll(1, most >> die.roll(0, 8 * sizeof(I) - 2)));
+    for (const I n : {static_cast<I>(die.roll(1, most)), most, d, d - 1, most / d * d - 1}) REQUIRE(cb::detail::divisor<I>(d).divide(n) == n / d);
+  }
+}
+
+TEST_CASE("functors and combinators") {
+  CHECK(cb::pipe(cb::minus{}, cb::absolute{}, cb::sqrt{})(1, 10) == 3.0);
+  CHECK(cb::bind_front(cb::minus{}, 10)(3) == 7);
+  CHECK(cb::bind_back(cb::minus{}, 10)(3) == -7);
+  const three_digits number;
+  CHECK(cb::bind_front(number, 1, 2)(3) == 123);
+  CHECK(cb::bind_back(number, 1, 2)(3) == 312);
+  CHECK(cb::exp{}(0.0F) == 1.0F);
+  CHECK(cb::relu{}(-2) == 0);
+  CHECK(cb::maximum{}(1, 2.5) == 2.5);
+  for (const float result : {cb::minimum{}(not_a_number, 1.0F), cb::minimum{}(1.0F, not_a_number), cb::maximum{}(not_a_number, 1.0F), cb::maximum{}(1.0F, not_a_number)})
+    CHECK(std::isnan(result));
+}

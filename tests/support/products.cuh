@@ -1,0 +1,54 @@
+// Products of small whole numbers, which every strategy must get exactly right.
+#pragma once
+
+#include <cb/matmul.cuh>
+
+#include "testing.cuh"
+
+namespace testing {
+
+/// Shows that it ran once, with the right indices.
+struct stamp {
+  template <class Sum>
+  __host__ __device__ Sum operator()(Sum sum, index_t batch, index_t i, index_t j) const {
+    return sum + static_cast<Sum>((batch * 5 + i * 3 + j) % 7);
+  }
+};
+
+template <class T, class Out = T>
+struct factors {
+  mirrored<T, 3> a, b;
+  mirrored<Out, 3> c;
+
+  /// `size` is batches, m, n, k. One factor in four is shared by the whole batch.
+  template <class Next>
+  factors(dice& die, const coords<4>& size, Next next)
+      : a(layout<3>::random(die, {die.one_in(4) ? 1 : size[0], size[1], size[3]}), next),
+        b(layout<3>::random(die, {die.one_in(4) ? 1 : size[0], size[3], size[2]}), next), c(layout<3>::random(die, {size[0], size[1], size[2]})) {}
+
+  factors(dice& die, const coords<4>& size) : factors(die, size, [&] { return static_cast<int>(die.roll(-3, 3)); }) {}
+
+  /// Whether c holds `finish(sum, batch, i, j)`, where `sum = step(sum, a, b)` for each k.
+  template <class Sum, class Step, class Finish>
+  bool holds(const Sum& zero, Step step, Finish finish) const {
+    for_each_point(c.host.shape(), [&](const auto& at) {
+      const T* x = &a.host(at[0] % a.host.extent(0), at[1], 0);
+      const T* y = &b.host(at[0] % b.host.extent(0), 0, at[2]);
+      Sum sum = zero;
+      for (index_t l = 0; l < a.host.extent(2); ++l) sum = step(sum, x[l * a.host.stride(2)], y[l * b.host.stride(1)]);
+      c.host[at] = convert<Out>(finish(sum, at[0], at[1], at[2]));
+    });
+    return c.matches();
+  }
+
+  template <class Finish = cb::detail::no_epilogue>
+  bool holds_product(Finish finish = {}) const {
+    return holds(0.0, [](double sum, const T& x, const T& y) { return sum + convert<double>(x) * convert<double>(y); }, finish);
+  }
+
+  std::string text() const {
+    return "a " + a.host.shape().text() + " by " + a.host.strides().text() + ", b " + b.host.shape().text() + " by " + b.host.strides().text() + ", c by " + c.host.strides().text();
+  }
+};
+
+}  // namespace testing
