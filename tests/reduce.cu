@@ -112,7 +112,7 @@ TEST_CASE("reproducible sums have the same bits on every back end, at any alignm
       const float sum = cb::sum(cb::via::reproducible, x.device);
       CHECK(sum == tree_sum(x.host.data(), n));
       if (!cb::on_gpu) CHECK(cb::sum(x.device) == sum);
-      if (n == 1000003) CHECK(std::bit_cast<std::uint32_t>(sum) == 0x0U);
+      if (n == 1000003) CHECK(std::bit_cast<std::uint32_t>(sum) == 0x4873db68U);
     }
   }
 }

@@ -43,7 +43,7 @@ void race_axis(const session& s, const array<float>& x, const array<float>& spar
 
 void axes(const session& s) {
   const array<float> x(n, random_values<float>{1, 0}), spare(n);
-  const std::vector<index_t> uneven{3, 5, 6, 7, 9, 12, 17, 20, 33, 36, 65, 68, 100, 127, 129, 132, 257, 260, 513, 516, 777, 1025, 2049, 4097, 10000, 50257, 1000003, 30000001};
+  const std::vector<index_t> uneven{3, 5, 6, 7, 9, 12, 17, 20, 24, 33, 36, 48, 65, 68, 96, 100, 127, 129, 132, 160, 201, 257, 260, 513, 516, 777, 1025, 2049, 4097, 10000, 50257, 1000003, 30000001};
   for (index_t width = 2; width <= 1 << 24; width *= 2) race_axis(s, x, spare, width, 1, 0.95);
   for (const index_t width : uneven) race_axis(s, x, spare, width, 1, 0.85);
   for (index_t width = 2; width <= n / 2; width *= 4) race_axis(s, x, spare, width, 0, 0.85);

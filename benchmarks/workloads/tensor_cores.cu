@@ -80,7 +80,7 @@ void tensor_cores(const session& s) {
     race_product<__half>(s, size, 0.97);
   }
   for (const layout order : {layout::nt, layout::tn, layout::tt}) race_product<bf16>(s, cube, 0.93, order);
-  for (const shape& size : std::vector<shape>{{2048, 2048, 2048}, {3072, 3072, 3072}, {5120, 5120, 5120}, {6144, 6144, 6144}, {4096, 11008, 4096}, {8192, 2048, 8192}, {4096, 4096, 16384}, {6000, 5000, 4000}})
+  for (const shape& size : std::vector<shape>{{2048, 2048, 2048}, {2560, 2560, 2560}, {3072, 3072, 3072}, {5120, 5120, 5120}, {6144, 6144, 6144}, {4096, 11008, 4096}, {8192, 2048, 8192}, {4096, 4096, 16384}, {6000, 5000, 4000}})
     race_product<bf16>(s, size, 0.93);
   for (const shape& size : std::vector<shape>{{4097, 4097, 4097}, {5001, 3999, 4501}, {8191, 8191, 8191}}) race_product<bf16>(s, size, 3.0);
   for (const shape& size : std::vector<shape>{{1024, 1024, 1024}, {16, 8192, 8192}, {256, 256, 65536}, {16384, 16384, 128}, {256, 256, 256, 256}})

@@ -54,6 +54,7 @@ struct scaled_epilogue {
 template <class C, class Epilogue>
 struct product_output {
   using stored = value_t<C>;
+  static constexpr bool is_mere_conversion = std::same_as<Epilogue, no_epilogue> && number<stored>;
 
   C c;
   Epilogue epilogue;

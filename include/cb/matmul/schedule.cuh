@@ -35,7 +35,7 @@ class tile_schedule {
   tile_schedule(const product_size& size, const tile_shape& tile, int parts)
       : rows_(tile.rows), columns_(tile.columns), down_(ceil_div(size.m, tile.rows)), across_(ceil_div(size.n, tile.columns)),
         batches_(size.batches), steps_(ceil_div(size.k, tile.depth)), steps_per_part_(ceil_div(steps_, parts)),
-        band_(greater<int>(knob(8, 2048) / tile.rows, 1)) {}
+        band_(greater(2048 / tile.rows, 1)) {}
 
   CB_HOST_DEVICE int parts() const { return static_cast<int>(ceil_div(steps_, steps_per_part_)); }
   index_t tasks() const { return down_ * across_ * batches_ * parts(); }

@@ -42,13 +42,13 @@ inline constexpr int partial_width = 4;
 
 template <class Semiring, class Sum, class Output>
 static __global__ void add_parts(Semiring semiring, tensor_view<Sum, 3> partials, int parts, Output out, unravel<3> place, gate only_if) {
-  wait_for_previous_kernel();
   if (!only_if.is_open()) return;
   const index_t between_parts = out.batches() * partials.stride(0);
   for (const index_t element : grid_stride(out.c.size())) {
     const auto at = place(element);
     const Sum* const first = parts > 0 ? &partials[at] : nullptr;
     Sum sum = semiring.template zero<Sum>();
+ wait_for_previous_kernel();
     CB_UNROLL_BY(16)
     for (int part = 0; part < parts; ++part) sum = semiring.add(sum, first[part * between_parts]);
     out.store(sum, at[0], at[1], at[2]);

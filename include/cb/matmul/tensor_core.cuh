@@ -65,7 +65,7 @@ void multiply_factors(const context& ctx, const tensor_product<T, Output>& p) {
   if constexpr (std::same_as<T, double>) {
     multiply_on_ampere<ampere_double_large, ampere_double_small>(ctx, p);
   } else if (tensor_generation() == generation::hopper) {
-    multiply_on_hopper<hopper_large<T>, hopper_medium<T>, hopper_small<T>>(ctx, p);
+    multiply_on_hopper<hopper_large<T>, hopper_medium<T>, hopper_small<T>, hopper_tiny<T>>(ctx, p);
   } else {
     multiply_on_ampere<ampere_large<T>, ampere_small<T>>(ctx, p);
   }

@@ -54,12 +54,22 @@ struct pack_phase {
 
   friend bool operator==(const pack_phase&, const pack_phase&) = default;
 
-  /// How many of a row's elements come before its first whole pack.
-  CB_HOST_DEVICE int head(const coords<Rank>& row) const {
+  /// How far past the start of a pack a row begins, modulo N.
+  template <class I>
+  CB_HOST_DEVICE unsigned of_row(const coords<Rank, I>& row) const {
     unsigned phase = of_origin;
     CB_UNROLL
     for (int axis = 0; axis < Rank - 1; ++axis) phase += static_cast<unsigned>(row[axis]) * per_step[axis];
-    return static_cast<int>((0U - phase) % N);
+    return phase;
+  }
+
+  /// How many of a row's elements come before its first whole pack.
+  CB_HOST_DEVICE int head(const coords<Rank>& row) const { return static_cast<int>((0U - of_row(row)) % N); }
+
+  /// Whether every row begins at a multiple of `count` elements, a factor of N.
+  bool keeps_to(int count) const {
+    const auto is_multiple = [&](unsigned phase) { return phase % static_cast<unsigned>(count) == 0; };
+    return is_multiple(of_origin) && std::ranges::all_of(per_step.values, is_multiple);
   }
 };
 

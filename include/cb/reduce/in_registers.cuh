@@ -14,7 +14,7 @@ CB_HOST_DEVICE auto pairwise(const Reducer& reducer, const Get& state, int count
   } else {
     const auto left = pairwise<N / 2, First>(reducer, state, count);
     if (count <= First + N / 2) return left;
-    return decltype(left)(reducer.combine(left, pairwise<N / 2, First + N / 2>(reducer, state, count)));
+    return decltype(left)(reducer.combine(left, pairwise<N - N / 2, First + N / 2>(reducer, state, count)));
   }
 }
 

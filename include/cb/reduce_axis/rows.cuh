@@ -104,8 +104,9 @@ void reduce_rows_in_parts(const context& ctx, const X& x, const Reducer& reducer
   const index_t wanted = lesser(row_waves * resident_threads() / warp_size / rows, affordable_parts<state>(x, rows));
   const index_t part_length = round_up(ceil_div(length, clamp(length / (4 * sweep), 1, greater(wanted, 1))), sweep);
   const auto parts = out.shape().with(last, greater(ceil_div(length - 2 * Width, part_length), 1));  // none empty, whatever the phase
-  const row_teams<X::rank> teams{unravel(parts), parts.product(), parts[last], part_length,
- log_team_for(greater(ceil_div(length - knob(11, 0) * length / 8, Width * loads), 2 * Width - 2))};
+  // A team a little too narrow sweeps twice; one too wide would idle.
+ const row_teams<X::rank> teams{unravel(parts), parts.product(), parts[last], part_length,
+ log_team_for(greater(ceil_div(length * 5 / 8, Width * loads), 2 * Width - 2))};
 
   const scratch<state> partials(ctx, parts[last] > 1 ? teams.tasks : 0);
   const results to{out, row_major(partials.data(), parts)};

@@ -46,12 +46,12 @@ void reduce_rows(const context& ctx, const X& x, const Reducer& reducer, const O
   const index_t length = x.extent(X::rank - 1), packs = length / width;
   const bool whole_packs = all_packs<width>(x);
   if (length == half && all_packs<half>(x)) return reduce_rows_of_packs<half>(ctx, x, reducer, out);
-  if (whole_packs && packs <= warp_size && 8 * packs >= knob(3, 6) * power_of_two_above(packs)) return reduce_rows_of_packs<width>(ctx, x, reducer, out);
+  if (whole_packs && packs <= warp_size && 4 * packs >= 3 * power_of_two_above(packs)) return reduce_rows_of_packs<width>(ctx, x, reducer, out);
 
-  if constexpr (width * sizeof(value_t<X>) <= 64) {
+  if constexpr (width * sizeof(value_t<X>) <= 64) {  // a multiple of 32 would put every row in one bank
     const auto elements = as_one_row(x);
     const auto results = as_one_row(out);
-    if (length <= knob(4, longest_staged_row) && elements && results && packable<width>(*elements))
+    if (length <= longest_staged_row && length % warp_size != 0 && elements && results && packable<width>(*elements))
       return reduce_rows_staged<width>(ctx, *elements, static_cast<int>(length), reducer, *results);
   }
   if (whole_packs && packs <= warp_size) return reduce_rows_of_packs<width>(ctx, x, reducer, out);

@@ -37,8 +37,15 @@ constexpr index_t power_of_two_above(index_t n) {
   return static_cast<index_t>(std::bit_ceil(static_cast<std::uint64_t>(n)));
 }
 
-inline long knobs[32];  // KNOB
-inline long knob(int which, long usual) { return knobs[which] ? knobs[which] : usual; }  // KNOB
+
+/// For `__launch_bounds__`: the blocks that make up `threads`, or as many as the oldest and smallest GPUs hold.
+CB_HOST_DEVICE constexpr int resident_per_multiprocessor([[maybe_unused]] int threads, int block) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  return lesser(threads, 1536) / block;
+#else
+  return 1024 / block;
+#endif
+}
 
 /// Rounded down.
 CB_HOST_DEVICE constexpr int log2_of(int n) {

@@ -83,7 +83,7 @@ bool transform_around_leaf(const context& ctx, const In& in, const Out& out, int
   for_each_numbered_leaf(in, [&]<class Leaf, class Number>(const Leaf& leaf, Number /*number*/) {
     if constexpr (Leaf::in_memory && worth_tiling<value_t<Leaf>>) {
       if (Number::value != which) return;
-      copy_through_boxes<boxes_for(greater(sizeof(value_t<Leaf>), sizeof(value_t<Out>)))>(ctx, leaf, out, memory_order(leaf), around_leaf<Number::value, In>{in});
+      copy_through_boxes<boxes_for(greater(sizeof(value_t<Leaf>), sizeof(value_t<Out>)), 256)>(ctx, leaf, out, memory_order(leaf), around_leaf<Number::value, In>{in});
       started = true;
     }
   });

@@ -17,13 +17,21 @@ struct box_sweep {
   coords<Rank> slab;
   coords<Rank, int> order;
 
-  static std::optional<box_sweep> find(const coords<Rank>& sides, const coords<Rank, int>& order, box_tuning tuning) {
+  /// In steps that are a multiple of `grain`.
+  static std::optional<box_sweep> along(int axis, index_t grain, const coords<Rank>& sides, const coords<Rank, int>& order, box_tuning tuning) {
+    index_t step = lesser(tuning.threads / (sides.product() / sides[axis]), sides[axis]);
+    if (step < sides[axis]) step -= step % grain;
+    if (step * tuning.loads < sides[axis]) return std::nullopt;
+    return box_sweep{axis, sides.with(axis, step), order};
+  }
+
+  /// Steps along the fastest axis cut a warp's run short, and are a multiple of `grain`.
+  static std::optional<box_sweep> find(index_t grain, const coords<Rank>& sides, const coords<Rank, int>& order, box_tuning tuning) {
     index_t inner = sides.product();
     for (const int axis : order.values) {  // slowest first, which leaves a warp the longest run
       inner /= sides[axis];
-      index_t step = lesser(tuning.threads / (sides.product() / sides[axis]), sides[axis]);
-      if (inner == 1 && step < sides[axis]) step -= step % warp_size;
-      if (step > 0 && step * tuning.loads >= sides[axis]) return box_sweep{axis, sides.with(axis, step), order};
+      const auto sweep = along(axis, inner == 1 ? grain : 1, sides, order, tuning);
+      if (sweep && (inner * sweep->slab[axis] >= 12 || sweep->slab == sides)) return sweep;
     }
     return std::nullopt;
   }
@@ -32,27 +40,44 @@ struct box_sweep {
 /// The output's order is row-major; `across` is the input's.
 template <int Rank>
 struct box_plan {
-  coords<Rank> sides, shared_strides{};
+  static constexpr int last = Rank - 1;
+
+  /// Memory is slow to take a sector that two blocks each write part of. So where the output's rows aren't aligned, each
+  /// row's share of a box is moved back to start on a sector, and a box reads this many more elements to cover them all.
+  int halo = 0;
+  coords<Rank> sides, spacing, counts, shared_strides{};
   index_t slots = 1;
   box_sweep<Rank> reading{}, writing{};
 
-  box_plan(const coords<Rank>& shape, const coords<Rank, int>& across, box_tuning tuning) {
-    constexpr auto along = row_major_order<Rank>();
-    for (index_t volume = index_t{tuning.threads} * tuning.loads;; volume -= tuning.threads / 2) {
-      sides = lengthened(unit_box<Rank>(), shape, along, tuning.run, volume);
-      sides = lengthened(lengthened(sides, shape, across, volume, volume), shape, along, volume, volume);
-      const auto in = box_sweep<Rank>::find(sides, across, tuning), out = box_sweep<Rank>::find(sides, along, tuning);
-      if (!in || !out) continue;  // a box of one element for each thread always has both
-      reading = *in;
-      writing = *out;
-      break;
-    }
+  /// `sector` is in elements, or 0 if the rows are aligned.
+  box_plan(const coords<Rank>& shape, const coords<Rank, int>& across, box_tuning tuning, int sector) {
+    // This ends, since a box of one element for each thread can always be swept.
+    for (index_t volume = index_t{tuning.threads} * tuning.loads; !fit(shape, across, tuning, sector, volume);) volume -= tuning.threads / 4;
+    counts = boxes_over(shape.with(last, shape[last] + halo), spacing);
+
     // The tile lies as the input does, but with an odd step along the output's rows, to spread the banks.
-    for (int position = Rank - 1; position >= 0; --position) {
+    for (int position = last; position >= 0; --position) {
       const int axis = across[position];
-      shared_strides[axis] = axis == Rank - 1 ? slots | 1 : slots;
+      shared_strides[axis] = axis == last ? slots | 1 : slots;
       slots = shared_strides[axis] * sides[axis];
     }
+  }
+
+ private:
+  bool fit(const coords<Rank>& shape, const coords<Rank, int>& across, box_tuning tuning, int sector, index_t volume) {
+    constexpr auto along = row_major_order<Rank>();
+    sides = lengthened(unit_box<Rank>(), shape, along, tuning.run * volume / (index_t{tuning.threads} * tuning.loads), volume);
+    sides = lengthened(lengthened(sides, shape, across, volume, volume), shape, along, volume, volume);
+    halo = sides[last] < shape[last] && sides[last] >= 6 * index_t{sector} ? sector : 0;
+    spacing = halo == 0 ? sides : sides.with(last, sides[last] / halo * halo - halo);
+
+    // With a halo, a thread keeps to one row, and so to one shift.
+    const auto in = box_sweep<Rank>::find(1, sides, across, tuning);
+    const auto out = halo == 0 ? box_sweep<Rank>::find(8, sides, along, tuning) : box_sweep<Rank>::along(last, lesser(halo, 8), spacing, along, tuning);
+    if (!in || !out) return false;
+    reading = *in;
+    writing = *out;
+    return true;
   }
 };
 

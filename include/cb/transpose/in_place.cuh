@@ -29,9 +29,8 @@ static __global__ void swap_elements(tensor_view<T, 3> a, unravel<3> place) {
 }
 
 // Pairing each tile row y with the columns y, y + 1, ..., halfway round, names each pair once.
-template <int Side, int Threads, class T>
-static __global__ void __launch_bounds__(Threads) swap_tiles(tensor_view<T, 3> a, tile_order<3> order) { constexpr int pitch = Side + 1, step = Threads / Side, loads = Side / step;
-  __shared__ shared_array<T, 2 * Side * pitch> tiles;
+template <int Side, int Threads, class T> static __global__ void __launch_bounds__(Threads, 1024 / Threads) swap_tiles(tensor_view<T, 3> a, tile_order<3> order) { constexpr int pitch = Side + 1, step = Threads / Side, loads = Side / step;
+  auto* const tiles = dynamic_shared<T>();
   const int n = static_cast<int>(a.extent(1)), count = ceil_div(n, Side);
   const auto mine = order.tile(block_x());
  const int batch = mine[0], ahead = mine[1], y = mine[2];
@@ -42,10 +41,11 @@ static __global__ void __launch_bounds__(Threads) swap_tiles(tensor_view<T, 3> a
   /// Calls `f(element, k)` for this thread's elements of tile t, which lie down a column.
   const auto for_each_of = [&](int t, auto f) {
     const int rows = start[1 - t] + j < n ? n - start[t] - i : 0;
-    index_t offset = batch * a.stride(0) + (start[t] + i) * a.stride(1) + (start[1 - t] + j) * a.stride(2);
+    if (rows <= 0) return;
+    T* const top = &a(batch, start[t] + i, start[1 - t] + j);
     CB_UNROLL
-    for (int k = 0; k < loads; ++k, offset += step * a.stride(1))
-      if (k * step < rows) f(a.data()[offset], k);
+    for (int k = 0; k < loads; ++k)
+      if (k * step < rows) f(top[k * step * static_cast<int>(a.stride(1))], k);
   };
 
   pack<T, 2 * loads> values;
@@ -58,11 +58,10 @@ static __global__ void __launch_bounds__(Threads) swap_tiles(tensor_view<T, 3> a
   if (ahead > 0) for_each_of(1, [&](T& element, int k) { element = tiles[j * pitch + i + k * step]; });
 }
 
-template <int Side, int Threads, class T>
-void swap_tile_pairs(const context& ctx, const tensor_view<T, 3>& a) {
+template <int Side, int Threads, class T> void swap_tile_pairs(const context& ctx, const tensor_view<T, 3>& a) {
   const index_t tiles = ceil_div(a.extent(1), Side);
-  const tile_order<3> order({a.extent(0), tiles / 2 + 1, tiles}, knob(10, 8));
-  enqueue(ctx, {order.blocks(), Threads}, swap_tiles<Side, Threads, T>, a, order);
+  const tile_order<3> order({a.extent(0), tiles / 2 + 1, tiles}, in_place_band);
+  enqueue(ctx, {order.blocks(), Threads, 2 * Side * (Side + 1) * sizeof(T)}, swap_tiles<Side, Threads, T>, a, order);
 }
 
 }  // namespace detail
@@ -83,7 +82,8 @@ struct rung<algorithm::transpose_in_place, detail::best_on_gpu> {
   static void run(const context& ctx, const tensor_view<T, 3>& a) {
     if constexpr (sizeof(T) <= 16) {
       constexpr int side = sizeof(T) <= 4 ? 64 : 32;
-      if (a.extent(1) >= side / 2) return detail::swap_tile_pairs<side, 8 * side>(ctx, a.stride(1) == 1 ? cb::transposed(a) : a);
+      const auto by_rows = a.stride(1) == 1 ? cb::transposed(a) : a;
+      if (a.extent(1) >= side / 2 && std::abs(by_rows.stride(1)) < INT32_MAX / side) return detail::swap_tile_pairs<side, 8 * side>(ctx, by_rows);
     }
     rung<algorithm::transpose_in_place, tag::naive>::run(ctx, a);
   }

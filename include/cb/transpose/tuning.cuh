@@ -9,26 +9,30 @@ namespace cb::detail {
 template <class T>
 inline constexpr bool worth_tiling = sizeof(T) <= 32;
 
-/// A tile, counted in squares of 16 bytes a side. Each thread turns one.
-struct square_tuning {
-  int down, across;
-  int band;  // see `tile_order.cuh`
-};
-
-constexpr square_tuning squares_for(std::size_t element_bytes) {
-  return element_bytes == 1 ? square_tuning{8, 16, 32} : square_tuning{16, 16, 32};
-}
+/// A tile's side, counted in squares of 16 bytes a side, each of which a thread turns. The small tile is for matrices that
+/// would leave the large one half empty.
+inline constexpr int large_tile_squares = 16, small_tile_squares = 8;
 
 struct box_tuning {
   int threads;
   int loads;  // for each thread
   int run;    // neighbouring elements of the output that a box spans, at least
-  int band;   // see `tile_order.cuh`
 };
 
-constexpr box_tuning boxes_for(std::size_t element_bytes) {
+constexpr box_tuning boxes_for(std::size_t element_bytes, int threads = 512) {
   const int loads = lesser(16, items_within(64, element_bytes));
-  return {.threads = 256, .loads = loads, .run = loads == 16 ? 64 : loads >= 4 ? 32 : 16, .band = 32};
+  return {.threads = threads, .loads = loads, .run = loads * threads / 32};
 }
+
+// The bands of `tile_order.cuh`. Whole rows of the output are best, unless the input's rows are so far apart that they all fall
+// on the same few memory channels, or the output's so long that the cache forgets the sectors that neighbouring boxes share.
+
+inline index_t band_of_squares(index_t tiles_in_row, index_t input_pitch_bytes) {
+  return input_pitch_bytes % (128 << 10) == 0 || tiles_in_row > 1024 ? 1 : tiles_in_row;
+}
+
+inline index_t band_of_boxes(index_t boxes_in_row) { return boxes_in_row > 256 ? 16 : boxes_in_row; }
+
+inline constexpr index_t in_place_band = 8;
 
 }  // namespace cb::detail

@@ -8,19 +8,18 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-template <int Width, int Down, int Across, class In, class Out>
-static __global__ void __launch_bounds__(Down * Across) transpose_vectorized(In in, Out out, tile_order<In::rank> order) {
+template <int Width, int Squares, class In, class Out>
+static __global__ void __launch_bounds__(Squares * Squares) transpose_vectorized(In in, Out out, tile_order<In::rank> order) {
   using T = value_t<In>;
-  constexpr int rank = In::rank, row = rank - 2, column = rank - 1;
-  __shared__ shared_array<T, Down * Across * Width * Width> tile;
+  constexpr int row = In::rank - 2, column = In::rank - 1, side = Squares * Width;
   // The tile is already turned. XOR spreads a column of it over the banks, as padding would.
-  const auto slot = [](int j, int i_pack) { return tile.data() + (j * Down + (i_pack ^ (j / Width % 8))) * Width; };
+  const auto slot = [](int j, int i_pack) { return dynamic_shared<T>() + j * side + (i_pack ^ (j / Width % 8)) * Width; };
 
   const auto corner = order.tile(block_x());  // in the output
-  const int top = corner[column] * Down * Width, left = corner[row] * Across * Width;
+  const int top = corner[column] * side, left = corner[row] * side;
   const auto exists = [&](int i, int j) { return top + i < in.extent(row) && left + j < in.extent(column); };
 
-  const int i = thread_x() / Across * Width, j = thread_x() % Across * Width;
+  const int i = thread_x() / Squares * Width, j = thread_x() % Squares * Width;
   if (exists(i, j)) {
     const auto square = make_pack<pack<T, Width>, Width>([&](int r) {
       return in.template load<Width>(corner.with(row, top + i + r).with(column, left + j));
@@ -32,19 +31,24 @@ static __global__ void __launch_bounds__(Down * Across) transpose_vectorized(In 
 
   CB_UNROLL
   for (int k = 0; k < Width; ++k) {
-    const int out_row = thread_x() / Down + k * Across, out_pack = thread_x() % Down;
+    const int out_row = thread_x() / Squares + k * Squares, out_pack = thread_x() % Squares;
     if (exists(out_pack * Width, out_row))
       out.store(corner.with(row, left + out_row).with(column, top + out_pack * Width), load_pack<Width>(slot(out_row, out_pack)));
   }
 }
 
-template <int Width, square_tuning Tuning, class In, class Out>
-void transpose_in_squares(const context& ctx, const In& in, const Out& out) {
-  constexpr int rank = In::rank;
-  const auto tile = unit_box<rank>().with(rank - 2, Tuning.across * Width).with(rank - 1, Tuning.down * Width);
- const tile_order<rank> order(boxes_over(out.shape(), tile), knob(10, Tuning.band));
-  enqueue(ctx, {order.blocks(), Tuning.down * Tuning.across}, transpose_vectorized<Width, Tuning.down, Tuning.across, In, Out>,
-          in, out, order);
+/// Returns false if the tiles would be so empty that too little is in flight.
+template <int Width, int Squares, class In, class Out>
+bool transpose_in_squares(const context& ctx, const In& in, const Out& out) {
+  constexpr int rank = In::rank, side = Squares * Width;
+  const auto tiles = boxes_over(out.shape(), unit_box<rank>().with(rank - 2, side).with(rank - 1, side));
+  if (5 * out.size() < 3 * tiles.product() * side * side) return false;
+
+  index_t pitch = 0;
+  in.for_each_leaf([&]<class Leaf>(const Leaf& leaf) { pitch = greater(pitch, leaf.stride(rank - 2) * index_t{Leaf::widest_element}); });
+  const tile_order<rank> order(tiles, band_of_squares(tiles[rank - 1], pitch));
+  enqueue(ctx, {order.blocks(), Squares * Squares, sizeof(value_t<In>) * side * side}, transpose_vectorized<Width, Squares, In, Out>, in, out, order);
+  return true;
 }
 
 /// Copies between operands of one shape, whose offsets fit an `int`. The output's order is row-major;
@@ -54,15 +58,16 @@ void copy_through_tiles(const context& ctx, const In& in, const Out& out, const 
   constexpr int rank = Out::rank, width = pack_width<In, Out>;
   constexpr std::size_t element_bytes = sizeof(value_t<In>);
   if constexpr (width > 1 && width * element_bytes <= widest_access) {
-    constexpr square_tuning tuning = squares_for(width == 16 ? 1 : element_bytes);
+    
     const int fastest = across[rank - 1];
     const auto from = cb::transposed(move_axis(in, fastest, rank - 2));
     const auto to = move_axis(out, fastest, rank - 2);
-    // A tile that is mostly empty has too little in flight.
-    const auto fills = [](index_t extent, int side) { return (width >= 8 ? 4 : 3) * extent >= 2 * round_up(extent, side); };
-    if (fastest != rank - 1 && all_packs<width>(from) && all_packs<width>(to) &&
-        fills(from.extent(rank - 2), tuning.down * width) && fills(from.extent(rank - 1), tuning.across * width))
-      return transpose_in_squares<width, tuning>(ctx, from, to);
+    if (fastest != rank - 1 && all_packs<width>(from) && all_packs<width>(to)) {
+      if (transpose_in_squares<width, large_tile_squares>(ctx, from, to)) return;
+      if constexpr (width >= 8) {  // boxes would move such small elements one by one
+        if (transpose_in_squares<width, small_tile_squares>(ctx, from, to)) return;
+      }
+    }
   }
   copy_through_boxes<boxes_for(element_bytes)>(ctx, in, out, across);
 }

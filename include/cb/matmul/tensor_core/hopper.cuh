@@ -21,7 +21,7 @@ template <class Tuning, class Destination>
 __device__ void consume(hopper_shared<Tuning>& shared, const hopper_job<Destination>& job, int number) {
   const int warp = 4 * number + thread_x() / warp_size % 4;
   consumer<Tuning> main_loop(shared, number, job.work.size);
-  strip_writer<Tuning::store_buffers> writer(shared.store_buffers(warp), job.c.map);
+  strip_writer<Tuning::store_buffers> writer(shared.store_buffers(warp), job.c);
 
   job.work.template for_each_task<Tuning::rows>([&](const tile_task& task) {
     typename consumer<Tuning>::tile mine;
@@ -31,10 +31,11 @@ __device__ void consume(hopper_shared<Tuning>& shared, const hopper_job<Destinat
 
     const index_t top = task.top + warp * strip_rows;
     job.to.deliver(task, [&]<class Output>(const Output& out, index_t batch) {
-      if constexpr (Tuning::store_buffers > 0 && may_be_mapped<Output>) {
-        if (job.c.exists && mine.lies_within(out, top, task.left)) return writer.write(mine, out, batch, top, task.left);
+      if constexpr (goes_through_buffers<Output, Tuning>) {
+        writer.write(mine, out, batch, top, task.left);
+      } else {
+        mine.store(out, batch, top, task.left, job.to.takes_packs());
       }
-      mine.store(out, batch, top, task.left, Tuning::store_buffers == 0 && job.to.takes_packs());
     });
   });
   writer.drain();
@@ -80,16 +81,21 @@ mapped_factor map_factor(const context& ctx, const tensor_factor<T>& x) {
   return {tensor_map(ctx, x.node, panel_rows, type), x.k_is_last, x.node.extent(0) > 1};
 }
 
-template <class Tuning, class T, class Output>
-void start_hopper(const context& ctx, const tensor_product<T, Output>& p, int parts, bool overlaps) {
-  const index_t tiles_down = ceil_div(p.size.m, Tuning::rows);
-  const int cluster_size = knob(6, Tuning::in_pairs && (tiles_down % 2 == 0 || tiles_down > 16) ? 2 : 1);  // an odd tile out idles a block
+/// If not, each row of a panel takes two requests to the L2 cache, and sharing them within a cluster is worth most.
+template <class T, class Output>
+bool rows_start_on_lines(const tensor_product<T, Output>& p) {
+  return p.a.node.stride(1) % step_depth<T> == 0 && p.b.node.stride(1) % step_depth<T> == 0;
+}
+
+template <class Tuning, class T, class Output> void start_hopper(const context& ctx, const tensor_product<T, Output>& p, int parts, bool overlaps) {
+  const bool odd_tile_out = ceil_div(p.size.m, Tuning::rows) % 2 != 0;  // which would idle a block
+  const int cluster_size = Tuning::in_pairs && (!odd_tile_out || (p.size.m > 16 * Tuning::rows && !rows_start_on_lines(p))) ? 2 : 1;
   tile_shape of_cluster = Tuning::shape;
   of_cluster.rows *= cluster_size;
   const tile_schedule schedule(p.size, of_cluster, parts);
   const index_t clusters = lesser(schedule.tasks(), device_info().multiprocessors / cluster_size);
   with_destination<tensor_sum_t<T>, 2, true>(ctx, schedule, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
-    const hopper_job<To> job{map_factor(ctx, p.a), map_factor(ctx, p.b), to.is_final() ? map_output(ctx, p.out) : map_output(ctx, to.partials), to,
+    const hopper_job<To> job{map_factor(ctx, p.a), map_factor(ctx, p.b), to.is_final() ? map_output<Tuning>(ctx, p.out) : map_output<Tuning>(ctx, to.partials), to,
                              {schedule, static_cast<int>(schedule.tasks()), cluster_size}, p.only_if};
     const config shape{clusters * cluster_size, Tuning::threads, sizeof(hopper_shared<Tuning>) + hopper_shared<Tuning>::alignment};
     start_kernel({cluster_size, overlaps}, ctx, shape, matmul_hopper<Tuning, To>, job);
@@ -107,14 +113,15 @@ void multiply_on_hopper(const context& ctx, const tensor_product<T, Output>& p) 
   };
   const auto cycles = [&](const product_size& size) { return std::min({forecast_for(size, Largest::shape, sum_bytes).cycles, forecast_for(size, Smaller::shape, sum_bytes).cycles...}); };
 
-  const index_t band = 2 * Largest::rows, tiles_in_band = 2 * p.size.batches * ceil_div(p.size.n, Largest::columns);
+  const index_t tiles_down = rows_start_on_lines(p) ? 1 : 2;
+ const index_t band = tiles_down * Largest::rows, tiles_in_band = tiles_down * p.size.batches * ceil_div(p.size.n, Largest::columns);
   const index_t multiprocessors = device_info().multiprocessors;
   const index_t whole_waves = ceil_div(p.size.m, band) * tiles_in_band / multiprocessors;
   const index_t cut = whole_waves * multiprocessors / tiles_in_band * band;
-  if (cut == 0 || cut >= p.size.m || knob(7, 0)) return start_best(p, false);
+  if (cut == 0 || cut >= p.size.m ) return start_best(p, false);
 
   const auto most = p.rows(0, cut), remainder = p.rows(cut, p.size.m);
-  if (cycles(most.size) + cycles(remainder.size) + second_launch_cycles >= cycles(p.size)) return start_best(p, false);
+  if (forecast_for(most.size, Largest::shape, sum_bytes).cycles + cycles(remainder.size) + second_launch_cycles >= cycles(p.size)) return start_best(p, false);
   start_hopper<Largest>(ctx, most, 1, false);
   start_best(remainder, true);
 }

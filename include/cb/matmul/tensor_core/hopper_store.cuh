@@ -1,5 +1,5 @@
 // The tensor cores stand still while a tile is stored. So a warp only writes its finished values to shared memory,
-// and leaves the copy engine to take them from there.
+// and leaves the copy engine to take them from there. Where that can't reach the output, the warp copies whole rows.
 #pragma once
 
 #include <cb/matmul/tensor_core/hopper_ring.cuh>
@@ -8,19 +8,21 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-template <class Output>
-concept may_be_mapped = is_view<decltype(Output::c)> && 8 % sizeof(typename Output::stored) == 0;
+/// Whether the results fit in the sums' registers, and a strip's in whole buffers.
+template <class Output, class Tuning>
+concept goes_through_buffers = Tuning::store_buffers > 0 && 4 % sizeof(typename Output::stored) == 0 &&
+    Tuning::columns % step_depth<typename Output::stored> == 0;
 
 struct mapped_output {
   CUtensorMap map;
   bool exists;
 };
 
-template <class Output>
+template <class Tuning, class Output>
 mapped_output map_output(const context& ctx, const Output& out) {
-  if constexpr (may_be_mapped<Output>) {
+  if constexpr (goes_through_buffers<Output, Tuning> && is_view<decltype(out.c)>) {
     const auto ascends = [&](int axis) { return out.c.extent(axis) == 1 || out.c.stride(axis) > 0; };
-    if (packable<widest_access / sizeof(typename Output::stored)>(out.c) && ascends(0) && ascends(1))
+    if (all_packs<widest_access / sizeof(typename Output::stored)>(out.c) && ascends(0) && ascends(1))
       return {tensor_map(ctx, out.c, strip_rows), true};
   }
   return {};
@@ -30,29 +32,32 @@ mapped_output map_output(const context& ctx, const Output& out) {
 template <int Buffers>
 class strip_writer {
  public:
-  __device__ strip_writer(unsigned char* buffers, const CUtensorMap& map) : buffers_(buffers), map_(map) {}
+  __device__ strip_writer(unsigned char* buffers, const mapped_output& c) : buffers_(buffers), c_(c) {}
 
-  /// The strip must lie within the output.
   template <class Strip, class Output>
   __device__ void write(const Strip& strip, const Output& out, index_t batch, index_t top, index_t left) {
     using stored = typename Output::stored;
     constexpr int columns = step_depth<stored>, pairs = columns / 4;
+    if (top >= out.m()) return;
+    // The whole epilogue goes first, so that its loads are in flight together.
+    const auto values = strip.finished(out, batch, top, left);
+
     CB_UNROLL
     for (int piece = 0; piece < Strip::columns / columns; ++piece) {
-      const auto values = make_pack<pack<stored, 2>, pairs>([&](int q) {
-        const int p = piece * pairs + q;
-        return make_pack<stored, 2>([&](int e) { return out.finish(strip.pair(p)[e], batch, top + strip.row(p), left + strip.column(p) + e); });
-      });
+      const ptx::box_corner corner{static_cast<int>(left) + piece * columns, static_cast<int>(top), static_cast<int>(batch)};
+      if (corner.column >= out.n()) break;
       unsigned char* const buffer = buffers_ + turn_++ % Buffers * store_buffer_bytes;
       if (is_leader()) ptx::wait_for_stores<Buffers - 1>();
       __syncwarp();
       CB_UNROLL
-      for (int q = 0; q < pairs; ++q)
-        store_pack(reinterpret_cast<stored*>(buffer + swizzled(strip.row(q), strip.column(q) * int{sizeof(stored)})), values[q]);
+      for (int q = 0; q < pairs; ++q) store_pack(element<stored>(buffer, strip.row(q), strip.column(q)), values[piece * pairs + q]);
       ptx::fence_for_store();
       __syncwarp();
-      if (is_leader())
-        ptx::store_box(map_, {static_cast<int>(left) + piece * columns, static_cast<int>(top), static_cast<int>(batch)}, shared_address(buffer));
+      if (!c_.exists) {
+        copy_rows(buffer, out.c, corner);
+      } else if (is_leader()) {
+        ptx::store_box(c_.map, corner, shared_address(buffer));
+      }
     }
   }
 
@@ -64,8 +69,24 @@ class strip_writer {
  private:
   __device__ static bool is_leader() { return thread_x() % warp_size == 0; }
 
+  template <class T>
+  __device__ static T* element(unsigned char* buffer, int row, int column) {
+    return reinterpret_cast<T*>(buffer + swizzled(row, column * int{sizeof(T)}));
+  }
+
+  template <class C>
+  __device__ static void copy_rows(unsigned char* buffer, const C& c, ptx::box_corner corner) {
+    const int rows = lesser(static_cast<int>(c.extent(1)) - corner.row, strip_rows);
+    const int columns = lesser(static_cast<int>(c.extent(2)) - corner.column, step_depth<value_t<C>>);
+    CB_UNROLL_BY(1)
+    for (int j = thread_x() % warp_size; j < columns; j += warp_size) {
+      CB_UNROLL_BY(4)
+      for (int i = 0; i < rows; ++i) c.store(coords<3>{corner.batch, index_t{corner.row} + i, corner.column + j}, *element<value_t<C>>(buffer, i, j));
+    }
+  }
+
   unsigned char* buffers_;
-  const CUtensorMap& map_;
+  const mapped_output& c_;
   unsigned turn_ = 0;
 };
 

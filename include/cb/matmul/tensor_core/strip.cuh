@@ -31,6 +31,26 @@ struct strip {
     return top + strip_rows <= out.m() && left + Columns <= out.n();
   }
 
+  /// The epilogue's results. Those beyond the output's edges are mere bytes: the epilogue never runs for them.
+  template <class Output>
+  __device__ auto finished(const Output& out, index_t batch, index_t top, index_t left) const {
+    pack<pack<typename Output::stored, 2>, pairs> values;
+    const auto finish_where = [&](auto exists) {
+      CB_UNROLL
+      for (int e = 0; e < 2 * pairs; ++e) {
+        const int i = row(e / 2), j = column(e / 2) + e % 2;
+        if (exists(i, j)) values[e / 2].set(e % 2, out.finish(sums[e], batch, top + i, left + j));
+      }
+    };
+    if (out.is_mere_conversion || lies_within(out, top, left)) {
+      finish_where([](int /*i*/, int /*j*/) { return true; });
+    } else {
+      const int rows_left = static_cast<int>(out.m() - top), columns_left = static_cast<int>(out.n() - left);
+      finish_where([&](int i, int j) { return i < rows_left && j < columns_left; });
+    }
+    return values;
+  }
+
   /// Straight from registers.
   template <class Output>
   __device__ void store(const Output& out, index_t batch, index_t top, index_t left, bool packs) const {

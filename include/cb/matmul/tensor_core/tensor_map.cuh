@@ -35,7 +35,7 @@ CUtensorMap tensor_map(const context& ctx, const tensor_view<T, 3>& x, int rows,
   CUtensorMap map{};
   const CUresult status = tensor_map_encoder(ctx.call)(
       &map, type, 3, const_cast<std::remove_const_t<T>*>(x.data()), extents, steps, box, every_element, CU_TENSOR_MAP_INTERLEAVE_NONE,
-      CU_TENSOR_MAP_SWIZZLE_128B, CUtensorMapL2promotion(knob(9, 1) - 1), CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+      CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (status != CUDA_SUCCESS)
     throw cuda_error(static_cast<cudaError_t>(status), message(ctx.call, "no tensor map for shape ", x.shape(), " with strides ", x.strides()));
   return map;

@@ -23,7 +23,7 @@ struct hopper_tuning {
   static constexpr int planes = Planes, stages = Stages, store_buffers = StoreBuffers;
   static constexpr int consumers = Consumers, threads = (1 + Consumers) * 4 * warp_size;
   static constexpr int rows = Consumers * panel_rows, columns = Columns;
-  static constexpr bool in_pairs = Planes * Columns > 128;  // small tiles lose more by starting a cluster than they gain
+  static constexpr bool in_pairs = Planes * Columns > 192;  // small tiles lose more by starting a cluster than they gain
   static constexpr int stage_bytes = (rows + columns) * panel_row_bytes;
   static constexpr tile_shape shape{rows, columns, step_depth<T>, 1, StepCycles, 300 + rows * columns / 24};
 };
@@ -32,14 +32,15 @@ struct hopper_tuning {
 //                                                            planes warps  warp's tile stages blocks cycles
 template <class T> using ampere_large = ampere_tuning<T,             1, 2, 2,  64, 64,   3,     2,    900>;
 template <class T> using ampere_small = ampere_tuning<T,             1, 2, 2,  32, 32,   4,     3,    350>;
-using ampere_double_large             = ampere_tuning<double,        1, 2, 2,  64, 32,   4,     2,   1150>;
+using ampere_double_large             = ampere_tuning<double,        1, 2, 2,  32, 64,   4,     2,   1150>;
 using ampere_double_small             = ampere_tuning<double,        1, 2, 2,  32, 32,   4,     3,    650>;
 using ampere_split                    = ampere_tuning<bf16_bits,     3, 2, 4,  64, 32,   3,     1,   6000>;
 
 //                                                             planes consumers columns stages buffers cycles
 template <class T> using hopper_large  = hopper_tuning<T,             1,  2,      256,    4,     2,    1060>;
-template <class T> using hopper_medium = hopper_tuning<T,             1,  2,      128,    6,     2,     600>;
+template <class T> using hopper_medium = hopper_tuning<T,             1,  2,      192,    4,     3,     820>;
 template <class T> using hopper_small  = hopper_tuning<T,             1,  1,      128,    8,     2,     330>;
+template <class T> using hopper_tiny   = hopper_tuning<T,             1,  1,       64,   12,     1,     230>;
 using hopper_split                     = hopper_tuning<bf16_bits,     3,  2,      128,    7,     0,    3400>;
 // clang-format on
 

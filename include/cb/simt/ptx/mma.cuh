@@ -4,9 +4,6 @@
 #include <cb/functor/number.cuh>
 #include <cb/simt/ptx/generation.cuh>
 
-#ifndef DK
-#define DK 8
-#endif
 namespace cb::detail::ptx {
 
 /// Starts copying 16 bytes to shared memory, bypassing registers. Those beyond `bytes` become zeros.
@@ -30,7 +27,7 @@ struct fragment {
 /// For each four of k: one element from rows 0 to 7, and one from rows 8 to 15.
 template <>
 struct fragment<double> {
-  static constexpr int depth = DK;
+  static constexpr int depth = 8;
   double values[depth / 2];
 };
 
@@ -67,16 +64,10 @@ __device__ void mma(Sum* d, const fragment<T>& a, const fragment<T>& b, int half
   if constexpr (std::same_as<T, std::int8_t>)   CB_MMA("m16n8k32.row.col.s32.s8.s8.s32", "+r");
   if constexpr (std::same_as<T, double>) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-    #if DK == 4
-    asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-        : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
-        : "d"(a.values[0]), "d"(a.values[1]), "d"(b.values[half]));
-#else
-    asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+        asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
         : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
         : "d"(a.values[0]), "d"(a.values[1]), "d"(a.values[2]), "d"(a.values[3]),
           "d"(b.values[half]), "d"(b.values[half + 2]));
-#endif
 #else
     CB_UNROLL
     for (int e = 0; e < a.depth / 2; ++e)

@@ -50,56 +50,65 @@ __device__ void grow_registers_to() {
 
 // PTX wants every register spelled out.
 // clang-format off
-#define CB_FIRST_64 \
-  "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, " \
-  "%20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, " \
-  "%38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, " \
-  "%56, %57, %58, %59, %60, %61, %62, %63"
-#define CB_SECOND_64 \
-  "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, " \
-  "%82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, " \
-  "%100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, " \
-  "%115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
-#define CB_SUMS_4(kind, i) kind(d[i]), kind(d[(i) + 1]), kind(d[(i) + 2]), kind(d[(i) + 3])
-#define CB_SUMS_16(kind, i) \
-  CB_SUMS_4(kind, i), CB_SUMS_4(kind, (i) + 4), CB_SUMS_4(kind, (i) + 8), CB_SUMS_4(kind, (i) + 12)
-#define CB_SUMS_64(kind, i) \
-  CB_SUMS_16(kind, i), CB_SUMS_16(kind, (i) + 16), CB_SUMS_16(kind, (i) + 32), CB_SUMS_16(kind, (i) + 48)
-#define CB_INPUTS "l"(a), "l"(b), "r"(int{adds}), "n"(int{ATurned}), "n"(int{BTurned})
-#define CB_WGMMA(k_and_types, kind, options_128, options_256)                        \
-  if constexpr (N == 64)                                                             \
-    asm volatile("{ .reg .pred adds; setp.ne.b32 adds, %66, 0;\n"                    \
-                 "wgmma.mma_async.sync.aligned.m64n128" k_and_types                  \
-                 " {" CB_FIRST_64 "}, %64, %65, adds" options_128 "; }"              \
-                 : CB_SUMS_64(kind, 0) : CB_INPUTS);                                 \
-  else                                                                               \
-    asm volatile("{ .reg .pred adds; setp.ne.b32 adds, %130, 0;\n"                   \
-                 "wgmma.mma_async.sync.aligned.m64n256" k_and_types                  \
-                 " {" CB_FIRST_64 ", " CB_SECOND_64 "}, %128, %129, adds" options_256 "; }" \
-                 : CB_SUMS_64(kind, 0), CB_SUMS_64(kind, 64) : CB_INPUTS)
+#define CB_NAMES_64 \
+  "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19" \
+  ", %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
+#define CB_NAMES_128 CB_NAMES_64 \
+  ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49" \
+  ", %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define CB_NAMES_192 CB_NAMES_128 \
+  ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81" \
+  ", %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
+#define CB_NAMES_256 CB_NAMES_192 \
+  ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111" \
+  ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126" \
+  ", %127"
+#define CB_4(as, i) as(d[i]), as(d[(i) + 1]), as(d[(i) + 2]), as(d[(i) + 3])
+#define CB_16(as, i) CB_4(as, i), CB_4(as, (i) + 4), CB_4(as, (i) + 8), CB_4(as, (i) + 12)
+#define CB_SUMS_64(as) CB_16(as, 0), CB_16(as, 16)
+#define CB_SUMS_128(as) CB_SUMS_64(as), CB_16(as, 32), CB_16(as, 48)
+#define CB_SUMS_192(as) CB_SUMS_128(as), CB_16(as, 64), CB_16(as, 80)
+#define CB_SUMS_256(as) CB_SUMS_192(as), CB_16(as, 96), CB_16(as, 112)
 
-/// Starts `d = a * b`, plus d if `adds`, for 64 rows, 2N columns and 32 bytes of k. A factor is turned if its
-/// rows in shared memory run along m or n, which only 16-bit types allow.
+#define CB_WGMMA(n, k_and_types, as, factors, flag, options)                                       \
+  asm volatile("{ .reg .pred adds; setp.ne.b32 adds, " flag ", 0;\n"                               \
+               "wgmma.mma_async.sync.aligned.m64n" #n k_and_types                                  \
+               " {" CB_NAMES_##n "}, " factors ", adds" options "; }"                              \
+               : CB_SUMS_##n(as)                                                                   \
+               : "l"(a), "l"(b), "r"(int{adds}), "n"(int{ATurned}), "n"(int{BTurned}))
+
+#define CB_WGMMA_OF_WIDTH(n, factors, flag, turns)                                                 \
+  if constexpr (2 * N == (n) && std::same_as<T, __half>)                                           \
+    CB_WGMMA(n, "k16.f32.f16.f16", "+f", factors, flag, ", 1, 1, " turns);                         \
+  if constexpr (2 * N == (n) && bf16<T>)                                                           \
+    CB_WGMMA(n, "k16.f32.bf16.bf16", "+f", factors, flag, ", 1, 1, " turns);                       \
+  if constexpr (2 * N == (n) && std::same_as<T, float>)                                            \
+    CB_WGMMA(n, "k8.f32.tf32.tf32", "+f", factors, flag, ", 1, 1");                                \
+  if constexpr (2 * N == (n) && std::same_as<T, std::int8_t>)                                      \
+    CB_WGMMA(n, "k32.s32.s8.s8", "+r", factors, flag, "")
+
+/// Starts `d = a * b`, plus d if `adds`, for 64 rows, 2N columns and 32 bytes of k. A factor is
+/// turned if its rows in shared memory run along m or n, which only 16-bit types allow.
 template <class T, bool ATurned, bool BTurned, class Sum, int N>
-  requires(N == 64 || N == 128)
+  requires(N % 32 == 0 && N <= 128)
 __device__ void wgmma(Sum (&d)[N], std::uint64_t a, std::uint64_t b, bool adds) {
-  if constexpr (std::same_as<T, __half>) {
-    CB_WGMMA("k16.f32.f16.f16", "+f", ", 1, 1, %67, %68", ", 1, 1, %131, %132");
-  } else if constexpr (bf16<T>) {
-    CB_WGMMA("k16.f32.bf16.bf16", "+f", ", 1, 1, %67, %68", ", 1, 1, %131, %132");
-  } else if constexpr (std::same_as<T, float>) {
-    CB_WGMMA("k8.f32.tf32.tf32", "+f", ", 1, 1", ", 1, 1");
-  } else {
-    CB_WGMMA("k32.s32.s8.s8", "+r", "", "");
-  }
+  CB_WGMMA_OF_WIDTH(64,  "%32, %33",   "%34",  "%35, %36");
+  CB_WGMMA_OF_WIDTH(128, "%64, %65",   "%66",  "%67, %68");
+  CB_WGMMA_OF_WIDTH(192, "%96, %97",   "%98",  "%99, %100");
+  CB_WGMMA_OF_WIDTH(256, "%128, %129", "%130", "%131, %132");
 }
 // clang-format on
-#undef CB_FIRST_64
-#undef CB_SECOND_64
-#undef CB_SUMS_4
-#undef CB_SUMS_16
+#undef CB_NAMES_64
+#undef CB_NAMES_128
+#undef CB_NAMES_192
+#undef CB_NAMES_256
+#undef CB_4
+#undef CB_16
 #undef CB_SUMS_64
-#undef CB_INPUTS
+#undef CB_SUMS_128
+#undef CB_SUMS_192
+#undef CB_SUMS_256
 #undef CB_WGMMA
+#undef CB_WGMMA_OF_WIDTH
 
 }  // namespace cb::detail::ptx
