@@ -7,7 +7,7 @@ namespace {
 
 template <class T>
 void race_add(const session& s, index_t n) {
-  const cb::workload job{"add", type_name<T>(), text_of({n}), 3.0 * double(n) * sizeof(T)};
+  const cb::workload job{"add", type_name<T>(), text_of({n}), 3.0 * double(n) * sizeof(T), 0, double(n)};
   require_room(s, job, job.bytes / 3);
   const random_values<T> first{1}, second{2};
   const array<T> x(n, first, s.placement), y(n, second, s.placement), z(n, s.placement);

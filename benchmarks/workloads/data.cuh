@@ -1,7 +1,8 @@
 // Random operands, in the kind of memory that the user chose.
 #pragma once
 
-#include <cb/compare.cuh>
+#include <cb/compare/race.cuh>
+#include <cb/compare/table.cuh>
 #include <cb/memory.cuh>
 #include <cb/runtime/parallel.cuh>
 

@@ -28,9 +28,11 @@ struct session : settings {
 struct workload {
   const char* name;
   const char* about;
-  std::vector<std::string> types;  // that it can be asked for; empty if it takes no choice of type or shape
-  std::size_t rank;                // of the shapes that it takes
   void (*run)(const session&);
+  std::size_t rank = 0;  // of the shapes that it takes; 0 if it has its own
+  std::vector<std::string> types{}, strategies{};
+
+  bool is_ladder() const { return rank > 0; }
 };
 
 // The ladders.

@@ -10,7 +10,7 @@ namespace {
 template <class T>
 void race_sum(const session& s, index_t n) {
   using total = cb::detail::widened_t<T>;
-  const cb::workload job{"sum", type_name<T>(), text_of({n}), double(n) * sizeof(T)};
+  const cb::workload job{"sum", type_name<T>(), text_of({n}), double(n) * sizeof(T), 0, double(n)};
   require_room(s, job);
   const random_values<T> values{1, 0};
   const array<T> x(n, values, s.placement);

@@ -7,6 +7,10 @@
 //   std::cout << race.run();
 #pragma once
 
+#include <cb/compare/csv.cuh>
+#include <cb/compare/html.cuh>
+#include <cb/compare/json.cuh>
 #include <cb/compare/race.cuh>
+#include <cb/compare/regression.cuh>
 #include <cb/compare/table.cuh>
 #include <cb/kernel.cuh>

@@ -17,6 +17,7 @@ struct workload {
   std::string shape{};
   double bytes = 0;  ///< the least that must be read and written
   double flops = 0;
+  double side_flops = 0;  ///< of a job that is rated in GB/s, to place it on the roofline
 };
 
 enum class outcome : std::uint8_t {

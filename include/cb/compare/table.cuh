@@ -28,9 +28,13 @@ inline std::string rate_text(const workload& job, double rate) {
   return fixed(value, value >= 100 ? 0 : value >= 10 ? 1 : value >= 0.1 ? 2 : 5);
 }
 
-inline const char* outcome_name(outcome status) {
-  constexpr const char* names[] = {"timed", "checked", "skipped", "failed"};
-  return names[static_cast<int>(status)];
+inline constexpr const char* outcome_names[] = {"timed", "checked", "skipped", "failed"};
+inline const char* outcome_name(outcome status) { return outcome_names[static_cast<int>(status)]; }
+
+inline std::string joined(const char* separator, const std::vector<std::string>& parts) {
+  std::string text;
+  for (const std::string& part : parts) text.append(&part == parts.data() ? "" : separator).append(part);
+  return text;
 }
 
 inline std::string title_of(const workload& job) {

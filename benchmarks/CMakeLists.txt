@@ -1,0 +1,23 @@
+set(workloads matmul sum transpose add)
+if(CB_BACKEND STREQUAL cuda)
+  list(PREPEND workloads tensor_cores float_products layouts axes reductions host_data)
+endif()
+list(TRANSFORM workloads REPLACE ".+" "workloads/\\0.cu")
+
+add_executable(cb-compare ${workloads} command/main.cu)
+cb_configure_program(cb-compare OPTIMIZE 2)
+set_target_properties(cb-compare PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+find_package(OpenMP QUIET COMPONENTS CXX) # for the references on the host
+if(CB_BACKEND STREQUAL cuda AND OpenMP_CXX_FOUND)
+  target_compile_options(cb-compare PRIVATE -Xcompiler=${OpenMP_CXX_FLAGS})
+  target_link_libraries(cb-compare PRIVATE ${OpenMP_CXX_LIBRARIES})
+endif()
+
+cb_add_parallel_target(build-cb-compare cb-compare)
+add_custom_target(compare USES_TERMINAL COMMAND "${PROJECT_BINARY_DIR}/cb-compare")
+add_custom_target(figures USES_TERMINAL COMMAND "${CMAKE_COMMAND}" -D "COMPARE=${PROJECT_BINARY_DIR}/cb-compare"
+                  -D "BACKEND=${CB_BACKEND}" -D "FOLDER=${PROJECT_SOURCE_DIR}/docs/figures"
+                  -P "${CMAKE_CURRENT_SOURCE_DIR}/figures.cmake")
+add_dependencies(compare build-cb-compare)
+add_dependencies(figures build-cb-compare)

@@ -1,0 +1,48 @@
+# cb::cb and cb::cpu, the same for a checkout and for an installed package. They are made in the
+# user's own build, since where CCCL and OpenMP are is a fact about that machine.
+include("${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake")
+
+function(cb_define_targets include_dir)
+  if(TARGET cb::cb)
+    return()
+  endif()
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  foreach(target cb::cb cb::cpu)
+    add_library(${target} INTERFACE IMPORTED GLOBAL)
+    target_include_directories(${target} INTERFACE "${include_dir}")
+    if(cb_IS_TOP_LEVEL)
+      set_target_properties(${target} PROPERTIES SYSTEM OFF) # so that warnings show
+    endif()
+  endforeach()
+
+  target_compile_options(cb::cb INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda>)
+  if(CMAKE_VERSION VERSION_LESS 3.25.2) # which doesn't know C++20 for nvcc
+    target_compile_options(cb::cb INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+  else()
+    target_compile_features(cb::cb INTERFACE cuda_std_20)
+  endif()
+
+  if(NOT CXX IN_LIST languages)
+    return()
+  endif()
+  target_compile_features(cb::cpu INTERFACE cxx_std_20)
+  if(CUDA IN_LIST languages OR (cb_IS_TOP_LEVEL AND NOT CB_BACKEND))
+    cb_find_cccl(FALSE)
+  else()
+    cb_find_cccl(TRUE)
+  endif()
+  if(CB_CCCL_INCLUDE_DIR)
+    target_include_directories(cb::cpu SYSTEM INTERFACE "${CB_CCCL_INCLUDE_DIR}")
+  endif()
+
+  # OpenMP's own target isn't visible outside this directory, so its settings are copied.
+  find_package(OpenMP QUIET COMPONENTS CXX)
+  set(system CPP)
+  if(OpenMP_CXX_FOUND)
+    set(system OMP)
+    separate_arguments(flags NATIVE_COMMAND "${OpenMP_CXX_FLAGS}")
+    target_compile_options(cb::cpu INTERFACE ${flags})
+    target_link_libraries(cb::cpu INTERFACE ${OpenMP_CXX_LIBRARIES})
+  endif()
+  target_compile_definitions(cb::cpu INTERFACE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_${system})
+endfunction()

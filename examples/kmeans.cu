@@ -1,0 +1,41 @@
+// Lloyd's algorithm. Points times centres is a matrix product, and the nearest centre an argmin.
+#include <cb/histogram.cuh>
+#include <cb/matmul.cuh>
+#include <cb/reduce.cuh>
+#include <cb/transform.cuh>
+
+#include "example.cuh"
+
+constexpr int n = 3000, dimensions = 4, k = 3;
+
+/// Point i lies within 1 of (10c, 10c, ...), where c is i % k.
+struct scattered {
+  __device__ float operator()(cb::index_t i, cb::index_t d) const { return 10.0F * float(i % k) + sinf(float(i * dimensions + d)); }
+};
+
+bool kmeans() {
+  thrust::device_vector<float> point_data(n * dimensions), centre_data(k * dimensions), score_data(n * k), norms(k);
+  thrust::device_vector<int> labels(n), counts(k);
+  const auto points = cb::view(point_data, n, dimensions), centres = cb::view(centre_data, k, dimensions), scores = cb::view(score_data, n, k);
+  cb::copy(cb::generate(scattered{}, n, dimensions), points);
+  cb::copy(cb::slice(points, 0, 0, k) * 0.8F + 3.0F, centres);
+
+  for (int round = 0; round < 5; ++round) {
+    // |p - c|^2 is |c|^2 - 2 p.c, plus a term that is the same for every centre.
+    cb::reduce_axis(cb::map(cb::square{}, centres), 1, norms, cb::sum);
+    cb::matmul(points, cb::transposed(centres), scores);
+    cb::reduce_axis(norms - 2.0F * scores, 1, cb::zip(cb::discard, labels), cb::argmin);
+
+    cb::fill(centres, 0);
+    cb::scatter_reduce(points, labels, centres, cb::plus{});
+    cb::histogram(labels, counts, 0, k);
+    cb::copy(centres / cb::view(counts, k, 1), centres);
+  }
+
+  const thrust::host_vector<float> found = centre_data;
+  bool right = counts[0] == n / k;
+  for (int i = 0; i < k * dimensions; ++i) right = right && std::abs(found[i] - 10.0F * float(i - i % dimensions) / dimensions) < 0.1F;
+  return right;
+}
+
+int main() { return run(kmeans); }

@@ -1,0 +1,10 @@
+# Always for the CPU, so that the emulator and the sanitizers check your kernels.
+foreach(exercise functor reducer semiring shuffle transpose strategy)
+  add_executable(exercise_${exercise} ${exercise}.cu)
+  add_executable(solution_${exercise} solutions/${exercise}.cu)
+  foreach(kind exercise solution)
+    cb_configure_program(${kind}_${exercise} CPU SANITIZED)
+    add_test(NAME ${kind}.${exercise} COMMAND ${kind}_${exercise})
+  endforeach()
+  set_tests_properties(exercise.${exercise} PROPERTIES PASS_REGULAR_EXPRESSION "Not yet")
+endforeach()

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cb/kernel.cuh>
+
+#include <thrust/device_vector.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+/// Ends the program with a hint, unless all is well.
+inline void expect(bool holds, const char* hint) {
+  if (holds) return;
+  std::printf("Not yet: %s\n", hint);
+  std::exit(1);
+}
+
+/// Runs the checks in several orders of threads.
+inline int judge(void (*checks)()) {
+  try {
+    for (int seed = 0; seed < 8; ++seed) {
+      cb::seed_emulator(seed);
+      checks();
+    }
+  } catch (const cb::error& failure) {
+    expect(false, failure.what());
+  }
+  std::puts("Solved.");
+  return 0;
+}

@@ -1,0 +1,23 @@
+# A project of a user's, which takes cb as installed, or from the git repository CB_URL.
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES CXX)
+if(WITH_CUDA)
+  enable_language(CUDA)
+endif()
+
+if(CB_URL)
+  include(FetchContent)
+  FetchContent_Declare(cb GIT_REPOSITORY "${CB_URL}" GIT_TAG "${CB_TAG}")
+  FetchContent_MakeAvailable(cb)
+else()
+  find_package(cb 1.0 REQUIRED)
+endif()
+
+add_executable(on_cpu main.cpp)
+target_link_libraries(on_cpu PRIVATE cb::cpu)
+
+if(WITH_CUDA)
+  configure_file(main.cpp main.cu COPYONLY)
+  add_executable(on_gpu "${PROJECT_BINARY_DIR}/main.cu")
+  target_link_libraries(on_gpu PRIVATE cb::cb)
+endif()
