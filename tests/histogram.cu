@@ -26,8 +26,11 @@ void check_scatter(const Op& op) {
       const auto any = [&] { return die.roll(0, 99); };
       const mirrored<T, 2> values(layout<2>::random(die, {n, d}), any), out(layout<2>::random(die, {k, d}), any);
       const mirrored<int> keys(dense(n), [&, rows = k] { return die.roll(-1, rows); });
-      cb::scatter_reduce(via, values.device, keys.device, out.device, op);
-      for_each_point(values.host.shape(), [&, rows = k](const auto& at) {
+      if (is_one_of(via, cb::via::shared_atomic) && sizeof(T) != 4 && sizeof(T) != 8 && n > 0) {
+        CHECK_THROWS_AS(cb::scatter_reduce(via, values.device, keys.device, out.device, op), cb::unsupported_error);
+        continue;
+      }
+      cb::scatter_reduce(via, values.device, keys.device, out.device, op); for_each_point(values.host.shape(), [&, rows = k](const auto& at) {
         const int key = keys.host(at[0]);
         if (key >= 0 && key < rows) out.host(key, at[1]) = convert<T>(op(out.host(key, at[1]), values.host[at]));
       });

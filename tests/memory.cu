@@ -35,7 +35,8 @@ TEST_CASE("unified, managed, pinned and device memory mix freely") {
   thrust::universal_vector<std::int64_t> total(1);
   cb::reduce_into(cb::via::system_atomic, unified, total, cb::sum);
   CHECK(*total.data().get() == 321 * n);
-  CHECK_THROWS_AS(cb::reduce_into(cb::via::system_atomic, unified, cb::view(pinned, 1), cb::sum), cb::unsupported_error);
+  cb::reduce_into(cb::via::system_atomic, unified, cb::view(pinned, 1), cb::sum);
+ CHECK(*pinned.data().get() == 321 * n);
 }
 
 TEST_CASE("uninitialized_vector copies, moves and resizes") {

@@ -76,7 +76,7 @@ bool lacks_tensor_cores() {
 }  // namespace
 
 TEST_CASE("split_precision is at least as exact as SGEMM" * doctest::test_suite("large") * doctest::skip(lacks_tensor_cores())) {
-  for (const auto& [m, n, k] : {std::tuple{2048, 2048, 256}, {1024, 1024, 1024}, {1000, 1500, 4099}, {384, 384, 8192}, {512, 512, 65536}, {1536, 1536, 65536}}) {
+  for (const auto& [m, n, k] : {std::tuple{2048, 2048, 256}, {1024, 1024, 1024}, {1000, 1500, 4099}, {384, 384, 8192}, {512, 512, 65536}, {1536, 1536, 65536}, {4096, 4096, 16384}}) {
     for (const inputs kind : {inputs::normal, inputs::positive, inputs::wide, inputs::cancelling}) {
       const problem p(m, n, k, kind);
       cb::matmul(cb::via::split_precision, p.a, p.b, p.c);

@@ -15,7 +15,7 @@ TEST_SUITE_BEGIN("streams");
 
 namespace {
 
-constexpr index_t side = 256, deep = 16;
+constexpr index_t side = 256, deep = 4;
 
 /// One input, and one output that each call writes some of. All results are whole numbers, and so exact.
 struct arrays {

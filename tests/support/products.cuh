@@ -41,9 +41,23 @@ struct factors {
     return c.matches();
   }
 
+  /// Row by row, which is quick even for large products.
   template <class Finish = cb::detail::no_epilogue>
   bool holds_product(Finish finish = {}) const {
-    return holds(0.0, [](double sum, const T& x, const T& y) { return sum + convert<double>(x) * convert<double>(y); }, finish);
+    const index_t n = c.host.extent(2), k = a.host.extent(2);
+    std::vector<double> right, row;
+    for_each_point(b.host.shape(), [&](const auto& at) { right.push_back(convert<double>(b.host[at])); });
+    for_each_point(c.host.shape().with(2, 1), [&](const auto& at) {
+      row.assign(static_cast<std::size_t>(n), 0);
+      double* const sums = row.data();
+      for (index_t l = 0; l < k; ++l) {
+        const auto x = convert<double>(a.host(at[0] % a.host.extent(0), at[1], l));
+        const double* const y = right.data() + (at[0] % b.host.extent(0) * k + l) * n;
+        for (index_t j = 0; j < n; ++j) sums[j] += x * y[j];
+      }
+      for (index_t j = 0; j < n; ++j) c.host[at.with(2, j)] = convert<Out>(finish(sums[j], at[0], at[1], j));
+    });
+    return c.matches();
   }
 
   std::string text() const {

@@ -25,7 +25,7 @@ template <>
 struct rung<algorithm::scatter_reduce, detail::best_on_gpu> {
   template <class Values, class Keys, class T, class Op>
   static void run(const context& ctx, const Values& values, const Keys& keys, const tensor_view<T, 2>& out, const Op& op) {
-    if (detail::fits_shared<detail::private_bin<T>>(2 * out.size()) && values.size() >= 16 * out.size()) {
+    if (detail::word_sized<T> && detail::fits_shared<detail::private_bin<T>>(2 * out.size()) && values.size() >= 16 * out.size()) {
       rung<algorithm::scatter_reduce, tag::shared_atomic>::run(ctx, values, keys, out, op);
     } else {
       rung<algorithm::scatter_reduce, tag::atomic>::run(ctx, values, keys, out, op);

@@ -38,42 +38,35 @@ static __global__ void __launch_bounds__(max_block_threads) histogram_shared_ato
     if (own[bin] != 0) atomic_combine<cuda::thread_scope_device>(counts(bin), static_cast<Count>(own[bin]), plus{});
 }
 
-/// A bin of a block's own. An operator has no identity to start it from, so it says whether it is filled.
+/// A bin of a block's own. An operator has no identity to start it from, so the first value to come fills it.
 template <class T>
 struct private_bin {
   T value;
-  unsigned lock;
   unsigned filled;
-
-  template <class Op>
-  __device__ void add(const T& x, const Op& op) {
-    constexpr auto block = cuda::thread_scope_block;
-    const cuda::atomic_ref<unsigned, block> is_filled(filled);
-    const auto combine = [&] {
-      if constexpr (word_sized<T>) {
-        atomic_combine<block>(value, x, op);
-      } else {
-        value = convert<T>(op(value, x));
-      }
-    };
-    if (word_sized<T> && is_filled.load(cuda::std::memory_order_acquire) != 0) return combine();
-    while_locked<block>(lock, [&] {
-      if (is_filled.load(cuda::std::memory_order_relaxed) != 0) return combine();
-      value = x;
-      is_filled.store(1, cuda::std::memory_order_release);
-    });
-  }
 };
 
 template <class Updates, class T, class Combine>
 static __global__ void scatter_shared_atomic(Updates all, tensor_view<T, 2> out, Combine combine_into) {
+  constexpr auto block = cuda::thread_scope_block;
   auto* const own = dynamic_shared<private_bin<T>>();
   const int bins = static_cast<int>(out.size()), columns = static_cast<int>(out.extent(1));
-  for (int bin = thread_x(); bin < bins; bin += threads_in_block()) own[bin].lock = own[bin].filled = 0;
+  for (int bin = thread_x(); bin < bins; bin += threads_in_block()) own[bin].filled = 0;
   __syncthreads();
 
-  for (const index_t i : grid_stride(all.size()))
-    all.apply(i, [&](index_t row, index_t column, const T& value) { own[row * columns + column].add(value, combine_into.op); });
+  for (const index_t first : stepping(index_t{blockIdx.x} * blockDim.x, all.size(), threads_in_grid())) {
+    private_bin<T>* pending = nullptr;
+    pack<T, 1> mine;
+    if (first + thread_x() < all.size()) {
+      all.apply(first + thread_x(), [&](index_t row, index_t column, const T& value) {
+        private_bin<T>& bin = own[row * columns + column];
+        mine.set(0, value);
+        if (cuda::atomic_ref<unsigned, block>(bin.filled).exchange(1, cuda::std::memory_order_relaxed) != 0) pending = &bin;
+        if (pending == nullptr) bin.value = value;
+      });
+    }
+    __syncthreads();  // every bin that a thread found filled now has its value
+    if (pending != nullptr) atomic_combine<block>(pending->value, mine[0], combine_into.op);
+  }
   __syncthreads();
 
   for (int bin = thread_x(); bin < bins; bin += threads_in_block())
@@ -115,7 +108,8 @@ struct rung<algorithm::scatter_reduce, tag::shared_atomic> {
   template <class Values, class Keys, class T, class Op>
   static void run(const context& ctx, const Values& values, const Keys& keys, const tensor_view<T, 2>& out, const Op& op) {
     using namespace detail;
-    with_updates(ctx, values, keys, out, op, [&]<class Updates, class Combine>(const Updates& all, const Combine& combine) {
+    ctx.supports(word_sized<T>, "via::shared_atomic takes aligned values of 4 or 8 bytes");
+    if constexpr (word_sized<T>) with_updates(ctx, values, keys, out, op, [&]<class Updates, class Combine>(const Updates& all, const Combine& combine) {
       const auto kernel = scatter_shared_atomic<Updates, T, Combine>;
       enqueue(ctx, privatised<private_bin<T>>(ctx, kernel, out.size(), values.size() / 16, ctx.threads_or(256)), kernel, all, out, combine);
     });

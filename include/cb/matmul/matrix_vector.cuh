@@ -30,6 +30,17 @@ struct term_sum {
   CB_HOST_DEVICE sum finish(const sum& total) const { return math.settle(combine(math.zero(), total)); }
 };
 
+/// Down a column-major matrix a thread's neighbours all want the same element of the vector, so the reducer fetches it.
+template <class Math, class Vector>
+struct weighted_sum : term_sum<Math> {
+  Vector weights;
+
+  template <class A>
+  CB_HOST_DEVICE typename Math::accumulator lift(const A& a, index_t l) const {
+    return one_term<Math>{this->math}(a, weights(0, l));
+  }
+};
+
 /// A source whose element i, when assigned a sum, sends it through the epilogue to row i.
 template <class Sum, class Output>
 struct epilogue_sink {
@@ -45,9 +56,17 @@ struct epilogue_sink {
 template <class Product>
 void multiply_by_vector(const context& ctx, const Product& p) {
   using math = typename Product::math_type;
-  const auto terms = map_nodes(ctx.call, one_term<math>{p.math}, cb::select(p.a, 0, 0), cb::select(cb::transposed(p.b), 0, 0));
+  const auto matrix = cb::select(p.a, 0, 0);
+  const auto vector = cb::select(cb::transposed(p.b), 0, 0);
+  const auto terms = map_nodes(ctx.call, one_term<math>{p.math}, matrix, vector);
   const auto rows = row_major(epilogue_sink<typename math::accumulator, decltype(p.out)>{p.out}, coords<2>{p.out.m(), 1});
-  rung<algorithm::reduce_axis, tag::best>::run(ctx, terms, term_sum<math>{p.math}, rows);
+  if constexpr (!on_gpu) {
+    rung<algorithm::reduce_axis, tag::best>::run(ctx, terms, term_sum<math>{p.math}, rows);
+  } else if (oriented(p.a).k_is_last) {
+    reduce_rows(ctx, terms, term_sum<math>{p.math}, rows);
+  } else {
+    reduce_down_columns(ctx, cb::transposed(matrix), weighted_sum<math, decltype(vector)>{{p.math}, vector}, cb::transposed(rows));
+  }
 }
 
 }  // namespace detail

@@ -3,8 +3,9 @@
 
 #include <cb/operand/flat.cuh>
 
-#include <thrust/iterator/iterator_categories.h>
+#include <thrust/iterator/iterator_traits.h>
 
+#include <iterator>
 #include <utility>
 
 namespace cb::detail {
@@ -17,7 +18,7 @@ class index_iterator {
   using reference = decltype(std::declval<const Indexable&>()[0]);
   using pointer = void;
   using difference_type = std::ptrdiff_t;
-  using iterator_category = thrust::random_access_device_iterator_tag;
+  using iterator_category = std::random_access_iterator_tag;
 
   index_iterator() = default;
   CB_HOST_DEVICE index_iterator(const Indexable& values, difference_type position) : position_(position) {
@@ -67,3 +68,9 @@ index_iterator<flat<Node>> iterator_at(const Node& node, index_t position) {
 }
 
 }  // namespace cb::detail
+
+// Only the device may read through one.
+template <class Indexable>
+struct thrust::iterator_system<cb::detail::index_iterator<Indexable>> {
+  using type = thrust::device_system_tag;
+};

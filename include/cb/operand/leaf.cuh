@@ -131,7 +131,7 @@ class leaf : public node<leaf<Source, Rank>, Rank> {
   CB_HOST_DEVICE I offset(const coords<Rank, I>& at) const {
     I sum = 0;
     CB_UNROLL
-    for (int axis = 0; axis < Rank; ++axis) sum += at[axis] * static_cast<I>(strides_[axis]);
+    for (int axis = Rank - 1; axis >= 0; --axis) sum += at[axis] * static_cast<I>(strides_[axis]);
     return sum;
   }
 

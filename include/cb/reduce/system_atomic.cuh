@@ -1,4 +1,4 @@
-// The atomic reduction for unified and pinned memory. The total is the output itself, updated at system scope, so
+// The atomic reduction for unified memory. The total is the output itself, updated at system scope, so
 // the host reads it with no copy. Such updates may cross the bus, so each block makes only one.
 #pragma once
 
@@ -24,15 +24,21 @@ struct rung<algorithm::reduce, tag::system_atomic> {
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
     using namespace detail;
     using state = state_t<Reducer, X>;
-    constexpr bool in_place = word_sized<state> && std::same_as<Out, tensor_view<state, 1>>;
     require_reorderable<Reducer, X>(ctx, tag::system_atomic::name);
-    ctx.supports(in_place, "via::system_atomic needs an output in memory, of the reducer's own state, of 4 or 8 bytes");
-    if constexpr (in_place) {
+    ctx.supports(word_sized<state>, "via::system_atomic takes states of 4 or 8 bytes, not ", sizeof(state));
+    if constexpr (word_sized<state>) {
+      state* in_output = nullptr;
+      if constexpr (std::same_as<Out, tensor_view<state, 1>>) {
+        if (kind_of(ctx.call, out.data()) == memory_kind::managed) in_output = out.data();  // PCIe carries no atomics to pinned memory
+      }
+      const scratch<state> apart(ctx, in_output == nullptr ? 1 : 0);
+      state* const total = in_output != nullptr ? in_output : apart.data();
+
       const int threads = ctx.threads_or(max_block_threads / 2);
       const index_t blocks = lesser(ceil_div(x.size() - 1, threads), 2 * device_info().multiprocessors);
-      enqueue(ctx, {1, 1}, start_total, flat(x), reducer, out.data());
-      enqueue(ctx, {blocks, threads}, reduce_system_atomic, flat(x), reducer, out.data());
-      enqueue(ctx, {1, 1}, finish_total, reducer, out.data(), out);
+      enqueue(ctx, {1, 1}, start_total, flat(x), reducer, total);
+      enqueue(ctx, {blocks, threads}, reduce_system_atomic, flat(x), reducer, total);
+      enqueue(ctx, {1, 1}, finish_total, reducer, total, out);
     }
   }
 };

@@ -62,11 +62,12 @@ template <bool Packs, class X, class Reducer, class Out> void reduce_columns_in_
   constexpr int width = Packs ? axis_width<X> : lesser(axis_width<X>, 4), last = X::rank - 1;
   constexpr index_t shortest_part = 32;
   const auto kernel = reduce_columns<width, Packs, X, Reducer, results>;
-  // As many threads as run at once, and no more: all have the same work, so a few left over would double the time.
+  // All threads have the same work, so a few more than run at once would leave the device nearly idle for as long again.
   const index_t resident = resident_blocks(kernel, axis_threads) * axis_threads;
   const auto threads_for_part = out.shape().with(last, ceil_div(x.extent(last), width));
   const index_t rows = x.extent(0);
-  const index_t wanted = lesser( resident / threads_for_part.product(), affordable_parts<state>(x, out.size()));
+  const index_t in_part = threads_for_part.product();
+ const index_t wanted = lesser(in_part > resident && in_part < 2 * resident ? 2 : resident / in_part, affordable_parts<state>(x, out.size()));
   const index_t length = ceil_div(rows, clamp(rows / shortest_part, 1, greater(wanted, 1))), count = ceil_div(rows, length);
 
   const scratch<state> partials(ctx, count > 1 ? count * out.size() : 0);
@@ -85,6 +86,12 @@ template <bool Packs, class X, class Reducer, class Out> void reduce_columns_in_
   } else {
     reduce_columns_in_parts<false>(ctx, to.partials, resume(reducer), out);
   }
+}
+
+template <class X, class Reducer, class Out>
+void reduce_down_columns(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
+  if (all_packs<axis_width<X>>(x)) return reduce_columns_in_parts<true>(ctx, x, reducer, out);
+  reduce_columns_in_parts<false>(ctx, x, reducer, out);
 }
 
 }  // namespace detail

@@ -72,13 +72,7 @@ struct rung<algorithm::reduce_axis, tag::vectorized> {
     constexpr int last = X::rank - 1;
     const axis_plan<X, Out> plan(x, out);
     if (plan.along_rows) return reduce_rows(ctx, plan.input(x), reducer, plan.output(out));
-    const X columns = move_axis(plan.input(x), last, 0);
-    const Out totals = move_axis(plan.output(out), last, 0);
-    if (all_packs<axis_width<X>>(columns)) {
-      reduce_columns_in_parts<true>(ctx, columns, reducer, totals);
-    } else {
-      reduce_columns_in_parts<false>(ctx, columns, reducer, totals);
-    }
+    reduce_down_columns(ctx, move_axis(plan.input(x), last, 0), reducer, move_axis(plan.output(out), last, 0));
   }
 };
 

@@ -43,7 +43,8 @@ CB_HOST_DEVICE void atomic_combine(T& place, const T& value, const Op& op) {
     // Compared as bits, since NaN equals nothing. (`fetch_max` would drop NaN.)
     using bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
     const cuda::atomic_ref<bits, Scope> cell(reinterpret_cast<bits&>(place));
-    bits seen = cell.load(relaxed), wanted = 0;
+    // In shared memory an update costs no more than a load, and `compute-sanitizer` takes only updates for atomic.
+    bits seen = Scope == cuda::thread_scope_block ? cell.fetch_or(0, relaxed) : cell.load(relaxed), wanted = 0;
     do {
       T current = value;
       memcpy(static_cast<void*>(&current), &seen, sizeof(T));

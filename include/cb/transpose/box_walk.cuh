@@ -29,7 +29,7 @@ class box_walk {
     const auto mine = [&](const coords<Rank>& values) { return narrowed(in_order(values, axes_)); };
     shape_ = mine(shape);
     size_ = mine(size);
-    spacing_ = mine(plan.spacing);
+    for (int axis = 0; axis < Rank; ++axis) spacing_[axis][axes_[axis]] = static_cast<int>(plan.spacing[axes_[axis]]);
     origin_ = mine(coords<Rank>{}.with(Rank - 1, offset - plan.halo));
     shared_strides_ = mine(plan.shared_strides);
     slab_ = mine(sweep.slab);
@@ -37,9 +37,9 @@ class box_walk {
  first_slot_ = offset * static_cast<int>(plan.shared_strides[Rank - 1]);
     for (int position = Rank - 1; position >= 0; --position) {
       const auto k = std::ranges::find(axes_.values, sweep.order[position]) - axes_.values;
-      per_step_[k] = divisor<int>(threads_);
+      per_step_[k] = reciprocal(threads_);
       threads_ *= slab_[static_cast<int>(k)];
-      per_turn_[k] = divisor<int>(threads_);
+      per_turn_[k] = reciprocal(threads_);
     }
   }
 
@@ -52,11 +52,11 @@ class box_walk {
     int room = 0;
     CB_UNROLL
     for (int axis = Rank - 1; axis >= 0; --axis) {
-      int corner = 0;
-      CB_UNROLL
-      for (int other = 0; other < Rank; ++other) corner = axes_[axis] == other ? tile[other] : corner;  // an index would spill `tile`
-      const int within = per_step_[axis].divide(thread_x()) - per_turn_[axis].divide(thread_x()) * slab_[axis];
-      mine.first[axis] = origin_[axis] + corner * spacing_[axis] + within;
+      int corner = origin_[axis];
+ CB_UNROLL
+ for (int other = 0; other < Rank; ++other) corner += tile[other] * spacing_[axis][other];
+      const int within = thread_over(per_step_[axis]) - thread_over(per_turn_[axis]) * slab_[axis];
+      mine.first[axis] = corner + within;
       mine.first_slot += within * shared_strides_[axis];
       room = size_[axis] - within;
       if (axis > 0) inside = inside && room > 0 && mine.first[axis] >= 0 && mine.first[axis] < shape_[axis];
@@ -71,8 +71,14 @@ class box_walk {
   }
 
  private:
-  point axes_, shape_{}, size_{}, spacing_{}, origin_{}, shared_strides_{}, slab_{};
-  divisor<int> by_step_, per_step_[Rank], per_turn_[Rank];
+  // Numbers up to a block's size divide exactly by a reciprocal of 20 binary places.
+  static unsigned reciprocal(int threads) { return ceil_div(1U << 20, static_cast<unsigned>(threads)); }
+  __device__ static int thread_over(unsigned inverse) { return static_cast<int>(threadIdx.x * inverse >> 20); }
+
+  point axes_, shape_{}, size_{}, origin_{}, shared_strides_{}, slab_{};
+  point spacing_[Rank] = {};  // a permutation as a matrix, since registers can't be indexed
+  unsigned per_step_[Rank] = {}, per_turn_[Rank] = {};
+  divisor<int> by_step_;
   int threads_ = 1, first_slot_ = 0;
 };
 

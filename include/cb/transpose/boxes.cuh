@@ -27,7 +27,7 @@ struct row_skew {
 };
 
 template <int Threads, int Loads, class In, class Out, class Finish>
-static __global__ void __launch_bounds__(Threads, resident_per_multiprocessor(std::same_as<Finish, as_staged> ? 1536 : 1280, Threads)) transpose_boxes(In in, box_walk<In::rank> in_walk, Out out, box_walk<In::rank> out_walk,
+static __global__ void __launch_bounds__(Threads, resident_per_multiprocessor(Loads > 16 ? 1024 : std::same_as<Finish, as_staged> ? 1536 : 1280, Threads)) transpose_boxes(In in, box_walk<In::rank> in_walk, Out out, box_walk<In::rank> out_walk,
                                                                   tile_order<In::rank> order, row_skew<In::rank> skew, Finish finish) {
   auto* const tile = dynamic_shared<value_t<In>>();
   const auto mine = order.tile(block_x());

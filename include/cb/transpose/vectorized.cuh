@@ -46,7 +46,7 @@ bool transpose_in_squares(const context& ctx, const In& in, const Out& out) {
 
   index_t pitch = 0;
   in.for_each_leaf([&]<class Leaf>(const Leaf& leaf) { pitch = greater(pitch, leaf.stride(rank - 2) * index_t{Leaf::widest_element}); });
-  const tile_order<rank> order(tiles, band_of_squares(tiles[rank - 1], pitch));
+  const tile_order<rank> order(tiles, Squares == large_tile_squares ? band_of_squares(tiles[rank - 1], pitch) : tiles[rank - 1]);
   enqueue(ctx, {order.blocks(), Squares * Squares, sizeof(value_t<In>) * side * side}, transpose_vectorized<Width, Squares, In, Out>, in, out, order);
   return true;
 }
@@ -67,6 +67,13 @@ void copy_through_tiles(const context& ctx, const In& in, const Out& out, const 
       if constexpr (width >= 8) {  // boxes would move such small elements one by one
         if (transpose_in_squares<width, small_tile_squares>(ctx, from, to)) return;
       }
+    }
+  }
+  if constexpr (rank > 2) {
+    // Every axis costs each thread some arithmetic, and most copies have only two that matter.
+    if (out.size() == out.extent(rank - 2) * out.extent(rank - 1) && across[rank - 1] != rank - 1) {
+      const window<2> matrix{{out.extent(rank - 2), out.extent(rank - 1)}, {rank - 2, rank - 1}};
+      return copy_through_boxes<boxes_for(element_bytes)>(ctx, in.through(matrix), out.through(matrix), {1, 0});
     }
   }
   copy_through_boxes<boxes_for(element_bytes)>(ctx, in, out, across);

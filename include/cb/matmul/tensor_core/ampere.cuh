@@ -76,10 +76,7 @@ struct warp_tile {
 
   __device__ void drain_into(warp_tile& total) {
     CB_UNROLL
-    for (int i = 0; i < down; ++i) {
-      total.strips[i].add(strips[i]);
-      strips[i] = {};
-    }
+    for (int i = 0; i < down; ++i) total.strips[i].take_from(strips[i]);
   }
 };
 

@@ -40,12 +40,12 @@ class consumer {
     requires(Tuning::planes == split_planes)
   __device__ void multiply(tile& total, int steps) {
     tile of_step;
-    const auto product = [&](int a, int b, bool adds = true) { start<ATurned, BTurned>(of_step, a, b, adds); };
+    const auto product = [&](int a, int b) { start<ATurned, BTurned>(of_step, a, b, true); };
     for (int step = 0; step < steps; ++step) {
       const int low = acquire(), middle = acquire(), high = acquire();
       ptx::pin(of_step.sums);
       ptx::begin_wgmma();
-      product(low, high, false);
+      product(low, high);
       product(high, low);
       ptx::commit_wgmma();
       product(middle, middle);
@@ -62,7 +62,7 @@ class consumer {
       ptx::wait_for_wgmma<0>();
       release(high);
       ptx::pin(of_step.sums);
-      total.add(of_step);
+      total.take_from(of_step);
     }
   }
 

@@ -8,9 +8,9 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Whether the results fit in the sums' registers, and a strip's in whole buffers.
+/// Whether a strip's results make whole buffers.
 template <class Output, class Tuning>
-concept goes_through_buffers = Tuning::store_buffers > 0 && 4 % sizeof(typename Output::stored) == 0 &&
+concept goes_through_buffers = Tuning::store_buffers > 0 && 8 % sizeof(typename Output::stored) == 0 &&
     Tuning::columns % step_depth<typename Output::stored> == 0;
 
 struct mapped_output {
@@ -39,18 +39,18 @@ class strip_writer {
     using stored = typename Output::stored;
     constexpr int columns = step_depth<stored>, pairs = columns / 4;
     if (top >= out.m()) return;
-    // The whole epilogue goes first, so that its loads are in flight together.
-    const auto values = strip.finished(out, batch, top, left);
+    
 
     CB_UNROLL
     for (int piece = 0; piece < Strip::columns / columns; ++piece) {
       const ptx::box_corner corner{static_cast<int>(left) + piece * columns, static_cast<int>(top), static_cast<int>(batch)};
       if (corner.column >= out.n()) break;
-      unsigned char* const buffer = buffers_ + turn_++ % Buffers * store_buffer_bytes;
+      const auto values = strip.template finished<pairs>(piece * pairs, out, batch, top, left);
+ unsigned char* const buffer = buffers_ + turn_++ % Buffers * store_buffer_bytes;
       if (is_leader()) ptx::wait_for_stores<Buffers - 1>();
       __syncwarp();
       CB_UNROLL
-      for (int q = 0; q < pairs; ++q) store_pack(element<stored>(buffer, strip.row(q), strip.column(q)), values[piece * pairs + q]);
+      for (int q = 0; q < pairs; ++q) store_pack(element<stored>(buffer, strip.row(q), strip.column(q)), values[q]);
       ptx::fence_for_store();
       __syncwarp();
       if (!c_.exists) {

@@ -20,10 +20,15 @@ struct strip {
   __device__ static int row(int p) { return thread_x() % warp_size / 4 + p % 2 * 8; }
   __device__ static int column(int p) { return thread_x() % 4 * 2 + p / 2 * 8; }
 
-  /// In the FMA unit, which rounds to nearest, where the tensor core truncates.
-  __device__ void add(const strip& other) {
+  /// Adds in the FMA unit, which rounds where the tensor core truncates. What rounding drops stays in `other`, to be
+  /// taken next time (Kahan's summation), so the error doesn't grow with k.
+  __device__ void take_from(strip& other) {
     CB_UNROLL
-    for (int e = 0; e < 2 * pairs; ++e) sums[e] += other.sums[e];
+    for (int e = 0; e < 2 * pairs; ++e) {
+      const Sum before = sums[e];
+      sums[e] += other.sums[e];
+      other.sums[e] -= sums[e] - before;
+    }
   }
 
   template <class Output>
@@ -31,15 +36,12 @@ struct strip {
     return top + strip_rows <= out.m() && left + Columns <= out.n();
   }
 
-  /// The epilogue's results. Those beyond the output's edges are mere bytes: the epilogue never runs for them.
-  template <class Output>
-  __device__ auto finished(const Output& out, index_t batch, index_t top, index_t left) const {
-    pack<pack<typename Output::stored, 2>, pairs> values;
+  /// The epilogue's results for `Count` pairs from `first`. Those beyond the output's edges are mere bytes: the epilogue never runs for them.
+  template <int Count, class Output> __device__ auto finished(int first, const Output& out, index_t batch, index_t top, index_t left) const {
+    pack<pack<typename Output::stored, 2>, Count> values;
     const auto finish_where = [&](auto exists) {
       CB_UNROLL
-      for (int e = 0; e < 2 * pairs; ++e) {
-        const int i = row(e / 2), j = column(e / 2) + e % 2;
-        if (exists(i, j)) values[e / 2].set(e % 2, out.finish(sums[e], batch, top + i, left + j));
+      for (int e = 0; e < 2 * Count; ++e) { const int i = row(first + e / 2), j = column(first + e / 2) + e % 2; if (exists(i, j)) values[e / 2].set(e % 2, out.finish(sums[2 * first + e], batch, top + i, left + j));
       }
     };
     if (out.is_mere_conversion || lies_within(out, top, left)) {
