@@ -1,4 +1,5 @@
-// Solves A x = b. Its scalars stay on the device, so no step waits for the host, and a whole step is one CUDA graph.
+// Solves A x = b. Its scalars stay on the device, so no step waits for the host, and a whole step
+// is one CUDA graph.
 #include <cb/matmul.cuh>
 #include <cb/reduce.cuh>
 #include <cb/transform.cuh>
@@ -25,15 +26,20 @@ void repeat(int times, const cb::stream& stream, Step step) {
 }
 
 struct positive_definite {
-  __device__ double operator()(cb::index_t i, cb::index_t j) const { return i == j ? 4 : 1.0 / double(1 + (i - j) * (i - j)); }
+  __device__ double operator()(cb::index_t i, cb::index_t j) const {
+    return i == j ? 4 : 1.0 / double(1 + (i - j) * (i - j));
+  }
 };
 
 bool conjugate_gradient() {
   constexpr int n = 200;
-  thrust::device_vector<double> matrix(n * n), solution(n, 0.0), residual(n, 1.0), direction(n, 1.0), product(n), scalars(3, double{n});
+  thrust::device_vector<double> matrix(n * n), solution(n, 0.0), residual(n, 1.0),
+      direction(n, 1.0), product(n), scalars(3, double{n});
   const auto a = cb::view(matrix, n, n);
-  const auto x = cb::view(solution), r = cb::view(residual), p = cb::view(direction), ap = cb::view(product);
-  const auto rr = cb::slice(scalars, 0, 0, 1), next_rr = cb::slice(scalars, 0, 1, 2), pap = cb::slice(scalars, 0, 2, 3);
+  const auto x = cb::view(solution), r = cb::view(residual), p = cb::view(direction),
+             ap = cb::view(product);
+  const auto rr = cb::slice(scalars, 0, 0, 1), next_rr = cb::slice(scalars, 0, 1, 2),
+             pap = cb::slice(scalars, 0, 2, 3);
   cb::copy(cb::generate(positive_definite{}, n, n), a);
 
   const cb::stream stream;

@@ -10,13 +10,17 @@ constexpr int n = 3000, dimensions = 4, k = 3;
 
 /// Point i lies within 1 of (10c, 10c, ...), where c is i % k.
 struct scattered {
-  __device__ float operator()(cb::index_t i, cb::index_t d) const { return 10.0F * float(i % k) + sinf(float(i * dimensions + d)); }
+  __device__ float operator()(cb::index_t i, cb::index_t d) const {
+    return 10.0F * float(i % k) + sinf(float(i * dimensions + d));
+  }
 };
 
 bool kmeans() {
-  thrust::device_vector<float> point_data(n * dimensions), centre_data(k * dimensions), score_data(n * k), norms(k);
+  thrust::device_vector<float> point_data(n * dimensions), centre_data(k * dimensions),
+      score_data(n * k), norms(k);
   thrust::device_vector<int> labels(n), counts(k);
-  const auto points = cb::view(point_data, n, dimensions), centres = cb::view(centre_data, k, dimensions), scores = cb::view(score_data, n, k);
+  const auto points = cb::view(point_data, n, dimensions),
+             centres = cb::view(centre_data, k, dimensions), scores = cb::view(score_data, n, k);
   cb::copy(cb::generate(scattered{}, n, dimensions), points);
   cb::copy(cb::slice(points, 0, 0, k) * 0.8F + 3.0F, centres);
 
@@ -34,7 +38,8 @@ bool kmeans() {
 
   const thrust::host_vector<float> found = centre_data;
   bool right = counts[0] == n / k;
-  for (int i = 0; i < k * dimensions; ++i) right = right && std::abs(found[i] - 10.0F * float(i - i % dimensions) / dimensions) < 0.1F;
+  for (int i = 0; i < k * dimensions; ++i)
+    right = right && std::abs(found[i] - 10.0F * float(i - i % dimensions) / dimensions) < 0.1F;
   return right;
 }
 

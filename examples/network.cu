@@ -20,13 +20,17 @@ constexpr int samples = 64, inputs = 48, hidden = 96, classes = 16;
 /// Made-up values, which bf16 holds exactly.
 struct values {
   int seed;
-  __host__ __device__ float operator()(index_t i, index_t j) const { return float((i * 7 + j * j * seed + i * j) % 17 - 8) / 16; }
+  __host__ __device__ float operator()(index_t i, index_t j) const {
+    return float((i * 7 + j * j * seed + i * j) % 17 - 8) / 16;
+  }
 };
 
 struct layer_end {
   const float* bias;
   bool rectifies;
-  __device__ float operator()(float sum, index_t /*i*/, index_t j) const { return rectifies ? cb::relu{}(sum + bias[j]) : sum + bias[j]; }
+  __device__ float operator()(float sum, index_t /*i*/, index_t j) const {
+    return rectifies ? cb::relu{}(sum + bias[j]) : sum + bias[j];
+  }
 };
 
 /// The network's answer for one sample, by plain loops.
@@ -44,9 +48,11 @@ std::vector<double> on_host(int sample) {
 }
 
 bool network() {
-  thrust::device_vector<weight> x_data(samples * inputs), w1_data(inputs * hidden), h_data(samples * hidden), w2_data(hidden * classes);
+  thrust::device_vector<weight> x_data(samples * inputs), w1_data(inputs * hidden),
+      h_data(samples * hidden), w2_data(hidden * classes);
   thrust::device_vector<float> bias(hidden), y_data(samples * classes), row_data(samples);
-  const auto x = cb::view(x_data, samples, inputs), w1 = cb::view(w1_data, inputs, hidden), h = cb::view(h_data, samples, hidden), w2 = cb::view(w2_data, hidden, classes);
+  const auto x = cb::view(x_data, samples, inputs), w1 = cb::view(w1_data, inputs, hidden),
+             h = cb::view(h_data, samples, hidden), w2 = cb::view(w2_data, hidden, classes);
   const auto y = cb::view(y_data, samples, classes), of_row = cb::view(row_data, samples, 1);
   cb::copy(cb::generate(values{1}, samples, inputs), x);
   cb::copy(cb::generate(values{2}, inputs, hidden), w1);
@@ -65,7 +71,8 @@ bool network() {
   bool right = true;
   for (int s = 0; s < samples; ++s) {
     const std::vector<double> expected = on_host(s);
-    for (int c = 0; c < classes; ++c) right = right && std::abs(found[s * classes + c] - expected[c]) < 0.02;
+    for (int c = 0; c < classes; ++c)
+      right = right && std::abs(found[s * classes + c] - expected[c]) < 0.02;
   }
   return right;
 }

@@ -22,8 +22,10 @@ bool race_your_kernel() {
 
   cb::race race({.name = "sum", .type = "f32", .bytes = n * sizeof(float)});
   race.expect(total, expected, 1e-3);
-  race.before_each([&](cb::stream_view stream) { cb::fill(cb::on(stream), total, 0); });  // my_sum accumulates
-  race.add("mine", cb::config{8 * cb::device_info().multiprocessors, 256}, my_sum, cb::view(x), total.data().get());
+  // My_sum accumulates.
+  race.before_each([&](cb::stream_view stream) { cb::fill(cb::on(stream), total, 0); });
+  race.add("mine", cb::config{8 * cb::device_info().multiprocessors, 256}, my_sum, cb::view(x),
+           total.data().get());
   race.add(cb::reduce_strategies, [&](auto via) { cb::reduce_into(via, x, total, cb::sum); });
 
   const cb::race_result result = race.run();

@@ -1,4 +1,5 @@
-// All-pairs shortest paths. Squaring the distances over (min, +) doubles the length of the paths that they cover.
+// All-pairs shortest paths. Squaring the distances over (min, +) doubles the length of the paths
+// that they cover.
 #include <cb/matmul.cuh>
 #include <cb/transform.cuh>
 
@@ -10,7 +11,9 @@ constexpr int n = 100, no_road = INT_MAX;
 
 /// A one-way street: town i leads to town i + 1, in 3 minutes.
 struct street {
-  __device__ int operator()(cb::index_t from, cb::index_t to) const { return to == from ? 0 : to == from + 1 ? 3 : no_road; }
+  __device__ int operator()(cb::index_t from, cb::index_t to) const {
+    return to == from ? 0 : to == from + 1 ? 3 : no_road;
+  }
 };
 
 bool shortest_paths() {
@@ -26,7 +29,8 @@ bool shortest_paths() {
   const thrust::host_vector<int> found = distances;
   bool right = true;
   for (int from = 0; from < n; ++from)
-    for (int to = 0; to < n; ++to) right = right && found[from * n + to] == (to < from ? no_road : 3 * (to - from));
+    for (int to = 0; to < n; ++to)
+      right = right && found[from * n + to] == (to < from ? no_road : 3 * (to - from));
   return right;
 }
 

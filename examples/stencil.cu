@@ -1,4 +1,5 @@
-// Thresholds a volume, then counts each voxel's filled neighbours with one thread for each point in three dimensions.
+// Thresholds a volume, then counts each voxel's filled neighbours with one thread for each point in
+// three dimensions.
 #include <cb/reduce.cuh>
 #include <cb/transform.cuh>
 
@@ -12,16 +13,22 @@ bool stencil() {
   const auto mask = cb::view(mask_data, n, n, n), neighbours = cb::view(neighbour_data, n, n, n);
 
   // The distance from the centre along the farthest axis. Under 5, it makes a cube of side 9.
-  const auto distance = cb::generate([] __device__(index_t z, index_t y, index_t x) -> index_t {
-    const auto away = [](index_t i) { return cb::absolute{}(i - n / 2); };
-    return cb::maximum{}(away(z), cb::maximum{}(away(y), away(x)));
-  }, n, n, n);
+  const auto distance = cb::generate(
+      [] __device__(index_t z, index_t y, index_t x) -> index_t {
+        const auto away = [](index_t i) { return cb::absolute{}(i - n / 2); };
+        return cb::maximum{}(away(z), cb::maximum{}(away(y), away(x)));
+      },
+      n, n, n);
   cb::transform(distance, mask, [] __device__(index_t d) { return d < 5; });
 
-  cb::for_each_index(cb::via::naive, [=] __device__(index_t i, index_t j, index_t k) {
-    const index_t z = i + 1, y = j + 1, x = k + 1;
-    neighbours(z, y, x) = mask(z - 1, y, x) + mask(z + 1, y, x) + mask(z, y - 1, x) + mask(z, y + 1, x) + mask(z, y, x - 1) + mask(z, y, x + 1);
-  }, n - 2, n - 2, n - 2);
+  cb::for_each_index(
+      cb::via::naive,
+      [=] __device__(index_t i, index_t j, index_t k) {
+        const index_t z = i + 1, y = j + 1, x = k + 1;
+        neighbours(z, y, x) = mask(z - 1, y, x) + mask(z + 1, y, x) + mask(z, y - 1, x) +
+                              mask(z, y + 1, x) + mask(z, y, x - 1) + mask(z, y, x + 1);
+      },
+      n - 2, n - 2, n - 2);
 
   const auto volume = cb::sum(mask), exposed_faces = cb::sum(mask * (6 - neighbours));
   return volume == 729 && exposed_faces == 486;  // 9^3, and 6 * 9^2

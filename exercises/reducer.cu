@@ -1,5 +1,5 @@
-// Exercise 2. Write a reducer that tells whether the elements never fall. A state describes a stretch of
-// elements, and `combine` is given neighbouring stretches, the left one first.
+// Exercise 2. Write a reducer that tells whether the elements never fall. A state describes a
+// stretch of elements, and `combine` is given neighbouring stretches, the left one first.
 #include <cb/reduce.cuh>
 
 struct is_sorted {

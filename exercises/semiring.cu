@@ -1,5 +1,5 @@
-// Exercise 3. Each edge of a network works with some probability. Write the semiring whose matrix product
-// gives the chance that the likeliest route of two edges works.
+// Exercise 3. Each edge of a network works with some probability. Write the semiring whose matrix
+// product gives the chance that the likeliest route of two edges works.
 #include <cb/matmul.cuh>
 
 struct likeliest {

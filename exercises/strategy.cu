@@ -1,5 +1,6 @@
-// Exercise 6. Add a strategy to `transform` in which each thread takes two neighbouring elements. The operands here have
-// rank 1. `in` is a lazy expression with the functor already in it, so a rung only copies.
+// Exercise 6. Add a strategy to `transform` in which each thread takes two neighbouring elements.
+// The operands here have rank 1. `in` is a lazy expression with the functor already in it, so a
+// rung only copies.
 #include <cb/kernel.cuh>
 #include <cb/transform.cuh>
 

@@ -1,5 +1,6 @@
-// Exercise 5. Transpose through a tile in shared memory. Neighbouring threads must read neighbouring elements of
-// `in`, and write neighbouring elements of `out`. Mind the edges, and the barrier.
+// Exercise 5. Transpose through a tile in shared memory. Neighbouring threads must read
+// neighbouring elements of `in`, and write neighbouring elements of `out`. Mind the edges, and the
+// barrier.
 #include <cb/kernel.cuh>
 
 constexpr int side = 16;  // of a block of threads

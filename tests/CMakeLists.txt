@@ -28,6 +28,16 @@ endforeach()
 if(CB_BACKEND STREQUAL cuda)
   set_tests_properties(large PROPERTIES RUN_SERIAL ON) # it watches the GPU's free memory
   add_subdirectory(programs)
+
+  # Only the products differ from one architecture to another.
+  add_custom_target(product_tests)
+  foreach(arch none 80 90)
+    add_executable(cb-tests-${arch} EXCLUDE_FROM_ALL gpu/tensor_cores.cu gpu/float_products.cu support/main.cu)
+    cb_configure_program(cb-tests-${arch} ARCHITECTURE ${arch} ${optimize})
+    target_include_directories(cb-tests-${arch} SYSTEM PRIVATE "${CB_DOCTEST_INCLUDE_DIR}")
+    add_dependencies(product_tests cb-tests-${arch})
+  endforeach()
+  cb_add_parallel_target(other_architectures product_tests)
 else()
   foreach(suite IN LISTS gpu_suites ITEMS two_libraries odd_flags)
     add_test(NAME ${suite} COMMAND "${CMAKE_COMMAND}" -E echo "needs a GPU")

@@ -36,14 +36,18 @@ std::string written(void (*write)(std::ostream&, const cb::report&), const cb::r
   return text.str();
 }
 
-std::string replaced(std::string text, const std::string& from, const std::string& to) { return text.replace(text.find(from), from.size(), to); }
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  return text.replace(text.find(from), from.size(), to);
+}
 
 }  // namespace
 
 TEST_CASE("a race checks before it times") {
   const mirrored<float> out(dense(1000));
   const auto writing = [&](index_t count, float error) {
-    return [=, to = out.device](cb::stream_view stream) { cb::launch(cb::on(stream), {2, 64}, write_indices, to, count, error); };
+    return [=, to = out.device](cb::stream_view stream) {
+      cb::launch(cb::on(stream), {2, 64}, write_indices, to, count, error);
+    };
   };
   cb::race race({.name = "indices", .bytes = 4000}, {.seconds = 0.001});
   CHECK_THROWS_AS(race.run(), cb::argument_error);
@@ -60,18 +64,24 @@ TEST_CASE("a race checks before it times") {
   using enum cb::outcome;
   std::vector<cb::outcome> outcomes;
   for (const auto& row : result.contenders) outcomes.push_back(row.status);
-  CHECK(outcomes == std::vector{timed, failed, failed, cb::on_gpu ? timed : checked, skipped, failed});
+  CHECK(outcomes ==
+        std::vector{timed, failed, failed, cb::on_gpu ? timed : checked, skipped, failed});
   CHECK((!result.passed() && result.baseline == "right" && std::isnan(result.contenders[1].error)));
   const cb::contender_result& right = result.contenders.front();
-  CHECK((right.samples >= 1 && right.rate == 4000 / right.seconds && right.kernel.has_value() == cb::on_gpu));
+  CHECK((right.samples >= 1 && right.rate == 4000 / right.seconds &&
+         right.kernel.has_value() == cb::on_gpu));
 }
 
 TEST_CASE("a reset hook serves a kernel that accumulates") {
   const mirrored<float> out(dense(100));
   cb::race race({.name = "accumulate"}, {.seconds = 0.001});
   race.expect(out.device, 2 * cb::iota(100));
-  race.before_each([&](cb::stream_view stream) { cb::launch(cb::on(stream), {1, 64}, write_indices, out.device, 100, 0.0F); });
-  race.add("add", [&](cb::stream_view stream) { cb::launch(cb::on(stream), {1, 64}, add_indices, out.device); });
+  race.before_each([&](cb::stream_view stream) {
+    cb::launch(cb::on(stream), {1, 64}, write_indices, out.device, 100, 0.0F);
+  });
+  race.add("add", [&](cb::stream_view stream) {
+    cb::launch(cb::on(stream), {1, 64}, add_indices, out.device);
+  });
   CHECK(race.run().passed());
   CHECK(cb::max_error(out.device, 2 * cb::iota(100)) == 0);
 }
@@ -79,22 +89,32 @@ TEST_CASE("a reset hook serves a kernel that accumulates") {
 TEST_CASE("a report of format 1 opens whole") {
   const std::string text = stored_report();
   CHECK(written(cb::write_json, parsed(text)) == text);
-  CHECK(parsed(text).races.at(0).contenders.at(1).kernel.value_or(cb::kernel_occupancy{}).limited_by == cb::resource::registers);
+  CHECK(parsed(text)
+            .races.at(0)
+            .contenders.at(1)
+            .kernel.value_or(cb::kernel_occupancy{})
+            .limited_by == cb::resource::registers);
 
   std::string utf16 = "\xff\xfe";
   for (const char c : text) utf16 += {c, '\0'};
-  for (const std::string& saved : {"\xef\xbb\xbf" + text, utf16, replaced(text, "\n", "\r\n"), replaced(text, "{", "{\"later\": [null, {}],")})
+  for (const std::string& saved : {"\xef\xbb\xbf" + text, utf16, replaced(text, "\n", "\r\n"),
+                                   replaced(text, "{", "{\"later\": [null, {}],")})
     CHECK(written(cb::write_json, parsed(saved)) == text);
-  CHECK(parsed(replaced(text, "A device made up for tests", R"(\u00e9\ud83d\ude00\/)")).device == "é😀/");
+  CHECK(parsed(replaced(text, "A device made up for tests", R"(\u00e9\ud83d\ude00\/)")).device ==
+        "é😀/");
 }
 
 TEST_CASE("a damaged or newer report is refused, with the reason") {
   const std::string text = stored_report();
-  CHECK_THROWS_WITH_AS(parsed(replaced(text, "\"version\": 1", "\"version\": 2")), doctest::Contains("format version 2"), cb::argument_error);
-  CHECK_THROWS_WITH_AS(parsed(replaced(text, "\"seconds\"", "\"time\"")), doctest::Contains("\"seconds\" is missing"), cb::argument_error);
-  CHECK_THROWS_WITH_AS(parsed(replaced(text, "1,", "1")), doctest::Contains("line 4"), cb::argument_error);
+  CHECK_THROWS_WITH_AS(parsed(replaced(text, "\"version\": 1", "\"version\": 2")),
+                       doctest::Contains("format version 2"), cb::argument_error);
+  CHECK_THROWS_WITH_AS(parsed(replaced(text, "\"seconds\"", "\"time\"")),
+                       doctest::Contains("\"seconds\" is missing"), cb::argument_error);
+  CHECK_THROWS_WITH_AS(parsed(replaced(text, "1,", "1")), doctest::Contains("line 4"),
+                       cb::argument_error);
   CHECK_THROWS_AS(parsed(std::string(100000, '[')), cb::argument_error);
-  for (std::size_t length = 0; length + 1 < text.size(); ++length) REQUIRE_THROWS_AS(parsed(text.substr(0, length)), cb::argument_error);
+  for (std::size_t length = 0; length + 1 < text.size(); ++length)
+    REQUIRE_THROWS_AS(parsed(text.substr(0, length)), cb::argument_error);
 }
 
 TEST_CASE("labels are escaped in every format") {
@@ -102,18 +122,25 @@ TEST_CASE("labels are escaped in every format") {
   const std::string label = "=<script>\"a\",\\\n\x1b&";
   all.device = all.software = all.races[0].job.name = all.races[0].contenders[1].name = label;
   CHECK(parsed(written(cb::write_json, all)).races[0].contenders[1].name == label);
-  CHECK(written(cb::write_csv, all).find(",\"'=<script>\"\"a\"\",\\\n\x1b&\",timed") != std::string::npos);
+  CHECK(written(cb::write_csv, all).find(",\"'=<script>\"\"a\"\",\\\n\x1b&\",timed") !=
+        std::string::npos);
   const std::string page = written(cb::write_html, all);
-  CHECK((page.find("<script") == std::string::npos && page.find("&lt;script&gt;&quot;a&quot;") != std::string::npos));
+  CHECK((page.find("<script") == std::string::npos &&
+         page.find("&lt;script&gt;&quot;a&quot;") != std::string::npos));
   std::ostringstream table;
   table << all.races[0];
   CHECK(table.str().find('\x1b') == std::string::npos);
 }
 
 TEST_CASE("sizes read as people type them") {
-  for (const char* typed : {"1048576", "1,048,576", "1_048_576", "2^20", "1M", "1Mi", "1024k", "1.048576e6", " 1 M "}) CHECK(bench::parse_size(typed) == 1 << 20);
-  for (const char* typed : {"", "0", "-4", "1.5", "1,5", "1024,2048", "64MB", "2^", "1^", "2^99", "nan", "inf", "M", "4q"}) CHECK_THROWS_AS(bench::parse_size(typed), bench::usage_error);
-  for (const char* typed : {"4096x1e3", "4K X 1,000", "2^12×1000"}) CHECK(bench::parse_shape(typed) == bench::shape{4096, 1000});
+  for (const char* typed :
+       {"1048576", "1,048,576", "1_048_576", "2^20", "1M", "1Mi", "1024k", "1.048576e6", " 1 M "})
+    CHECK(bench::parse_size(typed) == 1 << 20);
+  for (const char* typed : {"", "0", "-4", "1.5", "1,5", "1024,2048", "64MB", "2^", "1^", "2^99",
+                            "nan", "inf", "M", "4q"})
+    CHECK_THROWS_AS(bench::parse_size(typed), bench::usage_error);
+  for (const char* typed : {"4096x1e3", "4K X 1,000", "2^12×1000"})
+    CHECK(bench::parse_shape(typed) == bench::shape{4096, 1000});
   CHECK_THROWS_AS(bench::parse_shape("4096x"), bench::usage_error);
   CHECK(bench::parse_sweep("10:1e3:10") == std::vector<bench::shape>{{10}, {100}, {1000}});
   CHECK_THROWS_AS(bench::parse_sweep("8:4"), bench::usage_error);

@@ -27,7 +27,8 @@ __global__ void reverse(cb::tensor_view<int, 1> x) {
 
 __global__ void talk_in_warp(int* out) {
   const int lane = static_cast<int>(threadIdx.x);
-  const int votes = __popc(__ballot_sync(~0U, lane % 3 == 0)) + __any_sync(~0U, lane == 5) + __all_sync(~0U, lane > 0);
+  const int votes = __popc(__ballot_sync(~0U, lane % 3 == 0)) + __any_sync(~0U, lane == 5) +
+                    __all_sync(~0U, lane > 0);
   int value = __shfl_xor_sync(~0U, lane, 1) + 100 * __shfl_up_sync(~0U, lane, 2, 8);
   if (lane < 16) value += __shfl_sync(0xffffU, 10000 * lane, 3);
   out[lane] = value;
@@ -60,12 +61,14 @@ TEST_CASE("block_reduce keeps order") {
 TEST_CASE("shuffles, votes and atomics mean the same on both back ends") {
   const mirrored<int> out(dense(33), [] { return 0; });
   cb::launch({1, 32}, talk_in_warp, out.device.data());
-  for (int lane = 0; lane < 32; ++lane) out.host(lane) = (lane ^ 1) + 100 * (lane % 8 < 2 ? lane : lane - 2) + (lane < 16 ? 30000 : 0);
+  for (int lane = 0; lane < 32; ++lane)
+    out.host(lane) = (lane ^ 1) + 100 * (lane % 8 < 2 ? lane : lane - 2) + (lane < 16 ? 30000 : 0);
   out.host(32) = 32 * (11 + 1 + 0 + 4);
   CHECK(out.matches());
 }
 
-TEST_CASE("a launch on a stream may take more than 48 KiB of shared memory, and is timed by events") {
+TEST_CASE(
+    "a launch on a stream may take more than 48 KiB of shared memory, and is timed by events") {
   int next = 0;
   const mirrored<int> x(dense(15000), [&] { return next++; });
   const cb::stream stream;
@@ -90,7 +93,8 @@ TEST_CASE("bad launches are refused") {
 TEST_CASE("occupancy names the resource that runs out") {
   const cb::device_properties& device = cb::device_info();
   CHECK(&device == &cb::device_info());
-  CHECK((device.multiprocessors > 0 && device.memory_bytes > 0 && (device.peak_bytes_per_second > 1e10) == cb::on_gpu));
+  CHECK((device.multiprocessors > 0 && device.memory_bytes > 0 &&
+         (device.peak_bytes_per_second > 1e10) == cb::on_gpu));
   CHECK(cb::occupancy(talk_in_warp, 256).limited_by == cb::resource::threads);
   CHECK(cb::occupancy(talk_in_warp, 256).fraction == 1);
   CHECK(cb::occupancy(talk_in_warp, 32).limited_by == cb::resource::blocks);

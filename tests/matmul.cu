@@ -20,20 +20,28 @@ bool runs(auto via, auto call) {
 }
 
 struct add_row {
-  __host__ __device__ int operator()(int sum, index_t i, index_t j) const { return sum + static_cast<int>(100 * i + j); }
+  __host__ __device__ int operator()(int sum, index_t i, index_t j) const {
+    return sum + static_cast<int>(100 * i + j);
+  }
 };
 
 }  // namespace
 
 TEST_CASE("products are exact in any shape and layout") {
   for_each_runnable(cb::matmul_strategies, [](auto via) {
-    const std::vector<coords<4>> sizes{{1, 1, 1, 1}, {1, 2, 4, 3}, {1, 1, 105, 107}, {3, 17, 33, 9}, {1, 5, 4, 0}, {1, 0, 4, 3},
-                                       {1, 130, 132, 20}, {2, 128, 128, 16}, {1, 12, 260, 40}, {1, 140, 8, 35}, {1, 16, 12, 1500}};
+    const std::vector<coords<4>> sizes{{1, 1, 1, 1},      {1, 2, 4, 3},      {1, 1, 105, 107},
+                                       {3, 17, 33, 9},    {1, 5, 4, 0},      {1, 0, 4, 3},
+                                       {1, 130, 132, 20}, {2, 128, 128, 16}, {1, 12, 260, 40},
+                                       {1, 140, 8, 35},   {1, 16, 12, 1500}};
     for (std::size_t trial = 0; trial < 3 * sizes.size(); ++trial) {
-      if (is_one_of(via, cb::via::single_thread) && sizes[trial % sizes.size()].product() > 20000) continue;
- dice die(trial); const factors<float> f(die, sizes[trial % sizes.size()]);
+      if (is_one_of(via, cb::via::single_thread) && sizes[trial % sizes.size()].product() > 20000)
+        continue;
+      dice die(trial);
+      const factors<float> f(die, sizes[trial % sizes.size()]);
       INFO(f.text());
-      REQUIRE((runs(via, [&] { cb::matmul(via, f.a.device, f.b.device, f.c.device); }) ? f.holds_product() : f.c.matches()));
+      REQUIRE((runs(via, [&] { cb::matmul(via, f.a.device, f.b.device, f.c.device); })
+                   ? f.holds_product()
+                   : f.c.matches()));
     }
   });
 }
@@ -44,7 +52,8 @@ TEST_CASE("gemm scales, and never reads c when beta is 0") {
       dice die(k);
       const auto any = [&] { return die.roll(1, 3); };
       const mirrored<float, 2> a(dense(20, k), any), b(dense(k, 36), any);
-      const mirrored<float, 2> c(dense(20, 36), [&, unread = beta == 0] { return unread ? not_a_number : float(any()); });
+      const mirrored<float, 2> c(
+          dense(20, 36), [&, unread = beta == 0] { return unread ? not_a_number : float(any()); });
       cb::gemm(via, 2, a.device, b.device, beta, c.device);
       for_each_point(c.host.shape(), [&, depth = k, weight = beta](const auto& at) {
         float sum = 0;
@@ -61,7 +70,8 @@ TEST_CASE("an epilogue runs once, on whole sums of lazy factors of mixed types")
     for (const coords<4>& size : {coords<4>{2, 130, 140, 19}, {2, 20, 20, 2000}, {2, 3, 3, 0}}) {
       dice die(15);
       const factors<std::int8_t, std::int64_t> f(die, size, [&] { return die.roll(-128, 127); });
-      cb::matmul(via, cb::map(cb::cast<std::int16_t>{}, f.a.device), f.b.device, f.c.device, cb::epilogue(stamp{}));
+      cb::matmul(via, cb::map(cb::cast<std::int16_t>{}, f.a.device), f.b.device, f.c.device,
+                 cb::epilogue(stamp{}));
       REQUIRE(f.holds_product(stamp{}));
     }
   });
@@ -69,18 +79,25 @@ TEST_CASE("an epilogue runs once, on whole sums of lazy factors of mixed types")
 
 TEST_CASE("a matrix times a vector") {
   const auto check = [](auto multiply) {
-    for (const coords<4>& size : {coords<4>{1, 70, 1, 9}, {1, 3, 1, 5000}, {1, 300, 1, 260}, {1, 1, 1, 1}}) {
+    for (const coords<4>& size :
+         {coords<4>{1, 70, 1, 9}, {1, 3, 1, 5000}, {1, 300, 1, 260}, {1, 1, 1, 1}}) {
       for (int seed = 0; seed < 4; ++seed) {
         dice die(seed);
         const factors<int> f(die, size);
-        const auto column = [](const auto& x) { return cb::select(cb::select(x.device, 0, 0), 1, 0); };
+        const auto column = [](const auto& x) {
+          return cb::select(cb::select(x.device, 0, 0), 1, 0);
+        };
         multiply(cb::select(f.a.device, 0, 0), column(f.b), column(f.c));
-        REQUIRE(f.holds_product([](double sum, index_t /*batch*/, index_t i, index_t /*j*/) { return sum + 100.0 * double(i); }));
+        REQUIRE(f.holds_product([](double sum, index_t /*batch*/, index_t i, index_t /*j*/) {
+          return sum + 100.0 * double(i);
+        }));
       }
     }
   };
   check([](auto a, auto x, auto y) { cb::matmul(a, x, y, cb::epilogue(add_row{})); });
-  check([](auto a, auto x, auto y) { cb::matmul(cb::via::tiled.threads(50), a, x, y, cb::epilogue(add_row{})); });
+  check([](auto a, auto x, auto y) {
+    cb::matmul(cb::via::tiled.threads(50), a, x, y, cb::epilogue(add_row{}));
+  });
 }
 
 TEST_CASE("more tiles than CUDA allows in y or z") {
@@ -94,7 +111,8 @@ TEST_CASE("more tiles than CUDA allows in y or z") {
 
 TEST_CASE("bad products are refused before any write") {
   const mirrored<float, 2> a(dense(3, 4)), b(dense(5, 2)), c(dense(3, 3));
-  CHECK_THROWS_WITH_AS(cb::matmul(a.device, b.device, c.device), "cb::matmul: a is 3x4 but b is 5x2", cb::argument_error);
+  CHECK_THROWS_WITH_AS(cb::matmul(a.device, b.device, c.device),
+                       "cb::matmul: a is 3x4 but b is 5x2", cb::argument_error);
   CHECK_THROWS_AS(cb::matmul(a.device, cb::slice(b.device, 0, 0, 4), c.device), cb::argument_error);
   CHECK_THROWS_AS(cb::matmul(c.device, c.device, c.device), cb::argument_error);
   CHECK(c.matches());

@@ -24,7 +24,9 @@ TEST_CASE("unified, managed, pinned and device memory mix freely") {
   std::fill_n(managed_values, n, 300);
   const auto managed = cb::view(managed_values, n);
 
-  for (const auto hint : {cb::advice::read_mostly, cb::advice::preferred_location, cb::advice::accessed_by, cb::advice::none}) cb::advise(unified, hint);
+  for (const auto hint : {cb::advice::read_mostly, cb::advice::preferred_location,
+                          cb::advice::accessed_by, cb::advice::none})
+    cb::advise(unified, hint);
   cb::advise(device, cb::advice::read_mostly);
   cb::prefetch(cb::view(unified) + pinned + device);  // only the first of them moves
   cb::add(unified, pinned, device);
@@ -36,7 +38,7 @@ TEST_CASE("unified, managed, pinned and device memory mix freely") {
   cb::reduce_into(cb::via::system_atomic, unified, total, cb::sum);
   CHECK(*total.data().get() == 321 * n);
   cb::reduce_into(cb::via::system_atomic, unified, cb::view(pinned, 1), cb::sum);
- CHECK(*pinned.data().get() == 321 * n);
+  CHECK(*pinned.data().get() == 321 * n);
 }
 
 TEST_CASE("uninitialized_vector copies, moves and resizes") {
@@ -62,16 +64,21 @@ TEST_CASE("pipelined_transform takes pageable and pinned memory of any size") {
     CHECK(in == squares);
   }
   std::vector<int> x(10);
-  CHECK_THROWS_AS(cb::pipelined_transform(x, std::span(x).first(9), cb::square{}), cb::argument_error);
-  CHECK_THROWS_AS(cb::pipelined_transform(std::span(x).last(9), std::span(x).first(9), cb::square{}), cb::argument_error);
-  CHECK_THROWS_AS(cb::pipelined_transform(x, x, cb::square{}, {.chunk_bytes = 0}), cb::argument_error);
+  CHECK_THROWS_AS(cb::pipelined_transform(x, std::span(x).first(9), cb::square{}),
+                  cb::argument_error);
+  CHECK_THROWS_AS(
+      cb::pipelined_transform(std::span(x).last(9), std::span(x).first(9), cb::square{}),
+      cb::argument_error);
+  CHECK_THROWS_AS(cb::pipelined_transform(x, x, cb::square{}, {.chunk_bytes = 0}),
+                  cb::argument_error);
 }
 
 TEST_CASE("pipelined_reduce combines chunks in order, with global indices") {
   dice die(20);
   std::vector<affine> maps(20011);
   std::ranges::generate(maps, [&] { return affine::random(die); });
-  CHECK(cb::pipelined_reduce(maps, cb::fold(affine{3, 4}, compose{}), small_chunks) == std::accumulate(maps.begin(), maps.end(), affine{3, 4}, compose{}));
+  CHECK(cb::pipelined_reduce(maps, cb::fold(affine{3, 4}, compose{}), small_chunks) ==
+        std::accumulate(maps.begin(), maps.end(), affine{3, 4}, compose{}));
 
   std::vector<float> x(20011, 1);
   x[7777] = x[15000] = 2;
@@ -83,11 +90,16 @@ TEST_CASE("a pipeline reports progress, and an error midway leaves it usable") {
   const std::vector<float> x(200000, 1);
   cb::pipeline_options options = small_chunks;
   std::vector<index_t> reports;
-  options.progress = [&](index_t done, index_t total) { reports.push_back(total == std::ssize(x) ? done : -1); };
+  options.progress = [&](index_t done, index_t total) {
+    reports.push_back(total == std::ssize(x) ? done : -1);
+  };
   CHECK(cb::pipelined_reduce(x, cb::argmax, options).index == 0);
-  CHECK((std::ranges::is_sorted(reports) && reports.front() > 0 && reports.back() == std::ssize(x)));
+  CHECK(
+      (std::ranges::is_sorted(reports) && reports.front() > 0 && reports.back() == std::ssize(x)));
 
-  options.progress = [](index_t /*done*/, index_t /*total*/) { throw std::logic_error("cancelled"); };
+  options.progress = [](index_t /*done*/, index_t /*total*/) {
+    throw std::logic_error("cancelled");
+  };
   CHECK_THROWS_AS(cb::pipelined_reduce(x, cb::argmax, options), std::logic_error);
   CHECK(cb::pipelined_reduce(x, cb::argmax, small_chunks).value == 1);
 }

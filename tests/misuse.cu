@@ -12,7 +12,8 @@ struct huge {
   __host__ __device__ huge operator+(const huge& /*other*/) const { return *this; }
 };
 
-void misuse([[maybe_unused]] thrust::device_vector<float>& x, [[maybe_unused]] cb::tensor_view<float, 2> m) {
+void misuse([[maybe_unused]] thrust::device_vector<float>& x,
+            [[maybe_unused]] cb::tensor_view<float, 2> m) {
 #ifdef FOREIGN_STRATEGY  // this algorithm has no such strategy
   cb::sum(cb::via::register_tiled, x);
 #endif

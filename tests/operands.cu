@@ -40,10 +40,13 @@ struct identity_matrix {
 
 }  // namespace
 
-static_assert(cb::operand_like<thrust::device_vector<float>> && cb::operand_like<cuda::std::span<const int>> && cb::operand_like<identity_matrix>);
+static_assert(cb::operand_like<thrust::device_vector<float>> &&
+              cb::operand_like<cuda::std::span<const int>> && cb::operand_like<identity_matrix>);
 static_assert(!cb::operand_like<std::vector<float>> && !cb::operand_like<float*>);
-static_assert(cb::output_like<thrust::device_vector<float>&> && !cb::output_like<const thrust::device_vector<float>&>);
-static_assert(!cb::output_like<decltype(cb::iota(3))> && std::is_trivially_copyable_v<cb::tensor_view<float, 3>>);
+static_assert(cb::output_like<thrust::device_vector<float>&> &&
+              !cb::output_like<const thrust::device_vector<float>&>);
+static_assert(!cb::output_like<decltype(cb::iota(3))> &&
+              std::is_trivially_copyable_v<cb::tensor_view<float, 3>>);
 static_assert(std::random_access_iterator<decltype(cb::iota(3).begin())>);
 
 TEST_CASE("views and windows show the values that they should") {
@@ -68,7 +71,9 @@ TEST_CASE("expressions broadcast, and take windows as views do") {
   CHECK(values_of(cb::select(cb::transposed(-grid * 2), 0, 1)) == ints{-2, -22});
   CHECK(values_of(cb::view(x, 3, 1) / 100 - cb::iota(2)) == ints{1, 0, 2, 1, 3, 2});
   CHECK(values_of(cb::map(cb::maximum{}, identity_matrix{2}, 0)) == ints{1, 0, 0, 1});
-  CHECK_THROWS_WITH_AS(grid + cb::iota(2), "cb::map: an operand of shape 2 doesn't broadcast to 2x3", cb::argument_error);
+  CHECK_THROWS_WITH_AS(grid + cb::iota(2),
+                       "cb::map: an operand of shape 2 doesn't broadcast to 2x3",
+                       cb::argument_error);
 }
 
 TEST_CASE("Thrust reads and writes through an operand's iterators") {
@@ -81,7 +86,9 @@ TEST_CASE("Thrust reads and writes through an operand's iterators") {
 TEST_CASE("bad shapes and axes are refused") {
   thrust::device_vector<int> x(6);
   const auto m = cb::view(x, 2, 3);
-  CHECK_THROWS_WITH_AS(cb::view(x, 2, 4), "cb::view: the shape 2x4 with strides 4x1 doesn't fit in 6 elements", cb::argument_error);
+  CHECK_THROWS_WITH_AS(cb::view(x, 2, 4),
+                       "cb::view: the shape 2x4 with strides 4x1 doesn't fit in 6 elements",
+                       cb::argument_error);
   CHECK_THROWS_AS(cb::view(x, -2, -3), cb::argument_error);
   CHECK_THROWS_AS(cb::view(x.data(), index_t{1} << 32, index_t{1} << 32), cb::argument_error);
   CHECK_THROWS_AS(cb::view(cb::transposed(m), 6), cb::argument_error);
@@ -94,19 +101,23 @@ TEST_CASE("bad shapes and axes are refused") {
   CHECK_THROWS_AS(cb::permuted(m, {1, 1}), cb::argument_error);
   CHECK_THROWS_AS(cb::iota(-1), cb::argument_error);
   CHECK_THROWS_AS(cb::range(x.end(), x.begin()), cb::argument_error);
-  CHECK_THROWS_AS(cb::zip(x, cb::iota(0).size() == 0 ? cb::view(x, 5) : cb::view(x)), cb::argument_error);
+  CHECK_THROWS_AS(cb::zip(x, cb::iota(0).size() == 0 ? cb::view(x, 5) : cb::view(x)),
+                  cb::argument_error);
 }
 
 TEST_CASE("the overlap test agrees with brute force") {
   dice die(1);
   alignas(4) static std::uint8_t memory[4096];
   const auto random_view = [&]<class T>(T* first) {
-    return cb::strided(first + 400 / sizeof(T) + die.roll(0, 24), {die.roll(0, 4), die.roll(1, 4), die.roll(1, 3)}, {die.roll(-9, 30), die.roll(-3, 9), die.roll(-2, 4)});
+    return cb::strided(first + 400 / sizeof(T) + die.roll(0, 24),
+                       {die.roll(0, 4), die.roll(1, 4), die.roll(1, 3)},
+                       {die.roll(-9, 30), die.roll(-3, 9), die.roll(-2, 4)});
   };
   const auto bytes_of = [](const auto& v) {
     std::multiset<const void*> bytes;
     for_each_point(v.shape(), [&](const auto& at) {
-      for (std::size_t b = 0; b < sizeof(v[at]); ++b) bytes.insert(reinterpret_cast<const char*>(&v[at]) + b);
+      for (std::size_t b = 0; b < sizeof(v[at]); ++b)
+        bytes.insert(reinterpret_cast<const char*>(&v[at]) + b);
     });
     return bytes;
   };
@@ -115,10 +126,12 @@ TEST_CASE("the overlap test agrees with brute force") {
     const auto a = random_view(memory);
     const auto b = random_view(reinterpret_cast<std::uint32_t*>(memory));
     const auto of_a = bytes_of(a), of_b = bytes_of(b);
-    const bool shared = std::ranges::any_of(of_a, [&](const void* byte) { return of_b.contains(byte); });
+    const bool shared =
+        std::ranges::any_of(of_a, [&](const void* byte) { return of_b.contains(byte); });
     overlaps += shared ? 1 : 0;
     REQUIRE(cb::detail::footprint(a).overlaps(cb::detail::footprint(b)) == shared);
-    REQUIRE(cb::detail::footprint(b).overlaps_itself() == (std::ranges::adjacent_find(of_b) != of_b.end()));
+    REQUIRE(cb::detail::footprint(b).overlaps_itself() ==
+            (std::ranges::adjacent_find(of_b) != of_b.end()));
   }
   CHECK(overlaps > 400);
 }
@@ -128,7 +141,8 @@ TEST_CASE_TEMPLATE("division by multiplication is exact", I, int, index_t) {
   constexpr I most = std::numeric_limits<I>::max();
   for (int trial = 0; trial < 20000; ++trial) {
     const auto d = static_cast<I>(die.roll(1, most >> die.roll(0, 8 * sizeof(I) - 2)));
-    for (const I n : {static_cast<I>(die.roll(1, most)), most, d, d - 1, most / d * d - 1}) REQUIRE(cb::detail::divisor<I>(d).divide(n) == n / d);
+    for (const I n : {static_cast<I>(die.roll(1, most)), most, d, d - 1, most / d * d - 1})
+      REQUIRE(cb::detail::divisor<I>(d).divide(n) == n / d);
   }
 }
 
@@ -142,6 +156,7 @@ TEST_CASE("functors and combinators") {
   CHECK(cb::exp{}(0.0F) == 1.0F);
   CHECK(cb::relu{}(-2) == 0);
   CHECK(cb::maximum{}(1, 2.5) == 2.5);
-  for (const float result : {cb::minimum{}(not_a_number, 1.0F), cb::minimum{}(1.0F, not_a_number), cb::maximum{}(not_a_number, 1.0F), cb::maximum{}(1.0F, not_a_number)})
+  for (const float result : {cb::minimum{}(not_a_number, 1.0F), cb::minimum{}(1.0F, not_a_number),
+                             cb::maximum{}(not_a_number, 1.0F), cb::maximum{}(1.0F, not_a_number)})
     CHECK(std::isnan(result));
 }

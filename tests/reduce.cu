@@ -12,7 +12,8 @@ namespace {
 constexpr auto sizes = {1, 2, 31, 33, 256, 257, 4095, 4096, 4097, 8193, 40001};
 
 constexpr bool keeps_order(auto via) {
-  return is_one_of(via, cb::via::best, gpu_best, cb::via::divergent_tree, cb::via::warp_shuffle, cb::via::reproducible);
+  return is_one_of(via, cb::via::best, gpu_best, cb::via::divergent_tree, cb::via::warp_shuffle,
+                   cb::via::reproducible);
 }
 
 /// A count that proves where it came from: `check` is 7 times it in every real value.
@@ -28,7 +29,7 @@ struct add_tallies {
 };
 
 /// The grouping that `via::reproducible` promises.
-float tree_sum(const float* x, index_t n) {  // NOLINT(misc-no-recursion)
+float tree_sum(const float* x, index_t n) {
   if (n == 1) return x[0];
   const auto left = static_cast<index_t>(std::bit_floor(static_cast<std::uint64_t>(n - 1)));
   return tree_sum(x, left) + tree_sum(x + left, n - left);
@@ -48,7 +49,8 @@ TEST_CASE("sum is right at every size and in any layout") {
     };
     check(dense(3, 0));
     for (const index_t n : sizes) check(dense(1, n));
-    for (int trial = 0; trial < 12; ++trial) check(layout<2>::random(die, {die.roll(1, 70), die.pick({1, 7, 64, 136})}));
+    for (int trial = 0; trial < 12; ++trial)
+      check(layout<2>::random(die, {die.roll(1, 70), die.pick({1, 7, 64, 136})}));
   });
 }
 
@@ -77,7 +79,8 @@ TEST_CASE("an operator that doesn't commute is kept in order, or refused") {
     for (const index_t n : {1, 100, 2049, 100003}) {
       const auto some = cb::slice(maps.device, 0, n % 2 == 0 ? 1 : 0, n);
       if (keeps_order(via)) {
-        CHECK(cb::reduce(via, some, first, compose{}) == std::accumulate(&maps.host(n - some.size()), &maps.host(n), first, compose{}));
+        CHECK(cb::reduce(via, some, first, compose{}) ==
+              std::accumulate(&maps.host(n - some.size()), &maps.host(n), first, compose{}));
       } else {
         CHECK_THROWS_AS(cb::reduce(via, some, first, compose{}), cb::unsupported_error);
       }
@@ -90,7 +93,8 @@ TEST_CASE("an operator never sees padding, and init counts once") {
   for_each_runnable(cb::reduce_strategies, [&](auto via) {
     if (is_one_of(via, cb::via::system_atomic)) return;  // it takes states of 4 or 8 bytes
     for (const int n : {1, 33, 257, 1025, 4097, 8193}) {
-      const tally total = cb::reduce(via, cb::slice(ones.device, 0, 0, n), tally{5, 35, 0}, cb::commutative(add_tallies{}));
+      const tally total = cb::reduce(via, cb::slice(ones.device, 0, 0, n), tally{5, 35, 0},
+                                     cb::commutative(add_tallies{}));
       CHECK(total.count == n + 5);
       CHECK(total.strays == 0);
     }
@@ -99,9 +103,12 @@ TEST_CASE("an operator never sees padding, and init counts once") {
 
 TEST_CASE("the textbook rungs work at any block size") {
   const mirrored<std::int16_t, 2> ones(dense(1, 5000), [] { return 1; });
-  for_each_runnable(std::tuple{cb::via::atomic, cb::via::system_atomic, cb::via::divergent_tree, cb::via::shared_tree, cb::via::warp_shuffle}, [&](auto via) {
-    for (const int threads : {1, 7, 48, 1024}) CHECK(cb::sum(via.threads(threads), ones.device) == 5000);
-  });
+  for_each_runnable(std::tuple{cb::via::atomic, cb::via::system_atomic, cb::via::divergent_tree,
+                               cb::via::shared_tree, cb::via::warp_shuffle},
+                    [&](auto via) {
+                      for (const int threads : {1, 7, 48, 1024})
+                        CHECK(cb::sum(via.threads(threads), ones.device) == 5000);
+                    });
 }
 
 TEST_CASE("reproducible sums have the same bits on every back end, at any alignment") {

@@ -9,16 +9,19 @@ namespace {
 
 /// Short and long rows, few huge ones, and narrow and wide columns.
 std::vector<coords<2>> matrices() {
-  return {{1, 1}, {700, 2}, {300, 3}, {70, 4}, {50, 33}, {9, 128}, {9, 129}, {5, 260}, {3, 1500}, {2, 9001}, {1, 8192}, {5000, 1}, {3000, 5}, {131, 64}};
+  return {{1, 1},   {700, 2},  {300, 3},  {70, 4},   {50, 33},  {9, 128},  {9, 129},
+          {5, 260}, {3, 1500}, {2, 9001}, {1, 8192}, {5000, 1}, {3000, 5}, {131, 64}};
 }
 
 template <class Out, class T, int Rank, class Reducer>
-bool reduces(auto via, const mirrored<T, Rank>& x, int axis, const layout<Rank>& where, const Reducer& reducer) {
+bool reduces(auto via, const mirrored<T, Rank>& x, int axis, const layout<Rank>& where,
+             const Reducer& reducer) {
   const mirrored<Out, Rank> out(where);
   cb::reduce_axis(via, x.device, axis, out.device, reducer);
   for_each_point(where.shape, [&](const auto& at) {
     auto state = reducer.lift(x.host[at], 0);
-    for (index_t i = 1; i < x.host.extent(axis); ++i) state = reducer.combine(state, reducer.lift(x.host[at.with(axis, i)], i));
+    for (index_t i = 1; i < x.host.extent(axis); ++i)
+      state = reducer.combine(state, reducer.lift(x.host[at.with(axis, i)], i));
     out.host[at] = convert<Out>(reducer.finish(state));
   });
   return out.matches();
@@ -32,11 +35,15 @@ TEST_CASE("sums along any axis, in any layout") {
     const auto check = [&](const layout<3>& where, int axis) {
       INFO(where.shape.text(), " with strides ", where.strides.text(), ", axis ", axis);
       const mirrored<float, 3> x(where, [&] { return die.roll(-99, 99); });
-      REQUIRE(reduces<float>(via, x, axis, layout<3>::random(die, where.shape.with(axis, 1)), cb::sum));
+      REQUIRE(
+          reduces<float>(via, x, axis, layout<3>::random(die, where.shape.with(axis, 1)), cb::sum));
     };
     for (const auto& shape : matrices())
       for (const int axis : {1, 2}) check(dense(1, shape[0], shape[1]), axis);
-    for (int trial = 0; trial < 24; ++trial) check(layout<3>::random(die, {die.roll(1, 5), die.pick({1, 4, 7, 40}), die.pick({2, 9, 16, 150})}), trial % 3);
+    for (int trial = 0; trial < 24; ++trial)
+      check(layout<3>::random(die,
+                              {die.roll(1, 5), die.pick({1, 4, 7, 40}), die.pick({2, 9, 16, 150})}),
+            trial % 3);
   });
 }
 
@@ -47,7 +54,8 @@ TEST_CASE("order is kept along an axis") {
       const mirrored<affine, 2> x({shape}, [&] { return affine::random(die); });
       for (const int axis : {0, 1}) {
         INFO(shape.text(), ", axis ", axis);
-        REQUIRE(reduces<affine>(via, x, axis, {shape.with(axis, 1)}, cb::fold(affine{3, 4}, compose{})));
+        REQUIRE(reduces<affine>(via, x, axis, {shape.with(axis, 1)},
+                                cb::fold(affine{3, 4}, compose{})));
       }
     }
   });
@@ -73,7 +81,9 @@ TEST_CASE("argmax counts along the axis, which may be dropped") {
     const mirrored<std::int16_t, 2> no_rows(dense(0, 1)), empty_rows(dense(3, 0));
     const mirrored<int> none(dense(0)), three(dense(3));
     cb::reduce_axis(via, no_rows.device, 1, cb::zip(cb::discard, none.device), cb::argmax);
-    CHECK_THROWS_AS(cb::reduce_axis(via, empty_rows.device, 1, cb::zip(cb::discard, three.device), cb::argmax), cb::argument_error);
+    CHECK_THROWS_AS(
+        cb::reduce_axis(via, empty_rows.device, 1, cb::zip(cb::discard, three.device), cb::argmax),
+        cb::argument_error);
     CHECK((none.matches() && three.matches()));
   });
 }
@@ -83,7 +93,8 @@ TEST_CASE("empty rows sum to zero, and bad shapes are refused") {
   mirrored<float, 3> out(dense(1, 3, 1));
   CHECK_THROWS_AS(cb::reduce_axis(x.device, 1, out.device, cb::sum), cb::argument_error);
   CHECK_THROWS_AS(cb::reduce_axis(x.device, 3, out.device, cb::sum), cb::argument_error);
-  CHECK_THROWS_AS(cb::reduce_axis(x.device, 2, cb::slice(x.device, 2, 0, 1), cb::sum), cb::argument_error);
+  CHECK_THROWS_AS(cb::reduce_axis(x.device, 2, cb::slice(x.device, 2, 0, 1), cb::sum),
+                  cb::argument_error);
   CHECK(out.matches());
   cb::reduce_axis(empty.device, 2, out.device, cb::sum);
   CHECK(out.values() == std::vector<float>{0, 0, 0});

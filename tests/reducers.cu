@@ -11,7 +11,8 @@ TEST_SUITE_BEGIN("reducers");
 
 namespace {
 
-/// A user's reducer that needs both order and indices: the index of the last positive element, or -1.
+/// A user's reducer that needs both order and indices: the index of the last positive element, or
+/// -1.
 struct last_positive {
   __host__ __device__ static index_t lift(float x, index_t index) { return x > 0 ? index : -1; }
   __host__ __device__ static index_t combine(index_t a, index_t b) { return b >= 0 ? b : a; }
@@ -34,20 +35,26 @@ TEST_CASE("sums widen") {
     CHECK(cb::sum(via, bytes.device) == 70000 * 255);
     CHECK(cb::dot(via, bytes.device, bytes.device) == std::uint64_t{70000} * 255 * 255);
     CHECK(cb::reduce(via, mirrored<float>{0.5F, 0.25F}.device, 0, cb::plus{}) == 0.75F);
-    CHECK_THROWS_AS(cb::dot(via, bytes.device, cb::slice(bytes.device, 0, 0, 1)), cb::argument_error);
+    CHECK_THROWS_AS(cb::dot(via, bytes.device, cb::slice(bytes.device, 0, 0, 1)),
+                    cb::argument_error);
   });
   CHECK(cb::sum(mirrored<bool>{true, false, true}.device) == 2);
 #if CB_CUDA
   int next = 0;
-  CHECK(cb::sum(mirrored<__half>(dense(8), [&] { return next++ < 4 ? 30000.0F : -30000.0F; }).device) == 0.0F);
+  CHECK(cb::sum(mirrored<__half>(dense(8), [&] {
+                  return next++ < 4 ? 30000.0F : -30000.0F;
+                }).device) == 0.0F);
 #endif
 }
 
 TEST_CASE("argmin and argmax give the first NaN, else the first extreme") {
   for_each_runnable(std::tuple{cb::via::atomic, cb::via::cub, cb::via::best}, [](auto via) {
-    CHECK(cb::argmax(via, mirrored<float, 2>(dense(1, 4), [i = 0]() mutable { return std::array{1, 4, 0, 4}[i++]; }).device) == cb::indexed<float>{4, 1});
+    CHECK(cb::argmax(via, mirrored<float, 2>(dense(1, 4), [i = 0]() mutable {
+                            return std::array{1, 4, 0, 4}[i++];
+                          }).device) == cb::indexed<float>{4, 1});
     dice die(9);
-    mirrored<float, 2> x({{90, 128}, {1, 90}}, [&] { return die.roll(0, 50); });  // column-major, but indexed row-major
+    // Column-major, but indexed row-major.
+    mirrored<float, 2> x({{90, 128}, {1, 90}}, [&] { return die.roll(0, 50); });
     x.host(70, 3) = x.host(41, 100) = x.host(42, 0) = 51;
     x.upload();
     CHECK(cb::argmax(via, x.device) == cb::indexed<float>{51, 41 * 128 + 100});
@@ -55,7 +62,8 @@ TEST_CASE("argmin and argmax give the first NaN, else the first extreme") {
     x.upload();
     CHECK(cb::argmax(via, x.device).index == 79 * 128 + 127);
   });
-  CHECK(cb::argmin(mirrored<float>(dense(10), [] { return infinity; }).device) == cb::indexed<float>{infinity, 0});
+  CHECK(cb::argmin(mirrored<float>(dense(10), [] { return infinity; }).device) ==
+        cb::indexed<float>{infinity, 0});
 }
 
 TEST_CASE("statistics don't cancel, and come together from one pass") {
@@ -66,7 +74,8 @@ TEST_CASE("statistics don't cancel, and come together from one pass") {
     double mean = 0, squares = 0;
     for (index_t i = 0; i < n; ++i) mean += x.host(i) / double{n};
     for (index_t i = 0; i < n; ++i) squares += (x.host(i) - mean) * (x.host(i) - mean);
-    const auto [least, average, spread] = cb::reduce(via, x.device, cb::together(cb::min, cb::mean, cb::variance));
+    const auto [least, average, spread] =
+        cb::reduce(via, x.device, cb::together(cb::min, cb::mean, cb::variance));
     CHECK(least == *std::min_element(x.host.data(), x.host.data() + n));
     CHECK(average == doctest::Approx(mean).epsilon(1e-6));
     CHECK(spread == doctest::Approx(squares / n).epsilon(1e-5));
@@ -102,6 +111,9 @@ TEST_CASE("reduce_into overwrites, takes a zip, and checks its output") {
   cb::reduce_into(cb::slice(x.device, 0, 0, 0), value.device, cb::fold(4, cb::maximum{}));
   CHECK(value.values() == std::vector{4.0});
   const mirrored<double> two(dense(2));
-  CHECK_THROWS_AS(cb::reduce_into(x.device, two.device, cb::fold(4, cb::maximum{})), cb::argument_error);
-  CHECK_THROWS_AS(cb::reduce_into(x.device, cb::view(reinterpret_cast<double*>(x.device.data()), 1), cb::fold(4, cb::maximum{})), cb::argument_error);
+  CHECK_THROWS_AS(cb::reduce_into(x.device, two.device, cb::fold(4, cb::maximum{})),
+                  cb::argument_error);
+  CHECK_THROWS_AS(cb::reduce_into(x.device, cb::view(reinterpret_cast<double*>(x.device.data()), 1),
+                                  cb::fold(4, cb::maximum{})),
+                  cb::argument_error);
 }

@@ -11,14 +11,22 @@ namespace {
 
 struct dual {
   float value, slope;
-  __host__ __device__ friend dual operator+(dual a, dual b) { return {a.value + b.value, a.slope + b.slope}; }
-  __host__ __device__ friend dual operator*(dual a, dual b) { return {a.value * b.value, a.value * b.slope + a.slope * b.value}; }
+  __host__ __device__ friend dual operator+(dual a, dual b) {
+    return {a.value + b.value, a.slope + b.slope};
+  }
+  __host__ __device__ friend dual operator*(dual a, dual b) {
+    return {a.value * b.value, a.value * b.slope + a.slope * b.value};
+  }
 };
 
 struct modulo_prime {
   static constexpr std::uint64_t prime = 1000000007;
-  __host__ __device__ static std::uint32_t add(std::uint32_t a, std::uint32_t b) { return static_cast<std::uint32_t>((a + b) % prime); }
-  __host__ __device__ static std::uint32_t multiply(std::uint32_t a, std::uint32_t b) { return static_cast<std::uint32_t>(std::uint64_t{a} * b % prime); }
+  __host__ __device__ static std::uint32_t add(std::uint32_t a, std::uint32_t b) {
+    return static_cast<std::uint32_t>((a + b) % prime);
+  }
+  __host__ __device__ static std::uint32_t multiply(std::uint32_t a, std::uint32_t b) {
+    return static_cast<std::uint32_t>(std::uint64_t{a} * b % prime);
+  }
   template <class T>
   __host__ __device__ T zero() const {
     return 0;
@@ -32,17 +40,22 @@ struct log_add {
   }
 };
 
-/// A distance, and the k that it goes through. It has no default constructor, and `route(0, 0)` isn't the zero.
+/// A distance, and the k that it goes through. It has no default constructor, and `route(0, 0)`
+/// isn't the zero.
 struct route {
   int length, via;
   __host__ __device__ route(int distance, int k) : length(distance), via(k) {}
 };
 
 struct shorter {
-  __host__ __device__ route operator()(route a, route b) const { return b.length < a.length ? b : a; }
+  __host__ __device__ route operator()(route a, route b) const {
+    return b.length < a.length ? b : a;
+  }
 };
 struct joined {
-  __host__ __device__ route operator()(route a, route b) const { return {a.length + b.length, a.via}; }
+  __host__ __device__ route operator()(route a, route b) const {
+    return {a.length + b.length, a.via};
+  }
 };
 
 constexpr std::tuple tiled_and_best{cb::via::tiled, cb::via::best};
@@ -56,7 +69,9 @@ void check(const Strategies& strategies, const Semiring& semiring, Next next) {
       dice die(17);
       const factors<T, Out> f(die, size, [&] { return next(die); });
       cb::matmul(via, f.a.device, f.b.device, f.c.device, semiring);
-      const auto step = [&](const Out& sum, const T& x, const T& y) { return semiring.add(sum, semiring.multiply(x, y)); };
+      const auto step = [&](const Out& sum, const T& x, const T& y) {
+        return semiring.add(sum, semiring.multiply(x, y));
+      };
       REQUIRE(f.holds(semiring.template zero<Out>(), step, cb::detail::no_epilogue{}));
     }
   });
@@ -70,39 +85,52 @@ TEST_CASE("integer infinity absorbs negative weights, and comes back exactly") {
   CHECK(cb::min_plus{}.multiply(INT32_MAX, -5) == INT32_MAX);
   CHECK(cb::max_plus{}.multiply(5, INT32_MIN) == INT32_MIN);
   const auto weight = [](dice& die) { return die.roll(-(INT32_MAX / 8 - 1), INT32_MAX / 8 - 1); };
-  check<int>(tiled_and_best, cb::min_plus{}, [&](dice& die) { return die.one_in(6) ? weight(die) : INT32_MAX; });
-  check<std::int64_t>(only_best, cb::max_plus{}, [&](dice& die) { return die.one_in(6) ? weight(die) : INT64_MIN; });
-  check<std::int8_t>(std::tuple{cb::via::tiled}, cb::min_plus{}, [](dice& die) { return die.one_in(6) ? die.roll(-14, 14) : 127; });
+  check<int>(tiled_and_best, cb::min_plus{},
+             [&](dice& die) { return die.one_in(6) ? weight(die) : INT32_MAX; });
+  check<std::int64_t>(only_best, cb::max_plus{},
+                      [&](dice& die) { return die.one_in(6) ? weight(die) : INT64_MIN; });
+  check<std::int8_t>(std::tuple{cb::via::tiled}, cb::min_plus{},
+                     [](dice& die) { return die.one_in(6) ? die.roll(-14, 14) : 127; });
 }
 
 TEST_CASE("paths in floats and bools") {
-  check<float>(std::tuple{cb::via::tiled}, cb::min_plus{}, [](dice& die) { return die.one_in(6) ? die.real() : infinity; });
+  check<float>(std::tuple{cb::via::tiled}, cb::min_plus{},
+               [](dice& die) { return die.one_in(6) ? die.real() : infinity; });
   check<double>(only_best, cb::max_min{}, [](dice& die) { return -1 - die.real(); });
   check<bool>(only_best, cb::or_and{}, [](dice& die) { return die.one_in(9); });
 }
 
 TEST_CASE("a user's own numbers") {
   const auto small = [](dice& die) { return float(die.roll(1, 4)); };
-  check<cuda::std::complex<double>>(only_best, cb::plus_times{}, [&](dice& die) { return cuda::std::complex<double>{small(die), small(die)}; });
+  check<cuda::std::complex<double>>(only_best, cb::plus_times{}, [&](dice& die) {
+    return cuda::std::complex<double>{small(die), small(die)};
+  });
   check<dual>(only_best, cb::plus_times{}, [&](dice& die) { return dual{small(die), small(die)}; });
-  check<std::uint32_t, std::uint32_t>(std::tuple{cb::via::tiled}, modulo_prime{}, [](dice& die) { return die.roll(0, modulo_prime::prime - 1); });
-  check<std::uint64_t, std::uint32_t>(only_best, modulo_prime{}, [](dice& die) { return die.roll(0, modulo_prime::prime - 1); });
+  check<std::uint32_t, std::uint32_t>(std::tuple{cb::via::tiled}, modulo_prime{}, [](dice& die) {
+    return die.roll(0, modulo_prime::prime - 1);
+  });
+  check<std::uint64_t, std::uint32_t>(
+      only_best, modulo_prime{}, [](dice& die) { return die.roll(0, modulo_prime::prime - 1); });
 }
 
 TEST_CASE("a struct carries the first best k along with the distance") {
-  check<route>(tiled_and_best, cb::semiring(shorter{}, joined{}, route(INT32_MAX, -1)), [next = 0](dice& die) mutable { return route(static_cast<int>(die.roll(1, 9)), next++); });
+  check<route>(
+      tiled_and_best, cb::semiring(shorter{}, joined{}, route(INT32_MAX, -1)),
+      [next = 0](dice& die) mutable { return route(static_cast<int>(die.roll(1, 9)), next++); });
 }
 
 TEST_CASE("log-sum-exp is the logarithm of the ordinary product") {
   for_each_runnable(only_best, [](auto via) {
     dice die(18);
     factors<double> f(die, ragged, [&] { return -die.real(); });
-    cb::matmul(via, f.a.device, f.b.device, f.c.device, cb::semiring(log_add{}, cb::plus{}, -HUGE_VAL));
+    cb::matmul(via, f.a.device, f.b.device, f.c.device,
+               cb::semiring(log_add{}, cb::plus{}, -HUGE_VAL));
     f.c.download();
     double worst = 0;
     for_each_point(f.c.host.shape(), [&](const auto& at) {
       double sum = 0;
-      for (index_t l = 0; l < ragged[3]; ++l) sum += std::exp(f.a.host(0, at[1], l) + f.b.host(0, l, at[2]));
+      for (index_t l = 0; l < ragged[3]; ++l)
+        sum += std::exp(f.a.host(0, at[1], l) + f.b.host(0, l, at[2]));
       worst = cb::maximum{}(worst, std::abs(f.c.host[at] - std::log(sum)));
     });
     CHECK(worst < 1e-13);

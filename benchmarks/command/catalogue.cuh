@@ -17,14 +17,16 @@ std::vector<std::string> names_of(const std::tuple<Strategies...>& /*list*/) {
 inline const std::vector<workload>& catalogue() {
   static const std::vector<workload> all = [] {
     using words = std::vector<std::string>;
-    const words elements = cb::on_gpu ? words{"u8", "f16", "f32", "f64"} : words{"u8", "f32", "f64"};
+    const words elements =
+        cb::on_gpu ? words{"u8", "f16", "f32", "f64"} : words{"u8", "f32", "f64"};
     const words factors = cb::on_gpu ? words{"bf16", "f32", "f64"} : words{"f32", "f64"};
     words exact = names_of(cb::matmul_strategies);
     std::erase(exact, "tf32");
     return std::vector<workload>{
         {"add", "z = x + y, of N elements", add, 1, elements, names_of(cb::transform_strategies)},
         {"sum", "the sum of N elements", sum, 1, elements, names_of(cb::reduce_strategies)},
-        {"transpose", "a matrix of ROWSxCOLUMNS", transpose, 2, elements, names_of(cb::transpose_strategies)},
+        {"transpose", "a matrix of ROWSxCOLUMNS", transpose, 2, elements,
+         names_of(cb::transpose_strategies)},
         {"matmul", "a product of MxNxK", matmul, 3, factors, exact},
 #if CB_CUDA
         {"reductions", "argmax, variance, folds and histograms", reductions},

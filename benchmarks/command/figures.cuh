@@ -27,37 +27,55 @@ inline std::vector<target_group> group_targets(const cb::report& all) {
       if (!row.target || !ratio) continue;
       const target_group mine{race.job.name + " " + race.job.type, row.name, *row.target};
       auto group = std::ranges::find_if(groups, [&](const target_group& g) {
-        return g.job == mine.job && g.contender == mine.contender && g.target.floor == mine.target.floor && g.target.against == mine.target.against;
+        return g.job == mine.job && g.contender == mine.contender &&
+               g.target.floor == mine.target.floor && g.target.against == mine.target.against;
       });
       if (group == groups.end()) group = groups.insert(groups.end(), mine);
       std::string vendor;
       for (const char* name : {"cub", "cublas"})
-        if (const auto beside = race.ratio(row, name); beside && name != mine.target.against) vendor = fixed(*beside, 2) + " × " + name;
-      group->measured.push_back({*ratio, race.job.shape, rate_text(race.job, row.rate) + " " + rate_unit(race.job), vendor});
+        if (const auto beside = race.ratio(row, name); beside && name != mine.target.against)
+          vendor = fixed(*beside, 2) + " × " + name;
+      group->measured.push_back({*ratio, race.job.shape,
+                                 rate_text(race.job, row.rate) + " " + rate_unit(race.job),
+                                 vendor});
     }
   }
-  for (target_group& group : groups) std::ranges::sort(group.measured, {}, &target_group::measurement::ratio);
+  for (target_group& group : groups)
+    std::ranges::sort(group.measured, {}, &target_group::measurement::ratio);
   return groups;
 }
 
 inline std::string markdown_text(const std::string& label) {
   std::string text;
-  for (const char c : cb::detail::printable(label)) text += std::string_view("\\|*<[`").find(c) == std::string_view::npos ? std::string(1, c) : std::string("\\") + c;
+  for (const char c : cb::detail::printable(label))
+    text += std::string_view("\\|*<[`").find(c) == std::string_view::npos ? std::string(1, c)
+                                                                          : std::string("\\") + c;
   return text;
 }
 
 inline std::string target_table(const cb::report& all) {
   using namespace cb::detail;
-  std::string text = "## " + markdown_text(all.device + ": " + all.software) + "\n\nA device-to-device copy runs at " + fixed(all.peak_bytes_per_second / 1e9, 0) + " GB/s.\n\n";
-  text += "| Job | Target | Worst | At | Speed there | Vendor there | Best | Shapes that meet it |\n|---|---|---|---|---|---|---|---|\n";
+  std::string text = "## " + markdown_text(all.device + ": " + all.software) +
+                     "\n\nA device-to-device copy runs at " +
+                     fixed(all.peak_bytes_per_second / 1e9, 0) + " GB/s.\n\n";
+  text +=
+      "| Job | Target | Worst | At | Speed there | Vendor there | Best | Shapes that meet it "
+      "|\n|---|---|---|---|---|---|---|---|\n";
   for (const target_group& group : group_targets(all)) {
     const auto& worst = group.measured.front();
-    const auto met = std::ranges::count_if(group.measured, [&](const auto& m) { return m.ratio >= group.target.floor; });
+    const auto met = std::ranges::count_if(
+        group.measured, [&](const auto& m) { return m.ratio >= group.target.floor; });
     const std::string ratio = fixed(worst.ratio, 3);
-    text += "| " + joined(" | ", {markdown_text(group.job + (group.contender == "best" ? "" : ", " + group.contender)),
-                                  fixed(group.target.floor, 2) + " × " + markdown_text(group.target.against), worst.ratio < group.target.floor ? "**" + ratio + "**" : ratio,
-                                  markdown_text(worst.shape), worst.speed, worst.vendor, group.measured.size() > 1 ? fixed(group.measured.back().ratio, 3) : "",
-                                  std::to_string(met) + " of " + std::to_string(group.measured.size())}) + " |\n";
+    text +=
+        "| " +
+        joined(" | ", {markdown_text(group.job +
+                                     (group.contender == "best" ? "" : ", " + group.contender)),
+                       fixed(group.target.floor, 2) + " × " + markdown_text(group.target.against),
+                       worst.ratio < group.target.floor ? "**" + ratio + "**" : ratio,
+                       markdown_text(worst.shape), worst.speed, worst.vendor,
+                       group.measured.size() > 1 ? fixed(group.measured.back().ratio, 3) : "",
+                       std::to_string(met) + " of " + std::to_string(group.measured.size())}) +
+        " |\n";
   }
   return text;
 }
@@ -65,28 +83,39 @@ inline std::string target_table(const cb::report& all) {
 inline std::string headline_chart(const cb::report& all) {
   using namespace cb::detail;
   std::vector<bar> bars;
-  for (const char* title : {"add f32 268435456", "sum f32 268435456", "sum u8 1073741824", "transpose f32 16384x16384", "matmul bf16 4096x4096x4096", "matmul bf16 8192x8192x8192",
-                            "matmul bf16 16x8192x8192", "matmul f64 4096x4096x4096", "matmul f32 8192x8192x8192", "matmul bf16 4097x4097x4097"}) {
-    const auto race = std::ranges::find_if(all.races, [&](const cb::race_result& r) { return title_of(r.job) == title; });
+  for (const char* title :
+       {"add f32 268435456", "sum f32 268435456", "sum u8 1073741824", "transpose f32 16384x16384",
+        "matmul bf16 4096x4096x4096", "matmul bf16 8192x8192x8192", "matmul bf16 16x8192x8192",
+        "matmul f64 4096x4096x4096", "matmul f32 8192x8192x8192", "matmul bf16 4097x4097x4097"}) {
+    const auto race = std::ranges::find_if(
+        all.races, [&](const cb::race_result& r) { return title_of(r.job) == title; });
     const cb::contender_result* const best = race == all.races.end() ? nullptr : race->find("best");
     if (const auto ratio = best != nullptr ? race->ratio(*best, race->baseline) : std::nullopt)
-      bars.push_back({title, *ratio, fixed(*ratio, 2) + "x, " + rate_text(race->job, best->rate) + " " + rate_unit(race->job), *ratio < 1 ? colour::rung : colour::best});
+      bars.push_back(
+          {title, *ratio,
+           fixed(*ratio, 2) + "x, " + rate_text(race->job, best->rate) + " " + rate_unit(race->job),
+           *ratio < 1 ? colour::rung : colour::best});
   }
   return bar_chart("cb's speed as a multiple of CUB's or cuBLAS's, on an " + all.device, bars, 1);
 }
 
 /// The first report gives the charts; each gives a table.
 inline void write_figures(const fs::path& folder, const std::vector<cb::report>& reports) {
-  std::string page = "# Figures\n\n`cb-compare --figures` writes this page from the JSON reports beside it. [Performance](../performance.md) has the method.\n"
-                     "Each line sums up all the shapes that a target covers. A miss is in bold.\n";
+  std::string page =
+      "# Figures\n\n`cb-compare --figures` writes this page from the JSON reports beside it. "
+      "[Performance](../performance.md) has the method.\n"
+      "Each line sums up all the shapes that a target covers. A miss is in bold.\n";
   for (const cb::report& one : reports) page += "\n" + target_table(one);
   write_file(folder / "README.md", page);
   write_file(folder / "headline.svg", headline_chart(reports.front()));
   for (const std::string ladder : {"add", "sum", "transpose", "matmul"}) {
     const cb::race_result* largest = nullptr;
     for (const cb::race_result& race : reports.front().races)
-      if (race.job.name == ladder && race.job.type == "f32" && race.contenders.size() > 4 && (largest == nullptr || race.job.bytes > largest->job.bytes)) largest = &race;
-    if (largest != nullptr) write_file(folder / (ladder + ".svg"), cb::detail::ladder_chart(*largest));
+      if (race.job.name == ladder && race.job.type == "f32" && race.contenders.size() > 4 &&
+          (largest == nullptr || race.job.bytes > largest->job.bytes))
+        largest = &race;
+    if (largest != nullptr)
+      write_file(folder / (ladder + ".svg"), cb::detail::ladder_chart(*largest));
   }
 }
 

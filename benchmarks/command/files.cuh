@@ -34,12 +34,15 @@ inline void check_writable(const std::string& path) {
 /// A file is replaced only once its successor is whole.
 inline void write_file(const std::string& path, const std::string& text) {
   if (path == "-") {
-    if (!(std::cout << text << std::flush)) throw std::runtime_error("can't write to standard output");
+    if (!(std::cout << text << std::flush))
+      throw std::runtime_error("can't write to standard output");
     return;
   }
   const fs::file_status status = fs::symlink_status(path);
-  const std::string draft = !fs::exists(status) || fs::is_regular_file(status) ? path + ".part" : path;
-  const bool written = static_cast<bool>(std::ofstream(draft, std::ios::binary) << text << std::flush);
+  const std::string draft =
+      !fs::exists(status) || fs::is_regular_file(status) ? path + ".part" : path;
+  const bool written =
+      static_cast<bool>(std::ofstream(draft, std::ios::binary) << text << std::flush);
   if (!written && draft != path) fs::remove(draft);
   if (!written) throw std::runtime_error("can't write " + path);
   if (draft != path) fs::rename(draft, path);

@@ -15,14 +15,22 @@ namespace {
 using cb::detail::fixed;
 using cb::detail::joined;
 
-std::string dotted(int major, int minor, int patch) { return joined(".", {std::to_string(major), std::to_string(minor), std::to_string(patch)}); }
-std::string own_version() { return "cb " + dotted(CB_VERSION_MAJOR, CB_VERSION_MINOR, CB_VERSION_PATCH); }
+std::string dotted(int major, int minor, int patch) {
+  return joined(".", {std::to_string(major), std::to_string(minor), std::to_string(patch)});
+}
+std::string own_version() {
+  return "cb " + dotted(CB_VERSION_MAJOR, CB_VERSION_MINOR, CB_VERSION_PATCH);
+}
 
 std::string software() {
-  const std::string text = own_version() + ", CCCL " + dotted(THRUST_MAJOR_VERSION, THRUST_MINOR_VERSION, THRUST_SUBMINOR_VERSION);
+  const std::string text =
+      own_version() + ", CCCL " +
+      dotted(THRUST_MAJOR_VERSION, THRUST_MINOR_VERSION, THRUST_SUBMINOR_VERSION);
 #if CB_CUDA
   constexpr const char* builds[] = {"no tensor cores", "mma.sync", "wgmma"};
-  return text + ", nvcc " + dotted(__CUDACC_VER_MAJOR__, __CUDACC_VER_MINOR__, __CUDACC_VER_BUILD__) + ", " + builds[static_cast<int>(cb::detail::tensor_generation()) - 1];
+  return text + ", nvcc " +
+         dotted(__CUDACC_VER_MAJOR__, __CUDACC_VER_MINOR__, __CUDACC_VER_BUILD__) + ", " +
+         builds[static_cast<int>(cb::detail::tensor_generation()) - 1];
 #else
   return text + ", the CPU back end";
 #endif
@@ -32,10 +40,13 @@ void describe_device() {
   const cb::device_properties& d = cb::device_info();
   const auto kibibytes = [](std::size_t bytes) { return std::to_string(bytes >> 10) + " KiB"; };
   std::cout << d.name << (cb::on_gpu ? "" : ", emulating a small GPU") << "\n  " << software()
-            << "\n  memory: " << fixed(double(d.memory_bytes) / (1 << 30), 1) << " GiB\n  multiprocessors: " << d.multiprocessors << ", each of "
-            << d.threads_per_multiprocessor << " threads and " << kibibytes(d.shared_bytes_per_multiprocessor) << " of shared memory\n";
+            << "\n  memory: " << fixed(double(d.memory_bytes) / (1 << 30), 1)
+            << " GiB\n  multiprocessors: " << d.multiprocessors << ", each of "
+            << d.threads_per_multiprocessor << " threads and "
+            << kibibytes(d.shared_bytes_per_multiprocessor) << " of shared memory\n";
   if (cb::on_gpu)
-    std::cout << "  compute capability: " << fixed(d.compute_capability / 10.0, 1) << "\n  L2 cache: " << kibibytes(d.l2_bytes)
+    std::cout << "  compute capability: " << fixed(d.compute_capability / 10.0, 1)
+              << "\n  L2 cache: " << kibibytes(d.l2_bytes)
               << "\n  peak bandwidth: " << fixed(d.peak_bytes_per_second / 1e9, 0) << " GB/s\n";
 }
 
@@ -46,12 +57,15 @@ void answer(const std::string& question) {
   if (question != "--list") return;
   for (const workload& w : catalogue()) {
     std::cout << w.name << ": " << w.about << '\n';
-    if (w.is_ladder()) std::cout << "  types: " << joined(" ", w.types) << "\n  strategies: " << joined(" ", w.strategies) << '\n';
+    if (w.is_ladder())
+      std::cout << "  types: " << joined(" ", w.types)
+                << "\n  strategies: " << joined(" ", w.strategies) << '\n';
   }
 }
 
 void print_heading(std::ostream& screen, const cb::report& all) {
-  screen << cb::detail::printable(all.device + ": " + all.software) << "\nThe peak, a copy, is " << fixed(all.peak_bytes_per_second / 1e9, 1) << " GB/s.\n";
+  screen << cb::detail::printable(all.device + ": " + all.software) << "\nThe peak, a copy, is "
+         << fixed(all.peak_bytes_per_second / 1e9, 1) << " GB/s.\n";
 }
 
 void print_race(std::ostream& screen, const cb::report& all, const cb::race_result& race) {
@@ -61,38 +75,55 @@ void print_race(std::ostream& screen, const cb::report& all, const cb::race_resu
 
 void run_workloads(const options& chosen, cb::report& all, std::ostream& screen) {
   all = {cb::device_info().name, software(), measure_peak()};
-  if (!cb::on_gpu) screen << "This build has no GPU. It times `best` and `thrust` on the CPU, and checks the other rungs on the emulator.\n";
+  if (!cb::on_gpu)
+    screen << "This build has no GPU. It times `best` and `thrust` on the CPU, and checks the "
+              "other rungs on the emulator.\n";
   print_heading(screen, all);
   std::size_t begun = 0;
   for (const workload* w : chosen.workloads) {
     std::cerr << "[" << ++begun << "/" << chosen.workloads.size() << "] " << w->name << '\n';
-    w->run({settings_for(*w, chosen), [&](const cb::race_result& race) { print_race(screen, all, all.races.emplace_back(race)); }});
+    w->run({settings_for(*w, chosen), [&](const cb::race_result& race) {
+              print_race(screen, all, all.races.emplace_back(race));
+            }});
   }
 }
 
 void write_outputs(const options& chosen, const cb::report& all) {
   for (const auto& [format, path] : chosen.outputs) {
     std::ostringstream text;
-    (format == "json" ? cb::write_json : format == "csv" ? cb::write_csv : cb::write_html)(text, all);
+    (format == "json"  ? cb::write_json
+     : format == "csv" ? cb::write_csv
+                       : cb::write_html)(text, all);
     write_file(path, text.str());
   }
 }
 
-bool holds_up(const cb::report& before, const cb::report& now, const options& chosen, std::ostream& screen) {
+bool holds_up(const cb::report& before, const cb::report& now, const options& chosen,
+              std::ostream& screen) {
   const cb::regression_check found = cb::find_regressions(before, now, chosen.tolerance);
-  if (found.compared == 0) throw std::runtime_error(chosen.baseline + " has timings for none of these races");
-  screen << "\nAgainst " << chosen.baseline << (before.device == now.device ? "" : ", from another device") << ": " << found.slower.size() << " of " << found.compared << " timings are slower.\n";
-  for (const cb::regression& r : found.slower) screen << cb::detail::printable("  " + r.race + ", " + r.contender) << ": " << fixed(r.ratio, 3) << " of its speed\n";
+  if (found.compared == 0)
+    throw std::runtime_error(chosen.baseline + " has timings for none of these races");
+  screen << "\nAgainst " << chosen.baseline
+         << (before.device == now.device ? "" : ", from another device") << ": "
+         << found.slower.size() << " of " << found.compared << " timings are slower.\n";
+  for (const cb::regression& r : found.slower)
+    screen << cb::detail::printable("  " + r.race + ", " + r.contender) << ": " << fixed(r.ratio, 3)
+           << " of its speed\n";
   return found.slower.empty();
 }
 
 int run(const options& chosen) {
   if (!chosen.question.empty()) return answer(chosen.question), 0;
-  if (chosen.saved.size() > 1 && !(chosen.outputs.empty() && chosen.baseline.empty())) throw usage_error("only --figures takes more than one --from");
+  if (chosen.saved.size() > 1 && !(chosen.outputs.empty() && chosen.baseline.empty()))
+    throw usage_error("only --figures takes more than one --from");
   bool uses_stdout = false;
   for (const auto& [format, path] : chosen.outputs) {
-    if (std::ranges::count_if(chosen.outputs, [&, mine = path](const auto& other) { return other.second == mine; }) > 1) throw usage_error("two outputs would both go to " + path);
-    if (format != "json" && (path == chosen.baseline || std::ranges::count(chosen.saved, path) > 0)) throw usage_error("--" + format + " would overwrite the report " + path);
+    if (std::ranges::count_if(chosen.outputs, [&, mine = path](const auto& other) {
+          return other.second == mine;
+        }) > 1)
+      throw usage_error("two outputs would both go to " + path);
+    if (format != "json" && (path == chosen.baseline || std::ranges::count(chosen.saved, path) > 0))
+      throw usage_error(joined(" ", {"--" + format, "would overwrite the report", path}));
     check_writable(path);
     uses_stdout = uses_stdout || path == "-";
   }
@@ -125,7 +156,8 @@ int run(const options& chosen) {
 
 int main(int argc, char** argv) {
   try {
-    return bench::run(bench::option_parser(bench::catalogue()).parse(std::vector<std::string>(argv + 1, argv + argc)));
+    return bench::run(bench::option_parser(bench::catalogue())
+                          .parse(std::vector<std::string>(argv + 1, argv + argc)));
   } catch (const std::bad_alloc&) {
     std::cerr << "cb-compare: out of memory: try a smaller --shape\n";
   } catch (const std::exception& failure) {

@@ -54,22 +54,29 @@ inline std::string lowered(std::string text) {
 }
 
 /// The place of `word` among the choices.
-inline std::size_t choose(const char* what, const std::string& word, const std::vector<std::string>& choices) {
+inline std::size_t choose(const char* what, const std::string& word,
+                          const std::vector<std::string>& choices) {
   const auto found = std::ranges::find(choices, lowered(word));
-  if (found == choices.end()) throw usage_error("there is no " + std::string(what) + " '" + word + "' here: choose from " + cb::detail::joined(", ", choices));
+  if (found == choices.end())
+    throw usage_error("there is no " + std::string(what) + " '" + word + "' here: choose from " +
+                      cb::detail::joined(", ", choices));
   return static_cast<std::size_t>(found - choices.begin());
 }
 
-inline double parse_amount(const std::string& option, const std::string& typed, std::string_view unit) {
+inline double parse_amount(const std::string& option, const std::string& typed,
+                           std::string_view unit) {
   std::string_view rest = typed;
   const double value = take_number(rest);
-  if ((!rest.empty() && rest != unit) || !std::isfinite(value) || value < 0) throw usage_error(option + " takes a number, 0 or more, not '" + typed + "'");
+  if ((!rest.empty() && rest != unit) || !std::isfinite(value) || value < 0)
+    throw usage_error(option + " takes a number, 0 or more, not '" + typed + "'");
   return value;
 }
 
 /// One size stands for every side.
 inline settings settings_for(const workload& w, settings s) {
-  std::erase_if(s.shapes, [&](const shape& extents) { return extents.size() != 1 && extents.size() != w.rank; });
+  std::erase_if(s.shapes, [&](const shape& extents) {
+    return extents.size() != 1 && extents.size() != w.rank;
+  });
   for (shape& extents : s.shapes) extents.resize(w.rank, extents.front());
   return s;
 }
@@ -84,7 +91,9 @@ class option_parser {
       words = words.subspan(1);
       take(word, name, [&] {
         if (name != word && word.size() > name.size() + 1) return word.substr(name.size() + 1);
-        if (name != word || words.empty() || words.front().empty() || words.front().starts_with("--")) throw usage_error(name + " needs a value");
+        if (name != word || words.empty() || words.front().empty() ||
+            words.front().starts_with("--"))
+          throw usage_error(name + " needs a value");
         return std::exchange(words, words.subspan(1)).front();
       });
     }
@@ -98,18 +107,24 @@ class option_parser {
  private:
   template <class Value>
   void take(const std::string& word, const std::string& name, Value value) {
-    const auto append = [](auto& list, const auto& more) { list.insert(list.end(), more.begin(), more.end()); };
+    const auto append = [](auto& list, const auto& more) {
+      list.insert(list.end(), more.begin(), more.end());
+    };
     if (!word.starts_with('-')) return add_workloads(word);
     if (name == "--workload") return add_workloads(value());
-    if (word == "--all") return std::ranges::for_each(known_, [&](const workload& w) { add_workloads(w.name); }), void();
+    if (word == "--all")
+      return std::ranges::for_each(known_, [&](const workload& w) { add_workloads(w.name); }),
+             void();
     if (name == "--type") return append(chosen_.types, split(lowered(value()), {","}));
     if (name == "--strategy") return append(chosen_.strategies, split(lowered(value()), {","}));
-    if (name == "--shape" || name == "--size") return chosen_.shapes.push_back(parse_shape(value()));
+    if (name == "--shape" || name == "--size")
+      return chosen_.shapes.push_back(parse_shape(value()));
     if (name == "--sweep") return append(chosen_.shapes, parse_sweep(value()));
     if (name == "--from") return chosen_.saved.push_back(value());
 
     if (name == "--memory") {
-      chosen_.placement = static_cast<memory>(choose("memory", value(), {"device", "unified", "prefetched", "pinned"}));
+      chosen_.placement = static_cast<memory>(
+          choose("memory", value(), {"device", "unified", "prefetched", "pinned"}));
     } else if (name == "--seconds") {
       chosen_.seconds = parse_amount(name, value(), "s");
     } else if (name == "--tolerance") {
@@ -118,7 +133,8 @@ class option_parser {
       chosen_.outputs[name.substr(2)] = value();
     } else if (name == "--figures" || name == "--baseline") {
       (name == "--figures" ? chosen_.figures : chosen_.baseline) = value();
-    } else if (word == "--help" || word == "-h" || word == "--list" || word == "--device-info" || word == "--version") {
+    } else if (word == "--help" || word == "-h" || word == "--list" || word == "--device-info" ||
+               word == "--version") {
       chosen_.question = word == "-h" ? "--help" : word;
     } else {
       throw usage_error("there is no option '" + word + "': see --help");
@@ -134,31 +150,46 @@ class option_parser {
     }
   }
 
-  /// Every choice must suit some workload. Workloads that none suits are dropped, or refused if the user named them.
+  /// Every choice must suit some workload. Workloads that none suits are dropped, or refused if the
+  /// user named them.
   void narrow(bool named) {
-    const auto check_known = [&](const char* what, const std::vector<std::string>& words, auto member) {
+    const auto check_known = [&](const char* what, const std::vector<std::string>& words,
+                                 auto member) {
       std::vector<std::string> choices;
       for (const workload* w : chosen_.workloads)
         for (const std::string& choice : w->*member)
           if (std::ranges::count(choices, choice) == 0) choices.push_back(choice);
       for (const std::string& word : words) choose(what, word, choices);
     };
-    const bool particular = !chosen_.types.empty() || !chosen_.strategies.empty() || !chosen_.shapes.empty() || chosen_.placement != memory::device;
+    const bool particular = !chosen_.types.empty() || !chosen_.strategies.empty() ||
+                            !chosen_.shapes.empty() || chosen_.placement != memory::device;
     for (const workload* w : chosen_.workloads)
-      if (particular && !w->is_ladder()) throw usage_error(std::string(w->name) + " has its own types, strategies, shapes and memory");
+      if (particular && !w->is_ladder())
+        throw usage_error(std::string(w->name) +
+                          " has its own types, strategies, shapes and memory");
     check_known("type", chosen_.types, &workload::types);
     check_known("strategy", chosen_.strategies, &workload::strategies);
     for (const shape& extents : chosen_.shapes)
-      if (extents.size() > 1 && std::ranges::count(chosen_.workloads, extents.size(), &workload::rank) == 0)
-        throw usage_error("no chosen workload takes a shape of " + std::to_string(extents.size()) + " sides: see --list");
+      if (extents.size() > 1 &&
+          std::ranges::count(chosen_.workloads, extents.size(), &workload::rank) == 0)
+        throw usage_error("no chosen workload takes a shape of " + std::to_string(extents.size()) +
+                          " sides: see --list");
 
-    const auto offers = [](const auto& has, const auto& wanted) { return wanted.empty() || std::ranges::find_first_of(has, wanted) != has.end(); };
+    const auto offers = [](const auto& has, const auto& wanted) {
+      return wanted.empty() || std::ranges::find_first_of(has, wanted) != has.end();
+    };
     std::erase_if(chosen_.workloads, [&](const workload* w) {
-      const bool suits = offers(w->types, chosen_.types) && offers(w->strategies, chosen_.strategies) && (chosen_.shapes.empty() || !settings_for(*w, chosen_).shapes.empty());
-      if (!suits && named) throw usage_error(std::string(w->name) + " takes none of those types, strategies or shapes: see --list");
+      const bool suits = offers(w->types, chosen_.types) &&
+                         offers(w->strategies, chosen_.strategies) &&
+                         (chosen_.shapes.empty() || !settings_for(*w, chosen_).shapes.empty());
+      if (!suits && named)
+        throw usage_error(std::string(w->name) +
+                          " takes none of those types, strategies or shapes: see --list");
       return !suits;
     });
-    if (chosen_.workloads.empty()) throw usage_error("no workload takes those types, strategies and shapes together: see --list");
+    if (chosen_.workloads.empty())
+      throw usage_error(
+          "no workload takes those types, strategies and shapes together: see --list");
   }
 
   const std::vector<workload>& known_;

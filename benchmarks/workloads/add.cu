@@ -7,7 +7,8 @@ namespace {
 
 template <class T>
 void race_add(const session& s, index_t n) {
-  const cb::workload job{"add", type_name<T>(), text_of({n}), 3.0 * double(n) * sizeof(T), 0, double(n)};
+  const cb::workload job{"add", type_name<T>(), text_of({n}), 3.0 * double(n) * sizeof(T),
+                         0,     double(n)};
   require_room(s, job, job.bytes / 3);
   const random_values<T> first{1}, second{2};
   const array<T> x(n, first, s.placement), y(n, second, s.placement), z(n, s.placement);
@@ -28,13 +29,15 @@ void race_add(const session& s, index_t n) {
 }  // namespace
 
 void add(const session& s) {
-  for_each_type<std::uint8_t CB_AND_HALF, float, double>(s, {"u8", "f16", "f32"}, [&]<class T>(T /*type*/) {
-    for (const shape& n : lengths(s, sizeof(T))) race_add<T>(s, n[0]);
-  });
+  for_each_type<std::uint8_t CB_AND_HALF, float, double>(
+      s, {"u8", "f16", "f32"}, [&]<class T>(T /*type*/) {
+        for (const shape& n : lengths(s, sizeof(T))) race_add<T>(s, n[0]);
+      });
 }
 
 double measure_peak() {
-  const auto bytes = std::min(usual_bytes({}), static_cast<index_t>(cb::detail::free_device_bytes() / 4));
+  const auto bytes =
+      std::min(usual_bytes({}), static_cast<index_t>(cb::detail::free_device_bytes() / 4));
   const array<float> from(bytes / 4, random_values<float>{1}), to(bytes / 4);
   cb::race race({.name = "copy", .bytes = 2.0 * double(from.bytes())});
   race.expect(to.all, from.all);

@@ -16,24 +16,34 @@ struct stretch_sum {
 
   __host__ __device__ double operator()(index_t row, index_t stretch) const {
     double sum = 0;
-    for (index_t j = stretch * length; j < (stretch + 1) * length && j < rows.extent(1); ++j) sum += rows(row, j);
+    for (index_t j = stretch * length; j < (stretch + 1) * length && j < rows.extent(1); ++j)
+      sum += rows(row, j);
     return sum;
   }
 };
 
-void race_axis(const session& s, const array<float>& x, const array<float>& spare, index_t width, int axis, double floor) {
+void race_axis(const session& s, const array<float>& x, const array<float>& spare, index_t width,
+               int axis, double floor) {
   const auto matrix = x.as(n / width, width);
   const auto rows = axis == 1 ? matrix : cb::transposed(matrix);
-  const index_t count = rows.extent(0), length = std::min<index_t>(rows.extent(1), 8192), stretches = cb::detail::ceil_div(rows.extent(1), length);
+  const index_t count = rows.extent(0), length = std::min<index_t>(rows.extent(1), 8192),
+                stretches = cb::detail::ceil_div(rows.extent(1), length);
   const array<double> partials(count * stretches), expected(count);
-  cb::copy(cb::via::naive, cb::generate(stretch_sum<float>{rows, length}, count, stretches), partials.as(count, stretches));
-  cb::copy(cb::via::naive, cb::generate(stretch_sum<double>{partials.as(count, stretches), stretches}, count, 1), expected.as(count, 1));
+  cb::copy(cb::via::naive, cb::generate(stretch_sum<float>{rows, length}, count, stretches),
+           partials.as(count, stretches));
+  cb::copy(cb::via::naive,
+           cb::generate(stretch_sum<double>{partials.as(count, stretches), stretches}, count, 1),
+           expected.as(count, 1));
 
   const auto sums = spare.as(count);
-  heat race(s, {axis == 1 ? "row sums" : "column sums", "f32", text_of({n / width, width}), 4.0 * double(matrix.size() + count)}, {.noise = 0.005, .seconds = 0.02});
+  heat race(s,
+            {axis == 1 ? "row sums" : "column sums", "f32", text_of({n / width, width}),
+             4.0 * double(matrix.size() + count)},
+            {.noise = 0.005, .seconds = 0.02});
   race.expect(sums, expected.all, 1e-4);
   race.add_copy(x, spare);
-  race.add(std::tuple{cb::via::cub, cb::via::best}, [&](auto via) { cb::reduce_axis(via, matrix, axis, sums, cb::sum); });
+  race.add(std::tuple{cb::via::cub, cb::via::best},
+           [&](auto via) { cb::reduce_axis(via, matrix, axis, sums, cb::sum); });
   if (axis == 0) race["cub"].excuse = "CUB has no reduction of columns";
   race.hold("best", floor, "copy");
   race.finish({"copy"});
@@ -43,7 +53,10 @@ void race_axis(const session& s, const array<float>& x, const array<float>& spar
 
 void axes(const session& s) {
   const array<float> x(n, random_values<float>{1, 0}), spare(n);
-  const std::vector<index_t> uneven{3, 5, 6, 7, 9, 12, 17, 20, 24, 33, 36, 48, 65, 68, 96, 100, 127, 129, 132, 160, 201, 257, 260, 513, 516, 777, 1025, 2049, 4097, 10000, 50257, 1000003, 30000001};
+  const std::vector<index_t> uneven{3,    5,    6,     7,     9,       12,      17,  20,  24,
+                                    33,   36,   48,    65,    68,      96,      100, 127, 129,
+                                    132,  160,  201,   257,   260,     513,     516, 777, 1025,
+                                    2049, 4097, 10000, 50257, 1000003, 30000001};
   for (index_t width = 2; width <= 1 << 24; width *= 2) race_axis(s, x, spare, width, 1, 0.95);
   for (const index_t width : uneven) race_axis(s, x, spare, width, 1, 0.85);
   for (index_t width = 2; width <= n / 2; width *= 4) race_axis(s, x, spare, width, 0, 0.85);

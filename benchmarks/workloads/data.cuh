@@ -17,7 +17,8 @@ namespace bench {
 
 using cb::detail::convert;
 
-/// A function of the index, so the host can tell any element without a copy. Reals are uniform on [low, 1).
+/// A function of the index, so the host can tell any element without a copy. Reals are uniform on
+/// [low, 1).
 template <class T>
 struct random_values {
   std::uint64_t seed;
@@ -56,12 +57,17 @@ class array {
     const auto size = static_cast<std::size_t>(count);
     if (placement == memory::device) own(cb::uninitialized_vector<T>(size));
     if (placement == memory::pinned) own(cb::pinned_vector<T>(size));
-    if (placement == memory::unified || placement == memory::prefetched) own(thrust::universal_vector<T>(size));
+    if (placement == memory::unified || placement == memory::prefetched)
+      own(thrust::universal_vector<T>(size));
   }
-  array(index_t count, random_values<T> values, memory placement = memory::device) : array(count, placement) {
-    cb::detail::for_each_share({.call = "compare", .stream = {}}, count, fill_with<T>{values, all.data()});
+  array(index_t count, random_values<T> values, memory placement = memory::device)
+      : array(count, placement) {
+    cb::detail::for_each_share({.call = "compare", .stream = {}}, count,
+                               fill_with<T>{values, all.data()});
   }
-  explicit array(const std::vector<T>& host) : array(static_cast<index_t>(host.size())) { copy_bytes(all.data(), host.data(), bytes()); }
+  explicit array(const std::vector<T>& host) : array(static_cast<index_t>(host.size())) {
+    copy_bytes(all.data(), host.data(), bytes());
+  }
 
   template <class... Extents>
   auto as(Extents... extents) const {
@@ -93,9 +99,11 @@ class array {
 template <class T, class F>
 std::vector<T> on_host(index_t count, F f) {
   std::vector<T> values(static_cast<std::size_t>(count));
-  cb::detail::parallel_chunks(count, cb::detail::ceil_div(count, 256), [&](index_t first, index_t last) {
-    for (index_t i = first; i < last; ++i) values[static_cast<std::size_t>(i)] = f(i);
-  });
+  cb::detail::parallel_chunks(count, cb::detail::ceil_div(count, 256),
+                              [&](index_t first, index_t last) {
+                                for (index_t i = first; i < last; ++i)
+                                  values[static_cast<std::size_t>(i)] = f(i);
+                              });
   return values;
 }
 

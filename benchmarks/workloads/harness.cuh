@@ -12,11 +12,14 @@ inline index_t usual_bytes(const settings& s) {
 }
 
 /// A race of the ladders' own sizes on device memory is held to its targets.
-inline bool has_targets(const settings& s) { return cb::on_gpu && s.shapes.empty() && s.placement == memory::device; }
+inline bool has_targets(const settings& s) {
+  return cb::on_gpu && s.shapes.empty() && s.placement == memory::device;
+}
 
 inline std::string text_of(const shape& extents) {
   std::string text;
-  for (const index_t extent : extents) text.append(text.empty() ? "" : "x").append(std::to_string(extent));
+  for (const index_t extent : extents)
+    text.append(text.empty() ? "" : "x").append(std::to_string(extent));
   return text;
 }
 
@@ -26,19 +29,24 @@ inline void require_room(const settings& s, const cb::workload& job, double othe
   const auto room = static_cast<double>(cb::detail::free_device_bytes());
   if (job.bytes + other_bytes <= 0.9 * room) return;
   const bool managed = s.placement == memory::unified || s.placement == memory::prefetched;
-  throw std::runtime_error(cb::detail::title_of(job) + " needs " + cb::detail::fixed((job.bytes + other_bytes) / mebibyte, 0) +
-                           (managed ? " MiB of managed memory" : " MiB") + ", but " + cb::detail::fixed(0.9 * room / mebibyte, 0) + " MiB can be had");
+  throw std::runtime_error(cb::detail::title_of(job) + " needs " +
+                           cb::detail::fixed((job.bytes + other_bytes) / mebibyte, 0) +
+                           (managed ? " MiB of managed memory" : " MiB") + ", but " +
+                           cb::detail::fixed(0.9 * room / mebibyte, 0) + " MiB can be had");
 }
 
 class heat : public cb::race {
  public:
-  heat(const session& s, const cb::workload& job, cb::race_options options = {}) : cb::race(named(s, job), chosen(s, std::move(options))), session_(s) {}
+  heat(const session& s, const cb::workload& job, cb::race_options options = {})
+      : cb::race(named(s, job), chosen(s, std::move(options))), session_(s) {}
 
   /// A yardstick: a copy between two arrays that the race has.
   template <class T, class U>
   void add_copy(const array<T>& from, const array<U>& to) {
     const std::size_t bytes = std::min(from.bytes(), to.bytes());
-    add("copy", [=](cb::stream_view stream) { copy_bytes(to.all.data(), from.all.data(), bytes, stream); }).yardstick_work = 2.0 * double(bytes);
+    add("copy", [=](cb::stream_view stream) {
+      copy_bytes(to.all.data(), from.all.data(), bytes, stream);
+    }).yardstick_work = 2.0 * double(bytes);
   }
 
   template <class... Arrays>
@@ -69,7 +77,10 @@ class heat : public cb::race {
 
   static cb::race_options chosen(const settings& s, cb::race_options options) {
     options.seconds *= s.seconds / settings{}.seconds;
-    if (!s.strategies.empty()) options.admits = [&s](const std::string& name) { return std::ranges::count(s.strategies, name) > 0; };
+    if (!s.strategies.empty())
+      options.admits = [&s](const std::string& name) {
+        return std::ranges::count(s.strategies, name) > 0;
+      };
     return options;
   }
 
@@ -79,10 +90,14 @@ class heat : public cb::race {
 /// Calls `f(T{})` for each of the types that the user named, or else that is `usual`.
 template <class... Types, class F>
 void for_each_type(const settings& s, const std::vector<std::string>& usual, F f) {
-  ((std::ranges::count(s.types.empty() ? usual : s.types, type_name<Types>()) > 0 ? f(Types{}) : void()), ...);
+  ((std::ranges::count(s.types.empty() ? usual : s.types, type_name<Types>()) > 0 ? f(Types{})
+                                                                                  : void()),
+   ...);
 }
 
-inline std::vector<shape> shapes_or(const settings& s, std::vector<shape> usual) { return s.shapes.empty() ? std::move(usual) : s.shapes; }
+inline std::vector<shape> shapes_or(const settings& s, const std::vector<shape>& usual) {
+  return s.shapes.empty() ? usual : s.shapes;
+}
 
 /// With no GPU, a small size that the emulator can check comes before the one that is timed.
 inline constexpr index_t most_emulated = index_t{1} << 17;

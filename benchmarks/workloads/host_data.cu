@@ -32,7 +32,10 @@ void race_pipelines(const session& s) {
   {
     heat race(s, {"pipelined sum, pinned", "f32", text_of({n}), bytes}, on_host_clock);
     race.expect_error(sum_error, 1e-5);
-    race.add("upload", [&](cb::stream_view stream) { copy_bytes(whole.all.data(), in.data(), bytes, stream); }).yardstick_work = bytes;
+    race.add(
+            "upload",
+            [&](cb::stream_view stream) { copy_bytes(whole.all.data(), in.data(), bytes, stream); })
+        .yardstick_work = bytes;
     race.add("best", [&](cb::stream_view) { sum = cb::pipelined_reduce(in, cb::sum); });
     race.hold("best", 0.90, "upload");
     race.finish({"upload"});
@@ -65,12 +68,15 @@ void race_unified(const session& s) {
   constexpr index_t count = (index_t{16} << 20) / sizeof(float);
   const random_values<float> first{1}, second{2};
   const array<float> x(count, first), y(count, second), z(count);
-  const array<float> ux(count, first, memory::prefetched), uy(count, second, memory::prefetched), uz(count, memory::prefetched);
+  const array<float> ux(count, first, memory::prefetched), uy(count, second, memory::prefetched),
+      uz(count, memory::prefetched);
   heat race(s, {"add, unified and prefetched", "f32", text_of({count}), 3.0 * double(x.bytes())});
   race.expect(uz.all, x.all + y.all);
   race.place(ux, uy, uz);
-  race.add("device", [&](cb::stream_view stream) { cb::add(cb::on(stream), x.all, y.all, z.all); }).yardstick_work = 3.0 * double(x.bytes());
-  race.add("best", [&](cb::stream_view stream) { cb::add(cb::on(stream), ux.all, uy.all, uz.all); });
+  race.add("device", [&](cb::stream_view stream) { cb::add(cb::on(stream), x.all, y.all, z.all); })
+      .yardstick_work = 3.0 * double(x.bytes());
+  race.add("best",
+           [&](cb::stream_view stream) { cb::add(cb::on(stream), ux.all, uy.all, uz.all); });
   race.hold("best", 0.95, "device");
   race.finish({"device"});
 }

@@ -4,8 +4,9 @@ namespace bench {
 namespace {
 
 // tf32 is less exact, and races under `tensor-cores` with a tolerance of its own.
-constexpr std::tuple exact_strategies{cb::via::single_thread, cb::via::naive, cb::via::tiled, cb::via::register_tiled,
-                                      cb::via::tensor_core, cb::via::split_precision, cb::via::cublas, cb::via::best};
+constexpr std::tuple exact_strategies{
+    cb::via::single_thread, cb::via::naive,           cb::via::tiled,  cb::via::register_tiled,
+    cb::via::tensor_core,   cb::via::split_precision, cb::via::cublas, cb::via::best};
 
 template <class T>
 void race_matmul(const session& s, const shape& size) {
@@ -28,7 +29,8 @@ void race_matmul(const session& s, const shape& size) {
 void matmul(const session& s) {
   const index_t side = usual_bytes(s) < (index_t{1} << 30) ? 1024 : 4096;
   for_each_type<float, double CB_AND_BF16>(s, {"f32"}, [&]<class T>(T /*type*/) {
-    for (const shape& size : shapes_or(s, {{96, 96, 96}, {side, side, side}})) race_matmul<T>(s, size);
+    for (const shape& size : shapes_or(s, {{96, 96, 96}, {side, side, side}}))
+      race_matmul<T>(s, size);
   });
 }
 

@@ -27,43 +27,69 @@ struct product {
   /// `size` is m, n, k, and perhaps a number of batches.
   static cb::workload job(std::string name, const shape& size, layout order = layout::nn) {
     constexpr const char* letters[] = {"", " nt", " tn", " tt"};
-    const double batches = size.size() > 3 ? double(size[3]) : 1, m = double(size[0]), n = double(size[1]), k = double(size[2]);
-    const std::string matrices = text_of({size[0], size[1], size[2]}) + letters[static_cast<int>(order)];
-    return {std::move(name), type_name<T>(), size.size() > 3 ? std::to_string(size[3]) + " of " + matrices : matrices,
-            batches * ((m + n) * k * sizeof(T) + m * n * sizeof(result_of<T>)), 2 * batches * m * n * k};
+    const double batches = size.size() > 3 ? double(size[3]) : 1, m = double(size[0]),
+                 n = double(size[1]), k = double(size[2]);
+    const std::string matrices =
+        text_of({size[0], size[1], size[2]}) + letters[static_cast<int>(order)];
+    return {std::move(name), type_name<T>(),
+            size.size() > 3 ? std::to_string(size[3]) + " of " + matrices : matrices,
+            batches * ((m + n) * k * sizeof(T) + m * n * sizeof(result_of<T>)),
+            2 * batches * m * n * k};
   }
 
   explicit product(const shape& size, layout stored = layout::nn, memory placement = memory::device)
-      : batches(size.size() > 3 ? size[3] : 1), m(size[0]), n(size[1]), k(size[2]), order(stored),
-        a_storage(batches * m * k, first, placement), b_storage(batches * k * n, second, placement), c_storage(batches * m * n, placement),
-        a(order >= layout::tn ? cb::transposed(a_storage.as(batches, k, m)) : a_storage.as(batches, m, k)),
-        b(order == layout::nt || order == layout::tt ? cb::transposed(b_storage.as(batches, n, k)) : b_storage.as(batches, k, n)),
+      : batches(size.size() > 3 ? size[3] : 1),
+        m(size[0]),
+        n(size[1]),
+        k(size[2]),
+        order(stored),
+        a_storage(batches * m * k, first, placement),
+        b_storage(batches * k * n, second, placement),
+        c_storage(batches * m * n, placement),
+        a(order >= layout::tn ? cb::transposed(a_storage.as(batches, k, m))
+                              : a_storage.as(batches, m, k)),
+        b(order == layout::nt || order == layout::tt ? cb::transposed(b_storage.as(batches, n, k))
+                                                     : b_storage.as(batches, k, n)),
         c(c_storage.as(batches, m, n)) {}
 
-  /// Checks that all of c was written, and a sample of it against sums that the host works out in `double`:
-  /// `finish(fold(step, start, ...), j)`. The sample has the corners, and is spread over every part of the tiles.
+  /// Checks that all of c was written, and a sample of it against sums that the host works out in
+  /// `double`: `finish(fold(step, start, ...), j)`. The sample has the corners, and is spread over
+  /// every part of the tiles.
   template <class Step, class Finish>
   void expect_in(cb::race& race, double tolerance, double start, Step step, Finish finish) const {
-    const index_t samples = std::min<index_t>(c.size(), std::max<index_t>((index_t{1} << 24) / k, 64));
+    const index_t samples =
+        std::min<index_t>(c.size(), std::max<index_t>((index_t{1} << 24) / k, 64));
     const auto places = on_host<index_t>(samples, [&](index_t s) {
       const index_t corners[] = {0, n - 1, c.size() - n, c.size() - 1};
-      return samples == c.size() ? s : s < 4 ? corners[s] : static_cast<index_t>((static_cast<std::uint64_t>(s) * 0x9e3779b97f4a7c15U >> 8) % static_cast<std::uint64_t>(c.size()));
+      return samples == c.size() ? s
+             : s < 4
+                 ? corners[s]
+                 : static_cast<index_t>((static_cast<std::uint64_t>(s) * 0x9e3779b97f4a7c15U >> 8) %
+                                        static_cast<std::uint64_t>(c.size()));
     });
     const array<double> expected(on_host<double>(samples, [&](index_t s) {
-      const index_t place = places[static_cast<std::size_t>(s)], batch = place / (m * n), i = place / n % m, j = place % n;
+      const index_t place = places[static_cast<std::size_t>(s)], batch = place / (m * n),
+                    i = place / n % m, j = place % n;
       double sum = start;
-      for (index_t l = 0; l < k; ++l) sum = step(sum, convert<double>(first(&a(batch, i, l) - a.data())), convert<double>(second(&b(batch, l, j) - b.data())));
+      for (index_t l = 0; l < k; ++l)
+        sum = step(sum, convert<double>(first(&a(batch, i, l) - a.data())),
+                   convert<double>(second(&b(batch, l, j) - b.data())));
       return finish(sum, j);
     }));
     const double typical = std::sqrt(double(k)) / 3;
-    race.expect_error(c_storage.all, [=, all = c_storage.all, at = array<index_t>(places)] {
-      if (std::isnan(cb::max_error(all, all))) return std::nan("");
-      return cb::max_error(cb::map(all, at.all), expected.all, typical);
-    }, tolerance);
+    race.expect_error(
+        c_storage.all,
+        [=, all = c_storage.all, at = array<index_t>(places)] {
+          if (std::isnan(cb::max_error(all, all))) return std::nan("");
+          return cb::max_error(cb::map(all, at.all), expected.all, typical);
+        },
+        tolerance);
   }
 
   void expect_in(cb::race& race, double tolerance) const {
-    expect_in(race, tolerance, 0, [](double sum, double x, double y) { return sum + x * y; }, [](double sum, index_t /*j*/) { return sum; });
+    expect_in(
+        race, tolerance, 0, [](double sum, double x, double y) { return sum + x * y; },
+        [](double sum, index_t /*j*/) { return sum; });
   }
 
   /// Rounding the result, or else the error of a long sum.

@@ -46,23 +46,32 @@ struct opaque_plus {
 template <class F>
 auto through_cub(F f) {
   return [f](cb::stream_view stream) {
-    cb::detail::with_cub({.call = "compare", .stream = stream}, [&](void* storage, std::size_t& bytes) { return f(storage, bytes, stream); });
+    cb::detail::with_cub(
+        {.call = "compare", .stream = stream},
+        [&](void* storage, std::size_t& bytes) { return f(storage, bytes, stream); });
   };
 }
 
-cb::workload job(const char* name, int inputs = 1) { return {name, "f32", text_of({n}), 4.0 * n * inputs}; }
+cb::workload job(const char* name, int inputs = 1) {
+  return {name, "f32", text_of({n}), 4.0 * n * inputs};
+}
 
 void race_flat(const session& s, const array<float>& x, const array<float>& y) {
   const statistics host = statistics::of_all();
   const array<float> result(1);
   const array<index_t> place(1);
-  const auto beside_cub_sum = [&](const char* name, double expected, double floor, const auto& reducer) {
+  const auto beside_cub_sum = [&](const char* name, double expected, double floor,
+                                  const auto& reducer) {
     heat race(s, job(name));
     race.expect(result.all, cb::iota(1) + expected, 1e-5, 0);
     race.add("cub sum", through_cub([&](void* storage, std::size_t& bytes, cudaStream_t stream) {
-      return cub::DeviceReduce::Sum(storage, bytes, x.all.data(), result.all.data(), n, stream);
-    })).yardstick_work = 4.0 * n;
-    race.add("best", [&](cb::stream_view stream) { cb::reduce_into(cb::on(stream), x.all, result.all, reducer); });
+               return cub::DeviceReduce::Sum(storage, bytes, x.all.data(), result.all.data(), n,
+                                             stream);
+             }))
+        .yardstick_work = 4.0 * n;
+    race.add("best", [&](cb::stream_view stream) {
+      cb::reduce_into(cb::on(stream), x.all, result.all, reducer);
+    });
     race.hold("best", floor, "cub sum");
     race.finish({"cub sum"});
   };
@@ -73,9 +82,12 @@ void race_flat(const session& s, const array<float>& x, const array<float>& y) {
     heat race(s, job("argmax"));
     race.expect(place.all, cb::iota(1) + host.greatest.index);
     race.add("cub", through_cub([&](void* storage, std::size_t& bytes, cudaStream_t stream) {
-      return cub::DeviceReduce::ArgMax(storage, bytes, x.all.data(), result.all.data(), place.all.data(), n, stream);
-    }));
-    race.add("best", [&](cb::stream_view stream) { cb::reduce_into(cb::on(stream), x.all, cb::zip(result.all, place.all), cb::argmax); });
+               return cub::DeviceReduce::ArgMax(storage, bytes, x.all.data(), result.all.data(),
+                                                place.all.data(), n, stream);
+             }));
+    race.add("best", [&](cb::stream_view stream) {
+      cb::reduce_into(cb::on(stream), x.all, cb::zip(result.all, place.all), cb::argmax);
+    });
     race.hold("best", 0.98, "cub");
     race.finish({"cub"});
   }
@@ -83,7 +95,9 @@ void race_flat(const session& s, const array<float>& x, const array<float>& y) {
   heat race(s, job("sum(square(x - y))", 2));
   race.expect(result.all, cb::iota(1) + host.distances, 1e-5);
   race.add_copy(x, spare);
-  race.add("best", [&](cb::stream_view stream) { cb::reduce_into(cb::on(stream), cb::map(cb::square{}, x.all - y.all), result.all, cb::sum); });
+  race.add("best", [&](cb::stream_view stream) {
+    cb::reduce_into(cb::on(stream), cb::map(cb::square{}, x.all - y.all), result.all, cb::sum);
+  });
   race.hold("best", 0.98, "copy");
   race.finish({"copy"});
 }
@@ -95,32 +109,42 @@ void race_small_sum(const session& s, const array<float>& x) {
   float sum = 0;
   heat race(s, {"sum to the host", "f32", text_of({count})}, {.wall_clock = true});
   race.expect_error([&] { return std::abs(std::exchange(sum, 0) / expected - 1); }, 1e-5);
-  race.add("thrust", [&](cb::stream_view) { sum = thrust::reduce(thrust::device, x.all.data(), x.all.data() + count); });
+  race.add("thrust", [&](cb::stream_view) {
+    sum = thrust::reduce(thrust::device, x.all.data(), x.all.data() + count);
+  });
   race.add("best", [&](cb::stream_view) { sum = cb::sum(x.as(count)); });
   race.hold("best", 1.8, "thrust");
   race.finish({"thrust"});
 }
 
 /// Samples lie in [0, 1), so on [0, hi) with a large `hi` they all fall in one bin.
-void race_histogram(const session& s, const array<float>& x, const array<float>& spare, int bins, float hi, double floor) {
+void race_histogram(const session& s, const array<float>& x, const array<float>& spare, int bins,
+                    float hi, double floor) {
   constexpr index_t stretch = n / 16;
   std::vector<unsigned> host(static_cast<std::size_t>(bins));
   for (const auto& part : on_host<std::vector<unsigned>>(n / stretch, [&](index_t p) {
          std::vector<unsigned> own(host.size());
-         for (index_t i = p * stretch; i < (p + 1) * stretch; ++i) ++own[static_cast<std::size_t>(double{values(i)} * bins / hi)];
+         for (index_t i = p * stretch; i < (p + 1) * stretch; ++i)
+           ++own[static_cast<std::size_t>(double{values(i)} * bins / hi)];
          return own;
        }))
     std::ranges::transform(host, part, host.begin(), std::plus{});
   const array<unsigned> counts(bins), expected(host);
 
-  heat race(s, {hi > 1 ? "histogram, one bin hit" : "histogram", "f32", std::to_string(bins) + " bins", 4.0 * n});
+  heat race(s, {hi > 1 ? "histogram, one bin hit" : "histogram", "f32",
+                std::to_string(bins) + " bins", 4.0 * n});
   race.expect(counts.all, expected.all);
   race.add_copy(x, spare);
   // CUB bins in float, and may put a sample at an edge in the next bin, so it is a yardstick here.
   race.add("cub", through_cub([&](void* storage, std::size_t& bytes, cudaStream_t stream) {
-    return cub::DeviceHistogram::HistogramEven(storage, bytes, x.all.data(), counts.all.data(), bins + 1, 0.0F, hi, static_cast<int>(n), stream);
-  })).yardstick_work = 4.0 * n;
-  race.add("best", [&](cb::stream_view stream) { cb::histogram(cb::on(stream), x.all, counts.all, 0.0F, hi); });
+             return cub::DeviceHistogram::HistogramEven(storage, bytes, x.all.data(),
+                                                        counts.all.data(), bins + 1, 0.0F, hi,
+                                                        static_cast<int>(n), stream);
+           }))
+      .yardstick_work = 4.0 * n;
+  race.add("best", [&](cb::stream_view stream) {
+    cb::histogram(cb::on(stream), x.all, counts.all, 0.0F, hi);
+  });
   race.hold("best", floor, "copy");
   race.finish({"copy"});
 }

@@ -13,7 +13,8 @@ void race_product(const session& s, const shape& size, double floor, layout orde
   const product<T> p(size, order);
   heat race(s, p.job("matmul", size, order));
   p.expect_in(race, p.usual_tolerance());
-  race.add(std::tuple{cb::via::cublas, cb::via::best}, [&](auto via) { cb::matmul(via, p.a, p.b, p.c); });
+  race.add(std::tuple{cb::via::cublas, cb::via::best},
+           [&](auto via) { cb::matmul(via, p.a, p.b, p.c); });
   race.hold("best", floor, "cublas");
   race.finish({"cublas"});
 }
@@ -25,8 +26,9 @@ void race_tf32(const session& s, const shape& size, double floor) {
   race.add("cublas", [&](cb::stream_view stream) {
     const float one = 1, zero = 0;
     cb::detail::with_cublas({.call = "compare", .stream = stream}, [&](cublasHandle_t handle) {
-      return cublasGemmEx_64(handle, CUBLAS_OP_N, CUBLAS_OP_N, p.n, p.m, p.k, &one, p.b.data(), CUDA_R_32F, p.n, p.a.data(), CUDA_R_32F, p.k,
-                             &zero, p.c.data(), CUDA_R_32F, p.n, CUBLAS_COMPUTE_32F_FAST_TF32, CUBLAS_GEMM_DEFAULT);
+      return cublasGemmEx_64(handle, CUBLAS_OP_N, CUBLAS_OP_N, p.n, p.m, p.k, &one, p.b.data(),
+                             CUDA_R_32F, p.n, p.a.data(), CUDA_R_32F, p.k, &zero, p.c.data(),
+                             CUDA_R_32F, p.n, CUBLAS_COMPUTE_32F_FAST_TF32, CUBLAS_GEMM_DEFAULT);
     });
   });
   race.add(std::tuple{cb::via::tf32}, [&](auto via) { cb::matmul(via, p.a, p.b, p.c); });
@@ -36,7 +38,9 @@ void race_tf32(const session& s, const shape& size, double floor) {
 
 struct bias_and_relu {
   const bf16* bias;
-  __device__ float operator()(float sum, index_t /*batch*/, index_t /*i*/, index_t j) const { return cb::relu{}(sum + static_cast<float>(bias[j])); }
+  __device__ float operator()(float sum, index_t /*batch*/, index_t /*i*/, index_t j) const {
+    return cb::relu{}(sum + static_cast<float>(bias[j]));
+  }
 };
 
 void race_fused(const session& s, const shape& size, double floor) {
@@ -44,13 +48,16 @@ void race_fused(const session& s, const shape& size, double floor) {
   const random_values<bf16> biases{3};
   const array<bf16> bias(p.n, biases);
   heat race(s, p.job("matmul, bias and ReLU", size));
-  p.expect_in(race, 2 * p.usual_tolerance(), 0, [](double sum, double x, double y) { return sum + x * y; },
-              [&](double sum, index_t j) { return std::max(sum + convert<double>(biases(j)), 0.0); });
+  p.expect_in(
+      race, 2 * p.usual_tolerance(), 0, [](double sum, double x, double y) { return sum + x * y; },
+      [&](double sum, index_t j) { return std::max(sum + convert<double>(biases(j)), 0.0); });
   race.add("cublas", [&](cb::stream_view stream) {
     cb::matmul(cb::via::cublas.on(stream), p.a, p.b, p.c);
     cb::transform(cb::on(stream), p.c, bias.all, p.c, cb::pipe(cb::plus{}, cb::relu{}));
   });
-  race.add("best", [&](cb::stream_view stream) { cb::matmul(cb::on(stream), p.a, p.b, p.c, cb::epilogue(bias_and_relu{bias.all.data()})); });
+  race.add("best", [&](cb::stream_view stream) {
+    cb::matmul(cb::on(stream), p.a, p.b, p.c, cb::epilogue(bias_and_relu{bias.all.data()}));
+  });
   race.hold("best", floor, "cublas");
   race.finish({"cublas"});
 }
@@ -62,7 +69,9 @@ void race_matrix_vector(const session& s, layout order) {
   job.flops = 0;
   heat race(s, job);
   p.expect_in(race, p.usual_tolerance());
-  race.add(std::tuple{cb::via::cublas, cb::via::best}, [&](auto via) { cb::matmul(via, cb::select(p.a, 0, 0), p.b_storage.all, p.c_storage.all); });
+  race.add(std::tuple{cb::via::cublas, cb::via::best}, [&](auto via) {
+    cb::matmul(via, cb::select(p.a, 0, 0), p.b_storage.all, p.c_storage.all);
+  });
   race.finish({"cublas"});
 }
 
@@ -79,11 +88,26 @@ void tensor_cores(const session& s) {
     race_product<bf16>(s, size, 0.97);
     race_product<__half>(s, size, 0.97);
   }
-  for (const layout order : {layout::nt, layout::tn, layout::tt}) race_product<bf16>(s, cube, 0.93, order);
-  for (const shape& size : std::vector<shape>{{2048, 2048, 2048}, {2560, 2560, 2560}, {3072, 3072, 3072}, {5120, 5120, 5120}, {6144, 6144, 6144}, {4096, 11008, 4096}, {8192, 2048, 8192}, {4096, 4096, 16384}, {6000, 5000, 4000}})
+  for (const layout order : {layout::nt, layout::tn, layout::tt})
+    race_product<bf16>(s, cube, 0.93, order);
+  for (const shape& size : std::vector<shape>{{2048, 2048, 2048},
+                                              {2560, 2560, 2560},
+                                              {3072, 3072, 3072},
+                                              {5120, 5120, 5120},
+                                              {6144, 6144, 6144},
+                                              {4096, 11008, 4096},
+                                              {8192, 2048, 8192},
+                                              {4096, 4096, 16384},
+                                              {6000, 5000, 4000}})
     race_product<bf16>(s, size, 0.93);
-  for (const shape& size : std::vector<shape>{{4097, 4097, 4097}, {5001, 3999, 4501}, {8191, 8191, 8191}}) race_product<bf16>(s, size, 3.0);
-  for (const shape& size : std::vector<shape>{{1024, 1024, 1024}, {16, 8192, 8192}, {256, 256, 65536}, {16384, 16384, 128}, {256, 256, 256, 256}})
+  for (const shape& size :
+       std::vector<shape>{{4097, 4097, 4097}, {5001, 3999, 4501}, {8191, 8191, 8191}})
+    race_product<bf16>(s, size, 3.0);
+  for (const shape& size : std::vector<shape>{{1024, 1024, 1024},
+                                              {16, 8192, 8192},
+                                              {256, 256, 65536},
+                                              {16384, 16384, 128},
+                                              {256, 256, 256, 256}})
     race_product<bf16>(s, size, 0.85);
   race_fused(s, cube, 1.05);
   race_tf32(s, large_cube, 0.85);

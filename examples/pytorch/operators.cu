@@ -1,4 +1,5 @@
-// cb on PyTorch's tensors and stream. A tensor is a pointer and strides, so this needs none of PyTorch's headers.
+// cb on PyTorch's tensors and stream. A tensor is a pointer and strides, so this needs none of
+// PyTorch's headers.
 #include <cb/matmul.cuh>
 
 #include <cuda_bf16.h>
@@ -19,7 +20,9 @@ struct matrix {
 extern "C" bool linear_relu(matrix x, matrix w, matrix bias, matrix y, cudaStream_t stream) {
   using bf16 = __nv_bfloat16;
   const auto b = bias.as<bf16>();
-  const auto finish = cb::epilogue([b] __device__(float sum, cb::index_t /*i*/, cb::index_t j) { return cb::relu{}(sum + static_cast<float>(b(0, j))); });
+  const auto finish = cb::epilogue([b] __device__(float sum, cb::index_t /*i*/, cb::index_t j) {
+    return cb::relu{}(sum + static_cast<float>(b(0, j)));
+  });
   try {
     cb::matmul(cb::on(stream), x.as<bf16>(), cb::transposed(w.as<bf16>()), y.as<bf16>(), finish);
     return true;

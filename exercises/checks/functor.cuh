@@ -8,7 +8,8 @@ inline void checks() {
   expect(out[0] == 1, "a value below `low` should become `low`");
   expect(out[2] == 2, "a value within the limits should stay");
   expect(out[4] == 3, "a value above `high` should become `high`");
-  expect(cb::pipe(cb::square{}, clamp_to<double>{0, 0.5})(3.0) == 0.5, "it should work for any type");
+  expect(cb::pipe(cb::square{}, clamp_to<double>{0, 0.5})(3.0) == 0.5,
+         "it should work for any type");
 }
 
 int main() { return judge(checks); }  // NOLINT(misc-definitions-in-headers)

@@ -7,7 +7,8 @@ inline void checks() {
     thrust::device_vector<int> x(700, 5);
     expect(cb::reduce(cb::via::warp_shuffle, x, is_sorted{}), "equal neighbours are in order");
     x[dip] = 4;
-    expect(!cb::reduce(cb::via::warp_shuffle, x, is_sorted{}), "a fall may lie within a stretch, or between two");
+    expect(!cb::reduce(cb::via::warp_shuffle, x, is_sorted{}),
+           "a fall may lie within a stretch, or between two");
   }
 }
 

@@ -17,7 +17,8 @@ template <>
 struct cb::rung<cb::algorithm::transform, pairs_tag> {
   template <class In, class Out>
   static void run(const cb::context& ctx, const In& in, const Out& out) {
-    const cb::index_t threads = ctx.threads_or(256), blocks = (out.size() + 2 * threads - 1) / (2 * threads);
+    const cb::index_t threads = ctx.threads_or(256),
+                      blocks = (out.size() + 2 * threads - 1) / (2 * threads);
     cb::launch(ctx, {blocks, threads}, transform_pairs<In, Out>, in, out);
   }
 };

@@ -1,5 +1,5 @@
-// `via::cublas`, for `matmul`, `gemm` and `transpose`. This is the only header that needs a library beyond the
-// CUDA runtime: link with `-lcublas`.
+// `via::cublas`, for `matmul`, `gemm` and `transpose`. This is the only header that needs a library
+// beyond the CUDA runtime: link with `-lcublas`.
 #pragma once
 
 #include <cb/matmul.cuh>

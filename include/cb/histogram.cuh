@@ -14,7 +14,8 @@
 
 namespace CB_LOCAL cb {
 
-inline constexpr std::tuple histogram_strategies{via::atomic, via::shared_atomic, via::cub, via::best};
+inline constexpr std::tuple histogram_strategies{via::atomic, via::shared_atomic, via::cub,
+                                                 via::best};
 inline constexpr std::tuple scatter_reduce_strategies{via::atomic, via::shared_atomic, via::best};
 
 namespace detail {
@@ -24,52 +25,66 @@ concept output_view = output_like<T> && is_view<node_t<T>>;
 
 struct histogram_call {
   template <operand_like X, output_view Counts, number Lo, number Hi>
-  static void run(const strategy_like auto& via, X& input, Counts& output, const Lo& lo, const Hi& hi) {
+  static void run(const strategy_like auto& via, X& input, Counts& output, const Lo& lo,
+                  const Hi& hi) {
     const char* const call = "histogram";
     const auto x = as_input(input);
     const auto counts = as_node(output);
-    static_assert(counts.rank == 1 && std::integral<element_t<Counts>> && sizeof(element_t<Counts>) >= 4,
-                  "cb::histogram: counts must be a row of 32- or 64-bit integers");
+    static_assert(
+        counts.rank == 1 && std::integral<element_t<Counts>> && sizeof(element_t<Counts>) >= 4,
+        "cb::histogram: counts must be a row of 32- or 64-bit integers");
     const auto bin_of = make_binning<element_t<X>>(call, lo, hi, counts.size());
     check_overlap(call, in_place::forbidden, counts, x);
     perform(via, call, [&](const context& ctx) {
       if (counts.size() == 0) return;
       if (x.size() == 0) return clear_counts(ctx, counts);
-      run_rung<algorithm::histogram>(via, ctx, x.through(merged_axes(memory_order(x), no_axis, x)), counts, bin_of);
+      run_rung<algorithm::histogram>(via, ctx, x.through(merged_axes(memory_order(x), no_axis, x)),
+                                     counts, bin_of);
     });
   }
 };
 
 struct scatter_reduce_call {
   template <operand_like Values, operand_like Keys, output_view Out, class Op>
-  static void run(const strategy_like auto& via, Values& given_values, Keys& given_keys, Out& output, const Op& op) {
+  static void run(const strategy_like auto& via, Values& given_values, Keys& given_keys,
+                  Out& output, const Op& op) {
     const char* const call = "scatter_reduce";
     const auto values = as_input(given_values);
     const auto keys = as_input(given_keys);
     const auto out = as_node(output);
-    static_assert(keys.rank == 1 && std::integral<element_t<Keys>>, "cb::scatter_reduce: keys must be a row of integers");
-    static_assert(values.rank == out.rank && out.rank <= 2, "cb::scatter_reduce: values are (n) and out (k), or values (n, d) and out (k, d)");
-    require(values.extent(0) == keys.size(), call, "values is ", values.shape(), " but keys is ", keys.shape());
-    require(values.shape().with(0, 0) == out.shape().with(0, 0), call, "values is ", values.shape(), " but out is ", out.shape());
-    require<unsupported_error>(commutes<Op, element_t<Out>>, call, "updates come in any order, and this operator isn't known to commute: see cb::commutative");
+    static_assert(keys.rank == 1 && std::integral<element_t<Keys>>,
+                  "cb::scatter_reduce: keys must be a row of integers");
+    static_assert(
+        values.rank == out.rank && out.rank <= 2,
+        "cb::scatter_reduce: values are (n) and out (k), or values (n, d) and out (k, d)");
+    require(values.extent(0) == keys.size(), call, "values is ", values.shape(), " but keys is ",
+            keys.shape());
+    require(values.shape().with(0, 0) == out.shape().with(0, 0), call, "values is ", values.shape(),
+            " but out is ", out.shape());
+    require<unsupported_error>(
+        commutes<Op, element_t<Out>>, call,
+        "updates come in any order, and this operator isn't known to commute: see cb::commutative");
     check_overlap(call, in_place::forbidden, out, values, keys);
 
     const auto table = with_rank<2>(converted_for<decltype(out)>(values), 1);
     perform(via, call, [&](const context& ctx) {
       if (values.size() > 0 && out.size() > 0)
-        run_rung<algorithm::scatter_reduce>(via, ctx, table, broadcast(call, with_rank<2>(keys, 1), table.shape()), with_rank<2>(out, 1), op);
+        run_rung<algorithm::scatter_reduce>(via, ctx, table,
+                                            broadcast(call, with_rank<2>(keys, 1), table.shape()),
+                                            with_rank<2>(out, 1), op);
     });
   }
 };
 
 }  // namespace detail
 
-/// `histogram([via,] x, counts, lo, hi)` overwrites `counts` with how many samples fall in each of as many
-/// equal bins on [lo, hi). It ignores NaN and outliers.
+/// `histogram([via,] x, counts, lo, hi)` overwrites `counts` with how many samples fall in each of
+/// as many equal bins on [lo, hi). It ignores NaN and outliers.
 inline constexpr detail::front_door<detail::histogram_call> histogram;
 
-/// `scatter_reduce([via,] values, keys, out, op)` does `out[keys[i]] = op(out[keys[i]], values[i])` for each
-/// key in range. Values of shape (n, d) go to the rows of an `out` of shape (k, d). `op` must commute.
+/// `scatter_reduce([via,] values, keys, out, op)` does `out[keys[i]] = op(out[keys[i]], values[i])`
+/// for each key in range. Values of shape (n, d) go to the rows of an `out` of shape (k, d). `op`
+/// must commute.
 inline constexpr detail::front_door<detail::scatter_reduce_call> scatter_reduce;
 
 }  // namespace cb

@@ -17,15 +17,18 @@ namespace CB_LOCAL cb {
 /// Enqueues `kernel(args...)` for the call that a rung serves.
 template <class... Params, class... Args>
   requires std::invocable<void (*)(Params...), const Args&...>
-void launch(const context& ctx, const config& shape, void (*kernel)(Params...), const Args&... args) {
+void launch(const context& ctx, const config& shape, void (*kernel)(Params...),
+            const Args&... args) {
   detail::enqueue<Params...>(ctx, shape, kernel, args...);
 }
 
 /// Enqueues `kernel(args...)` on the stream of `cb::on(stream)`.
 template <class... Params, class... Args>
   requires std::invocable<void (*)(Params...), const Args&...>
-void launch(const strategy<tag::best>& via, const config& shape, void (*kernel)(Params...), const Args&... args) {
-  detail::perform(via, "launch", [&](const context& ctx) { cb::launch(ctx, shape, kernel, args...); });
+void launch(const strategy<tag::best>& via, const config& shape, void (*kernel)(Params...),
+            const Args&... args) {
+  detail::perform(via, "launch",
+                  [&](const context& ctx) { cb::launch(ctx, shape, kernel, args...); });
 }
 
 /// Runs `kernel(args...)` and waits for it.

@@ -21,19 +21,24 @@ void for_each_stretch(const Node& node, F f) {
     if constexpr (Leaf::in_memory) {
       if (leaf.size() == 0) return;
       index_t lowest = 0, highest = 0;
-      for (int axis = 0; axis < Leaf::rank; ++axis) (leaf.stride(axis) < 0 ? lowest : highest) += (leaf.extent(axis) - 1) * leaf.stride(axis);
-      f(leaf.data() + lowest, static_cast<std::size_t>(highest - lowest + 1) * sizeof(value_t<Leaf>));
+      for (int axis = 0; axis < Leaf::rank; ++axis)
+        (leaf.stride(axis) < 0 ? lowest : highest) += (leaf.extent(axis) - 1) * leaf.stride(axis);
+      f(leaf.data() + lowest,
+        static_cast<std::size_t>(highest - lowest + 1) * sizeof(value_t<Leaf>));
     }
   });
 }
 
 }  // namespace detail
 
-/// Moves an operand's managed memory to the current device or to the host. Other memory stays where it is.
+/// Moves an operand's managed memory to the current device or to the host. Other memory stays where
+/// it is.
 template <operand_like X>
 void prefetch(const strategy<tag::best>& via, X&& x, location where = location::device) {
   detail::perform(via, "prefetch", [&](const context& ctx) {
-    detail::for_each_stretch(detail::as_node(x), [&](const void* first, std::size_t bytes) { detail::prefetch_bytes(ctx, first, bytes, where); });
+    detail::for_each_stretch(detail::as_node(x), [&](const void* first, std::size_t bytes) {
+      detail::prefetch_bytes(ctx, first, bytes, where);
+    });
   });
 }
 
@@ -45,7 +50,9 @@ void prefetch(X&& x, location where = location::device) {
 /// Tells the driver how an operand's managed memory will be used. It does nothing to other memory.
 template <operand_like X>
 void advise(X&& x, advice hint, location where = location::device) {
-  detail::for_each_stretch(detail::as_node(x), [&](const void* first, std::size_t bytes) { detail::advise_bytes("advise", first, bytes, hint, where); });
+  detail::for_each_stretch(detail::as_node(x), [&](const void* first, std::size_t bytes) {
+    detail::advise_bytes("advise", first, bytes, hint, where);
+  });
 }
 
 }  // namespace cb

@@ -1,4 +1,5 @@
-// Transforms and reductions of host memory of any size, in chunks whose uploads, kernels and downloads overlap.
+// Transforms and reductions of host memory of any size, in chunks whose uploads, kernels and
+// downloads overlap.
 //
 //   std::vector<float> samples = ...;
 //   float total = cb::pipelined_reduce(samples, cb::sum);
@@ -23,20 +24,26 @@ namespace detail {
 template <host_array_like Array>
 auto host_view(const char* call, Array& array) {
   const auto all = row_major(address(array.data()), coords<1>{static_cast<index_t>(array.size())});
-  require(all.size() == 0 || kind_of(call, all.data()) != memory_kind::device, call, "these ", all.size(), " elements are in device memory, not the host's");
+  require(all.size() == 0 || kind_of(call, all.data()) != memory_kind::device, call, "these ",
+          all.size(), " elements are in device memory, not the host's");
   return all;
 }
 
-inline index_t chunk_for(const char* call, const pipeline_options& options, index_t total, std::size_t element_bytes) {
-  require(options.chunk_bytes > 0 && options.lanes >= 0, call, "chunk_bytes is ", options.chunk_bytes, " and lanes is ", options.lanes);
-  return static_cast<index_t>(clamp<std::size_t>(options.chunk_bytes / element_bytes, 1, static_cast<std::size_t>(greater(total, 1))));
+inline index_t chunk_for(const char* call, const pipeline_options& options, index_t total,
+                         std::size_t element_bytes) {
+  require(options.chunk_bytes > 0 && options.lanes >= 0, call, "chunk_bytes is ",
+          options.chunk_bytes, " and lanes is ", options.lanes);
+  return static_cast<index_t>(clamp<std::size_t>(options.chunk_bytes / element_bytes, 1,
+                                                 static_cast<std::size_t>(greater(total, 1))));
 }
 
-/// One thread can't copy pageable memory as fast as the bus takes it. With no GPU, each chunk has all the cores.
+/// One thread can't copy pageable memory as fast as the bus takes it. With no GPU, each chunk has
+/// all the cores.
 template <class... Views>
 int lanes_for(const char* call, const pipeline_options& options, const Views&... arrays) {
   if (options.lanes > 0) return options.lanes;
-  const bool staged = ((arrays.size() > 0 && kind_of(call, arrays.data()) == memory_kind::pageable) || ...);
+  const bool staged =
+      ((arrays.size() > 0 && kind_of(call, arrays.data()) == memory_kind::pageable) || ...);
   return !on_gpu ? 1 : staged ? 8 : 4;
 }
 
@@ -65,9 +72,11 @@ inline constexpr bool commutes<chunk_reducer<Reducer>, State> = commutes<Reducer
 
 }  // namespace detail
 
-/// `out[i] = f(in[i])`. The output may be the input. After an error, some of it may have been written.
+/// `out[i] = f(in[i])`. The output may be the input. After an error, some of it may have been
+/// written.
 template <host_array_like In, host_array_like Out, class F>
-void pipelined_transform(const In& host_in, Out&& host_out, F f, const pipeline_options& options = {}) {
+void pipelined_transform(const In& host_in, Out&& host_out, F f,
+                         const pipeline_options& options = {}) {
   using namespace detail;
   const char* const call = "pipelined_transform";
   const traced_call traced(call);
@@ -76,7 +85,8 @@ void pipelined_transform(const In& host_in, Out&& host_out, F f, const pipeline_
   using from = value_t<decltype(in)>;
   using to = value_t<decltype(out)>;
   static_assert(out.writable, "cb::pipelined_transform: the output is const");
-  require(in.size() == out.size(), call, "in has ", in.size(), " elements but out has ", out.size());
+  require(in.size() == out.size(), call, "in has ", in.size(), " elements but out has ",
+          out.size());
   check_overlap(call, in_place::allowed, out, in);
 
   const index_t chunk = chunk_for(call, options, in.size(), greater(sizeof(from), sizeof(to)));
@@ -87,7 +97,9 @@ void pipelined_transform(const In& host_in, Out&& host_out, F f, const pipeline_
     const ferry<to> down(mine, out.data(), chunk);
     threads.take_chunks([&](index_t first, index_t count) {
       up.upload(first, count);
-      rung<algorithm::transform, tag::best>::run(mine.ctx(), apply_lazily(storing<to, F>{f}, up.on_device(first, count)), down.on_device(first, count));
+      rung<algorithm::transform, tag::best>::run(
+          mine.ctx(), apply_lazily(storing<to, F>{f}, up.on_device(first, count)),
+          down.on_device(first, count));
       down.download(first, count);
     });
   });
@@ -95,13 +107,15 @@ void pipelined_transform(const In& host_in, Out&& host_out, F f, const pipeline_
 
 /// `cb::reduce(in, reducer)` for host memory. Chunks combine in order.
 template <host_array_like In, class Reducer>
-auto pipelined_reduce(const In& host_in, const Reducer& reducer, const pipeline_options& options = {}) {
+auto pipelined_reduce(const In& host_in, const Reducer& reducer,
+                      const pipeline_options& options = {}) {
   using namespace detail;
   const char* const call = "pipelined_reduce";
   const traced_call traced(call);
   const auto in = as_input(host_view(call, host_in));
   using from = value_t<decltype(in)>;
-  static_assert(reducer_like<Reducer, from>, "cb::pipelined_reduce: the reducer isn't reducer_like for these elements");
+  static_assert(reducer_like<Reducer, from>,
+                "cb::pipelined_reduce: the reducer isn't reducer_like for these elements");
   const index_t chunk = chunk_for(call, options, in.size(), sizeof(from));
   if (in.size() == 0) return result_of_nothing<from>(call, reducer);
 
@@ -114,12 +128,15 @@ auto pipelined_reduce(const In& host_in, const Reducer& reducer, const pipeline_
     const ferry<const from> up(mine, in.data(), chunk);
     threads.take_chunks([&](index_t first, index_t count) {
       up.upload(first, count);
-      rung<algorithm::reduce, tag::best>::run(mine.ctx(), up.on_device(first, count), chunk_reducer<Reducer>{reducer, first},
-                                              row_major(partials.data() + first / chunk, coords<1>{1}));
+      rung<algorithm::reduce, tag::best>::run(
+          mine.ctx(), up.on_device(first, count), chunk_reducer<Reducer>{reducer, first},
+          row_major(partials.data() + first / chunk, coords<1>{1}));
       wait(mine.ctx());
     });
   });
-  return reduce_to_value(cb::on(last.ctx().stream), call, row_major(partials.data(), coords<1>{ceil_div(in.size(), chunk)}), resume(reducer));
+  return reduce_to_value(cb::on(last.ctx().stream), call,
+                         row_major(partials.data(), coords<1>{ceil_div(in.size(), chunk)}),
+                         resume(reducer));
 }
 
 }  // namespace cb

@@ -27,9 +27,12 @@
 
 namespace CB_LOCAL cb {
 
-inline constexpr std::tuple reduce_strategies{via::atomic, via::system_atomic, via::divergent_tree, via::shared_tree, via::warp_shuffle, via::cub_block,
-                                              via::vectorized, via::reproducible, via::thrust, via::cub, via::best};
-inline constexpr std::tuple reduce_axis_strategies{via::naive, via::warp_shuffle, via::vectorized, via::cub, via::best};
+inline constexpr std::tuple reduce_strategies{
+    via::atomic,    via::system_atomic, via::divergent_tree, via::shared_tree, via::warp_shuffle,
+    via::cub_block, via::vectorized,    via::reproducible,   via::thrust,      via::cub,
+    via::best};
+inline constexpr std::tuple reduce_axis_strategies{via::naive, via::warp_shuffle, via::vectorized,
+                                                   via::cub, via::best};
 
 namespace detail {
 
@@ -41,25 +44,30 @@ reducer_result_t<Reducer, T> result_of_nothing(const char* call, const Reducer& 
   if constexpr (reduces_nothing<Reducer, T>) {
     return reducer.template empty<T>();
   } else {
-    throw argument_error(message(call, "there are no elements, and this reducer has no result for none"));
+    throw argument_error(
+        message(call, "there are no elements, and this reducer has no result for none"));
   }
 }
 
 /// Reduces into `out`, by the rung if there is anything to reduce.
 template <class Algorithm, class X, class Reducer, class Out>
-void reduce_to_output(const strategy_like auto& via, const char* call, const X& x, const Reducer& reducer, const Out& out) {
+void reduce_to_output(const strategy_like auto& via, const char* call, const X& x,
+                      const Reducer& reducer, const Out& out) {
   check_overlap(call, in_place::forbidden, out, x);
   perform(via, call, [&](const context& ctx) {
     if (x.size() > 0) return run_rung<Algorithm>(via, ctx, x, reducer, out);
     if (out.size() == 0) return;
     [[maybe_unused]] const auto nothing = result_of_nothing<value_t<X>>(call, reducer);
     if constexpr (reduces_nothing<Reducer, value_t<X>>)
-      rung<algorithm::transform, tag::best>::run(ctx, repeated(convert<value_t<Out>>(nothing), out.shape()), out);
+      rung<algorithm::transform, tag::best>::run(
+          ctx, repeated(convert<value_t<Out>>(nothing), out.shape()), out);
   });
 }
 
 template <class X, class Reducer>
-reducer_result_t<Reducer, value_t<X>> reduce_to_value(const strategy_like auto& via, const char* call, const X& x, const Reducer& reducer) {
+reducer_result_t<Reducer, value_t<X>> reduce_to_value(const strategy_like auto& via,
+                                                      const char* call, const X& x,
+                                                      const Reducer& reducer) {
   using result = reducer_result_t<Reducer, value_t<X>>;
   return await_value<result>(via.make_context(call), [&](const context& ctx, result* place) {
     if (x.size() == 0) {
@@ -77,35 +85,44 @@ struct reduce_call {
   }
 
   template <class Init, class Op>
-  static auto run(const strategy_like auto& via, operand_like auto& x, const Init& init, const Op& op) {
+  static auto run(const strategy_like auto& via, operand_like auto& x, const Init& init,
+                  const Op& op) {
     return run(via, x, cb::fold(init, op));
   }
 };
 
 struct reduce_into_call {
   template <operand_like X, reducer_of<X> Reducer>
-  static void run(const strategy_like auto& via, X& x, output_like auto& output, const Reducer& reducer) {
+  static void run(const strategy_like auto& via, X& x, output_like auto& output,
+                  const Reducer& reducer) {
     const char* const call = "reduce_into";
     const auto out = as_output(output, coords<1>{1});
     require(out.size() == 1, call, "out must have one element, but it is ", out.shape());
-    reduce_to_output<algorithm::reduce>(via, call, as_input(x), reducer, out.through(whole(coords<1>{1})));
+    reduce_to_output<algorithm::reduce>(via, call, as_input(x), reducer,
+                                        out.through(whole(coords<1>{1})));
   }
 };
 
 struct reduce_axis_call {
   template <operand_like X, reducer_of<X> Reducer>
-  static void run(const strategy_like auto& via, X& input, const std::integral auto& which, output_like auto& output, const Reducer& reducer) {
+  static void run(const strategy_like auto& via, X& input, const std::integral auto& which,
+                  output_like auto& output, const Reducer& reducer) {
     const char* const call = "reduce_axis";
     const auto x = as_input(input);
     constexpr int rank = x.rank;
     const int axis = checked_axis(call, which, rank);
     const auto kept = x.shape().with(axis, 1);
     const auto given = as_output(output, kept);
-    static_assert(given.rank == rank || given.rank == rank - 1, "cb::reduce_axis: out has the axes of x, with the reduced one dropped or kept as 1");
+    static_assert(
+        given.rank == rank || given.rank == rank - 1,
+        "cb::reduce_axis: out has the axes of x, with the reduced one dropped or kept as 1");
     const auto out = with_rank<rank>(given, axis);
-    require(out.shape() == kept, call, "x is ", x.shape(), ", so out must be ", kept, ", with or without axis ", axis, ", but it is ", given.shape());
+    require(out.shape() == kept, call, "x is ", x.shape(), ", so out must be ", kept,
+            ", with or without axis ", axis, ", but it is ", given.shape());
 
-    const auto axis_last = [&](const auto& node) { return with_rank<greater(rank, 2)>(move_axis(node, axis, rank - 1), 0); };
+    const auto axis_last = [&](const auto& node) {
+      return with_rank<greater(rank, 2)>(move_axis(node, axis, rank - 1), 0);
+    };
     reduce_to_output<algorithm::reduce_axis>(via, call, axis_last(x), reducer, axis_last(out));
   }
 };
@@ -118,7 +135,8 @@ struct widened_product {
 };
 
 struct dot_call {
-  static auto run(const strategy_like auto& via, operand_like auto& left, operand_like auto& right) {
+  static auto run(const strategy_like auto& via, operand_like auto& left,
+                  operand_like auto& right) {
     const auto x = as_input(left);
     const auto y = as_input(right);
     static_assert(x.rank == y.rank, "cb::dot: x and y must have the same rank");
@@ -129,7 +147,8 @@ struct dot_call {
 
 }  // namespace detail
 
-/// `reduce([via,] x, reducer)` and `reduce([via,] x, init, op)` return the result, and so wait for it.
+/// `reduce([via,] x, reducer)` and `reduce([via,] x, init, op)` return the result, and so wait for
+/// it.
 inline constexpr detail::front_door<detail::reduce_call> reduce;
 
 /// `reduce_into([via,] x, out, reducer)` leaves the result in an output of one element.
@@ -178,6 +197,7 @@ inline constexpr detail::named_reducer<detail::position_reducer<true>> argmax{{}
 /// Of integers, these are `double`. `variance` divides by n, and `sample_variance` by n - 1.
 inline constexpr detail::named_reducer<detail::mean_reducer> mean{{}, "mean"};
 inline constexpr detail::named_reducer<detail::variance_reducer<0>> variance{{}, "variance"};
-inline constexpr detail::named_reducer<detail::variance_reducer<1>> sample_variance{{}, "sample_variance"};
+inline constexpr detail::named_reducer<detail::variance_reducer<1>> sample_variance{
+    {}, "sample_variance"};
 
 }  // namespace cb

@@ -41,7 +41,9 @@ class strategy {
     bound.waits_ = false;
     return bound;
   }
-  [[nodiscard]] constexpr strategy on(std::nullptr_t /*default_stream*/) const { return on(stream_view()); }
+  [[nodiscard]] constexpr strategy on(std::nullptr_t /*default_stream*/) const {
+    return on(stream_view());
+  }
 
   /// The same strategy with `count` threads in a block.
   [[nodiscard]] strategy threads(int count) const
@@ -118,7 +120,9 @@ inline constexpr strategy<tag::cublas> cublas;  // its rungs are in <cb/cublas.c
 }  // namespace via
 
 constexpr strategy<tag::best> on(stream_view stream) { return via::best.on(stream); }
-constexpr strategy<tag::best> on(std::nullptr_t default_stream) { return via::best.on(default_stream); }
+constexpr strategy<tag::best> on(std::nullptr_t default_stream) {
+  return via::best.on(default_stream);
+}
 
 /// Calls `f(strategy)` for each of a list, such as `cb::reduce_strategies`.
 template <strategy_like... Strategies, class F>
@@ -149,8 +153,8 @@ bool available(const S& /*via*/) {
   }
 }
 
-/// One way to compute one algorithm: specialise it with a `static void run(const context&, ...)` that
-/// enqueues the work. Each algorithm's tag, in `cb::algorithm`, says what `run` is given.
+/// One way to compute one algorithm: specialise it with a `static void run(const context&, ...)`
+/// that enqueues the work. Each algorithm's tag, in `cb::algorithm`, says what `run` is given.
 template <class Algorithm, class Tag>
 struct rung {
   using missing = void;
@@ -180,9 +184,9 @@ void run_rung(const S& via, const context& ctx, const Args&... args) {
 template <strategy_like S, class Work>
 void perform(const S& via, const char* call, Work work) {
   const traced_call traced(call);
-const context ctx = via.make_context(call);
-if (via.waits()) require_may_wait(ctx);
- work(ctx);
+  const context ctx = via.make_context(call);
+  if (via.waits()) require_may_wait(ctx);
+  work(ctx);
   if (via.waits()) wait(ctx);
 }
 

@@ -18,7 +18,8 @@
 
 namespace CB_LOCAL cb {
 
-inline constexpr std::tuple transform_strategies{via::naive, via::grid_stride, via::vectorized, via::thrust, via::cub, via::best};
+inline constexpr std::tuple transform_strategies{via::naive,  via::grid_stride, via::vectorized,
+                                                 via::thrust, via::cub,         via::best};
 
 namespace detail {
 
@@ -31,7 +32,8 @@ void assign(const strategy_like auto& via, const char* call, const In& in, const
 }
 
 template <class F, output_like Out, node_like... Ins>
-void transform_nodes(const strategy_like auto& via, const char* call, const F& f, Out& output, const Ins&... ins) {
+void transform_nodes(const strategy_like auto& via, const char* call, const F& f, Out& output,
+                     const Ins&... ins) {
   const auto out = as_output(output, common_shape(call, ins...));
   const storing<value_t<decltype(out)>, F> stored{f};
   assign(via, call, apply_lazily(stored, broadcast(call, ins, out.shape())...), out);
@@ -52,18 +54,22 @@ struct transform_call {
 
  private:
   template <class... Args, std::size_t... K>
-  static void inputs_first(const strategy_like auto& via, std::tuple<Args&...> args, std::index_sequence<K...> /*inputs*/) {
+  static void inputs_first(const strategy_like auto& via, std::tuple<Args&...> args,
+                           std::index_sequence<K...> /*inputs*/) {
     auto& out = std::get<sizeof...(K)>(args);
     constexpr bool inputs = (operand_or_scalar<decltype(std::get<K>(args))> && ...);
     static_assert(inputs, "cb::transform: an input is neither operand_like nor a scalar");
-    static_assert(output_like<decltype(out)>, "cb::transform: the output, which comes before the functor, isn't output_like");
+    static_assert(output_like<decltype(out)>,
+                  "cb::transform: the output, which comes before the functor, isn't output_like");
     if constexpr (inputs && output_like<decltype(out)>)
-      transform_nodes(via, "transform", std::get<sizeof...(K) + 1>(args), out, as_broadcastable(std::get<K>(args))...);
+      transform_nodes(via, "transform", std::get<sizeof...(K) + 1>(args), out,
+                      as_broadcastable(std::get<K>(args))...);
   }
 };
 
 struct add_call {
-  static void run(const strategy_like auto& via, operand_or_scalar auto& a, operand_or_scalar auto& b, output_like auto& out) {
+  static void run(const strategy_like auto& via, operand_or_scalar auto& a,
+                  operand_or_scalar auto& b, output_like auto& out) {
     transform_nodes(via, "add", plus{}, out, as_broadcastable(a), as_broadcastable(b));
   }
 };
@@ -86,7 +92,8 @@ struct for_each_index_call {
     requires(sizeof...(Extents) >= 1 && sizeof...(Extents) <= 3)
   static void run(const S& via, const F& f, const Extents&... extents) {
     const char* const call = "for_each_index";
-    const auto shape = checked_shape(call, coords<sizeof...(Extents)>{static_cast<index_t>(extents)...});
+    const auto shape =
+        checked_shape(call, coords<sizeof...(Extents)>{static_cast<index_t>(extents)...});
     if constexpr (std::same_as<typename S::tag, tag::naive>) {
       perform(via, call, [&](const context& ctx) {
         if (shape.product() > 0) one_thread_per_index(ctx, f, shape);
@@ -99,20 +106,22 @@ struct for_each_index_call {
 
 }  // namespace detail
 
-/// `transform([via,] in..., out, f)` stores `f(in...)`. Inputs, and scalars among them, broadcast up to
-/// the output's shape. The output may be one of the inputs.
+/// `transform([via,] in..., out, f)` stores `f(in...)`. Inputs, and scalars among them, broadcast
+/// up to the output's shape. The output may be one of the inputs.
 inline constexpr detail::front_door<detail::transform_call> transform;
 
 /// `add([via,] a, b, out)`
 inline constexpr detail::front_door<detail::add_call> add;
 
-/// `copy([via,] in, out)` converts as `static_cast` does. With an expression for `in`, it evaluates it.
+/// `copy([via,] in, out)` converts as `static_cast` does. With an expression for `in`, it evaluates
+/// it.
 inline constexpr detail::front_door<detail::copy_call> copy;
 
 /// `fill([via,] out, value)`
 inline constexpr detail::front_door<detail::fill_call> fill;
 
-/// `for_each_index([via,] f, extents...)` calls `f(i)`, `f(i, j)` or `f(i, j, k)` once for each point.
+/// `for_each_index([via,] f, extents...)` calls `f(i)`, `f(i, j)` or `f(i, j, k)` once for each
+/// point.
 inline constexpr detail::front_door<detail::for_each_index_call> for_each_index;
 
 }  // namespace cb

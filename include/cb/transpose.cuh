@@ -13,7 +13,8 @@
 
 namespace CB_LOCAL cb {
 
-inline constexpr std::tuple transpose_strategies{via::naive, via::tiled, via::padded, via::vectorized, via::thrust, via::cublas, via::best};
+inline constexpr std::tuple transpose_strategies{
+    via::naive, via::tiled, via::padded, via::vectorized, via::thrust, via::cublas, via::best};
 inline constexpr std::tuple transpose_in_place_strategies{via::naive, via::best};
 
 namespace detail {
@@ -32,23 +33,30 @@ struct transpose_by_copy {
 template <>
 struct rung<algorithm::transpose, tag::thrust> : detail::transpose_by_copy<tag::thrust> {};
 template <>
-struct rung<algorithm::transpose, detail::best_on_gpu> : detail::transpose_by_copy<detail::best_on_gpu> {};
+struct rung<algorithm::transpose, detail::best_on_gpu>
+    : detail::transpose_by_copy<detail::best_on_gpu> {};
 template <>
-struct rung<algorithm::transpose, detail::best_on_cpu> : detail::transpose_by_copy<detail::best_on_cpu> {};
+struct rung<algorithm::transpose, detail::best_on_cpu>
+    : detail::transpose_by_copy<detail::best_on_cpu> {};
 
 namespace detail {
 
 struct transpose_call {
-  static void run(const strategy_like auto& via, operand_like auto& input, output_like auto& output) {
+  static void run(const strategy_like auto& via, operand_like auto& input,
+                  output_like auto& output) {
     const char* const call = "transpose";
     const auto in = as_input(input);
     const auto turned = cb::transposed(in).shape();
     const auto out = as_output(output, turned);
-    static_assert(in.rank == out.rank && in.rank <= 3, "cb::transpose: in and out must both have rank 2, or 3 for a batch");
-    require(out.shape() == turned, call, "in is ", in.shape(), ", so out must be ", turned, ", but it is ", out.shape());
+    static_assert(in.rank == out.rank && in.rank <= 3,
+                  "cb::transpose: in and out must both have rank 2, or 3 for a batch");
+    require(out.shape() == turned, call, "in is ", in.shape(), ", so out must be ", turned,
+            ", but it is ", out.shape());
     check_overlap(call, in_place::allowed, out, cb::transposed(in));
     perform(via, call, [&](const context& ctx) {
-      if (out.size() > 0) run_rung<algorithm::transpose>(via, ctx, as_batch(converted_for<decltype(out)>(in)), as_batch(out));
+      if (out.size() > 0)
+        run_rung<algorithm::transpose>(via, ctx, as_batch(converted_for<decltype(out)>(in)),
+                                       as_batch(out));
     });
   }
 };
@@ -59,8 +67,10 @@ struct transpose_in_place_call {
   static void run(const strategy_like auto& via, Square& square) {
     const char* const call = "transpose_in_place";
     const auto a = as_node(square);
-    static_assert(a.rank == 2 || a.rank == 3, "cb::transpose_in_place: the operand must have rank 2, or 3 for a batch");
-    require(a.shape() == cb::transposed(a).shape(), call, "a matrix of shape ", a.shape(), " isn't square");
+    static_assert(a.rank == 2 || a.rank == 3,
+                  "cb::transpose_in_place: the operand must have rank 2, or 3 for a batch");
+    require(a.shape() == cb::transposed(a).shape(), call, "a matrix of shape ", a.shape(),
+            " isn't square");
     check_overlap(call, in_place::allowed, a);
     perform(via, call, [&](const context& ctx) {
       if (a.size() > 0) run_rung<algorithm::transpose_in_place>(via, ctx, as_batch(a));
@@ -70,13 +80,15 @@ struct transpose_in_place_call {
 
 struct permute_door {
   template <operand_like In, output_like Out, int Rank>
-  void operator()(const strategy_like auto& via, In&& input, Out&& output, const any_integer (&axes)[Rank]) const {
+  void operator()(const strategy_like auto& via, In&& input, Out&& output,
+                  const any_integer (&axes)[Rank]) const {
     const char* const call = "permute";
     static_assert(Rank == node_t<In>::rank, "cb::permute: a permutation names each axis once");
     const auto in = checked_permutation(call, as_input(input), to_coords(axes));
     const auto out = as_output(output, in.shape());
     static_assert(out.rank == Rank, "cb::permute: in and out must have the same rank");
-    require(out.shape() == in.shape(), call, "out must be ", in.shape(), ", but it is ", out.shape());
+    require(out.shape() == in.shape(), call, "out must be ", in.shape(), ", but it is ",
+            out.shape());
     assign(via, call, converted_for<decltype(out)>(in), out);
   }
 
@@ -94,8 +106,8 @@ inline constexpr detail::front_door<detail::transpose_call> transpose;
 /// `transpose_in_place([via,] square)` uses no scratch. Rank 3 is a batch of matrices.
 inline constexpr detail::front_door<detail::transpose_in_place_call> transpose_in_place;
 
-/// `permute([via,] in, out, {2, 0, 1})`: axis k of `out` is axis `axes[k]` of `in`, as in NumPy. It takes
-/// the strategies of `transform`.
+/// `permute([via,] in, out, {2, 0, 1})`: axis k of `out` is axis `axes[k]` of `in`, as in NumPy. It
+/// takes the strategies of `transform`.
 inline constexpr detail::permute_door permute;
 
 }  // namespace cb

@@ -66,9 +66,12 @@ TEST_CASE("a missing barrier gives a wrong result in some thread orders") {
 
 TEST_CASE("a divergent barrier or shuffle is an error, and the emulator goes on") {
   int out = 0;
-  CHECK_THROWS_WITH_AS(cb::launch({1, 64}, leave_early), doctest::Contains("divergent barrier: thread 40"), cb::error);
-  CHECK_THROWS_WITH_AS(cb::launch({1, 64}, wait_apart, &out), doctest::Contains("divergent barrier"), cb::error);
-  CHECK_THROWS_WITH_AS(cb::launch({1, 32}, miss_a_shuffle), doctest::Contains("divergent warp"), cb::error);
+  CHECK_THROWS_WITH_AS(cb::launch({1, 64}, leave_early),
+                       doctest::Contains("divergent barrier: thread 40"), cb::error);
+  CHECK_THROWS_WITH_AS(cb::launch({1, 64}, wait_apart, &out),
+                       doctest::Contains("divergent barrier"), cb::error);
+  CHECK_THROWS_WITH_AS(cb::launch({1, 32}, miss_a_shuffle), doctest::Contains("divergent warp"),
+                       cb::error);
   CHECK(results_of(pass_left<true>) == std::set{0});
 }
 

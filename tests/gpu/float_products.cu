@@ -17,18 +17,23 @@ struct random_matrix {
   int k_axis;
 
   __device__ static float uniform(index_t i, index_t j, int stream) {
-    std::uint64_t bits = static_cast<std::uint64_t>((i << 24 | j) * 16 + stream + 1) * 0x9e3779b97f4a7c15U;
+    std::uint64_t bits =
+        static_cast<std::uint64_t>((i << 24 | j) * 16 + stream + 1) * 0x9e3779b97f4a7c15U;
     bits = (bits ^ bits >> 32) * 0xd6e8feb86659fd93U;
     return 0x1p-24F * static_cast<float>((bits ^ bits >> 32) * 0xd6e8feb86659fd93U >> 40);
   }
   __device__ float normal(index_t i, index_t j, int stream = 0) const {
-    return sqrtf(-2 * logf(1 - uniform(i, j, stream + 8 * k_axis))) * cospif(2 * uniform(i, j, stream + 8 * k_axis + 1));
+    return sqrtf(-2 * logf(1 - uniform(i, j, stream + 8 * k_axis))) *
+           cospif(2 * uniform(i, j, stream + 8 * k_axis + 1));
   }
 
   __device__ float operator()(index_t i, index_t j) const {
     if (kind == inputs::normal) return normal(i, j);
     if (kind == inputs::positive) return uniform(i, j, 8 * k_axis);
-    if (kind == inputs::wide) return (1 + uniform(i, j, 8 * k_axis + 2)) * exp2f(floorf(40 * uniform(i, j, 8 * k_axis + 3)) - 20) * (normal(i, j) < 0 ? -1.0F : 1.0F);
+    if (kind == inputs::wide)
+      return (1 + uniform(i, j, 8 * k_axis + 2)) *
+             exp2f(floorf(40 * uniform(i, j, 8 * k_axis + 3)) - 20) *
+             (normal(i, j) < 0 ? -1.0F : 1.0F);
     // Neighbours along k nearly cancel: x * y + (x + a little) * -y.
     if (k_axis == 1) return normal(i, j / 2) + 1e-3F * normal(i, j, 4);
     return i % 2 == 0 ? normal(i / 2, j) : -normal(i / 2, j);
@@ -40,18 +45,27 @@ struct problem {
   matrix a, b, c, other;
 
   problem(index_t m, index_t n, index_t k, inputs kind)
-      : a_storage(m * k), b_storage(k * n), c_storage(m * n), other_storage(m * n), a(cb::view(a_storage, m, k)), b(cb::view(b_storage, k, n)),
-        c(cb::view(c_storage, m, n)), other(cb::view(other_storage, m, n)) {
+      : a_storage(m * k),
+        b_storage(k * n),
+        c_storage(m * n),
+        other_storage(m * n),
+        a(cb::view(a_storage, m, k)),
+        b(cb::view(b_storage, k, n)),
+        c(cb::view(c_storage, m, n)),
+        other(cb::view(other_storage, m, n)) {
     cb::copy(cb::via::naive, cb::generate(random_matrix{kind, 1}, m, k), a);
     cb::copy(cb::via::naive, cb::generate(random_matrix{kind, 0}, k, n), b);
   }
 
-  /// The Frobenius norms of the errors of `c` and of `other`, relative to that of the product in `double`.
+  /// The Frobenius norms of the errors of `c` and of `other`, relative to that of the product in
+  /// `double`.
   std::pair<double, double> errors() const {
     cb::uninitialized_vector<double> storage(c.size());
     const auto exact = cb::view(storage, c.extent(0), c.extent(1));
     cb::matmul(cb::via::tiled, cb::map(cb::cast<double>{}, a), b, exact);
-    const auto distance = [&](matrix x, double weight) { return std::sqrt(cb::sum(cb::via::warp_shuffle, cb::map(cb::square{}, x * weight - exact))); };
+    const auto distance = [&](matrix x, double weight) {
+      return std::sqrt(cb::sum(cb::via::warp_shuffle, cb::map(cb::square{}, x * weight - exact)));
+    };
     return {distance(c, 1) / distance(c, 0), distance(other, 1) / distance(c, 0)};
   }
 };
@@ -59,7 +73,9 @@ struct problem {
 struct differ {
   __device__ int operator()(float x, float y) const { return x == y || (x != x && y != y) ? 0 : 1; }
 };
-bool same(matrix x, matrix y) { return cb::max(cb::via::warp_shuffle, cb::map(differ{}, x, y)) == 0; }
+bool same(matrix x, matrix y) {
+  return cb::max(cb::via::warp_shuffle, cb::map(differ{}, x, y)) == 0;
+}
 
 struct one_on_diagonal {
   __device__ float operator()(index_t i, index_t j) const { return i == j ? 1.0F : 0.0F; }
@@ -75,8 +91,15 @@ bool lacks_tensor_cores() {
 
 }  // namespace
 
-TEST_CASE("split_precision is at least as exact as SGEMM" * doctest::test_suite("large") * doctest::skip(lacks_tensor_cores())) {
-  for (const auto& [m, n, k] : {std::tuple{2048, 2048, 256}, {1024, 1024, 1024}, {1000, 1500, 4099}, {384, 384, 8192}, {512, 512, 65536}, {1536, 1536, 65536}, {4096, 4096, 16384}}) {
+TEST_CASE("split_precision is at least as exact as SGEMM" * doctest::test_suite("large") *
+          doctest::skip(lacks_tensor_cores())) {
+  for (const auto& [m, n, k] : {std::tuple{2048, 2048, 256},
+                                {1024, 1024, 1024},
+                                {1000, 1500, 4099},
+                                {384, 384, 8192},
+                                {512, 512, 65536},
+                                {1536, 1536, 65536},
+                                {4096, 4096, 16384}}) {
     for (const inputs kind : {inputs::normal, inputs::positive, inputs::wide, inputs::cancelling}) {
       const problem p(m, n, k, kind);
       cb::matmul(cb::via::split_precision, p.a, p.b, p.c);
@@ -88,7 +111,8 @@ TEST_CASE("split_precision is at least as exact as SGEMM" * doctest::test_suite(
   }
 }
 
-TEST_CASE("split_precision times the identity is exact to the bit" * doctest::skip(lacks_tensor_cores())) {
+TEST_CASE("split_precision times the identity is exact to the bit" *
+          doctest::skip(lacks_tensor_cores())) {
   for (const inputs kind : {inputs::normal, inputs::wide}) {
     const problem p(300, 333, 333, kind);
     cb::copy(cb::via::naive, cb::generate(one_on_diagonal{}, 333, 333), p.b);
@@ -97,7 +121,8 @@ TEST_CASE("split_precision times the identity is exact to the bit" * doctest::sk
   }
 }
 
-TEST_CASE("split_precision hands what it can't split to FMA" * doctest::skip(lacks_tensor_cores())) {
+TEST_CASE("split_precision hands what it can't split to FMA" *
+          doctest::skip(lacks_tensor_cores())) {
   for (const float special : {infinity, -infinity, not_a_number, 3e38F, 1e-36F, 1e-42F}) {
     for (const bool in_a : {true, false}) {
       const problem p(256, 256, 64, inputs::normal);
@@ -109,13 +134,18 @@ TEST_CASE("split_precision hands what it can't split to FMA" * doctest::skip(lac
   }
 }
 
-TEST_CASE("split_precision works in panels, with the epilogue's indices intact" * doctest::skip(lacks_tensor_cores())) {
-  for (const coords<4>& size : {coords<4>{1, 1100, 700, 130}, {1, 300, 1300, 200}, {5, 200, 210, 150}, {1, 130, 130, 5000}}) {
+TEST_CASE("split_precision works in panels, with the epilogue's indices intact" *
+          doctest::skip(lacks_tensor_cores())) {
+  for (const coords<4>& size : {coords<4>{1, 1100, 700, 130},
+                                {1, 300, 1300, 200},
+                                {5, 200, 210, 150},
+                                {1, 130, 130, 5000}}) {
     for (int seed = 0; seed < 4; ++seed) {
       dice die(seed);
       const factors<float> f(die, size);
       INFO(f.text());
-      cb::matmul(cb::via::split_precision, f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{}));
+      cb::matmul(cb::via::split_precision, f.a.device, f.b.device, f.c.device,
+                 cb::epilogue(stamp{}));
       REQUIRE(f.holds_product(stamp{}));
     }
   }

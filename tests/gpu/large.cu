@@ -13,20 +13,27 @@ using bytes = cb::uninitialized_vector<std::uint8_t>;
 
 /// Unlike the index's low bits, this differs between i and i - 2^32.
 struct pattern {
-  __host__ __device__ std::uint8_t operator()(index_t i) const { return static_cast<std::uint8_t>(i % 251); }
+  __host__ __device__ std::uint8_t operator()(index_t i) const {
+    return static_cast<std::uint8_t>(i % 251);
+  }
 };
 
 struct turned_pattern {
   index_t rows, columns;
-  __host__ __device__ std::uint8_t operator()(index_t i) const { return pattern{}(i % rows * columns + i / rows); }
+  __host__ __device__ std::uint8_t operator()(index_t i) const {
+    return pattern{}(i % rows * columns + i / rows);
+  }
 };
 
 struct doubled_pattern {
-  __host__ __device__ std::uint8_t operator()(index_t i) const { return static_cast<std::uint8_t>(2 * pattern{}(i)); }
+  __host__ __device__ std::uint8_t operator()(index_t i) const {
+    return static_cast<std::uint8_t>(2 * pattern{}(i));
+  }
 };
 
 template <class Expected>
-__global__ void count_differences(const std::uint8_t* x, index_t n, Expected expected, int* differences) {
+__global__ void count_differences(const std::uint8_t* x, index_t n, Expected expected,
+                                  int* differences) {
   for (const index_t i : cb::grid_stride(n))
     if (x[i] != expected(i)) *differences = 1;
 }
@@ -34,7 +41,8 @@ __global__ void count_differences(const std::uint8_t* x, index_t n, Expected exp
 template <class Expected>
 bool holds(const bytes& x, Expected expected) {
   const mirrored<int> differences{0};
-  cb::launch({4096, 256}, count_differences<Expected>, x.data().get(), static_cast<index_t>(x.size()), expected, differences.device.data());
+  cb::launch({4096, 256}, count_differences<Expected>, x.data().get(),
+             static_cast<index_t>(x.size()), expected, differences.device.data());
   return differences.matches();
 }
 
@@ -72,14 +80,18 @@ TEST_CASE("add" * doctest::skip(!has_room())) {
 }
 
 TEST_CASE("transpose" * doctest::skip(!has_room())) {
-  for (const turned_pattern shape : {turned_pattern{2100001, 4}, {4, 2100001}, {65552, 65536}, {46349, 46351}}) {
+  for (const turned_pattern shape :
+       {turned_pattern{2100001, 4}, {4, 2100001}, {65552, 65536}, {46349, 46351}}) {
     const bytes x = patterned(shape.rows * shape.columns);
     bytes y(x.size());
-    for_each_runnable(std::tuple{cb::via::naive, cb::via::tiled, cb::via::padded, cb::via::vectorized, cb::via::thrust, cb::via::best}, [&](auto via) {
-      cb::fill(y, 1);
-      cb::transpose(via, cb::view(x, shape.rows, shape.columns), cb::view(y, shape.columns, shape.rows));
-      CHECK(holds(y, shape));
-    });
+    for_each_runnable(std::tuple{cb::via::naive, cb::via::tiled, cb::via::padded,
+                                 cb::via::vectorized, cb::via::thrust, cb::via::best},
+                      [&](auto via) {
+                        cb::fill(y, 1);
+                        cb::transpose(via, cb::view(x, shape.rows, shape.columns),
+                                      cb::view(y, shape.columns, shape.rows));
+                        CHECK(holds(y, shape));
+                      });
   }
   bytes square = patterned(index_t{65537} * 65537);
   cb::transpose_in_place(cb::view(square, 65537, 65537));
@@ -91,7 +103,9 @@ TEST_CASE("sums along an axis, histograms and products" * doctest::skip(!has_roo
   const bytes x = patterned(rows * 251);
   const auto table = cb::view(x, rows, 251);
   mirrored<index_t> of_row(dense(rows)), of_column(dense(251));
-  const auto all_are = [](const auto& values, index_t value) { return std::ranges::count(values, value) == std::ssize(values); };
+  const auto all_are = [](const auto& values, index_t value) {
+    return std::ranges::count(values, value) == std::ssize(values);
+  };
   cb::reduce_axis(table, 1, of_row.device, cb::sum);
   CHECK(all_are(of_row.values(), 251 * 250 / 2));
   cb::reduce_axis(table, 0, of_column.device, cb::sum);
@@ -102,11 +116,12 @@ TEST_CASE("sums along an axis, histograms and products" * doctest::skip(!has_roo
   CHECK(of_column.values()[0] == rows * 251);
 
   const mirrored<std::uint8_t, 2> ones(dense(251, 1), [] { return 1; });
-  for_each_runnable(std::tuple{cb::via::naive, cb::via::tiled, cb::via::register_tiled}, [&](auto via) {
-    cb::fill(of_row.device, 0);
-    cb::matmul(via, table, ones.device, cb::view(of_row.device, rows, 1));
-    CHECK(all_are(of_row.values(), 251 * 250 / 2));
-  });
+  for_each_runnable(std::tuple{cb::via::naive, cb::via::tiled, cb::via::register_tiled},
+                    [&](auto via) {
+                      cb::fill(of_row.device, 0);
+                      cb::matmul(via, table, ones.device, cb::view(of_row.device, rows, 1));
+                      CHECK(all_are(of_row.values(), 251 * 250 / 2));
+                    });
 }
 
 TEST_CASE("histograms count past float's integers, and into tens of millions of bins") {

@@ -17,14 +17,16 @@ namespace {
 
 constexpr index_t side = 256, deep = 4;
 
-/// One input, and one output that each call writes some of. All results are whole numbers, and so exact.
+/// One input, and one output that each call writes some of. All results are whole numbers, and so
+/// exact.
 struct arrays {
   mirrored<float, 2> x{dense(side, side)}, y{dense(side, side)};
   mirrored<int> keys{dense(side), [next = 0]() mutable { return next++ % 5; }};
 
   void draw(int seed) {
     dice die(seed);
-    for_each_point(x.host.shape(), [&](const auto& at) { x.host[at] = y.host[at] = float(die.roll(0, 7)); });
+    for_each_point(x.host.shape(),
+                   [&](const auto& at) { x.host[at] = y.host[at] = float(die.roll(0, 7)); });
     x.upload();
     y.upload();
   }
@@ -40,23 +42,39 @@ std::vector<call> all_calls() {
   std::vector<call> calls;
   const auto add = [&](const std::string& name, const auto& strategies, auto f) {
     for_each_runnable(strategies, [&](auto via) {
-      if ((name == "reduce_into" && is_one_of(via, cb::via::thrust)) || is_one_of(via, cb::via::tensor_core)) return;
-      calls.push_back({name + " via " + via.name, [=](const arrays& a, cudaStream_t stream) { f(via.on(stream), a.x.device, a.y.device, a.keys.device); }});
+      if ((name == "reduce_into" && is_one_of(via, cb::via::thrust)) ||
+          is_one_of(via, cb::via::tensor_core))
+        return;
+      calls.push_back({name + " via " + via.name, [=](const arrays& a, cudaStream_t stream) {
+                         f(via.on(stream), a.x.device, a.y.device, a.keys.device);
+                       }});
     });
   };
-  add("add", cb::transform_strategies, [](auto via, auto x, auto y, auto /*keys*/) { cb::add(via, x, x, y); });
-  add("transpose", cb::transpose_strategies, [](auto via, auto x, auto y, auto /*keys*/) { cb::transpose(via, x, y); });
-  add("in place", cb::transpose_in_place_strategies, [](auto via, auto /*x*/, auto y, auto /*keys*/) { cb::transpose_in_place(via, y); });
-  add("reduce_into", cb::reduce_strategies, [](auto via, auto x, auto y, auto /*keys*/) { cb::reduce_into(via, x, cb::view(y, 1), cb::sum); });
-  add("reduce_axis", cb::reduce_axis_strategies, [](auto via, auto x, auto y, auto /*keys*/) { cb::reduce_axis(via, x, 0, cb::view(y, side), cb::sum); });
-  add("histogram", cb::histogram_strategies, [](auto via, auto x, auto y, auto /*keys*/) { cb::histogram(via, x, cb::view(reinterpret_cast<int*>(y.data()), 8), 0, 8); });
-  add("scatter", cb::scatter_reduce_strategies, [](auto via, auto x, auto y, auto keys) { cb::scatter_reduce(via, x, keys, cb::view(y, 5, side), cb::plus{}); });
+  add("add", cb::transform_strategies,
+      [](auto via, auto x, auto y, auto /*keys*/) { cb::add(via, x, x, y); });
+  add("transpose", cb::transpose_strategies,
+      [](auto via, auto x, auto y, auto /*keys*/) { cb::transpose(via, x, y); });
+  add("in place", cb::transpose_in_place_strategies,
+      [](auto via, auto /*x*/, auto y, auto /*keys*/) { cb::transpose_in_place(via, y); });
+  add("reduce_into", cb::reduce_strategies, [](auto via, auto x, auto y, auto /*keys*/) {
+    cb::reduce_into(via, x, cb::view(y, 1), cb::sum);
+  });
+  add("reduce_axis", cb::reduce_axis_strategies, [](auto via, auto x, auto y, auto /*keys*/) {
+    cb::reduce_axis(via, x, 0, cb::view(y, side), cb::sum);
+  });
+  add("histogram", cb::histogram_strategies, [](auto via, auto x, auto y, auto /*keys*/) {
+    cb::histogram(via, x, cb::view(reinterpret_cast<int*>(y.data()), 8), 0, 8);
+  });
+  add("scatter", cb::scatter_reduce_strategies, [](auto via, auto x, auto y, auto keys) {
+    cb::scatter_reduce(via, x, keys, cb::view(y, 5, side), cb::plus{});
+  });
   add("matmul", cb::matmul_strategies, [](auto via, auto x, auto y, auto /*keys*/) {
     cb::matmul(via, cb::view(x, 4, side * deep), cb::view(x, side * deep, 4), cb::view(y, 4, 4));
   });
   add("f64 matmul", std::tuple{cb::via::best}, [](auto via, auto x, auto y, auto /*keys*/) {
     const auto wide = cb::map(cb::cast<double>{}, x);
-    if (cb::available(cb::via::tensor_core)) cb::matmul(cb::via::tensor_core.on(via.make_context("").stream), wide, wide, y);
+    if (cb::available(cb::via::tensor_core))
+      cb::matmul(cb::via::tensor_core.on(via.make_context("").stream), wide, wide, y);
   });
   return calls;
 }
@@ -88,7 +106,8 @@ std::size_t resident_host_bytes() {
 
 std::uint64_t pool_bytes(cudaMemPoolAttr which) {
   std::uint64_t bytes = 0;
-  cudaMemPoolGetAttribute(cb::detail::for_this_device<cb::detail::device_memory>("test").pool, which, &bytes);
+  cudaMemPoolGetAttribute(cb::detail::for_this_device<cb::detail::device_memory>("test").pool,
+                          which, &bytes);
   return bytes;
 }
 
@@ -117,7 +136,9 @@ TEST_CASE("a call that must wait refuses capture, and leaves it valid") {
   const arrays a;
   cudaGraphExecDestroy(captured(stream, [&] {
     CHECK_THROWS_AS(cb::sum(cb::on(stream), a.x.device), cb::unsupported_error);
-    CHECK_THROWS_AS(cb::reduce_into(cb::via::thrust.on(stream), a.x.device, cb::view(a.y.device, 1), cb::sum), cb::unsupported_error);
+    CHECK_THROWS_AS(
+        cb::reduce_into(cb::via::thrust.on(stream), a.x.device, cb::view(a.y.device, 1), cb::sum),
+        cb::unsupported_error);
     cb::add(cb::on(stream), a.x.device, a.x.device, a.y.device);
   }));
 }
@@ -139,7 +160,9 @@ TEST_CASE("eight host threads on eight streams share nothing") {
           a.draw(t);
           calls[i].enqueue(a, stream);
           const float sum = cb::sum(cb::on(stream), a.x.device);
-          if (a.y.values() != expected[t][i] || sum != std::accumulate(&a.x.host(0, 0), &a.x.host(side, 0), 0.0F)) ++wrong;
+          if (a.y.values() != expected[t][i] ||
+              sum != std::accumulate(&a.x.host(0, 0), &a.x.host(side, 0), 0.0F))
+            ++wrong;
         }
       });
   }
@@ -154,7 +177,8 @@ TEST_CASE("streams wait for each other, and come in every form") {
   const cb::stream second;
   for (int i = 0; i < 100; ++i) cb::add(cb::on(first), a.x.device, a.y.device, a.y.device);
   second.wait(first);
-  CHECK(cb::sum(cb::on(cuda::stream_ref(cudaStream_t{second})), cb::slice(a.y.device, 0, 0, 8)) == 101 * cb::sum(cb::slice(a.x.device, 0, 0, 8)));
+  CHECK(cb::sum(cb::on(cuda::stream_ref(cudaStream_t{second})), cb::slice(a.y.device, 0, 0, 8)) ==
+        101 * cb::sum(cb::slice(a.x.device, 0, 0, 8)));
   const cb::stream moved = std::move(first);
   CHECK(cb::sum(cb::on(moved), a.x.device) == once);
   CHECK(cb::sum(cb::on(0), a.x.device) == once);  // NOLINT(modernize-use-nullptr): people write 0
@@ -172,22 +196,26 @@ TEST_CASE("a caller's stale error isn't cb's" * doctest::test_suite("large")) {
   cudaGetLastError();
 }
 
-TEST_CASE("scratch that can't be had is a cuda_error, and the next call works" * doctest::test_suite("large")) {
+TEST_CASE("scratch that can't be had is a cuda_error, and the next call works" *
+          doctest::test_suite("large")) {
   const cb::context ctx{.call = "test", .stream = {}};
-  CHECK_THROWS_WITH_AS(cb::scratch<char>(ctx, index_t{1} << 46), doctest::Contains("out of memory"), cb::cuda_error);
+  CHECK_THROWS_WITH_AS(cb::scratch<char>(ctx, index_t{1} << 46), doctest::Contains("out of memory"),
+                       cb::cuda_error);
   arrays a;
   a.draw(4);
   CHECK(cb::sum(a.x.device) > 0);
 }
 
-TEST_CASE("a reduction's scratch stays under 1% of its input plus 8 MiB" * doctest::test_suite("large")) {
+TEST_CASE("a reduction's scratch stays under 1% of its input plus 8 MiB" *
+          doctest::test_suite("large")) {
   constexpr index_t n = index_t{1} << 26;
   cb::uninitialized_vector<float> x(n), y(n / 2);
   cb::fill(x, 1);
   cb::release_scratch();
   CHECK(pool_bytes(cudaMemPoolAttrReservedMemCurrent) == 0);
   std::uint64_t zero = 0;
-  cudaMemPoolSetAttribute(cb::detail::for_this_device<cb::detail::device_memory>("test").pool, cudaMemPoolAttrUsedMemHigh, &zero);
+  cudaMemPoolSetAttribute(cb::detail::for_this_device<cb::detail::device_memory>("test").pool,
+                          cudaMemPoolAttrUsedMemHigh, &zero);
   for (index_t width = 2; width < n; width *= 2) {
     for_each_runnable(cb::reduce_strategies, [&](auto via) {
       if (width == 2) cb::reduce_into(via, cb::view(x, n / width, width), cb::view(y, 1), cb::sum);
@@ -200,7 +228,10 @@ TEST_CASE("a reduction's scratch stays under 1% of its input plus 8 MiB" * docte
 
 TEST_CASE("100,000 mixed calls grow no memory" * doctest::test_suite("large")) {
   std::vector<call> calls = all_calls();
-  std::erase_if(calls, [](const call& c) { return c.name == "matmul via single_thread" || c.name == "matmul via naive" || c.name == "matmul via tiled"; });
+  std::erase_if(calls, [](const call& c) {
+    return c.name == "matmul via single_thread" || c.name == "matmul via naive" ||
+           c.name == "matmul via tiled";
+  });
   const cb::stream stream;
   const arrays a;
   const auto run = [&](std::size_t count) {

@@ -10,11 +10,14 @@ TEST_SUITE_BEGIN("tensor_cores");
 
 namespace {
 
-/// Each of the tiles and their edges, pairs of blocks and odd ones out, a k in parts, and several tiles for a block.
+/// Each of the tiles and their edges, pairs of blocks and odd ones out, a k in parts, and several
+/// tiles for a block.
 template <class T, class Out, class Multiply, class... Finish>
 void check_shapes(Multiply multiply, Finish... finish) {
-  const std::vector<coords<4>> sizes{{1, 2, 4, 3}, {1, 1, 105, 107}, {3, 64, 128, 64}, {1, 129, 257, 200}, {2, 256, 256, 136}, {1, 16, 1000, 520},
-                                     {1, 40, 72, 9000}, {150, 72, 40, 32}, {1, 2200, 2056, 24}, {1, 1500, 1530, 16}, {70, 256, 128, 16}};
+  const std::vector<coords<4>> sizes{{1, 2, 4, 3},        {1, 1, 105, 107},   {3, 64, 128, 64},
+                                     {1, 129, 257, 200},  {2, 256, 256, 136}, {1, 16, 1000, 520},
+                                     {1, 40, 72, 9000},   {150, 72, 40, 32},  {1, 2200, 2056, 24},
+                                     {1, 1500, 1530, 16}, {70, 256, 128, 16}};
   for (std::size_t trial = 0; trial < 6 * sizes.size(); ++trial) {
     const coords<4>& size = sizes[trial % sizes.size()];
     if (size.product() > 30000000 && trial >= 2 * sizes.size()) continue;
@@ -29,7 +32,8 @@ void check_shapes(Multiply multiply, Finish... finish) {
 }  // namespace
 
 TEST_CASE("bf16, with an epilogue") {
-  check_shapes<__nv_bfloat16, __nv_bfloat16>([](auto a, auto b, auto c) { cb::matmul(a, b, c, cb::epilogue(stamp{})); }, stamp{});
+  check_shapes<__nv_bfloat16, __nv_bfloat16>(
+      [](auto a, auto b, auto c) { cb::matmul(a, b, c, cb::epilogue(stamp{})); }, stamp{});
 }
 
 TEST_CASE("f16 accumulates in float") {
@@ -41,16 +45,19 @@ TEST_CASE("f16 accumulates in float") {
 }
 
 TEST_CASE("i8, from an expression") {
-  check_shapes<std::int8_t, std::int32_t>([](auto a, auto b, auto c) { cb::matmul(cb::map(cb::identity{}, a), b, c); });
+  check_shapes<std::int8_t, std::int32_t>(
+      [](auto a, auto b, auto c) { cb::matmul(cb::map(cb::identity{}, a), b, c); });
 }
 
 TEST_CASE("f64") {
   check_shapes<double, double>([](auto a, auto b, auto c) { cb::matmul(a, b, c); });
 }
 
-TEST_CASE("the rows beyond the last whole wave of tiles keep their indices" * doctest::test_suite("large")) {
+TEST_CASE("the rows beyond the last whole wave of tiles keep their indices" *
+          doctest::test_suite("large")) {
   dice die(1);
-  const factors<__nv_bfloat16, __nv_bfloat16> f(die, {1, 128 * (cb::device_info().multiprocessors / 4 + 1), 1024, 768});
+  const factors<__nv_bfloat16, __nv_bfloat16> f(
+      die, {1, 128 * (cb::device_info().multiprocessors / 4 + 1), 1024, 768});
   cb::matmul(f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{}));
   CHECK(f.holds_product(stamp{}));
 }

@@ -13,6 +13,7 @@ extern "C" int run() {
   }
   const thrust::universal_vector<std::int8_t> ones(std::size_t{side} * side, 1);
   cb::uninitialized_vector<int> c(ones.size());
-  cb::matmul(cb::via::tensor_core, cb::view(ones, side, side), cb::view(ones, side, side), cb::view(c, side, side));
+  cb::matmul(cb::via::tensor_core, cb::view(ones, side, side), cb::view(ones, side, side),
+             cb::view(c, side, side));
   return cb::sum(c) == std::int64_t{side} * side * side ? 0 : 1;
 }

@@ -1,4 +1,5 @@
-// Built with -G and --default-stream per-thread. It also leaves a stream and containers alive at exit.
+// Built with -G and --default-stream per-thread. It also leaves a stream and containers alive at
+// exit.
 #include <cb/memory.cuh>
 #include <cb/reduce.cuh>
 #include <cb/transpose.cuh>
@@ -16,7 +17,8 @@ cb::uninitialized_vector<std::uint8_t> x, y;
 cb::pinned_vector<std::uint8_t> z;
 
 bool right_at(int offset) {
-  const auto from = cb::view(x.data() + offset, side, side), to = cb::view(y.data() + offset * 5 % 16, side, side);
+  const auto from = cb::view(x.data() + offset, side, side),
+             to = cb::view(y.data() + offset * 5 % 16, side, side);
   const auto sums = cb::view(z.data() + offset / 2, side, side);
   cb::copy(cb::iota(side), from);
   cb::transpose(from, to);
@@ -32,7 +34,8 @@ bool stays_off_the_legacy_stream() {
   std::size_t nodes = 0;
   cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
   cb::copy(cb::on(nullptr), x, y);
-  return cudaStreamEndCapture(cudaStreamPerThread, &graph) == cudaSuccess && cudaGraphGetNodes(graph, nullptr, &nodes) == cudaSuccess && nodes == 1;
+  return cudaStreamEndCapture(cudaStreamPerThread, &graph) == cudaSuccess &&
+         cudaGraphGetNodes(graph, nullptr, &nodes) == cudaSuccess && nodes == 1;
 }
 
 }  // namespace

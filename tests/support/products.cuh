@@ -24,9 +24,11 @@ struct factors {
   template <class Next>
   factors(dice& die, const coords<4>& size, Next next)
       : a(layout<3>::random(die, {die.one_in(4) ? 1 : size[0], size[1], size[3]}), next),
-        b(layout<3>::random(die, {die.one_in(4) ? 1 : size[0], size[3], size[2]}), next), c(layout<3>::random(die, {size[0], size[1], size[2]})) {}
+        b(layout<3>::random(die, {die.one_in(4) ? 1 : size[0], size[3], size[2]}), next),
+        c(layout<3>::random(die, {size[0], size[1], size[2]})) {}
 
-  factors(dice& die, const coords<4>& size) : factors(die, size, [&] { return static_cast<int>(die.roll(-3, 3)); }) {}
+  factors(dice& die, const coords<4>& size)
+      : factors(die, size, [&] { return static_cast<int>(die.roll(-3, 3)); }) {}
 
   /// Whether c holds `finish(sum, batch, i, j)`, where `sum = step(sum, a, b)` for each k.
   template <class Sum, class Step, class Finish>
@@ -35,7 +37,8 @@ struct factors {
       const T* x = &a.host(at[0] % a.host.extent(0), at[1], 0);
       const T* y = &b.host(at[0] % b.host.extent(0), 0, at[2]);
       Sum sum = zero;
-      for (index_t l = 0; l < a.host.extent(2); ++l) sum = step(sum, x[l * a.host.stride(2)], y[l * b.host.stride(1)]);
+      for (index_t l = 0; l < a.host.extent(2); ++l)
+        sum = step(sum, x[l * a.host.stride(2)], y[l * b.host.stride(1)]);
       c.host[at] = convert<Out>(finish(sum, at[0], at[1], at[2]));
     });
     return c.matches();
@@ -46,7 +49,8 @@ struct factors {
   bool holds_product(Finish finish = {}) const {
     const index_t n = c.host.extent(2), k = a.host.extent(2);
     std::vector<double> right, row;
-    for_each_point(b.host.shape(), [&](const auto& at) { right.push_back(convert<double>(b.host[at])); });
+    for_each_point(b.host.shape(),
+                   [&](const auto& at) { right.push_back(convert<double>(b.host[at])); });
     for_each_point(c.host.shape().with(2, 1), [&](const auto& at) {
       row.assign(static_cast<std::size_t>(n), 0);
       double* const sums = row.data();
@@ -55,13 +59,16 @@ struct factors {
         const double* const y = right.data() + (at[0] % b.host.extent(0) * k + l) * n;
         for (index_t j = 0; j < n; ++j) sums[j] += x * y[j];
       }
-      for (index_t j = 0; j < n; ++j) c.host[at.with(2, j)] = convert<Out>(finish(sums[j], at[0], at[1], j));
+      for (index_t j = 0; j < n; ++j)
+        c.host[at.with(2, j)] = convert<Out>(finish(sums[j], at[0], at[1], j));
     });
     return c.matches();
   }
 
   std::string text() const {
-    return "a " + a.host.shape().text() + " by " + a.host.strides().text() + ", b " + b.host.shape().text() + " by " + b.host.strides().text() + ", c by " + c.host.strides().text();
+    return "a " + a.host.shape().text() + " by " + a.host.strides().text() + ", b " +
+           b.host.shape().text() + " by " + b.host.strides().text() + ", c by " +
+           c.host.strides().text();
   }
 };
 

@@ -29,9 +29,13 @@ class dice {
  public:
   explicit dice(std::uint64_t seed) : engine_(seed) {}
 
-  index_t roll(index_t low, index_t high) { return low + static_cast<index_t>(engine_() % static_cast<std::uint64_t>(high - low + 1)); }
+  index_t roll(index_t low, index_t high) {
+    return low + static_cast<index_t>(engine_() % static_cast<std::uint64_t>(high - low + 1));
+  }
   bool one_in(index_t n) { return roll(1, n) == 1; }
-  index_t pick(std::initializer_list<index_t> choices) { return choices.begin()[roll(0, std::ssize(choices) - 1)]; }
+  index_t pick(std::initializer_list<index_t> choices) {
+    return choices.begin()[roll(0, std::ssize(choices) - 1)];
+  }
 
   /// Uniform on [0, 1), with all 24 bits in use.
   float real() { return 0x1p-24F * static_cast<float>(engine_() >> 40); }
@@ -86,20 +90,25 @@ struct layout {
 
   index_t reach() const {
     index_t last = offset;
-    for (int axis = 0; axis < Rank; ++axis) last += std::max<index_t>(shape[axis] - 1, 0) * std::max<index_t>(strides[axis], 0);
+    for (int axis = 0; axis < Rank; ++axis)
+      last += std::max<index_t>(shape[axis] - 1, 0) * std::max<index_t>(strides[axis], 0);
     return last + 1;
   }
 };
 
-/// An array between guard bands, on the device and on the host. A test works out on the host what the device
-/// should hold; `matches` then compares every byte, so a stray write shows too.
+/// An array between guard bands, on the device and on the host. A test works out on the host what
+/// the device should hold; `matches` then compares every byte, so a stray write shows too.
 template <class T, int Rank = 1>
 class mirrored {
  public:
   explicit mirrored(const layout<Rank>& where)
-      : bytes_(static_cast<std::size_t>(where.reach() + 2 * guard) * sizeof(T)), host_bytes_(bytes_, 0x5a), device_bytes_(bytes_),
-        host(reinterpret_cast<T*>(host_bytes_.data()) + guard + where.offset, where.shape, where.strides),
-        device(reinterpret_cast<T*>(device_bytes_.data().get()) + guard + where.offset, where.shape, where.strides) {
+      : bytes_(static_cast<std::size_t>(where.reach() + 2 * guard) * sizeof(T)),
+        host_bytes_(bytes_, 0x5a),
+        device_bytes_(bytes_),
+        host(reinterpret_cast<T*>(host_bytes_.data()) + guard + where.offset, where.shape,
+             where.strides),
+        device(reinterpret_cast<T*>(device_bytes_.data().get()) + guard + where.offset, where.shape,
+               where.strides) {
     upload();
   }
 
@@ -110,7 +119,9 @@ class mirrored {
     upload();
   }
 
-  mirrored(std::initializer_list<T> values) : mirrored(layout<1>{{std::ssize(values)}}, [next = values.begin()]() mutable { return *next++; }) {}
+  mirrored(std::initializer_list<T> values)
+      : mirrored(layout<1>{{std::ssize(values)}},
+                 [next = values.begin()]() mutable { return *next++; }) {}
 
   void upload() { transfer(device_bytes_.data().get(), host_bytes_.data()); }
   void download() { transfer(host_bytes_.data(), device_bytes_.data().get()); }
@@ -163,7 +174,8 @@ void for_each_runnable(const std::tuple<Strategies...>& list, Test test) {
     }
   };
   cb::for_each_strategy(list, run);
-  if constexpr (!cb::on_gpu && (std::same_as<Strategies, cb::strategy<cb::tag::best>> || ...)) run(gpu_best);
+  if constexpr (!cb::on_gpu && (std::same_as<Strategies, cb::strategy<cb::tag::best>> || ...))
+    run(gpu_best);
 }
 
 inline constexpr std::tuple only_best{cb::via::best};
@@ -178,19 +190,24 @@ struct affine {
   std::uint32_t scale, shift;
   friend bool operator==(const affine&, const affine&) = default;
 
-  static affine random(dice& die) { return {static_cast<std::uint32_t>(die.roll(0, 1 << 30) * 2 + 1), static_cast<std::uint32_t>(die.roll(0, 1 << 30))}; }
+  static affine random(dice& die) {
+    return {static_cast<std::uint32_t>(die.roll(0, 1 << 30) * 2 + 1),
+            static_cast<std::uint32_t>(die.roll(0, 1 << 30))};
+  }
 };
 
 struct compose {
-  __host__ __device__ affine operator()(affine first, affine then) const { return {then.scale * first.scale, then.scale * first.shift + then.shift}; }
+  __host__ __device__ affine operator()(affine first, affine then) const {
+    return {then.scale * first.scale, then.scale * first.shift + then.shift};
+  }
 };
 
 /// Of any size, with no default constructor.
 template <int Words>
 struct record {
-  std::uint32_t words[Words];
+  std::uint32_t words[Words]{};
 
-  __host__ __device__ explicit record(index_t seed) : words{} {
+  __host__ __device__ explicit record(index_t seed) {
     for (int w = 0; w < Words; ++w) words[w] = static_cast<std::uint32_t>(seed * (w + 1));
   }
   __host__ __device__ friend record operator+(record a, const record& b) {

@@ -1,4 +1,5 @@
-// Catching wrong results: poison before a run, and the worst error after it. This shares no kernel with what it checks.
+// Catching wrong results: poison before a run, and the worst error after it. This shares no kernel
+// with what it checks.
 #pragma once
 
 #include <cb/operand.cuh>
@@ -17,7 +18,8 @@ static __global__ void in_shares(F f, index_t n) {
   f(thread_in_grid(), grid_stride(n));
 }
 
-inline constexpr int share_blocks = 1024, share_threads = on_gpu ? 256 : 1, shares = share_blocks * share_threads;
+inline constexpr int share_blocks = 1024, share_threads = on_gpu ? 256 : 1,
+                     shares = share_blocks * share_threads;
 
 /// Deals [0, n) into shares, calls `f(share, its indices)` for each, and waits.
 template <class F>
@@ -27,7 +29,9 @@ void for_each_share(const context& ctx, index_t n, const F& f) {
     wait(ctx);
   } else {
     const index_t length = ceil_div(n, shares);
-    parallel_for(shares, [&](index_t share) { f(share, stepping(share * length, lesser((share + 1) * length, n), 1)); });
+    parallel_for(shares, [&](index_t share) {
+      f(share, stepping(share * length, lesser((share + 1) * length, n), 1));
+    });
   }
 }
 
@@ -65,7 +69,8 @@ struct spread_poison {
   __device__ void operator()(index_t /*share*/, stepping indices) const {
     using T = value_t<Out>;
     pack<T, 1> poison;
-    memset(static_cast<void*>(&poison), std::integral<T> ? (std::same_as<T, bool> ? 1 : 0xa5) : 0xff, sizeof(T));
+    memset(static_cast<void*>(&poison),
+           std::integral<T> ? (std::same_as<T, bool> ? 1 : 0xa5) : 0xff, sizeof(T));
     for (const index_t i : indices) out.store(i, poison[0]);
   }
 };
@@ -77,8 +82,8 @@ void poison(const Out& out) {
 
 }  // namespace detail
 
-/// The largest |actual - expected| / max(|expected|, scale). It is NaN if any element is, and infinite if elements that
-/// aren't floating-point differ at all.
+/// The largest |actual - expected| / max(|expected|, scale). It is NaN if any element is, and
+/// infinite if elements that aren't floating-point differ at all.
 template <operand_like Actual, operand_like Expected>
 double max_error(const Actual& actual, const Expected& expected, double scale = 1) {
   using namespace detail;

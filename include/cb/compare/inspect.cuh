@@ -1,5 +1,5 @@
-// What a contender's kernel takes of a multiprocessor. Capturing its work as a graph shows the launches of any
-// code, cb's or not.
+// What a contender's kernel takes of a multiprocessor. Capturing its work as a graph shows the
+// launches of any code, cb's or not.
 #pragma once
 
 #include <cb/runtime/backend.cuh>
@@ -22,13 +22,18 @@ inline std::optional<kernel_occupancy> largest_kernel_in(cudaGraph_t graph) {
   for (cudaGraphNode_t node : nodes) {
     cudaGraphNodeType type{};
     cudaKernelNodeParams launch{};
-    if (cudaGraphNodeGetType(node, &type) != cudaSuccess || type != cudaGraphNodeTypeKernel) continue;
-    if (cudaGraphKernelNodeGetParams(node, &launch) != cudaSuccess) return std::nullopt;  // another runtime's, as cuBLAS's are
+    if (cudaGraphNodeGetType(node, &type) != cudaSuccess || type != cudaGraphNodeTypeKernel)
+      continue;
+    // Another runtime's, as cuBLAS's are.
+    if (cudaGraphKernelNodeGetParams(node, &launch) != cudaSuccess) return std::nullopt;
     const int threads = static_cast<int>(dims(launch.blockDim).count());
-    const kernel_occupancy kernel = cb::occupancy(reinterpret_cast<void (*)()>(launch.func), threads, launch.sharedMemBytes);
-    // The main kernel is taken to be the first that holds the most of the device, in registers and shared memory.
+    const kernel_occupancy kernel =
+        cb::occupancy(reinterpret_cast<void (*)()>(launch.func), threads, launch.sharedMemBytes);
+    // The main kernel is taken to be the first that holds the most of the device, in registers and
+    // shared memory.
     const index_t blocks = lesser(dims(launch.gridDim).count(), device_info().multiprocessors);
-    const int held = static_cast<int>(blocks) * (threads * kernel.registers_per_thread + static_cast<int>(kernel.shared_bytes));
+    const int held = static_cast<int>(blocks) * (threads * kernel.registers_per_thread +
+                                                 static_cast<int>(kernel.shared_bytes));
     if (held > most) largest = kernel;
     most = greater(most, held);
   }
@@ -55,7 +60,9 @@ inline std::optional<kernel_occupancy> inspect(const std::function<void(stream_v
 /// A launch by `<<< >>>` that fails says so only here.
 inline void check_own_launches() { check(cudaGetLastError(), "race"); }
 #else
-inline std::optional<kernel_occupancy> inspect(const std::function<void(stream_view)>& /*work*/) { return std::nullopt; }
+inline std::optional<kernel_occupancy> inspect(const std::function<void(stream_view)>& /*work*/) {
+  return std::nullopt;
+}
 inline void check_own_launches() {}
 #endif
 

@@ -28,13 +28,16 @@ inline std::string json_text(const std::string& value) {
   for (const char c : value) {
     const auto code = static_cast<unsigned char>(c);
     if (c == '"' || c == '\\') text += '\\';
-    text += code >= ' ' ? std::string(1, c) : std::string("\\u00") + "01"[code / 16] + "0123456789abcdef"[code % 16];
+    text += code >= ' ' ? std::string(1, c)
+                        : std::string("\\u00") + "01"[code / 16] + "0123456789abcdef"[code % 16];
   }
   return text + '"';
 }
 
 /// JSON has no NaN or infinity, so those go as strings.
-inline std::string json_text(double value) { return std::isfinite(value) ? exact_text(value) : json_text(exact_text(value)); }
+inline std::string json_text(double value) {
+  return std::isfinite(value) ? exact_text(value) : json_text(exact_text(value));
+}
 
 template <class T>
 std::string field(const char* name, const T& value) {
@@ -46,12 +49,21 @@ std::string field(const char* name, const T& value) {
 }
 
 inline std::string json_text(const contender_result& row) {
-  std::string text = "{" + joined(", ", {field("name", row.name), field("status", outcome_name(row.status)), field("note", row.note), field("error", row.error),
-                                         field("seconds", row.seconds), field("spread", row.spread), field("samples", row.samples), field("rate", row.rate)});
+  std::string text =
+      "{" + joined(", ", {field("name", row.name), field("status", outcome_name(row.status)),
+                          field("note", row.note), field("error", row.error),
+                          field("seconds", row.seconds), field("spread", row.spread),
+                          field("samples", row.samples), field("rate", row.rate)});
   if (const auto& k = row.kernel)
-    text += ", \"kernel\": {" + joined(", ", {field("registers", k->registers_per_thread), field("shared_bytes", k->shared_bytes), field("occupancy", k->fraction),
-                                              field("blocks", k->blocks_per_multiprocessor), field("limited_by", resource_names[static_cast<int>(k->limited_by)])}) + "}";
-  if (row.target) text += ", \"target\": {" + field("floor", row.target->floor) + ", " + field("against", row.target->against) + "}";
+    text += R"(, "kernel": {)" +
+            joined(", ", {field("registers", k->registers_per_thread),
+                          field("shared_bytes", k->shared_bytes), field("occupancy", k->fraction),
+                          field("blocks", k->blocks_per_multiprocessor),
+                          field("limited_by", resource_names[static_cast<int>(k->limited_by)])}) +
+            "}";
+  if (row.target)
+    text += R"(, "target": {)" + field("floor", row.target->floor) + ", " +
+            field("against", row.target->against) + "}";
   return text + "}";
 }
 
@@ -60,38 +72,49 @@ class json_fields {
  public:
   static constexpr const char* call = "read_json";
 
-  explicit json_fields(const json_value& value) : members_(std::get_if<json_value::object>(&value.content)) {
+  explicit json_fields(const json_value& value)
+      : members_(std::get_if<json_value::object>(&value.content)) {
     require(members_ != nullptr, call, "this isn't a report: expected an object in braces");
   }
 
   const json_value* find(const char* name) const {
     const auto key = std::ranges::find(members_->keys, name);
-    return key == members_->keys.end() ? nullptr : &members_->values[static_cast<std::size_t>(key - members_->keys.begin())];
+    return key == members_->keys.end()
+               ? nullptr
+               : &members_->values[static_cast<std::size_t>(key - members_->keys.begin())];
   }
 
   template <class T>
   const T& get(const char* name, const char* kind) const {
     const json_value* const value = find(name);
     const T* const typed = value != nullptr ? std::get_if<T>(&value->content) : nullptr;
-    if (typed == nullptr) throw argument_error(message(call, "\"", name, "\" is missing, or isn't ", kind));
+    if (typed == nullptr)
+      throw argument_error(message(call, "\"", name, "\" is missing, or isn't ", kind));
     return *typed;
   }
 
   std::string text(const char* name) const { return get<std::string>(name, "a string"); }
-  const json_value::array& list(const char* name) const { return get<json_value::array>(name, "a list"); }
+  const json_value::array& list(const char* name) const {
+    return get<json_value::array>(name, "a list");
+  }
 
   double number(const char* name) const {
     const json_value* const value = find(name);
-    if (const auto* const word = value != nullptr ? std::get_if<std::string>(&value->content) : nullptr) {
+    if (const auto* const word =
+            value != nullptr ? std::get_if<std::string>(&value->content) : nullptr) {
       double parsed = 0;
-      if (!word->empty() && std::from_chars(word->data(), word->data() + word->size(), parsed).ptr == word->data() + word->size()) return parsed;
+      if (!word->empty() &&
+          std::from_chars(word->data(), word->data() + word->size(), parsed).ptr ==
+              word->data() + word->size())
+        return parsed;
     }
     return get<double>(name, "a number");
   }
 
   int count(const char* name) const {
     const double value = number(name);
-    require(value >= 0 && value <= INT32_MAX, call, "\"", name, "\" is ", exact_text(value), ", which isn't a count");
+    require(value >= 0 && value <= INT32_MAX, call, "\"", name, "\" is ", exact_text(value),
+            ", which isn't a count");
     return static_cast<int>(value);
   }
 
@@ -108,13 +131,20 @@ class json_fields {
 };
 
 inline contender_result read_contender(const json_fields& f) {
-  contender_result row{f.text("name"), f.one_of<outcome>("status", outcome_names), f.text("note"), f.number("error"), f.number("seconds"), f.number("spread"), f.count("samples"), f.number("rate")};
-  require(row.status != outcome::timed || (row.rate > 0 && std::isfinite(row.rate)), json_fields::call, row.name, " was timed, but its rate is ", exact_text(row.rate));
+  contender_result row{f.text("name"),      f.one_of<outcome>("status", outcome_names),
+                       f.text("note"),      f.number("error"),
+                       f.number("seconds"), f.number("spread"),
+                       f.count("samples"),  f.number("rate")};
+  require(row.status != outcome::timed || (row.rate > 0 && std::isfinite(row.rate)),
+          json_fields::call, row.name, " was timed, but its rate is ", exact_text(row.rate));
   if (const json_value* const value = f.find("kernel")) {
     const json_fields k(*value);
-    row.kernel = {k.count("blocks"), k.number("occupancy"), k.one_of<resource>("limited_by", resource_names), k.count("registers"), static_cast<std::size_t>(k.count("shared_bytes"))};
+    row.kernel = {k.count("blocks"), k.number("occupancy"),
+                  k.one_of<resource>("limited_by", resource_names), k.count("registers"),
+                  static_cast<std::size_t>(k.count("shared_bytes"))};
   }
-  if (const json_value* const value = f.find("target")) row.target = {json_fields(*value).number("floor"), json_fields(*value).text("against")};
+  if (const json_value* const value = f.find("target"))
+    row.target = {json_fields(*value).number("floor"), json_fields(*value).text("against")};
   return row;
 }
 
@@ -127,25 +157,43 @@ inline void write_json(std::ostream& out, const report& all) {
     std::vector<std::string> rows;
     for (const contender_result& row : race.contenders) rows.push_back("\n      " + json_text(row));
     const workload& job = race.job;
-    races.push_back("\n    {" + joined(", ", {field("name", job.name), field("type", job.type), field("shape", job.shape), field("bytes", job.bytes), field("flops", job.flops),
-                                              field("side_flops", job.side_flops), field("baseline", race.baseline), "\"contenders\": [" + joined(",", rows) + "]"}) + "}");
+    races.push_back(
+        "\n    {" +
+        joined(", ", {field("name", job.name), field("type", job.type), field("shape", job.shape),
+                      field("bytes", job.bytes), field("flops", job.flops),
+                      field("side_flops", job.side_flops), field("baseline", race.baseline),
+                      "\"contenders\": [" + joined(",", rows) + "]"}) +
+        "}");
   }
-  out << "{\n  " << joined(",\n  ", {field("format", "cb-compare"), field("version", report_format_version), field("device", all.device), field("software", all.software),
-                                     field("peak_bytes_per_second", all.peak_bytes_per_second), "\"races\": [" + joined(",", races) + "\n  ]"}) << "\n}\n";
+  out << "{\n  "
+      << joined(",\n  ", {field("format", "cb-compare"), field("version", report_format_version),
+                          field("device", all.device), field("software", all.software),
+                          field("peak_bytes_per_second", all.peak_bytes_per_second),
+                          "\"races\": [" + joined(",", races) + "\n  ]"})
+      << "\n}\n";
 }
 
-/// Throws `argument_error` for anything but a whole report of this format version or an earlier one.
+/// Throws `argument_error` for anything but a whole report of this format version or an earlier
+/// one.
 inline report read_json(std::istream& in) {
   using namespace detail;
-  const json_value whole = json_parser::parse(json_fields::call, {std::istreambuf_iterator<char>(in), {}});
+  const json_value whole =
+      json_parser::parse(json_fields::call, {std::istreambuf_iterator<char>(in), {}});
   const json_fields top(whole);
-  require(top.find("format") != nullptr && top.text("format") == "cb-compare", json_fields::call, "this isn't a report: its \"format\" isn't \"cb-compare\"");
-  require(top.count("version") <= report_format_version, json_fields::call, "the report has format version ", top.count("version"), ", but this cb reads up to ", report_format_version);
+  require(top.find("format") != nullptr && top.text("format") == "cb-compare", json_fields::call,
+          R"(this isn't a report: its "format" isn't "cb-compare")");
+  require(top.count("version") <= report_format_version, json_fields::call,
+          "the report has format version ", top.count("version"), ", but this cb reads up to ",
+          report_format_version);
   report all{top.text("device"), top.text("software"), top.number("peak_bytes_per_second")};
   for (const json_value& item : top.list("races")) {
     const json_fields f(item);
-    race_result race{{f.text("name"), f.text("type"), f.text("shape"), f.number("bytes"), f.number("flops"), f.number("side_flops")}, f.text("baseline"), {}};
-    for (const json_value& row : f.list("contenders")) race.contenders.push_back(read_contender(json_fields(row)));
+    race_result race{{f.text("name"), f.text("type"), f.text("shape"), f.number("bytes"),
+                      f.number("flops"), f.number("side_flops")},
+                     f.text("baseline"),
+                     {}};
+    for (const json_value& row : f.list("contenders"))
+      race.contenders.push_back(read_contender(json_fields(row)));
     all.races.push_back(std::move(race));
   }
   return all;

@@ -28,7 +28,9 @@ inline void append_utf8(std::string& text, unsigned code) {
 }
 
 inline bool is_high_surrogate(unsigned unit) { return unit >= 0xd800 && unit < 0xdc00; }
-inline unsigned join_surrogates(unsigned high, unsigned low) { return 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff)); }
+inline unsigned join_surrogates(unsigned high, unsigned low) {
+  return 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff));
+}
 
 /// Drops a byte-order mark, and converts UTF-16, which is what Windows PowerShell's `>` writes.
 inline std::string as_utf8(const std::string& bytes) {
@@ -36,7 +38,10 @@ inline std::string as_utf8(const std::string& bytes) {
   const bool marked = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
   if (bytes.size() < 2 || (!marked && bytes[0] != 0 && bytes[1] != 0)) return bytes;
   const std::size_t high = bytes[0] == '\xfe' || bytes[0] == 0 ? 0 : 1;
-  const auto unit = [&](std::size_t at) { return 256U * static_cast<unsigned char>(bytes[at + high]) + static_cast<unsigned char>(bytes[at + 1 - high]); };
+  const auto unit = [&](std::size_t at) {
+    return 256U * static_cast<unsigned char>(bytes[at + high]) +
+           static_cast<unsigned char>(bytes[at + 1 - high]);
+  };
   std::string text;
   for (std::size_t at = marked ? 2 : 0; at + 1 < bytes.size(); at += 2) {
     const bool pair = is_high_surrogate(unit(at)) && at + 3 < bytes.size();
@@ -46,7 +51,6 @@ inline std::string as_utf8(const std::string& bytes) {
   return text;
 }
 
-// NOLINTBEGIN(misc-no-recursion): the depth is bounded
 class json_parser {
  public:
   static json_value parse(const char* call, const std::string& bytes) {
@@ -62,7 +66,8 @@ class json_parser {
 
   void expect(bool found, const char* what) const {
     if (found) return;
-    const auto line = 1 + std::count(text_.begin(), text_.begin() + static_cast<std::ptrdiff_t>(at_), '\n');
+    const auto line =
+        1 + std::count(text_.begin(), text_.begin() + static_cast<std::ptrdiff_t>(at_), '\n');
     throw argument_error(message(call_, "line ", line, " isn't JSON: expected ", what));
   }
 
@@ -105,7 +110,8 @@ class json_parser {
       return {std::move(members)};
     }
     double number = 0;
-    const auto [end, status] = std::from_chars(text_.data() + at_, text_.data() + text_.size(), number);
+    const auto [end, status] =
+        std::from_chars(text_.data() + at_, text_.data() + text_.size(), number);
     expect(status == std::errc{}, "a value");
     at_ = static_cast<std::size_t>(end - text_.data());
     return {number};
@@ -119,7 +125,8 @@ class json_parser {
   unsigned hex_unit() {
     const char digits[] = {next_in_string(), next_in_string(), next_in_string(), next_in_string()};
     unsigned unit = 0;
-    expect(std::from_chars(digits, digits + 4, unit, 16).ptr == digits + 4, "four hexadecimal digits");
+    expect(std::from_chars(digits, digits + 4, unit, 16).ptr == digits + 4,
+           "four hexadecimal digits");
     return unit;
   }
 
@@ -131,7 +138,8 @@ class json_parser {
         text += c;
       } else if (const char escape = next_in_string(); escape == 'u') {
         const unsigned unit = hex_unit();
-        append_utf8(text, is_high_surrogate(unit) && take("\\u") ? join_surrogates(unit, hex_unit()) : unit);
+        append_utf8(text, is_high_surrogate(unit) && take("\\u") ? join_surrogates(unit, hex_unit())
+                                                                 : unit);
       } else {
         expect(escapes.find(escape) != std::string_view::npos, "a known escape");
         text += meanings[escapes.find(escape)];
@@ -144,6 +152,5 @@ class json_parser {
   std::string text_;
   std::size_t at_ = 0;
 };
-// NOLINTEND(misc-no-recursion)
 
 }  // namespace cb::detail

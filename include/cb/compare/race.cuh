@@ -18,7 +18,8 @@ struct race_options {
   bool wall_clock = false;  ///< for work that ends on the host
   double noise = 0.002;     ///< timing stops once each median is known to this share of itself
   double seconds = 0.2;     ///< or once a contender has used this much, and has 3 timings
-  std::function<bool(const std::string& name)> admits{};  ///< picks contenders; the baseline always runs
+  std::function<bool(const std::string& name)>
+      admits{};  ///< picks contenders; the baseline always runs
 };
 
 /// One way to do the job.
@@ -26,24 +27,28 @@ struct contender {
   std::string name;
   std::function<void(stream_view)> run;
   bool emulated = false;
-  std::string excuse{};       ///< if not empty, it is skipped, with this note
-  double yardstick_work = 0;  ///< if not 0, it does another job of this size, such as a copy, and isn't checked
+  std::string excuse{};  ///< if not empty, it is skipped, with this note
+  double yardstick_work =
+      0;  ///< if not 0, it does another job of this size, such as a copy, and isn't checked
   std::optional<speed_target> target{};
 };
 
 class race {
  public:
-  explicit race(workload job, race_options options = {}) : job_(std::move(job)), options_(std::move(options)) {}
+  explicit race(workload job, race_options options = {})
+      : job_(std::move(job)), options_(std::move(options)) {}
 
   /// `run(stream)` enqueues the work on that stream.
   contender& add(std::string name, std::function<void(stream_view)> run) {
-    detail::require(std::ranges::count(contenders_, name, &contender::name) == 0, "race", "two contenders are named ", name);
+    detail::require(std::ranges::count(contenders_, name, &contender::name) == 0, "race",
+                    "two contenders are named ", name);
     return contenders_.emplace_back(contender{std::move(name), std::move(run)});
   }
 
   /// A kernel for `cb::launch`.
   template <class... Params, class... Args>
-  contender& add(std::string name, const config& shape, void (*kernel)(Params...), const Args&... args) {
+  contender& add(std::string name, const config& shape, void (*kernel)(Params...),
+                 const Args&... args) {
     contender& added = add(std::move(name), [=](stream_view stream) {
       detail::enqueue<Params...>({.call = "race", .stream = stream}, shape, kernel, args...);
     });
@@ -54,7 +59,9 @@ class race {
   /// A contender for each strategy, which does `call(via)`.
   template <strategy_like... Strategies, class Call>
   void add(const std::tuple<Strategies...>& strategies, Call call) {
-    for_each_strategy(strategies, [&](auto via) { add(via.name, [=](stream_view stream) { call(via.on(stream)); }).emulated = emulated(via); });
+    for_each_strategy(strategies, [&](auto via) {
+      add(via.name, [=](stream_view stream) { call(via.on(stream)); }).emulated = emulated(via);
+    });
   }
 
   contender& operator[](const std::string& name) {
@@ -63,7 +70,8 @@ class race {
     return *found;
   }
 
-  /// `output` is poisoned before each contender's first run, and compared with `expected` after it: see `max_error`.
+  /// `output` is poisoned before each contender's first run, and compared with `expected` after it:
+  /// see `max_error`.
   template <detail::writable_operand Output, operand_like Expected>
   void expect(Output&& output, Expected&& expected, double tolerance = 0, double scale = 1) {
     const auto out = detail::as_node(std::forward<Output>(output));
@@ -84,11 +92,13 @@ class race {
     tolerance_ = tolerance;
   }
 
-  /// Runs untimed before every run, after any poison: for kernels that accumulate, or work in place.
+  /// Runs untimed before every run, after any poison: for kernels that accumulate, or work in
+  /// place.
   void before_each(std::function<void(stream_view)> reset) { reset_ = std::move(reset); }
 
   /// Speeds are given as multiples of the first of `baselines` that runs here.
-  CB_LOCAL race_result run(const std::vector<std::string>& baselines = {"cub", "cublas", "thrust"}) const;
+  CB_LOCAL race_result run(const std::vector<std::string>& baselines = {"cub", "cublas",
+                                                                        "thrust"}) const;
 
  private:
   struct timing;
@@ -115,12 +125,19 @@ struct race::timing {
     samples.insert(std::ranges::upper_bound(samples, seconds), seconds);
     spent += seconds;
   }
-  double quantile(double q) const { return samples[static_cast<std::size_t>(std::lround(q * double(samples.size() - 1)))]; }
+  double quantile(double q) const {
+    return samples[static_cast<std::size_t>(std::lround(q * double(samples.size() - 1)))];
+  }
   double spread() const { return (quantile(0.75) - quantile(0.25)) / quantile(0.5); }
 
   /// The standard error of a median is about its quartiles' distance over the root of the count.
-  bool is_settled(double noise) const { return samples.size() >= 15 && spread() <= noise * std::sqrt(double(samples.size())); }
-  bool is_spent(double seconds) const { return samples.size() >= 300 || (spent >= seconds && (samples.size() >= 3 || spent >= 5 * seconds)); }
+  bool is_settled(double noise) const {
+    return samples.size() >= 15 && spread() <= noise * std::sqrt(double(samples.size()));
+  }
+  bool is_spent(double seconds) const {
+    return samples.size() >= 300 ||
+           (spent > seconds && (samples.size() >= 3 || spent > 5 * seconds));
+  }
 };
 
 inline contender_result race::check(const contender& c) const {
@@ -136,7 +153,9 @@ inline contender_result race::check(const contender& c) const {
     if (c.yardstick_work == 0) result.error = error_();
     const bool right = result.error <= tolerance_;  // false for NaN
     result.status = !right ? outcome::failed : c.emulated ? outcome::checked : outcome::timed;
-    if (!right) result.note = std::isnan(result.error) ? "a NaN, or an element left unwritten" : "a wrong result";
+    if (!right)
+      result.note =
+          std::isnan(result.error) ? "a NaN, or an element left unwritten" : "a wrong result";
   } catch (const unsupported_error& refusal) {
     result.note = refusal.what();
   } catch (const std::exception& failure) {
@@ -156,24 +175,30 @@ inline void race::time_in_turn(std::vector<timing>& timings) const {
     t.head_start = std::min(2 * detail::seconds_since(start) + 20e-6, 1e-3);
     detail::wait({.call = "race", .stream = {}});
   }
-  const auto is_done = [&](const timing& t) { return t.is_spent(options_.seconds) || t.is_settled(options_.noise); };
+  const auto is_done = [&](const timing& t) {
+    return t.is_spent(options_.seconds) || t.is_settled(options_.noise);
+  };
   for (std::size_t round = 0; !std::ranges::all_of(timings, is_done); ++round) {
     for (std::size_t turn = 0; turn < timings.size(); ++turn) {
       timing& t = timings[round % 2 == 0 ? turn : timings.size() - 1 - turn];
       if (t.is_spent(options_.seconds)) continue;
       reset_({});
-      t.add(options_.wall_clock ? watch.on_host(t.who->run) : watch.on_device(t.who->run, t.head_start));
+      t.add(options_.wall_clock ? watch.on_host(t.who->run)
+                                : watch.on_device(t.who->run, t.head_start));
     }
   }
 }
 
 inline race_result race::run(const std::vector<std::string>& baselines) const {
-  detail::require(error_ != nullptr, "race", job_.name, " has nothing to check results against: call expect first");
+  detail::require(error_ != nullptr, "race", job_.name,
+                  " has nothing to check results against: call expect first");
   race_result result{job_, {}, {}};
   std::vector<timing> timings;
   for (const contender& c : contenders_) {
-    if (options_.admits && !options_.admits(c.name) && std::ranges::count(baselines, c.name) == 0) continue;
-    if (result.contenders.emplace_back(check(c)).status == outcome::timed) timings.push_back({&c, result.contenders.size() - 1});
+    if (options_.admits && !options_.admits(c.name) && std::ranges::count(baselines, c.name) == 0)
+      continue;
+    if (result.contenders.emplace_back(check(c)).status == outcome::timed)
+      timings.push_back({&c, result.contenders.size() - 1});
   }
   time_in_turn(timings);
 
@@ -182,13 +207,17 @@ inline race_result race::run(const std::vector<std::string>& baselines) const {
     row.seconds = t.quantile(0.5);
     row.spread = t.spread();
     row.samples = static_cast<int>(t.samples.size());
-    row.rate = (t.who->yardstick_work > 0 ? t.who->yardstick_work : job_.flops > 0 ? job_.flops : job_.bytes) / row.seconds;
+    row.rate = (t.who->yardstick_work > 0 ? t.who->yardstick_work
+                : job_.flops > 0          ? job_.flops
+                                          : job_.bytes) /
+               row.seconds;
     if (job_.flops + job_.bytes == 0) row.rate = 1 / row.seconds;
     if (!options_.wall_clock) row.kernel = detail::inspect(t.who->run);
   }
   for (const std::string& name : baselines) {
     const contender_result* const row = result.find(name);
-    if (result.baseline.empty() && row != nullptr && row->status == outcome::timed) result.baseline = name;
+    if (result.baseline.empty() && row != nullptr && row->status == outcome::timed)
+      result.baseline = name;
   }
   return result;
 }

@@ -41,7 +41,7 @@ struct contender_result {
   double seconds = 0;  ///< the median
   double spread = 0;   ///< from the first quartile to the third, as a share of the median
   int samples = 0;
-  double rate = 0;  ///< bytes or operations a second
+  double rate = 0;                           ///< bytes or operations a second
   std::optional<kernel_occupancy> kernel{};  ///< of its largest launch
   std::optional<speed_target> target{};
 };
@@ -59,11 +59,14 @@ struct race_result {
   /// One contender's speed over another's, if both were timed.
   std::optional<double> ratio(const contender_result& of, const std::string& against) const {
     const contender_result* const other = find(against);
-    if (of.status != outcome::timed || other == nullptr || other->status != outcome::timed) return std::nullopt;
+    if (of.status != outcome::timed || other == nullptr || other->status != outcome::timed)
+      return std::nullopt;
     return of.rate / other->rate;
   }
 
-  bool passed() const { return std::ranges::count(contenders, outcome::failed, &contender_result::status) == 0; }
+  bool passed() const {
+    return std::ranges::count(contenders, outcome::failed, &contender_result::status) == 0;
+  }
 };
 
 /// Races run on one machine.

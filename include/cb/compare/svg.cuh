@@ -10,13 +10,21 @@ namespace cb::detail {
 inline std::string xml_text(const std::string& label) {
   std::string text;
   for (const char c : printable(label))
-    text += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : c == '"' ? "&quot;" : c == '\'' ? "&#39;" : std::string(1, c);
+    text += c == '<'    ? "&lt;"
+            : c == '>'  ? "&gt;"
+            : c == '&'  ? "&amp;"
+            : c == '"'  ? "&quot;"
+            : c == '\'' ? "&#39;"
+                        : std::string(1, c);
   return text;
 }
 
 namespace colour {
-inline constexpr const char *ink = "#1f2933", *faint = "#d9dee3", *rung = "#8fb4d9", *best = "#1565c0", *rival = "#7b8794", *loss = "#c62828";
-inline constexpr const char* series[] = {"#1565c0", "#ef6c00", "#2e7d32", "#6a1b9a", "#c62828", "#00838f", "#7b8794", "#ad1457", "#9e9d24", "#4e342e", "#5c6bc0"};
+inline constexpr const char *ink = "#1f2933", *faint = "#d9dee3", *rung = "#8fb4d9",
+                            *best = "#1565c0", *rival = "#7b8794", *loss = "#c62828";
+inline constexpr const char* series[] = {"#1565c0", "#ef6c00", "#2e7d32", "#6a1b9a",
+                                         "#c62828", "#00838f", "#7b8794", "#ad1457",
+                                         "#9e9d24", "#4e342e", "#5c6bc0"};
 }  // namespace colour
 
 class canvas {
@@ -24,30 +32,42 @@ class canvas {
   static constexpr double width = 760;
 
   canvas(const std::string& title, double height) {
-    svg_ = "<svg xmlns='http://www.w3.org/2000/svg' role='img' font-family='sans-serif' font-size='13' viewBox='0 0 " + fixed(width, 0) + " " + fixed(height, 0) +
-           "' width='" + fixed(width, 0) + "'><title>" + xml_text(title) + "</title>\n";
+    svg_ =
+        "<svg xmlns='http://www.w3.org/2000/svg' role='img' font-family='sans-serif' "
+        "font-size='13' viewBox='0 0 " +
+        fixed(width, 0) + " " + fixed(height, 0) + "' width='" + fixed(width, 0) + "'><title>" +
+        xml_text(title) + "</title>\n";
     box(0, 0, width, height, "#fff");
     text(12, 22, title, "start", " font-weight='bold'");
   }
 
-  void box(double x, double y, double w, double h, const char* fill) { svg_ += "<rect" + at("x", x) + at("y", y) + at("width", w) + at("height", h) + " fill='" + fill + "'/>\n"; }
+  void box(double x, double y, double w, double h, const char* fill) {
+    svg_ += "<rect" + at("x", x) + at("y", y) + at("width", w) + at("height", h) + " fill='" +
+            fill + "'/>\n";
+  }
 
   void line(double x1, double y1, double x2, double y2, const char* stroke, double thickness = 1) {
-    svg_ += "<line" + at("x1", x1) + at("y1", y1) + at("x2", x2) + at("y2", y2) + at("stroke-width", thickness) + " stroke='" + stroke + "'/>\n";
+    svg_ += "<line" + at("x1", x1) + at("y1", y1) + at("x2", x2) + at("y2", y2) +
+            at("stroke-width", thickness) + " stroke='" + stroke + "'/>\n";
   }
 
   void dot(double x, double y, const char* fill, const std::string& tip) {
-    svg_ += "<circle r='4'" + at("cx", x) + at("cy", y) + " fill='" + fill + "'><title>" + xml_text(tip) + "</title></circle>\n";
+    svg_ += "<circle r='4'" + at("cx", x) + at("cy", y) + " fill='" + fill + "'><title>" +
+            xml_text(tip) + "</title></circle>\n";
   }
 
-  void text(double x, double y, const std::string& words, const char* anchor = "start", const char* style = "") {
-    svg_ += "<text" + at("x", x) + at("y", y) + " fill='" + colour::ink + "' text-anchor='" + anchor + "'" + style + ">" + xml_text(words) + "</text>\n";
+  void text(double x, double y, const std::string& words, const char* anchor = "start",
+            const char* style = "") {
+    svg_ += "<text" + at("x", x) + at("y", y) + " fill='" + colour::ink + "' text-anchor='" +
+            anchor + "'" + style + ">" + xml_text(words) + "</text>\n";
   }
 
   std::string finish() const { return svg_ + "</svg>\n"; }
 
  private:
-  static std::string at(const char* name, double value) { return std::string(" ") + name + "='" + fixed(value, 1) + "'"; }
+  static std::string at(const char* name, double value) {
+    return std::string(" ") + name + "='" + fixed(value, 1) + "'";
+  }
 
   std::string svg_;
 };
@@ -60,16 +80,19 @@ struct bar {
 };
 
 /// With a `mark` above zero, a line is drawn at that value.
-inline std::string bar_chart(const std::string& title, const std::vector<bar>& bars, double mark = 0) {
+inline std::string bar_chart(const std::string& title, const std::vector<bar>& bars,
+                             double mark = 0) {
   constexpr double top = 38, pitch = 22;
   double most = mark, left = 110;
   for (const bar& b : bars) {
     most = std::max(most, b.value);
     left = std::clamp(7.2 * double(b.label.size()) + 20, left, 380.0);
   }
-  const double scale = most > 0 ? (canvas::width - left - 150) / most : 0, bottom = top + pitch * double(bars.size());
+  const double scale = most > 0 ? (canvas::width - left - 150) / most : 0,
+               bottom = top + pitch * double(bars.size());
   canvas chart(title, bottom + 10);
-  if (mark > 0) chart.line(left + mark * scale, top - 4, left + mark * scale, bottom, colour::rival);
+  if (mark > 0)
+    chart.line(left + mark * scale, top - 4, left + mark * scale, bottom, colour::rival);
   double y = top;
   for (const bar& b : bars) {
     chart.text(left - 8, y + 13, b.label, "end");

@@ -20,8 +20,12 @@ inline std::string duration_text(double seconds) {
   return seconds >= 1e-3 ? fixed(seconds * 1e3, 3) + " ms" : fixed(seconds * 1e6, 1) + " us";
 }
 
-inline const char* rate_unit(const workload& job) { return job.flops > 0 ? "TFLOP/s" : job.bytes > 0 ? "GB/s" : "calls/s"; }
-inline double in_units(const workload& job, double rate) { return rate * (job.flops > 0 ? 1e-12 : job.bytes > 0 ? 1e-9 : 1); }
+inline const char* rate_unit(const workload& job) {
+  return job.flops > 0 ? "TFLOP/s" : job.bytes > 0 ? "GB/s" : "calls/s";
+}
+inline double in_units(const workload& job, double rate) {
+  return rate * (job.flops > 0 ? 1e-12 : job.bytes > 0 ? 1e-9 : 1);
+}
 
 inline std::string rate_text(const workload& job, double rate) {
   const double value = in_units(job, rate);
@@ -33,7 +37,8 @@ inline const char* outcome_name(outcome status) { return outcome_names[static_ca
 
 inline std::string joined(const char* separator, const std::vector<std::string>& parts) {
   std::string text;
-  for (const std::string& part : parts) text.append(&part == parts.data() ? "" : separator).append(part);
+  for (const std::string& part : parts)
+    text.append(&part == parts.data() ? "" : separator).append(part);
   return text;
 }
 
@@ -57,7 +62,8 @@ inline std::string remark(const race_result& race, const contender_result& row) 
   if (!row.target) return {};
   const auto ratio = race.ratio(row, row.target->against);
   if (!ratio) return {};
-  return fixed(*ratio, 3) + " x " + row.target->against + (*ratio >= row.target->floor ? " meets " : " MISSES ") + fixed(row.target->floor, 2);
+  return fixed(*ratio, 3) + " x " + row.target->against +
+         (*ratio >= row.target->floor ? " meets " : " MISSES ") + fixed(row.target->floor, 2);
 }
 
 /// The first column goes left, the last is left as it is, and the rest go right.
@@ -78,12 +84,16 @@ inline void print_columns(std::ostream& out, const std::vector<std::vector<std::
 }  // namespace detail
 
 /// Given the speed of a device-to-device copy, it also shows each contender's share of that.
-inline void print_table(std::ostream& out, const race_result& race, double peak_bytes_per_second = 0) {
+inline void print_table(std::ostream& out, const race_result& race,
+                        double peak_bytes_per_second = 0) {
   using namespace detail;
   const bool of_peak = peak_bytes_per_second > 0 && race.job.flops == 0 && race.job.bytes > 0;
-  const bool kernels = std::ranges::any_of(race.contenders, [](const contender_result& row) { return row.kernel.has_value(); });
-  std::vector<std::vector<std::string>> rows{{"", "time", "spread", rate_unit(race.job), race.baseline.empty() ? "" : "x " + race.baseline,
-                                              of_peak ? "of peak" : "", kernels ? "registers" : "", kernels ? "shared" : "", kernels ? "occupancy" : "", ""}};
+  const bool kernels = std::ranges::any_of(
+      race.contenders, [](const contender_result& row) { return row.kernel.has_value(); });
+  std::vector<std::vector<std::string>> rows{
+      {"", "time", "spread", rate_unit(race.job), race.baseline.empty() ? "" : "x " + race.baseline,
+       of_peak ? "of peak" : "", kernels ? "registers" : "", kernels ? "shared" : "",
+       kernels ? "occupancy" : "", ""}};
   for (const contender_result& row : race.contenders) {
     auto& cells = rows.emplace_back(rows.front().size());
     cells.front() = row.name;

@@ -63,15 +63,17 @@ struct extreme {
  private:
   template <class T>
   CB_HOST_DEVICE static T pick(const T& a, const T& b) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    if constexpr (std::same_as<T, float>) {  // one instruction in place of three
-      float picked = 0;
-      if constexpr (Greater) asm("max.NaN.f32 %0, %1, %2;" : "=f"(picked) : "f"(a), "f"(b));
-      if constexpr (!Greater) asm("min.NaN.f32 %0, %1, %2;" : "=f"(picked) : "f"(a), "f"(b));
-      return picked;
-    } else
+    return (Greater ? a < b : b < a) || is_nan(b) ? b : a;
+  }
+
+  CB_HOST_DEVICE static float pick(float a, float b) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800  // one instruction in place of three
+    if constexpr (Greater) asm("max.NaN.f32 %0, %1, %2;" : "=f"(a) : "f"(a), "f"(b));
+    if constexpr (!Greater) asm("min.NaN.f32 %0, %1, %2;" : "=f"(a) : "f"(a), "f"(b));
+    return a;
+#else
+    return pick<float>(a, b);
 #endif
-      return (Greater ? a < b : b < a) || is_nan(b) ? b : a;
   }
 };
 

@@ -24,10 +24,11 @@ using single_t = std::conditional_t<float16<T>, float, T>;
 
 /// What sums of T are carried in.
 template <class T>
-using widened_t = std::conditional_t<
-    std::is_integral_v<T> && sizeof(T) <= 8,
-    std::conditional_t<std::is_unsigned_v<T> && !std::same_as<T, bool>, std::uint64_t, std::int64_t>,
-    single_t<T>>;
+using widened_t =
+    std::conditional_t<std::is_integral_v<T> && sizeof(T) <= 8,
+                       std::conditional_t<std::is_unsigned_v<T> && !std::same_as<T, bool>,
+                                          std::uint64_t, std::int64_t>,
+                       single_t<T>>;
 
 /// `static_cast`, by way of `float` where a 16-bit float would find it ambiguous.
 template <class To, class From>
@@ -45,7 +46,7 @@ CB_HOST_DEVICE constexpr decltype(auto) meeting(const T& x) {
   if constexpr (float16<T> && !std::same_as<T, Other>) {
     return static_cast<float>(x);
   } else {
-    return (x);
+    return x;
   }
 }
 
@@ -57,7 +58,7 @@ template <class T>
 CB_HOST_DEVICE constexpr bool is_nan(const T& x) {
   if constexpr (std::floating_point<single_t<T>>) {
     const auto value = static_cast<single_t<T>>(x);
-    return value != value;
+    return value != value;  // NOLINT(misc-redundant-expression): true of NaN alone
   } else {
     return false;
   }

@@ -15,15 +15,19 @@ namespace cb {
 /// `static constexpr bool commutes = true`.
 template <class R, class T>
 concept reducer_like = requires(const R& r, const T& x, index_t index) {
-  { r.combine(r.lift(x, index), r.lift(x, index)) } -> std::convertible_to<decltype(r.lift(x, index))>;
+  {
+    r.combine(r.lift(x, index), r.lift(x, index))
+  } -> std::convertible_to<decltype(r.lift(x, index))>;
   r.finish(r.lift(x, index));
 };
 
 template <class R, class T>
-using reducer_state_t = std::decay_t<decltype(std::declval<const R&>().lift(std::declval<const T&>(), index_t{}))>;
+using reducer_state_t = std::decay_t<decltype(cuda::std::declval<const R&>().lift(
+    cuda::std::declval<const T&>(), index_t{}))>;
 
 template <class R, class T>
-using reducer_result_t = std::decay_t<decltype(std::declval<const R&>().finish(std::declval<reducer_state_t<R, T>>()))>;
+using reducer_result_t = std::decay_t<decltype(cuda::std::declval<const R&>().finish(
+    cuda::std::declval<reducer_state_t<R, T>>()))>;
 
 namespace detail {
 
@@ -147,7 +151,8 @@ struct joint_reducer {
   Rest rest;
 
   template <class T>
-  CB_HOST_DEVICE both<reducer_state_t<First, T>, reducer_state_t<Rest, T>> lift(const T& x, index_t index) const {
+  CB_HOST_DEVICE both<reducer_state_t<First, T>, reducer_state_t<Rest, T>> lift(
+      const T& x, index_t index) const {
     return {first.lift(x, index), rest.lift(x, index)};
   }
   template <class State>
@@ -166,13 +171,16 @@ struct joint_reducer {
 
  private:
   template <class Head, class... Tail>
-  CB_HOST_DEVICE static cuda::std::tuple<Head, Tail...> prepend(const Head& head, const cuda::std::tuple<Tail...>& tail) {
-    return cuda::std::apply([&](const Tail&... t) { return cuda::std::tuple<Head, Tail...>(head, t...); }, tail);
+  CB_HOST_DEVICE static cuda::std::tuple<Head, Tail...> prepend(
+      const Head& head, const cuda::std::tuple<Tail...>& tail) {
+    return cuda::std::apply(
+        [&](const Tail&... t) { return cuda::std::tuple<Head, Tail...>(head, t...); }, tail);
   }
 };
 
 template <class First, class Rest, class A, class B>
-inline constexpr bool commutes<joint_reducer<First, Rest>, both<A, B>> = commutes<First, A> && commutes<Rest, B>;
+inline constexpr bool commutes<joint_reducer<First, Rest>, both<A, B>> =
+    commutes<First, A> && commutes<Rest, B>;
 
 }  // namespace detail
 
@@ -188,7 +196,8 @@ constexpr auto together(First first, Rest... rest) {
   if constexpr (sizeof...(Rest) == 0) {
     return detail::joint_reducer<First, detail::no_reducer>{first, {}};
   } else {
-    return detail::joint_reducer<First, decltype(cb::together(rest...))>{first, cb::together(rest...)};
+    return detail::joint_reducer<First, decltype(cb::together(rest...))>{first,
+                                                                         cb::together(rest...)};
   }
 }
 

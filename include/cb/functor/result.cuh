@@ -3,6 +3,8 @@
 
 #include <cb/runtime/config.cuh>
 
+#include <cuda/std/utility>
+
 #include <type_traits>
 #include <utility>
 
@@ -31,8 +33,8 @@ template <class F>
 using known_result_t = typename known_result<F>::type;
 
 template <class F, class... Args>
-using result_t = std::decay_t<decltype(std::declval<const known_result_t<F>&>()(
-    std::declval<const Args&>()...))>;
+using result_t = std::decay_t<decltype(cuda::std::declval<const known_result_t<F>&>()(
+    cuda::std::declval<const Args&>()...))>;
 
 template <class Op>
 concept says_it_commutes = requires { requires Op::commutes; };

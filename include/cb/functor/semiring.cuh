@@ -60,7 +60,8 @@ struct tropical {
   template <class A, class B>
   CB_HOST_DEVICE common_t<A, B> multiply(const A& a, const B& b) const {
     using T = common_t<A, B>;
-    const bool absorbed = (std::integral<A> && a == zero<A>()) || (std::integral<B> && b == zero<B>());
+    const bool absorbed =
+        (std::integral<A> && a == zero<A>()) || (std::integral<B> && b == zero<B>());
     return absorbed ? zero<T>() : static_cast<T>(convert<T>(a) + convert<T>(b));
   }
   template <class T>
@@ -132,7 +133,8 @@ struct or_and {
 
 /// A semiring from two functors and the identity of the first.
 template <class Add, class Multiply, class Zero>
-constexpr detail::custom_semiring<Add, Multiply, Zero> semiring(Add add, Multiply multiply, Zero zero) {
+constexpr detail::custom_semiring<Add, Multiply, Zero> semiring(Add add, Multiply multiply,
+                                                                Zero zero) {
   return {add, multiply, zero};
 }
 

@@ -16,8 +16,8 @@ namespace algorithm {
 /// bin, or a negative number. Neither operand is empty.
 struct histogram {};
 
-/// `run(context, values, keys, out, op)`: `values` and `keys` are (n, d), and `out` is a (k, d) view
-/// of the values' type. None is empty. Keys may be out of range.
+/// `run(context, values, keys, out, op)`: `values` and `keys` are (n, d), and `out` is a (k, d)
+/// view of the values' type. None is empty. Keys may be out of range.
 struct scatter_reduce {};
 
 }  // namespace algorithm
@@ -51,10 +51,12 @@ struct updates {
 
 /// Calls `f(updates, combine_into)`, with any locks that combining T needs.
 template <class Values, class Keys, class T, class Op, class F>
-void with_updates(const context& ctx, const Values& values, const Keys& keys, const tensor_view<T, 2>& out, const Op& op, F f) {
+void with_updates(const context& ctx, const Values& values, const Keys& keys,
+                  const tensor_view<T, 2>& out, const Op& op, F f) {
   const scratch<unsigned> locks(ctx, device_combiner<T, Op>::lock_count);
   locks.clear(ctx);
-  f(updates<Values, Keys>{values, keys, unravel(values.shape()), out.extent(0)}, device_combiner<T, Op>{op, locks.data()});
+  f(updates<Values, Keys>{values, keys, unravel(values.shape()), out.extent(0)},
+    device_combiner<T, Op>{op, locks.data()});
 }
 
 }  // namespace detail

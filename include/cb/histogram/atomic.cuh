@@ -1,5 +1,5 @@
-// Every update goes straight to the output, through a device-scope `cuda::atomic_ref`. That needs no
-// memory however many bins there are, but updates to one bin queue up in the L2 cache.
+// Every update goes straight to the output, through a device-scope `cuda::atomic_ref`. That needs
+// no memory however many bins there are, but updates to one bin queue up in the L2 cache.
 #pragma once
 
 #include <cb/histogram/algorithm.cuh>
@@ -18,7 +18,9 @@ static __global__ void histogram_atomic(flat<X> x, tensor_view<Count, 1> counts,
 template <class Updates, class T, class Combine>
 static __global__ void scatter_atomic(Updates all, tensor_view<T, 2> out, Combine combine_into) {
   for (const index_t i : grid_stride(all.size()))
-    all.apply(i, [&](index_t row, index_t column, const T& value) { combine_into(out(row, column), value); });
+    all.apply(i, [&](index_t row, index_t column, const T& value) {
+      combine_into(out(row, column), value);
+    });
 }
 
 }  // namespace detail
@@ -26,24 +28,30 @@ static __global__ void scatter_atomic(Updates all, tensor_view<T, 2> out, Combin
 template <>
 struct rung<algorithm::histogram, tag::atomic> {
   template <class X, class Count, class BinOf>
-  static void run(const context& ctx, const X& x, const tensor_view<Count, 1>& counts, const BinOf& bin_of) {
+  static void run(const context& ctx, const X& x, const tensor_view<Count, 1>& counts,
+                  const BinOf& bin_of) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
     clear_counts(ctx, counts);
-    enqueue(ctx, {blocks_to_fill(x.size(), threads), threads}, histogram_atomic, flat(x), counts, bin_of);
+    enqueue(ctx, {blocks_to_fill(x.size(), threads), threads}, histogram_atomic, flat(x), counts,
+            bin_of);
   }
 };
 
 template <>
 struct rung<algorithm::scatter_reduce, tag::atomic> {
   template <class Values, class Keys, class T, class Op>
-  static void run(const context& ctx, const Values& values, const Keys& keys, const tensor_view<T, 2>& out, const Op& op) {
+  static void run(const context& ctx, const Values& values, const Keys& keys,
+                  const tensor_view<T, 2>& out, const Op& op) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
     // Threads that must retry take time in the square of their number on each element.
-    const index_t contenders = scales_atomically<Op, T> ? values.size() : lesser(values.size(), greater(16 * out.size(), 1024));
+    const index_t contenders = scales_atomically<Op, T>
+                                   ? values.size()
+                                   : lesser(values.size(), greater(16 * out.size(), 1024));
     with_updates(ctx, values, keys, out, op, [&](const auto& all, const auto& combine) {
-      enqueue(ctx, {blocks_to_fill(contenders, threads), threads}, scatter_atomic, all, out, combine);
+      enqueue(ctx, {blocks_to_fill(contenders, threads), threads}, scatter_atomic, all, out,
+              combine);
     });
   }
 };

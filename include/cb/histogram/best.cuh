@@ -1,4 +1,5 @@
-// `best` privatises where the bins fit: in shared memory on the GPU, in each thread's cache on the host.
+// `best` privatises where the bins fit: in shared memory on the GPU, in each thread's cache on the
+// host.
 #pragma once
 
 #include <cb/histogram/atomic.cuh>
@@ -24,8 +25,10 @@ struct rung<algorithm::histogram, detail::best_on_gpu> {
 template <>
 struct rung<algorithm::scatter_reduce, detail::best_on_gpu> {
   template <class Values, class Keys, class T, class Op>
-  static void run(const context& ctx, const Values& values, const Keys& keys, const tensor_view<T, 2>& out, const Op& op) {
-    if (detail::word_sized<T> && detail::fits_shared<detail::private_bin<T>>(2 * out.size()) && values.size() >= 16 * out.size()) {
+  static void run(const context& ctx, const Values& values, const Keys& keys,
+                  const tensor_view<T, 2>& out, const Op& op) {
+    if (detail::word_sized<T> && detail::fits_shared<detail::private_bin<T>>(2 * out.size()) &&
+        values.size() >= 16 * out.size()) {
       rung<algorithm::scatter_reduce, tag::shared_atomic>::run(ctx, values, keys, out, op);
     } else {
       rung<algorithm::scatter_reduce, tag::atomic>::run(ctx, values, keys, out, op);
@@ -40,13 +43,17 @@ inline constexpr index_t host_chunk = 1 << 18;
 template <>
 struct rung<algorithm::histogram, detail::best_on_cpu> {
   template <class X, class Count, class BinOf>
-  static void run(const context& ctx, const X& x, const tensor_view<Count, 1>& counts, const BinOf& bin_of) {
+  static void run(const context& ctx, const X& x, const tensor_view<Count, 1>& counts,
+                  const BinOf& bin_of) {
     using namespace detail;
     clear_counts(ctx, counts);
     const flat samples(x);
-    const auto add = [&](index_t bin, Count n) { atomic_combine<cuda::thread_scope_device>(counts(bin), n, plus{}); };
+    const auto add = [&](index_t bin, Count n) {
+      atomic_combine<cuda::thread_scope_device>(counts(bin), n, plus{});
+    };
     parallel_chunks(x.size(), host_chunk, [&](index_t first, index_t last) {
-      std::vector<Count> own(counts.size() <= host_chunk / 4 ? static_cast<std::size_t>(counts.size()) : 0);
+      std::vector<Count> own(
+          counts.size() <= host_chunk / 4 ? static_cast<std::size_t>(counts.size()) : 0);
       for (index_t i = first; i < last; ++i) {
         const index_t bin = bin_of(samples[i]);
         if (bin >= 0 && own.empty()) add(bin, 1);
@@ -60,12 +67,15 @@ struct rung<algorithm::histogram, detail::best_on_cpu> {
 template <>
 struct rung<algorithm::scatter_reduce, detail::best_on_cpu> {
   template <class Values, class Keys, class T, class Op>
-  static void run(const context& ctx, const Values& values, const Keys& keys, const tensor_view<T, 2>& out, const Op& op) {
+  static void run(const context& ctx, const Values& values, const Keys& keys,
+                  const tensor_view<T, 2>& out, const Op& op) {
     using namespace detail;
     with_updates(ctx, values, keys, out, op, [&](const auto& all, const auto& combine_into) {
       parallel_chunks(all.size(), host_chunk, [&](index_t first, index_t last) {
         for (index_t i = first; i < last; ++i)
-          all.apply(i, [&](index_t row, index_t column, const T& value) { combine_into(out(row, column), value); });
+          all.apply(i, [&](index_t row, index_t column, const T& value) {
+            combine_into(out(row, column), value);
+          });
       });
     });
   }

@@ -14,18 +14,24 @@ namespace CB_LOCAL cb {
 template <>
 struct rung<algorithm::histogram, tag::cub> {
 #if CB_CUDA
-  /// CUB takes a copy of the bins for each block, so its scratch grows a thousand times as fast as they do.
+  /// CUB takes a copy of the bins for each block, so its scratch grows a thousand times as fast as
+  /// they do.
   static constexpr index_t most_bins = 1 << 16;
 
   template <class X, class Count, class BinOf>
-  static void run(const context& ctx, const X& x, const tensor_view<Count, 1>& counts, const BinOf& bin_of) {
+  static void run(const context& ctx, const X& x, const tensor_view<Count, 1>& counts,
+                  const BinOf& bin_of) {
     using namespace detail;
     using counter_type = std::conditional_t<sizeof(Count) == 4, unsigned, unsigned long long>;
-    ctx.supports(counts.size() <= most_bins && is_row_major(counts), "via::cub takes at most ", most_bins, " contiguous bins, not ", counts.size(), " with stride ", counts.stride(0));
+    ctx.supports(counts.size() <= most_bins && is_row_major(counts), "via::cub takes at most ",
+                 most_bins, " contiguous bins, not ", counts.size(), " with stride ",
+                 counts.stride(0));
     const int bins = static_cast<int>(counts.size());
     const auto numbers = apply_lazily(storing<int, BinOf>{bin_of}, x).begin();
     with_cub(ctx, [&](void* storage, std::size_t& bytes) {
-      return cub::DeviceHistogram::HistogramEven(storage, bytes, numbers, reinterpret_cast<counter_type*>(counts.data()), bins + 1, 0, bins, x.size(), ctx.stream);
+      return cub::DeviceHistogram::HistogramEven(storage, bytes, numbers,
+                                                 reinterpret_cast<counter_type*>(counts.data()),
+                                                 bins + 1, 0, bins, x.size(), ctx.stream);
     });
   }
 #endif

@@ -1,5 +1,5 @@
-// Privatisation: each block keeps its own bins in shared memory, where block-scope atomics are cheap and
-// meet only its own threads. It adds them to the output once, at the end.
+// Privatisation: each block keeps its own bins in shared memory, where block-scope atomics are
+// cheap and meet only its own threads. It adds them to the output once, at the end.
 #pragma once
 
 #include <cb/histogram/algorithm.cuh>
@@ -10,7 +10,8 @@ namespace detail {
 inline constexpr int histogram_loads = 4;
 
 template <int Width, class X, class Count, class BinOf>
-static __global__ void __launch_bounds__(max_block_threads) histogram_shared_atomic(flat<X> x, tensor_view<Count, 1> counts, BinOf bin_of) {
+static __global__ void __launch_bounds__(max_block_threads)
+    histogram_shared_atomic(flat<X> x, tensor_view<Count, 1> counts, BinOf bin_of) {
   auto* const own = dynamic_shared<unsigned>();
   const int bins = static_cast<int>(counts.size());
   for (int bin = thread_x(); bin < bins; bin += threads_in_block()) own[bin] = 0;
@@ -18,8 +19,8 @@ static __global__ void __launch_bounds__(max_block_threads) histogram_shared_ato
 
   const auto count = [&](const value_t<X>& sample) {
     const auto bin = static_cast<int>(bin_of(sample));
-    // Not `atomic_ref`, which hides that the address is shared: knowing that, the hardware merges a warp's
-    // increments of one bin, and skewed data costs no more than even.
+    // Not `atomic_ref`, which hides that the address is shared: knowing that, the hardware merges a
+    // warp's increments of one bin, and skewed data costs no more than even.
     if (bin >= 0) atomicAdd(own + bin, 1U);
   };
   const index_t step = index_t{blockDim.x} * Width, tile = histogram_loads * step;
@@ -35,10 +36,12 @@ static __global__ void __launch_bounds__(max_block_threads) histogram_shared_ato
   __syncthreads();
 
   for (int bin = thread_x(); bin < bins; bin += threads_in_block())
-    if (own[bin] != 0) atomic_combine<cuda::thread_scope_device>(counts(bin), static_cast<Count>(own[bin]), plus{});
+    if (own[bin] != 0)
+      atomic_combine<cuda::thread_scope_device>(counts(bin), static_cast<Count>(own[bin]), plus{});
 }
 
-/// A bin of a block's own. An operator has no identity to start it from, so the first value to come fills it.
+/// A bin of a block's own. An operator has no identity to start it from, so the first value to come
+/// fills it.
 template <class T>
 struct private_bin {
   T value;
@@ -46,21 +49,25 @@ struct private_bin {
 };
 
 template <class Updates, class T, class Combine>
-static __global__ void scatter_shared_atomic(Updates all, tensor_view<T, 2> out, Combine combine_into) {
+static __global__ void scatter_shared_atomic(Updates all, tensor_view<T, 2> out,
+                                             Combine combine_into) {
   constexpr auto block = cuda::thread_scope_block;
   auto* const own = dynamic_shared<private_bin<T>>();
   const int bins = static_cast<int>(out.size()), columns = static_cast<int>(out.extent(1));
   for (int bin = thread_x(); bin < bins; bin += threads_in_block()) own[bin].filled = 0;
   __syncthreads();
 
-  for (const index_t first : stepping(index_t{blockIdx.x} * blockDim.x, all.size(), threads_in_grid())) {
+  for (const index_t first :
+       stepping(index_t{blockIdx.x} * blockDim.x, all.size(), threads_in_grid())) {
     private_bin<T>* pending = nullptr;
     pack<T, 1> mine;
     if (first + thread_x() < all.size()) {
       all.apply(first + thread_x(), [&](index_t row, index_t column, const T& value) {
         private_bin<T>& bin = own[row * columns + column];
         mine.set(0, value);
-        if (cuda::atomic_ref<unsigned, block>(bin.filled).exchange(1, cuda::std::memory_order_relaxed) != 0) pending = &bin;
+        if (cuda::atomic_ref<unsigned, block>(bin.filled)
+                .exchange(1, cuda::std::memory_order_relaxed) != 0)
+          pending = &bin;
         if (pending == nullptr) bin.value = value;
       });
     }
@@ -78,13 +85,17 @@ bool fits_shared(index_t bins) {
   return bins <= static_cast<index_t>(device_info().shared_bytes_per_block / sizeof(Bin));
 }
 
-/// One block for each that the device holds at once, since each pays for clearing and adding its bins.
+/// One block for each that the device holds at once, since each pays for clearing and adding its
+/// bins.
 template <class Bin, class... Params>
-config privatised(const context& ctx, void (*kernel)(Params...), index_t bins, index_t work, int threads) {
-  ctx.supports(fits_shared<Bin>(bins), "via::shared_atomic has no room for ", bins, " bins in shared memory");
+config privatised(const context& ctx, void (*kernel)(Params...), index_t bins, index_t work,
+                  int threads) {
+  ctx.supports(fits_shared<Bin>(bins), "via::shared_atomic has no room for ", bins,
+               " bins in shared memory");
   const std::size_t bytes = static_cast<std::size_t>(bins) * sizeof(Bin);
-  
-  return {clamp(ceil_div(work, threads), 1, resident_blocks(kernel, threads, bytes)), threads, bytes};
+
+  return {clamp(ceil_div(work, threads), 1, resident_blocks(kernel, threads, bytes)), threads,
+          bytes};
 }
 
 }  // namespace detail
@@ -92,11 +103,14 @@ config privatised(const context& ctx, void (*kernel)(Params...), index_t bins, i
 template <>
 struct rung<algorithm::histogram, tag::shared_atomic> {
   template <class X, class Count, class BinOf>
-  static void run(const context& ctx, const X& x, const tensor_view<Count, 1>& counts, const BinOf& bin_of) {
+  static void run(const context& ctx, const X& x, const tensor_view<Count, 1>& counts,
+                  const BinOf& bin_of) {
     using namespace detail;
     constexpr int width = pack_width<X>;
-    const auto kernel = packable_flat<width>(x) ? histogram_shared_atomic<width, X, Count, BinOf> : histogram_shared_atomic<1, X, Count, BinOf>;
-    config shape = privatised<unsigned>(ctx, kernel, counts.size(), x.size() / (histogram_loads * width), ctx.threads_or(512));
+    const auto kernel = packable_flat<width>(x) ? histogram_shared_atomic<width, X, Count, BinOf>
+                                                : histogram_shared_atomic<1, X, Count, BinOf>;
+    config shape = privatised<unsigned>(ctx, kernel, counts.size(),
+                                        x.size() / (histogram_loads * width), ctx.threads_or(512));
     shape.grid.x = greater(shape.grid.x, x.size() / INT32_MAX + 1);  // a block counts in 32 bits
     clear_counts(ctx, counts);
     enqueue(ctx, shape, kernel, flat(x), counts, bin_of);
@@ -106,13 +120,19 @@ struct rung<algorithm::histogram, tag::shared_atomic> {
 template <>
 struct rung<algorithm::scatter_reduce, tag::shared_atomic> {
   template <class Values, class Keys, class T, class Op>
-  static void run(const context& ctx, const Values& values, const Keys& keys, const tensor_view<T, 2>& out, const Op& op) {
+  static void run(const context& ctx, const Values& values, const Keys& keys,
+                  const tensor_view<T, 2>& out, const Op& op) {
     using namespace detail;
     ctx.supports(word_sized<T>, "via::shared_atomic takes aligned values of 4 or 8 bytes");
-    if constexpr (word_sized<T>) with_updates(ctx, values, keys, out, op, [&]<class Updates, class Combine>(const Updates& all, const Combine& combine) {
-      const auto kernel = scatter_shared_atomic<Updates, T, Combine>;
-      enqueue(ctx, privatised<private_bin<T>>(ctx, kernel, out.size(), values.size() / 16, ctx.threads_or(256)), kernel, all, out, combine);
-    });
+    if constexpr (word_sized<T>)
+      with_updates(ctx, values, keys, out, op,
+                   [&]<class Updates, class Combine>(const Updates& all, const Combine& combine) {
+                     const auto kernel = scatter_shared_atomic<Updates, T, Combine>;
+                     enqueue(ctx,
+                             privatised<private_bin<T>>(ctx, kernel, out.size(), values.size() / 16,
+                                                        ctx.threads_or(256)),
+                             kernel, all, out, combine);
+                   });
   }
 };
 

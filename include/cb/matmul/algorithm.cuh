@@ -10,7 +10,8 @@ namespace CB_LOCAL cb {
 namespace algorithm {
 
 /// `run(context, p)`, where no extent of the product is 0. `p.a` is (batches, m, k) and `p.b` is
-/// (batches, k, n). `p.dot(batch, i, j)` is one element's sum, and `p.out.store(sum, batch, i, j)` stores it.
+/// (batches, k, n). `p.dot(batch, i, j)` is one element's sum, and `p.out.store(sum, batch, i, j)`
+/// stores it.
 struct matmul {};
 
 }  // namespace algorithm
@@ -26,7 +27,8 @@ struct product {
 
   /// Whether this is an ordinary product of two matrices of T.
   template <class T>
-  static constexpr bool is_plain = std::same_as<Semiring, plus_times> && std::same_as<a_element, T> && std::same_as<b_element, T>;
+  static constexpr bool is_plain = std::same_as<Semiring, plus_times> &&
+                                   std::same_as<a_element, T> && std::same_as<b_element, T>;
 
   A a;
   B b;
@@ -37,12 +39,14 @@ struct product {
 
   CB_HOST_DEVICE accumulator dot(index_t batch, index_t i, index_t j) const {
     accumulator sum = math.zero();
-    for (index_t l = 0; l < k(); ++l) sum = math.step(sum, math.prepare(a(batch, i, l)), math.prepare(b(batch, l, j)));
+    for (index_t l = 0; l < k(); ++l)
+      sum = math.step(sum, math.prepare(a(batch, i, l)), math.prepare(b(batch, l, j)));
     return math.settle(sum);
   }
 };
 
-/// A factor with its faster axis last: (batches, span, k) or (batches, k, span), where the span is m or n.
+/// A factor with its faster axis last: (batches, span, k) or (batches, k, span), where the span is
+/// m or n.
 template <class Node>
 struct oriented {
   Node node;
@@ -50,7 +54,8 @@ struct oriented {
 
   /// `by_span` is (batches, span, k).
   explicit oriented(const Node& by_span) : oriented(by_span, k_is_faster(by_span)) {}
-  oriented(const Node& by_span, bool k_last) : node(k_last ? by_span : cb::transposed(by_span)), k_is_last(k_last) {}
+  oriented(const Node& by_span, bool k_last)
+      : node(k_last ? by_span : cb::transposed(by_span)), k_is_last(k_last) {}
 
  private:
   static bool k_is_faster(const Node& x) {

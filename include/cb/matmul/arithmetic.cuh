@@ -1,5 +1,5 @@
-// How a kernel does a semiring's sums: elements are prepared once, accumulated many times, and the total
-// is settled once.
+// How a kernel does a semiring's sums: elements are prepared once, accumulated many times, and the
+// total is settled once.
 #pragma once
 
 #include <cb/functor/semiring.cuh>
@@ -11,13 +11,16 @@ concept keeps_narrow_integers = requires { requires Semiring::keeps_narrow_integ
 
 /// What elements are multiplied as: 16-bit floats as `float`, 8-bit integers as `int32_t`.
 template <class Semiring, class T>
-using factor_t = std::conditional_t<std::integral<T> && sizeof(T) == 1 && !keeps_narrow_integers<Semiring>, std::int32_t, single_t<T>>;
+using factor_t =
+    std::conditional_t<std::integral<T> && sizeof(T) == 1 && !keeps_narrow_integers<Semiring>,
+                       std::int32_t, single_t<T>>;
 
 template <class Semiring, class A, class B>
 struct arithmetic {
   using left = factor_t<Semiring, A>;
   using right = factor_t<Semiring, B>;
-  using accumulator = std::decay_t<decltype(std::declval<const Semiring&>().multiply(std::declval<const left&>(), std::declval<const right&>()))>;
+  using accumulator = std::decay_t<decltype(cuda::std::declval<const Semiring&>().multiply(
+      cuda::std::declval<const left&>(), cuda::std::declval<const right&>()))>;
 
   Semiring semiring;
 
@@ -35,9 +38,9 @@ struct arithmetic {
 template <class Semiring>
 concept tropical_semiring = std::same_as<Semiring, min_plus> || std::same_as<Semiring, max_plus>;
 
-/// Best paths in integers, with no test for infinity in the inner loop, which leaves one fused instruction
-/// on Hopper (DPX). Infinity goes in as half of itself, so two of them don't overflow. Finite lengths stay
-/// under an eighth of it, so any total beyond a quarter had an infinity in it.
+/// Best paths in integers, with no test for infinity in the inner loop, which leaves one fused
+/// instruction on Hopper (DPX). Infinity goes in as half of itself, so two of them don't overflow.
+/// Finite lengths stay under an eighth of it, so any total beyond a quarter had an infinity in it.
 template <tropical_semiring Semiring, std::signed_integral T>
   requires(sizeof(T) >= 4)
 struct arithmetic<Semiring, T, T> {
@@ -51,7 +54,9 @@ struct arithmetic<Semiring, T, T> {
   CB_HOST_DEVICE static T prepare(T x) { return x == infinite ? infinite / 2 : x; }
   CB_HOST_DEVICE static T zero() { return infinite; }
   CB_HOST_DEVICE T step(T sum, T a, T b) const { return semiring.add(sum, a + b); }
-  CB_HOST_DEVICE static T settle(T sum) { return (infinite > 0 ? sum > infinite / 4 : sum < infinite / 4) ? infinite : sum; }
+  CB_HOST_DEVICE static T settle(T sum) {
+    return (infinite > 0 ? sum > infinite / 4 : sum < infinite / 4) ? infinite : sum;
+  }
 };
 
 }  // namespace cb::detail

@@ -39,20 +39,25 @@ void multiply_with_cublas(const context& ctx, const Product& p, cublasComputeTyp
   const auto weights = blas_weights<sum>(p.out.epilogue);
   ctx.supports(weights.has_value(), "via::cublas takes no epilogue");
   const auto [alpha, beta] = weights.value_or(std::pair<sum, sum>{});
-  constexpr cudaDataType in = *blas_type<typename Product::a_element>(), out = *blas_type<value_t<decltype(p.out.c)>>();
+  constexpr cudaDataType in = *blas_type<typename Product::a_element>(),
+                         out = *blas_type<value_t<decltype(p.out.c)>>();
 
   // For a row-major c, cuBLAS computes its transpose, from b's and a's.
   const blas_layout c = blas_layout_of(ctx, p.out.c);
   const auto first = c.row_major ? p.b : p.a, second = c.row_major ? p.a : p.b;
   const blas_layout x = blas_layout_of(ctx, first), y = blas_layout_of(ctx, second);
-  const index_t rows = c.row_major ? p.out.n() : p.out.m(), columns = c.row_major ? p.out.m() : p.out.n();
+  const index_t rows = c.row_major ? p.out.n() : p.out.m(),
+                columns = c.row_major ? p.out.m() : p.out.n();
   const auto op_x = x.to_read_as(c.row_major), op_y = y.to_read_as(c.row_major);
   with_cublas(ctx, [&, alpha = alpha, beta = beta](cublasHandle_t handle) {
     if (p.out.batches() == 1)
-      return cublasGemmEx_64(handle, op_x, op_y, rows, columns, p.k(), &alpha, first.data(), in, x.ld, second.data(), in, y.ld, &beta,
-                             p.out.c.data(), out, c.ld, compute, CUBLAS_GEMM_DEFAULT);
-    return cublasGemmStridedBatchedEx_64(handle, op_x, op_y, rows, columns, p.k(), &alpha, first.data(), in, x.ld, x.batch_stride, second.data(), in,
-                                         y.ld, y.batch_stride, &beta, p.out.c.data(), out, c.ld, c.batch_stride, p.out.batches(), compute, CUBLAS_GEMM_DEFAULT);
+      return cublasGemmEx_64(handle, op_x, op_y, rows, columns, p.k(), &alpha, first.data(), in,
+                             x.ld, second.data(), in, y.ld, &beta, p.out.c.data(), out, c.ld,
+                             compute, CUBLAS_GEMM_DEFAULT);
+    return cublasGemmStridedBatchedEx_64(
+        handle, op_x, op_y, rows, columns, p.k(), &alpha, first.data(), in, x.ld, x.batch_stride,
+        second.data(), in, y.ld, y.batch_stride, &beta, p.out.c.data(), out, c.ld, c.batch_stride,
+        p.out.batches(), compute, CUBLAS_GEMM_DEFAULT);
   });
 }
 
@@ -66,11 +71,19 @@ struct rung<algorithm::matmul, tag::cublas> {
     using T = typename Product::a_element;
     using sum = typename Product::accumulator;
     using C = decltype(p.out.c);
-    constexpr bool supported = is_view<decltype(p.a)> && is_view<decltype(p.b)> && is_view<C> && Product::template is_plain<T> &&
-        blas_type<T>().has_value() && !std::same_as<T, std::int32_t> && (std::same_as<value_t<C>, sum> || (float16<T> && std::same_as<value_t<C>, T>));
-    ctx.supports(supported, "via::cublas takes ordinary products of views of one type: float, double, a 16-bit float or int8_t");
+    constexpr bool supported =
+        is_view<decltype(p.a)> && is_view<decltype(p.b)> && is_view<C> &&
+        Product::template is_plain<T> && blas_type<T>().has_value() &&
+        !std::same_as<T, std::int32_t> &&
+        (std::same_as<value_t<C>, sum> || (float16<T> && std::same_as<value_t<C>, T>));
+    ctx.supports(supported,
+                 "via::cublas takes ordinary products of views of one type: float, double, a "
+                 "16-bit float or int8_t");
     if constexpr (supported)
-      multiply_with_cublas(ctx, p, std::same_as<sum, float> ? CUBLAS_COMPUTE_32F : std::same_as<sum, double> ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32I);
+      multiply_with_cublas(ctx, p,
+                           std::same_as<sum, float>    ? CUBLAS_COMPUTE_32F
+                           : std::same_as<sum, double> ? CUBLAS_COMPUTE_64F
+                                                       : CUBLAS_COMPUTE_32I);
   }
 };
 

@@ -9,7 +9,8 @@ namespace detail {
 
 struct no_epilogue {
   template <class Sum>
-  CB_HOST_DEVICE Sum operator()(const Sum& sum, index_t /*batch*/, index_t /*i*/, index_t /*j*/) const {
+  CB_HOST_DEVICE Sum operator()(const Sum& sum, index_t /*batch*/, index_t /*i*/,
+                                index_t /*j*/) const {
     return sum;
   }
 };
@@ -45,7 +46,9 @@ struct scaled_epilogue {
   template <class Sum>
   CB_HOST_DEVICE auto operator()(const Sum& sum, index_t batch, index_t i, index_t j) const {
     const auto scaled = multiplies{}(alpha, sum);
-    const auto with_c = [&] { return plus{}(scaled, multiplies{}(beta, convert<single_t<value_t<C>>>(c(batch, i, j)))); };
+    const auto with_c = [&] {
+      return plus{}(scaled, multiplies{}(beta, convert<single_t<value_t<C>>>(c(batch, i, j))));
+    };
     return reads_c ? with_c() : convert<decltype(with_c())>(scaled);
   }
 };
@@ -76,13 +79,16 @@ struct product_output {
 
   /// `c` must be `packable<N>`, and have all N elements.
   template <class Sum, int N>
-  CB_HOST_DEVICE void store_whole(const pack<Sum, N>& sums, index_t batch, index_t i, index_t j) const {
-    c.store(coords<3>{batch, i, j}, make_pack<stored, N>([&](int e) { return finish(sums[e], batch, i, j + e); }));
+  CB_HOST_DEVICE void store_whole(const pack<Sum, N>& sums, index_t batch, index_t i,
+                                  index_t j) const {
+    c.store(coords<3>{batch, i, j},
+            make_pack<stored, N>([&](int e) { return finish(sums[e], batch, i, j + e); }));
   }
 
   /// Stores those of the N that `c` has.
   template <class Sum, int N>
-  CB_HOST_DEVICE void store_clipped(const pack<Sum, N>& sums, index_t batch, index_t i, index_t j) const {
+  CB_HOST_DEVICE void store_clipped(const pack<Sum, N>& sums, index_t batch, index_t i,
+                                    index_t j) const {
     CB_UNROLL
     for (int e = 0; e < N; ++e)
       if (i < m() && j + e < n()) store(sums[e], batch, i, j + e);

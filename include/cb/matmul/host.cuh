@@ -1,5 +1,6 @@
-// `best` with no GPU, by the same two ideas as `register_tiled`. Each host thread takes a tile of c, copies
-// panels of a and b to where they are contiguous and stay in cache, and keeps a patch of sums in registers.
+// `best` with no GPU, by the same two ideas as `register_tiled`. Each host thread takes a tile of
+// c, copies panels of a and b to where they are contiguous and stay in cache, and keeps a patch of
+// sums in registers.
 #pragma once
 
 #include <cb/matmul/algorithm.cuh>
@@ -13,7 +14,8 @@ namespace detail {
 template <class Product>
 class host_tile {
   using math = typename Product::math_type;
-  static constexpr int patch_rows = 4, patch_columns = lesser(8, items_within(32, sizeof(typename math::accumulator)));
+  static constexpr int patch_rows = 4, patch_columns = lesser(
+                                           8, items_within(32, sizeof(typename math::accumulator)));
   using column_of_a = pack<typename math::left, patch_rows>;
   using row_of_b = pack<typename math::right, patch_columns>;
   using patch = pack<typename math::accumulator, patch_rows * patch_columns>;
@@ -22,9 +24,15 @@ class host_tile {
   static constexpr index_t side = 128, depth = 256;
 
   host_tile(const Product& p, index_t batch, index_t top, index_t left)
-      : p_(p), batch_(batch), top_(top), left_(left),
-        down_(ceil_div(lesser(p.out.m() - top, side), patch_rows)), across_(ceil_div(lesser(p.out.n() - left, side), patch_columns)),
-        sums_(static_cast<std::size_t>(down_ * across_), make_pack<typename math::accumulator, patch::size>([&](int) { return p.math.zero(); })) {}
+      : p_(p),
+        batch_(batch),
+        top_(top),
+        left_(left),
+        down_(ceil_div(lesser(p.out.m() - top, side), patch_rows)),
+        across_(ceil_div(lesser(p.out.n() - left, side), patch_columns)),
+        sums_(static_cast<std::size_t>(down_ * across_),
+              make_pack<typename math::accumulator, patch::size>(
+                  [&](int) { return p.math.zero(); })) {}
 
   void compute() {
     std::vector<column_of_a> a;
@@ -34,11 +42,14 @@ class host_tile {
       gather(a, p_.a, top_, down_, first, steps);
       gather(b, cb::transposed(p_.b), left_, across_, first, steps);
       for (index_t x = 0; x < across_; ++x)
-        for (index_t y = 0; y < down_; ++y) accumulate(sums_at(y, x), a.data() + y * steps, b.data() + x * steps, steps);
+        for (index_t y = 0; y < down_; ++y)
+          accumulate(sums_at(y, x), a.data() + y * steps, b.data() + x * steps, steps);
     }
     for (index_t i = 0; i < lesser(p_.out.m() - top_, side); ++i)
       for (index_t j = 0; j < lesser(p_.out.n() - left_, side); ++j) {
-        const auto& sum = sums_at(i / patch_rows, j / patch_columns)[int(i % patch_rows * patch_columns + j % patch_columns)];
+        const auto& sum =
+            sums_at(i / patch_rows,
+                    j / patch_columns)[int(i % patch_rows * patch_columns + j % patch_columns)];
         p_.out.store(p_.math.settle(sum), batch_, top_ + i, left_ + j);
       }
   }
@@ -48,17 +59,22 @@ class host_tile {
 
   /// `by_span` is (batches, m or n, k). Beyond its edge, the last row repeats.
   template <class T, int N, class Node>
-  void gather(std::vector<pack<T, N>>& panel, const Node& by_span, index_t start, index_t strips, index_t first, index_t steps) const {
+  void gather(std::vector<pack<T, N>>& panel, const Node& by_span, index_t start, index_t strips,
+              index_t first, index_t steps) const {
     panel.clear();
     for (index_t strip = 0; strip < strips; ++strip)
       for (index_t l = first; l < first + steps; ++l)
-        panel.push_back(make_pack<T, N>([&](int e) { return p_.math.prepare(by_span(batch_, lesser(start + strip * N + e, by_span.extent(1) - 1), l)); }));
+        panel.push_back(make_pack<T, N>([&](int e) {
+          return p_.math.prepare(
+              by_span(batch_, lesser(start + strip * N + e, by_span.extent(1) - 1), l));
+        }));
   }
 
   void accumulate(patch& kept, const column_of_a* a, const row_of_b* b, index_t steps) const {
     patch sums = kept;
     for (index_t l = 0; l < steps; ++l) {
-      [&]<int... E>(std::integer_sequence<int, E...>) {  // unrolled, so that the compiler vectorises it
+      // Unrolled, so that the compiler vectorises it.
+      [&]<int... E>(std::integer_sequence<int, E...>) {
         (sums.set(E, p_.math.step(sums[E], a[l][E / patch_columns], b[l][E % patch_columns])), ...);
       }(std::make_integer_sequence<int, patch::size>{});
     }
@@ -78,7 +94,8 @@ struct rung<algorithm::matmul, detail::best_on_cpu> {
   static void run(const context& /*ctx*/, const Product& p) {
     using namespace detail;
     using tile = host_tile<Product>;
-    const coords<3> tiles{p.out.batches(), ceil_div(p.out.m(), tile::side), ceil_div(p.out.n(), tile::side)};
+    const coords<3> tiles{p.out.batches(), ceil_div(p.out.m(), tile::side),
+                          ceil_div(p.out.n(), tile::side)};
     const unravel place(tiles);
     parallel_for(tiles.product(), [&](index_t number) {
       const auto at = place(number);

@@ -1,5 +1,5 @@
-// A matrix-vector product uses each element of the matrix once, so memory sets its speed and tiles gain
-// nothing. It is a reduction along an axis, and runs as one.
+// A matrix-vector product uses each element of the matrix once, so memory sets its speed and tiles
+// gain nothing. It is a reduction along an axis, and runs as one.
 #pragma once
 
 #include <cb/matmul/algorithm.cuh>
@@ -27,10 +27,13 @@ struct term_sum {
 
   CB_HOST_DEVICE sum lift(const sum& term, index_t /*index*/) const { return term; }
   CB_HOST_DEVICE sum combine(const sum& a, const sum& b) const { return math.semiring.add(a, b); }
-  CB_HOST_DEVICE sum finish(const sum& total) const { return math.settle(combine(math.zero(), total)); }
+  CB_HOST_DEVICE sum finish(const sum& total) const {
+    return math.settle(combine(math.zero(), total));
+  }
 };
 
-/// Down a column-major matrix a thread's neighbours all want the same element of the vector, so the reducer fetches it.
+/// Down a column-major matrix a thread's neighbours all want the same element of the vector, so the
+/// reducer fetches it.
 template <class Math, class Vector>
 struct weighted_sum : term_sum<Math> {
   Vector weights;
@@ -50,7 +53,8 @@ struct epilogue_sink {
 
   CB_HOST_DEVICE epilogue_sink operator+(index_t rows) const { return {out, row + rows}; }
   CB_HOST_DEVICE epilogue_sink operator[](index_t rows) const { return *this + rows; }
-  CB_HOST_DEVICE void operator=(const Sum& sum) const { out.store(sum, 0, row, 0); }  // NOLINT(misc-unconventional-assign-operator)
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator): a proxy is assigned through, not to
+  CB_HOST_DEVICE void operator=(const Sum& sum) const { out.store(sum, 0, row, 0); }
 };
 
 template <class Product>
@@ -59,13 +63,16 @@ void multiply_by_vector(const context& ctx, const Product& p) {
   const auto matrix = cb::select(p.a, 0, 0);
   const auto vector = cb::select(cb::transposed(p.b), 0, 0);
   const auto terms = map_nodes(ctx.call, one_term<math>{p.math}, matrix, vector);
-  const auto rows = row_major(epilogue_sink<typename math::accumulator, decltype(p.out)>{p.out}, coords<2>{p.out.m(), 1});
+  const auto rows = row_major(epilogue_sink<typename math::accumulator, decltype(p.out)>{p.out},
+                              coords<2>{p.out.m(), 1});
   if constexpr (!on_gpu) {
     rung<algorithm::reduce_axis, tag::best>::run(ctx, terms, term_sum<math>{p.math}, rows);
   } else if (oriented(p.a).k_is_last) {
     reduce_rows(ctx, terms, term_sum<math>{p.math}, rows);
   } else {
-    reduce_down_columns(ctx, cb::transposed(matrix), weighted_sum<math, decltype(vector)>{{p.math}, vector}, cb::transposed(rows));
+    reduce_down_columns(ctx, cb::transposed(matrix),
+                        weighted_sum<math, decltype(vector)>{{p.math}, vector},
+                        cb::transposed(rows));
   }
 }
 

@@ -1,5 +1,5 @@
-// One thread for each element of c. A warp shares a row of a and reads neighbouring columns of b, so loads
-// coalesce. But each multiplication still takes two of them, and they set the speed.
+// One thread for each element of c. A warp shares a row of a and reads neighbouring columns of b,
+// so loads coalesce. But each multiplication still takes two of them, and they set the speed.
 #pragma once
 
 #include <cb/matmul/algorithm.cuh>
@@ -23,7 +23,8 @@ struct rung<algorithm::matmul, tag::naive> {
   static void run(const context& ctx, const Product& p) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
-    enqueue(ctx, {lesser(ceil_div(p.out.c.size(), threads), max_grid_x), threads}, matmul_naive, p, unravel(p.out.c.shape()));
+    enqueue(ctx, {lesser(ceil_div(p.out.c.size(), threads), max_grid_x), threads}, matmul_naive, p,
+            unravel(p.out.c.shape()));
   }
 };
 

@@ -1,5 +1,6 @@
-// Brings one factor into shared memory for `register_tiled`, a panel at a time, by way of registers: a
-// fetch starts the loads, and a stash, a whole panel of arithmetic later, finds them done.
+// Brings one factor into shared memory for `register_tiled`, a panel at a time, by way of
+// registers: a fetch starts the loads, and a stash, a whole panel of arithmetic later, finds them
+// done.
 #pragma once
 
 #include <cb/matmul/algorithm.cuh>
@@ -8,7 +9,8 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// `Depth` rows of `Span` prepared elements. The extra pack in each row spreads a column over the banks.
+/// `Depth` rows of `Span` prepared elements. The extra pack in each row spreads a column over the
+/// banks.
 template <class T, int Span, int Depth, int Width>
 struct panel {
   static constexpr int pitch = Span + Width;
@@ -23,15 +25,22 @@ struct panel_source {
   bool packs;
 };
 
-/// Beyond the factor's edges a panel holds copies of real elements, so nothing need know the semiring's zero.
+/// Beyond the factor's edges a panel holds copies of real elements, so nothing need know the
+/// semiring's zero.
 template <class Node, int Span, int Depth, int Width, int Threads>
 class panel_loader {
   using T = value_t<Node>;
-  static constexpr int packs_in_panel = Span * Depth / Width, packs = ceil_div(packs_in_panel, Threads);
+  static constexpr int packs_in_panel = Span * Depth / Width,
+                       packs = ceil_div(packs_in_panel, Threads);
 
  public:
-  __device__ panel_loader(const panel_source<Node>& source, index_t batch, index_t first, index_t first_k)
-      : node_(source.factor.node), k_is_last_(source.factor.k_is_last), packs_(source.packs), batch_(batch), first_(first) {
+  __device__ panel_loader(const panel_source<Node>& source, index_t batch, index_t first,
+                          index_t first_k)
+      : node_(source.factor.node),
+        k_is_last_(source.factor.k_is_last),
+        packs_(source.packs),
+        batch_(batch),
+        first_(first) {
     if constexpr (is_view<Node>) {
       CB_UNROLL
       for (int p = 0; p < packs; ++p) {
@@ -63,12 +72,15 @@ class panel_loader {
 
   template <class Prepared, class Math>
   __device__ void stash(panel<Prepared, Span, Depth, Width>& to, const Math& math) const {
-    const auto prepared = [&](int p) { return make_pack<Prepared, Width>([&](int e) { return math.prepare(held_[p][e]); }); };
+    const auto prepared = [&](int p) {
+      return make_pack<Prepared, Width>([&](int e) { return math.prepare(held_[p][e]); });
+    };
     if (k_is_last_) {
       CB_UNROLL
       for (int e = 0; e < packs * Width; ++e) {
         const int p = e / Width;
-        if (is_mine(p)) *to.at(inner<Depth>(p) + e % Width, outer<Depth>(p)) = math.prepare(held_[p][e % Width]);
+        if (is_mine(p))
+          *to.at(inner<Depth>(p) + e % Width, outer<Depth>(p)) = math.prepare(held_[p][e % Width]);
       }
     } else {
       CB_UNROLL
@@ -79,8 +91,12 @@ class panel_loader {
 
  private:
   // Threads take the panel's packs in the order that they lie in memory, in rows of `Length`.
-  __device__ static unsigned number(int p) { return threadIdx.x + static_cast<unsigned>(p * Threads); }
-  __device__ static bool is_mine(int p) { return packs_in_panel % Threads == 0 || number(p) < packs_in_panel; }
+  __device__ static unsigned number(int p) {
+    return threadIdx.x + static_cast<unsigned>(p * Threads);
+  }
+  __device__ static bool is_mine(int p) {
+    return packs_in_panel % Threads == 0 || number(p) < packs_in_panel;
+  }
   template <int Length>
   __device__ static int outer(int p) {
     return static_cast<int>(number(p) / (Length / Width));
@@ -91,9 +107,11 @@ class panel_loader {
   }
 
   __device__ coords<3> place(int p, index_t first_k) const {
-    if (!is_mine(p)) return k_is_last_ ? coords<3>{batch_, first_, first_k} : coords<3>{batch_, first_k, first_};
+    if (!is_mine(p))
+      return k_is_last_ ? coords<3>{batch_, first_, first_k} : coords<3>{batch_, first_k, first_};
     const index_t row = k_is_last_ ? first_ + outer<Depth>(p) : first_k + outer<Span>(p);
-    return {batch_, lesser(row, node_.extent(1) - 1), k_is_last_ ? first_k + inner<Depth>(p) : first_ + inner<Span>(p)};
+    return {batch_, lesser(row, node_.extent(1) - 1),
+            k_is_last_ ? first_k + inner<Depth>(p) : first_ + inner<Span>(p)};
   }
 
   const Node& node_;

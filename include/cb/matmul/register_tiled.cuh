@@ -1,6 +1,7 @@
-// Shared memory, too, is slower than arithmetic. So each thread keeps a whole tile of c in registers: a
-// column of a and a row of b, 24 loads, then feed 128 multiplications. Everything is fetched a step before it
-// is needed: the next panel from global memory, and the next column and row from shared memory.
+// Shared memory, too, is slower than arithmetic. So each thread keeps a whole tile of c in
+// registers: a column of a and a row of b, 24 loads, then feed 128 multiplications. Everything is
+// fetched a step before it is needed: the next panel from global memory, and the next column and
+// row from shared memory.
 #pragma once
 
 #include <cb/matmul/panel_loader.cuh>
@@ -11,13 +12,15 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <class Math>
-inline constexpr std::size_t widest_value = std::max({sizeof(typename Math::left), sizeof(typename Math::right), sizeof(typename Math::accumulator)});
+inline constexpr std::size_t widest_value =
+    std::max({sizeof(typename Math::left), sizeof(typename Math::right),
+              sizeof(typename Math::accumulator)});
 
 template <class Math>
 inline constexpr bool fits_register_tiles = widest_value<Math> <= 512;
 
-/// One thread's part of a block's tile. Its rows and columns come in runs of `width`, dealt out to the lanes in
-/// turn, so a warp reads neighbouring packs of shared memory, with no bank conflict.
+/// One thread's part of a block's tile. Its rows and columns come in runs of `width`, dealt out to
+/// the lanes in turn, so a warp reads neighbouring packs of shared memory, with no bank conflict.
 template <class Tuning, class Math>
 class thread_tile {
   static constexpr int rows = Tuning::thread_rows, columns = Tuning::thread_columns;
@@ -47,17 +50,21 @@ class thread_tile {
 
   __device__ void read(slice& to, panels& from, int l) const {
     CB_UNROLL
-    for (int i = 0; i < rows; i += width) to.a.set(i / width, load_pack<width>(from.a.at(l, row(i))));
+    for (int i = 0; i < rows; i += width)
+      to.a.set(i / width, load_pack<width>(from.a.at(l, row(i))));
     CB_UNROLL
-    for (int j = 0; j < columns; j += width) to.b.set(j / width, load_pack<width>(from.b.at(l, column(j))));
+    for (int j = 0; j < columns; j += width)
+      to.b.set(j / width, load_pack<width>(from.b.at(l, column(j))));
   }
 
   __device__ void accumulate(const slice& s) {
     CB_UNROLL
     for (int e = 0; e < rows * columns; ++e) {
-      // To and fro, so that each step shares an operand with the last, and finds it in the reuse cache.
+      // To and fro, so that each step shares an operand with the last, and finds it in the reuse
+      // cache.
       const int i = e / columns, j = i % 2 == 0 ? e % columns : columns - 1 - e % columns;
-      sums_.set(i * columns + j, math_.step(sums_[i * columns + j], s.a[i / width][i % width], s.b[j / width][j % width]));
+      sums_.set(i * columns + j, math_.step(sums_[i * columns + j], s.a[i / width][i % width],
+                                            s.b[j / width][j % width]));
     }
   }
 
@@ -66,18 +73,23 @@ class thread_tile {
     const auto for_each_run = [&](auto f) {
       CB_UNROLL
       for (int e = 0; e < rows * columns; e += width)
-        f(make_pack<sum, width>([&](int w) { return math_.settle(sums_[e + w]); }), task.top + row(e / columns), task.left + column(e % columns));
+        f(make_pack<sum, width>([&](int w) { return math_.settle(sums_[e + w]); }),
+          task.top + row(e / columns), task.left + column(e % columns));
     };
     if (packs && task.top + Tuning::rows <= out.m() && task.left + Tuning::columns <= out.n()) {
-      for_each_run([&](const auto& run, index_t i, index_t j) { out.store_whole(run, batch, i, j); });
+      for_each_run(
+          [&](const auto& run, index_t i, index_t j) { out.store_whole(run, batch, i, j); });
     } else {
-      for_each_run([&](const auto& run, index_t i, index_t j) { out.store_clipped(run, batch, i, j); });
+      for_each_run(
+          [&](const auto& run, index_t i, index_t j) { out.store_clipped(run, batch, i, j); });
     }
   }
 
  private:
   __device__ int row(int i) const { return top_ + i / width * width * lanes_down + i % width; }
-  __device__ int column(int j) const { return left_ + j / width * width * lanes_across + j % width; }
+  __device__ int column(int j) const {
+    return left_ + j / width * width * lanes_across + j % width;
+  }
 
   const Math& math_;
   int top_, left_;
@@ -86,17 +98,21 @@ class thread_tile {
 
 template <class Tuning, class A, class B, class Math, class Destination>
 static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiprocessor)
-    matmul_register_tiled(panel_source<A> a, panel_source<B> b, Math math, Destination to, tile_schedule schedule, index_t k, gate only_if) {
+    matmul_register_tiled(panel_source<A> a, panel_source<B> b, Math math, Destination to,
+                          tile_schedule schedule, index_t k, gate only_if) {
   using tile = thread_tile<Tuning, Math>;
   constexpr int depth = Tuning::depth;
   if (!only_if.is_open()) return;
 
-  auto* const buffers = dynamic_shared<typename tile::panels>();  // one is read while the other is written
+  // One is read while the other is written.
+  auto* const buffers = dynamic_shared<typename tile::panels>();
   const tile_task task = schedule.task(block_x());
   const index_t end = lesser(task.last_step * depth, k);
   index_t first = task.first_step * depth;
-  panel_loader<A, Tuning::rows, depth, tile::width, Tuning::threads> next_a(a, task.batch, task.top, first);
-  panel_loader<B, Tuning::columns, depth, tile::width, Tuning::threads> next_b(b, task.batch, task.left, first);
+  panel_loader<A, Tuning::rows, depth, tile::width, Tuning::threads> next_a(a, task.batch, task.top,
+                                                                            first);
+  panel_loader<B, Tuning::columns, depth, tile::width, Tuning::threads> next_b(b, task.batch,
+                                                                               task.left, first);
   const auto fetch = [&](index_t from) {
     next_a.fetch(from, from + depth <= end);
     next_b.fetch(from, from + depth <= end);
@@ -126,7 +142,9 @@ static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_mul
     mine.read(slices[0], buffers[current], l);
     mine.accumulate(slices[0]);
   }
-  to.deliver(task, [&](const auto& out, index_t batch) { mine.store(out, batch, task, to.takes_packs()); });
+  to.deliver(task, [&](const auto& out, index_t batch) {
+    mine.store(out, batch, task, to.takes_packs());
+  });
 }
 
 template <class Tuning, class Product>
@@ -138,17 +156,19 @@ void multiply_in_registers(const context& ctx, const Product& p, int parts, gate
     return panel_source<decltype(factor.node)>{factor, all_packs<tile::width>(factor.node)};
   };
   const tile_schedule schedule(size_of(p), Tuning::shape, parts);
-  with_destination<typename Product::accumulator, tile::width>(ctx, schedule, p.math.semiring, p.out, only_if, [&]<class To>(const To& to) {
-    enqueue(ctx, {schedule.tasks(), Tuning::threads, 2 * sizeof(typename tile::panels)},
-            matmul_register_tiled<Tuning, decltype(p.a), decltype(p.b), math, To>, source(p.a), source(cb::transposed(p.b)), p.math, to, schedule, p.k(), only_if);
-  });
+  with_destination<typename Product::accumulator, tile::width>(
+      ctx, schedule, p.math.semiring, p.out, only_if, [&]<class To>(const To& to) {
+        enqueue(ctx, {schedule.tasks(), Tuning::threads, 2 * sizeof(typename tile::panels)},
+                matmul_register_tiled<Tuning, decltype(p.a), decltype(p.b), math, To>, source(p.a),
+                source(cb::transposed(p.b)), p.math, to, schedule, p.k(), only_if);
+      });
 }
 
 template <class... Tunings, class Product>
 void multiply_with_best_of(const context& ctx, const Product& p) {
-  with_best_tuning<Tunings...>(size_of(p), sizeof(typename Product::accumulator), [&]<class Tuning>(int parts) {
-    multiply_in_registers<Tuning>(ctx, p, parts);
-  });
+  with_best_tuning<Tunings...>(
+      size_of(p), sizeof(typename Product::accumulator),
+      [&]<class Tuning>(int parts) { multiply_in_registers<Tuning>(ctx, p, parts); });
 }
 
 }  // namespace detail
@@ -159,7 +179,8 @@ struct rung<algorithm::matmul, tag::register_tiled> {
   static void run(const context& ctx, const Product& p) {
     using namespace detail;
     using math = typename Product::math_type;
-    ctx.supports(fits_register_tiles<math>, "via::register_tiled takes values of at most 512 bytes");
+    ctx.supports(fits_register_tiles<math>,
+                 "via::register_tiled takes values of at most 512 bytes");
     if constexpr (sizeof(typename Product::a_element) == 4 && widest_value<math> == 4) {
       multiply_with_best_of<fma_large, fma_flat, fma_tall>(ctx, p);
     } else if constexpr (fits_register_tiles<math>) {

@@ -33,23 +33,35 @@ struct tile_task {
 class tile_schedule {
  public:
   tile_schedule(const product_size& size, const tile_shape& tile, int parts)
-      : rows_(tile.rows), columns_(tile.columns), down_(ceil_div(size.m, tile.rows)), across_(ceil_div(size.n, tile.columns)),
-        batches_(size.batches), steps_(ceil_div(size.k, tile.depth)), steps_per_part_(ceil_div(steps_, parts)),
+      : rows_(tile.rows),
+        columns_(tile.columns),
+        down_(ceil_div(size.m, tile.rows)),
+        across_(ceil_div(size.n, tile.columns)),
+        batches_(size.batches),
+        steps_(ceil_div(size.k, tile.depth)),
+        steps_per_part_(ceil_div(steps_, parts)),
         band_(greater(2048 / tile.rows, 1)) {}
 
   CB_HOST_DEVICE int parts() const { return static_cast<int>(ceil_div(steps_, steps_per_part_)); }
   index_t tasks() const { return down_ * across_ * batches_ * parts(); }
 
-  /// Tiles go column by column within a band of rows. Those in progress at any time then form a rough square,
-  /// which needs the least of a and b, and so finds the most in the L2 cache. There must be under 2^31.
+  /// Tiles go column by column within a band of rows. Those in progress at any time then form a
+  /// rough square, which needs the least of a and b, and so finds the most in the L2 cache. There
+  /// must be under 2^31.
   CB_HOST_DEVICE tile_task task(int number) const {
-    const int down = static_cast<int>(down_), across = static_cast<int>(across_), batches = static_cast<int>(batches_);
+    const int down = static_cast<int>(down_), across = static_cast<int>(across_),
+              batches = static_cast<int>(batches_);
     const int matrix = number / (down * across), tile = number % (down * across);
     const int band_top = tile / across / band_ * band_, height = lesser(down - band_top, band_);
     const int in_band = tile - band_top * across, part = matrix / batches;
-    const int column = band_top / band_ % 2 == 0 ? in_band / height : across - 1 - in_band / height;  // to and fro
-    return {.batch = matrix % batches, .top = index_t{band_top + in_band % height} * rows_, .left = index_t{column} * columns_, .part = part,
-            .first_step = part * steps_per_part_, .last_step = lesser((part + 1) * steps_per_part_, steps_)};
+    // To and fro.
+    const int column = band_top / band_ % 2 == 0 ? in_band / height : across - 1 - in_band / height;
+    return {.batch = matrix % batches,
+            .top = index_t{band_top + in_band % height} * rows_,
+            .left = index_t{column} * columns_,
+            .part = part,
+            .first_step = part * steps_per_part_,
+            .last_step = lesser((part + 1) * steps_per_part_, steps_)};
   }
 
  private:
@@ -66,29 +78,39 @@ struct forecast {
 
 inline constexpr index_t most_partial_bytes = index_t{48} << 20;
 
-/// With too few tiles to fill the device, cutting k makes more, at the price of adding the parts up afterwards.
-inline forecast forecast_for(const product_size& size, const tile_shape& tile, std::size_t sum_bytes) {
+/// With too few tiles to fill the device, cutting k makes more, at the price of adding the parts up
+/// afterwards.
+inline forecast forecast_for(const product_size& size, const tile_shape& tile,
+                             std::size_t sum_bytes) {
   constexpr double second_launch_cycles = 6000, bytes_per_cycle = 1000;
   const index_t multiprocessors = device_info().multiprocessors;
   const index_t tiles = size.batches * ceil_div(size.m, tile.rows) * ceil_div(size.n, tile.columns);
   const index_t steps = ceil_div(size.k, tile.depth);
-  const index_t output_bytes = size.batches * size.m * round_up(size.n, 4) * static_cast<index_t>(sum_bytes);
+  const index_t output_bytes =
+      size.batches * size.m * round_up(size.n, 4) * static_cast<index_t>(sum_bytes);
 
   const auto with_parts = [&](index_t parts) {
     const index_t turns = ceil_div(tiles * parts, multiprocessors);
     // A multiprocessor with fewer blocks than it has room for can't hide all their waits.
-    const double busy = turns < tile.blocks_per_multiprocessor ? (0.7 * double(turns) + 0.3 * tile.blocks_per_multiprocessor) : double(turns);
-    const double adding = parts > 1 ? second_launch_cycles + double(parts * output_bytes) / bytes_per_cycle : 0;
-    return forecast{static_cast<int>(parts), busy * double(ceil_div(steps, parts) * tile.step_cycles + tile.fixed_cycles) + adding};
+    const double busy = turns < tile.blocks_per_multiprocessor
+                            ? (0.7 * double(turns) + 0.3 * tile.blocks_per_multiprocessor)
+                            : double(turns);
+    const double adding =
+        parts > 1 ? second_launch_cycles + double(parts * output_bytes) / bytes_per_cycle : 0;
+    return forecast{
+        static_cast<int>(parts),
+        busy * double(ceil_div(steps, parts) * tile.step_cycles + tile.fixed_cycles) + adding};
   };
   forecast best = with_parts(1);
-  const index_t most = std::min({steps / 4, most_partial_bytes / output_bytes, 2 * multiprocessors * tile.blocks_per_multiprocessor / tiles});
+  const index_t most = std::min({steps / 4, most_partial_bytes / output_bytes,
+                                 2 * multiprocessors * tile.blocks_per_multiprocessor / tiles});
   for (index_t parts = 2; parts <= most; ++parts)
     if (with_parts(parts).cycles < best.cycles) best = with_parts(parts);
   return best;
 }
 
-/// Of the tunings whose `shape`s are given, calls `run.template operator()<tuning>(parts)` with the most promising.
+/// Of the tunings whose `shape`s are given, calls `run.template operator()<tuning>(parts)` with the
+/// most promising.
 template <class... Tunings, class Run>
 void with_best_tuning(const product_size& size, std::size_t sum_bytes, Run run) {
   const forecast forecasts[] = {forecast_for(size, Tunings::shape, sum_bytes)...};

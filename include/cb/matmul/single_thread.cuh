@@ -1,4 +1,5 @@
-// The three loops as a CPU would run them, on one GPU thread: the figure that the other rungs improve on.
+// The three loops as a CPU would run them, on one GPU thread: the figure that the other rungs
+// improve on.
 #pragma once
 
 #include <cb/matmul/algorithm.cuh>

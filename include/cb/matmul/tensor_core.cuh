@@ -1,5 +1,6 @@
-// A tensor core multiplies small matrices in one instruction, some fifteen times as fast as the FMA units. The work
-// is then all in keeping it fed: see `tensor_core/ampere.cuh`, then `tensor_core/hopper.cuh`.
+// A tensor core multiplies small matrices in one instruction, some fifteen times as fast as the FMA
+// units. The work is then all in keeping it fed: see `tensor_core/ampere.cuh`, then
+// `tensor_core/hopper.cuh`.
 #pragma once
 
 #include <cb/matmul/algorithm.cuh>
@@ -14,9 +15,7 @@ namespace detail {
 
 struct needs_tensor_cores : kind::gpu_only {
 #if CB_CUDA
-  CB_LOCAL static bool available() {
-    return tensor_generation() != generation::none;
-  }
+  CB_LOCAL static bool available() { return tensor_generation() != generation::none; }
 #endif
 };
 
@@ -41,12 +40,14 @@ inline constexpr strategy<tag::split_precision> split_precision;
 namespace CB_LOCAL cb {
 namespace detail {
 
-template <class Product>
-concept tensor_core_product = Product::template is_plain<__half> || Product::template is_plain<__nv_bfloat16> ||
-    Product::template is_plain<std::int8_t> || Product::template is_plain<double>;
+template <class Product, class... Types>
+concept plain_product_of = (Product::template is_plain<Types> || ...);
 
 template <class Product>
-concept float_product = Product::template is_plain<float>;
+concept tensor_core_product = plain_product_of<Product, __half, __nv_bfloat16, std::int8_t, double>;
+
+template <class Product>
+concept float_product = plain_product_of<Product, float>;
 
 /// The tensor-core kernels count in 32 bits along each axis.
 template <class Product>
@@ -56,7 +57,8 @@ bool has_short_axes(const Product& p) {
 
 template <class Product>
 void require_short_axes(const context& ctx, const Product& p) {
-  ctx.supports(has_short_axes(p), "tensor cores take extents up to 2^29, but a is ", p.a.shape(), " and b is ", p.b.shape());
+  ctx.supports(has_short_axes(p), "tensor cores take extents up to 2^29, but a is ", p.a.shape(),
+               " and b is ", p.b.shape());
 }
 
 #if CB_CUDA
@@ -78,9 +80,15 @@ void multiply_on_tensor_cores(const context& ctx, const Product& p) {
   require_short_axes(ctx, p);
   with_tensor_factor<T>(ctx, p.a, [&](const tensor_factor<T>& a) {
     with_tensor_factor<T>(ctx, cb::transposed(p.b), [&](const tensor_factor<T>& b) {
-      if constexpr (is_view<decltype(p.out.c)> && std::same_as<decltype(p.out.epilogue), no_epilogue>) {
-        if (p.out.c.stride(1) == 1 && p.out.c.stride(2) != 1)  // stores are fast along rows, so compute the transpose
-          return multiply_factors(ctx, tensor_product<T, output>{b, a, {p.out.batches(), p.out.n(), p.out.m(), p.k()}, {cb::transposed(p.out.c), {}}});
+      if constexpr (is_view<decltype(p.out.c)> &&
+                    std::same_as<decltype(p.out.epilogue), no_epilogue>) {
+        // Stores are fast along rows, so compute the transpose.
+        if (p.out.c.stride(1) == 1 && p.out.c.stride(2) != 1)
+          return multiply_factors(
+              ctx, tensor_product<T, output>{b,
+                                             a,
+                                             {p.out.batches(), p.out.n(), p.out.m(), p.k()},
+                                             {cb::transposed(p.out.c), {}}});
       }
       multiply_factors(ctx, tensor_product<T, output>{a, b, size_of(p), p.out});
     });
@@ -94,7 +102,9 @@ template <>
 struct rung<algorithm::matmul, tag::tensor_core> {
   template <class Product>
   static void run(const context& ctx, const Product& p) {
-    ctx.supports(detail::tensor_core_product<Product>, "via::tensor_core takes ordinary products of one type: a 16-bit float, int8_t or double");
+    ctx.supports(
+        detail::tensor_core_product<Product>,
+        "via::tensor_core takes ordinary products of one type: a 16-bit float, int8_t or double");
     if constexpr (detail::tensor_core_product<Product>) multiply_on_tensor_cores(ctx, p);
   }
 };

@@ -1,5 +1,5 @@
-// A block computes a square of c, from squares of a and b that it stages in shared memory. Each element
-// loaded from global memory then serves a whole row or column of threads.
+// A block computes a square of c, from squares of a and b that it stages in shared memory. Each
+// element loaded from global memory then serves a whole row or column of threads.
 #pragma once
 
 #include <cb/matmul/algorithm.cuh>
@@ -26,11 +26,14 @@ static __global__ void matmul_tiled(Product p, dims first_block) {
   for (const index_t first : stepping(0, p.k(), side)) {
     // A short last tile gets a short loop, not padding: a semiring's zero may not be an element.
     const auto depth = static_cast<unsigned>(lesser(p.k() - first, side));
-    if (in_m && column < depth) tile[row * side + column].a = p.math.prepare(p.a(batch, i, first + column));
-    if (in_n && row < depth) tile[row * side + column].b = p.math.prepare(p.b(batch, first + row, j));
+    if (in_m && column < depth)
+      tile[row * side + column].a = p.math.prepare(p.a(batch, i, first + column));
+    if (in_n && row < depth)
+      tile[row * side + column].b = p.math.prepare(p.b(batch, first + row, j));
     __syncthreads();
     if (in_m && in_n)
-      for (unsigned l = 0; l < depth; ++l) sum = p.math.step(sum, tile[row * side + l].a, tile[l * side + column].b);
+      for (unsigned l = 0; l < depth; ++l)
+        sum = p.math.step(sum, tile[row * side + l].a, tile[l * side + column].b);
     __syncthreads();
   }
   if (in_m && in_n) p.out.store(p.math.settle(sum), batch, i, j);
@@ -44,9 +47,12 @@ struct rung<algorithm::matmul, tag::tiled> {
   static void run(const context& ctx, const Product& p) {
     using namespace detail;
     constexpr std::size_t pair_bytes = sizeof(staged_pair<typename Product::math_type>);
-    const int side = static_cast<int>(std::sqrt(ctx.threads_or(lesser(256, items_within(default_shared_limit, pair_bytes)))));
+    const int side = static_cast<int>(
+        std::sqrt(ctx.threads_or(lesser(256, items_within(default_shared_limit, pair_bytes)))));
     const dims tiles{ceil_div(p.out.n(), side), ceil_div(p.out.m(), side), p.out.batches()};
-    for_each_launch(tiles, [&](dims grid, dims first) { enqueue(ctx, {grid, {side, side}, pair_bytes * side * side}, matmul_tiled, p, first); });
+    for_each_launch(tiles, [&](dims grid, dims first) {
+      enqueue(ctx, {grid, {side, side}, pair_bytes * side * side}, matmul_tiled, p, first);
+    });
   }
 };
 

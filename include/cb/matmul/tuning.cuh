@@ -9,15 +9,22 @@ namespace detail {
 /// A warp's lanes stand 4 down and 8 across.
 inline constexpr int lanes_down = 4, lanes_across = 8;
 
-template <int WarpsDown, int WarpsAcross, int ThreadRows, int ThreadColumns, int Depth, int Blocks, int PercentOfPeak>
+template <int WarpsDown, int WarpsAcross, int ThreadRows, int ThreadColumns, int Depth, int Blocks,
+          int PercentOfPeak>
 struct fma_tuning {
   static constexpr int warps_across = WarpsAcross, threads = WarpsDown * WarpsAcross * warp_size;
   static constexpr int thread_rows = ThreadRows, rows = WarpsDown * lanes_down * ThreadRows;
-  static constexpr int thread_columns = ThreadColumns, columns = WarpsAcross * lanes_across * ThreadColumns;
+  static constexpr int thread_columns = ThreadColumns,
+                       columns = WarpsAcross * lanes_across * ThreadColumns;
   static constexpr int depth = Depth, blocks_per_multiprocessor = Blocks;
 
   static constexpr int fmas_per_cycle = 128 * PercentOfPeak / 100;
-  static constexpr tile_shape shape{rows, columns, depth, Blocks, rows * columns * depth / fmas_per_cycle, 500 + rows * columns / 16};
+  static constexpr tile_shape shape{rows,
+                                    columns,
+                                    depth,
+                                    Blocks,
+                                    rows * columns * depth / fmas_per_cycle,
+                                    500 + rows * columns / 16};
 };
 
 // clang-format off

@@ -27,10 +27,13 @@ class uninitialized_vector {
 
   uninitialized_vector() = default;
   explicit uninitialized_vector(std::size_t count) : size_(count) {
-    detail::require(count <= INT64_MAX / sizeof(T), "uninitialized_vector", count, " elements overflow 64 bits");
+    detail::require(count <= INT64_MAX / sizeof(T), "uninitialized_vector", count,
+                    " elements overflow 64 bits");
     if (count > 0) data_ = thrust::device_allocator<T>().allocate(count);
   }
-  uninitialized_vector(const uninitialized_vector& other) : uninitialized_vector(other.size_) { thrust::copy(other.begin(), other.end(), begin()); }
+  uninitialized_vector(const uninitialized_vector& other) : uninitialized_vector(other.size_) {
+    thrust::copy(other.begin(), other.end(), begin());
+  }
   uninitialized_vector(uninitialized_vector&& other) noexcept { swap(other); }
   uninitialized_vector& operator=(uninitialized_vector other) noexcept {
     swap(other);
@@ -39,7 +42,8 @@ class uninitialized_vector {
   ~uninitialized_vector() {
     try {
       if (size_ > 0) thrust::device_allocator<T>().deallocate(data_, size_);
-    } catch (...) {  // NOLINT(bugprone-empty-catch): at exit, CUDA may have gone first, and the memory with it
+    } catch (...) {  // NOLINT(bugprone-empty-catch): at exit, CUDA may have gone first, and the
+                     // memory with it
     }
   }
 

@@ -8,18 +8,19 @@ namespace cb::detail {
 /// Lengthens a box within `shape`, fastest axis of `order` first, until it spans about `run`
 /// neighbouring elements of that layout. Its volume stays within `budget`.
 template <int Rank>
-coords<Rank> lengthened(coords<Rank> box, const coords<Rank>& shape, const coords<Rank, int>& order, index_t run, index_t budget) {
-  for (int position = Rank - 1; position >= 0 && run > 1 ; --position) {
+coords<Rank> lengthened(coords<Rank> box, const coords<Rank>& shape, const coords<Rank, int>& order,
+                        index_t run, index_t budget) {
+  for (int position = Rank - 1; position >= 0 && run > 1; --position) {
     const int axis = order[position];
     const index_t extent = shape[axis], room = budget / (box.product() / box[axis]);
     if (extent == 1) continue;
     index_t side = extent < 2 * run && extent <= room ? extent : lesser(run, room);
     if (side >= 64 && side < extent) side -= side % 32;  // whole cache lines
-    if (extent < 8 * side) side = ceil_div(extent, ceil_div(extent, side));  // no last box that is nearly empty
+    // No last box that is nearly empty.
+    if (extent < 8 * side) side = ceil_div(extent, ceil_div(extent, side));
     box[axis] = greater(side, box[axis]);
     if (box[axis] < extent) break;
     run /= extent;
-    
   }
   return box;
 }

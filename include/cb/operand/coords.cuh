@@ -58,7 +58,8 @@ coords<Rank> checked_shape(const char* call, const coords<Rank>& shape) {
   index_t size = 1;
   for (const index_t extent : shape.values) {
     require(extent >= 0, call, "the shape ", shape, " has a negative extent");
-    require(size <= INT64_MAX / greater(extent, 1), call, "the shape ", shape, " overflows 64 bits");
+    require(size <= INT64_MAX / greater(extent, 1), call, "the shape ", shape,
+            " overflows 64 bits");
     size *= greater(extent, 1);
   }
   return shape;
@@ -80,7 +81,8 @@ template <int Rank, class I = index_t>
 class unravel {
  public:
   CB_HOST_DEVICE explicit unravel(const coords<Rank>& shape) {
-    for (int axis = 1; axis < Rank; ++axis) extents_[axis] = divisor<I>(static_cast<I>(shape[axis]));
+    for (int axis = 1; axis < Rank; ++axis)
+      extents_[axis] = divisor<I>(static_cast<I>(shape[axis]));
   }
 
   CB_HOST_DEVICE coords<Rank, I> operator()(I position) const {

@@ -16,14 +16,19 @@ template <class Derived, class First, class... Rest>
 class branch : public node<Derived, First::rank> {
  public:
   static constexpr int arrays = (First::arrays + ... + Rest::arrays);
-  static constexpr std::size_t widest_element = std::max({First::widest_element, Rest::widest_element...});
+  static constexpr std::size_t widest_element =
+      std::max({First::widest_element, Rest::widest_element...});
 
   explicit branch(const First& first, const Rest&... rest) : children_(first, rest...) {}
 
-  CB_HOST_DEVICE const coords<First::rank>& shape() const { return cuda::std::get<0>(children_).shape(); }
+  CB_HOST_DEVICE const coords<First::rank>& shape() const {
+    return cuda::std::get<0>(children_).shape();
+  }
 
   template <class F>
-  void for_each_leaf(F&& f) const { visit(f, std::index_sequence_for<First, Rest...>{}); }
+  void for_each_leaf(F&& f) const {
+    visit(f, std::index_sequence_for<First, Rest...>{});
+  }
 
  protected:
   template <class F>
@@ -34,10 +39,13 @@ class branch : public node<Derived, First::rank> {
   cuda::std::tuple<First, Rest...> children_;
 
  private:
-template <class F, std::size_t... K>
-void visit(F& f, std::index_sequence<K...> /*all*/) const { (cuda::std::get<K>(children_).for_each_leaf(f), ...); }
+  template <class F, std::size_t... K>
+  void visit(F& f, std::index_sequence<K...> /*all*/) const {
+    (cuda::std::get<K>(children_).for_each_leaf(f), ...);
+  }
 
-template <class F, std::size_t... K> auto on_children(F f, std::index_sequence<K...> /*all*/) const {
+  template <class F, std::size_t... K>
+  auto on_children(F f, std::index_sequence<K...> /*all*/) const {
     return f(cuda::std::get<K>(children_)...);
   }
 };
@@ -56,28 +64,32 @@ class expression : public branch<expression<F, Children...>, Children...> {
   using value_type = result_t<F, value_t<Children>...>;
   static constexpr bool writable = false;
 
-  explicit expression(const F& f, const Children&... children) : expression::branch(children...), f_(f) {}
+  explicit expression(const F& f, const Children&... children)
+      : expression::branch(children...), f_(f) {}
 
   CB_HOST_DEVICE const F& functor() const { return f_; }
   CB_HOST_DEVICE const cuda::std::tuple<Children...>& children() const { return this->children_; }
 
   template <class At>
   CB_HOST_DEVICE value_type operator[](const At& at) const {
-    return cuda::std::apply([&](const Children&... child) -> value_type {
-      return f_(static_cast<const value_t<Children>&>(child[at])...);
-    }, this->children_);
+    return cuda::std::apply(
+        [&](const Children&... child) -> value_type {
+          return f_(static_cast<const value_t<Children>&>(child[at])...);
+        },
+        this->children_);
   }
 
   template <int N, class At>
   CB_HOST_DEVICE pack<value_type, N> load(const At& at) const {
-    return cuda::std::apply([&](const Children&... child) {
-      return on_packs<N>(child.template load<N>(at)...);
-    }, this->children_);
+    return cuda::std::apply(
+        [&](const Children&... child) { return on_packs<N>(child.template load<N>(at)...); },
+        this->children_);
   }
 
   template <int NewRank>
   auto through(const window<NewRank>& w) const {
-    return this->on_children([&](const auto&... child) { return apply_lazily(f_, child.through(w)...); });
+    return this->on_children(
+        [&](const auto&... child) { return apply_lazily(f_, child.through(w)...); });
   }
 
  private:
@@ -115,8 +127,9 @@ concept custom_operand = !node_like<T> && requires(const T& x) {
 /// `mdspan`, a view or an expression; or a type of yours with `static constexpr int rank`,
 /// `extent(axis)` and a const `operator()` of that many indices that kernels can call.
 template <class T>
-concept operand_like = detail::node_like<std::remove_cvref_t<T>> || detail::sized_storage<std::remove_reference_t<T>> ||
-    detail::custom_operand<std::remove_cvref_t<T>>;
+concept operand_like = detail::node_like<std::remove_cvref_t<T>> ||
+                       detail::sized_storage<std::remove_reference_t<T>> ||
+                       detail::custom_operand<std::remove_cvref_t<T>>;
 
 namespace detail {
 
@@ -155,12 +168,16 @@ template <operand_like T>
 using element_t = detail::value_t<detail::node_t<T>>;
 
 /// 0, 1, ..., n - 1.
-inline auto iota(index_t n) { return detail::coordinate(detail::checked_shape("iota", coords<1>{n}), 0); }
+inline auto iota(index_t n) {
+  return detail::coordinate(detail::checked_shape("iota", coords<1>{n}), 0);
+}
 
 /// The array whose element (i, j, ...) is `f(i, j, ...)`.
 template <class F, std::integral... Extents>
 auto generate(F f, Extents... extents) {
-  return detail::of_coordinates(f, detail::checked_shape("generate", coords<sizeof...(Extents)>{static_cast<index_t>(extents)...}));
+  return detail::of_coordinates(
+      f, detail::checked_shape("generate",
+                               coords<sizeof...(Extents)>{static_cast<index_t>(extents)...}));
 }
 
 }  // namespace cb

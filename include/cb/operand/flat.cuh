@@ -11,7 +11,8 @@ class flat {
  public:
   using value_type = typename Node::value_type;
 
-  explicit flat(const Node& node) : node_(node), place_(node.shape()), size_(static_cast<I>(node.size())) {}
+  explicit flat(const Node& node)
+      : node_(node), place_(node.shape()), size_(static_cast<I>(node.size())) {}
 
   const Node& node() const { return node_; }
   CB_HOST_DEVICE I size() const { return size_; }

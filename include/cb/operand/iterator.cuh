@@ -5,6 +5,8 @@
 
 #include <thrust/iterator/iterator_traits.h>
 
+#include <cuda/std/utility>
+
 #include <iterator>
 #include <utility>
 
@@ -15,13 +17,14 @@ template <class Indexable>
 class index_iterator {
  public:
   using value_type = typename Indexable::value_type;
-  using reference = decltype(std::declval<const Indexable&>()[0]);
+  using reference = decltype(cuda::std::declval<const Indexable&>()[0]);
   using pointer = void;
   using difference_type = std::ptrdiff_t;
   using iterator_category = std::random_access_iterator_tag;
 
   index_iterator() = default;
-  CB_HOST_DEVICE index_iterator(const Indexable& values, difference_type position) : position_(position) {
+  CB_HOST_DEVICE index_iterator(const Indexable& values, difference_type position)
+      : position_(position) {
     values_.set(0, values);
   }
   index_iterator(const index_iterator&) = default;
@@ -46,11 +49,17 @@ class index_iterator {
   CB_HOST_DEVICE index_iterator& operator--() { return *this -= 1; }
   CB_HOST_DEVICE index_iterator operator++(int) { return ++*this - 1; }
   CB_HOST_DEVICE index_iterator operator--(int) { return --*this + 1; }
-  CB_HOST_DEVICE index_iterator operator+(difference_type n) const { return {values_[0], position_ + n}; }
+  CB_HOST_DEVICE index_iterator operator+(difference_type n) const {
+    return {values_[0], position_ + n};
+  }
   CB_HOST_DEVICE index_iterator operator-(difference_type n) const { return *this + -n; }
-  CB_HOST_DEVICE friend index_iterator operator+(difference_type n, const index_iterator& it) { return it + n; }
+  CB_HOST_DEVICE friend index_iterator operator+(difference_type n, const index_iterator& it) {
+    return it + n;
+  }
 
-  CB_HOST_DEVICE difference_type operator-(const index_iterator& other) const { return position_ - other.position_; }
+  CB_HOST_DEVICE difference_type operator-(const index_iterator& other) const {
+    return position_ - other.position_;
+  }
   CB_HOST_DEVICE bool operator==(const index_iterator& other) const { return *this - other == 0; }
   CB_HOST_DEVICE bool operator<(const index_iterator& other) const { return *this - other < 0; }
   CB_HOST_DEVICE bool operator>(const index_iterator& other) const { return other < *this; }

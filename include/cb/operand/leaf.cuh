@@ -44,8 +44,9 @@ class leaf : public node<leaf<Source, Rank>, Rank> {
  public:
   using value_type = typename source_value<Source>::type;
   static constexpr bool in_memory = std::is_pointer_v<Source>;
-  static constexpr bool writable = requires(const Source& s, const value_type& x) { s[0] = x; } &&
-      !std::same_as<decltype(std::declval<const Source&>()[0]), value_type>;
+  static constexpr bool writable = requires(const Source& s, const value_type& x) {
+    s[0] = x;
+  } && !std::same_as<decltype(cuda::std::declval<const Source&>()[0]), value_type>;
   static constexpr int arrays = in_memory ? 1 : 0;
   static constexpr std::size_t widest_element = in_memory ? sizeof(value_type) : 0;
 
@@ -56,7 +57,8 @@ class leaf : public node<leaf<Source, Rank>, Rank> {
   /// A view of T is also a view of const T.
   template <class T>
     requires std::same_as<Source, const T*>
-  CB_HOST_DEVICE leaf(const leaf<T*, Rank>& other) : leaf(other.data(), other.shape(), other.strides()) {}
+  CB_HOST_DEVICE leaf(const leaf<T*, Rank>& other)
+      : leaf(other.data(), other.shape(), other.strides()) {}
 
   CB_HOST_DEVICE const Source& data() const { return source_; }
   CB_HOST_DEVICE const coords<Rank>& shape() const { return shape_; }
@@ -91,7 +93,8 @@ class leaf : public node<leaf<Source, Rank>, Rank> {
     if constexpr (in_memory) {
       return load_pack<N>(source_ + offset(at));
     } else {
-      return make_pack<value_type, N>([&](int i) { return (*this)[at.with(Rank - 1, at[Rank - 1] + i)]; });
+      return make_pack<value_type, N>(
+          [&](int i) { return (*this)[at.with(Rank - 1, at[Rank - 1] + i)]; });
     }
   }
 

@@ -10,8 +10,8 @@ namespace detail {
 
 /// A single value, to be repeated. Host containers and pointers are mistakes, not values.
 template <class T>
-concept scalar_like = !operand_like<T> && std::is_trivially_copyable_v<std::remove_cvref_t<T>> && !bare_storage<T> &&
-    !requires(T& x) { std::begin(x); };
+concept scalar_like = !operand_like<T> && std::is_trivially_copyable_v<std::remove_cvref_t<T>> &&
+                      !bare_storage<T> && !requires(T& x) { std::begin(x); };
 
 template <class T>
 concept operand_or_scalar = operand_like<T> || scalar_like<T>;
@@ -71,7 +71,8 @@ auto map(F f, Operands&&... operands) {
 namespace detail {  // where argument-dependent lookup finds the operators
 
 template <class A, class B>
-concept lazy_pair = operand_or_scalar<A> && operand_or_scalar<B> && (node_like<std::remove_cvref_t<A>> || node_like<std::remove_cvref_t<B>>);
+concept lazy_pair = operand_or_scalar<A> && operand_or_scalar<B> &&
+                    (node_like<std::remove_cvref_t<A>> || node_like<std::remove_cvref_t<B>>);
 
 template <class A, class B>
   requires lazy_pair<A, B>

@@ -1,6 +1,6 @@
 // Every operand is a tree. Its leaves are strided windows on sources of values, and its branches
-// apply functors. So slicing or transposing an operand is doing the same to each leaf, and a planner
-// learns all it needs from the leaves' strides.
+// apply functors. So slicing or transposing an operand is doing the same to each leaf, and a
+// planner learns all it needs from the leaves' strides.
 //
 // Besides `rank`, `value_type` and `shape()`, each node has:
 //   node[at], node.load<N>(at)   the value at coordinates, or N of them along the last axis

@@ -23,7 +23,8 @@ struct ignored {
 struct sink {
   using value_type = ignored;
   struct reference {
-    CB_HOST_DEVICE const reference& operator=(ignored /*value*/) const { return *this; }  // NOLINT(misc-unconventional-assign-operator)
+    // NOLINTNEXTLINE(misc-unconventional-assign-operator): a proxy is assigned through, not to
+    CB_HOST_DEVICE void operator=(ignored /*value*/) const {}
   };
 
   CB_HOST_DEVICE reference operator[](index_t /*offset*/) const { return {}; }
@@ -52,11 +53,13 @@ struct parts {
   cuda::std::tuple<Values...> values;
 
   template <class Compound>
-  CB_HOST_DEVICE explicit parts(const Compound& x) : parts(x, std::index_sequence_for<Values...>{}) {}
+  CB_HOST_DEVICE explicit parts(const Compound& x)
+      : parts(x, std::index_sequence_for<Values...>{}) {}
 
  private:
   template <class Compound, std::size_t... K>
-  CB_HOST_DEVICE parts(const Compound& x, std::index_sequence<K...> /*all*/) : values(convert<Values>(part_of<K>(x))...) {}
+  CB_HOST_DEVICE parts(const Compound& x, std::index_sequence<K...> /*all*/)
+      : values(convert<Values>(part_of<K>(x))...) {}
 };
 
 template <class... Children>
@@ -74,12 +77,15 @@ class zipped : public branch<zipped<Children...>, Children...> {
 
   template <int NewRank>
   auto through(const window<NewRank>& w) const {
-    return this->on_children([&](const auto&... child) { return zipped<decltype(child.through(w))...>(child.through(w)...); });
+    return this->on_children([&](const auto&... child) {
+      return zipped<decltype(child.through(w))...>(child.through(w)...);
+    });
   }
 
  private:
   template <class At, class ValueOrPack, std::size_t... K>
-  CB_HOST_DEVICE void store_each(const At& at, const ValueOrPack& x, std::index_sequence<K...> /*all*/) const {
+  CB_HOST_DEVICE void store_each(const At& at, const ValueOrPack& x,
+                                 std::index_sequence<K...> /*all*/) const {
     (cuda::std::get<K>(this->children_).store(at, share<K>(x)), ...);
   }
 
@@ -156,11 +162,14 @@ template <output_like... Outs>
 auto zip(Outs&&... outs) {
   const auto shape = detail::first_shape(outs...);
   const auto checked = [&](const auto& out) {
-    static_assert(std::same_as<decltype(out.shape()), decltype(shape)&>, "cb: zip needs outputs of one rank");
-    detail::require(out.shape() == shape, "zip", "one output is ", shape, " but another is ", out.shape());
+    static_assert(std::same_as<decltype(out.shape()), decltype(shape)&>,
+                  "cb: zip needs outputs of one rank");
+    detail::require(out.shape() == shape, "zip", "one output is ", shape, " but another is ",
+                    out.shape());
     return out;
   };
-  return detail::zipped<decltype(detail::as_output(outs, shape))...>(checked(detail::as_output(std::forward<Outs>(outs), shape))...);
+  return detail::zipped<decltype(detail::as_output(outs, shape))...>(
+      checked(detail::as_output(std::forward<Outs>(outs), shape))...);
 }
 
 }  // namespace cb

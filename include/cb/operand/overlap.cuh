@@ -29,7 +29,7 @@ class lattice {
 
  private:
   // Largest steps first: the rest reach so little that real layouts leave one or two choices.
-  bool search(int k, index_t low, index_t high) const {  // NOLINT(misc-no-recursion)
+  bool search(int k, index_t low, index_t high) const {
     index_t reach = 0, grain = 0;
     for (int j = k; j < size_; ++j) {
       reach += terms_[j].step * terms_[j].count;
@@ -61,7 +61,9 @@ struct footprint {
 
   template <class T, int Rank>
   explicit footprint(const tensor_view<T, Rank>& v)
-      : address(static_cast<index_t>(reinterpret_cast<std::uintptr_t>(v.data()))), element_bytes(sizeof(T)), rank(Rank) {
+      : address(static_cast<index_t>(reinterpret_cast<std::uintptr_t>(v.data()))),
+        element_bytes(sizeof(T)),
+        rank(Rank) {
     for (int axis = 0; axis < Rank; ++axis) {
       shape[axis] = v.extent(axis);
       steps[axis] = v.extent(axis) > 1 ? v.stride(axis) * element_bytes : 0;
@@ -76,7 +78,8 @@ struct footprint {
     if (empty() || other.empty()) return false;
     lattice gaps;  // from the start of one of the other's elements to the start of one of ours
     for (int axis = 0; axis < rank; ++axis) gaps.add_term(steps[axis], 0, shape[axis] - 1);
-    for (int axis = 0; axis < other.rank; ++axis) gaps.add_term(-other.steps[axis], 0, other.shape[axis] - 1);
+    for (int axis = 0; axis < other.rank; ++axis)
+      gaps.add_term(-other.steps[axis], 0, other.shape[axis] - 1);
     const index_t apart = other.address - address;
     return gaps.meets(apart - element_bytes + 1, apart + other.element_bytes - 1);
   }
@@ -88,7 +91,8 @@ struct footprint {
       if (shape[first] == 1) continue;
       lattice gaps;
       gaps.add_term(steps[first], 1, shape[first] - 1);
-      for (int axis = first + 1; axis < rank; ++axis) gaps.add_term(steps[axis], 1 - shape[axis], shape[axis] - 1);
+      for (int axis = first + 1; axis < rank; ++axis)
+        gaps.add_term(steps[axis], 1 - shape[axis], shape[axis] - 1);
       if (gaps.meets(0, 0)) return true;
     }
     return false;
@@ -109,8 +113,10 @@ template <node_like Out, node_like... Ins>
 void check_overlap(const char* call, in_place same, const Out& out, const Ins&... ins) {
   for_each_footprint(out, [&](const footprint& written) {
     int sharers = 0;
-    for_each_footprint(out, [&](const footprint& other) { sharers += written.overlaps(other) ? 1 : 0; });
-    require(sharers <= 1 && !written.overlaps_itself(), call, "the output, of shape ", out.shape(), ", overlaps itself");
+    for_each_footprint(out,
+                       [&](const footprint& other) { sharers += written.overlaps(other) ? 1 : 0; });
+    require(sharers <= 1 && !written.overlaps_itself(), call, "the output, of shape ", out.shape(),
+            ", overlaps itself");
     [[maybe_unused]] const auto check_read = [&](const footprint& read) {
       require((same == in_place::allowed && read == written) || !written.overlaps(read), call,
               "the output, of shape ", out.shape(), ", overlaps an input");

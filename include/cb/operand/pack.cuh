@@ -38,7 +38,8 @@ CB_HOST_DEVICE pack<T, N> make_pack(F f) {
 
 template <std::size_t Bytes>
 struct __attribute__((aligned(Bytes), may_alias)) aligned_word {
-  using part = std::conditional_t<(Bytes >= 4), std::uint32_t, std::conditional_t<Bytes == 2, std::uint16_t, std::uint8_t>>;
+  using part = std::conditional_t<(Bytes >= 4), std::uint32_t,
+                                  std::conditional_t<Bytes == 2, std::uint16_t, std::uint8_t>>;
   part parts[Bytes / sizeof(part)];
 };
 

@@ -46,7 +46,8 @@ bool packable_flat(const Node& node) {
   return node.size() == node.extent(Node::rank - 1) ? packable<N>(node) : all_packs<N>(node);
 }
 
-/// Where whole packs begin in each row, when that differs from row to row but not from array to array.
+/// Where whole packs begin in each row, when that differs from row to row but not from array to
+/// array.
 template <int N, int Rank>
 struct pack_phase {
   unsigned of_origin = 0;
@@ -59,16 +60,21 @@ struct pack_phase {
   CB_HOST_DEVICE unsigned of_row(const coords<Rank, I>& row) const {
     unsigned phase = of_origin;
     CB_UNROLL
-    for (int axis = 0; axis < Rank - 1; ++axis) phase += static_cast<unsigned>(row[axis]) * per_step[axis];
+    for (int axis = 0; axis < Rank - 1; ++axis)
+      phase += static_cast<unsigned>(row[axis]) * per_step[axis];
     return phase;
   }
 
   /// How many of a row's elements come before its first whole pack.
-  CB_HOST_DEVICE int head(const coords<Rank>& row) const { return static_cast<int>((0U - of_row(row)) % N); }
+  CB_HOST_DEVICE int head(const coords<Rank>& row) const {
+    return static_cast<int>((0U - of_row(row)) % N);
+  }
 
   /// Whether every row begins at a multiple of `count` elements, a factor of N.
   bool keeps_to(int count) const {
-    const auto is_multiple = [&](unsigned phase) { return phase % static_cast<unsigned>(count) == 0; };
+    const auto is_multiple = [&](unsigned phase) {
+      return phase % static_cast<unsigned>(count) == 0;
+    };
     return is_multiple(of_origin) && std::ranges::all_of(per_step.values, is_multiple);
   }
 };
@@ -81,8 +87,10 @@ std::optional<pack_phase<N, Node::rank>> common_phase(const Node& node) {
     if constexpr (Leaf::in_memory) {
       const auto address = reinterpret_cast<std::uintptr_t>(leaf.data());
       pack_phase<N, Node::rank> own{static_cast<unsigned>(address / sizeof(value_t<Leaf>) % N)};
-      for (int axis = 0; axis < Node::rank - 1; ++axis) own.per_step[axis] = static_cast<unsigned>(leaf.stride(axis)) % N;
-      agreed = agreed && leaf.stride(Node::rank - 1) == 1 && address % sizeof(value_t<Leaf>) == 0 && own == common.value_or(own);
+      for (int axis = 0; axis < Node::rank - 1; ++axis)
+        own.per_step[axis] = static_cast<unsigned>(leaf.stride(axis)) % N;
+      agreed = agreed && leaf.stride(Node::rank - 1) == 1 && address % sizeof(value_t<Leaf>) == 0 &&
+               own == common.value_or(own);
       common = own;
     }
   });
@@ -95,7 +103,8 @@ int fastest_axis(const Leaf& leaf) {
   int fastest = -1;
   for (int axis = 0; axis < Leaf::rank; ++axis) {
     if (leaf.extent(axis) == 1 || leaf.stride(axis) == 0) continue;
-    if (fastest < 0 || std::abs(leaf.stride(axis)) <= std::abs(leaf.stride(fastest))) fastest = axis;
+    if (fastest < 0 || std::abs(leaf.stride(axis)) <= std::abs(leaf.stride(fastest)))
+      fastest = axis;
   }
   return fastest;
 }
@@ -107,7 +116,8 @@ coords<Node::rank, int> memory_order(const Node& node) {
   index_t most = 0;
   node.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
     index_t distinct = Leaf::in_memory ? 1 : 0;
-    for (int axis = 0; axis < Leaf::rank; ++axis) distinct *= leaf.stride(axis) != 0 ? leaf.extent(axis) : 1;
+    for (int axis = 0; axis < Leaf::rank; ++axis)
+      distinct *= leaf.stride(axis) != 0 ? leaf.extent(axis) : 1;
     if (distinct <= most) return;
     most = distinct;
     for (int axis = 0; axis < Leaf::rank; ++axis)
@@ -117,7 +127,8 @@ coords<Node::rank, int> memory_order(const Node& node) {
   for (int axis = 0; axis < Node::rank; ++axis) {
     int place = 0;
     for (int other = 0; other < Node::rank; ++other)
-      if (strides[other] > strides[axis] || (strides[other] == strides[axis] && other < axis)) ++place;
+      if (strides[other] > strides[axis] || (strides[other] == strides[axis] && other < axis))
+        ++place;
     order[place] = axis;
   }
   return order;
@@ -126,7 +137,8 @@ coords<Node::rank, int> memory_order(const Node& node) {
 /// A window that takes the axes in `order`, and joins neighbours that every leaf of the operands
 /// walks as one. Axes that this frees go to the front, with extent 1. Axis `apart` joins no other.
 template <int Rank, node_like First, node_like... Rest>
-window<Rank> merged_axes(const coords<Rank, int>& order, int apart, const First& first, const Rest&... rest) {
+window<Rank> merged_axes(const coords<Rank, int>& order, int apart, const First& first,
+                         const Rest&... rest) {
   window<Rank> w;
   std::fill_n(w.shape.values, Rank, 1);
   std::fill_n(w.walks.values, Rank, w.nowhere);
@@ -155,7 +167,7 @@ constexpr coords<Rank, int> row_major_order() {
 
 /// Calls `f(pieces...)` on pieces of the operands whose positions and offsets all fit in an `int`.
 template <class F, node_like First, node_like... Rest>
-void for_each_small_piece(const F& f, const First& first, const Rest&... rest) {  // NOLINT(misc-no-recursion)
+void for_each_small_piece(const F& f, const First& first, const Rest&... rest) {
   constexpr index_t limit = INT32_MAX - (1 << 20);  // a kernel's last tile may count past the end
   int cut = -1;
   const auto measure = [&](const auto& strides) {
@@ -177,7 +189,8 @@ void for_each_small_piece(const F& f, const First& first, const Rest&... rest) {
   const index_t extent = first.extent(cut);
   const index_t half = power_of_two_above(extent) / 2;  // so that both pieces stay aligned
   for_each_small_piece(f, cb::slice(first, cut, 0, half), cb::slice(rest, cut, 0, half)...);
-  for_each_small_piece(f, cb::slice(first, cut, half, extent), cb::slice(rest, cut, half, extent)...);
+  for_each_small_piece(f, cb::slice(first, cut, half, extent),
+                       cb::slice(rest, cut, half, extent)...);
 }
 
 }  // namespace cb::detail

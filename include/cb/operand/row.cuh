@@ -19,8 +19,8 @@ struct row_of {
     return x.template load<N>(at.with(last, i));
   }
 
-  /// N elements from i, at any alignment unless `Packs`. Past the row's end they are copies of others, which
-  /// lets the loads go out together with no branch between them.
+  /// N elements from i, at any alignment unless `Packs`. Past the row's end they are copies of
+  /// others, which lets the loads go out together with no branch between them.
   template <int N, bool Packs>
   CB_HOST_DEVICE pack<value_type, N> load_clamped(index_t i) const {
     if constexpr (Packs) {

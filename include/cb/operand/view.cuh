@@ -36,7 +36,8 @@ inline constexpr bool is_mdspan<cuda::std::mdspan<T, Extents, Layout>> = true;
 
 /// Storage that knows its size.
 template <class S>
-concept sized_storage = device_container<S> || is_span<std::remove_cv_t<S>> || is_mdspan<std::remove_cv_t<S>> || is_view<std::remove_cv_t<S>>;
+concept sized_storage = device_container<S> || is_span<std::remove_cv_t<S>> ||
+                        is_mdspan<std::remove_cv_t<S>> || is_view<std::remove_cv_t<S>>;
 
 template <class S>
 concept bare_storage = std::is_pointer_v<std::decay_t<S>> || tagged_pointer<std::remove_cvref_t<S>>;
@@ -89,7 +90,8 @@ auto view(Storage&& storage) {
     }
     return tensor_view<typename plain::element_type, rank>(storage.data_handle(), shape, strides);
   } else {
-    return detail::row_major(detail::address(storage.data()), coords<1>{static_cast<index_t>(storage.size())});
+    return detail::row_major(detail::address(storage.data()),
+                             coords<1>{static_cast<index_t>(storage.size())});
   }
 }
 
@@ -97,24 +99,29 @@ namespace detail {
 
 /// Looks at the storage with any strides, and checks that it is long enough where it can.
 template <class Storage, int Rank>
-auto view_with_strides(const char* call, Storage&& storage, const coords<Rank>& shape, const coords<Rank>& strides) {
+auto view_with_strides(const char* call, Storage&& storage, const coords<Rank>& shape,
+                       const coords<Rank>& strides) {
   forbid_temporary<Storage>();
   checked_shape(call, shape);
   __int128_t lowest = 0, highest = 0;
   for (int axis = 0; axis < Rank; ++axis)
-    (strides[axis] < 0 ? lowest : highest) += __int128_t{greater(shape[axis] - 1, 0)} * strides[axis];
+    (strides[axis] < 0 ? lowest : highest) +=
+        __int128_t{greater(shape[axis] - 1, 0)} * strides[axis];
   const auto finish = [&]<class T>(T* first) {
-    require(highest - lowest < INT64_MAX / index_t{sizeof(T)}, call, "the shape ", shape, " with strides ", strides, " overflows 64 bits");
-    require(first != nullptr || shape.product() == 0, call, "the pointer to ", shape, " elements is null");
+    require(highest - lowest < INT64_MAX / index_t{sizeof(T)}, call, "the shape ", shape,
+            " with strides ", strides, " overflows 64 bits");
+    require(first != nullptr || shape.product() == 0, call, "the pointer to ", shape,
+            " elements is null");
     return tensor_view<T, Rank>(first, shape, strides);
   };
   if constexpr (bare_storage<Storage>) {
     return finish(address(std::decay_t<Storage>(storage)));
   } else {
     const auto all = cb::view(storage);
-    require(is_row_major(all), call, "storage of shape ", all.shape(), " and strides ", all.strides(), " isn't contiguous");
-    require(shape.product() == 0 || (lowest == 0 && highest < all.size()), call, "the shape ", shape,
-            " with strides ", strides, " doesn't fit in ", all.size(), " elements");
+    require(is_row_major(all), call, "storage of shape ", all.shape(), " and strides ",
+            all.strides(), " isn't contiguous");
+    require(shape.product() == 0 || (lowest == 0 && highest < all.size()), call, "the shape ",
+            shape, " with strides ", strides, " doesn't fit in ", all.size(), " elements");
     return finish(all.data());
   }
 }
@@ -125,21 +132,26 @@ auto view_with_strides(const char* call, Storage&& storage, const coords<Rank>& 
 template <storage_like Storage, std::integral... Extents>
   requires(sizeof...(Extents) >= 1)
 auto view(Storage&& storage, Extents... extents) {
-  const auto shape = detail::checked_shape("view", coords<sizeof...(Extents)>{static_cast<index_t>(extents)...});
-  return detail::view_with_strides("view", std::forward<Storage>(storage), shape, detail::row_major_strides(shape));
+  const auto shape =
+      detail::checked_shape("view", coords<sizeof...(Extents)>{static_cast<index_t>(extents)...});
+  return detail::view_with_strides("view", std::forward<Storage>(storage), shape,
+                                   detail::row_major_strides(shape));
 }
 
 /// Any layout. Strides count elements.
 template <storage_like Storage, int Rank>
-auto strided(Storage&& storage, const detail::any_integer (&extents)[Rank], const detail::any_integer (&strides)[Rank]) {
-  return detail::view_with_strides("strided", std::forward<Storage>(storage), detail::to_coords(extents), detail::to_coords(strides));
+auto strided(Storage&& storage, const detail::any_integer (&extents)[Rank],
+             const detail::any_integer (&strides)[Rank]) {
+  return detail::view_with_strides("strided", std::forward<Storage>(storage),
+                                   detail::to_coords(extents), detail::to_coords(strides));
 }
 
 /// A matrix as BLAS and Fortran keep it, with `ld` elements from one column to the next.
 template <storage_like Storage>
 auto column_major(Storage&& storage, index_t rows, index_t cols, index_t ld) {
   detail::require(ld >= rows, "column_major", "ld is ", ld, " but a column has ", rows, " rows");
-  return detail::view_with_strides("column_major", std::forward<Storage>(storage), coords<2>{rows, cols}, coords<2>{1, ld});
+  return detail::view_with_strides("column_major", std::forward<Storage>(storage),
+                                   coords<2>{rows, cols}, coords<2>{1, ld});
 }
 
 template <storage_like Storage>

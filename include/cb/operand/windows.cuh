@@ -56,7 +56,8 @@ auto checked_permutation(const char* call, const Node& x, const coords<Node::ran
   coords<Node::rank, int> order{};
   for (int axis = 0; axis < Node::rank; ++axis) {
     order[axis] = checked_axis(call, axes[axis], Node::rank);
-    require(std::count(order.values, order.values + axis, order[axis]) == 0, call, "axis ", order[axis], " is named twice");
+    require(std::count(order.values, order.values + axis, order[axis]) == 0, call, "axis ",
+            order[axis], " is named twice");
   }
   return reorder(x, order);
 }
@@ -75,7 +76,8 @@ auto transposed(X&& x) {
 template <operand_like X, int Rank>
 auto permuted(X&& x, const detail::any_integer (&axes)[Rank]) {
   static_assert(Rank == detail::node_t<X>::rank, "cb: a permutation names each axis once");
-  return detail::checked_permutation("permuted", detail::as_node(std::forward<X>(x)), detail::to_coords(axes));
+  return detail::checked_permutation("permuted", detail::as_node(std::forward<X>(x)),
+                                     detail::to_coords(axes));
 }
 
 /// The part of x whose coordinate along `axis` is in [first, last).
@@ -83,8 +85,8 @@ template <operand_like X>
 auto slice(X&& x, int axis, index_t first, index_t last) {
   const auto all = detail::as_node(std::forward<X>(x));
   axis = detail::checked_axis("slice", axis, all.rank);
-  detail::require(0 <= first && first <= last && last <= all.extent(axis), "slice", "[", first, ", ", last,
-                  ") isn't within axis ", axis, " of ", all.shape());
+  detail::require(0 <= first && first <= last && last <= all.extent(axis), "slice", "[", first,
+                  ", ", last, ") isn't within axis ", axis, " of ", all.shape());
   auto w = detail::whole(all.shape().with(axis, last - first));
   w.origin[axis] = first;
   return all.through(w);
@@ -97,7 +99,8 @@ auto select(X&& x, int axis, index_t i) {
   static_assert(rank >= 2, "cb: select would leave no axis: use cb::slice");
   const auto all = detail::as_node(std::forward<X>(x));
   axis = detail::checked_axis("select", axis, rank);
-  detail::require(0 <= i && i < all.extent(axis), "select", i, " isn't within axis ", axis, " of ", all.shape());
+  detail::require(0 <= i && i < all.extent(axis), "select", i, " isn't within axis ", axis, " of ",
+                  all.shape());
   detail::window<rank - 1> w;
   for (int kept = 0; kept < rank - 1; ++kept) {
     w.walks[kept] = kept < axis ? kept : kept + 1;

@@ -14,9 +14,11 @@
 namespace cb {
 
 struct pipeline_options {
-  std::size_t chunk_bytes = std::size_t{8} << 20;  ///< of the input or the output, whichever is larger
-  int lanes = 0;                                   ///< chunks in flight, each with a stream and a host thread; 0 lets cb pick
-  /// Called on the caller's thread as elements get done, last with `done == total`. To cancel, throw.
+  std::size_t chunk_bytes = std::size_t{8}
+                            << 20;  ///< of the input or the output, whichever is larger
+  int lanes = 0;  ///< chunks in flight, each with a stream and a host thread; 0 lets cb pick
+  /// Called on the caller's thread as elements get done, last with `done == total`. To cancel,
+  /// throw.
   std::function<void(index_t done, index_t total)> progress{};
 };
 
@@ -29,7 +31,8 @@ class crew {
  public:
   crew(index_t total, index_t chunk) : total_(total), chunk_(chunk) {}
 
-  /// For a lane: calls `f(first, count)` on chunks until there are none left, or something has failed.
+  /// For a lane: calls `f(first, count)` on chunks until there are none left, or something has
+  /// failed.
   template <class F>
   void take_chunks(F f) {
     for (std::unique_lock lock(guard_); next_ < total_ && !failure_;) {
@@ -43,7 +46,8 @@ class crew {
     }
   }
 
-  /// Runs `work()` on each lane's thread. Once they have all ended, throws the first error that any met.
+  /// Runs `work()` on each lane's thread. Once they have all ended, throws the first error that any
+  /// met.
   template <class Work>
   void run(const char* call, int lanes, const pipeline_options& options, const Work& work) {
     const int device = current_device(call);

@@ -1,5 +1,5 @@
-// A lane carries one chunk at a time to the device and back, on a stream of its own. Several lanes at once keep
-// the bus busy in both directions, and the device between them.
+// A lane carries one chunk at a time to the device and back, on a stream of its own. Several lanes
+// at once keep the bus busy in both directions, and the device between them.
 #pragma once
 
 #include <cb/operand/leaf.cuh>
@@ -20,7 +20,8 @@ class transfer_lane {
   void drain() const noexcept {
     try {
       wait(ctx_);
-    } catch (const error&) {  // NOLINT(bugprone-empty-catch): the error that led here is already on its way
+    } catch (const error&) {  // NOLINT(bugprone-empty-catch): the error that led here is already on
+                              // its way
     }
   }
 
@@ -29,15 +30,17 @@ class transfer_lane {
   context ctx_;
 };
 
-/// A lane's device buffer for one host array. The copy engines can't reach pageable memory, so that goes by way of
-/// a pinned buffer. With no GPU, the array is used where it is.
+/// A lane's device buffer for one host array. The copy engines can't reach pageable memory, so that
+/// goes by way of a pinned buffer. With no GPU, the array is used where it is.
 template <class T>
 class ferry {
   using element = std::remove_const_t<T>;
 
  public:
-  ferry(const transfer_lane& owner, T* host, index_t chunk) : lane_(owner), host_(host), device_(owner.ctx(), on_gpu ? chunk : 0) {
-    if (kind_of(owner.ctx().call, host) == memory_kind::pageable) staging_.reset(allocate_pinned(owner.ctx().call, bytes(chunk)));
+  ferry(const transfer_lane& owner, T* host, index_t chunk)
+      : lane_(owner), host_(host), device_(owner.ctx(), on_gpu ? chunk : 0) {
+    if (kind_of(owner.ctx().call, host) == memory_kind::pageable)
+      staging_.reset(allocate_pinned(owner.ctx().call, bytes(chunk)));
   }
   ferry(const ferry&) = delete;
   ferry& operator=(const ferry&) = delete;
@@ -50,12 +53,16 @@ class ferry {
 
   void upload(index_t first, index_t count) const {
     if (staging_) std::memcpy(staging_.get(), host_ + first, bytes(count));
-    if (on_gpu) copy_bytes(lane_.ctx(), device_.data(), staging_ ? staging_.get() : static_cast<const void*>(host_ + first), bytes(count));
+    if (on_gpu)
+      copy_bytes(lane_.ctx(), device_.data(),
+                 staging_ ? staging_.get() : static_cast<const void*>(host_ + first), bytes(count));
   }
 
   /// Returns when the chunk is in the host array.
   void download(index_t first, index_t count) const {
-    if (on_gpu) copy_bytes(lane_.ctx(), staging_ ? staging_.get() : host_ + first, device_.data(), bytes(count));
+    if (on_gpu)
+      copy_bytes(lane_.ctx(), staging_ ? staging_.get() : host_ + first, device_.data(),
+                 bytes(count));
     wait(lane_.ctx());
     if (staging_) std::memcpy(static_cast<void*>(host_ + first), staging_.get(), bytes(count));
   }

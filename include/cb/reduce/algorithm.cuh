@@ -11,8 +11,8 @@
 namespace CB_LOCAL cb {
 namespace algorithm {
 
-/// `run(context, x, reducer, out)` stores the finished reduction of `x`, which has any rank and isn't
-/// empty, in `out`, which has rank 1 and one element.
+/// `run(context, x, reducer, out)` stores the finished reduction of `x`, which has any rank and
+/// isn't empty, in `out`, which has rank 1 and one element.
 struct reduce {};
 
 }  // namespace algorithm
@@ -32,7 +32,8 @@ void require_reorderable(const context& ctx, const char* strategy) {
 }
 
 template <class Out, class At, class Reducer, class State>
-CB_HOST_DEVICE void store_result(const Out& out, const At& at, const Reducer& reducer, const State& state) {
+CB_HOST_DEVICE void store_result(const Out& out, const At& at, const Reducer& reducer,
+                                 const State& state) {
   out.store(at, convert<value_t<Out>>(reducer.finish(state)));
 }
 

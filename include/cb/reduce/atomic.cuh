@@ -15,9 +15,11 @@ static __global__ void start_total(flat<X> x, Reducer reducer, State* total) {
 }
 
 template <class X, class Reducer, class State, class Combine>
-static __global__ void reduce_atomic(flat<X> x, Reducer reducer, State* total, Combine combine_into) {
+static __global__ void reduce_atomic(flat<X> x, Reducer reducer, State* total,
+                                     Combine combine_into) {
   running<State> mine;
-  for (const index_t i : grid_stride(x.size() - 1)) mine.add(reducer, reducer.lift(x[i + 1], i + 1));
+  for (const index_t i : grid_stride(x.size() - 1))
+    mine.add(reducer, reducer.lift(x[i + 1], i + 1));
   if (mine.any()) combine_into(*total, mine.total());
 }
 
@@ -38,13 +40,15 @@ struct rung<algorithm::reduce, tag::atomic> {
     require_reorderable<Reducer, X>(ctx, tag::atomic::name);
     const int threads = ctx.threads_or(256);
     // Threads that must retry take time in the square of their number.
-    const index_t contenders = scales_atomically<combiner<Reducer>, state> ? x.size() : lesser(x.size(), 1024);
+    const index_t contenders =
+        scales_atomically<combiner<Reducer>, state> ? x.size() : lesser(x.size(), 1024);
 
     const scratch<state> total(ctx, 1);
     const scratch<unsigned> locks(ctx, combine::lock_count);
     locks.clear(ctx);
     enqueue(ctx, {1, 1}, start_total, flat(x), reducer, total.data());
-    enqueue(ctx, {blocks_to_fill(contenders, threads), threads}, reduce_atomic, flat(x), reducer, total.data(), combine{{reducer}, locks.data()});
+    enqueue(ctx, {blocks_to_fill(contenders, threads), threads}, reduce_atomic, flat(x), reducer,
+            total.data(), combine{{reducer}, locks.data()});
     enqueue(ctx, {1, 1}, finish_total, reducer, total.data(), out);
   }
 };

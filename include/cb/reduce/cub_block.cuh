@@ -1,5 +1,5 @@
-// Most of the work needs no tree at all: each thread first combines its elements of many tiles by itself,
-// and the block climbs one tree at the end, here `cub::BlockReduce`.
+// Most of the work needs no tree at all: each thread first combines its elements of many tiles by
+// itself, and the block climbs one tree at the end, here `cub::BlockReduce`.
 #pragma once
 
 #include <cb/reduce/two_passes.cuh>
@@ -11,8 +11,8 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Combines totals that may be empty. It gives Thrust and CUB the identity and the default constructor
-/// that they ask for.
+/// Combines totals that may be empty. It gives Thrust and CUB the identity and the default
+/// constructor that they ask for.
 template <class Reducer>
 struct running_combiner {
   Reducer reducer;
@@ -35,7 +35,8 @@ static __global__ void __launch_bounds__(Threads) reduce_cub_block(Pass p) {
   for (const index_t tile : p.tiles())
     if (t < p.elements_in(tile)) mine.add(p.reducer, p.lift(tile + t));
 
-  const auto block = block_tree(storage).Reduce(mine, running_combiner<decltype(p.reducer)>{p.reducer});
+  const auto block =
+      block_tree(storage).Reduce(mine, running_combiner<decltype(p.reducer)>{p.reducer});
   if (t == 0) p.deliver(block.total());
 }
 #endif
@@ -50,9 +51,10 @@ struct rung<algorithm::reduce, tag::cub_block> {
     using namespace detail;
     require_reorderable<Reducer, X>(ctx, tag::cub_block::name);
     constexpr int threads = 256;
-    reduce_in_two_passes(ctx, x, reducer, out, threads, [&]<class Pass>(index_t blocks, const Pass& p) {
-      enqueue(ctx, {blocks, threads}, reduce_cub_block<threads, Pass>, p);
-    });
+    reduce_in_two_passes(ctx, x, reducer, out, threads,
+                         [&]<class Pass>(index_t blocks, const Pass& p) {
+                           enqueue(ctx, {blocks, threads}, reduce_cub_block<threads, Pass>, p);
+                         });
   }
 #endif
 };

@@ -1,6 +1,6 @@
-// The tree as one would draw it: neighbours pair up, then neighbouring pairs, and so on, in shared memory.
-// It keeps order. But the working threads lie ever farther apart, so every warp runs every step for
-// the sake of a few lanes.
+// The tree as one would draw it: neighbours pair up, then neighbouring pairs, and so on, in shared
+// memory. It keeps order. But the working threads lie ever farther apart, so every warp runs every
+// step for the sake of a few lanes.
 #pragma once
 
 #include <cb/reduce/two_passes.cuh>
@@ -20,7 +20,8 @@ static __global__ void reduce_divergent_tree(Pass p) {
     if (t < count) tree[t] = p.lift(tile + t);
     __syncthreads();
     for (int gap = 1; gap < count; gap *= 2) {
-      if (t % (2 * gap) == 0 && t + gap < count) tree[t] = p.reducer.combine(tree[t], tree[t + gap]);
+      if (t % (2 * gap) == 0 && t + gap < count)
+        tree[t] = p.reducer.combine(tree[t], tree[t + gap]);
       __syncthreads();
     }
     if (t == 0) block.add(p.reducer, tree[0]);
@@ -37,7 +38,8 @@ struct rung<algorithm::reduce, tag::divergent_tree> {
     using namespace detail;
     const int threads = ctx.threads_or(threads_for_tree<state_t<Reducer, X>>);
     reduce_in_two_passes(ctx, x, reducer, out, threads, [&](index_t blocks, const auto& p) {
-      enqueue(ctx, {blocks, threads, threads * sizeof(state_t<Reducer, X>)}, reduce_divergent_tree, p);
+      enqueue(ctx, {blocks, threads, threads * sizeof(state_t<Reducer, X>)}, reduce_divergent_tree,
+              p);
     });
   }
 };

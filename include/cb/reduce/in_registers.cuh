@@ -5,8 +5,9 @@
 
 namespace cb::detail {
 
-/// Combines `state(First)` to `state(count - 1)`, at most N of them, pairwise and in order. Unlike a running
-/// total, a tree has independent steps, and rounding errors that grow with only the logarithm of N.
+/// Combines `state(First)` to `state(count - 1)`, at most N of them, pairwise and in order. Unlike
+/// a running total, a tree has independent steps, and rounding errors that grow with only the
+/// logarithm of N.
 template <int N, int First = 0, class Reducer, class Get>
 CB_HOST_DEVICE auto pairwise(const Reducer& reducer, const Get& state, int count = First + N) {
   if constexpr (N == 1) {
@@ -14,13 +15,15 @@ CB_HOST_DEVICE auto pairwise(const Reducer& reducer, const Get& state, int count
   } else {
     const auto left = pairwise<N / 2, First>(reducer, state, count);
     if (count <= First + N / 2) return left;
-    return decltype(left)(reducer.combine(left, pairwise<N - N / 2, First + N / 2>(reducer, state, count)));
+    return decltype(left)(
+        reducer.combine(left, pairwise<N - N / 2, First + N / 2>(reducer, state, count)));
   }
 }
 
 /// Reduces a pack whose first element has index `first`.
 template <class Reducer, class T, int N>
-CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_pack(const Reducer& reducer, const pack<T, N>& values, index_t first) {
+CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_pack(const Reducer& reducer,
+                                                       const pack<T, N>& values, index_t first) {
   if constexpr (plain_sum<Reducer> && std::integral<T> && sizeof(T) <= 2) {
     // So few can't overflow 32 bits, and 64-bit additions cost double.
     return static_cast<widened_t<T>>(pairwise<N>(reducer, [&](int i) { return int{values[i]}; }));
@@ -34,10 +37,14 @@ concept finds_position = std::is_arithmetic_v<T> && requires { typename Reducer:
 
 /// Reduces packs whose first elements have the indices `first`, `first + step`, ...
 template <class Reducer, class T, int N, int Count>
-CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_packs(const Reducer& reducer, const pack<pack<T, N>, Count>& packs, index_t first, int step) {
+CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_packs(const Reducer& reducer,
+                                                        const pack<pack<T, N>, Count>& packs,
+                                                        index_t first, int step) {
   if constexpr (finds_position<Reducer, T>) {
-    // Finding the extreme first, and then its place, spares carrying 64-bit indices through the tree.
-    const T best = pairwise<N * Count>(operator_reducer<typename Reducer::extreme_type>{}, [&](int e) { return packs[e / N][e % N]; });
+    // Finding the extreme first, and then its place, spares carrying 64-bit indices through the
+    // tree.
+    const T best = pairwise<N * Count>(operator_reducer<typename Reducer::extreme_type>{},
+                                       [&](int e) { return packs[e / N][e % N]; });
     int place = 0;
     const auto find = [&](auto matches) {
       CB_UNROLL
@@ -47,7 +54,8 @@ CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_packs(const Reducer& reducer, 
     if (is_nan(best)) find([](const T& x) { return is_nan(x); });
     return {best, first + (place / N * step + place % N)};
   } else {
-    return pairwise<Count>(reducer, [&](int k) { return reduce_pack(reducer, packs[k], first + k * step); });
+    return pairwise<Count>(reducer,
+                           [&](int k) { return reduce_pack(reducer, packs[k], first + k * step); });
   }
 }
 

@@ -1,5 +1,5 @@
-// A reduction in one launch. Each block leaves its result in memory and takes a ticket. The block that
-// gets the last ticket knows that all the results are there, and finishes the job.
+// A reduction in one launch. Each block leaves its result in memory and takes a ticket. The block
+// that gets the last ticket knows that all the results are there, and finishes the job.
 #pragma once
 
 #include <cb/reduce/algorithm.cuh>
@@ -24,20 +24,23 @@ struct handover {
       last = taken.fetch_add(1, cuda::std::memory_order_acq_rel) == gridDim.x - 1;
       if (last) taken.store(0, cuda::std::memory_order_relaxed);
     }
-    return __syncthreads_or(last) != 0;
+    return __syncthreads_or(last ? 1 : 0) != 0;
   }
 };
 
-/// Calls `start(handover)`. A small reduction would feel an allocation or a clearing, so it takes what is at hand.
+/// Calls `start(handover)`. A small reduction would feel an allocation or a clearing, so it takes
+/// what is at hand.
 template <class State, class Start>
 void with_handover(const context& ctx, index_t blocks, Start start) {
   if (blocks == 1) return start(handover<State>{});
-  const bool lent = ctx.borrowed != nullptr && ctx.borrowed->buffer != nullptr && blocks * sizeof(State) <= workspace::buffer_bytes;
+  const bool lent = ctx.borrowed != nullptr && ctx.borrowed->buffer != nullptr &&
+                    blocks * sizeof(State) <= workspace::buffer_bytes;
   const scratch<State> partials(ctx, lent ? 0 : blocks);
   unsigned* const kept = counter_of_stream(ctx);
   const scratch<unsigned> fresh(ctx, kept != nullptr ? 0 : 1);
   fresh.clear(ctx);
-  start(handover<State>{lent ? static_cast<State*>(ctx.borrowed->buffer) : partials.data(), kept != nullptr ? kept : fresh.data()});
+  start(handover<State>{lent ? static_cast<State*>(ctx.borrowed->buffer) : partials.data(),
+                        kept != nullptr ? kept : fresh.data()});
 }
 
 /// The most blocks that a one-launch reduction should use, given how many the device holds at once.

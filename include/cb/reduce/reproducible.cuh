@@ -1,7 +1,8 @@
-// Floating-point sums depend on how they are grouped, so this rung fixes the grouping: elements pair
-// with their neighbours, pairs with neighbouring pairs, and so on; one with no right neighbour goes up
-// as it is. Any aligned stretch of 2^k elements is a whole subtree. So threads, warps and blocks may take
-// stretches of any such size, and the bits come out the same on every device. It keeps order, too.
+// Floating-point sums depend on how they are grouped, so this rung fixes the grouping: elements
+// pair with their neighbours, pairs with neighbouring pairs, and so on; one with no right neighbour
+// goes up as it is. Any aligned stretch of 2^k elements is a whole subtree. So threads, warps and
+// blocks may take stretches of any such size, and the bits come out the same on every device. It
+// keeps order, too.
 #pragma once
 
 #include <cb/reduce/tuning.cuh>
@@ -12,25 +13,32 @@ namespace detail {
 
 /// The subtree of `Width * Loads` elements from `first`, or of as many as there are.
 template <int Width, int Loads, class X, class Reducer>
-CB_HOST_DEVICE state_t<Reducer, X> thread_subtree(const X& x, const Reducer& reducer, index_t first, bool packs) {
+CB_HOST_DEVICE state_t<Reducer, X> thread_subtree(const X& x, const Reducer& reducer, index_t first,
+                                                  bool packs) {
   constexpr int items = Width * Loads;
   if (packs && first + items <= x.size()) {
-    const auto values = make_pack<pack<value_t<X>, Width>, Loads>([&](int k) { return x.template load<Width>(first + k * Width); });
+    const auto values = make_pack<pack<value_t<X>, Width>, Loads>(
+        [&](int k) { return x.template load<Width>(first + k * Width); });
     return reduce_packs(reducer, values, first, Width);
   }
   const auto lift = [&](int k) { return reducer.lift(x[first + k], first + k); };
-  return first + items <= x.size() ? pairwise<items>(reducer, lift) : pairwise<items>(reducer, lift, static_cast<int>(x.size() - first));
+  return first + items <= x.size()
+             ? pairwise<items>(reducer, lift)
+             : pairwise<items>(reducer, lift, static_cast<int>(x.size() - first));
 }
 
 /// How many pieces of `size` from `first` hold something, up to `most`.
 __device__ inline int pieces_from(index_t first, index_t n, index_t size, int most) {
-  return first + (most - 1) * size < n ? most : static_cast<int>(greater(ceil_div(n - first, size), 0));
+  return first + (most - 1) * size < n ? most
+                                       : static_cast<int>(greater(ceil_div(n - first, size), 0));
 }
 
-/// Leaves in thread 0 the subtree of `Threads * Width * Loads * rounds` elements from `first`. Each warp takes
-/// `rounds` stretches in turn, a power of two up to 32, and lane r keeps the result of round r.
+/// Leaves in thread 0 the subtree of `Threads * Width * Loads * rounds` elements from `first`. Each
+/// warp takes `rounds` stretches in turn, a power of two up to 32, and lane r keeps the result of
+/// round r.
 template <int Width, int Threads, int Loads, class X, class Reducer>
-__device__ state_t<Reducer, X> block_subtree(const X& x, const Reducer& reducer, index_t first, int rounds, bool packs) {
+__device__ state_t<Reducer, X> block_subtree(const X& x, const Reducer& reducer, index_t first,
+                                             int rounds, bool packs) {
   using state = state_t<Reducer, X>;
   constexpr index_t items = index_t{Width} * Loads, stretch = items * warp_size;
   constexpr int warps = Threads / warp_size;
@@ -44,24 +52,29 @@ __device__ state_t<Reducer, X> block_subtree(const X& x, const Reducer& reducer,
   for (int round = 0; round < my_rounds; ++round) {
     const index_t start = warp_first + round * stretch;
     const int lanes = pieces_from(start, x.size(), items, warp_size);
-    const state mine = thread_subtree<Width, Loads>(x, reducer, start + lesser(lane(), lanes - 1) * items, packs);
+    const state mine =
+        thread_subtree<Width, Loads>(x, reducer, start + lesser(lane(), lanes - 1) * items, packs);
     const state whole = shuffle_from(reduce_lanes(mine, combine, lanes), 0);
     if (lane() == round) kept.add(reducer, whole);
   }
   const state of_rounds = reduce_lanes(kept.total(), combine, my_rounds, rounds);
   if (lane() == 0) of_warp[warp] = of_rounds;
   __syncthreads();
-  const state total = reduce_lanes(of_warp[lane() % warps], combine, pieces_from(first, x.size(), stretch * rounds, warps), warps);
+  const state total = reduce_lanes(of_warp[lane() % warps], combine,
+                                   pieces_from(first, x.size(), stretch * rounds, warps), warps);
   __syncthreads();
   return total;
 }
 
 template <int Width, int Threads, int Loads, class X, class Reducer, class Out>
-static __global__ void __launch_bounds__(Threads) reduce_reproducible(flat<X> x, Reducer reducer, Out out, handover<state_t<Reducer, X>> blocks, int rounds, bool packs) {
+static __global__ void __launch_bounds__(Threads)
+    reduce_reproducible(flat<X> x, Reducer reducer, Out out, handover<state_t<Reducer, X>> blocks,
+                        int rounds, bool packs) {
   using state = state_t<Reducer, X>;
   static_assert(sizeof(state) <= 1024, "cb: a reduction's state must fit in 1 KiB");
   constexpr index_t tile = index_t{Threads} * Width * Loads;
-  state total = block_subtree<Width, Threads, Loads>(x, reducer, blockIdx.x * tile * rounds, rounds, packs);
+  state total =
+      block_subtree<Width, Threads, Loads>(x, reducer, blockIdx.x * tile * rounds, rounds, packs);
   if (gridDim.x > 1 && !blocks.is_last_with(total)) return;
 
   // The last block climbs the rest of the tree, writing each level over the one before.
@@ -69,7 +82,8 @@ static __global__ void __launch_bounds__(Threads) reduce_reproducible(flat<X> x,
   constexpr index_t span = index_t{Threads} * loads * final_rounds;
   for (index_t count = gridDim.x; count > 1; count = ceil_div(count, span)) {
     for (index_t first = 0; first < count; first += span) {
-      total = block_subtree<1, Threads, loads>(partial_states<state>{blocks.partials, count}, resume(reducer), first, final_rounds, true);
+      total = block_subtree<1, Threads, loads>(partial_states<state>{blocks.partials, count},
+                                               resume(reducer), first, final_rounds, true);
       if (threadIdx.x == 0) blocks.partials[first / span] = total;
     }
     __syncthreads();
@@ -81,13 +95,18 @@ template <reduce_tuning Tuning, class X, class Reducer, class Out>
 void reduce_as_one_tree(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
   using state = state_t<Reducer, X>;
   constexpr int width = pack_width<X>;
-  constexpr int loads = lesser(loads_for(Tuning, width, X::widest_element, sizeof(state)), 32 / width);
+  constexpr int loads =
+      lesser(loads_for(Tuning, width, X::widest_element, sizeof(state)), 32 / width);
   const index_t tiles = ceil_div(x.size(), Tuning.threads * loads * width);
-  const index_t rounds = lesser(power_of_two_above(ceil_div(tiles, most_blocks<state>(resident_threads() / Tuning.threads, Tuning.waves))), warp_size);
+  const index_t rounds =
+      lesser(power_of_two_above(ceil_div(
+                 tiles, most_blocks<state>(resident_threads() / Tuning.threads, Tuning.waves))),
+             warp_size);
   const index_t blocks = ceil_div(tiles, rounds);
   with_handover<state>(ctx, blocks, [&](const handover<state>& meeting) {
-    enqueue(ctx, {blocks, Tuning.threads}, reduce_reproducible<width, Tuning.threads, loads, X, Reducer, Out>, flat(x), reducer, out, meeting,
-            static_cast<int>(rounds), packable_flat<width>(x));
+    enqueue(ctx, {blocks, Tuning.threads},
+            reduce_reproducible<width, Tuning.threads, loads, X, Reducer, Out>, flat(x), reducer,
+            out, meeting, static_cast<int>(rounds), packable_flat<width>(x));
   });
 }
 
@@ -98,7 +117,8 @@ struct rung<algorithm::reduce, tag::reproducible> {
   template <class X, class Reducer, class Out>
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
     using namespace detail;
-    reduce_as_one_tree<reduce_in_order>(ctx, x.through(merged_axes(row_major_order<X::rank>(), no_axis, x)), reducer, out);
+    reduce_as_one_tree<reduce_in_order>(
+        ctx, x.through(merged_axes(row_major_order<X::rank>(), no_axis, x)), reducer, out);
   }
 };
 

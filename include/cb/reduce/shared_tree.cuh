@@ -1,5 +1,6 @@
-// Each step folds the upper half of the tile onto the lower. The working threads stay together, so whole
-// warps drop out, and their accesses fall in different banks. The price: elements meet out of order.
+// Each step folds the upper half of the tile onto the lower. The working threads stay together, so
+// whole warps drop out, and their accesses fall in different banks. The price: elements meet out of
+// order.
 #pragma once
 
 #include <cb/reduce/two_passes.cuh>

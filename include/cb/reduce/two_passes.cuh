@@ -24,7 +24,9 @@ struct pass {
     const index_t first = blockIdx.x * stretch;
     return {first, lesser(first + stretch, x.size()), blockDim.x};
   }
-  __device__ int elements_in(index_t tile) const { return static_cast<int>(lesser(x.size() - tile, blockDim.x)); }
+  __device__ int elements_in(index_t tile) const {
+    return static_cast<int>(lesser(x.size() - tile, blockDim.x));
+  }
 
   __device__ state lift(index_t i) const { return reducer.lift(x[i], i); }
 
@@ -40,21 +42,25 @@ struct pass {
 
 /// `start(blocks, pass)` enqueues the rung's kernel.
 template <class X, class Reducer, class Out, class Start>
-void reduce_in_two_passes(const context& ctx, const X& x, const Reducer& reducer, const Out& out, int threads, Start start) {
+void reduce_in_two_passes(const context& ctx, const X& x, const Reducer& reducer, const Out& out,
+                          int threads, Start start) {
   using state = state_t<Reducer, X>;
-  const index_t stretch = round_up(ceil_div(x.size(), lesser(blocks_to_fill(x.size(), threads), 4096)), threads);
+  const index_t stretch =
+      round_up(ceil_div(x.size(), lesser(blocks_to_fill(x.size(), threads), 4096)), threads);
   const index_t blocks = ceil_div(x.size(), stretch);
   const scratch<state> partials(ctx, blocks > 1 ? blocks : 0);
   start(blocks, pass<X, Reducer, Out>{flat(x), reducer, out, partials.data(), stretch});
   if (blocks == 1) return;
 
   const auto states = row_major(partials.data(), coords<1>{blocks});
-  start(1, pass<tensor_view<state, 1>, resumed<Reducer>, Out>{flat(states), {reducer}, out, nullptr, round_up(blocks, threads)});
+  start(1, pass<tensor_view<state, 1>, resumed<Reducer>, Out>{
+               flat(states), {reducer}, out, nullptr, round_up(blocks, threads)});
 }
 
 /// The usual block size, less where a state for each thread would overflow shared memory.
 template <class State>
-inline constexpr int threads_for_tree = lesser(256, items_within(default_shared_limit, sizeof(State)));
+inline constexpr int threads_for_tree =
+    lesser(256, items_within(default_shared_limit, sizeof(State)));
 
 }  // namespace detail
 }  // namespace cb

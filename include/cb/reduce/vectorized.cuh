@@ -9,21 +9,26 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Leaves in thread 0 the reduction of the tiles `block`, `block + blocks`, ..., of which there is one at least.
+/// Leaves in thread 0 the reduction of the tiles `block`, `block + blocks`, ..., of which there is
+/// one at least.
 template <int Width, int Threads, int Loads, class X, class Reducer>
-__device__ state_t<Reducer, X> reduce_tiles(const X& x, const Reducer& reducer, index_t block, index_t blocks) {
+__device__ state_t<Reducer, X> reduce_tiles(const X& x, const Reducer& reducer, index_t block,
+                                            index_t blocks) {
   constexpr index_t step = index_t{Threads} * Width, tile = Loads * step;
   running<state_t<Reducer, X>> mine;
 
   index_t start = block * tile;
   for (; start + tile <= x.size(); start += blocks * tile) {
     const index_t first = start + index_t{thread_x()} * Width;
-    const auto packs = make_pack<pack<value_t<X>, Width>, Loads>([&](int k) { return x.template load<Width>(first + k * step); });
+    const auto packs = make_pack<pack<value_t<X>, Width>, Loads>(
+        [&](int k) { return x.template load<Width>(first + k * step); });
     mine.add(reducer, reduce_packs(reducer, packs, first, int{step}));
   }
-  for (const index_t i : stepping(start + thread_x(), x.size(), Threads)) mine.add(reducer, reducer.lift(x[i], i));
+  for (const index_t i : stepping(start + thread_x(), x.size(), Threads))
+    mine.add(reducer, reducer.lift(x[i], i));
 
-  return reduce_threads(mine.total(), combiner_of(reducer), static_cast<int>(lesser(x.size() - block * tile, Threads)));
+  return reduce_threads(mine.total(), combiner_of(reducer),
+                        static_cast<int>(lesser(x.size() - block * tile, Threads)));
 }
 
 /// The blocks' results, as `reduce_tiles` reads them.
@@ -42,12 +47,14 @@ struct partial_states {
 };
 
 template <int Width, int Threads, int Loads, class X, class Reducer, class Out>
-static __global__ void __launch_bounds__(Threads) reduce_vectorized(flat<X> x, Reducer reducer, Out out, handover<state_t<Reducer, X>> blocks) {
+static __global__ void __launch_bounds__(Threads)
+    reduce_vectorized(flat<X> x, Reducer reducer, Out out, handover<state_t<Reducer, X>> blocks) {
   using state = state_t<Reducer, X>;
   state total = reduce_tiles<Width, Threads, Loads>(x, reducer, blockIdx.x, gridDim.x);
   if (gridDim.x > 1) {
     if (!blocks.is_last_with(total)) return;
-    total = reduce_tiles<1, Threads, (sizeof(state) <= 16 ? 4 : 1)>(partial_states<state>{blocks.partials, gridDim.x}, resume(reducer), 0, 1);
+    total = reduce_tiles<1, Threads, (sizeof(state) <= 16 ? 4 : 1)>(
+        partial_states<state>{blocks.partials, gridDim.x}, resume(reducer), 0, 1);
   }
   if (threadIdx.x == 0) store_result(out, coords<1>{0}, reducer, total);
 }
@@ -58,7 +65,10 @@ void reduce_in_packs(const context& ctx, const X& x, const Reducer& reducer, con
   constexpr int loads = loads_for(Tuning, Width, X::widest_element, sizeof(state));
   const auto kernel = reduce_vectorized<Width, Tuning.threads, loads, X, Reducer, Out>;
   const index_t tiles = ceil_div(x.size(), Tuning.threads * loads * Width);
-  const index_t blocks = tiles == 1 ? 1 : lesser(tiles, most_blocks<state>(resident_blocks(kernel, Tuning.threads), Tuning.waves));
+  const index_t blocks =
+      tiles == 1 ? 1
+                 : lesser(tiles, most_blocks<state>(resident_blocks(kernel, Tuning.threads),
+                                                    Tuning.waves));
   with_handover<state>(ctx, blocks, [&](const handover<state>& meeting) {
     enqueue(ctx, {blocks, Tuning.threads}, kernel, flat(x), reducer, out, meeting);
   });

@@ -1,5 +1,5 @@
-// The lanes of a warp can read each other's registers, so five levels of the tree need no shared memory
-// and no barrier. Only one value for each warp goes through memory: see `simt/block.cuh`.
+// The lanes of a warp can read each other's registers, so five levels of the tree need no shared
+// memory and no barrier. Only one value for each warp goes through memory: see `simt/block.cuh`.
 #pragma once
 
 #include <cb/reduce/two_passes.cuh>
@@ -14,7 +14,8 @@ static __global__ void reduce_warp_shuffle(Pass p) {
 
   for (const index_t tile : p.tiles()) {
     const int count = p.elements_in(tile);
-    const auto mine = p.lift(tile + lesser(t, count - 1));  // beyond `count`, held but never combined
+    // Threads beyond `count` hold a copy, which is never combined.
+    const auto mine = p.lift(tile + lesser(t, count - 1));
     const auto total = reduce_threads(mine, combiner_of(p.reducer), count);
     if (t == 0) block.add(p.reducer, total);
   }

@@ -7,8 +7,8 @@
 namespace CB_LOCAL cb {
 namespace algorithm {
 
-/// `run(context, x, reducer, out)` reduces the last axis of `x`, which isn't empty. `out` has the same
-/// rank, at least 2, with 1 for its last extent.
+/// `run(context, x, reducer, out)` reduces the last axis of `x`, which isn't empty. `out` has the
+/// same rank, at least 2, with 1 for its last extent.
 struct reduce_axis {};
 
 }  // namespace algorithm
@@ -22,17 +22,22 @@ struct axis_results {
   tensor_view<State, Out::rank> partials;  // null if there is one part
 
   template <class Reducer>
-  __device__ void deliver(const coords<Out::rank>& at, const Reducer& reducer, const State& total) const {
+  __device__ void deliver(const coords<Out::rank>& at, const Reducer& reducer,
+                          const State& total) const {
     if (partials.data() == nullptr) {
       store_result(out, at, reducer, total);
     } else {
-      partials[at] = total; } }
+      partials[at] = total;
+    }
+  }
 
   /// Neighbours along the last axis, which must be `packable` where they go.
   template <class Reducer, int N>
-  __device__ void deliver(const coords<Out::rank>& at, const Reducer& reducer, const pack<State, N>& totals) const {
+  __device__ void deliver(const coords<Out::rank>& at, const Reducer& reducer,
+                          const pack<State, N>& totals) const {
     if (partials.data() == nullptr) {
-      out.store(at, make_pack<value_t<Out>, N>([&](int i) { return convert<value_t<Out>>(reducer.finish(totals[i])); }));
+      out.store(at, make_pack<value_t<Out>, N>(
+                        [&](int i) { return convert<value_t<Out>>(reducer.finish(totals[i])); }));
     } else {
       partials.store(at, totals);
     }

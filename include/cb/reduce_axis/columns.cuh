@@ -1,5 +1,5 @@
-// Reducing an axis that isn't the fastest in memory; here it comes first. Each thread walks down a few
-// columns with a total for each, so loads coalesce and threads never meet. If that makes too
+// Reducing an axis that isn't the fastest in memory; here it comes first. Each thread walks down a
+// few columns with a total for each, so loads coalesce and threads never meet. If that makes too
 // few threads, the rows are dealt into parts, whose totals form a shorter matrix to reduce in turn.
 #pragma once
 
@@ -14,23 +14,29 @@ template <int Rank>
 struct column_parts {
   unravel<Rank> place;  // of a task: its part, ..., its place across the columns
   index_t tasks;
-  index_t spacing, step, length;  // part p has the rows p * spacing + k * step, for k below `length`
+  // Part p has the rows p * spacing + k * step, for k below `length`.
+  index_t spacing, step, length;
   bool stores_packs;
 };
 
 /// A thread's columns are one pack if `Packs`. Otherwise they lie a row of threads apart.
 template <int Width, bool Packs, class X, class Reducer, class Results>
-static __global__ void __launch_bounds__(axis_threads) reduce_columns(X x, Reducer reducer, Results results, column_parts<X::rank> parts) {
+static __global__ void __launch_bounds__(axis_threads)
+    reduce_columns(X x, Reducer reducer, Results results, column_parts<X::rank> parts) {
   using state = state_t<Reducer, X>;
   constexpr int loads = axis_loads<state>, last = X::rank - 1;
   if (thread_in_grid() >= parts.tasks) return;
   const auto at = parts.place(thread_in_grid());
-  const auto column = [&](int c) { return Packs ? at[last] * Width + c : at[last] + c * ceil_div(x.extent(last), Width); };
+  const auto column = [&](int c) {
+    return Packs ? at[last] * Width + c : at[last] + c * ceil_div(x.extent(last), Width);
+  };
   const auto load = [&](index_t row) {
     if constexpr (Packs) {
       return x.template load<Width>(at.with(0, row).with(last, column(0)));
     } else {
-      return make_pack<value_t<X>, Width>([&](int c) { return x[at.with(0, row).with(last, lesser(column(c), x.extent(last) - 1))]; });
+      return make_pack<value_t<X>, Width>([&](int c) {
+        return x[at.with(0, row).with(last, lesser(column(c), x.extent(last) - 1))];
+      });
     }
   };
 
@@ -38,10 +44,13 @@ static __global__ void __launch_bounds__(axis_threads) reduce_columns(X x, Reduc
   index_t row = at[0] * parts.spacing;
   const index_t end = lesser(row + parts.length * parts.step, x.extent(0));
   const auto add_rows = [&]<int Count>(std::integral_constant<int, Count> /*count*/) {
-    const auto packs = make_pack<pack<value_t<X>, Width>, Count>([&](int k) { return load(row + k * parts.step); });
+    const auto packs = make_pack<pack<value_t<X>, Width>, Count>(
+        [&](int k) { return load(row + k * parts.step); });
     CB_UNROLL
     for (int c = 0; c < Width; ++c)
-      sums[c].add(reducer, pairwise<Count>(reducer, [&](int k) { return reducer.lift(packs[k][c], row + k * parts.step); }));
+      sums[c].add(reducer, pairwise<Count>(reducer, [&](int k) {
+                    return reducer.lift(packs[k][c], row + k * parts.step);
+                  }));
     row += Count * parts.step;
   };
   while (row + (loads - 1) * parts.step < end) add_rows(std::integral_constant<int, loads>{});
@@ -50,48 +59,69 @@ static __global__ void __launch_bounds__(axis_threads) reduce_columns(X x, Reduc
   if (row < end) add_rows(std::integral_constant<int, 1>{});
 
   if (Packs && parts.stores_packs)
-    return results.deliver(at.with(last, column(0)), reducer, make_pack<state, Width>([&](int c) { return sums[c].total(); }));
+    return results.deliver(at.with(last, column(0)), reducer,
+                           make_pack<state, Width>([&](int c) { return sums[c].total(); }));
   CB_UNROLL
   for (int c = 0; c < Width; ++c)
-    if (column(c) < x.extent(last)) results.deliver(at.with(last, column(c)), reducer, sums[c].total());
+    if (column(c) < x.extent(last))
+      results.deliver(at.with(last, column(c)), reducer, sums[c].total());
 }
 
-template <bool Packs, class X, class Reducer, class Out> void reduce_columns_in_parts(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {  // NOLINT(misc-no-recursion)
+template <int Width, bool Packs, class X, class Reducer, class Out>
+void reduce_columns_in_parts(const context& ctx, const X& x, const Reducer& reducer,
+                             const Out& out) {
   using state = state_t<Reducer, X>;
   using results = axis_results<state, Out>;
-  constexpr int width = Packs ? axis_width<X> : lesser(axis_width<X>, 4), last = X::rank - 1;
+  constexpr int last = X::rank - 1;
   constexpr index_t shortest_part = 32;
-  const auto kernel = reduce_columns<width, Packs, X, Reducer, results>;
-  // All threads have the same work, so a few more than run at once would leave the device nearly idle for as long again.
+  const auto kernel = reduce_columns<Width, Packs, X, Reducer, results>;
+  // All threads have the same work, so a few more than run at once would leave the device nearly
+  // idle for as long again.
   const index_t resident = resident_blocks(kernel, axis_threads) * axis_threads;
-  const auto threads_for_part = out.shape().with(last, ceil_div(x.extent(last), width));
+  const auto threads_for_part = out.shape().with(last, ceil_div(x.extent(last), Width));
   const index_t rows = x.extent(0);
   const index_t in_part = threads_for_part.product();
- const index_t wanted = lesser(in_part > resident && in_part < 2 * resident ? 2 : resident / in_part, affordable_parts<state>(x, out.size()));
-  const index_t length = ceil_div(rows, clamp(rows / shortest_part, 1, greater(wanted, 1))), count = ceil_div(rows, length);
+  const index_t wanted =
+      lesser(in_part > resident && in_part < 2 * resident ? 2 : resident / in_part,
+             affordable_parts<state>(x, out.size()));
+  const index_t length = ceil_div(rows, clamp(rows / shortest_part, 1, greater(wanted, 1))),
+                count = ceil_div(rows, length);
 
   const scratch<state> partials(ctx, count > 1 ? count * out.size() : 0);
   const results to{out, row_major(partials.data(), out.shape().with(0, count))};
   // Dealing the rows out in turn has a warp read neighbouring ones, but gives up their order.
   constexpr bool dealt = reorderable<Reducer, X>;
   const auto tasks = threads_for_part.with(0, count);
-  const column_parts<X::rank> parts{unravel(tasks), tasks.product(), dealt ? 1 : length, dealt ? count : 1, length,
-                                    count > 1 ? packable<width>(to.partials) : packable<width>(out)};
+  const column_parts<X::rank> parts{
+      unravel(tasks),
+      tasks.product(),
+      dealt ? 1 : length,
+      dealt ? count : 1,
+      length,
+      count > 1 ? packable<Width>(to.partials) : packable<Width>(out)};
   enqueue(ctx, {ceil_div(parts.tasks, axis_threads), axis_threads}, kernel, x, reducer, to, parts);
   if (count == 1) return;
 
-  // The partial totals are still in the L2 cache, so long columns of them are quickest read as rows, by whole warps.
+  // The partial totals are still in the L2 cache, so long columns of them are quickest read as
+  // rows, by whole warps.
   if (count > 2 * shortest_part) {
-    reduce_rows_in_parts<1>(ctx, move_axis(to.partials, 0, last), resume(reducer), move_axis(out, 0, last));
+    reduce_rows_in_parts<1>(ctx, move_axis(to.partials, 0, last), resume(reducer),
+                            move_axis(out, 0, last));
   } else {
-    reduce_columns_in_parts<false>(ctx, to.partials, resume(reducer), out);
+    reduce_columns_in_parts<2, false>(ctx, to.partials, resume(reducer), out);
   }
 }
 
 template <class X, class Reducer, class Out>
 void reduce_down_columns(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
-  if (all_packs<axis_width<X>>(x)) return reduce_columns_in_parts<true>(ctx, x, reducer, out);
-  reduce_columns_in_parts<false>(ctx, x, reducer, out);
+  constexpr int width = axis_width<X>;
+  if (all_packs<width>(x)) return reduce_columns_in_parts<width, true>(ctx, x, reducer, out);
+  // Four columns a thread keep more in flight, but with a row of one or two warps they cut its
+  // reads into short pieces.
+  const index_t columns = x.extent(X::rank - 1);
+  if (columns > warp_size && columns < 8 * warp_size)
+    return reduce_columns_in_parts<lesser(width, 2), false>(ctx, x, reducer, out);
+  reduce_columns_in_parts<lesser(width, 4), false>(ctx, x, reducer, out);
 }
 
 }  // namespace detail

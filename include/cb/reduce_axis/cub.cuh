@@ -18,18 +18,22 @@ struct rung<algorithm::reduce_axis, tag::cub> {
     using namespace detail;
     require_reorderable<Reducer, X>(ctx, tag::cub::name);
     const index_t length = x.extent(X::rank - 1);
-    ctx.supports(greater(length, out.size()) <= INT32_MAX, "via::cub takes under 2^31 rows of under 2^31, not ", out.size(), " of ", length);
-    as_vendor_reduction(x, reducer, length, [&]<class Total>(auto first, auto op, Total zero, auto finish) {
-      const auto results = output_iterator<Total>(out, finish);
-      with_cub(ctx, [&](void* storage, std::size_t& bytes) {
+    ctx.supports(greater(length, out.size()) <= INT32_MAX,
+                 "via::cub takes under 2^31 rows of under 2^31, not ", out.size(), " of ", length);
+    as_vendor_reduction(
+        x, reducer, length, [&]<class Total>(auto first, auto op, Total zero, auto finish) {
+          const auto results = output_iterator<Total>(out, finish);
+          with_cub(ctx, [&](void* storage, std::size_t& bytes) {
 #if CUB_VERSION >= 300100
-        return cub::DeviceSegmentedReduce::Reduce(storage, bytes, first, results, out.size(), static_cast<int>(length), op, zero, ctx.stream);
+            return cub::DeviceSegmentedReduce::Reduce(storage, bytes, first, results, out.size(),
+                                                      static_cast<int>(length), op, zero,
+                                                      ctx.stream);
 #else
         const auto starts = leaf<counter, 1>({}, {out.size() + 1}, {length}).begin();
         return cub::DeviceSegmentedReduce::Reduce(storage, bytes, first, results, static_cast<int>(out.size()), starts, starts + 1, op, zero, ctx.stream);
 #endif
-      });
-    });
+          });
+        });
   }
 #endif
 };

@@ -12,12 +12,14 @@ void reduce_rows_on_host(const X& x, const Reducer& reducer, const Out& out) {
   const unravel row_at(out.shape());
   const index_t length = x.extent(X::rank - 1);
   if (out.size() < 16) {  // too few to share out, so the threads share each one
-    for (index_t r = 0; r < out.size(); ++r) store_result(out, row_at(r), reducer, reduce_on_host(row_of<X>{x, row_at(r)}, reducer));
+    for (index_t r = 0; r < out.size(); ++r)
+      store_result(out, row_at(r), reducer, reduce_on_host(row_of<X>{x, row_at(r)}, reducer));
     return;
   }
   parallel_chunks(out.size(), ceil_div<index_t>(1 << 14, length), [&](index_t first, index_t last) {
     for (index_t r = first; r < last; ++r)
-      store_result(out, row_at(r), reducer, reduce_stretch(row_of<X>{x, row_at(r)}, reducer, 0, power_of_two_above(length)));
+      store_result(out, row_at(r), reducer,
+                   reduce_stretch(row_of<X>{x, row_at(r)}, reducer, 0, power_of_two_above(length)));
   });
 }
 
@@ -36,7 +38,9 @@ void reduce_columns_on_host(const X& x, const Reducer& reducer, const Out& out) 
     using totals = pack<state, strip>;
     const auto reduce_band = [&](index_t top) {
       totals sums;
-      const auto lift = [&](index_t i, int c) { return reducer.lift(x[at.with(across, left + c).with(along, i)], i); };
+      const auto lift = [&](index_t i, int c) {
+        return reducer.lift(x[at.with(across, left + c).with(along, i)], i);
+      };
       for (int c = 0; c < columns; ++c) sums.set(c, lift(top, c));
       for (index_t i = top + 1; i < lesser(top + band, length); ++i)
         for (int c = 0; c < columns; ++c) sums.set(c, reducer.combine(sums[c], lift(i, c)));
@@ -52,7 +56,8 @@ void reduce_columns_on_host(const X& x, const Reducer& reducer, const Out& out) 
     } by_column{reducer, columns};
 
     const totals sums = climb<band>(by_column, reduce_band, 0, power_of_two_above(length), length);
-    for (int c = 0; c < columns; ++c) store_result(out, at.with(across, left + c), reducer, sums[c]);
+    for (int c = 0; c < columns; ++c)
+      store_result(out, at.with(across, left + c), reducer, sums[c]);
   });
 }
 

@@ -1,5 +1,5 @@
-// One thread for each result, walking the axis alone. For the columns of a wide matrix that coalesces.
-// For rows it doesn't, and a few long rows leave the device idle.
+// One thread for each result, walking the axis alone. For the columns of a wide matrix that
+// coalesces. For rows it doesn't, and a few long rows leave the device idle.
 #pragma once
 
 #include <cb/reduce_axis/algorithm.cuh>
@@ -25,7 +25,8 @@ struct rung<algorithm::reduce_axis, tag::naive> {
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
-    enqueue(ctx, {blocks_to_fill(out.size(), threads), threads}, reduce_axis_naive, x, reducer, out, unravel<X::rank>(out.shape()));
+    enqueue(ctx, {blocks_to_fill(out.size(), threads), threads}, reduce_axis_naive, x, reducer, out,
+            unravel<X::rank>(out.shape()));
   }
 };
 

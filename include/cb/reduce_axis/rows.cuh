@@ -1,5 +1,6 @@
-// Reducing the axis that is fastest in memory. A team of lanes takes each row, just wide enough for it,
-// and each lane has several loads in flight: from several rows if they are short, else from one.
+// Reducing the axis that is fastest in memory. A team of lanes takes each row, just wide enough for
+// it, and each lane has several loads in flight: from several rows if they are short, else from
+// one.
 #pragma once
 
 #include <cb/reduce_axis/algorithm.cuh>
@@ -19,30 +20,40 @@ struct row_teams {
   __device__ int rank_in_team() const { return thread_x() & (lanes() - 1); }
 };
 
-inline int log_team_for(index_t loads) { return std::countr_zero(static_cast<std::uint64_t>(lesser(power_of_two_above(loads), warp_size))); }
+inline int log_team_for(index_t loads) {
+  return std::countr_zero(static_cast<std::uint64_t>(lesser(power_of_two_above(loads), warp_size)));
+}
 
 /// For rows of at most one whole pack for each lane of a warp.
 template <int Width, class X, class Reducer, class Out>
-static __global__ void __launch_bounds__(axis_threads) reduce_short_rows(X x, Reducer reducer, Out out, row_teams<X::rank> teams) {
+static __global__ void __launch_bounds__(axis_threads)
+    reduce_short_rows(X x, Reducer reducer, Out out, row_teams<X::rank> teams) {
   constexpr int rows = axis_loads<state_t<Reducer, X>>, last = X::rank - 1;
   const int packs_in_row = static_cast<int>(x.extent(last)) / Width;
   const int first = lesser(teams.rank_in_team(), packs_in_row - 1) * Width;
   const int step = axis_threads >> teams.log_lanes;
   const index_t first_row = index_t{blockIdx.x} * rows * step + (thread_x() >> teams.log_lanes);
-  const auto place = [&](int k) { return teams.place(lesser(first_row + k * step, teams.tasks - 1)).with(last, 0); };
+  const auto place = [&](int k) {
+    return teams.place(lesser(first_row + k * step, teams.tasks - 1)).with(last, 0);
+  };
 
-  const auto packs = make_pack<pack<value_t<X>, Width>, rows>([&](int k) { return x.template load<Width>(place(k).with(last, first)); });
+  const auto packs = make_pack<pack<value_t<X>, Width>, rows>(
+      [&](int k) { return x.template load<Width>(place(k).with(last, first)); });
   CB_UNROLL
   for (int k = 0; k < rows; ++k) {
-    const auto total = reduce_lanes(reduce_pack(reducer, packs[k], first), combiner_of(reducer), packs_in_row, teams.lanes());
-    if (teams.rank_in_team() == 0 && first_row + k * step < teams.tasks) store_result(out, place(k), reducer, total);
+    const auto total = reduce_lanes(reduce_pack(reducer, packs[k], first), combiner_of(reducer),
+                                    packs_in_row, teams.lanes());
+    if (teams.rank_in_team() == 0 && first_row + k * step < teams.tasks)
+      store_result(out, place(k), reducer, total);
   }
 }
 
-/// A team sweeps its part of a row, `Loads` packs a lane at a time. They alternate between the lanes, which
-/// coalesces best, unless order must be kept; then the rows must be whole packs.
+/// A team sweeps its part of a row, `Loads` packs a lane at a time. They alternate between the
+/// lanes, which coalesces best, unless order must be kept; then the rows must be whole packs.
 template <int Width, int Loads, class X, class Reducer, class Results>
-static __global__ void __launch_bounds__(axis_threads) reduce_long_rows(X x, Reducer reducer, Results results, row_teams<X::rank> teams, pack_phase<Width, X::rank> phase) {
+static __global__ void __launch_bounds__(axis_threads)
+    reduce_long_rows(X x, Reducer reducer, Results results, row_teams<X::rank> teams,
+                     pack_phase<Width, X::rank> phase) {
   using state = state_t<Reducer, X>;
   constexpr bool any_order = reorderable<Reducer, X>;
   constexpr int log_lane_span = log2_of(any_order ? Width : Width * Loads);
@@ -51,12 +62,15 @@ static __global__ void __launch_bounds__(axis_threads) reduce_long_rows(X x, Red
   const int head = phase.head(row.at), tail = static_cast<int>(row.size() - head) & (Width - 1);
   const index_t part = row.at[X::rank - 1], begin = head + part * teams.part_length;
   const index_t end = part == teams.parts - 1 ? row.size() - tail : begin + teams.part_length;
-  const int sweep = Width * Loads << teams.log_lanes, offset = teams.rank_in_team() << log_lane_span;
+  const int sweep = Width * Loads << teams.log_lanes, offset = teams.rank_in_team()
+                                                               << log_lane_span;
   const int step = any_order ? Width << teams.log_lanes : Width;
 
   running<state> sum;
   const auto across_team = [&](const state& mine, int elements) {
-    return reduce_lanes(mine, combiner_of(reducer), lesser(ceil_div(elements, 1 << log_lane_span), teams.lanes()), teams.lanes());
+    return reduce_lanes(mine, combiner_of(reducer),
+                        lesser(ceil_div(elements, 1 << log_lane_span), teams.lanes()),
+                        teams.lanes());
   };
   const auto add = [&](const state& mine, int elements) {
     if constexpr (any_order) {
@@ -67,19 +81,25 @@ static __global__ void __launch_bounds__(axis_threads) reduce_long_rows(X x, Red
     }
   };
 
-  // The few elements outside whole packs go to a lane each. Their load starts now, and is used last.
+  // The few elements outside whole packs go to a lane each. Their load starts now, and is used
+  // last.
   const int rank = teams.rank_in_team();
   const bool has_stray = part == 0 && rank < head + tail;
-  const index_t stray_index = !has_stray ? begin : rank < head ? rank : row.size() - 1 - (rank - head);
+  const index_t stray_index = !has_stray    ? begin
+                              : rank < head ? rank
+                                            : row.size() - 1 - (rank - head);
   const value_t<X> stray = row[stray_index];
 
-  index_t start = begin; for (; start + sweep <= end; start += sweep) {
-    const auto packs = make_pack<pack<value_t<X>, Width>, Loads>([&](int k) { return row.template load<Width>(start + offset + k * step); });
+  index_t start = begin;
+  for (; start + sweep <= end; start += sweep) {
+    const auto packs = make_pack<pack<value_t<X>, Width>, Loads>(
+        [&](int k) { return row.template load<Width>(start + offset + k * step); });
     add(reduce_packs(reducer, packs, start + offset, step), sweep);
   }
   if (const int left = static_cast<int>(end - start); left > 0) {
     const auto place = [&](int k) { return start + lesser(offset + k * step, left - Width); };
-    const auto packs = make_pack<pack<value_t<X>, Width>, Loads>([&](int k) { return row.template load<Width>(place(k)); });
+    const auto packs = make_pack<pack<value_t<X>, Width>, Loads>(
+        [&](int k) { return row.template load<Width>(place(k)); });
     state mine = reduce_pack(reducer, packs[0], place(0));
     CB_UNROLL
     for (int k = 1; k < Loads; ++k) {
@@ -89,37 +109,48 @@ static __global__ void __launch_bounds__(axis_threads) reduce_long_rows(X x, Red
     add(mine, left);
   }
   if (has_stray) sum.add(reducer, reducer.lift(stray, stray_index));
- const state total = any_order ? across_team(sum.total(), static_cast<int>(lesser(end - begin, sweep))) : sum.total();
+  const state total = any_order
+                          ? across_team(sum.total(), static_cast<int>(lesser(end - begin, sweep)))
+                          : sum.total();
   if (offset == 0 && task < teams.tasks) results.deliver(row.at, reducer, total);
 }
 
 /// Enqueues `reduce_long_rows`, and again on its results if it had to cut the rows into parts.
 template <int Width, class X, class Reducer, class Out>
-void reduce_rows_in_parts(const context& ctx, const X& x, const Reducer& reducer, const Out& out, pack_phase<Width, X::rank> phase = {}) {  // NOLINT(misc-no-recursion)
+void reduce_rows_in_parts(const context& ctx, const X& x, const Reducer& reducer, const Out& out,
+                          pack_phase<Width, X::rank> phase = {}) {
   using state = state_t<Reducer, X>;
   using results = axis_results<state, Out>;
-  constexpr int loads = axis_loads<state> * (Width == 1 ? lesser(axis_width<X>, 4) : 1), last = X::rank - 1;
+  constexpr int loads = axis_loads<state> * (Width == 1 ? lesser(axis_width<X>, 4) : 1),
+                last = X::rank - 1;
   constexpr index_t sweep = index_t{warp_size} * Width * loads;
   const index_t length = x.extent(last), rows = out.size();
-  const index_t wanted = lesser(row_waves * resident_threads() / warp_size / rows, affordable_parts<state>(x, rows));
-  const index_t part_length = round_up(ceil_div(length, clamp(length / (4 * sweep), 1, greater(wanted, 1))), sweep);
-  const auto parts = out.shape().with(last, greater(ceil_div(length - 2 * Width, part_length), 1));  // none empty, whatever the phase
+  const index_t wanted =
+      lesser(row_waves * resident_threads() / warp_size / rows, affordable_parts<state>(x, rows));
+  const index_t part_length =
+      round_up(ceil_div(length, clamp(length / (4 * sweep), 1, greater(wanted, 1))), sweep);
+  // None empty, whatever the phase.
+  const auto parts = out.shape().with(last, greater(ceil_div(length - 2 * Width, part_length), 1));
   // A team a little too narrow sweeps twice; one too wide would idle.
- const row_teams<X::rank> teams{unravel(parts), parts.product(), parts[last], part_length,
- log_team_for(greater(ceil_div(length * 5 / 8, Width * loads), 2 * Width - 2))};
+  const row_teams<X::rank> teams{
+      unravel(parts), parts.product(), parts[last], part_length,
+      log_team_for(greater(ceil_div(length * 5 / 8, Width * loads), 2 * Width - 2))};
 
   const scratch<state> partials(ctx, parts[last] > 1 ? teams.tasks : 0);
   const results to{out, row_major(partials.data(), parts)};
-  enqueue(ctx, {ceil_div(teams.tasks << teams.log_lanes, axis_threads), axis_threads}, reduce_long_rows<Width, loads, X, Reducer, results>, x, reducer, to, teams, phase);
+  enqueue(ctx, {ceil_div(teams.tasks << teams.log_lanes, axis_threads), axis_threads},
+          reduce_long_rows<Width, loads, X, Reducer, results>, x, reducer, to, teams, phase);
   if (parts[last] > 1) reduce_rows_in_parts<1>(ctx, to.partials, resume(reducer), out);
 }
 
 template <int Width, class X, class Reducer, class Out>
 void reduce_rows_of_packs(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
   const index_t packs = x.extent(X::rank - 1) / Width;
-  
+
   const row_teams<X::rank> teams{unravel(out.shape()), out.size(), 1, 0, log_team_for(packs)};
-  enqueue(ctx, {ceil_div(teams.tasks << teams.log_lanes, axis_threads * axis_loads<state_t<Reducer, X>>), axis_threads},
+  enqueue(ctx,
+          {ceil_div(teams.tasks << teams.log_lanes, axis_threads * axis_loads<state_t<Reducer, X>>),
+           axis_threads},
           reduce_short_rows<Width, X, Reducer, Out>, x, reducer, out, teams);
 }
 

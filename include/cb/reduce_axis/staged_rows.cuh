@@ -1,5 +1,6 @@
-// Short rows of an awkward length, such as 33, leave half of a team's lanes idle. So a block reads a run of whole rows as
-// if they were one, with every lane busy, and sorts them out in shared memory.
+// Short rows of an awkward length, such as 33, leave half of a team's lanes idle. So a block reads
+// a run of whole rows as if they were one, with every lane busy, and sorts them out in shared
+// memory.
 #pragma once
 
 #include <cb/reduce_axis/algorithm.cuh>
@@ -12,18 +13,23 @@ struct staging_plan {
   int length;
   int rows;  // in a block's run, which starts on a whole pack
   int log_lanes, busy_lanes;
-  int share;  // of neighbouring elements, for each lane of a row's team; odd, to spread the lanes over the banks
+  int share;  // of neighbouring elements, for each lane of a row's team; odd, to spread the lanes
+              // over the banks
 };
 
 template <int Width, int Loads, class X, class Reducer, class Out>
-static __global__ void __launch_bounds__(axis_threads) reduce_staged_rows(X x, Reducer reducer, Out out, staging_plan plan) {
+static __global__ void __launch_bounds__(axis_threads)
+    reduce_staged_rows(X x, Reducer reducer, Out out, staging_plan plan) {
   constexpr int step = axis_threads * Width;
   __shared__ shared_array<value_t<X>, Loads * step> tile;
   const index_t first_row = index_t{blockIdx.x} * plan.rows, first = first_row * plan.length;
 
-  // Loading a whole tile takes no test for each element. The little that isn't needed is the next block's, and warms the cache.
+  // Loading a whole tile takes no test for each element. The little that isn't needed is the next
+  // block's, and warms the cache.
   if (first + Loads * step <= x.size()) {
-    const auto packs = make_pack<pack<value_t<X>, Width>, Loads>([&](int k) { return x.template load<Width>(coords<1>{first + thread_x() * Width + k * step}); });
+    const auto packs = make_pack<pack<value_t<X>, Width>, Loads>([&](int k) {
+      return x.template load<Width>(coords<1>{first + thread_x() * Width + k * step});
+    });
     CB_UNROLL
     for (int k = 0; k < Loads; ++k) store_pack(&tile[thread_x() * Width + k * step], packs[k]);
   } else {
@@ -33,25 +39,31 @@ static __global__ void __launch_bounds__(axis_threads) reduce_staged_rows(X x, R
 
   const int rows = static_cast<int>(lesser(out.size() - first_row, plan.rows));
   const int lanes = 1 << plan.log_lanes, rank = thread_x() & (lanes - 1);
-  const int begin = lesser(rank, plan.busy_lanes - 1) * plan.share, end = lesser(begin + plan.share, plan.length);
+  const int begin = lesser(rank, plan.busy_lanes - 1) * plan.share,
+            end = lesser(begin + plan.share, plan.length);
   for (int done = 0; done < rows; done += axis_threads >> plan.log_lanes) {
     const int row = done + (thread_x() >> plan.log_lanes);
     const auto* const elements = &tile[lesser(row, rows - 1) * plan.length];
     auto total = reducer.lift(elements[begin], begin);
     CB_UNROLL_BY(2)
-    for (int i = begin + 1; i < end; ++i) total = reducer.combine(total, reducer.lift(elements[i], i));
+    for (int i = begin + 1; i < end; ++i)
+      total = reducer.combine(total, reducer.lift(elements[i], i));
     if (lanes > 1) total = reduce_lanes(total, combiner_of(reducer), plan.busy_lanes, lanes);
     if (rank == 0 && row < rows) store_result(out, coords<1>{first_row + row}, reducer, total);
   }
 }
 
-/// `x` is the rows end to end, and packable; `out` has rank 1 too. A tile must hold `Width` rows at least.
+/// `x` is the rows end to end, and packable; `out` has rank 1 too. A tile must hold `Width` rows at
+/// least.
 template <int Width, class X, class Reducer, class Out>
-void reduce_rows_staged(const context& ctx, const X& x, int length, const Reducer& reducer, const Out& out) {
+void reduce_rows_staged(const context& ctx, const X& x, int length, const Reducer& reducer,
+                        const Out& out) {
   constexpr int loads = items_within(64, Width * sizeof(value_t<X>));
   const int rows = loads * axis_threads * Width / length / Width * Width;
-  const int log_lanes = log2_of(clamp(axis_threads / rows, 1, warp_size)), share = ceil_div(length, 1 << log_lanes) | 1;
-  enqueue(ctx, {ceil_div(out.size(), rows), axis_threads}, reduce_staged_rows<Width, loads, X, Reducer, Out>, x, reducer, out,
+  const int log_lanes = log2_of(clamp(axis_threads / rows, 1, warp_size)),
+            share = ceil_div(length, 1 << log_lanes) | 1;
+  enqueue(ctx, {ceil_div(out.size(), rows), axis_threads},
+          reduce_staged_rows<Width, loads, X, Reducer, Out>, x, reducer, out,
           staging_plan{length, rows, log_lanes, ceil_div(length, share), share});
 }
 

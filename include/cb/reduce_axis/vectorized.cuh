@@ -1,5 +1,6 @@
-// No one mapping of threads suits every shape, so this rung looks at the strides and picks: teams of lanes
-// along rows (`rows.cuh`, `staged_rows.cuh`), or threads side by side down columns (`columns.cuh`). All keep order if they must.
+// No one mapping of threads suits every shape, so this rung looks at the strides and picks: teams
+// of lanes along rows (`rows.cuh`, `staged_rows.cuh`), or threads side by side down columns
+// (`columns.cuh`). All keep order if they must.
 #pragma once
 
 #include <cb/reduce_axis/columns.cuh>
@@ -18,7 +19,8 @@ struct axis_plan {
 
   axis_plan(const X& x, const Out& out) {
     auto order = memory_order(x);
-    const auto fastest = std::find_if(std::rbegin(order.values), std::rend(order.values), [&](int axis) { return x.extent(axis) > 1; });
+    const auto fastest = std::find_if(std::rbegin(order.values), std::rend(order.values),
+                                      [&](int axis) { return x.extent(axis) > 1; });
     along_rows = out.size() == 1 || *fastest == last;
     *std::remove(std::begin(order.values), std::end(order.values), last) = last;
     merged = merged_axes(order, last, x, out);
@@ -46,19 +48,23 @@ void reduce_rows(const context& ctx, const X& x, const Reducer& reducer, const O
   const index_t length = x.extent(X::rank - 1), packs = length / width;
   const bool whole_packs = all_packs<width>(x);
   if (length == half && all_packs<half>(x)) return reduce_rows_of_packs<half>(ctx, x, reducer, out);
-  if (whole_packs && packs <= warp_size && 4 * packs >= 3 * power_of_two_above(packs)) return reduce_rows_of_packs<width>(ctx, x, reducer, out);
+  if (whole_packs && packs <= warp_size && 4 * packs >= 3 * power_of_two_above(packs))
+    return reduce_rows_of_packs<width>(ctx, x, reducer, out);
 
-  if constexpr (width * sizeof(value_t<X>) <= 64) {  // a multiple of 32 would put every row in one bank
+  // A multiple of 32 would put every row in one bank.
+  if constexpr (width * sizeof(value_t<X>) <= 64) {
     const auto elements = as_one_row(x);
     const auto results = as_one_row(out);
-    if (length <= longest_staged_row && length % warp_size != 0 && elements && results && packable<width>(*elements))
+    if (length <= longest_staged_row && length % warp_size != 0 && elements && results &&
+        packable<width>(*elements))
       return reduce_rows_staged<width>(ctx, *elements, static_cast<int>(length), reducer, *results);
   }
   if (whole_packs && packs <= warp_size) return reduce_rows_of_packs<width>(ctx, x, reducer, out);
   if (whole_packs) return reduce_rows_in_parts<width>(ctx, x, reducer, out);
   // Each of a row's strays needs a lane that also has a pack.
   const auto phase = common_phase<width>(x);
-  if (phase && reorderable<Reducer, X> && packs > 2 * width) return reduce_rows_in_parts<width>(ctx, x, reducer, out, *phase);
+  if (phase && reorderable<Reducer, X> && packs > 2 * width)
+    return reduce_rows_in_parts<width>(ctx, x, reducer, out, *phase);
   reduce_rows_in_parts<1>(ctx, x, reducer, out);
 }
 
@@ -72,11 +78,13 @@ struct rung<algorithm::reduce_axis, tag::vectorized> {
     constexpr int last = X::rank - 1;
     const axis_plan<X, Out> plan(x, out);
     if (plan.along_rows) return reduce_rows(ctx, plan.input(x), reducer, plan.output(out));
-    reduce_down_columns(ctx, move_axis(plan.input(x), last, 0), reducer, move_axis(plan.output(out), last, 0));
+    reduce_down_columns(ctx, move_axis(plan.input(x), last, 0), reducer,
+                        move_axis(plan.output(out), last, 0));
   }
 };
 
 template <>
-struct rung<algorithm::reduce_axis, detail::best_on_gpu> : rung<algorithm::reduce_axis, tag::vectorized> {};
+struct rung<algorithm::reduce_axis, detail::best_on_gpu>
+    : rung<algorithm::reduce_axis, tag::vectorized> {};
 
 }  // namespace cb

@@ -1,5 +1,5 @@
-// One warp for each result. It reads 32 neighbours of a row at a time, and reduces them by shuffles.
-// Rows of hundreds suit it; shorter ones leave lanes idle.
+// One warp for each result. It reads 32 neighbours of a row at a time, and reduces them by
+// shuffles. Rows of hundreds suit it; shorter ones leave lanes idle.
 #pragma once
 
 #include <cb/reduce_axis/algorithm.cuh>
@@ -8,8 +8,10 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <class X, class Reducer, class Out>
-static __global__ void reduce_axis_warp_shuffle(X x, Reducer reducer, Out out, unravel<X::rank> row_at) {
-  for (const index_t r : stepping(thread_in_grid() / warp_size, out.size(), threads_in_grid() / warp_size)) {
+static __global__ void reduce_axis_warp_shuffle(X x, Reducer reducer, Out out,
+                                                unravel<X::rank> row_at) {
+  for (const index_t r :
+       stepping(thread_in_grid() / warp_size, out.size(), threads_in_grid() / warp_size)) {
     const row_of<X> row{x, row_at(r)};
     running<state_t<Reducer, X>> sum;
     for (const index_t first : stepping(0, row.size(), warp_size)) {
@@ -30,8 +32,10 @@ struct rung<algorithm::reduce_axis, tag::warp_shuffle> {
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
-    ctx.supports(threads % warp_size == 0, "via::warp_shuffle needs whole warps along an axis, not ", threads, " threads");
-    enqueue(ctx, {blocks_to_fill(out.size() * warp_size, threads), threads}, reduce_axis_warp_shuffle, x, reducer, out, unravel<X::rank>(out.shape()));
+    ctx.supports(threads % warp_size == 0,
+                 "via::warp_shuffle needs whole warps along an axis, not ", threads, " threads");
+    enqueue(ctx, {blocks_to_fill(out.size() * warp_size, threads), threads},
+            reduce_axis_warp_shuffle, x, reducer, out, unravel<X::rank>(out.shape()));
   }
 };
 

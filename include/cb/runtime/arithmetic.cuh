@@ -37,16 +37,6 @@ constexpr index_t power_of_two_above(index_t n) {
   return static_cast<index_t>(std::bit_ceil(static_cast<std::uint64_t>(n)));
 }
 
-
-/// For `__launch_bounds__`: the blocks that make up `threads`, or as many as the oldest and smallest GPUs hold.
-CB_HOST_DEVICE constexpr int resident_per_multiprocessor([[maybe_unused]] int threads, int block) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  return lesser(threads, 1536) / block;
-#else
-  return 1024 / block;
-#endif
-}
-
 /// Rounded down.
 CB_HOST_DEVICE constexpr int log2_of(int n) {
   int log = 0;
@@ -61,8 +51,8 @@ CB_HOST_DEVICE constexpr int items_within(std::size_t budget, std::size_t size) 
   return static_cast<int>(items);
 }
 
-/// Divides non-negative numbers by a fixed one with a multiplication and a shift, since a GPU has no
-/// integer division (Granlund and Montgomery's method).
+/// Divides non-negative numbers by a fixed one with a multiplication and a shift, since a GPU has
+/// no integer division (Granlund and Montgomery's method).
 template <class I>
 class divisor {
   using word = std::make_unsigned_t<I>;
@@ -81,12 +71,15 @@ class divisor {
 
   CB_HOST_DEVICE I divide(I n) const {
     const auto u = static_cast<word>(n);
-    return static_cast<I>((high_half(u, multiplier_) + u) >> shift_); }
+    return static_cast<I>((high_half(u, multiplier_) + u) >> shift_);
+  }
 
  private:
   CB_HOST_DEVICE static word high_half(word a, word b) {
 #ifdef __CUDA_ARCH__
-    return static_cast<word>(bits == 32 ? __umulhi(static_cast<unsigned>(a), static_cast<unsigned>(b)) : __umul64hi(a, b));
+    return static_cast<word>(bits == 32
+                                 ? __umulhi(static_cast<unsigned>(a), static_cast<unsigned>(b))
+                                 : __umul64hi(a, b));
 #else
     return static_cast<word>(double_word{a} * b >> bits);
 #endif

@@ -3,6 +3,7 @@
 
 #if __cplusplus < 202002L
 #error "cb needs C++20: compile with -std=c++20"
+#include "stopping here, to spare you the errors that would follow"
 #endif
 
 #include <thrust/detail/config.h>

@@ -38,7 +38,8 @@ inline index_t resident_threads() {
 /// How many blocks of a kernel the device runs at once.
 template <class... Params>
 index_t resident_blocks(void (*kernel)(Params...), int threads, std::size_t shared_bytes = 0) {
-  return greater(cb::occupancy(kernel, threads, shared_bytes).blocks_per_multiprocessor, 1) * index_t{device_info().multiprocessors};
+  return greater(cb::occupancy(kernel, threads, shared_bytes).blocks_per_multiprocessor, 1) *
+         index_t{device_info().multiprocessors};
 }
 
 /// Blocks for a grid-stride loop over n items: enough to fill the device, and no more.

@@ -7,8 +7,8 @@
 
 namespace CB_LOCAL cb {
 
-/// Uninitialised device memory in stream order: work enqueued on the call's stream while this object
-/// lives may use it, even if that work runs later.
+/// Uninitialised device memory in stream order: work enqueued on the call's stream while this
+/// object lives may use it, even if that work runs later.
 template <class T>
 class scratch {
  public:
@@ -46,8 +46,8 @@ template <class T, class Produce>
 T await_value(context ctx, Produce produce) {
   static_assert(sizeof(T) <= workspace::result_bytes, "cb: the result is too large to return");
   const traced_call traced(ctx.call);
-require_may_wait(ctx);
- const workspace_loan loan(ctx);
+  require_may_wait(ctx);
+  const workspace_loan loan(ctx);
   ctx.borrowed = &loan.get();
   auto* result = static_cast<T*>(loan.get().result);
   produce(ctx, result);

@@ -1,4 +1,5 @@
-// Names cb's calls on a profiler's timeline, where NVTX's header is at hand. `-DNVTX_DISABLE` turns that off.
+// Names cb's calls on a profiler's timeline, where NVTX's header is at hand. `-DNVTX_DISABLE` turns
+// that off.
 #pragma once
 
 #include <cb/runtime/config.cuh>

@@ -103,8 +103,10 @@ inline constexpr std::size_t default_shared_limit = std::size_t{48} << 10;
 
 /// What Hopper adds to a launch.
 struct launch_extras {
-  int cluster_size = 1;   // blocks that run at the same time, and can reach each other's shared memory
-  bool overlaps = false;  // whether it may start before the kernel ahead of it ends: see `simt/overlap.cuh`
+  // Blocks that run at the same time, and can reach each other's shared memory.
+  int cluster_size = 1;
+  // Whether it may start before the kernel ahead of it ends: see `simt/overlap.cuh`.
+  bool overlaps = false;
 };
 
 /// What a call that waits may borrow, so that it allocates nothing.
@@ -112,9 +114,8 @@ struct workspace {
   static constexpr std::size_t result_bytes = 4096;
   static constexpr std::size_t buffer_bytes = std::size_t{1} << 20;
 
-  void* result = nullptr;       // host memory that kernels can write
-  void* buffer = nullptr;       // device memory
-  
+  void* result = nullptr;  // host memory that kernels can write
+  void* buffer = nullptr;  // device memory
 };
 
 }  // namespace detail

@@ -15,7 +15,9 @@ struct scratch_allocator {
   using value_type = char;
   context ctx;
 
-  char* allocate(std::ptrdiff_t bytes) const { return static_cast<char*>(detail::allocate(ctx, static_cast<std::size_t>(bytes))); }
+  char* allocate(std::ptrdiff_t bytes) const {
+    return static_cast<char*>(detail::allocate(ctx, static_cast<std::size_t>(bytes)));
+  }
   void deallocate(char* data, std::size_t /*bytes*/) const { detail::deallocate(ctx.stream, data); }
 };
 
@@ -27,7 +29,8 @@ void with_thrust(const context& ctx, F f) {
   try {
     f(thrust::cuda::par_nosync(allocator).on(ctx.stream));
   } catch (const thrust::system_error& failure) {
-    throw cuda_error(static_cast<cudaError_t>(failure.code().value()), message(ctx.call, failure.what()));
+    throw cuda_error(static_cast<cudaError_t>(failure.code().value()),
+                     message(ctx.call, failure.what()));
   }
 }
 

@@ -31,7 +31,8 @@ concept has_atomic_add = word_sized<T> && std::is_arithmetic_v<T> && boils_down_
 
 /// Whether a great many threads can combine into one T without retrying for ever.
 template <class Op, class T>
-concept scales_atomically = has_atomic_add<Op, T> ||
+concept scales_atomically =
+    has_atomic_add<Op, T> ||
     (word_sized<T> && (boils_down_to<Op, minimum> || boils_down_to<Op, maximum>));
 
 template <cuda::thread_scope Scope, word_sized T, class Op>
@@ -43,8 +44,10 @@ CB_HOST_DEVICE void atomic_combine(T& place, const T& value, const Op& op) {
     // Compared as bits, since NaN equals nothing. (`fetch_max` would drop NaN.)
     using bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
     const cuda::atomic_ref<bits, Scope> cell(reinterpret_cast<bits&>(place));
-    // In shared memory an update costs no more than a load, and `compute-sanitizer` takes only updates for atomic.
-    bits seen = Scope == cuda::thread_scope_block ? cell.fetch_or(0, relaxed) : cell.load(relaxed), wanted = 0;
+    // In shared memory an update costs no more than a load, and `compute-sanitizer` takes only
+    // updates for atomic.
+    bits seen = Scope == cuda::thread_scope_block ? cell.fetch_or(0, relaxed) : cell.load(relaxed),
+         wanted = 0;
     do {
       T current = value;
       memcpy(static_cast<void*>(&current), &seen, sizeof(T));
@@ -78,7 +81,8 @@ struct device_combiner {
       atomic_combine<cuda::thread_scope_device>(place, value, op);
     } else {
       const auto slot = reinterpret_cast<std::uintptr_t>(&place) / sizeof(T) % lock_count;
-      while_locked<cuda::thread_scope_device>(locks[slot], [&] { place = convert<T>(op(place, value)); });
+      while_locked<cuda::thread_scope_device>(locks[slot],
+                                              [&] { place = convert<T>(op(place, value)); });
     }
   }
 };

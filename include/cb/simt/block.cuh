@@ -1,4 +1,5 @@
-// A block reduces in two steps: each warp by shuffles, then the warps' results through shared memory.
+// A block reduces in two steps: each warp by shuffles, then the warps' results through shared
+// memory.
 #pragma once
 
 #include <cb/simt/warp.cuh>
@@ -18,7 +19,8 @@ __device__ T reduce_threads(T value, Op op, int count) {
   value = reduce_lanes(value, op, lesser(count - warp * warp_size, warp_size), warp_size, mask);
   if (lane() == 0) of_warp[warp] = value;
   __syncthreads();
-  if (warp == 0) value = reduce_lanes(of_warp[lane() < warps ? lane() : 0], op, warps, warp_size, mask);
+  if (warp == 0)
+    value = reduce_lanes(of_warp[lane() < warps ? lane() : 0], op, warps, warp_size, mask);
   __syncthreads();  // before the next call writes `of_warp`
   return value;
 }

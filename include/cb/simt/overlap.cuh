@@ -1,5 +1,6 @@
-// On Hopper a kernel may start while the one ahead of it in the stream still runs, which hides the gap between them.
-// Only code built for Hopper can wait for that one, so only such code may be launched that way.
+// On Hopper a kernel may start while the one ahead of it in the stream still runs, which hides the
+// gap between them. Only code built for Hopper can wait for that one, so only such code may be
+// launched that way.
 #pragma once
 
 #include <cb/runtime/config.cuh>

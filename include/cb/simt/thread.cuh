@@ -11,10 +11,14 @@ namespace detail {
 __device__ inline int thread_in_block() {
   return static_cast<int>(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));
 }
-__device__ inline int threads_in_block() { return static_cast<int>(blockDim.x * blockDim.y * blockDim.z); }
+__device__ inline int threads_in_block() {
+  return static_cast<int>(blockDim.x * blockDim.y * blockDim.z);
+}
 
 /// Along x, in 64 bits: `blockIdx.x * blockDim.x` alone wraps at 2^32.
-__device__ inline index_t thread_in_grid() { return index_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+__device__ inline index_t thread_in_grid() {
+  return index_t{blockIdx.x} * blockDim.x + threadIdx.x;
+}
 __device__ inline index_t threads_in_grid() { return index_t{gridDim.x} * blockDim.x; }
 
 /// For kernels of one dimension, as signed numbers.
@@ -31,7 +35,8 @@ class stepping {
     __device__ bool operator!=(index_t last) const { return value < last; }
   };
 
-  __device__ stepping(index_t first, index_t last, index_t step) : first_{first, step}, last_(last) {}
+  __device__ stepping(index_t first, index_t last, index_t step)
+      : first_{first, step}, last_(last) {}
   __device__ iterator begin() const { return first_; }
   __device__ index_t end() const { return last_; }
 

@@ -12,7 +12,9 @@ inline constexpr unsigned all_lanes = 0xffffffffU;
 __device__ inline int lane() { return thread_in_block() % warp_size; }
 
 /// Fewer than 32 in the last warp of a block whose size isn't a multiple of that.
-__device__ inline int lanes_in_warp() { return lesser(threads_in_block() - (thread_in_block() - lane()), warp_size); }
+__device__ inline int lanes_in_warp() {
+  return lesser(threads_in_block() - (thread_in_block() - lane()), warp_size);
+}
 
 __device__ inline unsigned first_lanes(int count) { return all_lanes >> (warp_size - count); }
 
@@ -34,13 +36,17 @@ __device__ T shuffle_from(const T& value, int source, unsigned mask = all_lanes)
 
 template <class T>
 __device__ T shuffle_down(const T& value, int distance, unsigned mask = all_lanes) {
-  return by_words(value, [=](unsigned word) { return __shfl_down_sync(mask, word, static_cast<unsigned>(distance)); });
+  return by_words(value, [=](unsigned word) {
+    return __shfl_down_sync(mask, word, static_cast<unsigned>(distance));
+  });
 }
 
 /// Within each team of `width` lanes, a power of two, leaves in the first lane the reduction of the
-/// values of the first `count`. Neighbours pair up, so order is kept. `op` sees no other lane's value.
+/// values of the first `count`. Neighbours pair up, so order is kept. `op` sees no other lane's
+/// value.
 template <class T, class Op>
-__device__ T reduce_lanes(T value, Op op, int count, int width = warp_size, unsigned mask = all_lanes) {
+__device__ T reduce_lanes(T value, Op op, int count, int width = warp_size,
+                          unsigned mask = all_lanes) {
   const int rank = lane() & (width - 1);
   CB_UNROLL
   for (int distance = 1; distance < warp_size; distance *= 2) {
@@ -53,7 +59,8 @@ __device__ T reduce_lanes(T value, Op op, int count, int width = warp_size, unsi
 
 }  // namespace detail
 
-/// `op` over the warp's values, in lane order. Every lane must call it, and every lane gets the result.
+/// `op` over the warp's values, in lane order. Every lane must call it, and every lane gets the
+/// result.
 template <class T, class Op>
 __device__ T warp_reduce(const T& value, Op op) {
   const int lanes = detail::lanes_in_warp();

@@ -8,8 +8,8 @@
 namespace CB_LOCAL cb {
 namespace algorithm {
 
-/// `run(context, in, out)` copies. The functor is already part of the expression `in`, which has the
-/// shape and the element type of `out`, and isn't empty.
+/// `run(context, in, out)` copies. The functor is already part of the expression `in`, which has
+/// the shape and the element type of `out`, and isn't empty.
 struct transform {};
 
 }  // namespace algorithm

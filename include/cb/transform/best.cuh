@@ -1,5 +1,6 @@
-// The planner behind `copy`, `transform`, `transpose` and `permute` on the GPU. With the axes in the
-// output's order, it asks how each input lies in memory: along the output's rows, or across them.
+// The planner behind `copy`, `transform`, `transpose` and `permute` on the GPU. With the axes in
+// the output's order, it asks how each input lies in memory: along the output's rows, or across
+// them.
 #pragma once
 
 #include <cb/transform/mixed.cuh>
@@ -9,15 +10,17 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Whether reading along the output's rows would skip about in the leaf's memory. Rows under a cache line waste so
-/// much of each that the next axis out matters too.
+/// Whether reading along the output's rows would skip about in the leaf's memory. Rows under a
+/// cache line waste so much of each that the next axis out matters too.
 template <class Leaf>
 bool lies_across(const Leaf& leaf) {
   constexpr index_t cache_line = 128;
   index_t row_bytes = sizeof(value_t<Leaf>);
-  for (int axis = Leaf::rank - 1; axis > 0 && row_bytes < cache_line; row_bytes *= leaf.extent(axis--)) {
+  for (int axis = Leaf::rank - 1; axis > 0 && row_bytes < cache_line;
+       row_bytes *= leaf.extent(axis--)) {
     for (int outer = 0; outer < axis; ++outer)
-      if (leaf.stride(outer) != 0 && std::abs(leaf.stride(outer)) < std::abs(leaf.stride(axis))) return true;
+      if (leaf.stride(outer) != 0 && std::abs(leaf.stride(outer)) < std::abs(leaf.stride(axis)))
+        return true;
   }
   return false;
 }
@@ -63,7 +66,8 @@ template <>
 struct rung<algorithm::transform, detail::best_on_gpu> {
   template <class In, class Out>
   static void run(const context& ctx, const In& in, const Out& out) {
-    detail::for_each_planned_piece(in, out, [&](const In& from, const Out& to) { detail::transform_piece(ctx, from, to); });
+    detail::for_each_planned_piece(
+        in, out, [&](const In& from, const Out& to) { detail::transform_piece(ctx, from, to); });
   }
 };
 

@@ -17,11 +17,14 @@ struct rung<algorithm::transform, tag::cub> {
     using namespace detail;
     const auto call_cub = [&](const auto& inputs, const auto& output, const auto& f) {
       forget_last_error();
-      check(cub::DeviceTransform::Transform(inputs, output, out.size(), f, cudaStream_t{ctx.stream}), ctx.call);
+      check(
+          cub::DeviceTransform::Transform(inputs, output, out.size(), f, cudaStream_t{ctx.stream}),
+          ctx.call);
     };
     if constexpr (array_arguments<In> > 0 && is_view<Out>) {
       if (are_plain_arrays(in, out))
-        return call_cub(pointers(in.children(), std::make_index_sequence<array_arguments<In>>{}), out.data(), in.functor());
+        return call_cub(pointers(in.children(), std::make_index_sequence<array_arguments<In>>{}),
+                        out.data(), in.functor());
     }
     call_cub(in.begin(), output_iterator<value_t<In>>(out, identity{}), identity{});
   }

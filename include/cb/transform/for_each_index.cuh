@@ -1,5 +1,5 @@
-// One thread for each point of a line, a rectangle or a box. The last index goes with x, the one along
-// which a warp's threads lie, so row-major accesses coalesce.
+// One thread for each point of a line, a rectangle or a box. The last index goes with x, the one
+// along which a warp's threads lie, so row-major accesses coalesce.
 #pragma once
 
 #include <cb/transform/algorithm.cuh>
@@ -26,7 +26,8 @@ void one_thread_per_index(const context& ctx, const F& f, const coords<Rank>& sh
   dims block{lesser(threads, Rank == 1 ? threads : warp_size)};
   block.y = lesser(threads / block.x, size.y);
   block.z = clamp(size.z, 1, lesser(threads / (block.x * block.y), 64));
-  const dims blocks{ceil_div(size.x, block.x), ceil_div(size.y, block.y), ceil_div(size.z, block.z)};
+  const dims blocks{ceil_div(size.x, block.x), ceil_div(size.y, block.y),
+                    ceil_div(size.z, block.z)};
   for_each_launch(blocks, [&](dims grid, dims first) {
     enqueue(ctx, {grid, block}, for_each_index_naive<Rank, F>, f, size, first);
   });

@@ -1,5 +1,5 @@
-// The grid is sized for the device instead of the data, and each thread loops. Stepping by the whole
-// grid keeps neighbouring threads on neighbouring elements.
+// The grid is sized for the device instead of the data, and each thread loops. Stepping by the
+// whole grid keeps neighbouring threads on neighbouring elements.
 #pragma once
 
 #include <cb/transform/algorithm.cuh>
@@ -20,7 +20,8 @@ struct rung<algorithm::transform, tag::grid_stride> {
   static void run(const context& ctx, const In& in, const Out& out) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
-    enqueue(ctx, {blocks_to_fill(out.size(), threads), threads}, transform_grid_stride, flat(in), flat(out));
+    enqueue(ctx, {blocks_to_fill(out.size(), threads), threads}, transform_grid_stride, flat(in),
+            flat(out));
   }
 };
 

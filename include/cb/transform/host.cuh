@@ -10,7 +10,8 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <int Width, class In, class Out>
-void copy_row(const In in, const Out out, coords<Out::rank> at, index_t last) {  // copies, which no store can alias
+// Copies, which no store can alias.
+void copy_row(const In in, const Out out, coords<Out::rank> at, index_t last) {
   index_t& j = at[Out::rank - 1];
   for (; j + Width <= last; j += Width) out.store(at, in.template load<Width>(at));
   for (; j < last; ++j) out.store(at, in[at]);
@@ -22,10 +23,12 @@ void copy_in_boxes(const In& in, const Out& out) {
   constexpr index_t side = 32, volume = 16384;
   const auto& shape = out.shape();
   coords<rank> box = lengthened(unit_box<rank>(), shape, memory_order(in), side, volume);
-  box = lengthened(box, shape, row_major_order<rank>(), box[last] < lesser(side, shape[last]) ? side : volume, volume);
+  box = lengthened(box, shape, row_major_order<rank>(),
+                   box[last] < lesser(side, shape[last]) ? side : volume, volume);
   const coords<rank> boxes = boxes_over(shape, box);
   const unravel<rank> box_at(boxes), row_at(box.with(last, 1));
-  const bool packs = packable<width>(in) && packable<width>(out) && (boxes[last] == 1 || box[last] % width == 0);
+  const bool packs =
+      packable<width>(in) && packable<width>(out) && (boxes[last] == 1 || box[last] % width == 0);
 
   parallel_for(boxes.product(), [&](index_t b) {
     const coords<rank> corner = box_at(b);

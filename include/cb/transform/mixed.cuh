@@ -1,5 +1,6 @@
-// For inputs that disagree about which axis is fastest, as in `a + transposed(b)`. The array that lies across the
-// output is turned in shared memory, and the expression is evaluated around it in the output's order.
+// For inputs that disagree about which axis is fastest, as in `a + transposed(b)`. The array that
+// lies across the output is turned in shared memory, and the expression is evaluated around it in
+// the output's order.
 #pragma once
 
 #include <cb/transpose/boxes.cuh>
@@ -40,14 +41,18 @@ struct substitution<K, expression<F, Children...>> {
   using node_type = expression<F, Children...>;
 
   template <class At, class T>
-  __device__ static value_t<node_type> evaluate(const node_type& node, const At& at, const T& given) {
+  __device__ static value_t<node_type> evaluate(const node_type& node, const At& at,
+                                                const T& given) {
     return on_children(node, at, given, std::index_sequence_for<Children...>{});
   }
 
  private:
   template <class At, class T, std::size_t... C>
-  __device__ static value_t<node_type> on_children(const node_type& node, const At& at, const T& given, std::index_sequence<C...> /*all*/) {
-    return node.functor()(substitution<K - leaves_before<C, Children...>(), Children>::evaluate(cuda::std::get<C>(node.children()), at, given)...);
+  __device__ static value_t<node_type> on_children(const node_type& node, const At& at,
+                                                   const T& given,
+                                                   std::index_sequence<C...> /*all*/) {
+    return node.functor()(substitution<K - leaves_before<C, Children...>(), Children>::evaluate(
+        cuda::std::get<C>(node.children()), at, given)...);
   }
 };
 
@@ -55,7 +60,9 @@ template <int K, class Node>
 struct around_leaf {
   Node node;
 
-  around_leaf in_order(const coords<Node::rank, int>& order) const { return {reorder(node, order)}; }
+  around_leaf in_order(const coords<Node::rank, int>& order) const {
+    return {reorder(node, order)};
+  }
 
   template <class At, class T>
   __device__ value_t<Node> operator()(const At& at, const T& staged) const {
@@ -72,7 +79,9 @@ void for_each_numbered_leaf(const Node& node, const F& f) {
 template <int First = 0, class G, class... Children, class F>
 void for_each_numbered_leaf(const expression<G, Children...>& node, const F& f) {
   [&]<std::size_t... C>(std::index_sequence<C...>) {
-    (for_each_numbered_leaf<First + leaves_before<C, Children...>()>(cuda::std::get<C>(node.children()), f), ...);
+    (for_each_numbered_leaf<First + leaves_before<C, Children...>()>(
+         cuda::std::get<C>(node.children()), f),
+     ...);
   }(std::index_sequence_for<Children...>{});
 }
 
@@ -83,7 +92,8 @@ bool transform_around_leaf(const context& ctx, const In& in, const Out& out, int
   for_each_numbered_leaf(in, [&]<class Leaf, class Number>(const Leaf& leaf, Number /*number*/) {
     if constexpr (Leaf::in_memory && worth_tiling<value_t<Leaf>>) {
       if (Number::value != which) return;
-      copy_through_boxes<boxes_for(greater(sizeof(value_t<Leaf>), sizeof(value_t<Out>)), 256)>(ctx, leaf, out, memory_order(leaf), around_leaf<Number::value, In>{in});
+      copy_through_boxes<mixed_boxes_for(greater(sizeof(value_t<Leaf>), sizeof(value_t<Out>)))>(
+          ctx, leaf, out, memory_order(leaf), around_leaf<Number::value, In>{in});
       started = true;
     }
   });

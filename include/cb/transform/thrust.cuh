@@ -44,11 +44,13 @@ struct rung<algorithm::transform, tag::thrust> {
       if constexpr (array_arguments<In> == 2 && is_view<Out>) {
         if (are_plain_arrays(in, out)) {
           const auto& [a, b] = in.children();
-          thrust::transform(policy, a.data(), a.data() + a.size(), b.data(), out.data(), in.functor());
+          thrust::transform(policy, a.data(), a.data() + a.size(), b.data(), out.data(),
+                            in.functor());
           return;
         }
       }
-      thrust::for_each_n(policy, thrust::counting_iterator<index_t>(0), out.size(), copy_one<In, Out>{flat(in), flat(out)});
+      thrust::for_each_n(policy, thrust::counting_iterator<index_t>(0), out.size(),
+                         copy_one<In, Out>{flat(in), flat(out)});
     });
   }
 };

@@ -11,5 +11,4 @@ struct transform_tuning {
 inline constexpr transform_tuning transform_by_packs{.threads = 256, .loads = 2};
 inline constexpr transform_tuning transform_by_elements{.threads = 256, .loads = 16};
 
-
 }  // namespace cb::detail

@@ -10,7 +10,8 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <int Width, int Threads, int Loads, class In, class Out>
-static __global__ void __launch_bounds__(Threads) transform_vectorized(flat<In, int> in, flat<Out, int> out) {
+static __global__ void __launch_bounds__(Threads)
+    transform_vectorized(flat<In, int> in, flat<Out, int> out) {
   constexpr int step = Threads * Width, tile = Loads * step;
   const int start = block_x() * tile;
 
@@ -28,9 +29,11 @@ static __global__ void __launch_bounds__(Threads) transform_vectorized(flat<In, 
 
 template <int Width, transform_tuning Tuning, class In, class Out>
 void transform_in_packs(const context& ctx, const In& in, const Out& out) {
-  constexpr int loads = clamp(Tuning.loads / greater(In::arrays, 1), 1, lesser(8, items_within(128, sizeof(value_t<In>))));
+  constexpr int loads = clamp(Tuning.loads / greater(In::arrays, 1), 1,
+                              lesser(8, items_within(128, sizeof(value_t<In>))));
   enqueue(ctx, {ceil_div(out.size(), Tuning.threads * loads * Width), Tuning.threads},
-          transform_vectorized<Width, Tuning.threads, loads, In, Out>, flat<In, int>(in), flat<Out, int>(out));
+          transform_vectorized<Width, Tuning.threads, loads, In, Out>, flat<In, int>(in),
+          flat<Out, int>(out));
 }
 
 /// For operands whose axes are merged, and whose offsets fit an `int`.
@@ -58,7 +61,9 @@ template <>
 struct rung<algorithm::transform, tag::vectorized> {
   template <class In, class Out>
   static void run(const context& ctx, const In& in, const Out& out) {
-    detail::for_each_planned_piece(in, out, [&](const In& from, const Out& to) { detail::transform_along_rows(ctx, from, to); });
+    detail::for_each_planned_piece(in, out, [&](const In& from, const Out& to) {
+      detail::transform_along_rows(ctx, from, to);
+    });
   }
 };
 

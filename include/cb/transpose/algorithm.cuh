@@ -8,8 +8,8 @@
 namespace CB_LOCAL cb {
 namespace algorithm {
 
-/// `run(context, in, out)` sets `out(batch, j, i)` to `in(batch, i, j)`. Both have rank 3 and the same
-/// element type, and aren't empty.
+/// `run(context, in, out)` sets `out(batch, j, i)` to `in(batch, i, j)`. Both have rank 3 and the
+/// same element type, and aren't empty.
 struct transpose {};
 
 }  // namespace algorithm

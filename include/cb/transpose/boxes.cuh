@@ -1,6 +1,6 @@
-// The tiled transpose for any shape, rank and alignment. A square tile is mostly empty on a matrix of
-// three columns, so the tile here is a box whose sides are picked at run time. Threads walk it in the
-// input's memory order to fill shared memory, then in the output's order to empty it.
+// The tiled transpose for any shape, rank and alignment. A square tile is mostly empty on a matrix
+// of three columns, so the tile here is a box whose sides are picked at run time. Threads walk it
+// in the input's memory order to fill shared memory, then in the output's order to empty it.
 #pragma once
 
 #include <cb/transpose/algorithm.cuh>
@@ -14,34 +14,44 @@ namespace detail {
 struct as_staged {
   template <int Rank>
   as_staged in_order(const coords<Rank, int>& /*order*/) const {
-    return {}; }
- template <class At, class T> __device__ T operator()(const At& /*at*/, const T& staged) const { return staged; } };
+    return {};
+  }
+  template <class At, class T>
+  __device__ T operator()(const At& /*at*/, const T& staged) const {
+    return staged;
+  }
+};
 
-/// How far a row of the output is from starting on a sector. A walk along the rows has the first and last axes swapped.
+/// How far a row of the output is from starting on a sector. A walk along the rows has the first
+/// and last axes swapped.
 template <int Rank>
 struct row_skew {
-  pack_phase<32, Rank> phase;  
-  unsigned mask;               // 0 if boxes have no halo
+  pack_phase<32, Rank> phase;
+  unsigned mask;  // 0 if boxes have no halo
 
-  __device__ int operator()(const coords<Rank, int>& at) const { return static_cast<int>(phase.of_row(at.with(0, at[Rank - 1])) & mask); }
+  __device__ int operator()(const coords<Rank, int>& at) const {
+    return static_cast<int>(phase.of_row(at.with(0, at[Rank - 1])) & mask);
+  }
 };
 
 template <int Threads, int Loads, class In, class Out, class Finish>
-static __global__ void __launch_bounds__(Threads, resident_per_multiprocessor(Loads > 16 ? 1024 : std::same_as<Finish, as_staged> ? 1536 : 1280, Threads)) transpose_boxes(In in, box_walk<In::rank> in_walk, Out out, box_walk<In::rank> out_walk,
-                                                                  tile_order<In::rank> order, row_skew<In::rank> skew, Finish finish) {
+static __global__ void __launch_bounds__(Threads, 1024 / Threads)
+    transpose_boxes(In in, box_walk<In::rank> in_walk, Out out, box_walk<In::rank> out_walk,
+                    tile_order<In::rank> order, row_skew<In::rank> skew, Finish finish) {
   auto* const tile = dynamic_shared<value_t<In>>();
   const auto mine = order.tile(block_x());
 
-  if (const auto from = in_walk.line_in(mine, [](const auto& /*at*/) { return 0; }); from.count > 0) {
+  if (const auto from = in_walk.line_in(mine, [](const auto& /*at*/) { return 0; });
+      from.count > 0) {
     const auto values = make_pack<value_t<In>, Loads>([&](int k) { return in[from.at(k)]; });
     CB_UNROLL
-    for (int k = 0; k < Loads; ++k)
-      tile[from.slot(k)] = values[k];
+    for (int k = 0; k < Loads; ++k) tile[from.slot(k)] = values[k];
   }
   __syncthreads();
 
   if (const auto to = out_walk.line_in(mine, skew); to.count > 0) {
-    const auto values = make_pack<value_t<Out>, Loads>([&](int k) { return finish(to.at(k), tile[to.slot(k)]); });
+    const auto values =
+        make_pack<value_t<Out>, Loads>([&](int k) { return finish(to.at(k), tile[to.slot(k)]); });
     CB_UNROLL
     for (int k = 0; k < Loads; ++k)
       if (k < to.count) out.store(to.at(k), values[k]);
@@ -50,19 +60,27 @@ static __global__ void __launch_bounds__(Threads, resident_per_multiprocessor(Lo
 
 /// Stores `finish(at, in[at])`. The output's order is row-major; `across` is the input's.
 template <box_tuning Tuning, class In, class Out, class Finish = as_staged>
-void copy_through_boxes(const context& ctx, const In& in, const Out& out, const coords<Out::rank, int>& across, const Finish& finish = {}) {
+void copy_through_boxes(const context& ctx, const In& in, const Out& out,
+                        const coords<Out::rank, int>& across, const Finish& finish = {}) {
   constexpr int rank = Out::rank, last = rank - 1;
   const int sector = items_within(32, greater<std::size_t>(Out::widest_element, 1));
   const auto phase = common_phase<32>(out);
-  const bool skewed = phase && !phase->keeps_to(sector) ;
-  const box_plan<rank> plan(out.shape(), across, Tuning, skewed ? sector : 0);
-  const box_walk<rank> reading(plan, plan.reading, out.shape(), plan.spacing.with(last, plan.spacing[last] + plan.halo), 0);
+  const bool skewed = phase && !phase->keeps_to(sector);
+  const box_plan<rank> plan(
+      out.shape(), across, Tuning, skewed ? sector : 0,
+      static_cast<index_t>(device_info().shared_bytes_per_block / sizeof(value_t<In>)));
+  const box_walk<rank> reading(plan, plan.reading, out.shape(),
+                               plan.spacing.with(last, plan.spacing[last] + plan.halo), 0);
   const box_walk<rank> writing(plan, plan.writing, out.shape(), plan.spacing, plan.halo);
-  
-  const row_skew<rank> skew{phase.value_or(pack_phase<32, rank>{}), static_cast<unsigned>(greater(plan.halo - 1, 0))};
+
+  const row_skew<rank> skew{phase.value_or(pack_phase<32, rank>{}),
+                            static_cast<unsigned>(greater(plan.halo - 1, 0))};
   const tile_order<rank> order(plan.counts, band_of_boxes(plan.counts[last]));
-  enqueue(ctx, {order.blocks(), Tuning.threads, static_cast<std::size_t>(plan.slots) * sizeof(value_t<In>)},
-          transpose_boxes<Tuning.threads, Tuning.loads, In, Out, Finish>, reorder(in, reading.axes()), reading, reorder(out, writing.axes()), writing, order, skew, finish.in_order(writing.axes()));
+  enqueue(
+      ctx,
+      {order.blocks(), Tuning.threads, static_cast<std::size_t>(plan.slots) * sizeof(value_t<In>)},
+      transpose_boxes<Tuning.threads, Tuning.loads, In, Out, Finish>, reorder(in, reading.axes()),
+      reading, reorder(out, writing.axes()), writing, order, skew, finish.in_order(writing.axes()));
 }
 
 }  // namespace detail

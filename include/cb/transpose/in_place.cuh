@@ -1,5 +1,5 @@
-// A square matrix is transposed with no scratch by swapping tiles across the diagonal. A block holds
-// both tiles of a pair before it writes either.
+// A square matrix is transposed with no scratch by swapping tiles across the diagonal. A block
+// holds both tiles of a pair before it writes either.
 #pragma once
 
 #include <cb/runtime/parallel.cuh>
@@ -29,12 +29,16 @@ static __global__ void swap_elements(tensor_view<T, 3> a, unravel<3> place) {
 }
 
 // Pairing each tile row y with the columns y, y + 1, ..., halfway round, names each pair once.
-template <int Side, int Threads, class T> static __global__ void __launch_bounds__(Threads, 1024 / Threads) swap_tiles(tensor_view<T, 3> a, tile_order<3> order) { constexpr int pitch = Side + 1, step = Threads / Side, loads = Side / step;
+template <int Side, int Threads, class T>
+static __global__ void __launch_bounds__(Threads, 1024 / Threads)
+    swap_tiles(tensor_view<T, 3> a, tile_order<3> order) {
+  constexpr int pitch = Side + 1, step = Threads / Side, loads = Side / step;
   auto* const tiles = dynamic_shared<T>();
   const int n = static_cast<int>(a.extent(1)), count = ceil_div(n, Side);
   const auto mine = order.tile(block_x());
- const int batch = mine[0], ahead = mine[1], y = mine[2];
-  if (y >= count || (2 * ahead == count && y >= ahead)) return;  // halfway round from both ends is the same pair
+  const int batch = mine[0], ahead = mine[1], y = mine[2];
+  // Halfway round from both ends is the same pair.
+  if (y >= count || (2 * ahead == count && y >= ahead)) return;
   const int start[2] = {y * Side, (y + ahead < count ? y + ahead : y + ahead - count) * Side};
   const int i = thread_x() / Side, j = thread_x() % Side;
 
@@ -52,16 +56,20 @@ template <int Side, int Threads, class T> static __global__ void __launch_bounds
   for_each_of(0, [&](const T& element, int k) { values.set(k, element); });
   for_each_of(1, [&](const T& element, int k) { values.set(loads + k, element); });
   CB_UNROLL
-  for (int k = 0; k < 2 * loads; ++k) memcpy(static_cast<void*>(&tiles[(i + k * step) * pitch + j]), &values[k], sizeof(T));
+  for (int k = 0; k < 2 * loads; ++k)
+    memcpy(static_cast<void*>(&tiles[(i + k * step) * pitch + j]), &values[k], sizeof(T));
   __syncthreads();
   for_each_of(0, [&](T& element, int k) { element = tiles[(Side + j) * pitch + i + k * step]; });
-  if (ahead > 0) for_each_of(1, [&](T& element, int k) { element = tiles[j * pitch + i + k * step]; });
+  if (ahead > 0)
+    for_each_of(1, [&](T& element, int k) { element = tiles[j * pitch + i + k * step]; });
 }
 
-template <int Side, int Threads, class T> void swap_tile_pairs(const context& ctx, const tensor_view<T, 3>& a) {
+template <int Side, int Threads, class T>
+void swap_tile_pairs(const context& ctx, const tensor_view<T, 3>& a) {
   const index_t tiles = ceil_div(a.extent(1), Side);
   const tile_order<3> order({a.extent(0), tiles / 2 + 1, tiles}, in_place_band);
-  enqueue(ctx, {order.blocks(), Threads, 2 * Side * (Side + 1) * sizeof(T)}, swap_tiles<Side, Threads, T>, a, order);
+  enqueue(ctx, {order.blocks(), Threads, 2 * Side * (Side + 1) * sizeof(T)},
+          swap_tiles<Side, Threads, T>, a, order);
 }
 
 }  // namespace detail
@@ -72,7 +80,8 @@ struct rung<algorithm::transpose_in_place, tag::naive> {
   static void run(const context& ctx, const tensor_view<T, 3>& a) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
-    enqueue(ctx, {blocks_to_fill(a.size(), threads), threads}, swap_elements, a, unravel<3>(a.shape()));
+    enqueue(ctx, {blocks_to_fill(a.size(), threads), threads}, swap_elements, a,
+            unravel<3>(a.shape()));
   }
 };
 
@@ -83,7 +92,8 @@ struct rung<algorithm::transpose_in_place, detail::best_on_gpu> {
     if constexpr (sizeof(T) <= 16) {
       constexpr int side = sizeof(T) <= 4 ? 64 : 32;
       const auto by_rows = a.stride(1) == 1 ? cb::transposed(a) : a;
-      if (a.extent(1) >= side / 2 && std::abs(by_rows.stride(1)) < INT32_MAX / side) return detail::swap_tile_pairs<side, 8 * side>(ctx, by_rows);
+      if (a.extent(1) >= side / 2 && std::abs(by_rows.stride(1)) < INT32_MAX / side)
+        return detail::swap_tile_pairs<side, 8 * side>(ctx, by_rows);
     }
     rung<algorithm::transpose_in_place, tag::naive>::run(ctx, a);
   }
@@ -98,10 +108,12 @@ struct rung<algorithm::transpose_in_place, detail::best_on_cpu> {
     const index_t n = a.extent(1), bands = ceil_div(n, side);
     parallel_for(a.extent(0) * bands, [&](index_t task) {
       const index_t batch = task / bands, turn = task % bands;
-      const index_t top = (turn % 2 == 0 ? turn / 2 : bands - 1 - turn / 2) * side;  // long, short, long, ...
+      // Long, short, long, ....
+      const index_t top = (turn % 2 == 0 ? turn / 2 : bands - 1 - turn / 2) * side;
       for (index_t left = top; left < n; left += side)
         for (index_t i = top; i < lesser(top + side, n); ++i)
-          for (index_t j = greater(left, i + 1); j < lesser(left + side, n); ++j) std::swap(a(batch, i, j), a(batch, j, i));
+          for (index_t j = greater(left, i + 1); j < lesser(left + side, n); ++j)
+            std::swap(a(batch, i, j), a(batch, j, i));
     });
   }
 };

@@ -24,8 +24,11 @@ struct rung<algorithm::transpose, tag::naive> {
     using namespace detail;
     const int threads = ctx.threads_or(256), across = lesser(threads, warp_size);
     const dims block{across, threads / across};
-    const dims blocks{ceil_div(in.extent(2), block.x), ceil_div(in.extent(1), block.y), in.extent(0)};
-    for_each_launch(blocks, [&](dims grid, dims first) { enqueue(ctx, {grid, block}, transpose_naive, in, out, first); });
+    const dims blocks{ceil_div(in.extent(2), block.x), ceil_div(in.extent(1), block.y),
+                      in.extent(0)};
+    for_each_launch(blocks, [&](dims grid, dims first) {
+      enqueue(ctx, {grid, block}, transpose_naive, in, out, first);
+    });
   }
 };
 

@@ -1,6 +1,7 @@
-// Which tile a block takes. Memory is quickest when the blocks running at one time touch long runs of it, and a
-// transpose can't have that for both its input and its output. So blocks go a band of tiles along the output's rows,
-// then move across; the next band starts when all of that one is done.
+// Which tile a block takes. Memory is quickest when the blocks running at one time touch long runs
+// of it, and a transpose can't have that for both its input and its output. So blocks go a band of
+// tiles along the output's rows, then move across; the next band starts when all of that one is
+// done.
 #pragma once
 
 #include <cb/operand/coords.cuh>
@@ -12,7 +13,9 @@ class tile_order {
  public:
   /// `counts` is of the tiles along each axis, with the output's rows last.
   tile_order(const coords<Rank>& counts, index_t band)
-      : bands_(ceil_div(counts[last], band)), band_(static_cast<int>(ceil_div(counts[last], bands_))), place_(counts.with(last, band_)),
+      : bands_(ceil_div(counts[last], band)),
+        band_(static_cast<int>(ceil_div(counts[last], bands_))),
+        place_(counts.with(last, band_)),
         per_band_(static_cast<int>(counts.with(last, band_).product())) {}
 
   /// A few may get tiles beyond the end of the rows.

@@ -9,17 +9,22 @@ namespace detail {
 
 /// A warp wide, unless the elements are so large that the tile wouldn't fit in shared memory.
 template <class T>
-inline constexpr int tile_side = sizeof(T) <= 32 ? 32 : sizeof(T) <= 512 ? 8 : 2;
+inline constexpr int tile_side = sizeof(T) <= 32    ? 32
+                                 : sizeof(T) <= 512 ? 8
+                                                    : 2;
 
 template <int Padding, class In, class Out>
 static __global__ void transpose_tiled(In in, Out out, dims first_block) {
-  static_assert(sizeof(value_t<In>) <= 4096, "cb: these elements are too large for a tile: use via::best");
+  static_assert(sizeof(value_t<In>) <= 4096,
+                "cb: these elements are too large for a tile: use via::best");
   constexpr int side = tile_side<value_t<In>>, pitch = side + Padding;
   __shared__ shared_array<value_t<In>, side * pitch> tile;
   const index_t batch = first_block.z + blockIdx.z;
   const index_t top = (first_block.y + blockIdx.y) * side;
   const index_t left = (first_block.x + blockIdx.x) * side;
-  const auto exists = [&](int i, int j) { return top + i < in.extent(1) && left + j < in.extent(2); };
+  const auto exists = [&](int i, int j) {
+    return top + i < in.extent(1) && left + j < in.extent(2);
+  };
 
   for (int e = thread_x(); e < side * side; e += threads_in_block()) {
     const int i = e / side, j = e % side;

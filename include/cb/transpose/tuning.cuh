@@ -9,8 +9,8 @@ namespace cb::detail {
 template <class T>
 inline constexpr bool worth_tiling = sizeof(T) <= 32;
 
-/// A tile's side, counted in squares of 16 bytes a side, each of which a thread turns. The small tile is for matrices that
-/// would leave the large one half empty.
+/// A tile's side, counted in squares of 16 bytes a side, each of which a thread turns. The small
+/// tile is for matrices that would leave the large one half empty.
 inline constexpr int large_tile_squares = 16, small_tile_squares = 8;
 
 struct box_tuning {
@@ -19,19 +19,30 @@ struct box_tuning {
   int run;    // neighbouring elements of the output that a box spans, at least
 };
 
-constexpr box_tuning boxes_for(std::size_t element_bytes, int threads = 512) {
-  const int loads = lesser(16, items_within(64, element_bytes));
-  return {.threads = threads, .loads = loads, .run = loads * threads / 32};
+constexpr box_tuning boxes_for(std::size_t element_bytes) {
+  const int loads = clamp(96 / static_cast<int>(element_bytes), 1, 24);
+  return {.threads = 512,
+          .loads = loads,
+          .run = 8 * items_within(128, greater<std::size_t>(element_bytes, 4))};
 }
 
-// The bands of `tile_order.cuh`. Whole rows of the output are best, unless the input's rows are so far apart that they all fall
-// on the same few memory channels, or the output's so long that the cache forgets the sectors that neighbouring boxes share.
+/// With the rest of an expression to load as well, a thread has registers for fewer.
+constexpr box_tuning mixed_boxes_for(std::size_t element_bytes) {
+  const int loads = lesser(16, items_within(64, element_bytes));
+  return {.threads = 256, .loads = loads, .run = 8 * loads};
+}
+
+// The bands of `tile_order.cuh`. Whole rows of the output are best, unless the input's rows are so
+// far apart that they all fall on the same few memory channels, or the output's so long that the
+// cache forgets the sectors that neighbouring boxes share.
 
 inline index_t band_of_squares(index_t tiles_in_row, index_t input_pitch_bytes) {
   return input_pitch_bytes % (128 << 10) == 0 || tiles_in_row > 1024 ? 1 : tiles_in_row;
 }
 
-inline index_t band_of_boxes(index_t boxes_in_row) { return boxes_in_row > 256 ? 16 : boxes_in_row; }
+inline index_t band_of_boxes(index_t boxes_in_row) {
+  return boxes_in_row > 256 ? 16 : boxes_in_row;
+}
 
 inline constexpr index_t in_place_band = 8;
 

@@ -1,6 +1,6 @@
-// Every access, global or shared, moves 16 bytes. A thread loads a small square as one pack from each of
-// its rows, and turns it in registers; shared memory then only has to put whole packs in order.
-// Operands whose packs don't line up go through `boxes.cuh`.
+// Every access, global or shared, moves 16 bytes. A thread loads a small square as one pack from
+// each of its rows, and turns it in registers; shared memory then only has to put whole packs in
+// order. Operands whose packs don't line up go through `boxes.cuh`.
 #pragma once
 
 #include <cb/transpose/boxes.cuh>
@@ -9,15 +9,20 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <int Width, int Squares, class In, class Out>
-static __global__ void __launch_bounds__(Squares * Squares) transpose_vectorized(In in, Out out, tile_order<In::rank> order) {
+static __global__ void __launch_bounds__(Squares* Squares)
+    transpose_vectorized(In in, Out out, tile_order<In::rank> order) {
   using T = value_t<In>;
   constexpr int row = In::rank - 2, column = In::rank - 1, side = Squares * Width;
   // The tile is already turned. XOR spreads a column of it over the banks, as padding would.
-  const auto slot = [](int j, int i_pack) { return dynamic_shared<T>() + j * side + (i_pack ^ (j / Width % 8)) * Width; };
+  const auto slot = [](int j, int i_pack) {
+    return dynamic_shared<T>() + j * side + (i_pack ^ (j / Width % 8)) * Width;
+  };
 
   const auto corner = order.tile(block_x());  // in the output
   const int top = corner[column] * side, left = corner[row] * side;
-  const auto exists = [&](int i, int j) { return top + i < in.extent(row) && left + j < in.extent(column); };
+  const auto exists = [&](int i, int j) {
+    return top + i < in.extent(row) && left + j < in.extent(column);
+  };
 
   const int i = thread_x() / Squares * Width, j = thread_x() % Squares * Width;
   if (exists(i, j)) {
@@ -25,7 +30,8 @@ static __global__ void __launch_bounds__(Squares * Squares) transpose_vectorized
       return in.template load<Width>(corner.with(row, top + i + r).with(column, left + j));
     });
     CB_UNROLL
-    for (int c = 0; c < Width; ++c) store_pack(slot(j + c, i / Width), make_pack<T, Width>([&](int r) { return square[r][c]; }));
+    for (int c = 0; c < Width; ++c)
+      store_pack(slot(j + c, i / Width), make_pack<T, Width>([&](int r) { return square[r][c]; }));
   }
   __syncthreads();
 
@@ -33,7 +39,8 @@ static __global__ void __launch_bounds__(Squares * Squares) transpose_vectorized
   for (int k = 0; k < Width; ++k) {
     const int out_row = thread_x() / Squares + k * Squares, out_pack = thread_x() % Squares;
     if (exists(out_pack * Width, out_row))
-      out.store(corner.with(row, left + out_row).with(column, top + out_pack * Width), load_pack<Width>(slot(out_row, out_pack)));
+      out.store(corner.with(row, left + out_row).with(column, top + out_pack * Width),
+                load_pack<Width>(slot(out_row, out_pack)));
   }
 }
 
@@ -41,24 +48,30 @@ static __global__ void __launch_bounds__(Squares * Squares) transpose_vectorized
 template <int Width, int Squares, class In, class Out>
 bool transpose_in_squares(const context& ctx, const In& in, const Out& out) {
   constexpr int rank = In::rank, side = Squares * Width;
-  const auto tiles = boxes_over(out.shape(), unit_box<rank>().with(rank - 2, side).with(rank - 1, side));
+  const auto tiles =
+      boxes_over(out.shape(), unit_box<rank>().with(rank - 2, side).with(rank - 1, side));
   if (5 * out.size() < 3 * tiles.product() * side * side) return false;
 
   index_t pitch = 0;
-  in.for_each_leaf([&]<class Leaf>(const Leaf& leaf) { pitch = greater(pitch, leaf.stride(rank - 2) * index_t{Leaf::widest_element}); });
-  const tile_order<rank> order(tiles, Squares == large_tile_squares ? band_of_squares(tiles[rank - 1], pitch) : tiles[rank - 1]);
-  enqueue(ctx, {order.blocks(), Squares * Squares, sizeof(value_t<In>) * side * side}, transpose_vectorized<Width, Squares, In, Out>, in, out, order);
+  in.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
+    pitch = greater(pitch, leaf.stride(rank - 2) * index_t{Leaf::widest_element});
+  });
+  const tile_order<rank> order(tiles, Squares == large_tile_squares
+                                          ? band_of_squares(tiles[rank - 1], pitch)
+                                          : tiles[rank - 1]);
+  enqueue(ctx, {order.blocks(), Squares * Squares, sizeof(value_t<In>) * side * side},
+          transpose_vectorized<Width, Squares, In, Out>, in, out, order);
   return true;
 }
 
-/// Copies between operands of one shape, whose offsets fit an `int`. The output's order is row-major;
-/// `across` is the input's.
+/// Copies between operands of one shape, whose offsets fit an `int`. The output's order is
+/// row-major; `across` is the input's.
 template <class In, class Out>
-void copy_through_tiles(const context& ctx, const In& in, const Out& out, const coords<Out::rank, int>& across) {
+void copy_through_tiles(const context& ctx, const In& in, const Out& out,
+                        const coords<Out::rank, int>& across) {
   constexpr int rank = Out::rank, width = pack_width<In, Out>;
   constexpr std::size_t element_bytes = sizeof(value_t<In>);
   if constexpr (width > 1 && width * element_bytes <= widest_access) {
-    
     const int fastest = across[rank - 1];
     const auto from = cb::transposed(move_axis(in, fastest, rank - 2));
     const auto to = move_axis(out, fastest, rank - 2);
@@ -73,7 +86,8 @@ void copy_through_tiles(const context& ctx, const In& in, const Out& out, const 
     // Every axis costs each thread some arithmetic, and most copies have only two that matter.
     if (out.size() == out.extent(rank - 2) * out.extent(rank - 1) && across[rank - 1] != rank - 1) {
       const window<2> matrix{{out.extent(rank - 2), out.extent(rank - 1)}, {rank - 2, rank - 1}};
-      return copy_through_boxes<boxes_for(element_bytes)>(ctx, in.through(matrix), out.through(matrix), {1, 0});
+      return copy_through_boxes<boxes_for(element_bytes)>(ctx, in.through(matrix),
+                                                          out.through(matrix), {1, 0});
     }
   }
   copy_through_boxes<boxes_for(element_bytes)>(ctx, in, out, across);
@@ -88,7 +102,9 @@ struct rung<algorithm::transpose, tag::vectorized> {
     using namespace detail;
     ctx.supports(worth_tiling<value_t<In>>, "via::vectorized takes elements of at most 32 bytes");
     if constexpr (worth_tiling<value_t<In>>)
-      for_each_small_piece([&](const In& from, const Out& to) { copy_through_tiles(ctx, from, to, {0, 2, 1}); }, cb::transposed(in), out);
+      for_each_small_piece(
+          [&](const In& from, const Out& to) { copy_through_tiles(ctx, from, to, {0, 2, 1}); },
+          cb::transposed(in), out);
   }
 };
 

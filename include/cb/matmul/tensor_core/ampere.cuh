@@ -1,6 +1,6 @@
-// The tensor-core kernel for sm_80 and later. It is `register_tiled` with a warp where that has a thread:
-// `cp.async` fills a ring of stages some steps ahead, `ldmatrix` deals a slice out to the lanes, and `mma.sync`
-// multiplies 16 by 8 tiles.
+// The tensor-core kernel for sm_80 and later. It is `register_tiled` with a warp where that has a
+// thread: `cp.async` fills a ring of stages some steps ahead, `ldmatrix` deals a slice out to the
+// lanes, and `mma.sync` multiplies 16 by 8 tiles.
 #pragma once
 
 #include <cb/matmul/tensor_core/tuning.cuh>
@@ -11,19 +11,24 @@ namespace detail {
 
 /// Starts copying `Span` of m or n, from `first`, by one step of k, from `first_k`.
 template <int Span, int Threads, bool Turned, class T>
-__device__ void fetch_panels(unsigned to, const tensor_view<const T, 3>& x, index_t batch, index_t first, index_t first_k) {
+__device__ void fetch_panels(unsigned to, const tensor_view<const T, 3>& x, index_t batch,
+                             index_t first, index_t first_k) {
   constexpr int chunk = widest_access / sizeof(T), rows_at_once = Threads / 8;
- static_assert(rows_at_once <= step_depth<T>);
+  static_assert(rows_at_once <= step_depth<T>);
   const int row = thread_x() / 8, column = thread_x() % 8 * chunk;
   const index_t top = (Turned ? first_k : first) + row, left = (Turned ? first : first_k) + column;
-  const int rows_left = static_cast<int>(x.extent(1) - top), columns_left = static_cast<int>(x.extent(2) - left);
-  const T* const corner = x.data() + (x.extent(0) > 1 ? batch : 0) * x.stride(0) + top * x.stride(1) + left;
+  const int rows_left = static_cast<int>(x.extent(1) - top),
+            columns_left = static_cast<int>(x.extent(2) - left);
+  const T* const corner =
+      x.data() + (x.extent(0) > 1 ? batch : 0) * x.stride(0) + top * x.stride(1) + left;
   to += swizzled(row, column * int{sizeof(T)});
   CB_UNROLL
   for (int r = 0; r < Span; r += rows_at_once) {
     const int down = Turned ? r % step_depth<T> : r, across = Turned ? r - down : 0;
     const int elements = down < rows_left ? clamp(columns_left - across, 0, chunk) : 0;
-    ptx::copy_async(to + r * panel_row_bytes, elements > 0 ? corner + down * x.stride(1) + across : x.data(), elements * int{sizeof(T)});
+    ptx::copy_async(to + r * panel_row_bytes,
+                    elements > 0 ? corner + down * x.stride(1) + across : x.data(),
+                    elements * int{sizeof(T)});
   }
 }
 
@@ -37,15 +42,20 @@ __device__ ptx::fragment<T> read_fragment(const unsigned char* panels, int first
     ptx::fragment<T> f;
     CB_UNROLL
     for (int e = 0; e < 2 * quads; ++e) {
-      const int t = lane % 4, l = t % 2 + t / 2 * 8 + 2 * ((s * quads + e / 2) ^ t), i = lane / 4 + e % 2 * 8;
-      f.values[e] = *reinterpret_cast<const double*>(panels + first * panel_row_bytes + (Turned ? swizzled(l, 8 * i) : swizzled(i, 8 * l)));
+      const int t = lane % 4, l = t % 2 + t / 2 * 8 + 2 * ((s * quads + e / 2) ^ t),
+                i = lane / 4 + e % 2 * 8;
+      f.values[e] = *reinterpret_cast<const double*>(
+          panels + first * panel_row_bytes + (Turned ? swizzled(l, 8 * i) : swizzled(i, 8 * l)));
     }
     return f;
   } else if constexpr (Turned) {
     const int byte = (first % panel_rows + lane / 8 % 2 * 8) * int{sizeof(T)};
-    return ptx::load_matrices<T, true>(shared_address(panels) + first / panel_rows * panel_bytes + 16 * s * panel_row_bytes + swizzled(lane / 16 * 8 + lane % 8, byte));
+    return ptx::load_matrices<T, true>(shared_address(panels) + first / panel_rows * panel_bytes +
+                                       16 * s * panel_row_bytes +
+                                       swizzled(lane / 16 * 8 + lane % 8, byte));
   } else {
-    return ptx::load_matrices<T, false>(shared_address(panels) + first * panel_row_bytes + swizzled(lane % 16, s * slice_bytes + lane / 16 * 16));
+    return ptx::load_matrices<T, false>(shared_address(panels) + first * panel_row_bytes +
+                                        swizzled(lane % 16, s * slice_bytes + lane / 16 * 16));
   }
 }
 
@@ -55,22 +65,30 @@ struct warp_tile {
   static constexpr int down = Tuning::warp_rows / strip_rows, across = Tuning::warp_columns / 16;
   strip<tensor_sum_t<T>, Tuning::warp_columns> strips[down];
 
-  __device__ static int top() { return thread_x() / warp_size / Tuning::warps_across * Tuning::warp_rows; }
-  __device__ static int left() { return thread_x() / warp_size % Tuning::warps_across * Tuning::warp_columns; }
+  __device__ static int top() {
+    return thread_x() / warp_size / Tuning::warps_across * Tuning::warp_rows;
+  }
+  __device__ static int left() {
+    return thread_x() / warp_size % Tuning::warps_across * Tuning::warp_columns;
+  }
 
   /// `meanwhile()` runs once the tensor cores have something to get on with.
-  template <bool ATurned, bool BTurned, class F> __device__ void multiply(const unsigned char* stage, F meanwhile) {
+  template <bool ATurned, bool BTurned, class F>
+  __device__ void multiply(const unsigned char* stage, F meanwhile) {
     CB_UNROLL
     for (int s = 0; s < step_depth<T> / ptx::fragment<T>::depth; ++s) {
-      const auto a = make_pack<ptx::fragment<T>, down>([&](int i) { return read_fragment<T, ATurned>(stage, top() + 16 * i, s); });
+      const auto a = make_pack<ptx::fragment<T>, down>(
+          [&](int i) { return read_fragment<T, ATurned>(stage, top() + 16 * i, s); });
       const auto b = make_pack<ptx::fragment<T>, across>([&](int j) {
-        return read_fragment<T, BTurned>(stage + Tuning::rows * panel_row_bytes, left() + 16 * j, s);
+        return read_fragment<T, BTurned>(stage + Tuning::rows * panel_row_bytes, left() + 16 * j,
+                                         s);
       });
       CB_UNROLL
       for (int e = 0; e < down * 2 * across; ++e) {
         const int i = e / (2 * across), j = e % (2 * across);
-        ptx::mma(strips[i].sums + 4 * j, a[i], b[j / 2], j % 2); }
- if (s == 0) meanwhile();
+        ptx::mma(strips[i].sums + 4 * j, a[i], b[j / 2], j % 2);
+      }
+      if (s == 0) meanwhile();
     }
   }
 
@@ -80,7 +98,8 @@ struct warp_tile {
   }
 };
 
-/// With split factors, a step is six passes over pairs of planes: those that matter least come first.
+/// With split factors, a step is six passes over pairs of planes: those that matter least come
+/// first.
 __device__ inline int plane_in_pass(int pass, bool of_a) {
   constexpr int low = low_plane, middle = middle_plane, high = high_plane;
   const int other = pass < 2 ? low : pass < 5 ? middle : high;
@@ -88,10 +107,13 @@ __device__ inline int plane_in_pass(int pass, bool of_a) {
 }
 
 template <class Tuning, bool ATurned, bool BTurned, class T>
-__device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_view<const T, 3>& a, const tensor_view<const T, 3>& b, const tile_task& task) {
+__device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_view<const T, 3>& a,
+                                 const tensor_view<const T, 3>& b, const tile_task& task) {
   constexpr int passes_per_step = Tuning::planes == 1 ? 1 : 6, stages = Tuning::stages;
   const int passes = static_cast<int>(task.last_step - task.first_step) * passes_per_step;
-  const auto stage = [](int pass) { return dynamic_shared<unsigned char>() + pass % stages * Tuning::stage_bytes; };
+  const auto stage = [](int pass) {
+    return dynamic_shared<unsigned char>() + pass % stages * Tuning::stage_bytes;
+  };
   const auto fetch = [&](int pass) {
     const auto first_k = [&](bool of_a) {
       const int plane = Tuning::planes == 1 ? 0 : plane_in_pass(pass % passes_per_step, of_a);
@@ -99,8 +121,10 @@ __device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_view<con
     };
     if (pass < passes) {
       const unsigned to = shared_address(stage(pass));
-      fetch_panels<Tuning::rows, Tuning::threads, ATurned>(to, a, task.batch, task.top, first_k(true));
-      fetch_panels<Tuning::columns, Tuning::threads, BTurned>(to + Tuning::rows * panel_row_bytes, b, task.batch, task.left, first_k(false));
+      fetch_panels<Tuning::rows, Tuning::threads, ATurned>(to, a, task.batch, task.top,
+                                                           first_k(true));
+      fetch_panels<Tuning::columns, Tuning::threads, BTurned>(
+          to + Tuning::rows * panel_row_bytes, b, task.batch, task.left, first_k(false));
     }
     ptx::commit_copies();
   };
@@ -110,17 +134,23 @@ __device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_view<con
   for (int pass = 0; pass < passes; ++pass) {
     ptx::wait_for_copies<stages - 2>();
     __syncthreads();  // this pass's stage is full, and the last pass's is free
-    
-    (Tuning::planes == 1 ? total : of_step).template multiply<ATurned, BTurned>(stage(pass), [&] { fetch(pass + stages - 1); });
- if (Tuning::planes > 1 && pass % passes_per_step == passes_per_step - 1) of_step.drain_into(total);
+
+    (Tuning::planes == 1 ? total : of_step).template multiply<ATurned, BTurned>(stage(pass), [&] {
+      fetch(pass + stages - 1);
+    });
+    if (Tuning::planes > 1 && pass % passes_per_step == passes_per_step - 1)
+      of_step.drain_into(total);
   }
 }
 
 template <class Tuning, class T, class Destination>
 static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiprocessor)
-    matmul_ampere([[maybe_unused]] tensor_factor<T> a, [[maybe_unused]] tensor_factor<T> b, [[maybe_unused]] Destination to, [[maybe_unused]] tile_schedule schedule, [[maybe_unused]] gate only_if) {
+    matmul_ampere([[maybe_unused]] tensor_factor<T> a, [[maybe_unused]] tensor_factor<T> b,
+                  [[maybe_unused]] Destination to, [[maybe_unused]] tile_schedule schedule,
+                  [[maybe_unused]] gate only_if) {
   // Where `wgmma` exists, it serves every type but `double`.
-  if constexpr (this_pass == generation::ampere || (this_pass == generation::hopper && std::same_as<T, double>)) {
+  if constexpr (this_pass == generation::ampere ||
+                (this_pass == generation::hopper && std::same_as<T, double>)) {
     if (!only_if.is_open()) return;
     const tile_task task = schedule.task(block_x());
     warp_tile<Tuning> mine;
@@ -129,7 +159,9 @@ static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_mul
     });
     to.deliver(task, [&](const auto& out, index_t batch) {
       CB_UNROLL
-      for (int i = 0; i < mine.down; ++i) mine.strips[i].store(out, batch, task.top + mine.top() + i * strip_rows, task.left + mine.left(), to.takes_packs());
+      for (int i = 0; i < mine.down; ++i)
+        mine.strips[i].store(out, batch, task.top + mine.top() + i * strip_rows,
+                             task.left + mine.left(), to.takes_packs());
     });
   }
 }
@@ -138,9 +170,11 @@ template <class... Tunings, class T, class Output>
 void multiply_on_ampere(const context& ctx, const tensor_product<T, Output>& p) {
   with_best_tuning<Tunings...>(p.size, sizeof(tensor_sum_t<T>), [&]<class Tuning>(int parts) {
     const tile_schedule schedule(p.size, Tuning::shape, parts);
-    with_destination<tensor_sum_t<T>, 2>(ctx, schedule, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
-      enqueue(ctx, {schedule.tasks(), Tuning::threads, Tuning::stages * Tuning::stage_bytes}, matmul_ampere<Tuning, T, To>, p.a, p.b, to, schedule, p.only_if);
-    });
+    with_destination<tensor_sum_t<T>, 2>(
+        ctx, schedule, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
+          enqueue(ctx, {schedule.tasks(), Tuning::threads, Tuning::stages * Tuning::stage_bytes},
+                  matmul_ampere<Tuning, T, To>, p.a, p.b, to, schedule, p.only_if);
+        });
   });
 }
 

@@ -1,5 +1,6 @@
-// Tensor cores are fed 16 aligned bytes at a time. A factor that doesn't lie that way, or is an expression, is
-// first copied to scratch: that takes time in n^2, and keeps the n^3 part at full speed.
+// Tensor cores are fed 16 aligned bytes at a time. A factor that doesn't lie that way, or is an
+// expression, is first copied to scratch: that takes time in n^2, and keeps the n^3 part at full
+// speed.
 #pragma once
 
 #include <cb/matmul/split_k.cuh>
@@ -11,11 +12,14 @@ namespace detail {
 
 /// What the tensor cores add up in. A `float` factor is taken as tf32.
 template <class T>
-using tensor_sum_t = std::conditional_t<std::integral<T>, std::int32_t, std::conditional_t<sizeof(T) == 8, double, float>>;
+using tensor_sum_t = std::conditional_t<std::integral<T>, std::int32_t,
+                                        std::conditional_t<sizeof(T) == 8, double, float>>;
 
-// Both kernels keep factors in shared memory as panels of 64 rows of 128 bytes. The 16-byte chunks of row r are
-// in the order `chunk ^ (r % 8)`, so that eight rows' copies of one chunk lie in different banks.
-inline constexpr int panel_rows = 64, panel_row_bytes = 128, panel_bytes = panel_rows * panel_row_bytes;
+// Both kernels keep factors in shared memory as panels of 64 rows of 128 bytes. The 16-byte chunks
+// of row r are in the order `chunk ^ (r % 8)`, so that eight rows' copies of one chunk lie in
+// different banks.
+inline constexpr int panel_rows = 64, panel_row_bytes = 128,
+                     panel_bytes = panel_rows * panel_row_bytes;
 
 __device__ inline unsigned swizzled(int row, int byte) {
   return static_cast<unsigned>(row * panel_row_bytes + (byte ^ (row % 8 * 16)));
@@ -26,7 +30,8 @@ template <class T>
 inline constexpr int step_depth = panel_row_bytes / sizeof(T);
 inline constexpr int slices_per_step = 4, slice_bytes = panel_row_bytes / slices_per_step;
 
-/// Each step's elements of k may come in several planes, one after the other: see `split_precision.cuh`.
+/// Each step's elements of k may come in several planes, one after the other: see
+/// `split_precision.cuh`.
 inline constexpr int split_planes = 3;
 enum plane : std::uint8_t { low_plane, middle_plane, high_plane };
 
@@ -42,8 +47,13 @@ struct tensor_product {
 
   tensor_product rows(index_t first, index_t last) const {
     const auto by_span = a.k_is_last ? a.node : cb::transposed(a.node);
-    const Output some{cb::slice(out.c, 1, first, last), out.epilogue, out.origin.with(1, out.origin[1] + first)};
-    return {{cb::slice(by_span, 1, first, last), a.k_is_last}, b, {size.batches, last - first, size.n, size.k}, some, only_if};
+    const Output some{cb::slice(out.c, 1, first, last), out.epilogue,
+                      out.origin.with(1, out.origin[1] + first)};
+    return {{cb::slice(by_span, 1, first, last), a.k_is_last},
+            b,
+            {size.batches, last - first, size.n, size.k},
+            some,
+            only_if};
   }
 };
 
@@ -51,7 +61,8 @@ struct tensor_product {
 template <class T>
 concept turnable = sizeof(T) == 2 || sizeof(T) == 8;
 
-/// Calls `f(a_is_turned, b_is_turned)` with constants. A factor is turned if its rows run along m or n.
+/// Calls `f(a_is_turned, b_is_turned)` with constants. A factor is turned if its rows run along m
+/// or n.
 template <class T, class F>
 __device__ void with_layouts(bool a_k_is_last, bool b_k_is_last, F f) {
   constexpr std::true_type turned;
@@ -81,8 +92,8 @@ inline index_t padded_row(index_t elements, index_t element_bytes) {
 template <class T, class Node>
 bool feeds_tensor_cores(const oriented<Node>& x) {
   if constexpr (is_view<Node>) {
-    return (x.k_is_last || turnable<T>) && packable<widest_access / sizeof(T)>(x.node) && x.node.stride(0) >= 0 &&
-           (x.node.stride(1) > 0 || x.node.extent(1) == 1);
+    return (x.k_is_last || turnable<T>) && packable<widest_access / sizeof(T)>(x.node) &&
+           x.node.stride(0) >= 0 && (x.node.stride(1) > 0 || x.node.extent(1) == 1);
   } else {
     return false;
   }

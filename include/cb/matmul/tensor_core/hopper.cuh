@@ -1,5 +1,6 @@
-// The tensor-core kernel for sm_90a. Copies and multiplications both run by themselves here, so threads have little
-// to do but start them, and they specialise: one warpgroup produces stages, and the others consume them.
+// The tensor-core kernel for sm_90a. Copies and multiplications both run by themselves here, so
+// threads have little to do but start them, and they specialise: one warpgroup produces stages, and
+// the others consume them.
 #pragma once
 
 #include <cb/matmul/tensor_core/hopper_consumer.cuh>
@@ -18,16 +19,19 @@ struct hopper_job {
 };
 
 template <class Tuning, class Destination>
-__device__ void consume(hopper_shared<Tuning>& shared, const hopper_job<Destination>& job, int number) {
+__device__ void consume(hopper_shared<Tuning>& shared, const hopper_job<Destination>& job,
+                        int number) {
   const int warp = 4 * number + thread_x() / warp_size % 4;
   consumer<Tuning> main_loop(shared, number, job.work.size);
   strip_writer<Tuning::store_buffers> writer(shared.store_buffers(warp), job.c);
 
   job.work.template for_each_task<Tuning::rows>([&](const tile_task& task) {
     typename consumer<Tuning>::tile mine;
-    with_layouts<typename Tuning::element>(job.a.k_is_last, job.b.k_is_last, [&](auto a_turned, auto b_turned) {
-      main_loop.template multiply<a_turned.value, b_turned.value>(mine, static_cast<int>(task.last_step - task.first_step));
-    });
+    with_layouts<typename Tuning::element>(
+        job.a.k_is_last, job.b.k_is_last, [&](auto a_turned, auto b_turned) {
+          main_loop.template multiply<a_turned.value, b_turned.value>(
+              mine, static_cast<int>(task.last_step - task.first_step));
+        });
 
     const index_t top = task.top + warp * strip_rows;
     job.to.deliver(task, [&]<class Output>(const Output& out, index_t batch) {
@@ -42,7 +46,8 @@ __device__ void consume(hopper_shared<Tuning>& shared, const hopper_job<Destinat
 }
 
 template <class Tuning, class Destination>
-static __global__ void __launch_bounds__(Tuning::threads, 1) matmul_hopper([[maybe_unused]] const __grid_constant__ hopper_job<Destination> job) {
+static __global__ void __launch_bounds__(Tuning::threads, 1)
+    matmul_hopper([[maybe_unused]] const __grid_constant__ hopper_job<Destination> job) {
   if constexpr (this_pass == generation::hopper && Tuning::consumers > 0) {
     if (!job.only_if.is_open()) return;
     let_next_kernel_start();
@@ -69,7 +74,8 @@ static __global__ void __launch_bounds__(Tuning::threads, 1) matmul_hopper([[may
       if constexpr (Tuning::consumers == 2) ptx::grow_registers_to<232>();
       consume(shared, job, warpgroup - 1);
     }
-    if (job.work.size > 1) ptx::meet_cluster();  // the other block may still arrive at this one's barriers
+    if (job.work.size > 1)
+      ptx::meet_cluster();       // the other block may still arrive at this one's barriers
     wait_for_previous_kernel();  // so that the end of a remainder is the end of the whole product
   }
 }
@@ -81,47 +87,71 @@ mapped_factor map_factor(const context& ctx, const tensor_factor<T>& x) {
   return {tensor_map(ctx, x.node, panel_rows, type), x.k_is_last, x.node.extent(0) > 1};
 }
 
-/// If not, each row of a panel takes two requests to the L2 cache, and sharing them within a cluster is worth most.
+/// If not, each row of a panel takes two requests to the L2 cache, and sharing them within a
+/// cluster is worth most.
 template <class T, class Output>
 bool rows_start_on_lines(const tensor_product<T, Output>& p) {
   return p.a.node.stride(1) % step_depth<T> == 0 && p.b.node.stride(1) % step_depth<T> == 0;
 }
 
-template <class Tuning, class T, class Output> void start_hopper(const context& ctx, const tensor_product<T, Output>& p, int parts, bool overlaps) {
+template <class Tuning, class T, class Output>
+void start_hopper(const context& ctx, const tensor_product<T, Output>& p, int parts,
+                  bool overlaps) {
   const bool odd_tile_out = ceil_div(p.size.m, Tuning::rows) % 2 != 0;  // which would idle a block
-  const int cluster_size = Tuning::in_pairs && (!odd_tile_out || (p.size.m > 16 * Tuning::rows && !rows_start_on_lines(p))) ? 2 : 1;
+  const int cluster_size =
+      Tuning::in_pairs &&
+              (!odd_tile_out || (p.size.m > 16 * Tuning::rows && !rows_start_on_lines(p)))
+          ? 2
+          : 1;
   tile_shape of_cluster = Tuning::shape;
   of_cluster.rows *= cluster_size;
   const tile_schedule schedule(p.size, of_cluster, parts);
   const index_t clusters = lesser(schedule.tasks(), device_info().multiprocessors / cluster_size);
-  with_destination<tensor_sum_t<T>, 2, true>(ctx, schedule, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
-    const hopper_job<To> job{map_factor(ctx, p.a), map_factor(ctx, p.b), to.is_final() ? map_output<Tuning>(ctx, p.out) : map_output<Tuning>(ctx, to.partials), to,
-                             {schedule, static_cast<int>(schedule.tasks()), cluster_size}, p.only_if};
-    const config shape{clusters * cluster_size, Tuning::threads, sizeof(hopper_shared<Tuning>) + hopper_shared<Tuning>::alignment};
-    start_kernel({cluster_size, overlaps}, ctx, shape, matmul_hopper<Tuning, To>, job);
-  });
+  with_destination<tensor_sum_t<T>, 2, true>(
+      ctx, schedule, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
+        const hopper_job<To> job{
+            map_factor(ctx, p.a),
+            map_factor(ctx, p.b),
+            to.is_final() ? map_output<Tuning>(ctx, p.out) : map_output<Tuning>(ctx, to.partials),
+            to,
+            {schedule, static_cast<int>(schedule.tasks()), cluster_size},
+            p.only_if};
+        const config shape{clusters * cluster_size, Tuning::threads,
+                           sizeof(hopper_shared<Tuning>) + hopper_shared<Tuning>::alignment};
+        start_kernel({cluster_size, overlaps}, ctx, shape, matmul_hopper<Tuning, To>, job);
+      });
 }
 
-/// Tiles that don't come out even over the multiprocessors leave most of them idle through a last wave. Then it is
-/// quicker to stop at the last whole wave, and do the remaining rows with smaller tiles. `Largest` has the first part.
+/// Tiles that don't come out even over the multiprocessors leave most of them idle through a last
+/// wave. Then it is quicker to stop at the last whole wave, and do the remaining rows with smaller
+/// tiles. `Largest` has the first part.
 template <class Largest, class... Smaller, class T, class Output>
 void multiply_on_hopper(const context& ctx, const tensor_product<T, Output>& p) {
   constexpr std::size_t sum_bytes = sizeof(tensor_sum_t<T>);
   constexpr double second_launch_cycles = 3000;
   const auto start_best = [&](const tensor_product<T, Output>& piece, bool overlaps) {
-    with_best_tuning<Largest, Smaller...>(piece.size, sum_bytes, [&]<class Tuning>(int parts) { start_hopper<Tuning>(ctx, piece, parts, overlaps); });
+    with_best_tuning<Largest, Smaller...>(piece.size, sum_bytes, [&]<class Tuning>(int parts) {
+      start_hopper<Tuning>(ctx, piece, parts, overlaps);
+    });
   };
-  const auto cycles = [&](const product_size& size) { return std::min({forecast_for(size, Largest::shape, sum_bytes).cycles, forecast_for(size, Smaller::shape, sum_bytes).cycles...}); };
+  const auto cycles = [&](const product_size& size) {
+    return std::min({forecast_for(size, Largest::shape, sum_bytes).cycles,
+                     forecast_for(size, Smaller::shape, sum_bytes).cycles...});
+  };
 
   const index_t tiles_down = rows_start_on_lines(p) ? 1 : 2;
- const index_t band = tiles_down * Largest::rows, tiles_in_band = tiles_down * p.size.batches * ceil_div(p.size.n, Largest::columns);
+  const index_t band = tiles_down * Largest::rows,
+                tiles_in_band = tiles_down * p.size.batches * ceil_div(p.size.n, Largest::columns);
   const index_t multiprocessors = device_info().multiprocessors;
   const index_t whole_waves = ceil_div(p.size.m, band) * tiles_in_band / multiprocessors;
   const index_t cut = whole_waves * multiprocessors / tiles_in_band * band;
-  if (cut == 0 || cut >= p.size.m ) return start_best(p, false);
+  if (cut == 0 || cut >= p.size.m) return start_best(p, false);
 
   const auto most = p.rows(0, cut), remainder = p.rows(cut, p.size.m);
-  if (forecast_for(most.size, Largest::shape, sum_bytes).cycles + cycles(remainder.size) + second_launch_cycles >= cycles(p.size)) return start_best(p, false);
+  if (forecast_for(most.size, Largest::shape, sum_bytes).cycles + cycles(remainder.size) +
+          second_launch_cycles >=
+      cycles(p.size))
+    return start_best(p, false);
   start_hopper<Largest>(ctx, most, 1, false);
   start_best(remainder, true);
 }

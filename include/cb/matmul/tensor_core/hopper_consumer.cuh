@@ -1,4 +1,5 @@
-// The main loop of the Hopper kernel: a warpgroup multiplies its 64 rows of each stage, and hands the stage back.
+// The main loop of the Hopper kernel: a warpgroup multiplies its 64 rows of each stage, and hands
+// the stage back.
 #pragma once
 
 #include <cb/matmul/tensor_core/hopper_ring.cuh>
@@ -13,9 +14,11 @@ class consumer {
  public:
   using tile = strip<tensor_sum_t<T>, Tuning::columns>;
 
-  __device__ consumer(hopper_shared<Tuning>& shared, int number, int cluster_size) : shared_(shared), number_(number), cluster_size_(cluster_size) {}
+  __device__ consumer(hopper_shared<Tuning>& shared, int number, int cluster_size)
+      : shared_(shared), number_(number), cluster_size_(cluster_size) {}
 
-  /// One step's instructions are queued before the last step's are waited for, so the tensor cores never idle.
+  /// One step's instructions are queued before the last step's are waited for, so the tensor cores
+  /// never idle.
   template <bool ATurned, bool BTurned>
     requires(Tuning::planes == 1)
   __device__ void multiply(tile& total, int steps) {
@@ -34,8 +37,8 @@ class consumer {
     ptx::pin(total.sums);
   }
 
-  /// The six products that matter, least first. The tensor core truncates as it adds, which over a long k would
-  /// drift; so it only ever adds up one step.
+  /// The six products that matter, least first. The tensor core truncates as it adds, which over a
+  /// long k would drift; so it only ever adds up one step.
   template <bool ATurned, bool BTurned>
     requires(Tuning::planes == split_planes)
   __device__ void multiply(tile& total, int steps) {
@@ -82,13 +85,16 @@ class consumer {
 
   template <bool ATurned, bool BTurned>
   __device__ void start(tile& sums, int a_stage, int b_stage, bool adds) const {
-    const std::uint64_t a = ptx::matrix_descriptor(shared_.a_panels(a_stage) + number_ * panel_bytes, panel_bytes);
+    const std::uint64_t a =
+        ptx::matrix_descriptor(shared_.a_panels(a_stage) + number_ * panel_bytes, panel_bytes);
     const std::uint64_t b = ptx::matrix_descriptor(shared_.b_panels(b_stage), panel_bytes);
-    // In a descriptor's units of 16 bytes: a slice on is 32 bytes along a row, or 16 rows down if turned.
+    // In a descriptor's units of 16 bytes: a slice on is 32 bytes along a row, or 16 rows down if
+    // turned.
     constexpr int along = slice_bytes / 16, down = panel_bytes / slices_per_step / 16;
     CB_UNROLL
     for (int s = 0; s < slices_per_step; ++s)
-      ptx::wgmma<T, ATurned, BTurned>(sums.sums, a + s * (ATurned ? down : along), b + s * (BTurned ? down : along), adds || s > 0);
+      ptx::wgmma<T, ATurned, BTurned>(sums.sums, a + s * (ATurned ? down : along),
+                                      b + s * (BTurned ? down : along), adds || s > 0);
   }
 
   hopper_shared<Tuning>& shared_;

@@ -1,5 +1,6 @@
-// The ring of stages between the producer and the consumers of the Hopper kernel, and the producer itself.
-// Each stage has two barriers: the copy engine completes `full`, and the consumers' warps complete `empty`.
+// The ring of stages between the producer and the consumers of the Hopper kernel, and the producer
+// itself. Each stage has two barriers: the copy engine completes `full`, and the consumers' warps
+// complete `empty`.
 #pragma once
 
 #include <cb/matmul/tensor_core/tuning.cuh>
@@ -16,7 +17,8 @@ struct hopper_shared {
   static constexpr int consumer_warps = 4 * Tuning::consumers;
   static constexpr unsigned alignment = 8 * panel_row_bytes;  // the swizzle works on addresses
 
-  unsigned char buffers[Tuning::stages * Tuning::stage_bytes + consumer_warps * Tuning::store_buffers * store_buffer_bytes];
+  unsigned char buffers[Tuning::stages * Tuning::stage_bytes +
+                        consumer_warps * Tuning::store_buffers * store_buffer_bytes];
   ptx::mbarrier full[Tuning::stages], empty[Tuning::stages];
 
   __device__ static hopper_shared& get() {
@@ -24,10 +26,15 @@ struct hopper_shared {
     return *reinterpret_cast<hopper_shared*>(first + (0U - shared_address(first)) % alignment);
   }
 
-  __device__ unsigned a_panels(int stage) const { return shared_address(buffers) + stage * Tuning::stage_bytes; }
-  __device__ unsigned b_panels(int stage) const { return a_panels(stage) + Tuning::rows * panel_row_bytes; }
+  __device__ unsigned a_panels(int stage) const {
+    return shared_address(buffers) + stage * Tuning::stage_bytes;
+  }
+  __device__ unsigned b_panels(int stage) const {
+    return a_panels(stage) + Tuning::rows * panel_row_bytes;
+  }
   __device__ unsigned char* store_buffers(int warp) {
-    return buffers + Tuning::stages * Tuning::stage_bytes + warp * Tuning::store_buffers * store_buffer_bytes;
+    return buffers + Tuning::stages * Tuning::stage_bytes +
+           warp * Tuning::store_buffers * store_buffer_bytes;
   }
 };
 
@@ -43,18 +50,20 @@ struct ring_position {
   }
 };
 
-/// A cluster is one block, or two that compute tiles one above the other. Two need the same panels of b, so
-/// each loads half for both.
+/// A cluster is one block, or two that compute tiles one above the other. Two need the same panels
+/// of b, so each loads half for both.
 struct cluster_work {
   tile_schedule schedule;
   int tasks, size;
 
   __device__ int rank() const { return block_x() & (size - 1); }
 
-  /// Blocks stay for the whole product, so the producer is already on the next tile while this one is stored.
+  /// Blocks stay for the whole product, so the producer is already on the next tile while this one
+  /// is stored.
   template <int Rows, class F>
   __device__ void for_each_task(F f) const {
-    for (int number = block_x() / size; number < tasks; number += static_cast<int>(gridDim.x) / size) {
+    for (int number = block_x() / size; number < tasks;
+         number += static_cast<int>(gridDim.x) / size) {
       tile_task task = schedule.task(number);
       task.top += rank() * Rows;
       f(task);
@@ -74,19 +83,22 @@ struct mapped_factor {
 
 /// For one thread.
 template <class Tuning>
-__device__ void produce(hopper_shared<Tuning>& shared, const mapped_factor& a, const mapped_factor& b, const cluster_work& work) {
+__device__ void produce(hopper_shared<Tuning>& shared, const mapped_factor& a,
+                        const mapped_factor& b, const cluster_work& work) {
   constexpr int a_panels = Tuning::rows / panel_rows, b_panels = Tuning::columns / panel_rows;
   ring_position<Tuning::stages> ring;
   work.for_each_task<Tuning::rows>([&](const tile_task& task) {
     const int last = static_cast<int>(task.last_step) * Tuning::planes;
-    for (int step = static_cast<int>(task.first_step) * Tuning::planes; step < last; ++step, ring.advance()) {
+    for (int step = static_cast<int>(task.first_step) * Tuning::planes; step < last;
+         ++step, ring.advance()) {
       const int first_k = step * step_depth<typename Tuning::element>;
       ptx::mbarrier& full = shared.full[ring.stage];
       shared.empty[ring.stage].wait(ring.lap ^ 1);  // on the first lap, at once
       full.arrive_expecting(Tuning::stage_bytes);
       CB_UNROLL
       for (int p = 0; p < a_panels; ++p)
-        ptx::load_box(shared.a_panels(ring.stage) + p * panel_bytes, a.map, a.corner(task.batch, task.top + p * panel_rows, first_k), full);
+        ptx::load_box(shared.a_panels(ring.stage) + p * panel_bytes, a.map,
+                      a.corner(task.batch, task.top + p * panel_rows, first_k), full);
       CB_UNROLL
       for (int p = 0; p < b_panels; ++p) {
         const unsigned to = shared.b_panels(ring.stage) + p * panel_bytes;

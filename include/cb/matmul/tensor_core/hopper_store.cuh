@@ -1,5 +1,6 @@
-// The tensor cores stand still while a tile is stored. So a warp only writes its finished values to shared memory,
-// and leaves the copy engine to take them from there. Where that can't reach the output, the warp copies whole rows.
+// The tensor cores stand still while a tile is stored. So a warp only writes its finished values to
+// shared memory, and leaves the copy engine to take them from there. Where that can't reach the
+// output, the warp copies whole rows.
 #pragma once
 
 #include <cb/matmul/tensor_core/hopper_ring.cuh>
@@ -10,8 +11,9 @@ namespace detail {
 
 /// Whether a strip's results make whole buffers.
 template <class Output, class Tuning>
-concept goes_through_buffers = Tuning::store_buffers > 0 && 8 % sizeof(typename Output::stored) == 0 &&
-    Tuning::columns % step_depth<typename Output::stored> == 0;
+concept goes_through_buffers = Tuning::store_buffers > 0 &&
+                               8 % sizeof(typename Output::stored) == 0 &&
+                               Tuning::columns % step_depth<typename Output::stored> == 0;
 
 struct mapped_output {
   CUtensorMap map;
@@ -21,8 +23,11 @@ struct mapped_output {
 template <class Tuning, class Output>
 mapped_output map_output(const context& ctx, const Output& out) {
   if constexpr (goes_through_buffers<Output, Tuning> && is_view<decltype(out.c)>) {
-    const auto ascends = [&](int axis) { return out.c.extent(axis) == 1 || out.c.stride(axis) > 0; };
-    if (all_packs<widest_access / sizeof(typename Output::stored)>(out.c) && ascends(0) && ascends(1))
+    const auto ascends = [&](int axis) {
+      return out.c.extent(axis) == 1 || out.c.stride(axis) > 0;
+    };
+    if (all_packs<widest_access / sizeof(typename Output::stored)>(out.c) && ascends(0) &&
+        ascends(1))
       return {tensor_map(ctx, out.c, strip_rows), true};
   }
   return {};
@@ -32,32 +37,16 @@ mapped_output map_output(const context& ctx, const Output& out) {
 template <int Buffers>
 class strip_writer {
  public:
-  __device__ strip_writer(unsigned char* buffers, const mapped_output& c) : buffers_(buffers), c_(c) {}
+  __device__ strip_writer(unsigned char* buffers, const mapped_output& c)
+      : buffers_(buffers), c_(c) {}
 
   template <class Strip, class Output>
-  __device__ void write(const Strip& strip, const Output& out, index_t batch, index_t top, index_t left) {
-    using stored = typename Output::stored;
-    constexpr int columns = step_depth<stored>, pairs = columns / 4;
-    if (top >= out.m()) return;
-    
-
-    CB_UNROLL
-    for (int piece = 0; piece < Strip::columns / columns; ++piece) {
-      const ptx::box_corner corner{static_cast<int>(left) + piece * columns, static_cast<int>(top), static_cast<int>(batch)};
-      if (corner.column >= out.n()) break;
-      const auto values = strip.template finished<pairs>(piece * pairs, out, batch, top, left);
- unsigned char* const buffer = buffers_ + turn_++ % Buffers * store_buffer_bytes;
-      if (is_leader()) ptx::wait_for_stores<Buffers - 1>();
-      __syncwarp();
-      CB_UNROLL
-      for (int q = 0; q < pairs; ++q) store_pack(element<stored>(buffer, strip.row(q), strip.column(q)), values[q]);
-      ptx::fence_for_store();
-      __syncwarp();
-      if (!c_.exists) {
-        copy_rows(buffer, out.c, corner);
-      } else if (is_leader()) {
-        ptx::store_box(c_.map, corner, shared_address(buffer));
-      }
+  __device__ void write(const Strip& strip, const Output& out, index_t batch, index_t top,
+                        index_t left) {
+    if (c_.exists && strip.lies_within(out, top, left)) {
+      write_pieces<true>(strip, out, batch, top, left);
+    } else if (top < out.m()) {
+      write_pieces<false>(strip, out, batch, top, left);
     }
   }
 
@@ -69,6 +58,46 @@ class strip_writer {
  private:
   __device__ static bool is_leader() { return thread_x() % warp_size == 0; }
 
+  /// The usual case is compiled apart, so that its code is short and has no branch.
+  template <bool Usual, class Strip, class Output>
+  __device__ void write_pieces(const Strip& strip, const Output& out, index_t batch, index_t top,
+                               index_t left) {
+    using stored = typename Output::stored;
+    constexpr int columns = step_depth<stored>, pairs = columns / 4,
+                  pieces = Strip::columns / columns;
+    // The epilogue's loads for these are in flight at once.
+    constexpr int together = Usual && pieces % 2 == 0 ? 2 : 1;
+    // Hidden from the compiler, which would otherwise keep every address below in a register
+    // through the main loop.
+    int thread = thread_x();
+    asm volatile("" : "+r"(thread));
+    CB_UNROLL
+    for (int first = 0; first < pieces; first += together) {
+      if (!Usual && left + first * columns >= out.n()) break;
+      const auto values = strip.template finished < together * pairs,
+                 Usual || Output::is_mere_conversion > (first * pairs, out, batch, top, left);
+      CB_UNROLL
+      for (int piece = 0; piece < together; ++piece) {
+        unsigned char* const buffer = buffers_ + turn_++ % Buffers * store_buffer_bytes;
+        if (is_leader()) ptx::wait_for_stores<Buffers - 1>();
+        __syncwarp();
+        CB_UNROLL
+        for (int q = 0; q < pairs; ++q)
+          store_pack(element<stored>(buffer, strip.row(q, thread), strip.column(q, thread)),
+                     values[piece * pairs + q]);
+        ptx::fence_for_store();
+        __syncwarp();
+        const ptx::box_corner corner{static_cast<int>(left) + (first + piece) * columns,
+                                     static_cast<int>(top), static_cast<int>(batch)};
+        if (!Usual && !c_.exists) {
+          copy_rows(buffer, out.c, corner);
+        } else if (is_leader()) {
+          ptx::store_box(c_.map, corner, shared_address(buffer));
+        }
+      }
+    }
+  }
+
   template <class T>
   __device__ static T* element(unsigned char* buffer, int row, int column) {
     return reinterpret_cast<T*>(buffer + swizzled(row, column * int{sizeof(T)}));
@@ -77,11 +106,14 @@ class strip_writer {
   template <class C>
   __device__ static void copy_rows(unsigned char* buffer, const C& c, ptx::box_corner corner) {
     const int rows = lesser(static_cast<int>(c.extent(1)) - corner.row, strip_rows);
-    const int columns = lesser(static_cast<int>(c.extent(2)) - corner.column, step_depth<value_t<C>>);
+    const int columns =
+        lesser(static_cast<int>(c.extent(2)) - corner.column, step_depth<value_t<C>>);
     CB_UNROLL_BY(1)
     for (int j = thread_x() % warp_size; j < columns; j += warp_size) {
       CB_UNROLL_BY(4)
-      for (int i = 0; i < rows; ++i) c.store(coords<3>{corner.batch, index_t{corner.row} + i, corner.column + j}, *element<value_t<C>>(buffer, i, j));
+      for (int i = 0; i < rows; ++i)
+        c.store(coords<3>{corner.batch, index_t{corner.row} + i, corner.column + j},
+                *element<value_t<C>>(buffer, i, j));
     }
   }
 

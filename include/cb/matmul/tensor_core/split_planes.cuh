@@ -1,4 +1,5 @@
-// Splits a factor of floats into three planes of bf16, and notes any float that the method can't take.
+// Splits a factor of floats into three planes of bf16, and notes any float that the method can't
+// take.
 #pragma once
 
 #include <cb/matmul/tensor_core/factors.cuh>
@@ -15,20 +16,27 @@ __device__ inline bf16_bits take_leading_part(float& x) {
   return {static_cast<std::uint16_t>(rounded >> 16)};
 }
 
-/// Within these bounds the parts are exact, and neither their products nor sums of 2^29 of them leave float's range.
-__device__ inline bool splits_safely(float x) { return x == 0 || (fabsf(x) >= 0x1p-52F && fabsf(x) < 0x1p48F); }
+/// Within these bounds the parts are exact, and neither their products nor sums of 2^29 of them
+/// leave float's range.
+__device__ inline bool splits_safely(float x) {
+  return x == 0 || (fabsf(x) >= 0x1p-52F && fabsf(x) < 0x1p48F);
+}
 
 inline constexpr int split_width = 8;
 
-/// The planes lie as the factor does, each step of k becoming three. A last, short step is filled with zeros.
+/// The planes lie as the factor does, each step of k becoming three. A last, short step is filled
+/// with zeros.
 template <class Node>
-static __global__ void split_into_planes(oriented<Node> x, bool packs, tensor_view<bf16_bits, 3> planes, unravel<3> place, index_t tasks, unsigned* unsafe) {
+static __global__ void split_into_planes(oriented<Node> x, bool packs,
+                                         tensor_view<bf16_bits, 3> planes, unravel<3> place,
+                                         index_t tasks, unsigned* unsafe) {
   constexpr int depth = step_depth<bf16_bits>;
   if (thread_in_grid() >= tasks) return;
   auto at = place(thread_in_grid());
   at[2] *= split_width;
   const row_of<Node> row{x.node, at.with(1, lesser(at[1], x.node.extent(1) - 1))};
-  auto values = packs ? row.template load_clamped<split_width, true>(at[2]) : row.template load_clamped<split_width, false>(at[2]);
+  auto values = packs ? row.template load_clamped<split_width, true>(at[2])
+                      : row.template load_clamped<split_width, false>(at[2]);
 
   const index_t count = at[1] < x.node.extent(1) ? row.size() - at[2] : 0;
   bool safe = true;
@@ -43,14 +51,17 @@ static __global__ void split_into_planes(oriented<Node> x, bool packs, tensor_vi
   CB_UNROLL
   for (int plane = high_plane; plane >= low_plane; --plane) {
     const index_t spread = (k / depth * split_planes + plane) * depth + k % depth;
-    planes.store(x.k_is_last ? at.with(2, spread) : at.with(1, spread), make_pack<bf16_bits, split_width>([&](int e) { return take_leading_part(values[e]); }));
+    planes.store(
+        x.k_is_last ? at.with(2, spread) : at.with(1, spread),
+        make_pack<bf16_bits, split_width>([&](int e) { return take_leading_part(values[e]); }));
   }
 }
 
 /// The planes of `batches` by `span` of a factor.
 inline coords<3> planes_shape(index_t batches, index_t span, index_t k, bool k_is_last) {
   const index_t spread = split_planes * round_up(k, step_depth<bf16_bits>);
-  return k_is_last ? coords<3>{batches, span, spread} : coords<3>{batches, spread, padded_row(span, sizeof(bf16_bits))};
+  return k_is_last ? coords<3>{batches, span, spread}
+                   : coords<3>{batches, spread, padded_row(span, sizeof(bf16_bits))};
 }
 
 /// A piece of a factor, split in scratch. `unsafe` is set if the split doesn't hold it.
@@ -58,13 +69,16 @@ class split_factor {
  public:
   template <class Node>
   split_factor(const context& ctx, const Node& by_span, bool k_is_last, unsigned* unsafe)
-      : k_is_last_(k_is_last), shape_(planes_shape(by_span.extent(0), by_span.extent(1), by_span.extent(2), k_is_last)), storage_(ctx, shape_.product()) {
+      : k_is_last_(k_is_last),
+        shape_(planes_shape(by_span.extent(0), by_span.extent(1), by_span.extent(2), k_is_last)),
+        storage_(ctx, shape_.product()) {
     const oriented<Node> x(by_span, k_is_last);
     const int k_axis = k_is_last ? 2 : 1;
     coords<3> tasks = shape_.with(k_axis, shape_[k_axis] / split_planes);
     tasks[2] /= split_width;
-    enqueue(ctx, {ceil_div(tasks.product(), 256), 256}, split_into_planes, x, all_packs<split_width>(x.node), row_major(storage_.data(), shape_),
-            unravel(tasks), tasks.product(), unsafe);
+    enqueue(ctx, {ceil_div(tasks.product(), 256), 256}, split_into_planes, x,
+            all_packs<split_width>(x.node), row_major(storage_.data(), shape_), unravel(tasks),
+            tasks.product(), unsafe);
   }
 
   tensor_factor<bf16_bits> get() const {

@@ -1,4 +1,5 @@
-// Both generations of tensor core leave a warp's sums in the same pattern, so both store them the same way.
+// Both generations of tensor core leave a warp's sums in the same pattern, so both store them the
+// same way.
 #pragma once
 
 #include <cb/matmul/tensor_core/factors.cuh>
@@ -8,7 +9,8 @@ namespace detail {
 
 inline constexpr int strip_rows = 16;
 
-/// A lane's share of 16 rows of c. Of each eight columns it has two neighbours, in rows r and r + 8.
+/// A lane's share of 16 rows of c. Of each eight columns it has two neighbours, in rows r and r
+/// + 8.
 template <class Sum, int Columns>
 struct strip {
   static constexpr int columns = Columns, pairs = Columns / 4;
@@ -17,11 +19,15 @@ struct strip {
   __device__ pack<Sum, 2> pair(int p) const {
     return make_pack<Sum, 2>([&](int e) { return sums[2 * p + e]; });
   }
-  __device__ static int row(int p) { return thread_x() % warp_size / 4 + p % 2 * 8; }
-  __device__ static int column(int p) { return thread_x() % 4 * 2 + p / 2 * 8; }
+  __device__ static int row(int p, int thread = thread_x()) {
+    return thread % warp_size / 4 + p % 2 * 8;
+  }
+  __device__ static int column(int p, int thread = thread_x()) {
+    return thread % 4 * 2 + p / 2 * 8;
+  }
 
-  /// Adds in the FMA unit, which rounds where the tensor core truncates. What rounding drops stays in `other`, to be
-  /// taken next time (Kahan's summation), so the error doesn't grow with k.
+  /// Adds in the FMA unit, which rounds where the tensor core truncates. What rounding drops stays
+  /// in `other`, to be taken next time (Kahan's summation), so the error doesn't grow with k.
   __device__ void take_from(strip& other) {
     CB_UNROLL
     for (int e = 0; e < 2 * pairs; ++e) {
@@ -36,32 +42,37 @@ struct strip {
     return top + strip_rows <= out.m() && left + Columns <= out.n();
   }
 
-  /// The epilogue's results for `Count` pairs from `first`. Those beyond the output's edges are mere bytes: the epilogue never runs for them.
-  template <int Count, class Output> __device__ auto finished(int first, const Output& out, index_t batch, index_t top, index_t left) const {
+  /// The epilogue's results for `Count` pairs from `first`. Unless `Whole`, some lie beyond the
+  /// output's edges. Those are mere bytes: the epilogue never runs for them.
+  template <int Count, bool Whole, class Output>
+  __device__ auto finished(int first, const Output& out, index_t batch, index_t top,
+                           index_t left) const {
     pack<pack<typename Output::stored, 2>, Count> values;
-    const auto finish_where = [&](auto exists) {
-      CB_UNROLL
-      for (int e = 0; e < 2 * Count; ++e) { const int i = row(first + e / 2), j = column(first + e / 2) + e % 2; if (exists(i, j)) values[e / 2].set(e % 2, out.finish(sums[2 * first + e], batch, top + i, left + j));
-      }
-    };
-    if (out.is_mere_conversion || lies_within(out, top, left)) {
-      finish_where([](int /*i*/, int /*j*/) { return true; });
-    } else {
-      const int rows_left = static_cast<int>(out.m() - top), columns_left = static_cast<int>(out.n() - left);
-      finish_where([&](int i, int j) { return i < rows_left && j < columns_left; });
+    top += row(0);
+    left += column(0);
+    const int rows_left = static_cast<int>(out.m() - top),
+              columns_left = static_cast<int>(out.n() - left);
+    CB_UNROLL
+    for (int e = 2 * first; e < 2 * (first + Count); ++e) {
+      const int i = e / 2 % 2 * 8, j = e / 4 * 8 + e % 2;
+      if (Whole || (i < rows_left && j < columns_left))
+        values[e / 2 - first].set(e % 2, out.finish(sums[e], batch, top + i, left + j));
     }
     return values;
   }
 
   /// Straight from registers.
   template <class Output>
-  __device__ void store(const Output& out, index_t batch, index_t top, index_t left, bool packs) const {
+  __device__ void store(const Output& out, index_t batch, index_t top, index_t left,
+                        bool packs) const {
     if (packs && lies_within(out, top, left)) {
       CB_UNROLL
-      for (int p = 0; p < pairs; ++p) out.store_whole(pair(p), batch, top + row(p), left + column(p));
+      for (int p = 0; p < pairs; ++p)
+        out.store_whole(pair(p), batch, top + row(p), left + column(p));
     } else if (top < out.m()) {
       CB_UNROLL
-      for (int p = 0; p < pairs; ++p) out.store_clipped(pair(p), batch, top + row(p), left + column(p));
+      for (int p = 0; p < pairs; ++p)
+        out.store_clipped(pair(p), batch, top + row(p), left + column(p));
     }
   }
 };

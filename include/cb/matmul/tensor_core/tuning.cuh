@@ -6,7 +6,8 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-template <class T, int Planes, int WarpsDown, int WarpsAcross, int WarpRows, int WarpColumns, int Stages, int Blocks, int StepCycles>
+template <class T, int Planes, int WarpsDown, int WarpsAcross, int WarpRows, int WarpColumns,
+          int Stages, int Blocks, int StepCycles>
 struct ampere_tuning {
   using element = T;
   static constexpr int planes = Planes, stages = Stages, blocks_per_multiprocessor = Blocks;
@@ -14,18 +15,22 @@ struct ampere_tuning {
   static constexpr int warp_rows = WarpRows, rows = WarpsDown * WarpRows;
   static constexpr int warp_columns = WarpColumns, columns = WarpsAcross * WarpColumns;
   static constexpr int stage_bytes = (rows + columns) * panel_row_bytes;
-  static constexpr tile_shape shape{rows, columns, step_depth<T>, Blocks, StepCycles, 500 + rows * columns / 8};
+  static constexpr tile_shape shape{rows,   columns,    step_depth<T>,
+                                    Blocks, StepCycles, 500 + rows * columns / 8};
 };
 
-template <class T, int Planes, int Consumers, int Columns, int Stages, int StoreBuffers, int StepCycles>
+template <class T, int Planes, int Consumers, int Columns, int Stages, int StoreBuffers,
+          int StepCycles>
 struct hopper_tuning {
   using element = T;
   static constexpr int planes = Planes, stages = Stages, store_buffers = StoreBuffers;
   static constexpr int consumers = Consumers, threads = (1 + Consumers) * 4 * warp_size;
   static constexpr int rows = Consumers * panel_rows, columns = Columns;
-  static constexpr bool in_pairs = Planes * Columns > 192;  // small tiles lose more by starting a cluster than they gain
+  // Small tiles lose more by starting a cluster than they gain.
+  static constexpr bool in_pairs = Planes * Columns > 192;
   static constexpr int stage_bytes = (rows + columns) * panel_row_bytes;
-  static constexpr tile_shape shape{rows, columns, step_depth<T>, 1, StepCycles, 300 + rows * columns / 24};
+  static constexpr tile_shape shape{rows, columns,    step_depth<T>,
+                                    1,    StepCycles, 300 + rows * columns / 24};
 };
 
 // clang-format off

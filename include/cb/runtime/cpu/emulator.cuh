@@ -1,8 +1,8 @@
 // Runs a kernel's own source on the CPU, for checking and learning.
 //
-// Blocks run one at a time, and so do a block's threads, each until it ends or must wait for others.
-// Blocks, warps and lanes take their turns in shuffled order, so a kernel that counts on an order
-// which CUDA doesn't promise gives a wrong result.
+// Blocks run one at a time, and so do a block's threads, each until it ends or must wait for
+// others. Blocks, warps and lanes take their turns in shuffled order, so a kernel that counts on an
+// order which CUDA doesn't promise gives a wrong result.
 #pragma once
 
 #include <cb/runtime/arithmetic.cuh>
@@ -185,7 +185,8 @@ class emulator {
     return false;
   }
 
-  /// Lets the block past the barrier that it waits at. Returns false once all its threads have ended.
+  /// Lets the block past the barrier that it waits at. Returns false once all its threads have
+  /// ended.
   bool open_barrier() {
     const auto first = std::ranges::find(threads_, state::at_barrier, &thread::status);
     if (first == threads_.end()) return false;
@@ -195,7 +196,8 @@ class emulator {
       require<error>(t.status == state::at_barrier && t.barrier.line() == where.line() &&
                          t.barrier.column() == where.column(),
                      call_, "divergent barrier: thread ", &t - threads_.data(),
-                     " never came to the __syncthreads() at ", where.file_name(), ":", where.line());
+                     " never came to the __syncthreads() at ", where.file_name(), ":",
+                     where.line());
       votes += static_cast<unsigned>(t.offer);
     }
     for (thread& t : threads_) {
@@ -211,7 +213,7 @@ class emulator {
   };
 
   std::mutex guard_;
-  std::minstd_rand random_;  // NOLINT(bugprone-random-generator-seed): a failure must repeat
+  std::minstd_rand random_;  // the same seed in every run, so that a failure repeats
   const char* call_ = "";
   std::function<void()> kernel_;
   std::exception_ptr failure_;

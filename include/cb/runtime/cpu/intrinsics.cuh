@@ -29,7 +29,8 @@ T emulate_shuffle(unsigned mask, T value, int width, Pick pick) {
 }  // namespace cb::detail
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's
-inline int __syncthreads_count(int vote, std::source_location at = std::source_location::current()) {
+inline int __syncthreads_count(int vote,
+                               std::source_location at = std::source_location::current()) {
   return static_cast<int>(cb::detail::emulator::instance().meet_block(vote != 0, at).votes);
 }
 inline int __syncthreads_or(int vote, std::source_location at = std::source_location::current()) {

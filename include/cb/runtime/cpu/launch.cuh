@@ -18,8 +18,8 @@ inline void seed_emulator(std::uint64_t seed) { detail::emulator::instance().res
 namespace detail {
 
 template <class... Params>
-void start_kernel(launch_extras /*extras*/, const context& ctx, const config& shape, void (*kernel)(Params...),
-                  std::type_identity_t<Params>... args) {
+void start_kernel(launch_extras /*extras*/, const context& ctx, const config& shape,
+                  void (*kernel)(Params...), std::type_identity_t<Params>... args) {
   const std::size_t limit = device_info().shared_bytes_per_block;
   ctx.supports(shape.shared_bytes <= limit, "the kernel needs ", shape.shared_bytes,
                " bytes of dynamic shared memory, but this device has ", limit);

@@ -11,9 +11,12 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 inline void check(cublasStatus_t status, const char* call) {
-  require<unsupported_error>(status != CUBLAS_STATUS_NOT_SUPPORTED, call, "cuBLAS doesn't support these operands");
+  require<unsupported_error>(status != CUBLAS_STATUS_NOT_SUPPORTED, call,
+                             "cuBLAS doesn't support these operands");
   if (status == CUBLAS_STATUS_SUCCESS) return;
-  throw cuda_error(status == CUBLAS_STATUS_ALLOC_FAILED ? cudaErrorMemoryAllocation : cudaErrorUnknown, message(call, "cuBLAS: ", cublasGetStatusString(status)));
+  throw cuda_error(
+      status == CUBLAS_STATUS_ALLOC_FAILED ? cudaErrorMemoryAllocation : cudaErrorUnknown,
+      message(call, "cuBLAS: ", cublasGetStatusString(status)));
 }
 
 struct cublas_handles {
@@ -45,9 +48,10 @@ void with_cublas(const context& ctx, F f) {
   const std::unique_ptr<cublasContext, decltype(give_back)> loan(handle, give_back);
   const scratch<char> space(ctx, workspace_bytes);
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
-  const cudaStream_t stream = cudaStream_t{ctx.stream} == nullptr ? cudaStreamPerThread : cudaStream_t{ctx.stream};
+  cudaStream_t stream =
+      cudaStream_t{ctx.stream} == nullptr ? cudaStreamPerThread : cudaStream_t{ctx.stream};
 #else
-  const cudaStream_t stream = ctx.stream;
+  cudaStream_t stream = ctx.stream;
 #endif
   check(cublasSetStream(handle, stream), ctx.call);
   check(cublasSetWorkspace(handle, space.data(), workspace_bytes), ctx.call);
@@ -59,7 +63,9 @@ struct blas_layout {
   bool row_major;
   index_t ld, batch_stride;
 
-  cublasOperation_t to_read_as(bool wanted_row_major) const { return row_major == wanted_row_major ? CUBLAS_OP_N : CUBLAS_OP_T; }
+  cublasOperation_t to_read_as(bool wanted_row_major) const {
+    return row_major == wanted_row_major ? CUBLAS_OP_N : CUBLAS_OP_T;
+  }
 };
 
 template <class View>
@@ -67,9 +73,11 @@ blas_layout blas_layout_of(const context& ctx, const View& v) {
   for (const int fast : {2, 1}) {
     const int slow = 3 - fast;
     const index_t ld = v.extent(slow) > 1 ? v.stride(slow) : v.extent(fast);
-    if ((v.stride(fast) == 1 || v.extent(fast) == 1) && ld >= v.extent(fast)) return {fast == 2, ld, v.stride(0)};
+    if ((v.stride(fast) == 1 || v.extent(fast) == 1) && ld >= v.extent(fast))
+      return {fast == 2, ld, v.stride(0)};
   }
-  throw unsupported_error(message(ctx.call, "via::cublas takes row- or column-major matrices, not strides ", v.strides()));
+  throw unsupported_error(message(
+      ctx.call, "via::cublas takes row- or column-major matrices, not strides ", v.strides()));
 }
 
 }  // namespace detail

@@ -14,7 +14,8 @@ struct device_memory {
   cudaMemPool_t pool = nullptr;
   std::mutex guard;
   std::vector<workspace> idle;
-  std::map<unsigned long long, unsigned*> counters;  // by the stream's id, which is never used again
+  // By the stream's id, which is never used again.
+  std::map<unsigned long long, unsigned*> counters;
 
   explicit device_memory(int device) {
     const relaxed_capture relaxed;
@@ -57,8 +58,9 @@ inline void copy_bytes(const context& ctx, void* to, const void* from, std::size
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, ctx.stream), ctx.call);
 }
 
-/// A zero in device memory, which a kernel on this stream may use if it leaves it zero. Null if there is none to give: a graph
-/// may be replayed on any stream, and a program may make streams without end.
+/// A zero in device memory, which a kernel on this stream may use if it leaves it zero. Null if
+/// there is none to give: a graph may be replayed on any stream, and a program may make streams
+/// without end.
 inline unsigned* counter_of_stream(const context& ctx) {
   constexpr std::size_t most_streams = 256;
   if (is_capturing(ctx)) return nullptr;
@@ -66,7 +68,8 @@ inline unsigned* counter_of_stream(const context& ctx) {
   check(cudaStreamGetId(ctx.stream, &id), ctx.call);
   auto& memory = for_this_device<device_memory>(ctx.call);
   const std::scoped_lock lock(memory.guard);
-  if (const auto found = memory.counters.find(id); found != memory.counters.end()) return found->second;
+  if (const auto found = memory.counters.find(id); found != memory.counters.end())
+    return found->second;
   if (memory.counters.size() == most_streams) return nullptr;
   auto* const counter = static_cast<unsigned*>(allocate(ctx, sizeof(unsigned)));
   set_bytes(ctx, counter, 0, sizeof(unsigned));
@@ -83,7 +86,7 @@ class workspace_loan {
     const cudaError_t status = cudaMallocHost(&space_.result, workspace::result_bytes);
     if (status != cudaSuccess) deallocate(ctx.stream, space_.buffer);
     check(status, ctx.call);
-    
+
     // The next borrower may be on another stream, even if this call throws.
     check(cudaStreamSynchronize(ctx.stream), ctx.call);
   }
@@ -111,14 +114,14 @@ class workspace_loan {
 
 }  // namespace detail
 
-/// Waits for the current device, then returns cb's scratch memory to the system. No other thread may be
-/// in a call of cb's on that device.
+/// Waits for the current device, then returns cb's scratch memory to the system. No other thread
+/// may be in a call of cb's on that device.
 inline void release_scratch() {
   using namespace detail;
   const char* const call = "release_scratch";
   auto& memory = for_this_device<device_memory>(call);
   check(cudaDeviceSynchronize(), call);
- {
+  {
     const std::scoped_lock lock(memory.guard);
     for (const workspace& space : memory.idle) {
       deallocate({}, space.buffer);

@@ -42,7 +42,8 @@ inline std::size_t free_device_bytes() {
 /// CUDA 13 names a processor with a struct, and CUDA 12 with a number.
 inline auto processor(const char* call, location where) {
 #if CUDART_VERSION >= 13000
-  return where == location::host ? cudaMemLocation{cudaMemLocationTypeHost, 0} : cudaMemLocation{cudaMemLocationTypeDevice, current_device(call)};
+  return where == location::host ? cudaMemLocation{cudaMemLocationTypeHost, 0}
+                                 : cudaMemLocation{cudaMemLocationTypeDevice, current_device(call)};
 #else
   return where == location::host ? cudaCpuDeviceId : current_device(call);
 #endif
@@ -51,11 +52,14 @@ inline auto processor(const char* call, location where) {
 /// Some systems, Windows among them, move managed memory only as a whole, and take no hints.
 inline bool takes_hints(const char* call, const void* data) {
   int on_demand = 0;
-  check(cudaDeviceGetAttribute(&on_demand, cudaDevAttrConcurrentManagedAccess, current_device(call)), call);
+  check(
+      cudaDeviceGetAttribute(&on_demand, cudaDevAttrConcurrentManagedAccess, current_device(call)),
+      call);
   return on_demand != 0 && kind_of(call, data) == memory_kind::managed;
 }
 
-inline void prefetch_bytes(const context& ctx, const void* data, std::size_t bytes, location where) {
+inline void prefetch_bytes(const context& ctx, const void* data, std::size_t bytes,
+                           location where) {
   if (!takes_hints(ctx.call, data)) return;
 #if CUDART_VERSION >= 13000
   check(cudaMemPrefetchAsync(data, bytes, processor(ctx.call, where), 0, ctx.stream), ctx.call);
@@ -64,9 +68,12 @@ inline void prefetch_bytes(const context& ctx, const void* data, std::size_t byt
 #endif
 }
 
-inline void advise_bytes(const char* call, const void* data, std::size_t bytes, advice hint, location where) {
+inline void advise_bytes(const char* call, const void* data, std::size_t bytes, advice hint,
+                         location where) {
   if (!takes_hints(call, data)) return;
-  const auto tell = [&](cudaMemoryAdvise what, location whom) { check(cudaMemAdvise(data, bytes, what, processor(call, whom)), call); };
+  const auto tell = [&](cudaMemoryAdvise what, location whom) {
+    check(cudaMemAdvise(data, bytes, what, processor(call, whom)), call);
+  };
   switch (hint) {
     case advice::read_mostly: return tell(cudaMemAdviseSetReadMostly, where);
     case advice::preferred_location: return tell(cudaMemAdviseSetPreferredLocation, where);

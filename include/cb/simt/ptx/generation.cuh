@@ -1,4 +1,5 @@
-// Which tensor-core instructions this program was compiled with, for the GPU that it finds itself on.
+// Which tensor-core instructions this program was compiled with, for the GPU that it finds itself
+// on.
 #pragma once
 
 #include <cb/functor/number.cuh>
@@ -19,10 +20,10 @@ inline constexpr generation this_pass = generation::ampere;
 inline constexpr generation this_pass = generation::none;
 #endif
 
-// No host macro tells `sm_90` from `sm_90a`, or says which image the driver will load. So this kernel, which
-// is never run, carries the answer in its launch bounds.
+// No host macro tells `sm_90` from `sm_90a`, or says which image the driver will load. So this
+// kernel, which is never run, carries the answer in its launch bounds.
 template <int Unit>
-static __global__ void __launch_bounds__(Unit * static_cast<int>(this_pass)) report_generation() {}
+static __global__ void __launch_bounds__(Unit* static_cast<int>(this_pass)) report_generation() {}
 
 struct loaded_generation {
   generation value;
@@ -38,13 +39,17 @@ struct loaded_generation {
 inline generation tensor_generation() { return for_this_device<loaded_generation>("matmul").value; }
 
 /// A bf16, which is the upper half of a float. Working on its bits spares users `<cuda_bf16.h>`.
-struct bf16_bits { std::uint16_t bits; };
+struct bf16_bits {
+  std::uint16_t bits;
+};
 
 template <class T>
 concept bf16 = std::same_as<T, __nv_bfloat16> || std::same_as<T, bf16_bits>;
 
 /// PTX names shared memory by 32-bit addresses.
-__device__ inline unsigned shared_address(const void* pointer) { return static_cast<unsigned>(__cvta_generic_to_shared(pointer)); }
+__device__ inline unsigned shared_address(const void* pointer) {
+  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
 
 }  // namespace detail
 }  // namespace cb

@@ -1,4 +1,5 @@
-// Barriers in shared memory that count arrivals and bytes, and the clusters of blocks that share them.
+// Barriers in shared memory that count arrivals and bytes, and the clusters of blocks that share
+// them.
 #pragma once
 
 #include <cb/simt/ptx/generation.cuh>
@@ -9,11 +10,14 @@ namespace cb::detail::ptx {
 class mbarrier {
  public:
   __device__ void init(int arrivals) {
-    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address()), "r"(arrivals) : "memory");
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address()), "r"(arrivals)
+                 : "memory");
   }
 
   __device__ void arrive_expecting(int bytes) {
-    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address()), "r"(bytes) : "memory");
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address()),
+                 "r"(bytes)
+                 : "memory");
   }
 
   /// Arrives at this barrier's twin in one of the cluster's blocks.
@@ -21,17 +25,21 @@ class mbarrier {
     asm volatile(
         "{ .reg .b32 twin;\n"
         "  mapa.shared::cluster.u32 twin, %0, %1;\n"
-        "  mbarrier.arrive.shared::cluster.b64 _, [twin]; }" ::"r"(address()), "r"(block) : "memory");
+        "  mbarrier.arrive.shared::cluster.b64 _, [twin]; }" ::"r"(address()),
+        "r"(block)
+        : "memory");
   }
 
   /// Waits for the end of the phase with this parity.
   __device__ void wait(int parity) const {
-    for (int ended = 0; ended == 0;)
+    for (int ended = 0; ended == 0;)  // NOLINT(bugprone-infinite-loop): the PTX sets it
       asm volatile(
           "{ .reg .pred p;\n"
           "  mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;\n"
           "  selp.b32 %0, 1, 0, p; }"
-          : "=r"(ended) : "r"(address()), "r"(parity) : "memory");
+          : "=r"(ended)
+          : "r"(address()), "r"(parity)
+          : "memory");
   }
 
   __device__ unsigned address() const { return shared_address(&state_); }
@@ -41,9 +49,13 @@ class mbarrier {
 };
 
 /// Between `init` and the barrier that publishes it to the cluster.
-__device__ inline void fence_barrier_init() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }
+__device__ inline void fence_barrier_init() {
+  asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+}
 
 /// For every thread of the cluster. It orders no memory access.
-__device__ inline void meet_cluster() { asm volatile("barrier.cluster.arrive.relaxed;\n barrier.cluster.wait;" ::: "memory"); }
+__device__ inline void meet_cluster() {
+  asm volatile("barrier.cluster.arrive.relaxed;\n barrier.cluster.wait;" ::: "memory");
+}
 
 }  // namespace cb::detail::ptx

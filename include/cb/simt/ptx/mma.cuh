@@ -6,9 +6,12 @@
 
 namespace cb::detail::ptx {
 
-/// Starts copying 16 bytes to shared memory, bypassing registers. Those beyond `bytes` become zeros.
+/// Starts copying 16 bytes to shared memory, bypassing registers. Those beyond `bytes` become
+/// zeros.
 __device__ inline void copy_async(unsigned to, const void* from, int bytes) {
-  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(bytes) : "memory");
+  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
+               "r"(bytes)
+               : "memory");
 }
 __device__ inline void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 
@@ -17,7 +20,8 @@ __device__ void wait_for_copies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(StillPending) : "memory");
 }
 
-/// A lane's share of 16 rows by 32 bytes of k: rows 0 to 7 and 8 to 15 of the first half, then of the second.
+/// A lane's share of 16 rows by 32 bytes of k: rows 0 to 7 and 8 to 15 of the first half, then of
+/// the second.
 template <class T>
 struct fragment {
   static constexpr int depth = 32 / sizeof(T);
@@ -37,13 +41,20 @@ __device__ fragment<T> load_matrices(unsigned row) {
   fragment<T> f;
   auto& w = f.words;
   if constexpr (Transposed) {
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3]) : "r"(row) : "memory");
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])
+                 : "r"(row)
+                 : "memory");
   } else {
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3]) : "r"(row) : "memory");
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])
+                 : "r"(row)
+                 : "memory");
   }
   if constexpr (std::same_as<T, float>) {  // the tensor core would truncate
     CB_UNROLL
-    for (unsigned& word : w) asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(word) : "f"(__uint_as_float(word)));
+    for (unsigned& word : w)
+      asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(word) : "f"(__uint_as_float(word)));
   }
   return f;
 }

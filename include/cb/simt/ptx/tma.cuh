@@ -1,5 +1,5 @@
-// Hopper's tensor memory accelerator: one thread asks for a whole box of an array to be copied, and it does the
-// addressing, the edges and the swizzling.
+// Hopper's tensor memory accelerator: one thread asks for a whole box of an array to be copied, and
+// it does the addressing, the edges and the swizzling.
 #pragma once
 
 #include <cb/simt/ptx/mbarrier.cuh>
@@ -12,26 +12,42 @@ struct box_corner {
   int column, row, batch;
 };
 
-__device__ inline void prefetch_map(const CUtensorMap& map) { asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory"); }
+__device__ inline void prefetch_map(const CUtensorMap& map) {
+  asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
+}
 
 /// Elements beyond the array's edges arrive as zeros.
-__device__ inline void load_box(unsigned to, const CUtensorMap& map, box_corner at, const mbarrier& done) {
-  asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3, %4}], [%5];"
-               ::"r"(to), "l"(&map), "r"(at.column), "r"(at.row), "r"(at.batch), "r"(done.address()) : "memory");
+__device__ inline void load_box(unsigned to, const CUtensorMap& map, box_corner at,
+                                const mbarrier& done) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, "
+      "%3, %4}], [%5];" ::"r"(to),
+      "l"(&map), "r"(at.column), "r"(at.row), "r"(at.batch), "r"(done.address())
+      : "memory");
 }
 
 /// The same, to the same place and barrier in both blocks of a cluster of two.
-__device__ inline void load_box_to_pair(unsigned to, const CUtensorMap& map, box_corner at, const mbarrier& done) {
-  asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;"
-               ::"r"(to), "l"(&map), "r"(at.column), "r"(at.row), "r"(at.batch), "r"(done.address()), "h"(std::uint16_t{0b11}) : "memory");
+__device__ inline void load_box_to_pair(unsigned to, const CUtensorMap& map, box_corner at,
+                                        const mbarrier& done) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::"
+      "cluster [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(to),
+      "l"(&map), "r"(at.column), "r"(at.row), "r"(at.batch), "r"(done.address()),
+      "h"(std::uint16_t{0b11})
+      : "memory");
 }
 
 /// Lets the accelerator see this thread's writes to shared memory.
-__device__ inline void fence_for_store() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+__device__ inline void fence_for_store() {
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
 
 __device__ inline void store_box(const CUtensorMap& map, box_corner at, unsigned from) {
-  asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];\n cp.async.bulk.commit_group;"
-               ::"l"(&map), "r"(at.column), "r"(at.row), "r"(at.batch), "r"(from) : "memory");
+  asm volatile(
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];\n "
+      "cp.async.bulk.commit_group;" ::"l"(&map),
+      "r"(at.column), "r"(at.row), "r"(at.batch), "r"(from)
+      : "memory");
 }
 
 /// Waits until this thread's earlier stores have read their shared memory.

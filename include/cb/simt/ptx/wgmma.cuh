@@ -1,5 +1,5 @@
-// Hopper's matrix instruction. A warpgroup of four warps starts it, and it runs by itself, reading both
-// factors straight from shared memory.
+// Hopper's matrix instruction. A warpgroup of four warps starts it, and it runs by itself, reading
+// both factors straight from shared memory.
 #pragma once
 
 #include <cb/functor/number.cuh>
@@ -9,23 +9,27 @@ namespace cb::detail::ptx {
 
 inline constexpr int warpgroup_size = 4 * warp_size;
 
-/// Names a matrix kept in rows of 128 bytes, swizzled in groups of eight. If the rows run along m or n, the
-/// next 64 of those are `panel_bytes` on.
+/// Names a matrix kept in rows of 128 bytes, swizzled in groups of eight. If the rows run along m
+/// or n, the next 64 of those are `panel_bytes` on.
 __device__ inline std::uint64_t matrix_descriptor(unsigned address, unsigned panel_bytes) {
   constexpr std::uint64_t group_bytes = 1024, swizzle_128 = 1;
-  return (address & 0x3ffffU) >> 4 | panel_bytes >> 4 << 16 | group_bytes >> 4 << 32 | swizzle_128 << 62;
+  return (address & 0x3ffffU) >> 4 | panel_bytes >> 4 << 16 | group_bytes >> 4 << 32 |
+         swizzle_128 << 62;
 }
 
 /// Before the first `wgmma` on sums that other instructions have touched.
 __device__ inline void begin_wgmma() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
-__device__ inline void commit_wgmma() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+__device__ inline void commit_wgmma() {
+  asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+}
 
 template <int StillPending>
 __device__ void wait_for_wgmma() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(StillPending) : "memory");
 }
 
-/// The compiler doesn't know that `wgmma` writes its sums late. This keeps their uses on their own side of a wait.
+/// The compiler doesn't know that `wgmma` writes its sums late. This keeps their uses on their own
+/// side of a wait.
 template <class Sum, int N>
 __device__ void pin(Sum (&sums)[N]) {
   CB_UNROLL

@@ -1,0 +1,30 @@
+// One call of every algorithm and kind of kernel, for `scripts/check_toolchains` to compile.
+#include <cb/cb.cuh>
+#include <cb/compare.cuh>
+
+#if CB_CUDA
+#include <cuda_bf16.h>
+#endif
+
+void everything(cb::tensor_view<float, 2> m, cb::tensor_view<float, 1> v,
+                cb::tensor_view<int, 1> keys, std::vector<float>& host) {
+  cb::for_each_strategy(cb::transform_strategies, [&](auto via) { cb::add(via, v, v, v); });
+  cb::for_each_strategy(cb::reduce_strategies,
+                        [&](auto via) { cb::reduce_into(via, v, v, cb::sum); });
+  cb::for_each_strategy(cb::reduce_axis_strategies,
+                        [&](auto via) { cb::reduce_axis(via, m, 1, v, cb::sum); });
+  cb::for_each_strategy(cb::histogram_strategies,
+                        [&](auto via) { cb::histogram(via, v, keys, 0, 1); });
+  cb::scatter_reduce(v, keys, v, cb::plus{});
+  cb::transpose(m, m);
+  cb::transpose_in_place(m);
+  cb::matmul(m, m, m);
+#if CB_CUDA
+  cb::matmul(cb::via::tensor_core, cb::tensor_view<__nv_bfloat16, 2>{},
+             cb::tensor_view<__nv_bfloat16, 2>{}, m);
+#endif
+  cb::matmul(cb::via::tensor_core, cb::tensor_view<double, 2>{}, cb::tensor_view<double, 2>{}, m);
+  cb::prefetch(cb::pinned_vector<float>(1));
+  cb::advise(v, cb::advice::read_mostly);
+  cb::pipelined_reduce(host, cb::sum);
+}
