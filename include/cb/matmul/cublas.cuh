@@ -1,21 +1,19 @@
 // `cublasGemmEx`: ordinary products of a few built-in types, with no epilogue but `gemm`'s.
 #pragma once
 
-#include <cb/matmul/algorithm.cuh>
+#include <cb/matmul/tensor_core.cuh>
 #include <cb/runtime/cuda/cublas.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
 template <class T>
-constexpr std::optional<cudaDataType> blas_type() {
+constexpr cudaDataType blas_type() {
   if (std::same_as<T, float>) return CUDA_R_32F;
   if (std::same_as<T, double>) return CUDA_R_64F;
   if (std::same_as<T, __half>) return CUDA_R_16F;
   if (std::same_as<T, __nv_bfloat16>) return CUDA_R_16BF;
-  if (std::same_as<T, std::int8_t>) return CUDA_R_8I;
-  if (std::same_as<T, std::int32_t>) return CUDA_R_32I;
-  return std::nullopt;
+  return std::same_as<T, std::int8_t> ? CUDA_R_8I : CUDA_R_32I;
 }
 
 /// alpha and beta, if the epilogue is only that.
@@ -39,8 +37,8 @@ void multiply_with_cublas(const context& ctx, const Product& p, cublasComputeTyp
   const auto weights = blas_weights<sum>(p.out.epilogue);
   ctx.supports(weights.has_value(), "via::cublas takes no epilogue");
   const auto [alpha, beta] = weights.value_or(std::pair<sum, sum>{});
-  constexpr cudaDataType in = *blas_type<typename Product::a_element>(),
-                         out = *blas_type<value_t<decltype(p.out.c)>>();
+  constexpr cudaDataType in = blas_type<typename Product::a_element>(),
+                         out = blas_type<value_t<decltype(p.out.c)>>();
 
   // For a row-major c, cuBLAS computes its transpose, from b's and a's.
   const blas_layout c = blas_layout_of(ctx, p.out.c);
@@ -73,8 +71,7 @@ struct rung<algorithm::matmul, tag::cublas> {
     using C = decltype(p.out.c);
     constexpr bool supported =
         is_view<decltype(p.a)> && is_view<decltype(p.b)> && is_view<C> &&
-        Product::template is_plain<T> && blas_type<T>().has_value() &&
-        !std::same_as<T, std::int32_t> &&
+        (tensor_core_product<Product> || float_product<Product>) &&
         (std::same_as<value_t<C>, sum> || (float16<T> && std::same_as<value_t<C>, T>));
     ctx.supports(supported,
                  "via::cublas takes ordinary products of views of one type: float, double, a "
