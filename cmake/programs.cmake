@@ -69,6 +69,7 @@ function(cb_configure_program target)
     elseif(NOT arch STREQUAL none)
       target_compile_options(${target} PRIVATE -arch=sm_${arch})
     endif()
+    list(APPEND warnings -Wno-maybe-uninitialized) # g++ 13 says so of CUB
     list(TRANSFORM warnings REPLACE "-W" "-Xcompiler=-W")
     target_compile_options(${target} PRIVATE ${warnings} $<$<BOOL:${CB_WERROR}>:-Werror=all-warnings>)
     target_link_libraries(${target} PRIVATE cb::cb CUDA::cublas)

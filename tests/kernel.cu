@@ -25,6 +25,7 @@ __global__ void reverse(cb::tensor_view<int, 1> x) {
   for (const index_t i : cb::grid_stride(x.size())) x(i) = staged[x.size() - 1 - i];
 }
 
+// NOLINTBEGIN(readability-implicit-bool-conversion): CUDA's votes take an int
 __global__ void talk_in_warp(int* out) {
   const int lane = static_cast<int>(threadIdx.x);
   const int votes = __popc(__ballot_sync(~0U, lane % 3 == 0)) + __any_sync(~0U, lane == 5) +
@@ -34,6 +35,7 @@ __global__ void talk_in_warp(int* out) {
   out[lane] = value;
   atomicAdd(out + 32, votes + __syncthreads_count(lane < 4));
 }
+// NOLINTEND(readability-implicit-bool-conversion)
 
 }  // namespace
 

@@ -109,7 +109,7 @@ TEST_CASE("the overlap test agrees with brute force") {
   dice die(1);
   alignas(4) static std::uint8_t memory[4096];
   const auto random_view = [&]<class T>(T* first) {
-    return cb::strided(first + 400 / sizeof(T) + die.roll(0, 24),
+    return cb::strided(first + (std::same_as<T, std::uint8_t> ? 400 : 100) + die.roll(0, 24),
                        {die.roll(0, 4), die.roll(1, 4), die.roll(1, 3)},
                        {die.roll(-9, 30), die.roll(-3, 9), die.roll(-2, 4)});
   };

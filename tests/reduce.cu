@@ -9,7 +9,7 @@ TEST_SUITE_BEGIN("reduce");
 
 namespace {
 
-constexpr auto sizes = {1, 2, 31, 33, 256, 257, 4095, 4096, 4097, 8193, 40001};
+constexpr auto sizes = {1, 2, 31, 33, 256, 257, 4096, 4097, 8191, 16383, 16384, 40001};
 
 constexpr bool keeps_order(auto via) {
   return is_one_of(via, cb::via::best, gpu_best, cb::via::divergent_tree, cb::via::warp_shuffle,

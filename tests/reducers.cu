@@ -93,6 +93,17 @@ TEST_CASE("a user's reducer gets indices and order") {
   });
 }
 
+TEST_CASE("device lambdas serve wherever a result type is needed") {
+  const auto twice = [] __device__(index_t x) -> double { return 2.0 * double(x); };
+  const auto less = [] __device__(double a, double b) -> double { return a - b; };
+  const auto add = [] __device__(double a, double b) -> double { return a + b; };
+  const auto x = cb::map(cb::pipe(twice, cb::bind_back(less, 1.0), cb::bind_front(less, 0.0)),
+                         cb::iota(4));  // 1, -1, -3, -5
+  for_each_runnable(
+      std::tuple{cb::via::atomic, cb::via::thrust, cb::via::best},
+      [x, op = cb::commutative(add)](auto via) { CHECK(cb::reduce(via, x, 0.5, op) == -7.5); });
+}
+
 TEST_CASE("large elements with no default constructor reduce exactly") {
   for_each_runnable(std::tuple{cb::via::shared_tree, cb::via::best}, [](auto via) {
     index_t next = 0;

@@ -120,11 +120,12 @@ TEST_CASE("a struct carries the first best k along with the distance") {
 }
 
 TEST_CASE("log-sum-exp is the logarithm of the ordinary product") {
-  for_each_runnable(only_best, [](auto via) {
+  const auto semiring = cb::semiring(
+      log_add{}, [] __device__(double a, double b) -> double { return a + b; }, -HUGE_VAL);
+  for_each_runnable(only_best, [&](auto via) {
     dice die(18);
     factors<double> f(die, ragged, [&] { return -die.real(); });
-    cb::matmul(via, f.a.device, f.b.device, f.c.device,
-               cb::semiring(log_add{}, cb::plus{}, -HUGE_VAL));
+    cb::matmul(via, f.a.device, f.b.device, f.c.device, semiring);
     f.c.download();
     double worst = 0;
     for_each_point(f.c.host.shape(), [&](const auto& at) {

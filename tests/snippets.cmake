@@ -11,7 +11,7 @@ function(cb_extract_snippets output)
 #include <thrust/scan.h>
 #include <iostream>
 #undef assert
-#define assert CHECK
+#define assert(...) CHECK((__VA_ARGS__))
 constexpr int m = 6, n = 8, k = 4;
 struct arrays {
   thrust::device_vector<float> x, y, z, a, b, c;

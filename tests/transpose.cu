@@ -51,6 +51,8 @@ TEST_CASE_TEMPLATE("transpose takes elements of any size", T, std::uint8_t, std:
     CHECK(transposes<T>(via, 2, 37, 70));
     if (sizeof(T) > 16) return;
     CHECK(transposes<T>(via, 1, 496, 240));
+    CHECK(transposes<T>(via, 1, 496, 112));
+    CHECK(transposes<T>(via, 2, 64, 240));
     CHECK(transposes<T>(via, 1, 3, 5000));
     CHECK(transposes<T>(via, 1, 5000, 3));
   });

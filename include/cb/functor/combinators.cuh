@@ -12,23 +12,30 @@ struct piped {
   known_result_t<Then> then;
 
   template <class... Args>
-  CB_HOST_DEVICE constexpr auto operator()(const Args&... args) const {
+  CB_HOST_DEVICE result_t<Then, result_t<First, Args...>> operator()(const Args&... args) const {
     return then(first(args...));
   }
 };
 
-template <class F, class Value, bool AtFront>
-struct bound {
+template <class F, class Value>
+struct bound_front {
   known_result_t<F> f;
   Value value;
 
   template <class... Args>
-  CB_HOST_DEVICE constexpr auto operator()(const Args&... args) const {
-    if constexpr (AtFront) {
-      return f(value, args...);
-    } else {
-      return f(args..., value);
-    }
+  CB_HOST_DEVICE result_t<F, Value, Args...> operator()(const Args&... args) const {
+    return f(value, args...);
+  }
+};
+
+template <class F, class Value>
+struct bound_back {
+  known_result_t<F> f;
+  Value value;
+
+  template <class... Args>
+  CB_HOST_DEVICE result_t<F, Args..., Value> operator()(const Args&... args) const {
+    return f(args..., value);
   }
 };
 
@@ -38,7 +45,7 @@ struct commuting {
   known_result_t<Op> op;
 
   template <class A, class B>
-  CB_HOST_DEVICE constexpr auto operator()(const A& a, const B& b) const {
+  CB_HOST_DEVICE result_t<Op, A, B> operator()(const A& a, const B& b) const {
     return op(a, b);
   }
 };
@@ -58,7 +65,7 @@ constexpr auto pipe(F f, Rest... rest) {
 /// `bind_front(f, a, b)(x...)` is `f(a, b, x...)`.
 template <class F, class Value, class... Rest>
 constexpr auto bind_front(F f, Value value, Rest... rest) {
-  const detail::bound<F, Value, true> one{f, value};
+  const detail::bound_front<F, Value> one{f, value};
   if constexpr (sizeof...(Rest) == 0) {
     return one;
   } else {
@@ -70,7 +77,7 @@ constexpr auto bind_front(F f, Value value, Rest... rest) {
 template <class F, class Value, class... Rest>
 constexpr auto bind_back(F f, Value value, Rest... rest) {
   if constexpr (sizeof...(Rest) == 0) {
-    return detail::bound<F, Value, false>{f, value};
+    return detail::bound_back<F, Value>{f, value};
   } else {
     return cb::bind_back(cb::bind_back(f, rest...), value);
   }

@@ -32,8 +32,10 @@ struct known_result {
 template <class F>
 using known_result_t = typename known_result<F>::type;
 
+/// F isn't const here, since what the host has in place of a `__device__` lambda can't be called as
+/// such. For the same reason, a functor that calls another must state its return type.
 template <class F, class... Args>
-using result_t = std::decay_t<decltype(cuda::std::declval<const known_result_t<F>&>()(
+using result_t = std::decay_t<decltype(cuda::std::declval<known_result_t<F>&>()(
     cuda::std::declval<const Args&>()...))>;
 
 template <class Op>

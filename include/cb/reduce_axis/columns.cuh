@@ -116,10 +116,10 @@ template <class X, class Reducer, class Out>
 void reduce_down_columns(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
   constexpr int width = axis_width<X>;
   if (all_packs<width>(x)) return reduce_columns_in_parts<width, true>(ctx, x, reducer, out);
-  // Four columns a thread keep more in flight, but with a row of one or two warps they cut its
+  // Four columns a thread keep more in flight, but with a row of few warps they cut its
   // reads into short pieces.
   const index_t columns = x.extent(X::rank - 1);
-  if (columns > warp_size && columns < 8 * warp_size)
+  if (columns > warp_size && columns < 32 * warp_size)
     return reduce_columns_in_parts<lesser(width, 2), false>(ctx, x, reducer, out);
   reduce_columns_in_parts<lesser(width, 4), false>(ctx, x, reducer, out);
 }

@@ -9,9 +9,9 @@ namespace cb::detail {
 template <class T>
 inline constexpr bool worth_tiling = sizeof(T) <= 32;
 
-/// A tile's side, counted in squares of 16 bytes a side, each of which a thread turns. The small
-/// tile is for matrices that would leave the large one half empty.
-inline constexpr int large_tile_squares = 16, small_tile_squares = 8;
+/// A tile's side, counted in squares of 16 bytes a side, each of which a thread turns. The short
+/// side is for matrices that would leave the long one half empty.
+inline constexpr int long_side = 16, short_side = 8;
 
 struct box_tuning {
   int threads;
@@ -37,7 +37,8 @@ constexpr box_tuning mixed_boxes_for(std::size_t element_bytes) {
 // cache forgets the sectors that neighbouring boxes share.
 
 inline index_t band_of_squares(index_t tiles_in_row, index_t input_pitch_bytes) {
-  return input_pitch_bytes % (128 << 10) == 0 || tiles_in_row > 1024 ? 1 : tiles_in_row;
+  const bool rows_collide = input_pitch_bytes % (128 << 10) == 0 && tiles_in_row > 16;
+  return rows_collide || tiles_in_row > 1024 ? 1 : tiles_in_row;
 }
 
 inline index_t band_of_boxes(index_t boxes_in_row) {

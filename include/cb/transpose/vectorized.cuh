@@ -8,23 +8,23 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-template <int Width, int Squares, class In, class Out>
-static __global__ void __launch_bounds__(Squares* Squares)
+template <int Width, int Down, int Across, class In, class Out>
+static __global__ void __launch_bounds__(Down* Across)
     transpose_vectorized(In in, Out out, tile_order<In::rank> order) {
   using T = value_t<In>;
-  constexpr int row = In::rank - 2, column = In::rank - 1, side = Squares * Width;
+  constexpr int row = In::rank - 2, column = In::rank - 1;
   // The tile is already turned. XOR spreads a column of it over the banks, as padding would.
   const auto slot = [](int j, int i_pack) {
-    return dynamic_shared<T>() + j * side + (i_pack ^ (j / Width % 8)) * Width;
+    return dynamic_shared<T>() + (j * Down + (i_pack ^ (j / Width % 8))) * Width;
   };
 
   const auto corner = order.tile(block_x());  // in the output
-  const int top = corner[column] * side, left = corner[row] * side;
+  const int top = corner[column] * Down * Width, left = corner[row] * Across * Width;
   const auto exists = [&](int i, int j) {
     return top + i < in.extent(row) && left + j < in.extent(column);
   };
 
-  const int i = thread_x() / Squares * Width, j = thread_x() % Squares * Width;
+  const int i = thread_x() / Across * Width, j = thread_x() % Across * Width;
   if (exists(i, j)) {
     const auto square = make_pack<pack<T, Width>, Width>([&](int r) {
       return in.template load<Width>(corner.with(row, top + i + r).with(column, left + j));
@@ -37,30 +37,28 @@ static __global__ void __launch_bounds__(Squares* Squares)
 
   CB_UNROLL
   for (int k = 0; k < Width; ++k) {
-    const int out_row = thread_x() / Squares + k * Squares, out_pack = thread_x() % Squares;
+    const int out_row = thread_x() / Down + k * Across, out_pack = thread_x() % Down;
     if (exists(out_pack * Width, out_row))
       out.store(corner.with(row, left + out_row).with(column, top + out_pack * Width),
                 load_pack<Width>(slot(out_row, out_pack)));
   }
 }
 
-/// Returns false if the tiles would be so empty that too little is in flight.
-template <int Width, int Squares, class In, class Out>
-bool transpose_in_squares(const context& ctx, const In& in, const Out& out) {
-  constexpr int rank = In::rank, side = Squares * Width;
-  const auto tiles =
-      boxes_over(out.shape(), unit_box<rank>().with(rank - 2, side).with(rank - 1, side));
-  if (5 * out.size() < 3 * tiles.product() * side * side) return false;
+/// Returns false if the tiles would be less full than `percent`, which leaves too little in flight.
+template <int Width, int Down, int Across, class In, class Out>
+bool transpose_in_squares(const context& ctx, const In& in, const Out& out, int percent = 60) {
+  constexpr int rank = In::rank;
+  const auto tile = unit_box<rank>().with(rank - 2, Across * Width).with(rank - 1, Down * Width);
+  const auto tiles = boxes_over(out.shape(), tile);
+  if (100 * out.size() < percent * tiles.product() * tile.product()) return false;
 
   index_t pitch = 0;
   in.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
     pitch = greater(pitch, leaf.stride(rank - 2) * index_t{Leaf::widest_element});
   });
-  const tile_order<rank> order(tiles, Squares == large_tile_squares
-                                          ? band_of_squares(tiles[rank - 1], pitch)
-                                          : tiles[rank - 1]);
-  enqueue(ctx, {order.blocks(), Squares * Squares, sizeof(value_t<In>) * side * side},
-          transpose_vectorized<Width, Squares, In, Out>, in, out, order);
+  const tile_order<rank> order(tiles, band_of_squares(tiles[rank - 1], pitch));
+  enqueue(ctx, {order.blocks(), Down * Across, sizeof(value_t<In>) * tile.product()},
+          transpose_vectorized<Width, Down, Across, In, Out>, in, out, order);
   return true;
 }
 
@@ -76,9 +74,10 @@ void copy_through_tiles(const context& ctx, const In& in, const Out& out,
     const auto from = cb::transposed(move_axis(in, fastest, rank - 2));
     const auto to = move_axis(out, fastest, rank - 2);
     if (fastest != rank - 1 && all_packs<width>(from) && all_packs<width>(to)) {
-      if (transpose_in_squares<width, large_tile_squares>(ctx, from, to)) return;
+      if (transpose_in_squares<width, long_side, long_side>(ctx, from, to)) return;
       if constexpr (width >= 8) {  // boxes would move such small elements one by one
-        if (transpose_in_squares<width, small_tile_squares>(ctx, from, to)) return;
+        if (transpose_in_squares<width, long_side, short_side>(ctx, from, to)) return;
+        if (transpose_in_squares<width, short_side, long_side>(ctx, from, to, 20)) return;
       }
     }
   }
