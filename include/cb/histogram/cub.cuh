@@ -29,9 +29,9 @@ struct rung<algorithm::histogram, tag::cub> {
     const int bins = static_cast<int>(counts.size());
     const auto numbers = apply_lazily(storing<int, BinOf>{bin_of}, x).begin();
     with_cub(ctx, [&](void* storage, std::size_t& bytes) {
-      return cub::DeviceHistogram::HistogramEven(storage, bytes, numbers,
-                                                 reinterpret_cast<counter_type*>(counts.data()),
-                                                 bins + 1, 0, bins, x.size(), ctx.stream);
+      return cub::DeviceHistogram::HistogramEven(
+          storage, bytes, numbers, reinterpret_cast<counter_type*>(counts.data()), bins + 1, 0,
+          bins, x.size(), cudaStream_t{ctx.stream});
     });
   }
 #endif

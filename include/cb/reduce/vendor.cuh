@@ -83,14 +83,14 @@ struct rung<algorithm::reduce, tag::cub> {
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
     using namespace detail;
     require_reorderable<Reducer, X>(ctx, tag::cub::name);
-    as_vendor_reduction(x, reducer, x.size(),
-                        [&]<class Total>(auto first, auto op, Total zero, auto finish) {
-                          with_cub(ctx, [&](void* storage, std::size_t& bytes) {
-                            return cub::DeviceReduce::Reduce(storage, bytes, first,
-                                                             output_iterator<Total>(out, finish),
-                                                             x.size(), op, zero, ctx.stream);
-                          });
-                        });
+    as_vendor_reduction(
+        x, reducer, x.size(), [&]<class Total>(auto first, auto op, Total zero, auto finish) {
+          with_cub(ctx, [&](void* storage, std::size_t& bytes) {
+            return cub::DeviceReduce::Reduce(storage, bytes, first,
+                                             output_iterator<Total>(out, finish), x.size(), op,
+                                             zero, cudaStream_t{ctx.stream});
+          });
+        });
   }
 #endif
 };

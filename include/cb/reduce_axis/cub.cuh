@@ -27,10 +27,10 @@ struct rung<algorithm::reduce_axis, tag::cub> {
 #if CUB_VERSION >= 300100
             return cub::DeviceSegmentedReduce::Reduce(storage, bytes, first, results, out.size(),
                                                       static_cast<int>(length), op, zero,
-                                                      ctx.stream);
+                                                      cudaStream_t{ctx.stream});
 #else
         const auto starts = leaf<counter, 1>({}, {out.size() + 1}, {length}).begin();
-        return cub::DeviceSegmentedReduce::Reduce(storage, bytes, first, results, static_cast<int>(out.size()), starts, starts + 1, op, zero, ctx.stream);
+        return cub::DeviceSegmentedReduce::Reduce(storage, bytes, first, results, static_cast<int>(out.size()), starts, starts + 1, op, zero, cudaStream_t{ctx.stream});
 #endif
           });
         });
