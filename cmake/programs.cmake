@@ -46,7 +46,6 @@ if(CB_BACKEND STREQUAL cuda)
 else()
   message(STATUS "cb: building for the CPU")
 endif()
-set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 # cb_configure_program(target [CPU] [SANITIZED] [ARCHITECTURE arch] [OPTIMIZE level])

@@ -55,6 +55,7 @@ struct problem {
         other(cb::view(other_storage, m, n)) {
     cb::copy(cb::via::naive, cb::generate(random_matrix{kind, 1}, m, k), a);
     cb::copy(cb::via::naive, cb::generate(random_matrix{kind, 0}, k, n), b);
+    cb::fill(cb::via::naive, c, not_a_number);
   }
 
   /// The Frobenius norms of the errors of `c` and of `other`, relative to that of the product in

@@ -1,10 +1,10 @@
 // Two containers that Thrust's own don't cover.
 #pragma once
 
-#include <cb/runtime/error.cuh>
+#include <cb/runtime/backend.cuh>
 
 #include <thrust/copy.h>
-#include <thrust/device_allocator.h>
+#include <thrust/device_ptr.h>
 #include <thrust/universal_vector.h>
 
 #include <algorithm>
@@ -12,9 +12,28 @@
 
 namespace cb {
 
+namespace detail {
+
+/// Thrust's own ends the program if its vector outlives CUDA.
+template <class T>
+struct pinned_allocator : thrust::universal_host_pinned_allocator<T> {
+  using pointer = typename thrust::universal_host_pinned_allocator<T>::pointer;
+  template <class U>
+  struct rebind {
+    using other = pinned_allocator<U>;
+  };
+
+  pointer allocate(std::size_t count) const {
+    return pointer(static_cast<T*>(allocate_pinned("pinned_vector", count * sizeof(T))));
+  }
+  void deallocate(pointer data, std::size_t /*count*/) const noexcept { free_pinned(data.get()); }
+};
+
+}  // namespace detail
+
 /// Host memory that is locked in place, so kernels can reach it and copies of it can overlap them.
 template <class T>
-using pinned_vector = thrust::universal_host_pinned_vector<T>;
+using pinned_vector = thrust::universal_vector<T, detail::pinned_allocator<T>>;
 
 /// Device memory for a result: unlike `thrust::device_vector`, it runs no kernel to fill itself.
 template <class T>
@@ -29,7 +48,9 @@ class uninitialized_vector {
   explicit uninitialized_vector(std::size_t count) : size_(count) {
     detail::require(count <= INT64_MAX / sizeof(T), "uninitialized_vector", count,
                     " elements overflow 64 bits");
-    if (count > 0) data_ = thrust::device_allocator<T>().allocate(count);
+    if (count > 0)
+      data_ = iterator(
+          static_cast<T*>(detail::allocate_device("uninitialized_vector", count * sizeof(T))));
   }
   uninitialized_vector(const uninitialized_vector& other) : uninitialized_vector(other.size_) {
     thrust::copy(other.begin(), other.end(), begin());
@@ -40,11 +61,7 @@ class uninitialized_vector {
     return *this;
   }
   ~uninitialized_vector() {
-    try {
-      if (size_ > 0) thrust::device_allocator<T>().deallocate(data_, size_);
-    } catch (...) {  // NOLINT(bugprone-empty-catch): at exit, CUDA may have gone first, and the
-                     // memory with it
-    }
+    if (size_ > 0) detail::free_device(data_.get());
   }
 
   /// Keeps the elements that there were. New ones are uninitialised.

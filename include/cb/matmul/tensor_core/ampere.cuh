@@ -22,7 +22,20 @@ __device__ void fetch_panels(unsigned to, const tensor_view<const T, 3>& x, inde
   const T* const corner =
       x.data() + (x.extent(0) > 1 ? batch : 0) * x.stride(0) + top * x.stride(1) + left;
   to += swizzled(row, column * int{sizeof(T)});
-  CB_UNROLL
+
+  // The usual case, well inside the factor, costs one addition for each copy.
+  constexpr int rows = Turned ? step_depth<T> : Span, columns = Turned ? Span : step_depth<T>;
+  if (rows_left + row >= rows && columns_left + column >= columns) {
+    const T* from = corner;
+    CB_UNROLL
+    for (int down = 0; down < rows; down += rows_at_once, from += rows_at_once * x.stride(1)) {
+      CB_UNROLL
+      for (int across = 0; across < columns; across += step_depth<T>)
+        ptx::copy_async(to + (down + across) * panel_row_bytes, from + across);
+    }
+    return;
+  }
+  CB_UNROLL_BY(1)
   for (int r = 0; r < Span; r += rows_at_once) {
     const int down = Turned ? r % step_depth<T> : r, across = Turned ? r - down : 0;
     const int elements = down < rows_left ? clamp(columns_left - across, 0, chunk) : 0;
@@ -32,30 +45,34 @@ __device__ void fetch_panels(unsigned to, const tensor_view<const T, 3>& x, inde
   }
 }
 
-/// Slice s of the 16 rows of a, or columns of b, from `first`.
-template <class T, bool Turned>
+/// Slice s of the 16 rows of a, or columns of b, from `first`. It has four quarters: see
+/// `ptx::fragment`.
+template <class T, bool Turned, bool OfB>
 __device__ ptx::fragment<T> read_fragment(const unsigned char* panels, int first, int s) {
   const int lane = thread_x() % warp_size;
+  const auto rows_on = [](int quarter) { return 8 * (OfB ? quarter / 2 : quarter % 2); };
+  const auto half_of_k = [](int quarter) { return OfB ? quarter % 2 : quarter / 2; };
   if constexpr (std::same_as<T, double>) {
     // Any elements of k make a slice, if a and b agree. These meet no bank conflict, turned or not.
-    constexpr int quads = ptx::fragment<T>::depth / 4;
     ptx::fragment<T> f;
     CB_UNROLL
-    for (int e = 0; e < 2 * quads; ++e) {
-      const int t = lane % 4, l = t % 2 + t / 2 * 8 + 2 * ((s * quads + e / 2) ^ t),
-                i = lane / 4 + e % 2 * 8;
-      f.values[e] = *reinterpret_cast<const double*>(
+    for (int quarter = 0; quarter < 4; ++quarter) {
+      const int t = lane % 4, i = lane / 4 + rows_on(quarter);
+      const int l = t % 2 + t / 2 * 8 + 2 * ((2 * s + half_of_k(quarter)) ^ t);
+      f.values[quarter] = *reinterpret_cast<const double*>(
           panels + first * panel_row_bytes + (Turned ? swizzled(l, 8 * i) : swizzled(i, 8 * l)));
     }
     return f;
   } else if constexpr (Turned) {
-    const int byte = (first % panel_rows + lane / 8 % 2 * 8) * int{sizeof(T)};
+    const int rows_down = 16 * s + 8 * half_of_k(lane / 8);
+    const int byte = (first % panel_rows + rows_on(lane / 8)) * int{sizeof(T)};
     return ptx::load_matrices<T, true>(shared_address(panels) + first / panel_rows * panel_bytes +
-                                       16 * s * panel_row_bytes +
-                                       swizzled(lane / 16 * 8 + lane % 8, byte));
+                                       rows_down * panel_row_bytes + swizzled(lane % 8, byte));
   } else {
-    return ptx::load_matrices<T, false>(shared_address(panels) + first * panel_row_bytes +
-                                        swizzled(lane % 16, s * slice_bytes + lane / 16 * 16));
+    const int byte = s * slice_bytes + 16 * half_of_k(lane / 8);
+    return ptx::load_matrices<T, false>(shared_address(panels) +
+                                        (first + rows_on(lane / 8)) * panel_row_bytes +
+                                        swizzled(lane % 8, byte));
   }
 }
 
@@ -75,18 +92,27 @@ struct warp_tile {
   /// `meanwhile()` runs once the tensor cores have something to get on with.
   template <bool ATurned, bool BTurned, class F>
   __device__ void multiply(const unsigned char* stage, F meanwhile) {
+    constexpr int slices = step_depth<T> / ptx::fragment<T>::depth;
+    ptx::fragment<T> a[2][down], b[2][across];  // one slice is read while the other is multiplied
+    const auto read = [&](int s) {
+      CB_UNROLL
+      for (int i = 0; i < down; ++i)
+        a[s % 2][i] = read_fragment<T, ATurned, false>(stage, top() + 16 * i, s);
+      CB_UNROLL
+      for (int j = 0; j < across; ++j)
+        b[s % 2][j] = read_fragment<T, BTurned, true>(stage + Tuning::rows * panel_row_bytes,
+                                                      left() + 16 * j, s);
+    };
+    // Fragments of doubles are so large that there are registers for only one slice.
+    constexpr int ahead = sizeof(T) == 8 ? 0 : 1;
+    if (ahead > 0) read(0);
     CB_UNROLL
-    for (int s = 0; s < step_depth<T> / ptx::fragment<T>::depth; ++s) {
-      const auto a = make_pack<ptx::fragment<T>, down>(
-          [&](int i) { return read_fragment<T, ATurned>(stage, top() + 16 * i, s); });
-      const auto b = make_pack<ptx::fragment<T>, across>([&](int j) {
-        return read_fragment<T, BTurned>(stage + Tuning::rows * panel_row_bytes, left() + 16 * j,
-                                         s);
-      });
+    for (int s = 0; s < slices; ++s) {
+      if (s + ahead < slices) read(s + ahead);
       CB_UNROLL
       for (int e = 0; e < down * 2 * across; ++e) {
         const int i = e / (2 * across), j = e % (2 * across);
-        ptx::mma(strips[i].sums + 4 * j, a[i], b[j / 2], j % 2);
+        ptx::mma(strips[i].sums + 4 * j, a[s % 2][i], b[s % 2][j / 2], j % 2);
       }
       if (s == 0) meanwhile();
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cb/runtime/cpu/device.cuh>
+#include <cb/runtime/cpu/memory.cuh>
 
 namespace cb::detail {
 
@@ -14,6 +15,10 @@ inline void* allocate_pinned(const char* /*call*/, std::size_t bytes) {
   return ::operator new(bytes);
 }
 inline void free_pinned(void* data) noexcept { ::operator delete(data); }
+inline void* allocate_device(const char* call, std::size_t bytes) {
+  return allocate({.call = call, .stream = {}}, bytes);
+}
+inline void free_device(void* data) noexcept { deallocate({}, data); }
 inline std::size_t free_device_bytes() { return device_info().memory_bytes; }
 inline void prefetch_bytes(const context& /*ctx*/, const void* /*data*/, std::size_t /*bytes*/,
                            location /*where*/) {}

@@ -31,7 +31,15 @@ inline void* allocate_pinned(const char* call, std::size_t bytes) {
   return data;
 }
 
+inline void* allocate_device(const char* call, std::size_t bytes) {
+  void* data = nullptr;
+  check(cudaMalloc(&data, bytes), call);
+  return data;
+}
+
+// These ignore failure: at exit CUDA may have gone first, and the memory with it.
 inline void free_pinned(void* data) noexcept { cudaFreeHost(data); }
+inline void free_device(void* data) noexcept { cudaFree(data); }
 
 inline std::size_t free_device_bytes() {
   std::size_t unused = 0, total = 0;

@@ -13,6 +13,10 @@ __device__ inline void copy_async(unsigned to, const void* from, int bytes) {
                "r"(bytes)
                : "memory");
 }
+__device__ inline void copy_async(unsigned to, const void* from) {
+  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(to), "l"(from)
+               : "memory");
+}
 __device__ inline void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 
 template <int StillPending>
@@ -20,15 +24,14 @@ __device__ void wait_for_copies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(StillPending) : "memory");
 }
 
-/// A lane's share of 16 rows by 32 bytes of k: rows 0 to 7 and 8 to 15 of the first half, then of
-/// the second.
+/// A lane's share of 16 rows by a slice of k, in four quarters. For a they go down the rows first,
+/// and for b along k first, so that each instruction finds its operands in neighbouring registers.
 template <class T>
 struct fragment {
   static constexpr int depth = 32 / sizeof(T);
   unsigned words[4];
 };
 
-/// For each four of k: one element from rows 0 to 7, and one from rows 8 to 15.
 template <>
 struct fragment<double> {
   static constexpr int depth = 8;
@@ -64,7 +67,7 @@ __device__ fragment<T> load_matrices(unsigned row) {
   asm("mma.sync.aligned." shape_and_types " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
       : kind(d[0]), kind(d[1]), kind(d[2]), kind(d[3])                                            \
       : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]),                       \
-        "r"(b.words[half]), "r"(b.words[half + 2]))
+        "r"(b.words[2 * half]), "r"(b.words[2 * half + 1]))
 
 /// Adds to a lane's four sums of a 16 by 8 tile the product of `a` and one half of `b`'s rows.
 template <class T, class Sum>
@@ -78,12 +81,12 @@ __device__ void mma(Sum* d, const fragment<T>& a, const fragment<T>& b, int half
         asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
         : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
         : "d"(a.values[0]), "d"(a.values[1]), "d"(a.values[2]), "d"(a.values[3]),
-          "d"(b.values[half]), "d"(b.values[half + 2]));
+          "d"(b.values[2 * half]), "d"(b.values[2 * half + 1]));
 #else
     CB_UNROLL
     for (int e = 0; e < a.depth / 2; ++e)
       asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-          : "+d"(d[e % 2 * 2]), "+d"(d[e % 2 * 2 + 1]) : "d"(a.values[e]), "d"(b.values[e / 2 * 2 + half]));
+          : "+d"(d[e % 2 * 2]), "+d"(d[e % 2 * 2 + 1]) : "d"(a.values[e]), "d"(b.values[2 * half + e / 2]));
 #endif
   }
 }
