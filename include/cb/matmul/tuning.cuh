@@ -1,4 +1,4 @@
-// The tiles of `register_tiled`, as measured on an H100.
+// The tiles of `register_tiled`, as measured on an H200.
 #pragma once
 
 #include <cb/matmul/schedule.cuh>

@@ -1,4 +1,4 @@
-// The sizes that the reduction kernels run best with, as measured on an H100.
+// The sizes that the reduction kernels run best with, as measured on an H200.
 #pragma once
 
 #include <cb/runtime/arithmetic.cuh>

@@ -1,4 +1,4 @@
-// The sizes that the kernels for an axis run best with, as measured on an H100.
+// The sizes that the kernels for an axis run best with, as measured on an H200.
 #pragma once
 
 #include <cb/operand/plan.cuh>

@@ -1,4 +1,4 @@
-// The sizes that the transform kernels run best with, as measured on an H100.
+// The sizes that the transform kernels run best with, as measured on an H200.
 #pragma once
 
 namespace cb::detail {

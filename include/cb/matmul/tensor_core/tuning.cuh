@@ -1,4 +1,4 @@
-// The tiles of the tensor-core kernels, as measured on an H100.
+// The tiles of the tensor-core kernels, as measured on an H200.
 #pragma once
 
 #include <cb/matmul/tensor_core/strip.cuh>
