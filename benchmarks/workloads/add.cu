@@ -6,7 +6,7 @@ namespace bench {
 namespace {
 
 template <class T>
-void race_add(const session& s, index_t n) {
+void race_add(const request& s, index_t n) {
   const cb::workload job{"add", type_name<T>(), text_of({n}), 3.0 * double(n) * sizeof(T),
                          0,     double(n)};
   require_room(s, job, job.bytes / 3);
@@ -28,7 +28,7 @@ void race_add(const session& s, index_t n) {
 
 }  // namespace
 
-void add(const session& s) {
+void add(const request& s) {
   for_each_type<std::uint8_t CB_AND_HALF, float, double>(
       s, {"u8", "f16", "f32"}, [&]<class T>(T /*type*/) {
         for (const shape& n : lengths(s, sizeof(T))) race_add<T>(s, n[0]);

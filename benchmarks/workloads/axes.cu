@@ -22,7 +22,7 @@ struct stretch_sum {
   }
 };
 
-void race_axis(const session& s, const array<float>& x, const array<float>& spare, index_t width,
+void race_axis(const request& s, const array<float>& x, const array<float>& spare, index_t width,
                int axis, double floor) {
   const auto matrix = x.as(n / width, width);
   const auto rows = axis == 1 ? matrix : cb::transposed(matrix);
@@ -51,7 +51,7 @@ void race_axis(const session& s, const array<float>& x, const array<float>& spar
 
 }  // namespace
 
-void axes(const session& s) {
+void axes(const request& s) {
   const array<float> x(n, random_values<float>{1, 0}), spare(n);
   const std::vector<index_t> uneven{3,    5,    6,     7,     9,       12,      17,  20,  24,
                                     33,   36,   48,    65,    68,      96,      100, 127, 129,

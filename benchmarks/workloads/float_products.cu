@@ -3,7 +3,7 @@
 namespace bench {
 namespace {
 
-void race_float(const session& s, const shape& size, double floor) {
+void race_float(const request& s, const shape& size, double floor) {
   const product<float> p(size);
   heat race(s, p.job("matmul", size));
   p.expect_in(race, p.usual_tolerance());
@@ -40,7 +40,7 @@ __global__ void instruction_limit(T* values, int rounds) {
 }
 
 template <class T>
-void race_min_plus(const session& s, const shape& size) {
+void race_min_plus(const request& s, const shape& size) {
   const product<T> p(size);
   heat race(s, p.job("min-plus", size));
   p.expect_in(
@@ -59,7 +59,7 @@ void race_min_plus(const session& s, const shape& size) {
 
 }  // namespace
 
-void float_products(const session& s) {
+void float_products(const request& s) {
   race_float(s, {8192, 8192, 8192}, 1.8);
   for (const shape& size :
        std::vector<shape>{{4096, 4096, 4096}, {4097, 4097, 4097}, {5001, 3999, 4501}})

@@ -37,8 +37,8 @@ inline void require_room(const settings& s, const cb::workload& job, double othe
 
 class heat : public cb::race {
  public:
-  heat(const session& s, const cb::workload& job, cb::race_options options = {})
-      : cb::race(named(s, job), chosen(s, std::move(options))), session_(s) {}
+  heat(const request& s, const cb::workload& job, cb::race_options options = {})
+      : cb::race(named(s, job), chosen(s, std::move(options))), request_(s) {}
 
   /// A yardstick: a copy between two arrays that the race has.
   template <class T, class U>
@@ -63,10 +63,10 @@ class heat : public cb::race {
   }
 
   void hold(const char* name, double floor, const char* against) {
-    if (has_targets(session_) && floor > 0) (*this)[name].target = {floor, against};
+    if (has_targets(request_) && floor > 0) (*this)[name].target = {floor, against};
   }
 
-  void finish(const std::vector<std::string>& baselines) const { session_.record(run(baselines)); }
+  void finish(const std::vector<std::string>& baselines) const { request_.record(run(baselines)); }
 
  private:
   static cb::workload named(const settings& s, cb::workload job) {
@@ -84,7 +84,7 @@ class heat : public cb::race {
     return options;
   }
 
-  const session& session_;
+  const request& request_;
 };
 
 /// Calls `f(T{})` for each of the types that the user named, or else that is `usual`.

@@ -23,7 +23,7 @@ double host_sum() {
 }
 
 /// The rivals hold all the data on the device at once, in `whole`.
-void race_pipelines(const session& s) {
+void race_pipelines(const request& s) {
   const array<float> pinned(n, values, memory::pinned), results(n, memory::pinned), whole(n);
   const cuda::std::span<float> in(pinned.all.data(), n), out(results.all.data(), n);
   const double expected = host_sum();
@@ -64,7 +64,7 @@ void race_pipelines(const session& s) {
   race.finish({"thrust"});
 }
 
-void race_unified(const session& s) {
+void race_unified(const request& s) {
   constexpr index_t count = (index_t{16} << 20) / sizeof(float);
   const random_values<float> first{1}, second{2};
   const array<float> x(count, first), y(count, second), z(count);
@@ -83,7 +83,7 @@ void race_unified(const session& s) {
 
 }  // namespace
 
-void host_data(const session& s) {
+void host_data(const request& s) {
   race_pipelines(s);
   race_unified(s);
 }

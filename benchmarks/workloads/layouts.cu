@@ -22,7 +22,7 @@ struct transposed_values {
 };
 
 template <class T>
-void race_transpose(const session& s, index_t rows, index_t columns, double floor) {
+void race_transpose(const request& s, index_t rows, index_t columns, double floor) {
   const index_t n = rows * columns;
   const array<T> in(n, random_values<T>{1}), out(n);
   heat race(s, {"transpose", type_name<T>(), text_of({rows, columns}), 2.0 * double(in.bytes())},
@@ -36,14 +36,14 @@ void race_transpose(const session& s, index_t rows, index_t columns, double floo
 }
 
 template <class T>
-void race_aligned(const session& s, double floor) {
+void race_aligned(const request& s, double floor) {
   constexpr index_t n = gibibyte / sizeof(T);
   for (const index_t rows : {128, 1152, 8192, 16384, 20096, 1 << 19})
     race_transpose<T>(s, rows, n / rows / 128 * 128, floor);
   race_transpose<T>(s, n / 128, 128, floor);
 }
 
-void race_in_place(const session& s, index_t side) {
+void race_in_place(const request& s, index_t side) {
   const index_t n = side * side;
   const array<float> original(n, random_values<float>{1}), a(n);
   heat race(s, {"transpose in place", "f32", text_of({side, side}), 2.0 * double(a.bytes())},
@@ -60,7 +60,7 @@ void race_in_place(const session& s, index_t side) {
   race.finish({"copy"});
 }
 
-void race_images(const session& s, index_t channels, index_t side, double floor) {
+void race_images(const request& s, index_t channels, index_t side, double floor) {
   const index_t pixels = side * side, images = gibibyte / 4 / (channels * pixels),
                 n = images * channels * pixels;
   const array<float> in(n, random_values<float>{1}), out(n);
@@ -97,7 +97,7 @@ struct summed_values {
   }
 };
 
-void race_add(const session& s, const char* name, index_t rows, const summed_values& layout,
+void race_add(const request& s, const char* name, index_t rows, const summed_values& layout,
               index_t c_offset, double floor) {
   const index_t columns = layout.columns, n = rows * columns;
   const index_t b_size = (layout.b_down != 0 ? rows : 1) * (layout.b_across != 0 ? columns : 1);
@@ -117,7 +117,7 @@ void race_add(const session& s, const char* name, index_t rows, const summed_val
 
 }  // namespace
 
-void layouts(const session& s) {
+void layouts(const request& s) {
   constexpr index_t n = gibibyte / 4;
   race_aligned<double>(s, 0.95);
   race_aligned<float>(s, 0.95);

@@ -9,7 +9,7 @@ constexpr std::tuple exact_strategies{
     cb::via::tensor_core,   cb::via::split_precision, cb::via::cublas, cb::via::best};
 
 template <class T>
-void race_matmul(const session& s, const shape& size) {
+void race_matmul(const request& s, const shape& size) {
   const cb::workload job = product<T>::job("matmul", size);
   require_room(s, job, 1.5 * job.bytes);
   const product<T> p(size, layout::nn, s.placement);
@@ -26,7 +26,7 @@ void race_matmul(const session& s, const shape& size) {
 
 }  // namespace
 
-void matmul(const session& s) {
+void matmul(const request& s) {
   const index_t side = usual_bytes(s) < (index_t{1} << 30) ? 1024 : 4096;
   for_each_type<float, double CB_AND_BF16>(s, {"f32"}, [&]<class T>(T /*type*/) {
     for (const shape& size : shapes_or(s, {{96, 96, 96}, {side, side, side}}))

@@ -56,7 +56,7 @@ cb::workload job(const char* name, int inputs = 1) {
   return {name, "f32", text_of({n}), 4.0 * n * inputs};
 }
 
-void race_flat(const session& s, const array<float>& x, const array<float>& y) {
+void race_flat(const request& s, const array<float>& x, const array<float>& y) {
   const statistics host = statistics::of_all();
   const array<float> result(1);
   const array<index_t> place(1);
@@ -102,7 +102,7 @@ void race_flat(const session& s, const array<float>& x, const array<float>& y) {
   race.finish({"copy"});
 }
 
-void race_small_sum(const session& s, const array<float>& x) {
+void race_small_sum(const request& s, const array<float>& x) {
   constexpr index_t count = 1024;
   double expected = 0;
   for (index_t i = 0; i < count; ++i) expected += values(i);
@@ -118,7 +118,7 @@ void race_small_sum(const session& s, const array<float>& x) {
 }
 
 /// Samples lie in [0, 1), so on [0, hi) with a large `hi` they all fall in one bin.
-void race_histogram(const session& s, const array<float>& x, const array<float>& spare, int bins,
+void race_histogram(const request& s, const array<float>& x, const array<float>& spare, int bins,
                     float hi, double floor) {
   constexpr index_t stretch = n / 16;
   std::vector<unsigned> host(static_cast<std::size_t>(bins));
@@ -151,7 +151,7 @@ void race_histogram(const session& s, const array<float>& x, const array<float>&
 
 }  // namespace
 
-void reductions(const session& s) {
+void reductions(const request& s) {
   const array<float> x(n, values), y(n, others);
   race_flat(s, x, y);
   race_small_sum(s, x);

@@ -21,14 +21,14 @@ struct settings {
   double seconds = 0.2;
 };
 
-struct session : settings {
+struct request : settings {
   std::function<void(const cb::race_result&)> record;
 };
 
 struct workload {
   const char* name;
   const char* about;
-  void (*run)(const session&);
+  void (*run)(const request&);
   std::size_t rank = 0;  // of the shapes that it takes; 0 if it has its own
   std::vector<std::string> types{}, strategies{};
 
@@ -36,18 +36,18 @@ struct workload {
 };
 
 // The ladders.
-void add(const session& s);
-void sum(const session& s);
-void transpose(const session& s);
-void matmul(const session& s);
+void add(const request& s);
+void sum(const request& s);
+void transpose(const request& s);
+void matmul(const request& s);
 
 // Sweeps that hold `via::best` to its targets.
-void reductions(const session& s);
-void axes(const session& s);
-void layouts(const session& s);
-void tensor_cores(const session& s);
-void float_products(const session& s);
-void host_data(const session& s);
+void reductions(const request& s);
+void axes(const request& s);
+void layouts(const request& s);
+void tensor_cores(const request& s);
+void float_products(const request& s);
+void host_data(const request& s);
 
 /// Of a device-to-device copy, in bytes read and written.
 double measure_peak();

@@ -8,7 +8,7 @@ namespace bench {
 namespace {
 
 template <class T>
-void race_sum(const session& s, index_t n) {
+void race_sum(const request& s, index_t n) {
   using total = cb::detail::widened_t<T>;
   const cb::workload job{"sum", type_name<T>(), text_of({n}), double(n) * sizeof(T), 0, double(n)};
   require_room(s, job);
@@ -45,7 +45,7 @@ void race_sum(const session& s, index_t n) {
 
 }  // namespace
 
-void sum(const session& s) {
+void sum(const request& s) {
   for_each_type<std::uint8_t CB_AND_HALF, float, double>(
       s, {"u8", "f32"}, [&]<class T>(T /*type*/) {
         for (const shape& n : lengths(s, sizeof(T))) race_sum<T>(s, n[0]);

@@ -9,7 +9,7 @@ using bf16 = __nv_bfloat16;
 bool has_wgmma() { return cb::detail::tensor_generation() == cb::detail::generation::hopper; }
 
 template <class T>
-void race_product(const session& s, const shape& size, double floor, layout order = layout::nn) {
+void race_product(const request& s, const shape& size, double floor, layout order = layout::nn) {
   const product<T> p(size, order);
   heat race(s, p.job("matmul", size, order));
   p.expect_in(race, p.usual_tolerance());
@@ -19,7 +19,7 @@ void race_product(const session& s, const shape& size, double floor, layout orde
   race.finish({"cublas"});
 }
 
-void race_tf32(const session& s, const shape& size, double floor) {
+void race_tf32(const request& s, const shape& size, double floor) {
   const product<float> p(size);
   heat race(s, p.job("matmul in tf32", size));
   p.expect_in(race, tf32_tolerance);
@@ -43,7 +43,7 @@ struct bias_and_relu {
   }
 };
 
-void race_fused(const session& s, const shape& size, double floor) {
+void race_fused(const request& s, const shape& size, double floor) {
   const product<bf16> p(size);
   const random_values<bf16> biases{3};
   const array<bf16> bias(p.n, biases);
@@ -62,7 +62,7 @@ void race_fused(const session& s, const shape& size, double floor) {
   race.finish({"cublas"});
 }
 
-void race_matrix_vector(const session& s, layout order) {
+void race_matrix_vector(const request& s, layout order) {
   const shape size{16384, 1, 16384};
   const product<bf16> p(size, order);
   cb::workload job = p.job("matrix-vector", size, order);
@@ -77,7 +77,7 @@ void race_matrix_vector(const session& s, layout order) {
 
 }  // namespace
 
-void tensor_cores(const session& s) {
+void tensor_cores(const request& s) {
   const shape cube{4096, 4096, 4096}, large_cube{8192, 8192, 8192};
   if (!has_wgmma()) {
     race_product<bf16>(s, cube, 0.55);

@@ -7,7 +7,7 @@ namespace bench {
 namespace {
 
 template <class T>
-void race_transpose(const session& s, index_t rows, index_t columns) {
+void race_transpose(const request& s, index_t rows, index_t columns) {
   const cb::workload job{"transpose", type_name<T>(), text_of({rows, columns}),
                          2.0 * double(rows) * double(columns) * sizeof(T)};
   require_room(s, job, job.bytes / 2);
@@ -30,7 +30,7 @@ void race_transpose(const session& s, index_t rows, index_t columns) {
 
 }  // namespace
 
-void transpose(const session& s) {
+void transpose(const request& s) {
   for_each_type<std::uint8_t CB_AND_HALF, float, double>(s, {"f32"}, [&]<class T>(T /*type*/) {
     const index_t side =
         static_cast<index_t>(std::sqrt(usual_bytes(s) / index_t{sizeof(T)})) / 128 * 128;
