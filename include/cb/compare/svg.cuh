@@ -86,7 +86,7 @@ inline std::string bar_chart(const std::string& title, const std::vector<bar>& b
   double most = mark, left = 110;
   for (const bar& b : bars) {
     most = std::max(most, b.value);
-    left = std::clamp(7.2 * double(b.label.size()) + 20, left, 380.0);
+    left = std::clamp(8.2 * double(b.label.size()) + 20, left, 380.0);
   }
   const double scale = most > 0 ? (canvas::width - left - 150) / most : 0,
                bottom = top + pitch * double(bars.size());

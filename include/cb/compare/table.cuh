@@ -29,7 +29,7 @@ inline double in_units(const workload& job, double rate) {
 
 inline std::string rate_text(const workload& job, double rate) {
   const double value = in_units(job, rate);
-  return fixed(value, value >= 100 ? 0 : value >= 10 ? 1 : value >= 0.1 ? 2 : 5);
+  return fixed(value, value >= 100 || value == 0 ? 0 : value >= 10 ? 1 : value >= 0.1 ? 2 : 5);
 }
 
 inline constexpr const char* outcome_names[] = {"timed", "checked", "skipped", "failed"};

@@ -14,10 +14,11 @@ namespace cb {
 
 namespace detail {
 
-/// Thrust's own ends the program if its vector outlives CUDA.
+/// Thrust's own pinned allocator is missing from CCCL 2.8, and ends the program if its vector
+/// outlives CUDA. The base supplies only the types.
 template <class T>
-struct pinned_allocator : thrust::universal_host_pinned_allocator<T> {
-  using pointer = typename thrust::universal_host_pinned_allocator<T>::pointer;
+struct pinned_allocator : thrust::universal_allocator<T> {
+  using pointer = typename thrust::universal_allocator<T>::pointer;
   template <class U>
   struct rebind {
     using other = pinned_allocator<U>;
