@@ -3,47 +3,11 @@
 // lanes, and `mma.sync` multiplies 16 by 8 tiles.
 #pragma once
 
+#include <cb/matmul/tensor_core/ampere_fetch.cuh>
 #include <cb/matmul/tensor_core/tuning.cuh>
-#include <cb/simt/ptx/mma.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
-
-/// Starts copying `Span` of m or n, from `first`, by one step of k, from `first_k`.
-template <int Span, int Threads, bool Turned, class T>
-__device__ void fetch_panels(unsigned to, const tensor_view<const T, 3>& x, index_t batch,
-                             index_t first, index_t first_k) {
-  constexpr int chunk = widest_access / sizeof(T), rows_at_once = Threads / 8;
-  static_assert(rows_at_once <= step_depth<T>);
-  const int row = thread_x() / 8, column = thread_x() % 8 * chunk;
-  const index_t top = (Turned ? first_k : first) + row, left = (Turned ? first : first_k) + column;
-  const int rows_left = static_cast<int>(x.extent(1) - top),
-            columns_left = static_cast<int>(x.extent(2) - left);
-  const T* const corner =
-      x.data() + (x.extent(0) > 1 ? batch : 0) * x.stride(0) + top * x.stride(1) + left;
-  to += swizzled(row, column * int{sizeof(T)});
-
-  // The usual case, well inside the factor, costs one addition for each copy.
-  constexpr int rows = Turned ? step_depth<T> : Span, columns = Turned ? Span : step_depth<T>;
-  if (rows_left + row >= rows && columns_left + column >= columns) {
-    const T* from = corner;
-    CB_UNROLL
-    for (int down = 0; down < rows; down += rows_at_once, from += rows_at_once * x.stride(1)) {
-      CB_UNROLL
-      for (int across = 0; across < columns; across += step_depth<T>)
-        ptx::copy_async(to + (down + across) * panel_row_bytes, from + across);
-    }
-    return;
-  }
-  CB_UNROLL_BY(1)
-  for (int r = 0; r < Span; r += rows_at_once) {
-    const int down = Turned ? r % step_depth<T> : r, across = Turned ? r - down : 0;
-    const int elements = down < rows_left ? clamp(columns_left - across, 0, chunk) : 0;
-    ptx::copy_async(to + r * panel_row_bytes,
-                    elements > 0 ? corner + down * x.stride(1) + across : x.data(),
-                    elements * int{sizeof(T)});
-  }
-}
 
 /// Slice s of the 16 rows of a, or columns of b, from `first`. It has four quarters: see
 /// `ptx::fragment`.
@@ -89,32 +53,26 @@ struct warp_tile {
     return thread_x() / warp_size % Tuning::warps_across * Tuning::warp_columns;
   }
 
-  /// `meanwhile()` runs once the tensor cores have something to get on with.
-  template <bool ATurned, bool BTurned, class F>
-  __device__ void multiply(const unsigned char* stage, F meanwhile) {
-    constexpr int slices = step_depth<T> / ptx::fragment<T>::depth;
-    ptx::fragment<T> a[2][down], b[2][across];  // one slice is read while the other is multiplied
-    const auto read = [&](int s) {
-      CB_UNROLL
-      for (int i = 0; i < down; ++i)
-        a[s % 2][i] = read_fragment<T, ATurned, false>(stage, top() + 16 * i, s);
-      CB_UNROLL
-      for (int j = 0; j < across; ++j)
-        b[s % 2][j] = read_fragment<T, BTurned, true>(stage + Tuning::rows * panel_row_bytes,
-                                                      left() + 16 * j, s);
-    };
-    // Fragments of doubles are so large that there are registers for only one slice.
-    constexpr int ahead = sizeof(T) == 8 ? 0 : 1;
-    if (ahead > 0) read(0);
+  struct slice {
+    ptx::fragment<T> a[down], b[across];
+  };
+
+  template <bool ATurned, bool BTurned>
+  __device__ static void read(slice& to, const unsigned char* stage, int s) {
     CB_UNROLL
-    for (int s = 0; s < slices; ++s) {
-      if (s + ahead < slices) read(s + ahead);
-      CB_UNROLL
-      for (int e = 0; e < down * 2 * across; ++e) {
-        const int i = e / (2 * across), j = e % (2 * across);
-        ptx::mma(strips[i].sums + 4 * j, a[s % 2][i], b[s % 2][j / 2], j % 2);
-      }
-      if (s == 0) meanwhile();
+    for (int i = 0; i < down; ++i)
+      to.a[i] = read_fragment<T, ATurned, false>(stage, top() + 16 * i, s);
+    CB_UNROLL
+    for (int j = 0; j < across; ++j)
+      to.b[j] = read_fragment<T, BTurned, true>(stage + Tuning::rows * panel_row_bytes,
+                                                left() + 16 * j, s);
+  }
+
+  __device__ void accumulate(const slice& s) {
+    CB_UNROLL
+    for (int e = 0; e < down * 2 * across; ++e) {
+      const int i = e / (2 * across), j = e % (2 * across);
+      ptx::mma(strips[i].sums + 4 * j, s.a[i], s.b[j / 2], j % 2);
     }
   }
 
@@ -140,30 +98,51 @@ __device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_view<con
   const auto stage = [](int pass) {
     return dynamic_shared<unsigned char>() + pass % stages * Tuning::stage_bytes;
   };
-  const auto fetch = [&](int pass) {
+  constexpr int slices = step_depth<T> / ptx::fragment<T>::depth;
+  panel_fetcher<T, Tuning::rows, Tuning::threads, ATurned> from_a(a, task.batch, task.top);
+  panel_fetcher<T, Tuning::columns, Tuning::threads, BTurned> from_b(b, task.batch, task.left);
+  // Copies start in mid-pass, away from the barrier, and a's apart from b's.
+  const auto fetch = [&](int pass, int s) {
     const auto first_k = [&](bool of_a) {
+      const int step = static_cast<int>(task.first_step) + pass / passes_per_step;
       const int plane = Tuning::planes == 1 ? 0 : plane_in_pass(pass % passes_per_step, of_a);
-      return ((task.first_step + pass / passes_per_step) * Tuning::planes + plane) * step_depth<T>;
+      return (step * Tuning::planes + plane) * step_depth<T>;
     };
-    if (pass < passes) {
-      const unsigned to = shared_address(stage(pass));
-      fetch_panels<Tuning::rows, Tuning::threads, ATurned>(to, a, task.batch, task.top,
-                                                           first_k(true));
-      fetch_panels<Tuning::columns, Tuning::threads, BTurned>(
-          to + Tuning::rows * panel_row_bytes, b, task.batch, task.left, first_k(false));
+    const unsigned to = shared_address(stage(pass));
+    if (s == slices / 4) from_a.fetch(to, first_k(true), pass < passes);
+    if (s == slices / 2) {
+      from_b.fetch(to + Tuning::rows * panel_row_bytes, first_k(false), pass < passes);
+      ptx::commit_copies();
     }
-    ptx::commit_copies();
+  };
+
+  // One slice is read while the one before is multiplied, even across the barrier between passes.
+  // Fragments of doubles are so large that there are registers for only one.
+  constexpr int ahead = sizeof(T) == 8 ? 0 : 1;
+  typename warp_tile<Tuning>::slice held[2];
+  const auto read = [&](int pass, int s) {
+    if (s == 0) {
+      ptx::wait_for_copies<stages - 2>();
+      __syncthreads();  // this pass's stage is full, and the last pass's is free
+    }
+    total.template read<ATurned, BTurned>(held[s % 2], stage(pass), s);
   };
 
   [[maybe_unused]] warp_tile<Tuning> of_step;
-  for (int pass = 0; pass < stages - 1; ++pass) fetch(pass);
+  CB_UNROLL_BY(1)
+  for (int pass = 0; pass < stages - 1; ++pass) {
+    CB_UNROLL
+    for (int s = 0; s < slices; ++s) fetch(pass, s);
+  }
+  if (ahead > 0) read(0, 0);
   for (int pass = 0; pass < passes; ++pass) {
-    ptx::wait_for_copies<stages - 2>();
-    __syncthreads();  // this pass's stage is full, and the last pass's is free
-
-    (Tuning::planes == 1 ? total : of_step).template multiply<ATurned, BTurned>(stage(pass), [&] {
-      fetch(pass + stages - 1);
-    });
+    CB_UNROLL
+    for (int s = 0; s < slices; ++s) {
+      const int next_pass = pass + (s + ahead) / slices, next_slice = (s + ahead) % slices;
+      read(next_pass, next_slice);
+      (Tuning::planes == 1 ? total : of_step).accumulate(held[s % 2]);
+      fetch(next_pass + stages - 1, next_slice);
+    }
     if (Tuning::planes > 1 && pass % passes_per_step == passes_per_step - 1)
       of_step.drain_into(total);
   }

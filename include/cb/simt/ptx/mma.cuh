@@ -13,10 +13,17 @@ __device__ inline void copy_async(unsigned to, const void* from, int bytes) {
                "r"(bytes)
                : "memory");
 }
-__device__ inline void copy_async(unsigned to, const void* from) {
-  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(to), "l"(from)
-               : "memory");
+
+/// A whole 16 bytes or nothing, with no branch.
+__device__ inline void copy_async_if(bool wanted, unsigned to, const void* from) {
+  asm volatile(
+      "{ .reg .pred p;\n"
+      "  setp.ne.b32 p, %2, 0;\n"
+      "  @p cp.async.cg.shared.global.L2::128B [%0], [%1], 16; }" ::"r"(to),
+      "l"(from), "r"(int{wanted})
+      : "memory");
 }
+
 __device__ inline void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 
 template <int StillPending>
