@@ -35,39 +35,49 @@ class tile_schedule {
   tile_schedule(const product_size& size, const tile_shape& tile, int parts)
       : rows_(tile.rows),
         columns_(tile.columns),
-        down_(ceil_div(size.m, tile.rows)),
-        across_(ceil_div(size.n, tile.columns)),
-        batches_(size.batches),
         steps_(ceil_div(size.k, tile.depth)),
-        steps_per_part_(ceil_div(steps_, parts)),
-        band_(greater(2048 / tile.rows, 1)) {}
+        steps_per_part_(ceil_div(steps_, parts)) {
+    const index_t down = ceil_div(size.m, rows_), across = ceil_div(size.n, columns_);
+    const index_t band = lesser(down, greater(2048 / rows_, 1));
+    const auto by = [](index_t count) {
+      return divisor<int>(static_cast<int>(lesser(count, max_grid_x)));
+    };
+    tasks_ = down * across * size.batches * this->parts();
+    last_band_ = static_cast<int>((down - 1) / band);
+    last_column_ = static_cast<int>(across - 1);
+    batches_ = by(size.batches);
+    per_matrix_ = by(down * across);
+    per_band_ = by(band * across);
+    height_ = by(band);
+    last_height_ = by(down - last_band_ * band);
+  }
 
-  CB_HOST_DEVICE int parts() const { return static_cast<int>(ceil_div(steps_, steps_per_part_)); }
-  index_t tasks() const { return down_ * across_ * batches_ * parts(); }
+  int parts() const { return static_cast<int>(ceil_div(steps_, steps_per_part_)); }
+  index_t tasks() const { return tasks_; }
 
   /// Tiles go column by column within a band of rows. Those in progress at any time then form a
   /// rough square, which needs the least of a and b, and so finds the most in the L2 cache. There
   /// must be under 2^31.
   CB_HOST_DEVICE tile_task task(int number) const {
-    const int down = static_cast<int>(down_), across = static_cast<int>(across_),
-              batches = static_cast<int>(batches_);
-    const int matrix = number / (down * across), tile = number % (down * across);
-    const int band_top = tile / across / band_ * band_, height = lesser(down - band_top, band_);
-    const int in_band = tile - band_top * across, part = matrix / batches;
-    // To and fro.
-    const int column = band_top / band_ % 2 == 0 ? in_band / height : across - 1 - in_band / height;
-    return {.batch = matrix % batches,
-            .top = index_t{band_top + in_band % height} * rows_,
-            .left = index_t{column} * columns_,
-            .part = part,
-            .first_step = part * steps_per_part_,
-            .last_step = lesser((part + 1) * steps_per_part_, steps_)};
+    const auto [matrix, tile] = per_matrix_.split(number);
+    const auto [part, batch] = batches_.split(matrix);
+    const auto [band, in_band] = per_band_.split(tile);
+    const auto [column, row] =
+        band < last_band_ ? height_.split(in_band) : last_height_.split(in_band);
+    return {
+        .batch = batch,
+        .top = index_t{band * height_.value() + row} * rows_,
+        .left = index_t{band % 2 == 0 ? column : last_column_ - column} * columns_,  // to and fro
+        .part = part,
+        .first_step = part * steps_per_part_,
+        .last_step = lesser((part + 1) * steps_per_part_, steps_)};
   }
 
  private:
-  int rows_, columns_;
-  index_t down_, across_, batches_, steps_, steps_per_part_;
-  int band_;
+  int rows_, columns_, last_band_, last_column_;
+  index_t steps_, steps_per_part_, tasks_;
+  // The tensor cores wait while a task is worked out, so it has no real division.
+  divisor<int> batches_, per_matrix_, per_band_, height_, last_height_;
 };
 
 /// The number of parts to cut k into, and the cycles that the product should then take.

@@ -25,7 +25,7 @@ struct lifted {
 
   CB_HOST_DEVICE value_type operator[](index_t i) const {
     value_type one;
-    one.add(reducer, reducer.lift(x[i], i - period.divide(i) * period.value()));
+    one.add(reducer, reducer.lift(x[i], period.split(i).remainder));
     return one;
   }
 };

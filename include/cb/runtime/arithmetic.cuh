@@ -74,6 +74,14 @@ class divisor {
     return static_cast<I>((high_half(u, multiplier_) + u) >> shift_);
   }
 
+  struct division {
+    I quotient, remainder;
+  };
+  CB_HOST_DEVICE division split(I n) const {
+    const I quotient = divide(n);
+    return {quotient, n - quotient * value_};
+  }
+
  private:
   CB_HOST_DEVICE static word high_half(word a, word b) {
 #ifdef __CUDA_ARCH__

@@ -22,8 +22,8 @@ class tile_order {
   index_t blocks() const { return bands_ * per_band_.value(); }
 
   __device__ coords<Rank, int> tile(int block) const {
-    const int band = per_band_.divide(block);
-    auto at = place_(block - band * per_band_.value());
+    const auto [band, in_band] = per_band_.split(block);
+    auto at = place_(in_band);
     at[last] += band * band_;
     return at;
   }

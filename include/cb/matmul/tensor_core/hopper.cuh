@@ -53,13 +53,14 @@ static __global__ void __launch_bounds__(Tuning::threads, 1)
     let_next_kernel_start();
     auto& shared = hopper_shared<Tuning>::get();
     if (thread_x() == 0) {
-      ptx::prefetch_map(job.a.map);
-      ptx::prefetch_map(job.b.map);
       for (int stage = 0; stage < Tuning::stages; ++stage) {
         shared.full[stage].init(1);
         shared.empty[stage].init(shared.consumer_warps * job.work.size);
       }
       ptx::fence_barrier_init();
+    } else if (thread_x() == warp_size) {
+      ptx::prefetch_map(job.a.map);
+      ptx::prefetch_map(job.b.map);
     }
     __syncthreads();
     if (job.work.size > 1) ptx::meet_cluster();

@@ -62,8 +62,9 @@ struct cluster_work {
   /// is stored.
   template <int Rows, class F>
   __device__ void for_each_task(F f) const {
-    for (int number = block_x() / size; number < tasks;
-         number += static_cast<int>(gridDim.x) / size) {
+    const auto clusters_in = [&](int blocks) { return size == 1 ? blocks : blocks / 2; };
+    for (int number = clusters_in(block_x()); number < tasks;
+         number += clusters_in(static_cast<int>(gridDim.x))) {
       tile_task task = schedule.task(number);
       task.top += rank() * Rows;
       f(task);
