@@ -23,6 +23,7 @@ template <class Node>
 struct panel_source {
   oriented<Node> factor;
   bool packs;
+  index_t step;  // from one panel to the next, in elements of a view
 };
 
 /// Beyond the factor's edges a panel holds copies of real elements, so nothing need know the
@@ -30,39 +31,47 @@ struct panel_source {
 template <class Node, int Span, int Depth, int Width, int Threads>
 class panel_loader {
   using T = value_t<Node>;
+  static constexpr int pitch = panel<T, Span, Depth, Width>::pitch;
   static constexpr int packs_in_panel = Span * Depth / Width,
                        packs = ceil_div(packs_in_panel, Threads);
 
  public:
   __device__ panel_loader(const panel_source<Node>& source, index_t batch, index_t first,
-                          index_t first_k)
+                          index_t first_k, index_t end)
       : node_(source.factor.node),
         k_is_last_(source.factor.k_is_last),
-        packs_(source.packs),
+        step_(source.step),
+        end_(end),
+        last_in_packs_(source.packs ? end - Depth : -1),
         batch_(batch),
         first_(first) {
+    CB_UNROLL
+    for (int p = 0; p < packs; ++p)
+      slots_[p] = k_is_last_ ? inner<Depth>(p) * pitch + outer<Depth>(p)
+                             : outer<Span>(p) * pitch + inner<Span>(p);
     if constexpr (is_view<Node>) {
       CB_UNROLL
       for (int p = 0; p < packs; ++p) {
         const auto at = place(p, first_k);
-        next_[p] = packs_ ? &node_[at.with(2, lesser(at[2], node_.extent(2) - Width))] : nullptr;
+        next_[p] =
+            source.packs ? &node_[at.with(2, lesser(at[2], node_.extent(2) - Width))] : nullptr;
       }
     }
   }
 
-  /// Panels must be fetched in order.
-  __device__ void fetch(index_t first_k, bool whole) {
+  /// Panels must be fetched in order. One beyond the end is left alone.
+  __device__ void fetch(index_t first_k) {
     if constexpr (is_view<Node>) {
-      if (packs_ && whole) {  // the usual case, which costs one addition for each pack
-        const index_t step = Depth * (k_is_last_ ? 1 : node_.stride(1));
+      if (first_k <= last_in_packs_) [[likely]] {  // which costs one addition for each pack
         CB_UNROLL
         for (int p = 0; p < packs; ++p) {
           held_.set(p, load_pack<Width>(next_[p]));
-          next_[p] += step;
+          next_[p] += step_;
         }
         return;
       }
     }
+    if (first_k >= end_) return;
     CB_UNROLL
     for (int p = 0; p < packs; ++p) {
       const auto at = place(p, first_k);
@@ -72,20 +81,18 @@ class panel_loader {
 
   template <class Prepared, class Math>
   __device__ void stash(panel<Prepared, Span, Depth, Width>& to, const Math& math) const {
-    const auto prepared = [&](int p) {
-      return make_pack<Prepared, Width>([&](int e) { return math.prepare(held_[p][e]); });
-    };
-    if (k_is_last_) {
-      CB_UNROLL
-      for (int e = 0; e < packs * Width; ++e) {
-        const int p = e / Width;
-        if (is_mine(p))
-          *to.at(inner<Depth>(p) + e % Width, outer<Depth>(p)) = math.prepare(held_[p][e % Width]);
+    CB_UNROLL
+    for (int p = 0; p < packs; ++p) {
+      if (!is_mine(p)) continue;
+      const auto values =
+          make_pack<Prepared, Width>([&](int e) { return math.prepare(held_[p][e]); });
+      Prepared* const slot = to.at(0, slots_[p]);
+      if (k_is_last_) {
+        CB_UNROLL
+        for (int e = 0; e < Width; ++e) slot[e * pitch] = values[e];
+      } else {
+        store_pack(slot, values);
       }
-    } else {
-      CB_UNROLL
-      for (int p = 0; p < packs; ++p)
-        if (is_mine(p)) store_pack(to.at(outer<Span>(p), inner<Span>(p)), prepared(p));
     }
   }
 
@@ -115,8 +122,9 @@ class panel_loader {
   }
 
   const Node& node_;
-  bool k_is_last_, packs_;
-  index_t batch_, first_;
+  bool k_is_last_;
+  index_t step_, end_, last_in_packs_, batch_, first_;
+  int slots_[packs];  // where in a panel each pack starts
   const T* next_[packs] = {};
   pack<pack<T, Width>, packs> held_;
 };

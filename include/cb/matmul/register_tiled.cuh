@@ -60,9 +60,8 @@ class thread_tile {
   __device__ void accumulate(const slice& s) {
     CB_UNROLL
     for (int e = 0; e < rows * columns; ++e) {
-      // To and fro, so that each step shares an operand with the last, and finds it in the reuse
-      // cache.
-      const int i = e / columns, j = i % 2 == 0 ? e % columns : columns - 1 - e % columns;
+      const int i = e / columns;
+      const int j = Tuning::to_and_fro && i % 2 != 0 ? columns - 1 - e % columns : e % columns;
       sums_.set(i * columns + j, math_.step(sums_[i * columns + j], s.a[i / width][i % width],
                                             s.b[j / width][j % width]));
     }
@@ -110,12 +109,12 @@ static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_mul
   const index_t end = lesser(task.last_step * depth, k);
   index_t first = task.first_step * depth;
   panel_loader<A, Tuning::rows, depth, tile::width, Tuning::threads> next_a(a, task.batch, task.top,
-                                                                            first);
-  panel_loader<B, Tuning::columns, depth, tile::width, Tuning::threads> next_b(b, task.batch,
-                                                                               task.left, first);
+                                                                            first, end);
+  panel_loader<B, Tuning::columns, depth, tile::width, Tuning::threads> next_b(
+      b, task.batch, task.left, first, end);
   const auto fetch = [&](index_t from) {
-    next_a.fetch(from, from + depth <= end);
-    next_b.fetch(from, from + depth <= end);
+    next_a.fetch(from);
+    next_b.fetch(from);
   };
   const auto stash = [&](int buffer) {
     next_a.stash(buffers[buffer].a, math);
@@ -130,7 +129,7 @@ static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_mul
   stash(current);
   mine.read(slices[0], buffers[current], 0);
   for (; first + depth <= end; first += depth) {
-    if (first + depth < end) fetch(first + depth);
+    fetch(first + depth);
     CB_UNROLL
     for (int l = 0; l < depth; ++l) {
       if (l == depth - 1) stash(current ^= 1);
@@ -153,7 +152,10 @@ void multiply_in_registers(const context& ctx, const Product& p, int parts, gate
   using tile = thread_tile<Tuning, math>;
   const auto source = [](const auto& by_span) {
     const oriented factor(by_span);
-    return panel_source<decltype(factor.node)>{factor, all_packs<tile::width>(factor.node)};
+    index_t step = Tuning::depth;
+    if constexpr (is_view<decltype(factor.node)>)
+      step *= factor.k_is_last ? 1 : factor.node.stride(1);
+    return panel_source<decltype(factor.node)>{factor, all_packs<tile::width>(factor.node), step};
   };
   const tile_schedule schedule(size_of(p), Tuning::shape, parts);
   with_destination<typename Product::accumulator, tile::width>(
@@ -182,7 +184,10 @@ struct rung<algorithm::matmul, tag::register_tiled> {
     ctx.supports(fits_register_tiles<math>,
                  "via::register_tiled takes values of at most 512 bytes");
     if constexpr (sizeof(typename Product::a_element) == 4 && widest_value<math> == 4) {
-      multiply_with_best_of<fma_large, fma_flat, fma_tall>(ctx, p);
+      constexpr bool fused = !std::floating_point<typename math::accumulator> ||
+                             std::same_as<decltype(p.math.semiring), plus_times>;
+      multiply_with_best_of<std::conditional_t<fused, fma_large, unfused_large>, fma_flat,
+                            fma_tall>(ctx, p);
     } else if constexpr (fits_register_tiles<math>) {
       multiply_with_best_of<fma_for<widest_value<math>>>(ctx, p);
     }

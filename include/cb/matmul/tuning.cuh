@@ -17,6 +17,9 @@ struct fma_tuning {
   static constexpr int thread_columns = ThreadColumns,
                        columns = WarpsAcross * lanes_across * ThreadColumns;
   static constexpr int depth = Depth, blocks_per_multiprocessor = Blocks;
+  /// Along the rows of a thread's tile, so that each step shares an operand with the last, and
+  /// finds it in the reuse cache.
+  static constexpr bool to_and_fro = true;
 
   static constexpr int fmas_per_cycle = 128 * PercentOfPeak / 100;
   static constexpr tile_shape shape{rows,
@@ -41,6 +44,12 @@ using fma_for = std::conditional_t<Bytes <= 4,  fma_tuning<4, 2,  8, 8,  8,  2, 
                 std::conditional_t<Bytes <= 64, fma_tuning<4, 2,  2, 2,  4,  1,   4>,
                                                 fma_tuning<2, 2,  1, 1,  2,  1,   1>>>>>;
 // clang-format on
+
+/// For floats in other semirings, where a step is two instructions and leaves no slot free for any
+/// other. The larger tile has less to fetch for each step.
+struct unfused_large : fma_tuning<4, 2, 16, 8, 8, 1, 78> {
+  static constexpr bool to_and_fro = false;
+};
 
 }  // namespace detail
 }  // namespace cb
