@@ -21,6 +21,13 @@ struct tile_shape {
   int blocks_per_multiprocessor;
   int step_cycles;   // of a multiprocessor, for one step of `depth` along k
   int fixed_cycles;  // to start a tile and store it
+  bool bound_by_loads = false;
+
+  /// A step that waits on its loads is shorter for a factor with few rows.
+  double cycles_of_step(const product_size& size) const {
+    const index_t loaded = bound_by_loads ? lesser<index_t>(rows, size.m) : rows;
+    return double(step_cycles * (loaded + columns)) / (rows + columns);
+  }
 };
 
 /// A tile of the output, and the steps along k that are to be added up for it.
@@ -109,7 +116,8 @@ inline forecast forecast_for(const product_size& size, const tile_shape& tile,
         parts > 1 ? second_launch_cycles + double(parts * output_bytes) / bytes_per_cycle : 0;
     return forecast{
         static_cast<int>(parts),
-        busy * double(ceil_div(steps, parts) * tile.step_cycles + tile.fixed_cycles) + adding};
+        busy * (double(ceil_div(steps, parts)) * tile.cycles_of_step(size) + tile.fixed_cycles) +
+            adding};
   };
   forecast best = with_parts(1);
   const index_t most = std::min({steps / 4, most_partial_bytes / output_bytes,

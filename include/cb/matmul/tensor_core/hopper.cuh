@@ -9,13 +9,14 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
+/// What a block reads first comes first, where it shares a line of the constant cache.
 template <class Destination>
 struct hopper_job {
+  gate only_if;
+  cluster_work work;
   mapped_factor a, b;
   mapped_output c;
   Destination to;
-  cluster_work work;
-  gate only_if;
 };
 
 template <class Tuning, class Destination>
@@ -58,9 +59,6 @@ static __global__ void __launch_bounds__(Tuning::threads, 1)
         shared.empty[stage].init(shared.consumer_warps * job.work.size);
       }
       ptx::fence_barrier_init();
-    } else if (thread_x() == warp_size) {
-      ptx::prefetch_map(job.a.map);
-      ptx::prefetch_map(job.b.map);
     }
     __syncthreads();
     if (job.work.size > 1) ptx::meet_cluster();
@@ -85,7 +83,12 @@ template <class T>
 mapped_factor map_factor(const context& ctx, const tensor_factor<T>& x) {
   // As tf32, floats are rounded on the way in, where the tensor core would truncate them.
   const auto type = std::same_as<T, float> ? CU_TENSOR_MAP_DATA_TYPE_TFLOAT32 : raw_bits(sizeof(T));
-  return {tensor_map(ctx, x.node, panel_rows, type), x.k_is_last, x.node.extent(0) > 1};
+  // Rows of zeros beyond an edge are slow to come. Without them, what is left in a panel only
+  // spoils sums that are never stored.
+  const int rows =
+      static_cast<int>(x.k_is_last ? lesser<index_t>(x.node.extent(1), panel_rows) : panel_rows);
+  return {tensor_map(ctx, x.node, rows, type), rows * panel_row_bytes, x.k_is_last,
+          x.node.extent(0) > 1};
 }
 
 /// If not, each row of a panel takes two requests to the L2 cache, and sharing them within a
@@ -111,12 +114,12 @@ void start_hopper(const context& ctx, const tensor_product<T, Output>& p, int pa
   with_destination<tensor_sum_t<T>, 2, true>(
       ctx, schedule, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
         const hopper_job<To> job{
+            p.only_if,
+            {schedule, static_cast<int>(schedule.tasks()), cluster_size},
             map_factor(ctx, p.a),
             map_factor(ctx, p.b),
             to.is_final() ? map_output<Tuning>(ctx, p.out) : map_output<Tuning>(ctx, to.partials),
-            to,
-            {schedule, static_cast<int>(schedule.tasks()), cluster_size},
-            p.only_if};
+            to};
         const config shape{clusters * cluster_size, Tuning::threads,
                            sizeof(hopper_shared<Tuning>) + hopper_shared<Tuning>::alignment};
         start_kernel({cluster_size, overlaps}, ctx, shape, matmul_hopper<Tuning, To>, job);

@@ -74,6 +74,7 @@ struct cluster_work {
 
 struct mapped_factor {
   CUtensorMap map;
+  int box_bytes;
   bool k_is_last, batched;
 
   __device__ ptx::box_corner corner(index_t batch, index_t first, int first_k) const {
@@ -95,7 +96,7 @@ __device__ void produce(hopper_shared<Tuning>& shared, const mapped_factor& a,
       const int first_k = step * step_depth<typename Tuning::element>;
       ptx::mbarrier& full = shared.full[ring.stage];
       shared.empty[ring.stage].wait(ring.lap ^ 1);  // on the first lap, at once
-      full.arrive_expecting(Tuning::stage_bytes);
+      full.arrive_expecting(a_panels * a.box_bytes + b_panels * b.box_bytes);
       CB_UNROLL
       for (int p = 0; p < a_panels; ++p)
         ptx::load_box(shared.a_panels(ring.stage) + p * panel_bytes, a.map,

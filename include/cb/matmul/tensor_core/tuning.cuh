@@ -29,8 +29,8 @@ struct hopper_tuning {
   // Small tiles lose more by starting a cluster than they gain.
   static constexpr bool in_pairs = Planes * Columns > 192;
   static constexpr int stage_bytes = (rows + columns) * panel_row_bytes;
-  static constexpr tile_shape shape{rows, columns,    step_depth<T>,
-                                    1,    StepCycles, 300 + rows * columns / 24};
+  static constexpr tile_shape shape{
+      rows, columns, step_depth<T>, 1, StepCycles, 300 + rows * columns / 24, Consumers == 1};
 };
 
 // clang-format off

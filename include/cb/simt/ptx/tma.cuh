@@ -12,10 +12,6 @@ struct box_corner {
   int column, row, batch;
 };
 
-__device__ inline void prefetch_map(const CUtensorMap& map) {
-  asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
-}
-
 /// Elements beyond the array's edges arrive as zeros.
 __device__ inline void load_box(unsigned to, const CUtensorMap& map, box_corner at,
                                 const mbarrier& done) {
