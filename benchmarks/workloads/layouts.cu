@@ -123,7 +123,8 @@ void layouts(const request& s) {
   race_aligned<float>(s, 0.95);
   race_aligned<std::uint16_t>(s, 0.92);
   race_aligned<std::uint8_t>(s, 0.90);
-  for (const index_t rows : {33, 65, 101, 1001, 8191, 16383, 20001, 262145, 2657777, 8134407})
+  for (const index_t rows :
+       {33, 65, 101, 1001, 8191, 16383, 20001, 262145, 2657777, 4129777, 8134407})
     race_transpose<float>(s, rows, n / rows | 1, 0.80);
   for (const index_t side : {2, 3, 4, 5, 7, 8, 12, 16, 17, 24, 31, 32}) {
     race_transpose<float>(s, side, n / side, 0.85);

@@ -48,18 +48,34 @@ struct box_plan {
   /// aren't aligned, each row's share of a box is moved back to start on a sector, and a box reads
   /// this many more elements to cover them all.
   int halo = 0;
+  int threads;
   coords<Rank> sides, spacing, counts, shared_strides{};
   index_t slots = 1;
   box_sweep<Rank> reading{}, writing{};
 
   /// `sector` is in elements, or 0 if the rows are aligned.
   box_plan(const coords<Rank>& shape, const coords<Rank, int>& across, box_tuning tuning,
-           int sector, index_t most_slots) {
+           int sector, index_t most_slots)
+      : threads(tuning.threads) {
     // This ends, since a box of one element for each thread can always be swept.
     index_t volume = index_t{tuning.threads} * tuning.loads;
     while (!fit(shape, across, tuning, sector, volume) || lay_out_tile(across) > most_slots)
       volume -= tuning.threads / 4;
     counts = boxes_over(shape.with(last, shape[last] + halo), spacing);
+  }
+
+  /// The plan that keeps the most loads in flight. Some shapes can use only half of a block's
+  /// threads, and then one more block, a little smaller, does better.
+  static box_plan fullest(const coords<Rank>& shape, const coords<Rank, int>& across,
+                          box_tuning tuning, int sector, index_t most_slots) {
+    const box_plan usual(shape, across, tuning, sector, most_slots);
+    const index_t boxes = usual.counts.product(), blocks = box_threads_at_once / tuning.threads;
+    const bool mostly_full = 10 * shape.product() >= 7 * boxes * tuning.threads * tuning.loads;
+    if (mostly_full || boxes < 256) return usual;  // so few are all in flight anyway
+
+    tuning.threads = static_cast<int>(box_threads_at_once / (blocks + 1) / warp_size * warp_size);
+    const box_plan smaller(shape, across, tuning, sector, most_slots);
+    return (blocks + 1) * boxes > blocks * smaller.counts.product() ? smaller : usual;
   }
 
  private:

@@ -35,7 +35,7 @@ struct row_skew {
 };
 
 template <int Threads, int Loads, class In, class Out, class Finish>
-static __global__ void __launch_bounds__(Threads, 1024 / Threads)
+static __global__ void __launch_bounds__(Threads, box_threads_at_once / Threads)
     transpose_boxes(In in, box_walk<In::rank> in_walk, Out out, box_walk<In::rank> out_walk,
                     tile_order<In::rank> order, row_skew<In::rank> skew, Finish finish) {
   auto* const tile = dynamic_shared<value_t<In>>();
@@ -66,7 +66,7 @@ void copy_through_boxes(const context& ctx, const In& in, const Out& out,
   const int sector = items_within(32, greater<std::size_t>(Out::widest_element, 1));
   const auto phase = common_phase<32>(out);
   const bool skewed = phase && !phase->keeps_to(sector);
-  const box_plan<rank> plan(
+  const auto plan = box_plan<rank>::fullest(
       out.shape(), across, Tuning, skewed ? sector : 0,
       static_cast<index_t>(device_info().shared_bytes_per_block / sizeof(value_t<In>)));
   const box_walk<rank> reading(plan, plan.reading, out.shape(),
@@ -78,7 +78,7 @@ void copy_through_boxes(const context& ctx, const In& in, const Out& out,
   const tile_order<rank> order(plan.counts, band_of_boxes(plan.counts[last]));
   enqueue(
       ctx,
-      {order.blocks(), Tuning.threads, static_cast<std::size_t>(plan.slots) * sizeof(value_t<In>)},
+      {order.blocks(), plan.threads, static_cast<std::size_t>(plan.slots) * sizeof(value_t<In>)},
       transpose_boxes<Tuning.threads, Tuning.loads, In, Out, Finish>, reorder(in, reading.axes()),
       reading, reorder(out, writing.axes()), writing, order, skew, finish.in_order(writing.axes()));
 }

@@ -28,40 +28,61 @@ static __global__ void swap_elements(tensor_view<T, 3> a, unravel<3> place) {
   }
 }
 
+/// Calls `f(element, i, j, k)` for a thread's k-th element of a tile, which is in row i and column
+/// j. Threads go round each row from where a cache line starts, so that only one warp straddles
+/// two.
+template <int Side, int Threads, class T, class F>
+__device__ void for_each_in_tile(const tensor_view<T, 3>& a, int batch, int top, int left, F f) {
+  constexpr int step = Threads / Side;
+  const int n = static_cast<int>(a.extent(1)), down = static_cast<int>(a.stride(1)),
+            across = static_cast<int>(a.stride(2)), first = static_cast<int>(threadIdx.x / Side);
+  T* const corner = &a(batch, top, left);
+  const auto phase = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(corner) / sizeof(T));
+  const auto where = [&](auto exists) {
+    CB_UNROLL
+    for (int k = 0; k < Side / step; ++k) {
+      const unsigned into_line = (phase + (first + k * step % warp_size) * down) % warp_size;
+      const int i = first + k * step, j = static_cast<int>((threadIdx.x - into_line) % Side);
+      if (exists(i, j)) f(corner[i * down + j * across], i, j, k);
+    }
+  };
+  if (n - top >= Side && n - left >= Side) {
+    where([](int /*i*/, int /*j*/) { return true; });
+  } else {
+    where([&](int i, int j) { return i < n - top && j < n - left; });
+  }
+}
+
 // Pairing each tile row y with the columns y, y + 1, ..., halfway round, names each pair once.
 template <int Side, int Threads, class T>
 static __global__ void __launch_bounds__(Threads, 1024 / Threads)
     swap_tiles(tensor_view<T, 3> a, tile_order<3> order) {
-  constexpr int pitch = Side + 1, step = Threads / Side, loads = Side / step;
-  auto* const tiles = dynamic_shared<T>();
-  const int n = static_cast<int>(a.extent(1)), count = ceil_div(n, Side);
+  const int count = ceil_div(static_cast<int>(a.extent(1)), Side);
   const auto mine = order.tile(block_x());
   const int batch = mine[0], ahead = mine[1], y = mine[2];
   // Halfway round from both ends is the same pair.
   if (y >= count || (2 * ahead == count && y >= ahead)) return;
   const int start[2] = {y * Side, (y + ahead < count ? y + ahead : y + ahead - count) * Side};
-  const int i = thread_x() / Side, j = thread_x() % Side;
-
-  /// Calls `f(element, k)` for this thread's elements of tile t, which lie down a column.
   const auto for_each_of = [&](int t, auto f) {
-    const int rows = start[1 - t] + j < n ? n - start[t] - i : 0;
-    if (rows <= 0) return;
-    T* const top = &a(batch, start[t] + i, start[1 - t] + j);
-    CB_UNROLL
-    for (int k = 0; k < loads; ++k)
-      if (k * step < rows) f(top[k * step * static_cast<int>(a.stride(1))], k);
+    for_each_in_tile<Side, Threads>(a, batch, start[t], start[1 - t], f);
+  };
+  const auto slot = [](int t, int i, int j) {
+    return dynamic_shared<T>() + (t * Side + i) * (Side + 1) + j;
   };
 
-  pack<T, 2 * loads> values;
-  for_each_of(0, [&](const T& element, int k) { values.set(k, element); });
-  for_each_of(1, [&](const T& element, int k) { values.set(loads + k, element); });
+  pack<T, Side * Side / Threads> held[2];
   CB_UNROLL
-  for (int k = 0; k < 2 * loads; ++k)
-    memcpy(static_cast<void*>(&tiles[(i + k * step) * pitch + j]), &values[k], sizeof(T));
+  for (int t = 0; t < 2; ++t)
+    for_each_of(t, [&](const T& element, int /*i*/, int /*j*/, int k) { held[t].set(k, element); });
+  CB_UNROLL
+  for (int t = 0; t < 2; ++t)
+    for_each_of(t, [&](const T& /*element*/, int i, int j, int k) {
+      memcpy(static_cast<void*>(slot(t, i, j)), &held[t][k], sizeof(T));
+    });
   __syncthreads();
-  for_each_of(0, [&](T& element, int k) { element = tiles[(Side + j) * pitch + i + k * step]; });
+  for_each_of(0, [&](T& element, int i, int j, int /*k*/) { element = *slot(1, j, i); });
   if (ahead > 0)
-    for_each_of(1, [&](T& element, int k) { element = tiles[j * pitch + i + k * step]; });
+    for_each_of(1, [&](T& element, int i, int j, int /*k*/) { element = *slot(0, j, i); });
 }
 
 template <int Side, int Threads, class T>
@@ -92,7 +113,8 @@ struct rung<algorithm::transpose_in_place, detail::best_on_gpu> {
     if constexpr (sizeof(T) <= 16) {
       constexpr int side = sizeof(T) <= 4 ? 64 : 32;
       const auto by_rows = a.stride(1) == 1 ? cb::transposed(a) : a;
-      if (a.extent(1) >= side / 2 && std::abs(by_rows.stride(1)) < INT32_MAX / side)
+      if (a.extent(1) >= side / 2 &&
+          std::abs(a.stride(1)) + std::abs(a.stride(2)) < INT32_MAX / side)
         return detail::swap_tile_pairs<side, 8 * side>(ctx, by_rows);
     }
     rung<algorithm::transpose_in_place, tag::naive>::run(ctx, a);

@@ -13,10 +13,13 @@ inline constexpr bool worth_tiling = sizeof(T) <= 32;
 /// side is for matrices that would leave the long one half empty.
 inline constexpr int long_side = 16, short_side = 8;
 
+/// On a multiprocessor, which leaves each 64 registers.
+inline constexpr int box_threads_at_once = 1024;
+
 struct box_tuning {
-  int threads;
-  int loads;  // for each thread
-  int run;    // neighbouring elements of the output that a box spans, at least
+  int threads;  // at most
+  int loads;    // for each thread
+  int run;      // neighbouring elements of the output that a box spans, at least
 };
 
 constexpr box_tuning boxes_for(std::size_t element_bytes) {
@@ -45,6 +48,6 @@ inline index_t band_of_boxes(index_t boxes_in_row) {
   return boxes_in_row > 256 ? 16 : boxes_in_row;
 }
 
-inline constexpr index_t in_place_band = 8;
+inline constexpr index_t in_place_band = 4;
 
 }  // namespace cb::detail
