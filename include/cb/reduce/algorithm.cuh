@@ -41,7 +41,8 @@ CB_HOST_DEVICE void store_result(const Out& out, const At& at, const Reducer& re
 template <class State>
 class running {
  public:
-  CB_HOST_DEVICE running() { memset(static_cast<void*>(&total_), 0, sizeof(total_)); }
+  // Padding too, since Thrust copies it to the host.
+  CB_HOST_DEVICE running() { memset(static_cast<void*>(this), 0, sizeof(*this)); }
 
   template <class Reducer>
   CB_HOST_DEVICE void add(const Reducer& reducer, const State& next) {
