@@ -100,6 +100,18 @@ TEST_CASE("paths in floats and bools") {
   check<bool>(only_best, cb::or_and{}, [](dice& die) { return die.one_in(9); });
 }
 
+#if CB_CUDA
+TEST_CASE("paths in floats, with enough of them for the largest tiles") {
+  dice die(5);
+  const factors<float> f(die, {66, 250, 243, 29},
+                         [&] { return die.one_in(3) ? die.real() : infinity; });
+  cb::matmul(f.a.device, f.b.device, f.c.device, cb::min_plus{});
+  CHECK(f.holds(
+      infinity, [](float sum, float x, float y) { return std::min(sum, x + y); },
+      cb::detail::no_epilogue{}));
+}
+#endif
+
 TEST_CASE("a user's own numbers") {
   const auto small = [](dice& die) { return float(die.roll(1, 4)); };
   check<cuda::std::complex<double>>(only_best, cb::plus_times{}, [&](dice& die) {
