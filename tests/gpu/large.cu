@@ -98,6 +98,16 @@ TEST_CASE("transpose" * doctest::skip(!has_room())) {
   CHECK(holds(square, turned_pattern{65537, 65537}));
 }
 
+TEST_CASE("a transpose large enough to hold its input in the cache" * doctest::skip(!has_room())) {
+  constexpr index_t rows = 9004, columns = 8212;  // in whole packs, but not whole lines or tiles
+  cb::uninitialized_vector<int> in(rows * columns), out(rows * columns);
+  const auto numbers = cb::view(in, rows, columns), turned = cb::view(out, columns, rows);
+  cb::copy(cb::iota(rows * columns), in);
+  cb::fill(out, -1);
+  cb::transpose(numbers, turned);
+  CHECK(cb::max(cb::map(cb::absolute{}, turned - cb::transposed(numbers))) == 0);
+}
+
 TEST_CASE("sums along an axis, histograms and products" * doctest::skip(!has_room())) {
   constexpr index_t rows = 17111450;  // of 251, just past 2^32
   const bytes x = patterned(rows * 251);

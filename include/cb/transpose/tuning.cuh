@@ -13,6 +13,10 @@ inline constexpr bool worth_tiling = sizeof(T) <= 32;
 /// side is for matrices that would leave the long one half empty.
 inline constexpr int long_side = 16, short_side = 8;
 
+/// Holding the input in the cache speeds memory up by a percent or so, and takes a microsecond or
+/// two to end.
+inline constexpr index_t bytes_worth_holding = 256 << 20;
+
 /// On a multiprocessor, which leaves each 64 registers.
 inline constexpr int box_threads_at_once = 1024;
 

@@ -3,14 +3,21 @@
 // order. Operands whose packs don't line up go through `boxes.cuh`.
 #pragma once
 
+#include <cb/simt/cache_hold.cuh>
 #include <cb/transpose/boxes.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
+/// Not for bytes, where a thread's square has so many lines to release that nothing is gained.
+template <class In, int Width>
+inline constexpr bool can_hold =
+    is_view<In> && Width * sizeof(value_t<In>) == widest_access && sizeof(value_t<In>) > 1;
+
+/// If it `holds`, a tile's input stays in the cache until its output is written.
 template <int Width, int Down, int Across, class In, class Out>
 static __global__ void __launch_bounds__(Down* Across)
-    transpose_vectorized(In in, Out out, tile_order<In::rank> order) {
+    transpose_vectorized(In in, Out out, tile_order<In::rank> order, [[maybe_unused]] bool holds) {
   using T = value_t<In>;
   constexpr int row = In::rank - 2, column = In::rank - 1;
   // The tile is already turned. XOR spreads a column of it over the banks, as padding would.
@@ -25,10 +32,17 @@ static __global__ void __launch_bounds__(Down* Across)
   };
 
   const int i = thread_x() / Across * Width, j = thread_x() % Across * Width;
+  const auto source = [&](int r) { return corner.with(row, top + i + r).with(column, left + j); };
+  const auto load_square = [&] {
+    if constexpr (can_hold<In, Width>) {
+      const auto held = [&](int r) { return load_and_hold<Width>(&in[source(r)]); };
+      if (holds) return make_pack<pack<T, Width>, Width>(held);
+    }
+    return make_pack<pack<T, Width>, Width>(
+        [&](int r) { return in.template load<Width>(source(r)); });
+  };
   if (exists(i, j)) {
-    const auto square = make_pack<pack<T, Width>, Width>([&](int r) {
-      return in.template load<Width>(corner.with(row, top + i + r).with(column, left + j));
-    });
+    const auto square = load_square();
     CB_UNROLL
     for (int c = 0; c < Width; ++c)
       store_pack(slot(j + c, i / Width), make_pack<T, Width>([&](int r) { return square[r][c]; }));
@@ -41,6 +55,11 @@ static __global__ void __launch_bounds__(Down* Across)
     if (exists(out_pack * Width, out_row))
       out.store(corner.with(row, left + out_row).with(column, top + out_pack * Width),
                 load_pack<Width>(slot(out_row, out_pack)));
+  }
+  if constexpr (can_hold<In, Width>) {
+    if (!holds || !exists(i, j)) return;
+    CB_UNROLL
+    for (int r = 0; r < Width; ++r) release_hold(&in[source(r)], j == 0);
   }
 }
 
@@ -58,7 +77,8 @@ bool transpose_in_squares(const context& ctx, const In& in, const Out& out, int 
   });
   const tile_order<rank> order(tiles, band_of_squares(tiles[rank - 1], pitch));
   enqueue(ctx, {order.blocks(), Down * Across, sizeof(value_t<In>) * tile.product()},
-          transpose_vectorized<Width, Down, Across, In, Out>, in, out, order);
+          transpose_vectorized<Width, Down, Across, In, Out>, in, out, order,
+          in.size() * index_t{sizeof(value_t<In>)} >= bytes_worth_holding);
   return true;
 }
 
