@@ -41,23 +41,25 @@ CB_HOST_DEVICE void store_result(const Out& out, const At& at, const Reducer& re
 template <class State>
 class running {
  public:
-  // Padding too, since Thrust copies it to the host.
-  CB_HOST_DEVICE running() { memset(static_cast<void*>(this), 0, sizeof(*this)); }
+  CB_HOST_DEVICE running() { memset(static_cast<void*>(&total_), 0, sizeof(total_)); }
 
   template <class Reducer>
   CB_HOST_DEVICE void add(const Reducer& reducer, const State& next) {
-    total_.set(0, any_ ? State(reducer.combine(total_[0], next)) : next);
-    any_ = true;
+    total_.set(0, any() ? State(reducer.combine(total_[0], next)) : next);
+    any_ = 1;
   }
 
-  CB_HOST_DEVICE bool any() const { return any_; }
+  CB_HOST_DEVICE bool any() const { return any_ != 0; }
 
   /// Mere bytes, unless `any()`.
   CB_HOST_DEVICE const State& total() const { return total_[0]; }
 
  private:
   pack<State, 1> total_;
-  bool any_ = false;
+  // A bool would leave padding, which CUB and Thrust copy, and initcheck then reports.
+  std::conditional_t<(alignof(State) > 4), std::uint64_t,
+                     typename aligned_word<alignof(State)>::part>
+      any_ = 0;
 };
 
 }  // namespace detail
