@@ -77,18 +77,21 @@ TEST_CASE("transpose computes an expression on the way") {
   });
 }
 
-TEST_CASE_TEMPLATE("transpose_in_place swaps each pair once", T, float, record<3>) {
+TEST_CASE_TEMPLATE("transpose_in_place swaps each pair once", T, std::uint8_t, std::uint16_t, float,
+                   record<3>, double) {
   for_each_runnable(cb::transpose_in_place_strategies, [](auto via) {
-    for (const index_t side : {0, 1, 5, 64, 65, 128, 190, 256}) {
+    for (const index_t side : {0, 1, 5, 64, 65, 128, 190, 260}) {
       CAPTURE(side);
       dice die(side);
-      const mirrored<T, 3> a(layout<3>::random(die, {side < 100 ? 2 : 1, side, side}),
-                             [&] { return die.roll(0, 1 << 23); });
-      cb::transpose_in_place(via, a.device);
-      for_each_point(a.host.shape(), [&](const auto& at) {
-        if (at[1] < at[2]) std::swap(a.host[at], a.host(at[0], at[2], at[1]));
-      });
-      REQUIRE(a.matches());
+      const coords<3> shape{side < 100 ? 2 : 1, side, side};
+      for (const layout<3>& where : {layout<3>{shape}, layout<3>::random(die, shape)}) {
+        const mirrored<T, 3> a(where, [&] { return die.roll(0, 1 << 23); });
+        cb::transpose_in_place(via, a.device);
+        for_each_point(shape, [&](const auto& at) {
+          if (at[1] < at[2]) std::swap(a.host[at], a.host(at[0], at[2], at[1]));
+        });
+        REQUIRE(a.matches());
+      }
     }
   });
 }

@@ -38,7 +38,7 @@ void race_transpose(const request& s, index_t rows, index_t columns, double floo
 template <class T>
 void race_aligned(const request& s, double floor) {
   constexpr index_t n = gibibyte / sizeof(T);
-  for (const index_t rows : {128, 1152, 8192, 16384, 20096, 1 << 19})
+  for (const index_t rows : {128, 1152, 8192, 16384, 20096, 1 << 17, 1 << 19})
     race_transpose<T>(s, rows, n / rows / 128 * 128, floor);
   race_transpose<T>(s, n / 128, 128, floor);
 }
@@ -130,7 +130,8 @@ void layouts(const request& s) {
     race_transpose<float>(s, side, n / side, 0.85);
     race_transpose<float>(s, n / side, side, 0.85);
   }
-  for (const index_t side : {16384, 16383, 16000}) race_in_place(s, side);
+  for (const index_t side : {15001, 16000, 16008, 16130, 16167, 16383, 16384, 16385, 16485, 16801})
+    race_in_place(s, side);
   race_images(s, 256, 56, 0.90);
   race_images(s, 3, 224, 0.85);
   for (const index_t width : {2, 3, 32, 1000, 1001, 16384, 1000003}) {

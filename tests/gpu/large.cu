@@ -25,23 +25,32 @@ struct turned_pattern {
   }
 };
 
+/// Rows of `pitch` numbers, with the leading square of `side` transposed.
+template <class T>
+struct numbered {
+  index_t side, pitch;
+  __host__ __device__ T operator()(index_t at) const {
+    const index_t i = at / pitch, j = at % pitch;
+    return static_cast<T>(j < side ? j * pitch + i : at);
+  }
+};
+
 struct doubled_pattern {
   __host__ __device__ std::uint8_t operator()(index_t i) const {
     return static_cast<std::uint8_t>(2 * pattern{}(i));
   }
 };
 
-template <class Expected>
-__global__ void count_differences(const std::uint8_t* x, index_t n, Expected expected,
-                                  int* differences) {
+template <class T, class Expected>
+__global__ void count_differences(const T* x, index_t n, Expected expected, int* differences) {
   for (const index_t i : cb::grid_stride(n))
     if (x[i] != expected(i)) *differences = 1;
 }
 
-template <class Expected>
-bool holds(const bytes& x, Expected expected) {
+template <class T, class Expected>
+bool holds(const cb::uninitialized_vector<T>& x, Expected expected) {
   const mirrored<int> differences{0};
-  cb::launch({4096, 256}, count_differences<Expected>, x.data().get(),
+  cb::launch({4096, 256}, count_differences<T, Expected>, x.data().get(),
              static_cast<index_t>(x.size()), expected, differences.device.data());
   return differences.matches();
 }
@@ -106,6 +115,19 @@ TEST_CASE("a transpose large enough to hold its input in the cache" * doctest::s
   cb::fill(out, -1);
   cb::transpose(numbers, turned);
   CHECK(cb::max(cb::map(cb::absolute{}, turned - cb::transposed(numbers))) == 0);
+}
+
+TEST_CASE_TEMPLATE("a transpose large enough to hold the cache, in place" *
+                       doctest::skip(!has_room()),
+                   T, std::uint16_t, int, std::int64_t) {
+  constexpr index_t side = 11780;               // not in whole tiles
+  for (const index_t pitch : {11781, 11904}) {  // ragged, and in whole lines
+    CAPTURE(pitch);
+    cb::uninitialized_vector<T> values(side * pitch);
+    cb::copy(cb::generate(numbered<T>{0, pitch}, side * pitch), values);
+    cb::transpose_in_place(cb::strided(values.data().get(), {side, side}, {pitch, 1}));
+    CHECK(holds(values, numbered<T>{side, pitch}));
+  }
 }
 
 TEST_CASE("sums along an axis, histograms and products" * doctest::skip(!has_room())) {

@@ -89,8 +89,8 @@ class unravel {
     coords<Rank, I> at{};
     CB_UNROLL
     for (int axis = Rank - 1; axis >= 1; --axis) {
-      const I outer = extents_[axis].divide(position);
-      at[axis] = position - outer * extents_[axis].value();
+      const auto [outer, within] = extents_[axis].split(position);
+      at[axis] = within;
       position = outer;
     }
     at[0] = position;

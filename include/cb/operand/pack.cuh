@@ -11,6 +11,9 @@ namespace cb::detail {
 /// The most that one thread loads or stores at once.
 inline constexpr std::size_t widest_access = 16;
 
+/// The most that a warp gets from the L2 cache with one request.
+inline constexpr int cache_line_bytes = 128;
+
 /// Like an array, but it constructs nothing, so T needs no default constructor.
 template <class T, int N>
 struct pack {

@@ -14,9 +14,8 @@ namespace detail {
 /// cache line waste so much of each that the next axis out matters too.
 template <class Leaf>
 bool lies_across(const Leaf& leaf) {
-  constexpr index_t cache_line = 128;
   index_t row_bytes = sizeof(value_t<Leaf>);
-  for (int axis = Leaf::rank - 1; axis > 0 && row_bytes < cache_line;
+  for (int axis = Leaf::rank - 1; axis > 0 && row_bytes < cache_line_bytes;
        row_bytes *= leaf.extent(axis--)) {
     for (int outer = 0; outer < axis; ++outer)
       if (leaf.stride(outer) != 0 && std::abs(leaf.stride(outer)) < std::abs(leaf.stride(axis)))

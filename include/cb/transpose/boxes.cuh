@@ -3,6 +3,7 @@
 // in the input's memory order to fill shared memory, then in the output's order to empty it.
 #pragma once
 
+#include <cb/simt/cache_hints.cuh>
 #include <cb/transpose/algorithm.cuh>
 #include <cb/transpose/box_walk.cuh>
 #include <cb/transpose/tile_order.cuh>
@@ -34,19 +35,31 @@ struct row_skew {
   }
 };
 
+/// Copies a thread's elements into the tile. All its loads are in flight before it waits for one.
+template <int Loads, class In>
+__device__ void stage(const In& in, const box_line<In::rank>& from, value_t<In>* tile,
+                      [[maybe_unused]] bool long_rows) {
+  const auto stage_by = [&](auto load) {
+    const auto values = make_pack<value_t<In>, Loads>(load);
+    CB_UNROLL
+    for (int k = 0; k < Loads; ++k) tile[from.slot(k)] = values[k];
+  };
+  if constexpr (is_view<In> && is_hintable<value_t<In>>)
+    if (long_rows)
+      return stage_by([&](int k) { return load_with_lines<1>(&in[from.at(k)], false)[0]; });
+  stage_by([&](int k) { return in[from.at(k)]; });
+}
+
 template <int Threads, int Loads, class In, class Out, class Finish>
 static __global__ void __launch_bounds__(Threads, box_threads_at_once / Threads)
     transpose_boxes(In in, box_walk<In::rank> in_walk, Out out, box_walk<In::rank> out_walk,
-                    tile_order<In::rank> order, row_skew<In::rank> skew, Finish finish) {
+                    tile_order<In::rank> order, row_skew<In::rank> skew, bool long_rows,
+                    Finish finish) {
   auto* const tile = dynamic_shared<value_t<In>>();
   const auto mine = order.tile(block_x());
 
-  if (const auto from = in_walk.line_in(mine, [](const auto& /*at*/) { return 0; });
-      from.count > 0) {
-    const auto values = make_pack<value_t<In>, Loads>([&](int k) { return in[from.at(k)]; });
-    CB_UNROLL
-    for (int k = 0; k < Loads; ++k) tile[from.slot(k)] = values[k];
-  }
+  if (const auto from = in_walk.line_in(mine, [](const auto& /*at*/) { return 0; }); from.count > 0)
+    stage<Loads>(in, from, tile, long_rows);
   __syncthreads();
 
   if (const auto to = out_walk.line_in(mine, skew); to.count > 0) {
@@ -75,12 +88,14 @@ void copy_through_boxes(const context& ctx, const In& in, const Out& out,
 
   const row_skew<rank> skew{phase.value_or(pack_phase<32, rank>{}),
                             static_cast<unsigned>(greater(plan.halo - 1, 0))};
+  const bool long_rows = has_long_rows(in, across[last]);
   const tile_order<rank> order(plan.counts, band_of_boxes(plan.counts[last]));
   enqueue(
       ctx,
       {order.blocks(), plan.threads, static_cast<std::size_t>(plan.slots) * sizeof(value_t<In>)},
       transpose_boxes<Tuning.threads, Tuning.loads, In, Out, Finish>, reorder(in, reading.axes()),
-      reading, reorder(out, writing.axes()), writing, order, skew, finish.in_order(writing.axes()));
+      reading, reorder(out, writing.axes()), writing, order, skew, long_rows,
+      finish.in_order(writing.axes()));
 }
 
 }  // namespace detail

@@ -1,11 +1,9 @@
-// A square matrix is transposed with no scratch by swapping tiles across the diagonal. A block
-// holds both tiles of a pair before it writes either.
+// Transposing a square matrix where it lies: element by element, or by `tile_pairs.cuh`.
 #pragma once
 
 #include <cb/runtime/parallel.cuh>
 #include <cb/transpose/algorithm.cuh>
-#include <cb/transpose/tile_order.cuh>
-#include <cb/transpose/tuning.cuh>
+#include <cb/transpose/tile_pairs.cuh>
 
 namespace CB_LOCAL cb {
 namespace algorithm {
@@ -28,71 +26,6 @@ static __global__ void swap_elements(tensor_view<T, 3> a, unravel<3> place) {
   }
 }
 
-/// Calls `f(element, i, j, k)` for a thread's k-th element of a tile, which is in row i and column
-/// j. Threads go round each row from where a cache line starts, so that only one warp straddles
-/// two.
-template <int Side, int Threads, class T, class F>
-__device__ void for_each_in_tile(const tensor_view<T, 3>& a, int batch, int top, int left, F f) {
-  constexpr int step = Threads / Side;
-  const int n = static_cast<int>(a.extent(1)), down = static_cast<int>(a.stride(1)),
-            across = static_cast<int>(a.stride(2)), first = static_cast<int>(threadIdx.x / Side);
-  T* const corner = &a(batch, top, left);
-  const auto phase = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(corner) / sizeof(T));
-  const auto where = [&](auto exists) {
-    CB_UNROLL
-    for (int k = 0; k < Side / step; ++k) {
-      const unsigned into_line = (phase + (first + k * step % warp_size) * down) % warp_size;
-      const int i = first + k * step, j = static_cast<int>((threadIdx.x - into_line) % Side);
-      if (exists(i, j)) f(corner[i * down + j * across], i, j, k);
-    }
-  };
-  if (n - top >= Side && n - left >= Side) {
-    where([](int /*i*/, int /*j*/) { return true; });
-  } else {
-    where([&](int i, int j) { return i < n - top && j < n - left; });
-  }
-}
-
-// Pairing each tile row y with the columns y, y + 1, ..., halfway round, names each pair once.
-template <int Side, int Threads, class T>
-static __global__ void __launch_bounds__(Threads, 1024 / Threads)
-    swap_tiles(tensor_view<T, 3> a, tile_order<3> order) {
-  const int count = ceil_div(static_cast<int>(a.extent(1)), Side);
-  const auto mine = order.tile(block_x());
-  const int batch = mine[0], ahead = mine[1], y = mine[2];
-  // Halfway round from both ends is the same pair.
-  if (y >= count || (2 * ahead == count && y >= ahead)) return;
-  const int start[2] = {y * Side, (y + ahead < count ? y + ahead : y + ahead - count) * Side};
-  const auto for_each_of = [&](int t, auto f) {
-    for_each_in_tile<Side, Threads>(a, batch, start[t], start[1 - t], f);
-  };
-  const auto slot = [](int t, int i, int j) {
-    return dynamic_shared<T>() + (t * Side + i) * (Side + 1) + j;
-  };
-
-  pack<T, Side * Side / Threads> held[2];
-  CB_UNROLL
-  for (int t = 0; t < 2; ++t)
-    for_each_of(t, [&](const T& element, int /*i*/, int /*j*/, int k) { held[t].set(k, element); });
-  CB_UNROLL
-  for (int t = 0; t < 2; ++t)
-    for_each_of(t, [&](const T& /*element*/, int i, int j, int k) {
-      memcpy(static_cast<void*>(slot(t, i, j)), &held[t][k], sizeof(T));
-    });
-  __syncthreads();
-  for_each_of(0, [&](T& element, int i, int j, int /*k*/) { element = *slot(1, j, i); });
-  if (ahead > 0)
-    for_each_of(1, [&](T& element, int i, int j, int /*k*/) { element = *slot(0, j, i); });
-}
-
-template <int Side, int Threads, class T>
-void swap_tile_pairs(const context& ctx, const tensor_view<T, 3>& a) {
-  const index_t tiles = ceil_div(a.extent(1), Side);
-  const tile_order<3> order({a.extent(0), tiles / 2 + 1, tiles}, in_place_band);
-  enqueue(ctx, {order.blocks(), Threads, 2 * Side * (Side + 1) * sizeof(T)},
-          swap_tiles<Side, Threads, T>, a, order);
-}
-
 }  // namespace detail
 
 template <>
@@ -110,13 +43,17 @@ template <>
 struct rung<algorithm::transpose_in_place, detail::best_on_gpu> {
   template <class T>
   static void run(const context& ctx, const tensor_view<T, 3>& a) {
-    if constexpr (sizeof(T) <= 16) {
-      constexpr int side = sizeof(T) <= 4 ? 64 : 32;
-      const auto by_rows = a.stride(1) == 1 ? cb::transposed(a) : a;
-      if (a.extent(1) >= side / 2 &&
-          std::abs(a.stride(1)) + std::abs(a.stride(2)) < INT32_MAX / side)
-        return detail::swap_tile_pairs<side, 8 * side>(ctx, by_rows);
+    using namespace detail;
+    const auto by_rows = a.stride(1) == 1 ? cb::transposed(a) : a;
+    if constexpr (sizeof(T) <= 2) {
+      constexpr pair_tuning packed = packed_pairs_for(sizeof(T));
+      if (all_packs<packed.width>(by_rows) && swap_tile_pairs<packed>(ctx, by_rows)) return;
+    } else if constexpr (sizeof(T) <= 8 && is_hintable<T>) {
+      if (is_huge_and_ragged(by_rows) && swap_tile_pairs<ragged_pairs_for(sizeof(T))>(ctx, by_rows))
+        return;
     }
+    if constexpr (sizeof(T) <= 16)
+      if (swap_tile_pairs<pairs_for(sizeof(T))>(ctx, by_rows)) return;
     rung<algorithm::transpose_in_place, tag::naive>::run(ctx, a);
   }
 };

@@ -11,7 +11,7 @@ namespace cb::detail {
 template <int Rank>
 class tile_order {
  public:
-  /// `counts` is of the tiles along each axis, with the output's rows last.
+  /// `counts` is of the tiles along each axis, with the one that is cut into bands last.
   tile_order(const coords<Rank>& counts, index_t band)
       : bands_(ceil_div(counts[last], band)),
         band_(static_cast<int>(ceil_div(counts[last], bands_))),

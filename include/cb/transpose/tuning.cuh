@@ -13,9 +13,23 @@ inline constexpr bool worth_tiling = sizeof(T) <= 32;
 /// side is for matrices that would leave the long one half empty.
 inline constexpr int long_side = 16, short_side = 8;
 
-/// Holding the input in the cache speeds memory up by a percent or so, and takes a microsecond or
-/// two to end.
+/// Holding the input in the cache speeds memory up by a percent or more, but can take a microsecond
+/// or two to end, and would undo the priority that a user gave to data small enough to stay there.
 inline constexpr index_t bytes_worth_holding = 256 << 20;
+
+template <class Operand>
+bool is_worth_holding(const Operand& operand) {
+  return operand.size() * index_t{sizeof(value_t<Operand>)} >= bytes_worth_holding;
+}
+
+/// Fetching whole cache lines pays where a row is long beside what that wastes at its ends.
+template <class Operand>
+bool has_long_rows(const Operand& operand, int axis) {
+  bool all =
+      operand.extent(axis) * index_t{sizeof(value_t<Operand>)} >= index_t{4} * cache_line_bytes;
+  operand.for_each_leaf([&](const auto& leaf) { all = all && leaf.stride(axis) == 1; });
+  return all;
+}
 
 /// On a multiprocessor, which leaves each 64 registers.
 inline constexpr int box_threads_at_once = 1024;
@@ -39,19 +53,58 @@ constexpr box_tuning mixed_boxes_for(std::size_t element_bytes) {
   return {.threads = 256, .loads = loads, .run = 8 * loads};
 }
 
+struct pair_tuning {
+  int side, threads;
+  int blocks;     // on a multiprocessor
+  int width = 1;  // neighbouring elements that a thread moves at once
+  int lines = 1;  // that the cache fetches at once
+};
+
+constexpr pair_tuning pairs_for(std::size_t element_bytes) {
+  if (element_bytes > 4) return {.side = 32, .threads = 256, .blocks = 4};
+  if (element_bytes < 4) return {.side = 64, .threads = 256, .blocks = 4};
+  return {.side = 64, .threads = 512, .blocks = 3};
+}
+
+/// For elements of 1 or 2 bytes whose rows are whole words.
+constexpr pair_tuning packed_pairs_for(std::size_t element_bytes) {
+  return {.side = 128,
+          .threads = 512,
+          .blocks = element_bytes == 1 ? 3 : 2,
+          .width = items_within(4, element_bytes)};
+}
+
+/// Memory is quickest in aligned runs of two cache lines. Where a tile's rows aren't made of those,
+/// a wider tile has fewer ragged ends, though only a huge matrix has enough such tiles.
+template <class T>
+bool is_huge_and_ragged(const tensor_view<T, 3>& a) {
+  constexpr index_t run = index_t{2} * cache_line_bytes, bytes = sizeof(T);
+  const bool ragged =
+      a.stride(1) * bytes % run != 0 || reinterpret_cast<std::uintptr_t>(a.data()) % run != 0;
+  return ragged && a.stride(2) == 1 && a.extent(1) * a.extent(2) * bytes >= bytes_worth_holding;
+}
+
+/// The second line that a load fetches is a neighbouring tile's, which releases it. Only those at
+/// the edges of bands, and of the matrix, can stay held.
+constexpr pair_tuning ragged_pairs_for(std::size_t element_bytes) {
+  return {.side = element_bytes == 4 ? 96 : 64, .threads = 256, .blocks = 2, .lines = 2};
+}
+
 // The bands of `tile_order.cuh`. Whole rows of the output are best, unless the input's rows are so
 // far apart that they all fall on the same few memory channels, or the output's so long that the
 // cache forgets the sectors that neighbouring boxes share.
 
 inline index_t band_of_squares(index_t tiles_in_row, index_t input_pitch_bytes) {
   const bool rows_collide = input_pitch_bytes % (128 << 10) == 0 && tiles_in_row > 16;
-  return rows_collide || tiles_in_row > 1024 ? 1 : tiles_in_row;
+  return rows_collide || tiles_in_row > 4096 ? 1 : tiles_in_row;
 }
 
 inline index_t band_of_boxes(index_t boxes_in_row) {
   return boxes_in_row > 256 ? 16 : boxes_in_row;
 }
 
-inline constexpr index_t in_place_band = 4;
+/// In place, a band is of neighbouring diagonals. Tiles that share cache lines are then so few
+/// blocks apart that they run together.
+inline constexpr index_t band_of_pairs = 48;
 
 }  // namespace cb::detail

@@ -3,7 +3,7 @@
 // order. Operands whose packs don't line up go through `boxes.cuh`.
 #pragma once
 
-#include <cb/simt/cache_hold.cuh>
+#include <cb/simt/cache_hints.cuh>
 #include <cb/transpose/boxes.cuh>
 
 namespace CB_LOCAL cb {
@@ -35,7 +35,7 @@ static __global__ void __launch_bounds__(Down* Across)
   const auto source = [&](int r) { return corner.with(row, top + i + r).with(column, left + j); };
   const auto load_square = [&] {
     if constexpr (can_hold<In, Width>) {
-      const auto held = [&](int r) { return load_and_hold<Width>(&in[source(r)]); };
+      const auto held = [&](int r) { return load_with_lines<Width>(&in[source(r)], true); };
       if (holds) return make_pack<pack<T, Width>, Width>(held);
     }
     return make_pack<pack<T, Width>, Width>(
@@ -77,8 +77,7 @@ bool transpose_in_squares(const context& ctx, const In& in, const Out& out, int 
   });
   const tile_order<rank> order(tiles, band_of_squares(tiles[rank - 1], pitch));
   enqueue(ctx, {order.blocks(), Down * Across, sizeof(value_t<In>) * tile.product()},
-          transpose_vectorized<Width, Down, Across, In, Out>, in, out, order,
-          in.size() * index_t{sizeof(value_t<In>)} >= bytes_worth_holding);
+          transpose_vectorized<Width, Down, Across, In, Out>, in, out, order, is_worth_holding(in));
   return true;
 }
 
