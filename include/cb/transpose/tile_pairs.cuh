@@ -11,9 +11,9 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 /// The part of a matrix that a block's threads share out, in packs of `Width`.
-template <class T, int Side, int Threads, int Width>
+template <class T, int Side, int Width>
 struct square_tile {
-  static constexpr int packs = Side * Side / (Threads * Width);  // for each thread
+  static constexpr int packs = Side * Side / (pair_threads * Width);  // for each thread
   /// A pack that waits as one word takes one register, however small its elements.
   using word = std::conditional_t<Width == 1, T, word_of<T, Width>>;
 
@@ -25,7 +25,8 @@ struct square_tile {
   /// straddles two.
   template <class F>
   __device__ void for_each(F f) const {
-    constexpr int warps = Threads / warp_size, reach = warp_size * Width, per_row = Side / reach;
+    constexpr int warps = pair_threads / warp_size, reach = warp_size * Width,
+                  per_row = Side / reach;
     const int n = static_cast<int>(a.extent(1)), down = static_cast<int>(a.stride(1)),
               across = static_cast<int>(a.stride(2));
     const int warp = static_cast<int>(threadIdx.x / warp_size),
@@ -64,10 +65,10 @@ struct square_tile {
 
 /// Pairing each tile row y with the columns y, y + 1, ..., halfway round, names each pair once. If
 /// it `holds`, a line stays in the cache from its load to its store.
-template <int Side, int Threads, int Blocks, int Width, int Lines, class T>
-static __global__ void __launch_bounds__(Threads, Blocks)
+template <int Side, int Blocks, int Width, int Lines, class T>
+static __global__ void __launch_bounds__(pair_threads, Blocks)
     swap_tiles(tensor_view<T, 3> a, tile_order<3> order, bool holds) {
-  using tile = square_tile<T, Side, Threads, Width>;
+  using tile = square_tile<T, Side, Width>;
   const int count = ceil_div(static_cast<int>(a.extent(1)), Side);
   const auto mine = order.tile(block_x());
   const int batch = mine[0], y = mine[1], ahead = mine[2];
@@ -104,8 +105,8 @@ bool swap_tile_pairs(const context& ctx, const tensor_view<T, 3>& a) {
     return false;
   const index_t tiles = ceil_div(a.extent(1), side);
   const tile_order<3> order({a.extent(0), tiles, tiles / 2 + 1}, band_of_pairs);
-  enqueue(ctx, {order.blocks(), Tuning.threads, side * (side + 1) * sizeof(T)},
-          swap_tiles<side, Tuning.threads, Tuning.blocks, Tuning.width, Tuning.lines, T>, a, order,
+  enqueue(ctx, {order.blocks(), pair_threads, side * (side + 1) * sizeof(T)},
+          swap_tiles<side, Tuning.blocks, Tuning.width, Tuning.lines, T>, a, order,
           is_worth_holding(a));
   return true;
 }

@@ -53,25 +53,23 @@ constexpr box_tuning mixed_boxes_for(std::size_t element_bytes) {
   return {.threads = 256, .loads = loads, .run = 8 * loads};
 }
 
+inline constexpr int pair_threads = 256;
+
 struct pair_tuning {
-  int side, threads;
-  int blocks;     // on a multiprocessor
+  int side;
+  int blocks;     // on a multiprocessor, where sm_75 has room for 4
   int width = 1;  // neighbouring elements that a thread moves at once
   int lines = 1;  // that the cache fetches at once
 };
 
 constexpr pair_tuning pairs_for(std::size_t element_bytes) {
-  if (element_bytes > 4) return {.side = 32, .threads = 256, .blocks = 4};
-  if (element_bytes < 4) return {.side = 64, .threads = 256, .blocks = 4};
-  return {.side = 64, .threads = 512, .blocks = 3};
+  return {.side = element_bytes <= 4 ? 64 : 32, .blocks = element_bytes == 4 ? 3 : 4};
 }
 
 /// For elements of 1 or 2 bytes whose rows are whole words.
 constexpr pair_tuning packed_pairs_for(std::size_t element_bytes) {
-  return {.side = 128,
-          .threads = 512,
-          .blocks = element_bytes == 1 ? 3 : 2,
-          .width = items_within(4, element_bytes)};
+  return {
+      .side = 128, .blocks = element_bytes == 1 ? 3 : 2, .width = items_within(4, element_bytes)};
 }
 
 /// Memory is quickest in aligned runs of two cache lines. Where a tile's rows aren't made of those,
@@ -87,7 +85,7 @@ bool is_huge_and_ragged(const tensor_view<T, 3>& a) {
 /// The second line that a load fetches is a neighbouring tile's, which releases it. Only those at
 /// the edges of bands, and of the matrix, can stay held.
 constexpr pair_tuning ragged_pairs_for(std::size_t element_bytes) {
-  return {.side = element_bytes == 4 ? 96 : 64, .threads = 256, .blocks = 2, .lines = 2};
+  return {.side = element_bytes == 4 ? 96 : 64, .blocks = 2, .lines = 2};
 }
 
 // The bands of `tile_order.cuh`. Whole rows of the output are best, unless the input's rows are so
