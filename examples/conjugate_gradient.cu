@@ -1,6 +1,7 @@
 // Solves A x = b. Its scalars stay on the device, so no step waits for the host, and a whole step
 // is one CUDA graph.
 #include <cb/matmul.cuh>
+#include <cb/memory.cuh>
 #include <cb/reduce.cuh>
 #include <cb/transform.cuh>
 
@@ -43,7 +44,8 @@ bool conjugate_gradient() {
   cb::copy(cb::generate(positive_definite{}, n, n), a);
 
   const cb::stream stream;
-  const auto on = cb::on(stream);
+  cb::arena arena(1 << 20);  // so that the graph allocates nothing
+  const auto on = cb::on(stream).scratch_from(arena);
   repeat(20, stream, [&] {
     cb::matmul(on, a, p, ap);
     cb::reduce_into(on, p * ap, pap, cb::sum);

@@ -19,6 +19,23 @@ __global__ void add_indices(cb::tensor_view<float, 1> out) {
   for (const index_t i : cb::grid_stride(out.size())) out(i) += static_cast<float>(i);
 }
 
+__global__ void copy_and_wipe(cb::tensor_view<float, 1> in, cb::tensor_view<float, 1> out,
+                              float weight, bool wipes) {
+  for (const index_t i : cb::grid_stride(in.size())) {
+    out(i) = weight * in(i);
+    if (wipes) in(i) = 0;
+  }
+}
+
+/// A stream of one character, without end.
+class endless : public std::streambuf {
+ protected:
+  std::streamsize xsgetn(char* to, std::streamsize count) override {
+    std::fill_n(to, count, ' ');
+    return count;
+  }
+};
+
 std::string stored_report() {
   std::ostringstream text;
   text << std::ifstream(CB_TEST_DATA "/report-v1.json").rdbuf();
@@ -86,6 +103,36 @@ TEST_CASE("a reset hook serves a kernel that accumulates") {
   CHECK(cb::max_error(out.device, 2 * cb::iota(100)) == 0);
 }
 
+TEST_CASE("a kernel that wipes its input fails, and spoils no other's turn") {
+  const mirrored<float> in{1, 2, 3}, out(dense(3));
+  cb::race race({.name = "double"}, {.seconds = 0.001});
+  race.expect(out.device, 2 * in.device);
+  race.add("zeros", cb::config{1, 32}, copy_and_wipe, in.device, out.device, 0.0F, true);
+  race.add("right, then wipes", cb::config{1, 32}, copy_and_wipe, in.device, out.device, 2.0F,
+           true);
+  race.add("honest", cb::config{1, 32}, copy_and_wipe, in.device, out.device, 2.0F, false);
+  const cb::race_result result = race.run();
+  std::vector<std::string> notes;
+  for (const auto& row : result.contenders) notes.push_back(row.note);
+  CHECK(notes == std::vector<std::string>{"a wrong result", "it changed its input", ""});
+  CHECK((result.contenders[1].status == cb::outcome::failed && in.matches()));
+}
+
+TEST_CASE("with a reset hook, a kernel may work in place") {
+  const mirrored<float> x(dense(100));
+  cb::race race({.name = "in place"}, {.seconds = 0.001});
+  race.expect(x.device, 2 * x.device);
+  race.before_each([&](cb::stream_view stream) {
+    cb::launch(cb::on(stream), {1, 64}, write_indices, x.device, 100, 0.0F);
+  });
+  race.add("add", cb::config{1, 64}, add_indices, x.device);
+  CHECK(race.run().passed());
+}
+
+TEST_CASE("max_error takes integers by value") {
+  CHECK(cb::max_error(mirrored<int>{-1}.device, mirrored<unsigned>{~0U}.device) == HUGE_VAL);
+}
+
 TEST_CASE("a report of format 1 opens whole") {
   const std::string text = stored_report();
   CHECK(written(cb::write_json, parsed(text)) == text);
@@ -115,6 +162,25 @@ TEST_CASE("a damaged or newer report is refused, with the reason") {
   CHECK_THROWS_AS(parsed(std::string(100000, '[')), cb::argument_error);
   for (std::size_t length = 0; length + 1 < text.size(); ++length)
     REQUIRE_THROWS_AS(parsed(text.substr(0, length)), cb::argument_error);
+}
+
+TEST_CASE("the reader has limits, far above real reports") {
+  cb::report large = parsed(stored_report());
+  large.races.resize(300, large.races[0]);
+  CHECK(parsed(written(cb::write_json, large)).races.size() == 300);
+
+  endless spaces;
+  std::istream too_long(&spaces);
+  CHECK_THROWS_WITH_AS(cb::read_json(too_long), doctest::Contains("64 MiB"), cb::argument_error);
+  CHECK_THROWS_WITH_AS(parsed(std::string(65, '[') + std::string(65, ']')),
+                       doctest::Contains("64 levels"), cb::argument_error);
+  std::string fields = "{";
+  for (int i = 0; i < 1000; ++i) fields += '"' + std::to_string(i) + "\": 0,";
+  CHECK_THROWS_WITH_AS(parsed(replaced(stored_report(), "{", fields)),
+                       doctest::Contains("1000 fields"), cb::argument_error);
+  std::ifstream directory(CB_TEST_DATA);
+  CHECK_THROWS_WITH_AS(cb::read_json(directory), doctest::Contains("directory"),
+                       cb::argument_error);
 }
 
 TEST_CASE("labels are escaped in every format") {

@@ -2,6 +2,10 @@
 
 #include "support/testing.cuh"
 
+#if __has_include(<cuda_fp16.h>)
+#include <cuda_fp16.h>
+#endif
+
 using namespace testing;
 TEST_SUITE_BEGIN("histogram");
 
@@ -42,6 +46,14 @@ void check_scatter(const Op& op) {
       REQUIRE(out.matches());
     }
   });
+}
+
+/// What `out` holds after all the values have gone to its first element.
+template <class T, class Values>
+std::vector<T> scattered(auto via, const Values& values, mirrored<T> out, auto op) {
+  const mirrored<int> key{0};
+  cb::scatter_reduce(via, values, cb::strided(key.device, {values.size()}, {0}), out.device, op);
+  return out.values();
 }
 
 }  // namespace
@@ -118,4 +130,90 @@ TEST_CASE("scatter_reduce checks its operator and shapes") {
                   cb::argument_error);
   cb::scatter_reduce(values.device, keys.device, out.device, cb::plus{});
   CHECK(out.values() == std::vector{14, 22});
+}
+
+TEST_CASE("an edge that a double holds is exact, to the last bit on either side") {
+  const auto check_edge = [](auto via, double lo, double hi, index_t bins, double edge, int bin) {
+    INFO(bins, " bins on [", lo, ", ", hi, "), edge ", edge);
+    std::vector<int> right(bins);
+    right[bin - 1] = 1;
+    right[bin] = 2;
+    const mirrored<double> x{std::nextafter(edge, lo), edge, std::nextafter(edge, hi)};
+    CHECK(counts_of(via, x, bins, lo, hi) == right);
+  };
+  for_each_runnable(cb::histogram_strategies, [&](auto via) {
+    check_edge(via, 0, 1, 2, 0.5, 1);
+    check_edge(via, 0, 1, 98, 0.5, 49);
+    check_edge(via, -1, 1, 10, 0, 5);
+    check_edge(via, -1, 1, 10, -0.0, 5);
+    CHECK(counts_of(via, mirrored<double>{-0.0}, 1, 0, 1) == std::vector{1});
+    check_edge(via, -0.1, 0.2, 21, 0, 7);
+    check_edge(via, 0, 0.7, 98, 0.35, 49);
+    check_edge(via, -0.7, 0, 28, -0.175, 21);
+    check_edge(via, -8e307, 8e307, 1000, 0, 500);
+    dice die(3);
+    for (int trial = 0; trial < 50; ++trial) {
+      // Every `between` bins there is an edge at a whole number.
+      const index_t lo = die.roll(-1000, 1000), step = die.roll(1, 99), between = die.roll(1, 30),
+                    edge = die.roll(1, 6);
+      check_edge(via, double(lo), double(lo + 7 * step), 7 * between, double(lo + edge * step),
+                 static_cast<int>(edge * between));
+    }
+    for (const auto& [lo, hi] : {std::pair{0.1, 0.7}, {-2.0, 5.0}}) {
+      const mirrored<double> ends{lo,
+                                  std::nextafter(hi, lo),
+                                  std::nextafter(lo, -9.0),
+                                  hi,
+                                  -1e300,
+                                  1e300,
+                                  -0x1p60,
+                                  0x1p53,
+                                  NAN,
+                                  -NAN,
+                                  -HUGE_VAL};
+      CHECK(counts_of(via, ends, 3, lo, hi) == std::vector{1, 0, 1});
+    }
+  });
+  constexpr std::int64_t half = std::int64_t{1} << 61;
+  CHECK(counts_of(cb::via::best, mirrored<std::int64_t>{half - 1, half}, 2, 0.0, 0x1p62) ==
+        std::vector{1, 1});
+}
+
+TEST_CASE("scatter_reduce converts once, after the operator") {
+  const mirrored<float> halves{0.5F, 0.5F, 8, 0.25F};
+  const mirrored<std::int64_t> wide{259, -1};
+  for_each_runnable(cb::scatter_reduce_strategies, [&](auto via) {
+    CHECK(scattered<std::int64_t>(via, halves.device, {10, INT64_MAX}, cb::multiplies{}) ==
+          std::vector<std::int64_t>{5, INT64_MAX});
+  });
+  CHECK(scattered<int>(cb::via::best, cb::slice(halves.device, 0, 0, 1), {10},
+                       cb::multiplies{})[0] == 5);
+  CHECK(scattered<std::uint8_t>(cb::via::best, wide.device, {10}, cb::maximum{})[0] == 3);
+  CHECK(scattered<std::uint8_t>(cb::via::best, cb::slice(wide.device, 0, 1, 2), {10},
+                                cb::maximum{})[0] == 10);
+}
+
+#if __has_include(<cuda_fp16.h>)
+TEST_CASE("a scatter of 16-bit floats doesn't stall") {
+  const mirrored<__half> ones(dense(3000), [] { return 1.0F; });
+  for_each_runnable(cb::scatter_reduce_strategies, [&](auto via) {
+    CHECK(float(scattered<__half>(via, ones.device, {__half(0.0F)}, cb::plus{})[0]) == 3000);
+  });
+}
+#endif
+
+TEST_CASE("a long scatter of floats doesn't stall, and leaves other keys alone") {
+  const mirrored<float> one{1};
+  const mirrored<int> key{0};
+  for_each_runnable(only_best, [&](auto via) {
+    const index_t n = cb::emulated(via) ? 200000 : cb::on_gpu ? 30000000 : 1000000;
+    for (const index_t bins : {2, 100000}) {  // in shared memory, and too many for it
+      const mirrored<float> out(dense(bins),
+                                [next = 0]() mutable { return next++ == 0 ? 0x1p24F : -1e-42F; });
+      cb::scatter_reduce(via, cb::strided(one.device, {n}, {0}), cb::strided(key.device, {n}, {0}),
+                         out.device, cb::plus{});
+      out.host(0) += float(n);
+      CHECK(out.matches());
+    }
+  });
 }

@@ -8,13 +8,16 @@ TEST_SUITE_BEGIN("matmul");
 
 namespace {
 
-/// Runs `call`, and says whether it did. Only some strategies may refuse a product of floats.
-bool runs(auto via, auto call) {
+/// Multiplies, and says whether it did. Only tensor cores may refuse floats, and cuBLAS a layout.
+bool multiplies(auto via, const factors<float>& f) {
   try {
-    call();
+    cb::matmul(via, f.a.device, f.b.device, f.c.device);
     return true;
   } catch (const cb::unsupported_error&) {
-    REQUIRE(is_one_of(via, cb::via::cublas, cb::via::tensor_core));
+    const bool for_blas =
+        suits_blas(f.a.device) && suits_blas(f.b.device) && suits_blas(f.c.device);
+    REQUIRE(
+        (is_one_of(via, cb::via::tensor_core) || (is_one_of(via, cb::via::cublas) && !for_blas)));
     return false;
   }
 }
@@ -39,9 +42,7 @@ TEST_CASE("products are exact in any shape and layout") {
       dice die(trial);
       const factors<float> f(die, sizes[trial % sizes.size()]);
       INFO(f.text());
-      REQUIRE((runs(via, [&] { cb::matmul(via, f.a.device, f.b.device, f.c.device); })
-                   ? f.holds_product()
-                   : f.c.matches()));
+      REQUIRE((multiplies(via, f) ? f.holds_product() : f.c.matches()));
     }
   });
 }

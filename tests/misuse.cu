@@ -51,6 +51,9 @@ void misuse([[maybe_unused]] thrust::device_vector<float>& x,
 #ifdef HUGE_STATE  // a reduction's state must fit in 1 KiB
   cb::reduce(cb::via::warp_shuffle, cb::tensor_view<huge, 1>{}, huge{}, cb::plus{});
 #endif
+#ifdef NOT_A_RESOURCE  // scratch_resource
+  cb::sum(cb::via::best.scratch_from(x), x);
+#endif
 #ifdef LAMBDA_IN_MAP  // needs a trailing return type
   cb::map([] __device__(float v) { return v; }, x);
 #endif

@@ -16,7 +16,8 @@ bool transposes(auto via, const layout<3>& from, const layout<3>& to) {
     cb::transpose(via, in.device, out.device);
   } catch (const cb::unsupported_error&) {
     const bool may_refuse =
-        is_one_of(via, cb::via::cublas) || (is_one_of(via, cb::via::vectorized) && sizeof(T) > 32);
+        (is_one_of(via, cb::via::cublas) && !(suits_blas(in.device) && suits_blas(out.device))) ||
+        (is_one_of(via, cb::via::vectorized) && sizeof(T) > 32);
     return may_refuse && out.matches();
   }
   for_each_point(from.shape, [&](const auto& at) { out.host(at[0], at[2], at[1]) = in.host[at]; });

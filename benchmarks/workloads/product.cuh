@@ -80,7 +80,7 @@ struct product {
     race.expect_error(
         c_storage.all,
         [=, all = c_storage.all, at = array<index_t>(places)] {
-          if (std::isnan(cb::max_error(all, all))) return std::nan("");
+          if (cb::detail::is_nan(cb::max_error(all, all))) return std::nan("");
           return cb::max_error(cb::map(all, at.all), expected.all, typical);
         },
         tolerance);

@@ -7,6 +7,8 @@
 //   std::cout << race.run();
 #pragma once
 
+#include <cb/runtime/hide_macros.cuh>
+
 #include <cb/compare/csv.cuh>
 #include <cb/compare/html.cuh>
 #include <cb/compare/json.cuh>
@@ -14,3 +16,5 @@
 #include <cb/compare/regression.cuh>
 #include <cb/compare/table.cuh>
 #include <cb/kernel.cuh>
+
+#include <cb/runtime/restore_macros.cuh>

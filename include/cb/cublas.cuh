@@ -2,6 +2,8 @@
 // beyond the CUDA runtime: link with `-lcublas`.
 #pragma once
 
+#include <cb/runtime/hide_macros.cuh>
+
 #include <cb/matmul.cuh>
 #include <cb/transpose.cuh>
 
@@ -19,3 +21,5 @@ struct rung<algorithm::transpose, tag::cublas> {};
 
 }  // namespace cb
 #endif
+
+#include <cb/runtime/restore_macros.cuh>

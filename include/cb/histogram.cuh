@@ -4,11 +4,14 @@
 //   cb::scatter_reduce(cb::view(points, n, d), labels, cb::view(sums, k, d), cb::plus{});
 #pragma once
 
+#include <cb/runtime/hide_macros.cuh>
+
 #include <cb/functor.cuh>
 #include <cb/histogram/atomic.cuh>
 #include <cb/histogram/best.cuh>
 #include <cb/histogram/cub.cuh>
 #include <cb/histogram/shared_atomic.cuh>
+#include <cb/histogram/wide_table.cuh>
 #include <cb/operand.cuh>
 #include <cb/operand/overlap.cuh>
 
@@ -28,18 +31,19 @@ struct histogram_call {
   static void run(const strategy_like auto& via, X& input, Counts& output, const Lo& lo,
                   const Hi& hi) {
     const char* const call = "histogram";
-    const auto x = as_input(input);
-    const auto counts = as_node(output);
+    const auto x = detail::as_input(input);
+    const auto counts = detail::as_node(output);
     static_assert(
         counts.rank == 1 && std::integral<element_t<Counts>> && sizeof(element_t<Counts>) >= 4,
         "cb::histogram: counts must be a row of 32- or 64-bit integers");
-    const auto bin_of = make_binning<element_t<X>>(call, lo, hi, counts.size());
-    check_overlap(call, in_place::forbidden, counts, x);
-    perform(via, call, [&](const context& ctx) {
-      if (counts.size() == 0) return;
-      if (x.size() == 0) return clear_counts(ctx, counts);
-      run_rung<algorithm::histogram>(via, ctx, x.through(merged_axes(memory_order(x), no_axis, x)),
-                                     counts, bin_of);
+    detail::check_overlap(call, in_place::forbidden, counts, x);
+    detail::with_binning<element_t<X>>(call, lo, hi, counts.size(), [&](const auto& bin_of) {
+      detail::perform(via, call, [&](const context& ctx) {
+        if (counts.size() == 0) return;
+        if (x.size() == 0) return detail::clear_counts(ctx, counts);
+        const auto merged = detail::merged_axes(detail::memory_order(x), no_axis, x);
+        detail::run_rung<algorithm::histogram>(via, ctx, x.through(merged), counts, bin_of);
+      });
     });
   }
 };
@@ -49,10 +53,10 @@ struct scatter_reduce_call {
   static void run(const strategy_like auto& via, Values& given_values, Keys& given_keys,
                   Out& output, const Op& op) {
     const char* const call = "scatter_reduce";
-    const auto values = as_input(given_values);
-    const auto keys = as_input(given_keys);
-    const auto out = as_node(output);
-    static_assert(keys.rank == 1 && std::integral<element_t<Keys>>,
+    const auto values = detail::as_input(given_values);
+    const auto keys = detail::as_input(given_keys);
+    const auto out = detail::as_node(output);
+    static_assert(keys.rank == 1 && integer<element_t<Keys>>,
                   "cb::scatter_reduce: keys must be a row of integers");
     static_assert(
         values.rank == out.rank && out.rank <= 2,
@@ -64,14 +68,18 @@ struct scatter_reduce_call {
     require<unsupported_error>(
         commutes<Op, element_t<Out>>, call,
         "updates come in any order, and this operator isn't known to commute: see cb::commutative");
-    check_overlap(call, in_place::forbidden, out, values, keys);
+    detail::check_overlap(call, in_place::forbidden, out, values, keys);
 
-    const auto table = with_rank<2>(converted_for<decltype(out)>(values), 1);
-    perform(via, call, [&](const context& ctx) {
-      if (values.size() > 0 && out.size() > 0)
-        run_rung<algorithm::scatter_reduce>(via, ctx, table,
-                                            broadcast(call, with_rank<2>(keys, 1), table.shape()),
-                                            with_rank<2>(out, 1), op);
+    using wide = table_t<element_t<Out>, element_t<Values>, Op>;
+    const auto rows = detail::with_rank<2>(detail::converted_for<tensor_view<wide, 2>>(values), 1);
+    detail::perform(via, call, [&](const context& ctx) {
+      if (values.size() == 0 || out.size() == 0) return;
+      detail::through_table<wide>(
+          ctx, detail::with_rank<2>(out, 1), [&](const tensor_view<wide, 2>& table) {
+            detail::run_rung<algorithm::scatter_reduce>(
+                via, ctx, rows,
+                detail::broadcast(call, detail::with_rank<2>(keys, 1), rows.shape()), table, op);
+          });
     });
   }
 };
@@ -84,7 +92,9 @@ inline constexpr detail::front_door<detail::histogram_call> histogram;
 
 /// `scatter_reduce([via,] values, keys, out, op)` does `out[keys[i]] = op(out[keys[i]], values[i])`
 /// for each key in range. Values of shape (n, d) go to the rows of an `out` of shape (k, d). `op`
-/// must commute.
+/// must commute. Each result converts to the type of `out` once, after all its updates.
 inline constexpr detail::front_door<detail::scatter_reduce_call> scatter_reduce;
 
 }  // namespace cb
+
+#include <cb/runtime/restore_macros.cuh>

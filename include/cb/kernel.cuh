@@ -6,6 +6,8 @@
 //   cb::launch(cb::config{blocks, 256}, scale, x, n);
 #pragma once
 
+#include <cb/runtime/hide_macros.cuh>
+
 #include <cb/functor.cuh>
 #include <cb/operand.cuh>
 #include <cb/runtime/scratch.cuh>
@@ -39,3 +41,5 @@ void launch(const config& shape, void (*kernel)(Params...), const Args&... args)
 }
 
 }  // namespace cb
+
+#include <cb/runtime/restore_macros.cuh>

@@ -7,6 +7,8 @@
 //   bias(j); }));
 #pragma once
 
+#include <cb/runtime/hide_macros.cuh>
+
 #include <cb/functor.cuh>
 #include <cb/matmul/best.cuh>
 #include <cb/matmul/host.cuh>
@@ -38,7 +40,7 @@ auto checked_factors(const char* call, const A& a, const B& b, const C& c) {
       "cb: a product takes matrices, batches of them (rank 3), or a matrix and two vectors: try "
       "cb::view(storage, rows, cols)");
   const auto as_matrices = []<class X>(const X& x) {
-    return as_batch(with_rank<greater(X::rank, 2)>(x, 1));
+    return detail::as_batch(detail::with_rank<greater(X::rank, 2)>(x, 1));
   };
   const auto left = as_matrices(a);
   const auto right = as_matrices(b);
@@ -51,32 +53,36 @@ auto checked_factors(const char* call, const A& a, const B& b, const C& c) {
   require(right.extent(1) == k, call, "a is ", a.shape(), " but b is ", b.shape());
   require(out.extent(1) == m && out.extent(2) == n && serves_batch(left) && serves_batch(right),
           call, "a is ", a.shape(), " and b is ", b.shape(), " but c is ", c.shape());
-  check_overlap(call, in_place::forbidden, c, a, b);
-  return std::tuple(broadcast(call, left, coords<3>{batches, m, k}),
-                    broadcast(call, right, coords<3>{batches, k, n}), out);
+  detail::check_overlap(call, in_place::forbidden, c, a, b);
+  return std::tuple(detail::broadcast(call, left, coords<3>{batches, m, k}),
+                    detail::broadcast(call, right, coords<3>{batches, k, n}), out);
 }
 
 /// `make_epilogue(c)` is given the output as it is after `checked_factors`.
 template <strategy_like S, class Semiring, class MakeEpilogue>
 void multiply(const S& via, const char* call, operand_like auto& left, operand_like auto& right,
               writable_operand auto& output, const Semiring& semiring, MakeEpilogue make_epilogue) {
-  const auto operands = checked_factors(call, as_input(left), as_input(right), as_node(output));
+  const auto operands = detail::checked_factors(call, detail::as_input(left),
+                                                detail::as_input(right), detail::as_node(output));
   const auto& [a, b, c] = operands;
-  const product_output<std::decay_t<decltype(c)>, decltype(make_epilogue(c))> out{c,
-                                                                                  make_epilogue(c)};
+  using math = arithmetic_for<Semiring, element_t<decltype(a)>, element_t<decltype(b)>,
+                              element_t<decltype(c)>>;
+  const product_output<typename math::accumulator, std::decay_t<decltype(c)>,
+                       decltype(make_epilogue(c))>
+      out{c, make_epilogue(c)};
   using product_type = product<std::decay_t<decltype(a)>, std::decay_t<decltype(b)>, Semiring,
                                std::decay_t<decltype(out)>>;
   const product_type p{a, b, {semiring}, out};
 
-  perform(via, call, [&](const context& ctx) {
+  detail::perform(via, call, [&](const context& ctx) {
     if (out.c.size() == 0) return;
     if (p.k() == 0)
-      return store_sum_of_parts(ctx, semiring, tensor_view<typename product_type::accumulator, 3>{},
-                                0, out);
+      return detail::store_sum_of_parts(
+          ctx, semiring, tensor_view<typename product_type::accumulator, 3>{}, 0, out);
     if constexpr (node_t<decltype(right)>::rank == 1 && std::same_as<typename S::tag, tag::best>) {
-      multiply_by_vector(ctx, p);
+      detail::multiply_by_vector(ctx, p);
     } else {
-      run_rung<algorithm::matmul>(via, ctx, p);
+      detail::run_rung<algorithm::matmul>(via, ctx, p);
     }
   });
 }
@@ -88,13 +94,14 @@ struct matmul_call {
   template <operand_like A, operand_like B, writable_operand C,
             semiring_of<A, B> Semiring = plus_times>
   static void run(const strategy_like auto& via, A& a, B& b, C& c, const Semiring& semiring = {}) {
-    multiply(via, "matmul", a, b, c, semiring, [](const auto& /*c*/) { return no_epilogue{}; });
+    detail::multiply(via, "matmul", a, b, c, semiring,
+                     [](const auto& /*c*/) { return no_epilogue{}; });
   }
 
   template <operand_like A, operand_like B, writable_operand C, semiring_of<A, B> Semiring, class F>
   static void run(const strategy_like auto& via, A& a, B& b, C& c, const Semiring& semiring,
                   const user_epilogue<F>& epilogue) {
-    multiply(via, "matmul", a, b, c, semiring, [&](const auto& /*c*/) {
+    detail::multiply(via, "matmul", a, b, c, semiring, [&](const auto& /*c*/) {
       return indexed_epilogue<element_t<C>, node_t<C>::rank == 3, F>{epilogue.f};
     });
   }
@@ -110,8 +117,8 @@ struct gemm_call {
   template <scalar_like Alpha, scalar_like Beta>
   static void run(const strategy_like auto& via, const Alpha& alpha, operand_like auto& a,
                   operand_like auto& b, const Beta& beta, writable_operand auto& c) {
-    multiply(via, "gemm", a, b, c, plus_times{}, [&]<class C>(const C& old) {
-      const auto weight = convert<single_t<Beta>>(beta);
+    detail::multiply(via, "gemm", a, b, c, plus_times{}, [&]<class C>(const C& old) {
+      const auto weight = detail::convert<single_t<Beta>>(beta);
       return scaled_epilogue<Alpha, single_t<Beta>, C>{alpha, weight, !(weight == single_t<Beta>{}),
                                                        old};
     });
@@ -130,3 +137,5 @@ inline constexpr detail::front_door<detail::matmul_call> matmul;
 inline constexpr detail::front_door<detail::gemm_call> gemm;
 
 }  // namespace cb
+
+#include <cb/runtime/restore_macros.cuh>

@@ -1,35 +1,21 @@
-// Containers, hints for unified memory, and `release_scratch`.
+// Containers, hints for unified memory, `arena` and `release_scratch`.
 //
 //   thrust::universal_vector<float> x(n);
 //   cb::prefetch(x);                       // to the GPU in bulk, instead of a page at each fault
 //   cb::prefetch(x, cb::location::host);
 #pragma once
 
+#include <cb/runtime/hide_macros.cuh>
+
+#include <cb/memory/arena.cuh>
 #include <cb/memory/vectors.cuh>
 #include <cb/operand.cuh>
+#include <cb/operand/overlap.cuh>
 
 #include <cb/runtime/scratch.cuh>
 #include <cb/strategy.cuh>
 
 namespace CB_LOCAL cb {
-namespace detail {
-
-/// Calls `f(first, bytes)` for the stretch of memory that each of the operand's arrays lies in.
-template <node_like Node, class F>
-void for_each_stretch(const Node& node, F f) {
-  node.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
-    if constexpr (Leaf::in_memory) {
-      if (leaf.size() == 0) return;
-      index_t lowest = 0, highest = 0;
-      for (int axis = 0; axis < Leaf::rank; ++axis)
-        (leaf.stride(axis) < 0 ? lowest : highest) += (leaf.extent(axis) - 1) * leaf.stride(axis);
-      f(leaf.data() + lowest,
-        static_cast<std::size_t>(highest - lowest + 1) * sizeof(value_t<Leaf>));
-    }
-  });
-}
-
-}  // namespace detail
 
 /// Moves an operand's managed memory to the current device or to the host. Other memory stays where
 /// it is.
@@ -56,3 +42,5 @@ void advise(X&& x, advice hint, location where = location::device) {
 }
 
 }  // namespace cb
+
+#include <cb/runtime/restore_macros.cuh>

@@ -1,8 +1,12 @@
 // Operands say where values come from: views of memory, lazy expressions, and outputs.
 #pragma once
 
+#include <cb/runtime/hide_macros.cuh>
+
 #include <cb/operand/expression.cuh>
 #include <cb/operand/map.cuh>
 #include <cb/operand/output.cuh>
 #include <cb/operand/view.cuh>
 #include <cb/operand/windows.cuh>
+
+#include <cb/runtime/restore_macros.cuh>

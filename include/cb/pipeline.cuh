@@ -5,6 +5,8 @@
 //   float total = cb::pipelined_reduce(samples, cb::sum);
 #pragma once
 
+#include <cb/runtime/hide_macros.cuh>
+
 #include <cb/pipeline/crew.cuh>
 #include <cb/pipeline/lane.cuh>
 #include <cb/reduce.cuh>
@@ -23,10 +25,19 @@ namespace detail {
 
 template <host_array_like Array>
 auto host_view(const char* call, Array& array) {
-  const auto all = row_major(address(array.data()), coords<1>{static_cast<index_t>(array.size())});
+  const auto all =
+      detail::row_major(detail::address(array.data()),
+                        checked_shape(call, coords<1>{static_cast<index_t>(array.size())}));
   require(all.size() == 0 || kind_of(call, all.data()) != memory_kind::device, call, "these ",
           all.size(), " elements are in device memory, not the host's");
   return all;
+}
+
+/// Lanes don't wait for the default stream by themselves, as other calls with no stream do.
+inline void follow_default_stream(const char* call) {
+  const context ctx{.call = call, .stream = {}};
+  require_may_wait(ctx);
+  wait(ctx);
 }
 
 inline index_t chunk_for(const char* call, const pipeline_options& options, index_t total,
@@ -80,25 +91,26 @@ void pipelined_transform(const In& host_in, Out&& host_out, F f,
   using namespace detail;
   const char* const call = "pipelined_transform";
   const traced_call traced(call);
-  const auto in = as_input(host_view(call, host_in));
-  const auto out = host_view(call, host_out);
+  const auto in = detail::as_input(detail::host_view(call, host_in));
+  const auto out = detail::host_view(call, host_out);
   using from = value_t<decltype(in)>;
   using to = value_t<decltype(out)>;
   static_assert(out.writable, "cb::pipelined_transform: the output is const");
   require(in.size() == out.size(), call, "in has ", in.size(), " elements but out has ",
           out.size());
-  check_overlap(call, in_place::allowed, out, in);
+  detail::check_overlap(call, in_place::allowed, out, in);
 
   const index_t chunk = chunk_for(call, options, in.size(), greater(sizeof(from), sizeof(to)));
+  follow_default_stream(call);
   crew threads(in.size(), chunk);
-  threads.run(call, lanes_for(call, options, in, out), options, [&] {
+  threads.run(call, detail::lanes_for(call, options, in, out), options, [&] {
     const transfer_lane mine(call);
-    const ferry<const from> up(mine, in.data(), chunk);
-    const ferry<to> down(mine, out.data(), chunk);
+    ferry<const from> up(mine, in.data(), chunk);
+    ferry<to> down(mine, out.data(), chunk);
     threads.take_chunks([&](index_t first, index_t count) {
       up.upload(first, count);
       rung<algorithm::transform, tag::best>::run(
-          mine.ctx(), apply_lazily(storing<to, F>{f}, up.on_device(first, count)),
+          mine.ctx(), detail::apply_lazily(storing<to, F>{f}, up.on_device(first, count)),
           down.on_device(first, count));
       down.download(first, count);
     });
@@ -112,31 +124,35 @@ auto pipelined_reduce(const In& host_in, const Reducer& reducer,
   using namespace detail;
   const char* const call = "pipelined_reduce";
   const traced_call traced(call);
-  const auto in = as_input(host_view(call, host_in));
+  const auto in = detail::as_input(detail::host_view(call, host_in));
   using from = value_t<decltype(in)>;
   static_assert(reducer_like<Reducer, from>,
                 "cb::pipelined_reduce: the reducer isn't reducer_like for these elements");
   const index_t chunk = chunk_for(call, options, in.size(), sizeof(from));
-  if (in.size() == 0) return result_of_nothing<from>(call, reducer);
+  if (in.size() == 0) return detail::result_of_nothing<from>(call, reducer);
 
+  follow_default_stream(call);
   const transfer_lane last(call);
   const scratch<reducer_state_t<Reducer, from>> partials(last.ctx(), ceil_div(in.size(), chunk));
   wait(last.ctx());  // before other streams use it
   crew threads(in.size(), chunk);
-  threads.run(call, lanes_for(call, options, in), options, [&] {
+  threads.run(call, detail::lanes_for(call, options, in), options, [&] {
     const transfer_lane mine(call);
-    const ferry<const from> up(mine, in.data(), chunk);
+    ferry<const from> up(mine, in.data(), chunk);
     threads.take_chunks([&](index_t first, index_t count) {
       up.upload(first, count);
       rung<algorithm::reduce, tag::best>::run(
           mine.ctx(), up.on_device(first, count), chunk_reducer<Reducer>{reducer, first},
-          row_major(partials.data() + first / chunk, coords<1>{1}));
+          detail::row_major(partials.data() + first / chunk, coords<1>{1}));
       wait(mine.ctx());
     });
   });
-  return reduce_to_value(cb::on(last.ctx().stream), call,
-                         row_major(partials.data(), coords<1>{ceil_div(in.size(), chunk)}),
-                         resume(reducer));
+  return detail::reduce_to_value(
+      cb::on(last.ctx().stream), call,
+      detail::row_major(partials.data(), coords<1>{ceil_div(in.size(), chunk)}),
+      detail::resume(reducer));
 }
 
 }  // namespace cb
+
+#include <cb/runtime/restore_macros.cuh>

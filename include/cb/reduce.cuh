@@ -5,7 +5,10 @@
 //   cb::reduce_axis(cb::view(x, rows, cols), 1, row_means, cb::mean);
 #pragma once
 
+#include <cb/runtime/hide_macros.cuh>
+
 #include <cb/functor.cuh>
+#include <cb/functor/statistics.cuh>
 #include <cb/operand.cuh>
 #include <cb/operand/overlap.cuh>
 #include <cb/reduce/atomic.cuh>
@@ -53,14 +56,14 @@ reducer_result_t<Reducer, T> result_of_nothing(const char* call, const Reducer& 
 template <class Algorithm, class X, class Reducer, class Out>
 void reduce_to_output(const strategy_like auto& via, const char* call, const X& x,
                       const Reducer& reducer, const Out& out) {
-  check_overlap(call, in_place::forbidden, out, x);
-  perform(via, call, [&](const context& ctx) {
-    if (x.size() > 0) return run_rung<Algorithm>(via, ctx, x, reducer, out);
+  detail::check_overlap(call, in_place::forbidden, out, x);
+  detail::perform(via, call, [&](const context& ctx) {
+    if (x.size() > 0) return detail::run_rung<Algorithm>(via, ctx, x, reducer, out);
     if (out.size() == 0) return;
-    [[maybe_unused]] const auto nothing = result_of_nothing<value_t<X>>(call, reducer);
+    [[maybe_unused]] const auto nothing = detail::result_of_nothing<value_t<X>>(call, reducer);
     if constexpr (reduces_nothing<Reducer, value_t<X>>)
       rung<algorithm::transform, tag::best>::run(
-          ctx, repeated(convert<value_t<Out>>(nothing), out.shape()), out);
+          ctx, detail::repeated(detail::convert<value_t<Out>>(nothing), out.shape()), out);
   });
 }
 
@@ -69,19 +72,21 @@ reducer_result_t<Reducer, value_t<X>> reduce_to_value(const strategy_like auto& 
                                                       const char* call, const X& x,
                                                       const Reducer& reducer) {
   using result = reducer_result_t<Reducer, value_t<X>>;
-  return await_value<result>(via.make_context(call), [&](const context& ctx, result* place) {
-    if (x.size() == 0) {
-      ::new (place) result(result_of_nothing<value_t<X>>(call, reducer));
-    } else {
-      run_rung<algorithm::reduce>(via, ctx, x, reducer, row_major(place, coords<1>{1}));
-    }
-  });
+  return detail::await_value<result>(
+      via.make_context(call), [&](const context& ctx, result* place) {
+        if (x.size() == 0) {
+          ::new (place) result(detail::result_of_nothing<value_t<X>>(call, reducer));
+        } else {
+          detail::run_rung<algorithm::reduce>(via, ctx, x, reducer,
+                                              detail::row_major(place, coords<1>{1}));
+        }
+      });
 }
 
 struct reduce_call {
   template <operand_like X, reducer_of<X> Reducer>
   static auto run(const strategy_like auto& via, X& x, const Reducer& reducer) {
-    return reduce_to_value(via, "reduce", as_input(x), reducer);
+    return detail::reduce_to_value(via, "reduce", detail::as_input(x), reducer);
   }
 
   template <class Init, class Op>
@@ -96,10 +101,10 @@ struct reduce_into_call {
   static void run(const strategy_like auto& via, X& x, output_like auto& output,
                   const Reducer& reducer) {
     const char* const call = "reduce_into";
-    const auto out = as_output(output, coords<1>{1});
+    const auto out = detail::as_output(output, coords<1>{1});
     require(out.size() == 1, call, "out must have one element, but it is ", out.shape());
-    reduce_to_output<algorithm::reduce>(via, call, as_input(x), reducer,
-                                        out.through(whole(coords<1>{1})));
+    detail::reduce_to_output<algorithm::reduce>(via, call, detail::as_input(x), reducer,
+                                                out.through(whole(coords<1>{1})));
   }
 };
 
@@ -108,40 +113,43 @@ struct reduce_axis_call {
   static void run(const strategy_like auto& via, X& input, const std::integral auto& which,
                   output_like auto& output, const Reducer& reducer) {
     const char* const call = "reduce_axis";
-    const auto x = as_input(input);
+    const auto x = detail::as_input(input);
     constexpr int rank = x.rank;
     const int axis = checked_axis(call, which, rank);
     const auto kept = x.shape().with(axis, 1);
-    const auto given = as_output(output, kept);
+    const auto given = detail::as_output(output, kept);
     static_assert(
         given.rank == rank || given.rank == rank - 1,
         "cb::reduce_axis: out has the axes of x, with the reduced one dropped or kept as 1");
-    const auto out = with_rank<rank>(given, axis);
+    const auto out = detail::with_rank<rank>(given, axis);
     require(out.shape() == kept, call, "x is ", x.shape(), ", so out must be ", kept,
             ", with or without axis ", axis, ", but it is ", given.shape());
 
     const auto axis_last = [&](const auto& node) {
-      return with_rank<greater(rank, 2)>(move_axis(node, axis, rank - 1), 0);
+      return detail::with_rank<greater(rank, 2)>(detail::move_axis(node, axis, rank - 1), 0);
     };
-    reduce_to_output<algorithm::reduce_axis>(via, call, axis_last(x), reducer, axis_last(out));
+    detail::reduce_to_output<algorithm::reduce_axis>(via, call, axis_last(x), reducer,
+                                                     axis_last(out));
   }
 };
 
 struct widened_product {
   template <class A, class B>
   CB_HOST_DEVICE auto operator()(const A& a, const B& b) const {
-    return multiplies{}(convert<widened_t<A>>(a), convert<widened_t<B>>(b));
+    return multiplies{}(detail::convert<widened_beside_t<B, A>>(a),
+                        detail::convert<widened_beside_t<A, B>>(b));
   }
 };
 
 struct dot_call {
   static auto run(const strategy_like auto& via, operand_like auto& left,
                   operand_like auto& right) {
-    const auto x = as_input(left);
-    const auto y = as_input(right);
+    const auto x = detail::as_input(left);
+    const auto y = detail::as_input(right);
     static_assert(x.rank == y.rank, "cb::dot: x and y must have the same rank");
     require(x.shape() == y.shape(), "dot", "x is ", x.shape(), " but y is ", y.shape());
-    return reduce_to_value(via, "dot", apply_lazily(widened_product{}, x, y), sum_reducer{});
+    return detail::reduce_to_value(via, "dot", detail::apply_lazily(widened_product{}, x, y),
+                                   sum_reducer{});
   }
 };
 
@@ -173,7 +181,7 @@ struct named_reducer : Reducer {
 
   template <operand_like X>
   [[gnu::always_inline]] auto operator()(const strategy_like auto& via, X&& x) const {
-    return reduce_to_value(via, name, as_input(x), *this);
+    return detail::reduce_to_value(via, name, detail::as_input(x), *this);
   }
   template <operand_like X>
   [[gnu::always_inline]] auto operator()(X&& x) const {
@@ -194,10 +202,13 @@ inline constexpr detail::named_reducer<detail::operator_reducer<maximum>> max{{}
 inline constexpr detail::named_reducer<detail::position_reducer<false>> argmin{{}, "argmin"};
 inline constexpr detail::named_reducer<detail::position_reducer<true>> argmax{{}, "argmax"};
 
-/// Of integers, these are `double`. `variance` divides by n, and `sample_variance` by n - 1.
+/// Of integers, these are `double`. `variance` divides by n, and `sample_variance` by n - 1; both
+/// are real for complex elements.
 inline constexpr detail::named_reducer<detail::mean_reducer> mean{{}, "mean"};
 inline constexpr detail::named_reducer<detail::variance_reducer<0>> variance{{}, "variance"};
 inline constexpr detail::named_reducer<detail::variance_reducer<1>> sample_variance{
     {}, "sample_variance"};
 
 }  // namespace cb
+
+#include <cb/runtime/restore_macros.cuh>

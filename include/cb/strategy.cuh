@@ -1,6 +1,8 @@
 // Strategies say how a call is computed. `rung<Algorithm, Tag>` is where each one plugs in.
 #pragma once
 
+#include <cb/runtime/hide_macros.cuh>
+
 #include <cb/runtime/launch.cuh>
 #include <cb/runtime/scratch.cuh>
 
@@ -13,7 +15,8 @@ namespace cb {
 namespace kind {
 /// A kernel of cb's or yours. With no GPU it runs on the emulator.
 struct kernel {};
-/// A kernel that works at any block size, and so takes `.threads(n)`.
+/// A kernel that works at any block size, and so takes `.threads(n)`. `__launch_bounds__(1024)`
+/// keeps its registers few enough for the largest.
 struct textbook : kernel {};
 /// Code that is native to either back end.
 struct native {};
@@ -56,15 +59,26 @@ class strategy {
     return sized;
   }
 
+  /// The same strategy, with its scratch from `resource`, which must outlive the calls: anything
+  /// with `allocate(stream, bytes, alignment)` and `deallocate(stream, pointer, bytes, alignment)`.
+  template <detail::scratch_resource Resource>
+  [[nodiscard]] strategy scratch_from(Resource& resource) const {
+    strategy supplied = *this;
+    supplied.scratch_source_ = detail::resource_ref(resource);
+    return supplied;
+  }
+
   constexpr bool waits() const { return waits_; }
   context make_context(const char* call) const {
-    return {.call = call, .stream = stream_, .threads = threads_};
+    return {
+        .call = call, .stream = stream_, .threads = threads_, .scratch_source = scratch_source_};
   }
 
  private:
   stream_view stream_;
   bool waits_ = true;
   int threads_ = 0;
+  detail::resource_ref scratch_source_;
 };
 
 // clang-format off
@@ -175,7 +189,7 @@ void run_rung(const S& via, const context& ctx, const Args&... args) {
   using tag = typename S::tag;
   static_assert(has_rung<Algorithm, tag>,
                 "cb: this algorithm has no such strategy (via::cublas needs <cb/cublas.cuh>)");
-  ctx.supports(available(via), "via::", tag::name, " can't run on this device with this build");
+  ctx.supports(cb::available(via), "via::", tag::name, " can't run on this device with this build");
   if constexpr (has_rung<Algorithm, tag> && (on_gpu || !std::derived_from<tag, kind::gpu_only>))
     rung<Algorithm, tag>::run(ctx, args...);
 }
@@ -208,3 +222,5 @@ struct front_door {
 
 }  // namespace detail
 }  // namespace cb
+
+#include <cb/runtime/restore_macros.cuh>

@@ -4,6 +4,8 @@
 //   cb::transform(cb::via::grid_stride, x, y, z, cb::pipe(cb::multiplies{}, cb::absolute{}));
 #pragma once
 
+#include <cb/runtime/hide_macros.cuh>
+
 #include <cb/functor.cuh>
 #include <cb/operand.cuh>
 #include <cb/operand/overlap.cuh>
@@ -25,24 +27,27 @@ namespace detail {
 
 template <class In, class Out>
 void assign(const strategy_like auto& via, const char* call, const In& in, const Out& out) {
-  check_overlap(call, in_place::allowed, out, in);
-  perform(via, call, [&](const context& ctx) {
-    if (out.size() > 0) run_rung<algorithm::transform>(via, ctx, in, out);
+  detail::check_overlap(call, in_place::allowed, out, in);
+  detail::perform(via, call, [&](const context& ctx) {
+    if (out.size() > 0) detail::run_rung<algorithm::transform>(via, ctx, in, out);
   });
 }
 
 template <class F, output_like Out, node_like... Ins>
 void transform_nodes(const strategy_like auto& via, const char* call, const F& f, Out& output,
                      const Ins&... ins) {
-  const auto out = as_output(output, common_shape(call, ins...));
+  const auto out = detail::as_output(output, detail::common_shape(call, ins...));
   const storing<value_t<decltype(out)>, F> stored{f};
-  assign(via, call, apply_lazily(stored, broadcast(call, ins, out.shape())...), out);
+  detail::assign(via, call,
+                 detail::apply_lazily(stored, detail::broadcast(call, ins, out.shape())...), out);
 }
 
 template <output_like Out, node_like In>
 void copy_node(const strategy_like auto& via, const char* call, const In& in, Out& output) {
-  const auto out = as_output(output, in.shape());
-  assign(via, call, converted_for<decltype(out)>(broadcast(call, in, out.shape())), out);
+  const auto out = detail::as_output(output, in.shape());
+  detail::assign(via, call,
+                 detail::converted_for<decltype(out)>(detail::broadcast(call, in, out.shape())),
+                 out);
 }
 
 struct transform_call {
@@ -62,28 +67,29 @@ struct transform_call {
     static_assert(output_like<decltype(out)>,
                   "cb::transform: the output, which comes before the functor, isn't output_like");
     if constexpr (inputs && output_like<decltype(out)>)
-      transform_nodes(via, "transform", std::get<sizeof...(K) + 1>(args), out,
-                      as_broadcastable(std::get<K>(args))...);
+      detail::transform_nodes(via, "transform", std::get<sizeof...(K) + 1>(args), out,
+                              detail::as_broadcastable(std::get<K>(args))...);
   }
 };
 
 struct add_call {
   static void run(const strategy_like auto& via, operand_or_scalar auto& a,
                   operand_or_scalar auto& b, output_like auto& out) {
-    transform_nodes(via, "add", plus{}, out, as_broadcastable(a), as_broadcastable(b));
+    detail::transform_nodes(via, "add", plus{}, out, detail::as_broadcastable(a),
+                            detail::as_broadcastable(b));
   }
 };
 
 struct copy_call {
   static void run(const strategy_like auto& via, operand_like auto& in, output_like auto& out) {
-    copy_node(via, "copy", as_input(in), out);
+    detail::copy_node(via, "copy", detail::as_input(in), out);
   }
 };
 
 struct fill_call {
   template <output_like Out, class T>
   static void run(const strategy_like auto& via, Out& out, const T& value) {
-    copy_node(via, "fill", repeated(value, coords<1>{1}), out);
+    detail::copy_node(via, "fill", detail::repeated(value, coords<1>{1}), out);
   }
 };
 
@@ -95,11 +101,12 @@ struct for_each_index_call {
     const auto shape =
         checked_shape(call, coords<sizeof...(Extents)>{static_cast<index_t>(extents)...});
     if constexpr (std::same_as<typename S::tag, tag::naive>) {
-      perform(via, call, [&](const context& ctx) {
-        if (shape.product() > 0) one_thread_per_index(ctx, f, shape);
+      detail::perform(via, call, [&](const context& ctx) {
+        if (shape.product() > 0) detail::one_thread_per_index(ctx, f, shape);
       });
     } else {
-      assign(via, call, of_coordinates(for_its_effect<F>{f}, shape), as_output(discard, shape));
+      detail::assign(via, call, detail::of_coordinates(for_its_effect<F>{f}, shape),
+                     detail::as_output(discard, shape));
     }
   }
 };
@@ -125,3 +132,5 @@ inline constexpr detail::front_door<detail::fill_call> fill;
 inline constexpr detail::front_door<detail::for_each_index_call> for_each_index;
 
 }  // namespace cb
+
+#include <cb/runtime/restore_macros.cuh>

@@ -4,6 +4,8 @@
 //   cb::permute(cb::view(nchw, n, c, h, w), cb::view(nhwc, n, h, w, c), {0, 2, 3, 1});
 #pragma once
 
+#include <cb/runtime/hide_macros.cuh>
+
 #include <cb/transform.cuh>
 #include <cb/transpose/in_place.cuh>
 #include <cb/transpose/naive.cuh>
@@ -45,18 +47,19 @@ struct transpose_call {
   static void run(const strategy_like auto& via, operand_like auto& input,
                   output_like auto& output) {
     const char* const call = "transpose";
-    const auto in = as_input(input);
+    const auto in = detail::as_input(input);
     const auto turned = cb::transposed(in).shape();
-    const auto out = as_output(output, turned);
+    const auto out = detail::as_output(output, turned);
     static_assert(in.rank == out.rank && in.rank <= 3,
                   "cb::transpose: in and out must both have rank 2, or 3 for a batch");
     require(out.shape() == turned, call, "in is ", in.shape(), ", so out must be ", turned,
             ", but it is ", out.shape());
-    check_overlap(call, in_place::allowed, out, cb::transposed(in));
-    perform(via, call, [&](const context& ctx) {
+    detail::check_overlap(call, in_place::allowed, out, cb::transposed(in));
+    detail::perform(via, call, [&](const context& ctx) {
       if (out.size() > 0)
-        run_rung<algorithm::transpose>(via, ctx, as_batch(converted_for<decltype(out)>(in)),
-                                       as_batch(out));
+        detail::run_rung<algorithm::transpose>(
+            via, ctx, detail::as_batch(detail::converted_for<decltype(out)>(in)),
+            detail::as_batch(out));
     });
   }
 };
@@ -66,14 +69,15 @@ struct transpose_in_place_call {
     requires is_view<node_t<Square>>
   static void run(const strategy_like auto& via, Square& square) {
     const char* const call = "transpose_in_place";
-    const auto a = as_node(square);
+    const auto a = detail::as_node(square);
     static_assert(a.rank == 2 || a.rank == 3,
                   "cb::transpose_in_place: the operand must have rank 2, or 3 for a batch");
     require(a.shape() == cb::transposed(a).shape(), call, "a matrix of shape ", a.shape(),
             " isn't square");
-    check_overlap(call, in_place::allowed, a);
-    perform(via, call, [&](const context& ctx) {
-      if (a.size() > 0) run_rung<algorithm::transpose_in_place>(via, ctx, as_batch(a));
+    detail::check_overlap(call, in_place::allowed, a);
+    detail::perform(via, call, [&](const context& ctx) {
+      if (a.size() > 0)
+        detail::run_rung<algorithm::transpose_in_place>(via, ctx, detail::as_batch(a));
     });
   }
 };
@@ -84,12 +88,12 @@ struct permute_door {
                   const any_integer (&axes)[Rank]) const {
     const char* const call = "permute";
     static_assert(Rank == node_t<In>::rank, "cb::permute: a permutation names each axis once");
-    const auto in = checked_permutation(call, as_input(input), to_coords(axes));
-    const auto out = as_output(output, in.shape());
+    const auto in = detail::checked_permutation(call, detail::as_input(input), to_coords(axes));
+    const auto out = detail::as_output(output, in.shape());
     static_assert(out.rank == Rank, "cb::permute: in and out must have the same rank");
     require(out.shape() == in.shape(), call, "out must be ", in.shape(), ", but it is ",
             out.shape());
-    assign(via, call, converted_for<decltype(out)>(in), out);
+    detail::assign(via, call, detail::converted_for<decltype(out)>(in), out);
   }
 
   template <operand_like In, output_like Out, int Rank>
@@ -111,3 +115,5 @@ inline constexpr detail::front_door<detail::transpose_in_place_call> transpose_i
 inline constexpr detail::permute_door permute;
 
 }  // namespace cb
+
+#include <cb/runtime/restore_macros.cuh>

@@ -1,4 +1,5 @@
 #include <cb/cublas.cuh>
+#include <cb/memory.cuh>
 #include <cb/reduce.cuh>
 
 #include "../support/products.cuh"
@@ -156,5 +157,30 @@ TEST_CASE("tf32 rounds to nearest" * doctest::skip(lacks_tensor_cores())) {
   const problem p(384, 520, 1000, inputs::positive);  // truncation would show as a bias of 7e-4
   cb::matmul(cb::via::tf32, p.a, p.b, p.c);
   cb::matmul(cb::via::naive, p.a, p.b, p.other);
-  CHECK(p.errors().first < 5e-5);
+  const auto [of_tf32, of_naive] = p.errors();
+  CHECK(of_tf32 < 5e-5);
+  CHECK(of_naive < 2e-6);
+  CHECK(of_naive < of_tf32);
+}
+
+TEST_CASE("split_precision keeps to its scratch, even for thin factors" *
+          doctest::test_suite("large") * doctest::skip(lacks_tensor_cores())) {
+  constexpr index_t k = 4194304;
+  for (const index_t n : {1, 2, 9}) {
+    const mirrored<float, 2> a(dense(k, n), [] { return 1; });
+    mirrored<float, 2> c(dense(n, n));
+    cb::arena arena(1 << 30);
+    cb::matmul(cb::via::split_precision.scratch_from(arena), cb::transposed(a.device), a.device,
+               c.device);
+    CHECK(c.values() == std::vector<float>(n * n, k));
+    CHECK(arena.peak() <= 2 * k * n * sizeof(float) * 3 / 2 + (1 << 20));
+  }
+}
+
+TEST_CASE("with no room for split_precision, best multiplies by FMA") {
+  const problem p(1024, 1024, 1024, inputs::normal);
+  cb::arena empty(0);
+  cb::matmul(cb::via::best.scratch_from(empty), p.a, p.b, p.c);
+  cb::matmul(cb::via::naive, p.a, p.b, p.other);
+  CHECK(same(p.c, p.other));
 }

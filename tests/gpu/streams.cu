@@ -6,6 +6,7 @@
 #include <atomic>
 #include <fstream>
 #include <functional>
+#include <future>
 #include <thread>
 
 #include "../support/testing.cuh"
@@ -34,7 +35,11 @@ struct arrays {
 
 struct call {
   std::string name;
-  std::function<void(const arrays&, cudaStream_t)> enqueue;
+  std::function<void(const arrays&, cudaStream_t, cb::arena*)> start;
+
+  void enqueue(const arrays& a, cudaStream_t stream, cb::arena* arena = nullptr) const {
+    start(a, stream, arena);
+  }
 };
 
 /// Every algorithm with every strategy that only enqueues.
@@ -43,11 +48,13 @@ std::vector<call> all_calls() {
   const auto add = [&](const std::string& name, const auto& strategies, auto f) {
     for_each_runnable(strategies, [&](auto via) {
       if ((name == "reduce_into" && is_one_of(via, cb::via::thrust)) ||
-          is_one_of(via, cb::via::tensor_core))
+          (name == "matmul" && is_one_of(via, cb::via::tensor_core)))
         return;
-      calls.push_back({name + " via " + via.name, [=](const arrays& a, cudaStream_t stream) {
-                         f(via.on(stream), a.x.device, a.y.device, a.keys.device);
-                       }});
+      calls.push_back(
+          {name + " via " + via.name, [=](const arrays& a, cudaStream_t stream, cb::arena* arena) {
+             f((arena != nullptr ? via.scratch_from(*arena) : via).on(stream), a.x.device,
+               a.y.device, a.keys.device);
+           }});
     });
   };
   add("add", cb::transform_strategies,
@@ -71,10 +78,9 @@ std::vector<call> all_calls() {
   add("matmul", cb::matmul_strategies, [](auto via, auto x, auto y, auto /*keys*/) {
     cb::matmul(via, cb::view(x, 4, side * deep), cb::view(x, side * deep, 4), cb::view(y, 4, 4));
   });
-  add("f64 matmul", std::tuple{cb::via::best}, [](auto via, auto x, auto y, auto /*keys*/) {
+  add("f64 matmul", std::tuple{cb::via::tensor_core}, [](auto via, auto x, auto y, auto /*keys*/) {
     const auto wide = cb::map(cb::cast<double>{}, x);
-    if (cb::available(cb::via::tensor_core))
-      cb::matmul(cb::via::tensor_core.on(via.make_context("").stream), wide, wide, y);
+    cb::matmul(via, wide, wide, y);
   });
   return calls;
 }
@@ -106,8 +112,7 @@ std::size_t resident_host_bytes() {
 
 std::uint64_t pool_bytes(cudaMemPoolAttr which) {
   std::uint64_t bytes = 0;
-  cudaMemPoolGetAttribute(cb::detail::for_this_device<cb::detail::device_memory>("test").pool,
-                          which, &bytes);
+  cudaMemPoolGetAttribute(cb::detail::default_pool("test").handle(), which, &bytes);
   return bytes;
 }
 
@@ -141,6 +146,168 @@ TEST_CASE("a call that must wait refuses capture, and leaves it valid") {
         cb::unsupported_error);
     cb::add(cb::on(stream), a.x.device, a.x.device, a.y.device);
   }));
+}
+
+TEST_CASE(
+    "with an arena, a graph can be cloned, instantiated twice, nested, and a conditional's body") {
+  const cb::stream stream;
+  cb::arena arena(40 << 20);
+  for (const call& c : all_calls()) {
+    INFO(c.name);
+    const std::vector<float> expected = result_alone(c, 1);
+    arrays a;
+    const auto check_replay = [&](cudaGraph_t graph) {
+      cudaGraphExec_t replays[2] = {};
+      for (cudaGraphExec_t& replay : replays)
+        REQUIRE(cudaGraphInstantiate(&replay, graph) == cudaSuccess);
+      for (cudaGraphExec_t replay : replays) {
+        a.draw(1);
+        REQUIRE(cudaGraphLaunch(replay, stream) == cudaSuccess);
+        stream.synchronize();
+        CHECK(a.y.values() == expected);
+        cudaGraphExecDestroy(replay);
+      }
+      cudaGraphDestroy(graph);
+    };
+
+    cudaGraph_t graph = nullptr, clone = nullptr, parent = nullptr, conditional = nullptr;
+    cudaGraphNode_t node = nullptr;
+    REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
+    c.enqueue(a, stream, &arena);
+    REQUIRE(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
+    REQUIRE(cudaGraphClone(&clone, graph) == cudaSuccess);
+    cudaGraphCreate(&parent, 0);
+    REQUIRE(cudaGraphAddChildGraphNode(&node, parent, nullptr, 0, graph) == cudaSuccess);
+    for (cudaGraph_t each : {graph, clone, parent}) check_replay(each);
+
+    cudaGraphCreate(&conditional, 0);
+    cudaGraphNodeParams branch{};
+    branch.type = cudaGraphNodeTypeConditional;
+    branch.conditional.type = cudaGraphCondTypeIf;
+    branch.conditional.size = 1;
+    cudaGraphConditionalHandleCreate(&branch.conditional.handle, conditional, 1,
+                                     cudaGraphCondAssignDefault);
+
+#if CUDART_VERSION >= 13000
+    REQUIRE(cudaGraphAddNode(&node, conditional, nullptr, nullptr, 0, &branch) == cudaSuccess);
+#else
+    REQUIRE(cudaGraphAddNode(&node, conditional, nullptr, 0, &branch) == cudaSuccess);
+#endif
+    cudaGraph_t body = branch.conditional.phGraph_out[0];
+    REQUIRE(cudaStreamBeginCaptureToGraph(stream, body, nullptr, nullptr, 0,
+                                          cudaStreamCaptureModeGlobal) == cudaSuccess);
+    c.enqueue(a, stream, &arena);
+    REQUIRE(cudaStreamEndCapture(stream, &body) == cudaSuccess);
+    cudaGraphExec_t replay = nullptr;  // CUDA allows such a graph only one
+    REQUIRE(cudaGraphInstantiate(&replay, conditional) == cudaSuccess);
+    a.draw(1);
+    REQUIRE(cudaGraphLaunch(replay, stream) == cudaSuccess);
+    stream.synchronize();
+    CHECK(a.y.values() == expected);
+    cudaGraphExecDestroy(replay);
+    cudaGraphDestroy(conditional);
+  }
+}
+
+TEST_CASE(
+    "a call with no stream refuses to run on a capturing thread, and leaves the capture valid") {
+  const arrays a;
+  std::vector<float> host(100);
+  const auto check_on = [&](const auto& stream) {
+    cudaGraphExecDestroy(captured(stream, [&] {
+      CHECK_THROWS_AS(cb::sum(a.x.device), cb::unsupported_error);
+      CHECK_THROWS_AS(cb::add(a.x.device, a.x.device, a.y.device), cb::unsupported_error);
+      CHECK_THROWS_AS(cb::pipelined_reduce(host, cb::sum), cb::unsupported_error);
+      CHECK_THROWS_AS(cb::release_scratch(), cb::unsupported_error);
+    }));
+    CHECK_NOTHROW(cb::sum(a.x.device));
+  };
+  check_on(cb::stream());
+  cudaStream_t raw = nullptr;
+  cudaStreamCreate(&raw);
+  check_on(raw);
+  cudaStreamDestroy(raw);
+
+  // CUDA tells nobody of a capture on someone else's non-blocking stream, so there the call runs.
+  cudaStreamCreateWithFlags(&raw, cudaStreamNonBlocking);
+  cudaGraphExecDestroy(captured(raw, [&] { CHECK(cb::sum(cb::iota(4)) == 6); }));
+  cudaStreamDestroy(raw);
+}
+
+TEST_CASE("any call can be a new thread's first, and spares another thread's capture") {
+  const cb::stream capturing, other;
+  arrays a;
+  a.draw(1);
+  const float sum = cb::sum(a.x.device);
+  std::vector<float> host(100000, 1);
+  const auto on_new_thread = [](auto f) { CHECK_NOTHROW(std::async(std::launch::async, f).get()); };
+  cb::release_scratch();
+  cudaGraphExecDestroy(captured(capturing, [&] {
+    for (const call& c : all_calls()) {
+      INFO(c.name);
+      on_new_thread([&] {
+        c.enqueue(a, other);
+        other.synchronize();
+      });
+    }
+    on_new_thread([&] {
+      CHECK(cb::sum(a.x.device) == sum);
+      CHECK(cb::sum(cb::via::thrust.on(other), a.x.device) == sum);
+      CHECK(cb::pipelined_reduce(host, cb::sum) == 100000);
+      cb::add(a.x.device, a.x.device, a.y.device);
+      cb::event reached;
+      reached.record(other);
+      reached.synchronize();
+      const cb::arena arena(1000);
+    });
+  }));
+}
+
+TEST_CASE("release_scratch drops every cache, and a destroyed graph's memory" *
+          doctest::test_suite("large")) {
+  const cb::stream stream;
+  cudaGraphExec_t replay = captured(stream, [&] {
+    const cb::context ctx{.call = "test", .stream = stream};
+    cb::scratch<char>(ctx, 128 << 20).clear(ctx);
+  });
+  REQUIRE(cudaGraphLaunch(replay, stream) == cudaSuccess);
+  stream.synchronize();
+  cudaGraphExecDestroy(replay);
+  const std::vector<call> calls = all_calls();
+  std::vector<std::vector<float>> before;
+  for (const call& c : calls) before.push_back(result_alone(c, 1));
+
+  cb::release_scratch();
+  std::uint64_t of_graphs = 1;
+  cudaDeviceGetGraphMemAttribute(cb::detail::current_device("test"),
+                                 cudaGraphMemAttrReservedMemCurrent, &of_graphs);
+  CHECK(of_graphs == 0);
+  CHECK(cb::detail::for_this_device<cb::detail::cublas_handles>("test").idle.empty());
+  for (std::size_t i = 0; i < calls.size(); ++i) CHECK(result_alone(calls[i], 1) == before[i]);
+}
+
+TEST_CASE("with the GPU full, best still answers" * doctest::test_suite("large")) {
+  std::vector<call> calls = all_calls();
+  std::erase_if(calls, [](const call& c) { return !c.name.ends_with("best"); });
+  std::vector<std::vector<float>> before;
+  for (const call& c : calls) before.push_back(result_alone(c, 1));
+  arrays a;
+  a.draw(1);
+  const float sum = cb::sum(a.x.device);
+
+  cb::release_scratch();
+  std::vector<std::unique_ptr<void, decltype(&cudaFree)>> ballast;
+  for (std::size_t bytes = std::size_t{1} << 36; bytes >= 1 << 20; bytes /= 2)
+    for (void* data = nullptr; cudaMalloc(&data, bytes) == cudaSuccess;)
+      ballast.emplace_back(data, cudaFree);
+  CHECK_THROWS_AS(cb::scratch<char>({.call = "test", .stream = {}}, 1), cb::cuda_error);
+  CHECK(cb::sum(a.x.device) == sum);
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    INFO(calls[i].name);
+    a.draw(1);
+    calls[i].enqueue(a, nullptr);
+    CHECK(a.y.values() == before[i]);
+  }
 }
 
 TEST_CASE("eight host threads on eight streams share nothing") {
@@ -214,8 +381,8 @@ TEST_CASE("a reduction's scratch stays under 1% of its input plus 8 MiB" *
   cb::release_scratch();
   CHECK(pool_bytes(cudaMemPoolAttrReservedMemCurrent) == 0);
   std::uint64_t zero = 0;
-  cudaMemPoolSetAttribute(cb::detail::for_this_device<cb::detail::device_memory>("test").pool,
-                          cudaMemPoolAttrUsedMemHigh, &zero);
+  cudaMemPoolSetAttribute(cb::detail::default_pool("test").handle(), cudaMemPoolAttrUsedMemHigh,
+                          &zero);
   for (index_t width = 2; width < n; width *= 2) {
     for_each_runnable(cb::reduce_strategies, [&](auto via) {
       if (width == 2) cb::reduce_into(via, cb::view(x, n / width, width), cb::view(y, 1), cb::sum);

@@ -1,7 +1,11 @@
+#include <cb/kernel.cuh>
 #include <cb/matmul.cuh>
+#include <cb/memory.cuh>
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+
+#include <future>
 
 #include "../support/products.cuh"
 
@@ -27,6 +31,41 @@ void check_shapes(Multiply multiply, Finish... finish) {
     multiply(f.a.device, f.b.device, f.c.device);
     REQUIRE(f.holds_product(finish...));
   }
+}
+
+/// Stands for another host thread's kernel: it lets the next one start, and goes on reading zeros.
+__global__ void watch_zeros(const volatile unsigned* words, index_t count, int* changed) {
+  cb::detail::let_next_kernel_start();
+  for (const auto start = clock64(); clock64() - start < 4000000;)
+    for (const index_t i : cb::grid_stride(count))
+      if (words[i] != 0) *changed = 1;
+}
+
+/// Hands out memory that a kernel just ahead in the stream is still reading, as a pool may.
+struct memory_still_in_use {
+  cb::uninitialized_vector<unsigned> words{12 << 20};
+  mirrored<int> changed{0};
+  int requests = 0;
+
+  void* allocate(cudaStream_t stream, std::size_t bytes, std::size_t /*alignment*/) {
+    ++requests;
+    cudaMemsetAsync(words.data().get(), 0, bytes, stream);
+    cb::launch(cb::on(stream), {4, 256}, watch_zeros, words.data().get(), bytes / 4,
+               changed.device.data());
+    return words.data().get();
+  }
+  void deallocate(cudaStream_t /*stream*/, void* /*data*/, std::size_t /*bytes*/,
+                  std::size_t /*alignment*/) {}
+};
+
+/// Multiplies matrices of ones.
+bool counts_to_k(auto via, index_t m, index_t n, index_t k) {
+  const mirrored<__half, 2> a(dense(m, k), [one = __half(1)] { return one; }),
+      b(dense(k, n), [] { return 1; });
+  mirrored<float, 2> c(dense(m, n));
+  cb::matmul(via, a.device, b.device, c.device);
+  cudaDeviceSynchronize();
+  return c.values() == std::vector<float>(m * n, float(k));
 }
 
 }  // namespace
@@ -60,4 +99,44 @@ TEST_CASE("the rows beyond the last whole wave of tiles keep their indices" *
       die, {1, 128 * (cb::device_info().multiprocessors / 4 + 1), 1024, 768});
   cb::matmul(f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{}));
   CHECK(f.holds_product(stamp{}));
+}
+
+TEST_CASE("an overlapped kernel doesn't write while the one ahead of it runs" *
+          doctest::test_suite("large")) {
+  // On Hopper: one wave of tiles, then a remainder that is cut along k.
+  const cb::stream stream;
+  memory_still_in_use memory;
+  const index_t m = 128 * cb::device_info().multiprocessors + 64;
+  for (int trial = 0; trial < 2; ++trial)  // loading a kernel waits for the device
+    CHECK(counts_to_k(cb::on(stream).scratch_from(memory), m, 256, 4096));
+  CHECK(memory.changed.matches());
+  if (cb::detail::tensor_generation() == cb::detail::generation::hopper)
+    CHECK(memory.requests == 2);
+}
+
+TEST_CASE("a product can be a host thread's first call") {
+  const cb::stream stream;
+  const mirrored<__half, 2> a(dense(256, 256), [] { return 1; });
+  mirrored<float, 2> c(dense(256, 256));
+  const auto multiply = [&] { cb::matmul(cb::on(stream), a.device, a.device, c.device); };
+  multiply();
+  CHECK_NOTHROW(std::async(std::launch::async, multiply).get());
+  stream.synchronize();
+  CHECK(c.values().back() == 256);
+}
+
+TEST_CASE("best does without the scratch for a copy of a factor, or for parts of k") {
+  cb::arena empty(0);
+  CHECK(counts_to_k(cb::via::best.scratch_from(empty), 100, 101, 103));
+  CHECK(counts_to_k(cb::via::best.scratch_from(empty), 64, 64, 8192));
+}
+
+TEST_CASE("sums of i8 go past 32 bits" * doctest::test_suite("large")) {
+  constexpr index_t k = 400000;
+  const mirrored<std::int8_t, 2> a(dense(24, k), [] { return -128; });
+  mirrored<std::int64_t, 2> c(dense(24, 24));
+  for_each_runnable(std::tuple{cb::via::tensor_core}, [&](auto via) {
+    cb::matmul(via, a.device, cb::transposed(a.device), c.device);
+    CHECK(c.values() == std::vector<std::int64_t>(24 * 24, k * 128 * 128));
+  });
 }

@@ -115,7 +115,7 @@ class mirrored {
   /// Each element is `next()`.
   template <std::invocable Next>
   mirrored(const layout<Rank>& where, Next next) : mirrored(where) {
-    for_each_point(where.shape, [&](const auto& at) { host[at] = convert<T>(next()); });
+    for_each_point(where.shape, [&](const auto& at) { host[at] = cb::detail::convert<T>(next()); });
     upload();
   }
 
@@ -159,6 +159,16 @@ class mirrored {
 template <class... Extents>
 layout<sizeof...(Extents)> dense(Extents... extents) {
   return {{static_cast<index_t>(extents)...}};
+}
+
+/// Whether each matrix of a batch is row- or column-major, as BLAS needs.
+template <class T>
+bool suits_blas(const cb::tensor_view<T, 3>& x) {
+  const auto has_lines_along = [&](int fast, int slow) {
+    return (x.extent(fast) == 1 || x.stride(fast) == 1) &&
+           (x.extent(slow) == 1 || x.stride(slow) >= x.extent(fast));
+  };
+  return has_lines_along(2, 1) || has_lines_along(1, 2);
 }
 
 /// The GPU's half of `best`, which the emulator runs.

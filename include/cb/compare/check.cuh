@@ -25,14 +25,27 @@ inline constexpr int share_blocks = 1024, share_threads = on_gpu ? 256 : 1,
 template <class F>
 void for_each_share(const context& ctx, index_t n, const F& f) {
   if constexpr (on_gpu) {
-    enqueue(ctx, {share_blocks, share_threads}, in_shares, f, n);
+    detail::enqueue(ctx, {share_blocks, share_threads}, in_shares, f, n);
     wait(ctx);
   } else {
     const index_t length = ceil_div(n, shares);
-    parallel_for(shares, [&](index_t share) {
+    detail::parallel_for(shares, [&](index_t share) {
       f(share, stepping(share * length, lesser((share + 1) * length, n), 1));
     });
   }
+}
+
+/// Makes a NaN of any floating-point type, and for integers a pattern that no likely result has.
+template <class T>
+inline constexpr unsigned char poison_byte =
+    std::integral<T> ? (std::same_as<T, bool> ? 1 : 0xa5) : 0xff;
+
+template <class T>
+CB_HOST_DEVICE bool is_poison(const T& x) {
+  const auto* const bytes = reinterpret_cast<const unsigned char*>(&x);
+  for (std::size_t i = 0; i < sizeof(T); ++i)
+    if (bytes[i] != poison_byte<T>) return false;
+  return true;
 }
 
 struct relative_error {
@@ -41,10 +54,17 @@ struct relative_error {
   template <class A, class B>
   CB_HOST_DEVICE double operator()(const A& actual, const B& expected) const {
     if constexpr (std::floating_point<single_t<A>> || std::floating_point<single_t<B>>) {
-      const auto x = convert<double>(actual), y = convert<double>(expected);
+      const auto x = detail::convert<double>(actual), y = detail::convert<double>(expected);
+      if (detail::is_nan(x) || detail::is_nan(y)) return NAN;
       return x == y ? 0 : absolute{}(x - y) / greater(absolute{}(y), scale);
+    } else if constexpr (integer<A> && integer<B>) {
+      return detail::meeting<B>(actual) == detail::meeting<A>(expected) ? 0 : HUGE_VAL;
     } else {
-      return actual == expected ? 0 : HUGE_VAL;
+      // Under `-ffast-math`, a struct of poisoned floats may equal anything.
+      return actual == expected && (!std::same_as<A, B> ||
+                                    detail::is_poison(actual) == detail::is_poison(expected))
+                 ? 0
+                 : HUGE_VAL;
     }
   }
 };
@@ -65,19 +85,17 @@ template <class Out>
 struct spread_poison {
   flat<Out> out;
 
-  /// NaN, for any floating-point type; for integers, a pattern that no likely result has.
   __device__ void operator()(index_t /*share*/, stepping indices) const {
     using T = value_t<Out>;
     pack<T, 1> poison;
-    memset(static_cast<void*>(&poison),
-           std::integral<T> ? (std::same_as<T, bool> ? 1 : 0xa5) : 0xff, sizeof(T));
+    memset(static_cast<void*>(&poison), poison_byte<T>, sizeof(T));
     for (const index_t i : indices) out.store(i, poison[0]);
   }
 };
 
 template <node_like Out>
 void poison(const Out& out) {
-  for_each_share({.call = "race", .stream = {}}, out.size(), spread_poison<Out>{flat(out)});
+  detail::for_each_share({.call = "race", .stream = {}}, out.size(), spread_poison<Out>{flat(out)});
 }
 
 }  // namespace detail
@@ -88,9 +106,11 @@ template <operand_like Actual, operand_like Expected>
 double max_error(const Actual& actual, const Expected& expected, double scale = 1) {
   using namespace detail;
   const context ctx{.call = "max_error", .stream = {}};
-  auto errors = map_nodes(ctx.call, relative_error{scale}, as_input(actual), as_input(expected));
+  auto errors = detail::map_nodes(ctx.call, relative_error{scale}, detail::as_input(actual),
+                                  detail::as_input(expected));
   const scratch<double> on_device(ctx, shares);
-  for_each_share(ctx, errors.size(), find_worst<decltype(errors)>{flat(errors), on_device.data()});
+  detail::for_each_share(ctx, errors.size(),
+                         find_worst<decltype(errors)>{flat(errors), on_device.data()});
   std::vector<double> of_share(shares);
   copy_bytes(ctx, of_share.data(), on_device.data(), shares * sizeof(double));
   wait(ctx);

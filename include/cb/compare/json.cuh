@@ -3,10 +3,11 @@
 
 #include <cb/compare/json_value.cuh>
 #include <cb/compare/table.cuh>
+#include <cb/functor/number.cuh>
 
 #include <cmath>
 #include <istream>
-#include <iterator>
+#include <map>
 
 namespace cb {
 
@@ -36,7 +37,7 @@ inline std::string json_text(const std::string& value) {
 
 /// JSON has no NaN or infinity, so those go as strings.
 inline std::string json_text(double value) {
-  return std::isfinite(value) ? exact_text(value) : json_text(exact_text(value));
+  return is_finite(value) ? exact_text(value) : json_text(exact_text(value));
 }
 
 template <class T>
@@ -72,16 +73,18 @@ class json_fields {
  public:
   static constexpr const char* call = "read_json";
 
-  explicit json_fields(const json_value& value)
-      : members_(std::get_if<json_value::object>(&value.content)) {
-    require(members_ != nullptr, call, "this isn't a report: expected an object in braces");
+  explicit json_fields(const json_value& value) {
+    const auto* const object = std::get_if<json_value::object>(&value.content);
+    require(object != nullptr, call, "this isn't a report: expected an object in braces");
+    json_parser::for_each(call, *object, [&](std::string name, json_value member) {
+      require(members_.size() < most_fields, call, "an object has over ", most_fields, " fields");
+      members_.emplace(std::move(name), std::move(member));
+    });
   }
 
   const json_value* find(const char* name) const {
-    const auto key = std::ranges::find(members_->keys, name);
-    return key == members_->keys.end()
-               ? nullptr
-               : &members_->values[static_cast<std::size_t>(key - members_->keys.begin())];
+    const auto found = members_.find(name);
+    return found == members_.end() ? nullptr : &found->second;
   }
 
   template <class T>
@@ -94,8 +97,11 @@ class json_fields {
   }
 
   std::string text(const char* name) const { return get<std::string>(name, "a string"); }
-  const json_value::array& list(const char* name) const {
-    return get<json_value::array>(name, "a list");
+  /// Calls `f(fields)` for each object of a list.
+  template <class F>
+  void for_each_in(const char* name, F f) const {
+    json_parser::for_each(call, get<json_value::array>(name, "a list"),
+                          [&](const json_value& item) { f(json_fields(item)); });
   }
 
   double number(const char* name) const {
@@ -127,7 +133,9 @@ class json_fields {
   }
 
  private:
-  const json_value::object* members_;
+  static constexpr std::size_t most_fields = 1000;
+
+  std::map<std::string, json_value> members_;
 };
 
 inline contender_result read_contender(const json_fields& f) {
@@ -135,8 +143,8 @@ inline contender_result read_contender(const json_fields& f) {
                        f.text("note"),      f.number("error"),
                        f.number("seconds"), f.number("spread"),
                        f.count("samples"),  f.number("rate")};
-  require(row.status != outcome::timed || (row.rate > 0 && std::isfinite(row.rate)),
-          json_fields::call, row.name, " was timed, but its rate is ", exact_text(row.rate));
+  require(row.status != outcome::timed || (row.rate > 0 && is_finite(row.rate)), json_fields::call,
+          row.name, " was timed, but its rate is ", exact_text(row.rate));
   if (const json_value* const value = f.find("kernel")) {
     const json_fields k(*value);
     row.kernel = {k.count("blocks"), k.number("occupancy"),
@@ -174,28 +182,26 @@ inline void write_json(std::ostream& out, const report& all) {
 }
 
 /// Throws `argument_error` for anything but a whole report of this format version or an earlier
-/// one.
+/// one, of at most 64 MiB.
 inline report read_json(std::istream& in) {
   using namespace detail;
-  const json_value whole =
-      json_parser::parse(json_fields::call, {std::istreambuf_iterator<char>(in), {}});
-  const json_fields top(whole);
+  const std::string text = read_text(json_fields::call, in);
+  const json_fields top(json_parser::parse(json_fields::call, text));
   require(top.find("format") != nullptr && top.text("format") == "cb-compare", json_fields::call,
           R"(this isn't a report: its "format" isn't "cb-compare")");
   require(top.count("version") <= report_format_version, json_fields::call,
           "the report has format version ", top.count("version"), ", but this cb reads up to ",
           report_format_version);
   report all{top.text("device"), top.text("software"), top.number("peak_bytes_per_second")};
-  for (const json_value& item : top.list("races")) {
-    const json_fields f(item);
+  top.for_each_in("races", [&](const json_fields& f) {
     race_result race{{f.text("name"), f.text("type"), f.text("shape"), f.number("bytes"),
                       f.number("flops"), f.number("side_flops")},
                      f.text("baseline"),
                      {}};
-    for (const json_value& row : f.list("contenders"))
-      race.contenders.push_back(read_contender(json_fields(row)));
+    f.for_each_in("contenders",
+                  [&](const json_fields& row) { race.contenders.push_back(read_contender(row)); });
     all.races.push_back(std::move(race));
-  }
+  });
   return all;
 }
 

@@ -5,20 +5,28 @@
 
 #include <algorithm>
 #include <charconv>
+#include <istream>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
 namespace cb::detail {
 
+/// A list or an object stays as text until it is asked for. A tree of values would take fifty times
+/// the file's size.
 struct json_value {
-  using array = std::vector<json_value>;
+  struct array {
+    std::string_view text;
+  };
   struct object {
-    std::vector<std::string> keys;
-    array values;
+    std::string_view text;
   };
   std::variant<std::nullptr_t, bool, double, std::string, array, object> content;
 };
+
+inline constexpr std::size_t most_json_bytes = std::size_t{64} << 20;
+inline constexpr int deepest_json = 64;
 
 inline void append_utf8(std::string& text, unsigned code) {
   const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
@@ -33,7 +41,7 @@ inline unsigned join_surrogates(unsigned high, unsigned low) {
 }
 
 /// Drops a byte-order mark, and converts UTF-16, which is what Windows PowerShell's `>` writes.
-inline std::string as_utf8(const std::string& bytes) {
+inline std::string as_utf8(std::string bytes) {
   if (bytes.starts_with("\xef\xbb\xbf")) return bytes.substr(3);
   const bool marked = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
   if (bytes.size() < 2 || (!marked && bytes[0] != 0 && bytes[1] != 0)) return bytes;
@@ -51,18 +59,48 @@ inline std::string as_utf8(const std::string& bytes) {
   return text;
 }
 
+/// All that is left in the stream, as UTF-8.
+inline std::string read_text(const char* call, std::istream& in) {
+  require(in.rdbuf() != nullptr, call, "the stream can't be read");
+  std::string bytes;
+  try {
+    char chunk[1 << 14];
+    while (const std::streamsize count = in.rdbuf()->sgetn(chunk, sizeof(chunk))) {
+      require(bytes.size() + static_cast<std::size_t>(count) <= most_json_bytes, call,
+              "the file is over the limit of 64 MiB");
+      bytes.append(chunk, static_cast<std::size_t>(count));
+    }
+  } catch (const std::ios_base::failure& failure) {
+    throw argument_error(message(call, "the file can't be read: ", failure.code().message()));
+  }
+  return as_utf8(std::move(bytes));
+}
+
 class json_parser {
  public:
-  static json_value parse(const char* call, const std::string& bytes) {
-    json_parser parser(call, as_utf8(bytes));
+  /// Checks all of the text, which must outlive the result.
+  static json_value parse(const char* call, std::string_view text) {
+    json_parser parser(call, text);
     json_value whole = parser.value(0);
     parser.skip_space();
     parser.expect(parser.at_ == parser.text_.size(), "the end of the file");
     return whole;
   }
 
+  /// Calls `f(value)` for each item.
+  template <class F>
+  static void for_each(const char* call, json_value::array list, F f) {
+    json_parser(call, list.text.substr(1)).items(0, f);
+  }
+
+  /// Calls `f(name, value)` for each member.
+  template <class F>
+  static void for_each(const char* call, json_value::object fields, F f) {
+    json_parser(call, fields.text.substr(1)).members(0, f);
+  }
+
  private:
-  json_parser(const char* call, std::string text) : call_(call), text_(std::move(text)) {}
+  json_parser(const char* call, std::string_view text) : call_(call), text_(text) {}
 
   void expect(bool found, const char* what) const {
     if (found) return;
@@ -71,11 +109,15 @@ class json_parser {
     throw argument_error(message(call_, "line ", line, " isn't JSON: expected ", what));
   }
 
-  void skip_space() { at_ = std::min(text_.find_first_not_of(" \t\r\n", at_), text_.size()); }
+  void skip_space() {
+    const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+    while (at_ < text_.size() && is_space(text_[at_])) ++at_;
+  }
 
   bool take(std::string_view token) {
     skip_space();
-    if (!std::string_view(text_).substr(at_).starts_with(token)) return false;
+    if (at_ == text_.size() || text_[at_] != token[0] || !text_.substr(at_).starts_with(token))
+      return false;
     at_ += token.size();
     return true;
   }
@@ -88,26 +130,35 @@ class json_parser {
     expect(take(close), "a comma or a closing bracket");
   }
 
+  template <class F>
+  void items(int depth, F f) {
+    list_until("]", [&] { f(value(depth + 1)); });
+  }
+
+  template <class F>
+  void members(int depth, F f) {
+    list_until("}", [&] {
+      expect(take("\""), "a name in double quotes");
+      std::string name = rest_of_string();
+      expect(take(":"), "a colon");
+      f(std::move(name), value(depth + 1));
+    });
+  }
+
   json_value value(int depth) {
-    expect(depth < 64, "less nesting");
+    expect(depth < deepest_json, "fewer than 64 levels of nesting");
     if (take("null")) return {nullptr};
     if (take("true")) return {true};
     if (take("false")) return {false};
     if (take("\"")) return {rest_of_string()};
+    const std::size_t start = at_;
     if (take("[")) {
-      json_value::array items;
-      list_until("]", [&] { items.push_back(value(depth + 1)); });
-      return {std::move(items)};
+      items(depth, [](const json_value& /*item*/) {});
+      return {json_value::array{text_.substr(start, at_ - start)}};
     }
     if (take("{")) {
-      json_value::object members;
-      list_until("}", [&] {
-        expect(take("\""), "a name in double quotes");
-        members.keys.push_back(rest_of_string());
-        expect(take(":"), "a colon");
-        members.values.push_back(value(depth + 1));
-      });
-      return {std::move(members)};
+      members(depth, [](const std::string& /*name*/, const json_value& /*value*/) {});
+      return {json_value::object{text_.substr(start, at_ - start)}};
     }
     double number = 0;
     const auto [end, status] =
@@ -149,7 +200,7 @@ class json_parser {
   }
 
   const char* call_;
-  std::string text_;
+  std::string_view text_;
   std::size_t at_ = 0;
 };
 

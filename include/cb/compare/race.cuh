@@ -1,9 +1,9 @@
 // Checks several ways to do one job, then times them side by side.
 #pragma once
 
-#include <cb/compare/check.cuh>
 #include <cb/compare/inspect.cuh>
 #include <cb/compare/result.cuh>
+#include <cb/compare/snapshot.cuh>
 #include <cb/compare/stopwatch.cuh>
 #include <cb/strategy.cuh>
 
@@ -59,8 +59,8 @@ class race {
   /// A contender for each strategy, which does `call(via)`.
   template <strategy_like... Strategies, class Call>
   void add(const std::tuple<Strategies...>& strategies, Call call) {
-    for_each_strategy(strategies, [&](auto via) {
-      add(via.name, [=](stream_view stream) { call(via.on(stream)); }).emulated = emulated(via);
+    cb::for_each_strategy(strategies, [&](auto via) {
+      add(via.name, [=](stream_view stream) { call(via.on(stream)); }).emulated = cb::emulated(via);
     });
   }
 
@@ -70,13 +70,24 @@ class race {
     return *found;
   }
 
-  /// `output` is poisoned before each contender's first run, and compared with `expected` after it:
-  /// see `max_error`.
+  /// `output` is poisoned before each contender's first run. After it, `max_error` compares that
+  /// with what `expected` was when the run began. A contender that changes `expected` fails, unless
+  /// there is a `before_each` to undo that.
   template <detail::writable_operand Output, operand_like Expected>
   void expect(Output&& output, Expected&& expected, double tolerance = 0, double scale = 1) {
     const auto out = detail::as_node(std::forward<Output>(output));
     const auto right = detail::as_input(std::forward<Expected>(expected));
-    expect_error(out, [=] { return max_error(out, right, scale); }, tolerance);
+    poison_ = [=] { detail::poison(out); };
+    tolerance_ = tolerance;
+    judge_ = [=](const std::function<void()>& run, bool may_change_inputs) {
+      const detail::snapshot before(right);
+      run();
+      verdict found{.error = cb::max_error(out, before.values(), scale)};
+      found.changed_inputs = !may_change_inputs && is_within(found.error, tolerance) &&
+                             !is_within(cb::max_error(out, right, scale), tolerance);
+      if (found.changed_inputs || !is_within(found.error, tolerance)) before.restore();
+      return found;
+    };
   }
 
   /// The same, with `error()` as the judge.
@@ -88,7 +99,12 @@ class race {
 
   /// For a result that isn't in device memory.
   void expect_error(std::function<double()> error, double tolerance) {
-    error_ = std::move(error);
+    detail::require(error != nullptr, "race", "expect_error needs a function to call");
+    judge_ = [error = std::move(error)](const std::function<void()>& run,
+                                        bool /*may_change_inputs*/) {
+      run();
+      return verdict{.error = error()};
+    };
     tolerance_ = tolerance;
   }
 
@@ -102,7 +118,16 @@ class race {
 
  private:
   struct timing;
-
+  struct verdict {
+    double error = 0;
+    bool changed_inputs = false;
+  };
+  static bool is_within(double error, double tolerance) {
+    return !detail::is_nan(error) && error <= tolerance;
+  }
+  void reset() const {
+    if (reset_) reset_({});
+  }
   CB_LOCAL contender_result check(const contender& c) const;
   CB_LOCAL void time_in_turn(std::vector<timing>& timings) const;
 
@@ -110,8 +135,8 @@ class race {
   race_options options_;
   std::deque<contender> contenders_;
   std::function<void()> poison_ = [] {};
-  std::function<void(stream_view)> reset_ = [](stream_view) {};
-  std::function<double()> error_;
+  std::function<void(stream_view)> reset_;
+  std::function<verdict(const std::function<void()>& run, bool may_change_inputs)> judge_;
   double tolerance_ = 0;
 };
 
@@ -144,18 +169,30 @@ inline contender_result race::check(const contender& c) const {
   contender_result result{.name = c.name, .note = c.excuse, .target = c.target};
   if (!c.excuse.empty()) return result;
   try {
+    const auto run = [&] {
+      detail::forget_last_error();
+      c.run({});
+      detail::check_own_launches();
+      detail::wait({.call = "race", .stream = {}});
+    };
     if (c.yardstick_work == 0) poison_();
-    reset_({});
-    detail::forget_last_error();
-    c.run({});
-    detail::check_own_launches();
-    detail::wait({.call = "race", .stream = {}});
-    if (c.yardstick_work == 0) result.error = error_();
-    const bool right = result.error <= tolerance_;  // false for NaN
-    result.status = !right ? outcome::failed : c.emulated ? outcome::checked : outcome::timed;
-    if (!right)
+    reset();
+    verdict found{};
+    if (c.yardstick_work == 0) {
+      found = judge_(run, reset_ != nullptr);
+    } else {
+      run();
+    }
+    result.error = found.error;
+    if (found.changed_inputs) {
+      result.note = "it changed its input";
+    } else if (!is_within(found.error, tolerance_)) {
       result.note =
-          std::isnan(result.error) ? "a NaN, or an element left unwritten" : "a wrong result";
+          detail::is_nan(found.error) ? "a NaN, or an element left unwritten" : "a wrong result";
+    }
+    result.status = !result.note.empty() ? outcome::failed
+                    : c.emulated         ? outcome::checked
+                                         : outcome::timed;
   } catch (const unsupported_error& refusal) {
     result.note = refusal.what();
   } catch (const std::exception& failure) {
@@ -169,7 +206,7 @@ inline contender_result race::check(const contender& c) const {
 inline void race::time_in_turn(std::vector<timing>& timings) const {
   detail::stopwatch watch(options_.cold_cache);
   for (timing& t : timings) {  // a warm-up, which also shows how long the host takes to enqueue
-    reset_({});
+    reset();
     const auto start = detail::host_clock::now();
     t.who->run({});
     t.head_start = std::min(2 * detail::seconds_since(start) + 20e-6, 1e-3);
@@ -182,7 +219,7 @@ inline void race::time_in_turn(std::vector<timing>& timings) const {
     for (std::size_t turn = 0; turn < timings.size(); ++turn) {
       timing& t = timings[round % 2 == 0 ? turn : timings.size() - 1 - turn];
       if (t.is_spent(options_.seconds)) continue;
-      reset_({});
+      reset();
       t.add(options_.wall_clock ? watch.on_host(t.who->run)
                                 : watch.on_device(t.who->run, t.head_start));
     }
@@ -190,7 +227,7 @@ inline void race::time_in_turn(std::vector<timing>& timings) const {
 }
 
 inline race_result race::run(const std::vector<std::string>& baselines) const {
-  detail::require(error_ != nullptr, "race", job_.name,
+  detail::require(judge_ != nullptr, "race", job_.name,
                   " has nothing to check results against: call expect first");
   race_result result{job_, {}, {}};
   std::vector<timing> timings;

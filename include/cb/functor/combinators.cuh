@@ -13,7 +13,7 @@ struct piped {
 
   template <class... Args>
   CB_HOST_DEVICE result_t<Then, result_t<First, Args...>> operator()(const Args&... args) const {
-    return then(first(args...));
+    return detail::call_functor(then, detail::call_functor(first, args...));
   }
 };
 
@@ -24,7 +24,7 @@ struct bound_front {
 
   template <class... Args>
   CB_HOST_DEVICE result_t<F, Value, Args...> operator()(const Args&... args) const {
-    return f(value, args...);
+    return detail::call_functor(f, value, args...);
   }
 };
 
@@ -35,7 +35,7 @@ struct bound_back {
 
   template <class... Args>
   CB_HOST_DEVICE result_t<F, Args..., Value> operator()(const Args&... args) const {
-    return f(args..., value);
+    return detail::call_functor(f, args..., value);
   }
 };
 
@@ -46,7 +46,7 @@ struct commuting {
 
   template <class A, class B>
   CB_HOST_DEVICE result_t<Op, A, B> operator()(const A& a, const B& b) const {
-    return op(a, b);
+    return detail::call_functor(op, a, b);
   }
 };
 

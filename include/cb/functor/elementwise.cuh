@@ -57,13 +57,13 @@ struct extreme {
 
   template <class A, class B>
   CB_HOST_DEVICE common_t<A, B> operator()(const A& a, const B& b) const {
-    return pick(convert<common_t<A, B>>(a), convert<common_t<A, B>>(b));
+    return pick(detail::convert<common_t<A, B>>(a), detail::convert<common_t<A, B>>(b));
   }
 
  private:
   template <class T>
   CB_HOST_DEVICE static T pick(const T& a, const T& b) {
-    return (Greater ? a < b : b < a) || is_nan(b) ? b : a;
+    return detail::is_nan(b) || (!detail::is_nan(a) && (Greater ? a < b : b < a)) ? b : a;
   }
 
   CB_HOST_DEVICE static float pick(float a, float b) {
@@ -95,6 +95,8 @@ struct absolute {
     using std::abs;
     if constexpr (std::is_unsigned_v<T>) {
       return x;
+    } else if constexpr (std::same_as<T, detail::wide_integer>) {
+      return x.value < 0 ? -x : x;
     } else if constexpr (detail::float16<T>) {
       return T(abs(static_cast<float>(x)));
     } else {
@@ -110,7 +112,7 @@ template <class T, class F>
 CB_HOST_DEVICE auto as_real(const T& x, F f) {
   if constexpr (float16<T>) {
     return T(f(static_cast<float>(x)));
-  } else if constexpr (std::integral<T>) {
+  } else if constexpr (integer<T>) {
     return f(static_cast<double>(x));
   } else {
     return f(x);

@@ -94,26 +94,35 @@ template <class Init, class Op>
 struct fold_reducer {
   static constexpr bool ignores_index = true;
   template <class T>
-  using accumulator = result_t<Op, Init, widened_t<T>>;
+  using result = result_t<Op, Init, widened_beside_t<Init, T>>;
+
+  /// Integers that need a `wide_integer` to meet `init` stay in 64 bits until they do.
+  template <class T>
+  using accumulator = std::conditional_t<std::integral<T> && std::same_as<result<T>, wide_integer>,
+                                         widened_t<T>, result<T>>;
+
+  template <class State>
+  using finished = std::conditional_t<std::same_as<result_t<Op, Init, State>, wide_integer>,
+                                      wide_integer, State>;
 
   Init init;
   known_result_t<Op> op;
 
   template <class T>
   CB_HOST_DEVICE accumulator<T> lift(const T& x, index_t /*index*/) const {
-    return convert<accumulator<T>>(x);
+    return detail::convert<accumulator<T>>(x);
   }
   template <class State>
   CB_HOST_DEVICE State combine(const State& a, const State& b) const {
-    return convert<State>(op(a, b));
+    return detail::convert<State>(detail::call_functor(op, a, b));
   }
   template <class State>
-  CB_HOST_DEVICE State finish(const State& state) const {
-    return convert<State>(op(init, state));
+  CB_HOST_DEVICE finished<State> finish(const State& state) const {
+    return detail::convert<finished<State>>(detail::call_functor(op, init, state));
   }
   template <class T>
-  CB_HOST_DEVICE accumulator<T> empty() const {
-    return convert<accumulator<T>>(init);
+  CB_HOST_DEVICE result<T> empty() const {
+    return detail::convert<result<T>>(init);
   }
 };
 
@@ -165,7 +174,7 @@ struct joint_reducer {
   }
   template <class T>
     requires reduces_nothing<First, T> && reduces_nothing<Rest, T>
-  CB_HOST_DEVICE auto empty() const {
+  auto empty() const {  // only the host asks
     return prepend(first.template empty<T>(), rest.template empty<T>());
   }
 

@@ -1,4 +1,4 @@
-// What a functor returns, and whether it commutes.
+// How a functor is called, what it returns, and whether it commutes.
 #pragma once
 
 #include <cb/runtime/config.cuh>
@@ -37,6 +37,17 @@ using known_result_t = typename known_result<F>::type;
 template <class F, class... Args>
 using result_t = std::decay_t<decltype(cuda::std::declval<known_result_t<F>&>()(
     cuda::std::declval<const Args&>()...))>;
+
+/// `f(args...)`. Threads may share `f`, so if its `operator()` isn't const, a copy is called.
+template <class F, class... Args>
+CB_HOST_DEVICE constexpr auto call_functor(const F& f, const Args&... args) {
+  if constexpr (requires { f(args...); }) {
+    return f(args...);
+  } else {
+    F copy = f;
+    return copy(args...);
+  }
+}
 
 template <class Op>
 concept says_it_commutes = requires { requires Op::commutes; };

@@ -21,12 +21,7 @@ struct plus_times {
   }
   template <class A, class B>
   CB_HOST_DEVICE constexpr auto multiply(const A& a, const B& b) const {
-    if constexpr (detail::number<A> && detail::number<B>) {
-      using product = decltype(multiplies{}(a, b));
-      return detail::convert<product>(a) * detail::convert<product>(b);
-    } else {
-      return a * b;
-    }
+    return multiplies{}(a, b);
   }
   template <class T>
   CB_HOST_DEVICE constexpr T zero() const {
@@ -40,7 +35,9 @@ namespace detail {
 template <class T, bool Positive>
 CB_HOST_DEVICE constexpr T infinity() {
   using limits = cuda::std::numeric_limits<single_t<T>>;
-  if constexpr (limits::has_infinity) {
+  if constexpr (std::same_as<T, wide_integer>) {
+    return T(infinity<std::int64_t, Positive>());
+  } else if constexpr (limits::has_infinity) {
     return T(Positive ? limits::infinity() : -limits::infinity());
   } else {
     return Positive ? limits::max() : limits::lowest();
@@ -62,7 +59,7 @@ struct tropical {
     using T = common_t<A, B>;
     const bool absorbed =
         (std::integral<A> && a == zero<A>()) || (std::integral<B> && b == zero<B>());
-    return absorbed ? zero<T>() : static_cast<T>(convert<T>(a) + convert<T>(b));
+    return absorbed ? zero<T>() : static_cast<T>(detail::convert<T>(a) + detail::convert<T>(b));
   }
   template <class T>
   CB_HOST_DEVICE constexpr T zero() const {
@@ -78,15 +75,15 @@ struct custom_semiring {
 
   template <class T>
   CB_HOST_DEVICE T add(const T& a, const T& b) const {
-    return convert<T>(adder(a, b));
+    return detail::convert<T>(detail::call_functor(adder, a, b));
   }
   template <class A, class B>
   CB_HOST_DEVICE result_t<Multiply, A, B> multiply(const A& a, const B& b) const {
-    return multiplier(a, b);
+    return detail::call_functor(multiplier, a, b);
   }
   template <class T>
   CB_HOST_DEVICE T zero() const {
-    return convert<T>(nothing);
+    return detail::convert<T>(nothing);
   }
 };
 

@@ -26,7 +26,8 @@ namespace detail {
 
 template <class Count>
 void clear_counts(const context& ctx, const tensor_view<Count, 1>& counts) {
-  rung<algorithm::transform, tag::best>::run(ctx, repeated(Count{0}, counts.shape()), counts);
+  rung<algorithm::transform, tag::best>::run(ctx, detail::repeated(Count{0}, counts.shape()),
+                                             counts);
 }
 
 /// A scatter as a list of updates to the elements of `out`, by row-major position.

@@ -8,15 +8,17 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <class X, class Count, class BinOf>
-static __global__ void histogram_atomic(flat<X> x, tensor_view<Count, 1> counts, BinOf bin_of) {
+static __global__ void __launch_bounds__(max_block_threads)
+    histogram_atomic(flat<X> x, tensor_view<Count, 1> counts, BinOf bin_of) {
   for (const index_t i : grid_stride(x.size())) {
     const index_t bin = bin_of(x[i]);
-    if (bin >= 0) atomic_combine<cuda::thread_scope_device>(counts(bin), Count{1}, plus{});
+    if (bin >= 0) detail::atomic_combine<cuda::thread_scope_device>(counts(bin), Count{1}, plus{});
   }
 }
 
 template <class Updates, class T, class Combine>
-static __global__ void scatter_atomic(Updates all, tensor_view<T, 2> out, Combine combine_into) {
+static __global__ void __launch_bounds__(max_block_threads)
+    scatter_atomic(Updates all, tensor_view<T, 2> out, Combine combine_into) {
   for (const index_t i : grid_stride(all.size()))
     all.apply(i, [&](index_t row, index_t column, const T& value) {
       combine_into(out(row, column), value);
@@ -32,9 +34,9 @@ struct rung<algorithm::histogram, tag::atomic> {
                   const BinOf& bin_of) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
-    clear_counts(ctx, counts);
-    enqueue(ctx, {blocks_to_fill(x.size(), threads), threads}, histogram_atomic, flat(x), counts,
-            bin_of);
+    detail::clear_counts(ctx, counts);
+    detail::enqueue(ctx, {blocks_to_fill(x.size(), threads), threads}, histogram_atomic, flat(x),
+                    counts, bin_of);
   }
 };
 
@@ -49,9 +51,9 @@ struct rung<algorithm::scatter_reduce, tag::atomic> {
     const index_t contenders = scales_atomically<Op, T>
                                    ? values.size()
                                    : lesser(values.size(), greater(16 * out.size(), 1024));
-    with_updates(ctx, values, keys, out, op, [&](const auto& all, const auto& combine) {
-      enqueue(ctx, {blocks_to_fill(contenders, threads), threads}, scatter_atomic, all, out,
-              combine);
+    detail::with_updates(ctx, values, keys, out, op, [&](const auto& all, const auto& combine) {
+      detail::enqueue(ctx, {blocks_to_fill(contenders, threads), threads}, scatter_atomic, all, out,
+                      combine);
     });
   }
 };

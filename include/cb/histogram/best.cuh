@@ -4,6 +4,7 @@
 
 #include <cb/histogram/atomic.cuh>
 #include <cb/histogram/shared_atomic.cuh>
+#include <cb/histogram/wide_table.cuh>
 #include <cb/runtime/parallel.cuh>
 
 #include <vector>
@@ -27,12 +28,26 @@ struct rung<algorithm::scatter_reduce, detail::best_on_gpu> {
   template <class Values, class Keys, class T, class Op>
   static void run(const context& ctx, const Values& values, const Keys& keys,
                   const tensor_view<T, 2>& out, const Op& op) {
-    if (detail::word_sized<T> && detail::fits_shared<detail::private_bin<T>>(2 * out.size()) &&
-        values.size() >= 16 * out.size()) {
-      rung<algorithm::scatter_reduce, tag::shared_atomic>::run(ctx, values, keys, out, op);
-    } else {
-      rung<algorithm::scatter_reduce, tag::atomic>::run(ctx, values, keys, out, op);
-    }
+    using namespace detail;
+    const auto scatter = [&](const auto& terms, const auto& rows, const auto& table) {
+      if (privatising_pays(terms, table)) {
+        rung<algorithm::scatter_reduce, tag::shared_atomic>::run(ctx, terms, rows, table, op);
+      } else {
+        rung<algorithm::scatter_reduce, tag::atomic>::run(ctx, terms, rows, table, op);
+      }
+    };
+    // Each block's own bins make a run.
+    if (privatising_pays(values, out) &&
+        values.extent(0) <= longest_run * device_info().multiprocessors)
+      return scatter(values, keys, out);
+    detail::scatter_without_stalling<Op>(ctx, values, keys, out, scatter);
+  }
+
+ private:
+  template <class Values, class T>
+  static bool privatising_pays(const Values& values, const tensor_view<T, 2>& out) {
+    return detail::word_sized<T> && detail::fits_shared<detail::private_bin<T>>(2 * out.size()) &&
+           values.size() >= 16 * out.size();
   }
 };
 
@@ -46,12 +61,12 @@ struct rung<algorithm::histogram, detail::best_on_cpu> {
   static void run(const context& ctx, const X& x, const tensor_view<Count, 1>& counts,
                   const BinOf& bin_of) {
     using namespace detail;
-    clear_counts(ctx, counts);
+    detail::clear_counts(ctx, counts);
     const flat samples(x);
     const auto add = [&](index_t bin, Count n) {
-      atomic_combine<cuda::thread_scope_device>(counts(bin), n, plus{});
+      detail::atomic_combine<cuda::thread_scope_device>(counts(bin), n, plus{});
     };
-    parallel_chunks(x.size(), host_chunk, [&](index_t first, index_t last) {
+    detail::parallel_chunks(x.size(), host_chunk, [&](index_t first, index_t last) {
       std::vector<Count> own(
           counts.size() <= host_chunk / 4 ? static_cast<std::size_t>(counts.size()) : 0);
       for (index_t i = first; i < last; ++i) {
@@ -70,14 +85,19 @@ struct rung<algorithm::scatter_reduce, detail::best_on_cpu> {
   static void run(const context& ctx, const Values& values, const Keys& keys,
                   const tensor_view<T, 2>& out, const Op& op) {
     using namespace detail;
-    with_updates(ctx, values, keys, out, op, [&](const auto& all, const auto& combine_into) {
-      parallel_chunks(all.size(), host_chunk, [&](index_t first, index_t last) {
-        for (index_t i = first; i < last; ++i)
-          all.apply(i, [&](index_t row, index_t column, const T& value) {
-            combine_into(out(row, column), value);
+    const auto scatter = [&]<class Cell>(const auto& terms, const auto& rows,
+                                         const tensor_view<Cell, 2>& table) {
+      detail::with_updates(
+          ctx, terms, rows, table, op, [&](const auto& all, const auto& combine_into) {
+            detail::parallel_chunks(all.size(), host_chunk, [&](index_t first, index_t last) {
+              for (index_t i = first; i < last; ++i)
+                all.apply(i, [&](index_t row, index_t column, const Cell& value) {
+                  combine_into(table(row, column), value);
+                });
+            });
           });
-      });
-    });
+    };
+    detail::scatter_without_stalling<Op>(ctx, values, keys, out, scatter);
   }
 };
 

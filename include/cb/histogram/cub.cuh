@@ -23,12 +23,12 @@ struct rung<algorithm::histogram, tag::cub> {
                   const BinOf& bin_of) {
     using namespace detail;
     using counter_type = std::conditional_t<sizeof(Count) == 4, unsigned, unsigned long long>;
-    ctx.supports(counts.size() <= most_bins && is_row_major(counts), "via::cub takes at most ",
-                 most_bins, " contiguous bins, not ", counts.size(), " with stride ",
-                 counts.stride(0));
+    ctx.supports(counts.size() <= most_bins && detail::is_row_major(counts),
+                 "via::cub takes at most ", most_bins, " contiguous bins, not ", counts.size(),
+                 " with stride ", counts.stride(0));
     const int bins = static_cast<int>(counts.size());
-    const auto numbers = apply_lazily(storing<int, BinOf>{bin_of}, x).begin();
-    with_cub(ctx, [&](void* storage, std::size_t& bytes) {
+    const auto numbers = detail::apply_lazily(storing<int, BinOf>{bin_of}, x).begin();
+    detail::with_cub(ctx, [&](void* storage, std::size_t& bytes) {
       return cub::DeviceHistogram::HistogramEven(
           storage, bytes, numbers, reinterpret_cast<counter_type*>(counts.data()), bins + 1, 0,
           bins, x.size(), cudaStream_t{ctx.stream});

@@ -17,27 +17,33 @@ static __global__ void __launch_bounds__(max_block_threads)
   for (int bin = thread_x(); bin < bins; bin += threads_in_block()) own[bin] = 0;
   __syncthreads();
 
+  // A branch round each addition would cost more than to count outliers in bin 0, and take them
+  // out.
+  unsigned outliers = 0;
   const auto count = [&](const value_t<X>& sample) {
     const auto bin = static_cast<int>(bin_of(sample));
     // Not `atomic_ref`, which hides that the address is shared: knowing that, the hardware merges a
     // warp's increments of one bin, and skewed data costs no more than even.
-    if (bin >= 0) atomicAdd(own + bin, 1U);
+    atomicAdd(own + greater(bin, 0), 1U);
+    outliers += bin < 0 ? 1 : 0;
   };
   const index_t step = index_t{blockDim.x} * Width, tile = histogram_loads * step;
   index_t start = blockIdx.x * tile;
   for (; start + tile <= x.size(); start += gridDim.x * tile) {
-    const auto packs = make_pack<pack<value_t<X>, Width>, histogram_loads>([&](int k) {
+    const auto packs = detail::make_pack<pack<value_t<X>, Width>, histogram_loads>([&](int k) {
       return x.template load<Width>(start + k * step + index_t{thread_x()} * Width);
     });
     CB_UNROLL
     for (int e = 0; e < histogram_loads * Width; ++e) count(packs[e / Width][e % Width]);
   }
   for (const index_t i : stepping(start + thread_x(), x.size(), blockDim.x)) count(x[i]);
+  if (outliers > 0) atomicSub(own, outliers);
   __syncthreads();
 
   for (int bin = thread_x(); bin < bins; bin += threads_in_block())
     if (own[bin] != 0)
-      atomic_combine<cuda::thread_scope_device>(counts(bin), static_cast<Count>(own[bin]), plus{});
+      detail::atomic_combine<cuda::thread_scope_device>(counts(bin), static_cast<Count>(own[bin]),
+                                                        plus{});
 }
 
 /// A bin of a block's own. An operator has no identity to start it from, so the first value to come
@@ -49,8 +55,8 @@ struct private_bin {
 };
 
 template <class Updates, class T, class Combine>
-static __global__ void scatter_shared_atomic(Updates all, tensor_view<T, 2> out,
-                                             Combine combine_into) {
+static __global__ void __launch_bounds__(max_block_threads)
+    scatter_shared_atomic(Updates all, tensor_view<T, 2> out, Combine combine_into) {
   constexpr auto block = cuda::thread_scope_block;
   auto* const own = dynamic_shared<private_bin<T>>();
   const int bins = static_cast<int>(out.size()), columns = static_cast<int>(out.extent(1));
@@ -72,7 +78,7 @@ static __global__ void scatter_shared_atomic(Updates all, tensor_view<T, 2> out,
       });
     }
     __syncthreads();  // every bin that a thread found filled now has its value
-    if (pending != nullptr) atomic_combine<block>(pending->value, mine[0], combine_into.op);
+    if (pending != nullptr) detail::atomic_combine<block>(pending->value, mine[0], combine_into.op);
   }
   __syncthreads();
 
@@ -94,8 +100,8 @@ config privatised(const context& ctx, void (*kernel)(Params...), index_t bins, i
                " bins in shared memory");
   const std::size_t bytes = static_cast<std::size_t>(bins) * sizeof(Bin);
 
-  return {clamp(ceil_div(work, threads), 1, resident_blocks(kernel, threads, bytes)), threads,
-          bytes};
+  return {clamp(ceil_div(work, threads), 1, detail::resident_blocks(kernel, threads, bytes)),
+          threads, bytes};
 }
 
 }  // namespace detail
@@ -107,13 +113,14 @@ struct rung<algorithm::histogram, tag::shared_atomic> {
                   const BinOf& bin_of) {
     using namespace detail;
     constexpr int width = pack_width<X>;
-    const auto kernel = packable_flat<width>(x) ? histogram_shared_atomic<width, X, Count, BinOf>
-                                                : histogram_shared_atomic<1, X, Count, BinOf>;
-    config shape = privatised<unsigned>(ctx, kernel, counts.size(),
-                                        x.size() / (histogram_loads * width), ctx.threads_or(512));
+    const auto kernel = detail::packable_flat<width>(x)
+                            ? histogram_shared_atomic<width, X, Count, BinOf>
+                            : histogram_shared_atomic<1, X, Count, BinOf>;
+    config shape = detail::privatised<unsigned>(
+        ctx, kernel, counts.size(), x.size() / (histogram_loads * width), ctx.threads_or(512));
     shape.grid.x = greater(shape.grid.x, x.size() / INT32_MAX + 1);  // a block counts in 32 bits
-    clear_counts(ctx, counts);
-    enqueue(ctx, shape, kernel, flat(x), counts, bin_of);
+    detail::clear_counts(ctx, counts);
+    detail::enqueue(ctx, shape, kernel, flat(x), counts, bin_of);
   }
 };
 
@@ -125,14 +132,15 @@ struct rung<algorithm::scatter_reduce, tag::shared_atomic> {
     using namespace detail;
     ctx.supports(word_sized<T>, "via::shared_atomic takes aligned values of 4 or 8 bytes");
     if constexpr (word_sized<T>)
-      with_updates(ctx, values, keys, out, op,
-                   [&]<class Updates, class Combine>(const Updates& all, const Combine& combine) {
-                     const auto kernel = scatter_shared_atomic<Updates, T, Combine>;
-                     enqueue(ctx,
-                             privatised<private_bin<T>>(ctx, kernel, out.size(), values.size() / 16,
-                                                        ctx.threads_or(256)),
-                             kernel, all, out, combine);
-                   });
+      detail::with_updates(
+          ctx, values, keys, out, op,
+          [&]<class Updates, class Combine>(const Updates& all, const Combine& combine) {
+            const auto kernel = scatter_shared_atomic<Updates, T, Combine>;
+            detail::enqueue(ctx,
+                            detail::privatised<private_bin<T>>(
+                                ctx, kernel, out.size(), values.size() / 16, ctx.threads_or(256)),
+                            kernel, all, out, combine);
+          });
   }
 };
 

@@ -22,7 +22,7 @@ template <class A, class B, class Semiring, class Output>
 struct product {
   using a_element = value_t<A>;
   using b_element = value_t<B>;
-  using math_type = arithmetic<Semiring, a_element, b_element>;
+  using math_type = arithmetic_for<Semiring, a_element, b_element, typename Output::stored>;
   using accumulator = typename math_type::accumulator;
 
   /// Whether this is an ordinary product of two matrices of T.
@@ -38,10 +38,17 @@ struct product {
   CB_HOST_DEVICE index_t k() const { return a.extent(2); }
 
   CB_HOST_DEVICE accumulator dot(index_t batch, index_t i, index_t j) const {
-    accumulator sum = math.zero();
-    for (index_t l = 0; l < k(); ++l)
-      sum = math.step(sum, math.prepare(a(batch, i, l)), math.prepare(b(batch, l, j)));
-    return math.settle(sum);
+    const auto run = [&](index_t first, index_t last) {
+      accumulator sum = math.zero();
+      for (index_t l = first; l < last; ++l)
+        sum = math.step(sum, math.prepare(a(batch, i, l)), math.prepare(b(batch, l, j)));
+      return sum;
+    };
+    if (k() <= longest_run) return math.settle(run(0, k()));
+    accumulator total = math.zero();
+    for (index_t first = 0; first < k(); first += longest_run)
+      total = math.semiring.add(total, run(first, lesser(first + longest_run, k())));
+    return math.settle(total);
   }
 };
 
@@ -59,7 +66,7 @@ struct oriented {
 
  private:
   static bool k_is_faster(const Node& x) {
-    const auto order = memory_order(x);
+    const auto order = detail::memory_order(x);
     const auto place = [&](int axis) { return std::find(order.values, order.values + 3, axis); };
     return x.extent(1) == 1 || (x.extent(2) > 1 && place(2) > place(1));
   }

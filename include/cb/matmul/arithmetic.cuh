@@ -4,6 +4,8 @@
 
 #include <cb/functor/semiring.cuh>
 
+#include <limits>
+
 namespace cb::detail {
 
 template <class Semiring>
@@ -16,24 +18,61 @@ using factor_t =
                        std::int32_t, single_t<T>>;
 
 template <class Semiring, class A, class B>
+using term_t = std::decay_t<decltype(cuda::std::declval<const Semiring&>().multiply(
+    cuda::std::declval<const factor_t<Semiring, A>&>(),
+    cuda::std::declval<const factor_t<Semiring, B>&>()))>;
+
+/// Whether the semiring's terms are products, which may need more bits than their factors have.
+template <class Semiring>
+inline constexpr bool multiplies_factors = std::same_as<Semiring, plus_times>;
+template <class Add, class Zero>
+inline constexpr bool multiplies_factors<custom_semiring<Add, multiplies, Zero>> = true;
+
+template <class Semiring, class T>
+concept adds = requires(const Semiring& s, const T& x) {
+  { s.add(x, x) } -> std::same_as<T>;
+};
+
+/// Whether `Stored` holds sums that would overflow a `Term`. They are then carried in 64 bits.
+template <class Semiring, class Term, class Stored>
+concept needs_wide_sums =
+    !keeps_narrow_integers<Semiring> && std::integral<Term> && !std::same_as<Term, bool> &&
+    sizeof(Term) < 8 &&
+    ((std::integral<Stored> &&
+      std::numeric_limits<Stored>::digits > std::numeric_limits<Term>::digits) ||
+     (std::floating_point<single_t<Stored>> && multiplies_factors<Semiring>)) &&
+    adds<Semiring, widened_t<Term>>;
+
+template <class Semiring, class A, class B, bool WideSums>
 struct arithmetic {
   using left = factor_t<Semiring, A>;
   using right = factor_t<Semiring, B>;
-  using accumulator = std::decay_t<decltype(cuda::std::declval<const Semiring&>().multiply(
-      cuda::std::declval<const left&>(), cuda::std::declval<const right&>()))>;
+  using accumulator =
+      std::conditional_t<WideSums, widened_t<term_t<Semiring, A, B>>, term_t<Semiring, A, B>>;
 
   Semiring semiring;
 
   template <class T>
   CB_HOST_DEVICE static factor_t<Semiring, T> prepare(const T& x) {
-    return convert<factor_t<Semiring, T>>(x);
+    return detail::convert<factor_t<Semiring, T>>(x);
   }
   CB_HOST_DEVICE accumulator zero() const { return semiring.template zero<accumulator>(); }
+  CB_HOST_DEVICE accumulator term(const left& a, const right& b) const {
+    if constexpr (WideSums && multiplies_factors<Semiring>) {
+      return semiring.multiply(detail::convert<accumulator>(a), detail::convert<accumulator>(b));
+    } else {
+      return accumulator(semiring.multiply(a, b));
+    }
+  }
   CB_HOST_DEVICE accumulator step(const accumulator& sum, const left& a, const right& b) const {
-    return semiring.add(sum, accumulator(semiring.multiply(a, b)));
+    return semiring.add(sum, term(a, b));
   }
   CB_HOST_DEVICE static accumulator settle(const accumulator& sum) { return sum; }
 };
+
+template <class Semiring, class A, class B, class Stored>
+using arithmetic_for =
+    arithmetic<Semiring, A, B, needs_wide_sums<Semiring, term_t<Semiring, A, B>, Stored>>;
 
 template <class Semiring>
 concept tropical_semiring = std::same_as<Semiring, min_plus> || std::same_as<Semiring, max_plus>;
@@ -43,7 +82,7 @@ concept tropical_semiring = std::same_as<Semiring, min_plus> || std::same_as<Sem
 /// Finite lengths stay under an eighth of it, so any total beyond a quarter had an infinity in it.
 template <tropical_semiring Semiring, std::signed_integral T>
   requires(sizeof(T) >= 4)
-struct arithmetic<Semiring, T, T> {
+struct arithmetic<Semiring, T, T, false> {
   using left = T;
   using right = T;
   using accumulator = T;
@@ -53,7 +92,8 @@ struct arithmetic<Semiring, T, T> {
 
   CB_HOST_DEVICE static T prepare(T x) { return x == infinite ? infinite / 2 : x; }
   CB_HOST_DEVICE static T zero() { return infinite; }
-  CB_HOST_DEVICE T step(T sum, T a, T b) const { return semiring.add(sum, a + b); }
+  CB_HOST_DEVICE static T term(T a, T b) { return a + b; }
+  CB_HOST_DEVICE T step(T sum, T a, T b) const { return semiring.add(sum, term(a, b)); }
   CB_HOST_DEVICE static T settle(T sum) {
     return (infinite > 0 ? sum > infinite / 4 : sum < infinite / 4) ? infinite : sum;
   }

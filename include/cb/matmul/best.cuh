@@ -1,4 +1,5 @@
-// `best` on the GPU picks by type, shape and what this build can run.
+// `best` on the GPU picks by type, shape and what this build can run. If a kernel's scratch can't
+// be had, it steps down the ladder.
 #pragma once
 
 #include <cb/matmul/naive.cuh>
@@ -24,24 +25,30 @@ struct rung<algorithm::matmul, detail::best_on_gpu> {
   template <class Product>
   static void run(const context& ctx, const Product& p) {
     using namespace detail;
-    const auto use = [&]<class Tag>(strategy<Tag> /*via*/) {
-      rung<algorithm::matmul, Tag>::run(ctx, p);
+    const auto served_by = [&]<class Tag>(strategy<Tag> /*via*/, const Product& piece) {
+      return detail::had_scratch([&] { rung<algorithm::matmul, Tag>::run(ctx, piece); });
     };
-    const product_size size = size_of(p);
+    using naive = rung<algorithm::matmul, tag::naive>;
+    const product_size size = detail::size_of(p);
     const bool tiny = size.m * size.n <= 256 && size.k <= 64;  // would leave any tile nearly empty
-    if (tiny || !fits_register_tiles<typename Product::math_type>) return use(via::naive);
+    if (tiny || !fits_register_tiles<typename Product::math_type>) return naive::run(ctx, p);
 #if CB_CUDA
-    if constexpr (tensor_core_product<Product>) {
-      if (available(via::tensor_core) && has_short_axes(p) && size.k >= 16)
-        return use(via::tensor_core);
-    } else if constexpr (float_product<Product>) {
+    if constexpr (float_product<Product>) {
       // Only `wgmma` is six times as fast as FMA.
-      if (splitting_pays(size) && size.k <= index_t{1} << 20 && has_short_axes(p) &&
-          tensor_generation() == generation::hopper)
-        return use(via::split_precision);
+      if (splitting_pays(size) && size.k <= index_t{1} << 20 && detail::has_short_axes(p) &&
+          tensor_generation() == generation::hopper && served_by(via::split_precision, p))
+        return;
     }
 #endif
-    use(via::register_tiled);
+    // Piece by piece, so that none is written twice: an epilogue may read the output.
+    detail::with_room_for_parts(p, [&](const Product& piece) {
+      if constexpr (on_gpu && tensor_core_product<Product>) {
+        if (available(via::tensor_core) && detail::has_short_axes(piece) && size.k >= 16 &&
+            served_by(via::tensor_core, piece))
+          return;
+      }
+      if (!served_by(via::register_tiled, piece)) naive::run(ctx, piece);
+    });
   }
 };
 

@@ -28,26 +28,26 @@ std::optional<std::pair<Sum, Sum>> blas_weights(const no_epilogue& /*none*/) {
 template <class Sum, number Alpha, number Beta, class C>
   requires(std::floating_point<Sum> || (std::integral<Alpha> && std::integral<Beta>))
 std::optional<std::pair<Sum, Sum>> blas_weights(const scaled_epilogue<Alpha, Beta, C>& e) {
-  return std::pair(convert<Sum>(e.alpha), convert<Sum>(e.beta));
+  return std::pair(detail::convert<Sum>(e.alpha), detail::convert<Sum>(e.beta));
 }
 
 template <class Product>
 void multiply_with_cublas(const context& ctx, const Product& p, cublasComputeType_t compute) {
   using sum = typename Product::accumulator;
-  const auto weights = blas_weights<sum>(p.out.epilogue);
+  const auto weights = detail::blas_weights<sum>(p.out.epilogue);
   ctx.supports(weights.has_value(), "via::cublas takes no epilogue");
   const auto [alpha, beta] = weights.value_or(std::pair<sum, sum>{});
   constexpr cudaDataType in = blas_type<typename Product::a_element>(),
                          out = blas_type<value_t<decltype(p.out.c)>>();
 
   // For a row-major c, cuBLAS computes its transpose, from b's and a's.
-  const blas_layout c = blas_layout_of(ctx, p.out.c);
+  const blas_layout c = detail::blas_layout_of(ctx, p.out.c);
   const auto first = c.row_major ? p.b : p.a, second = c.row_major ? p.a : p.b;
-  const blas_layout x = blas_layout_of(ctx, first), y = blas_layout_of(ctx, second);
+  const blas_layout x = detail::blas_layout_of(ctx, first), y = detail::blas_layout_of(ctx, second);
   const index_t rows = c.row_major ? p.out.n() : p.out.m(),
                 columns = c.row_major ? p.out.m() : p.out.n();
   const auto op_x = x.to_read_as(c.row_major), op_y = y.to_read_as(c.row_major);
-  with_cublas(ctx, [&, alpha = alpha, beta = beta](cublasHandle_t handle) {
+  detail::with_cublas(ctx, [&, alpha = alpha, beta = beta](cublasHandle_t handle) {
     if (p.out.batches() == 1)
       return cublasGemmEx_64(handle, op_x, op_y, rows, columns, p.k(), &alpha, first.data(), in,
                              x.ld, second.data(), in, y.ld, &beta, p.out.c.data(), out, c.ld,
@@ -77,10 +77,10 @@ struct rung<algorithm::matmul, tag::cublas> {
                  "via::cublas takes ordinary products of views of one type: float, double, a "
                  "16-bit float or int8_t");
     if constexpr (supported)
-      multiply_with_cublas(ctx, p,
-                           std::same_as<sum, float>    ? CUBLAS_COMPUTE_32F
-                           : std::same_as<sum, double> ? CUBLAS_COMPUTE_64F
-                                                       : CUBLAS_COMPUTE_32I);
+      detail::multiply_with_cublas(ctx, p,
+                                   std::same_as<sum, float>    ? CUBLAS_COMPUTE_32F
+                                   : std::same_as<sum, double> ? CUBLAS_COMPUTE_64F
+                                                               : CUBLAS_COMPUTE_32I);
   }
 };
 

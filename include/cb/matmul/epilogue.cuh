@@ -28,9 +28,9 @@ struct indexed_epilogue {
   template <class Sum>
   CB_HOST_DEVICE Stored operator()(const Sum& sum, index_t batch, index_t i, index_t j) const {
     if constexpr (Batched) {
-      return convert<Stored>(f(sum, batch, i, j));
+      return detail::convert<Stored>(detail::call_functor(f, sum, batch, i, j));
     } else {
-      return convert<Stored>(f(sum, i, j));
+      return detail::convert<Stored>(detail::call_functor(f, sum, i, j));
     }
   }
 };
@@ -47,15 +47,18 @@ struct scaled_epilogue {
   CB_HOST_DEVICE auto operator()(const Sum& sum, index_t batch, index_t i, index_t j) const {
     const auto scaled = multiplies{}(alpha, sum);
     const auto with_c = [&] {
-      return plus{}(scaled, multiplies{}(beta, convert<single_t<value_t<C>>>(c(batch, i, j))));
+      return plus{}(scaled,
+                    multiplies{}(beta, detail::convert<single_t<value_t<C>>>(c(batch, i, j))));
     };
-    return reads_c ? with_c() : convert<decltype(with_c())>(scaled);
+    return reads_c ? with_c() : detail::convert<decltype(with_c())>(scaled);
   }
 };
 
-/// The output of a product, of rank 3, with its epilogue.
-template <class C, class Epilogue>
+/// The output of a product, of rank 3, with its epilogue. That gets an `Accumulator`, even from a
+/// kernel whose sums are short enough for a narrower type.
+template <class Accumulator, class C, class Epilogue>
 struct product_output {
+  using accumulator = Accumulator;
   using stored = value_t<C>;
   static constexpr bool is_mere_conversion = std::same_as<Epilogue, no_epilogue> && number<stored>;
 
@@ -67,13 +70,11 @@ struct product_output {
   CB_HOST_DEVICE index_t m() const { return c.extent(1); }
   CB_HOST_DEVICE index_t n() const { return c.extent(2); }
 
-  template <class Sum>
-  CB_HOST_DEVICE stored finish(const Sum& sum, index_t batch, index_t i, index_t j) const {
-    return convert<stored>(epilogue(sum, origin[0] + batch, origin[1] + i, origin[2] + j));
+  CB_HOST_DEVICE stored finish(const Accumulator& sum, index_t batch, index_t i, index_t j) const {
+    return detail::convert<stored>(epilogue(sum, origin[0] + batch, origin[1] + i, origin[2] + j));
   }
 
-  template <class Sum>
-  CB_HOST_DEVICE void store(const Sum& sum, index_t batch, index_t i, index_t j) const {
+  CB_HOST_DEVICE void store(const Accumulator& sum, index_t batch, index_t i, index_t j) const {
     c.store(coords<3>{batch, i, j}, finish(sum, batch, i, j));
   }
 
@@ -82,7 +83,7 @@ struct product_output {
   CB_HOST_DEVICE void store_whole(const pack<Sum, N>& sums, index_t batch, index_t i,
                                   index_t j) const {
     c.store(coords<3>{batch, i, j},
-            make_pack<stored, N>([&](int e) { return finish(sums[e], batch, i, j + e); }));
+            detail::make_pack<stored, N>([&](int e) { return finish(sums[e], batch, i, j + e); }));
   }
 
   /// Stores those of the N that `c` has.

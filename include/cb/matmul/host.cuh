@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cb/matmul/algorithm.cuh>
+#include <cb/reduce/host.cuh>
 #include <cb/runtime/parallel.cuh>
 
 #include <vector>
@@ -19,6 +20,7 @@ class host_tile {
   using column_of_a = pack<typename math::left, patch_rows>;
   using row_of_b = pack<typename math::right, patch_columns>;
   using patch = pack<typename math::accumulator, patch_rows * patch_columns>;
+  using patches = std::vector<patch>;  // column by column
 
  public:
   static constexpr index_t side = 128, depth = 256;
@@ -29,33 +31,41 @@ class host_tile {
         top_(top),
         left_(left),
         down_(ceil_div(lesser(p.out.m() - top, side), patch_rows)),
-        across_(ceil_div(lesser(p.out.n() - left, side), patch_columns)),
-        sums_(static_cast<std::size_t>(down_ * across_),
-              make_pack<typename math::accumulator, patch::size>(
-                  [&](int) { return p.math.zero(); })) {}
+        across_(ceil_div(lesser(p.out.n() - left, side), patch_columns)) {}
 
+  /// The panels' sums are added as a tree, since a running total would stall over a long k.
   void compute() {
-    std::vector<column_of_a> a;
-    std::vector<row_of_b> b;
-    for (index_t first = 0; first < p_.k(); first += depth) {
-      const index_t steps = lesser(p_.k() - first, depth);
-      gather(a, p_.a, top_, down_, first, steps);
-      gather(b, cb::transposed(p_.b), left_, across_, first, steps);
-      for (index_t x = 0; x < across_; ++x)
-        for (index_t y = 0; y < down_; ++y)
-          accumulate(sums_at(y, x), a.data() + y * steps, b.data() + x * steps, steps);
-    }
+    const patches sums = detail::climb<depth>(
+        *this, [&](index_t first) { return over_panel(first); }, 0, power_of_two_above(p_.k()),
+        p_.k());
     for (index_t i = 0; i < lesser(p_.out.m() - top_, side); ++i)
       for (index_t j = 0; j < lesser(p_.out.n() - left_, side); ++j) {
-        const auto& sum =
-            sums_at(i / patch_rows,
-                    j / patch_columns)[int(i % patch_rows * patch_columns + j % patch_columns)];
+        const patch& around =
+            sums[static_cast<std::size_t>(j / patch_columns * down_ + i / patch_rows)];
+        const auto& sum = around[int(i % patch_rows * patch_columns + j % patch_columns)];
         p_.out.store(p_.math.settle(sum), batch_, top_ + i, left_ + j);
       }
   }
 
+  patches combine(patches left, const patches& right) const {
+    for (std::size_t at = 0; at < left.size(); ++at)
+      for (int e = 0; e < patch::size; ++e)
+        left[at].set(e, p_.math.semiring.add(left[at][e], right[at][e]));
+    return left;
+  }
+
  private:
-  patch& sums_at(index_t y, index_t x) { return sums_[static_cast<std::size_t>(y * across_ + x)]; }
+  patches over_panel(index_t first) {
+    const index_t steps = lesser(p_.k() - first, depth);
+    gather(a_, p_.a, top_, down_, first, steps);
+    gather(b_, cb::transposed(p_.b), left_, across_, first, steps);
+    patches sums;
+    sums.reserve(static_cast<std::size_t>(down_ * across_));
+    for (index_t x = 0; x < across_; ++x)
+      for (index_t y = 0; y < down_; ++y)
+        sums.push_back(accumulate(a_.data() + y * steps, b_.data() + x * steps, steps));
+    return sums;
+  }
 
   /// `by_span` is (batches, m or n, k). Beyond its edge, the last row repeats.
   template <class T, int N, class Node>
@@ -64,26 +74,28 @@ class host_tile {
     panel.clear();
     for (index_t strip = 0; strip < strips; ++strip)
       for (index_t l = first; l < first + steps; ++l)
-        panel.push_back(make_pack<T, N>([&](int e) {
+        panel.push_back(detail::make_pack<T, N>([&](int e) {
           return p_.math.prepare(
               by_span(batch_, lesser(start + strip * N + e, by_span.extent(1) - 1), l));
         }));
   }
 
-  void accumulate(patch& kept, const column_of_a* a, const row_of_b* b, index_t steps) const {
-    patch sums = kept;
+  patch accumulate(const column_of_a* a, const row_of_b* b, index_t steps) const {
+    patch sums = detail::make_pack<typename math::accumulator, patch::size>(
+        [&](int) { return p_.math.zero(); });
     for (index_t l = 0; l < steps; ++l) {
       // Unrolled, so that the compiler vectorises it.
       [&]<int... E>(std::integer_sequence<int, E...>) {
         (sums.set(E, p_.math.step(sums[E], a[l][E / patch_columns], b[l][E % patch_columns])), ...);
       }(std::make_integer_sequence<int, patch::size>{});
     }
-    std::construct_at(&kept, sums);
+    return patch(sums);  // a copy, so that the sums themselves can stay in registers
   }
 
   const Product& p_;
   index_t batch_, top_, left_, down_, across_;
-  std::vector<patch> sums_;
+  std::vector<column_of_a> a_;
+  std::vector<row_of_b> b_;
 };
 
 }  // namespace detail
@@ -97,7 +109,7 @@ struct rung<algorithm::matmul, detail::best_on_cpu> {
     const coords<3> tiles{p.out.batches(), ceil_div(p.out.m(), tile::side),
                           ceil_div(p.out.n(), tile::side)};
     const unravel place(tiles);
-    parallel_for(tiles.product(), [&](index_t number) {
+    detail::parallel_for(tiles.product(), [&](index_t number) {
       const auto at = place(number);
       tile(p, at[0], at[1] * tile::side, at[2] * tile::side).compute();
     });

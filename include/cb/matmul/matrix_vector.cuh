@@ -15,7 +15,7 @@ struct one_term {
 
   template <class A, class B>
   CB_HOST_DEVICE typename Math::accumulator operator()(const A& a, const B& b) const {
-    return math.semiring.multiply(math.prepare(a), math.prepare(b));
+    return math.term(math.prepare(a), math.prepare(b));
   }
 };
 
@@ -62,17 +62,17 @@ void multiply_by_vector(const context& ctx, const Product& p) {
   using math = typename Product::math_type;
   const auto matrix = cb::select(p.a, 0, 0);
   const auto vector = cb::select(cb::transposed(p.b), 0, 0);
-  const auto terms = map_nodes(ctx.call, one_term<math>{p.math}, matrix, vector);
-  const auto rows = row_major(epilogue_sink<typename math::accumulator, decltype(p.out)>{p.out},
-                              coords<2>{p.out.m(), 1});
+  const auto terms = detail::map_nodes(ctx.call, one_term<math>{p.math}, matrix, vector);
+  const auto rows = detail::row_major(
+      epilogue_sink<typename math::accumulator, decltype(p.out)>{p.out}, coords<2>{p.out.m(), 1});
   if constexpr (!on_gpu) {
     rung<algorithm::reduce_axis, tag::best>::run(ctx, terms, term_sum<math>{p.math}, rows);
   } else if (oriented(p.a).k_is_last) {
-    reduce_rows(ctx, terms, term_sum<math>{p.math}, rows);
+    detail::reduce_rows(ctx, terms, term_sum<math>{p.math}, rows);
   } else {
-    reduce_down_columns(ctx, cb::transposed(matrix),
-                        weighted_sum<math, decltype(vector)>{{p.math}, vector},
-                        cb::transposed(rows));
+    detail::reduce_down_columns(ctx, cb::transposed(matrix),
+                                weighted_sum<math, decltype(vector)>{{p.math}, vector},
+                                cb::transposed(rows));
   }
 }
 

@@ -65,7 +65,7 @@ class panel_loader {
       if (first_k <= last_in_packs_) [[likely]] {  // which costs one addition for each pack
         CB_UNROLL
         for (int p = 0; p < packs; ++p) {
-          held_.set(p, load_pack<Width>(next_[p]));
+          held_.set(p, detail::load_pack<Width>(next_[p]));
           next_[p] += step_;
         }
         return;
@@ -85,13 +85,13 @@ class panel_loader {
     for (int p = 0; p < packs; ++p) {
       if (!is_mine(p)) continue;
       const auto values =
-          make_pack<Prepared, Width>([&](int e) { return math.prepare(held_[p][e]); });
+          detail::make_pack<Prepared, Width>([&](int e) { return math.prepare(held_[p][e]); });
       Prepared* const slot = to.at(0, slots_[p]);
       if (k_is_last_) {
         CB_UNROLL
         for (int e = 0; e < Width; ++e) slot[e * pitch] = values[e];
       } else {
-        store_pack(slot, values);
+        detail::store_pack(slot, values);
       }
     }
   }

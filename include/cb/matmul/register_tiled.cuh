@@ -5,7 +5,7 @@
 #pragma once
 
 #include <cb/matmul/panel_loader.cuh>
-#include <cb/matmul/split_k.cuh>
+#include <cb/matmul/pieces.cuh>
 #include <cb/matmul/tuning.cuh>
 
 namespace CB_LOCAL cb {
@@ -51,10 +51,10 @@ class thread_tile {
   __device__ void read(slice& to, panels& from, int l) const {
     CB_UNROLL
     for (int i = 0; i < rows; i += width)
-      to.a.set(i / width, load_pack<width>(from.a.at(l, row(i))));
+      to.a.set(i / width, detail::load_pack<width>(from.a.at(l, row(i))));
     CB_UNROLL
     for (int j = 0; j < columns; j += width)
-      to.b.set(j / width, load_pack<width>(from.b.at(l, column(j))));
+      to.b.set(j / width, detail::load_pack<width>(from.b.at(l, column(j))));
   }
 
   __device__ void accumulate(const slice& s) {
@@ -72,7 +72,7 @@ class thread_tile {
     const auto for_each_run = [&](auto f) {
       CB_UNROLL
       for (int e = 0; e < rows * columns; e += width)
-        f(make_pack<sum, width>([&](int w) { return math_.settle(sums_[e + w]); }),
+        f(detail::make_pack<sum, width>([&](int w) { return math_.settle(sums_[e + w]); }),
           task.top + row(e / columns), task.left + column(e % columns));
     };
     if (packs && task.top + Tuning::rows <= out.m() && task.left + Tuning::columns <= out.n()) {
@@ -155,22 +155,26 @@ void multiply_in_registers(const context& ctx, const Product& p, int parts, gate
     index_t step = Tuning::depth;
     if constexpr (is_view<decltype(factor.node)>)
       step *= factor.k_is_last ? 1 : factor.node.stride(1);
-    return panel_source<decltype(factor.node)>{factor, all_packs<tile::width>(factor.node), step};
+    return panel_source<decltype(factor.node)>{factor, detail::all_packs<tile::width>(factor.node),
+                                               step};
   };
-  const tile_schedule schedule(size_of(p), Tuning::shape, parts);
-  with_destination<typename Product::accumulator, tile::width>(
+  const tile_schedule schedule(detail::size_of(p), Tuning::shape, parts);
+  detail::with_destination<typename Product::accumulator, tile::width>(
       ctx, schedule, p.math.semiring, p.out, only_if, [&]<class To>(const To& to) {
-        enqueue(ctx, {schedule.tasks(), Tuning::threads, 2 * sizeof(typename tile::panels)},
-                matmul_register_tiled<Tuning, decltype(p.a), decltype(p.b), math, To>, source(p.a),
-                source(cb::transposed(p.b)), p.math, to, schedule, p.k(), only_if);
+        detail::enqueue(ctx, {schedule.tasks(), Tuning::threads, 2 * sizeof(typename tile::panels)},
+                        matmul_register_tiled<Tuning, decltype(p.a), decltype(p.b), math, To>,
+                        source(p.a), source(cb::transposed(p.b)), p.math, to, schedule, p.k(),
+                        only_if);
       });
 }
 
 template <class... Tunings, class Product>
 void multiply_with_best_of(const context& ctx, const Product& p) {
-  with_best_tuning<Tunings...>(
-      size_of(p), sizeof(typename Product::accumulator),
-      [&]<class Tuning>(int parts) { multiply_in_registers<Tuning>(ctx, p, parts); });
+  detail::with_room_for_parts(p, [&](const Product& piece) {
+    detail::with_best_tuning<Tunings...>(
+        detail::size_of(piece), sizeof(typename Product::accumulator),
+        [&]<class Tuning>(int parts) { detail::multiply_in_registers<Tuning>(ctx, piece, parts); });
+  });
 }
 
 }  // namespace detail
@@ -186,10 +190,10 @@ struct rung<algorithm::matmul, tag::register_tiled> {
     if constexpr (sizeof(typename Product::a_element) == 4 && widest_value<math> == 4) {
       constexpr bool fused = !std::floating_point<typename math::accumulator> ||
                              std::same_as<decltype(p.math.semiring), plus_times>;
-      multiply_with_best_of<std::conditional_t<fused, fma_large, unfused_large>, fma_flat,
-                            fma_tall>(ctx, p);
+      detail::multiply_with_best_of<std::conditional_t<fused, fma_large, unfused_large>, fma_flat,
+                                    fma_tall>(ctx, p);
     } else if constexpr (fits_register_tiles<math>) {
-      multiply_with_best_of<fma_for<widest_value<math>>>(ctx, p);
+      detail::multiply_with_best_of<fma_for<widest_value<math>>>(ctx, p);
     }
   }
 };

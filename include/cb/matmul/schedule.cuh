@@ -8,11 +8,13 @@ namespace detail {
 
 struct product_size {
   index_t batches, m, n, k;
+  int fewest_parts = 1;  // of k, for no sum to run on too long
 };
 
 template <class Product>
 product_size size_of(const Product& p) {
-  return {p.out.batches(), p.out.m(), p.out.n(), p.k()};
+  const index_t runs = lesser(ceil_div(p.k(), longest_run), longest_run);
+  return {p.out.batches(), p.out.m(), p.out.n(), p.k(), static_cast<int>(runs)};
 }
 
 /// A kernel's tile, and roughly what it costs.
@@ -119,22 +121,25 @@ inline forecast forecast_for(const product_size& size, const tile_shape& tile,
         busy * (double(ceil_div(steps, parts)) * tile.cycles_of_step(size) + tile.fixed_cycles) +
             adding};
   };
-  forecast best = with_parts(1);
+  forecast best = with_parts(size.fewest_parts);
   const index_t most = std::min({steps / 4, most_partial_bytes / output_bytes,
                                  2 * multiprocessors * tile.blocks_per_multiprocessor / tiles});
-  for (index_t parts = 2; parts <= most; ++parts)
+  for (index_t parts = size.fewest_parts + 1; parts <= most; ++parts)
     if (with_parts(parts).cycles < best.cycles) best = with_parts(parts);
   return best;
 }
 
 /// Of the tunings whose `shape`s are given, calls `run.template operator()<tuning>(parts)` with the
-/// most promising.
+/// most promising. If there is no memory for the parts' sums, k stays whole where it may.
 template <class... Tunings, class Run>
 void with_best_tuning(const product_size& size, std::size_t sum_bytes, Run run) {
   const forecast forecasts[] = {forecast_for(size, Tunings::shape, sum_bytes)...};
   const forecast* const best = std::ranges::min_element(forecasts, {}, &forecast::cycles);
-  const forecast* next = forecasts;
-  ((next++ == best ? run.template operator()<Tunings>(best->parts) : void()), ...);
+  const auto start = [&](int parts) {
+    const forecast* next = forecasts;
+    ((next++ == best ? run.template operator()<Tunings>(parts) : void()), ...);
+  };
+  if (!detail::had_scratch([&] { start(best->parts); }, size.fewest_parts == 1)) start(1);
 }
 
 }  // namespace detail

@@ -21,7 +21,7 @@ template <class Sum, class Output>
 struct destination {
   Output out;
   // A batch for each part of each batch; null if k is whole.
-  product_output<tensor_view<Sum, 3>, no_epilogue> partials;
+  product_output<Sum, tensor_view<Sum, 3>, no_epilogue> partials;
   bool out_takes_packs;
 
   /// Calls `store(output, batch)` with whichever of the two this task writes.
@@ -44,15 +44,17 @@ inline constexpr int partial_width = 4;
 template <class Semiring, class Sum, class Output>
 static __global__ void add_parts(Semiring semiring, tensor_view<Sum, 3> partials, int parts,
                                  Output out, unravel<3> place, gate only_if) {
-  if (!only_if.is_open()) return;
+  using total = typename Output::accumulator;
+  if (!only_if.is_open()) return wait_for_previous_kernel();
   const index_t between_parts = out.batches() * partials.stride(0);
   for (const index_t element : grid_stride(out.c.size())) {
     const auto at = place(element);
     const Sum* const first = parts > 0 ? &partials[at] : nullptr;
-    Sum sum = semiring.template zero<Sum>();
+    auto sum = semiring.template zero<total>();
     wait_for_previous_kernel();
     CB_UNROLL_BY(16)
-    for (int part = 0; part < parts; ++part) sum = semiring.add(sum, first[part * between_parts]);
+    for (int part = 0; part < parts; ++part)
+      sum = semiring.add(sum, detail::convert<total>(first[part * between_parts]));
     out.store(sum, at[0], at[1], at[2]);
   }
 }
@@ -62,9 +64,10 @@ void store_sum_of_parts(const context& ctx, const Semiring& semiring,
                         const tensor_view<Sum, 3>& partials, int parts, const Output& out,
                         gate only_if = {}, bool overlaps = false) {
   constexpr int threads = 256;
-  start_kernel({.overlaps = overlaps}, ctx, {blocks_to_fill(out.c.size(), threads), threads},
-               add_parts<Semiring, Sum, Output>, semiring, partials, parts, out,
-               unravel(out.c.shape()), only_if);
+  detail::start_kernel({.overlaps = overlaps}, ctx,
+                       {blocks_to_fill(out.c.size(), threads), threads},
+                       add_parts<Semiring, Sum, Output>, semiring, partials, parts, out,
+                       unravel(out.c.shape()), only_if);
 }
 
 /// Calls `start(destination)` to enqueue a kernel that stores packs of `Width` sums, then adds up
@@ -79,8 +82,8 @@ void with_destination(const context& ctx, const tile_schedule& schedule, const S
       padded = shape.with(2, round_up(out.n(), partial_width));
   const scratch<Sum> sums(ctx, parts > 1 ? padded.product() : 0);
   const tensor_view<Sum, 3> partials(sums.data(), shape, row_major_strides(padded));
-  start(destination<Sum, Output>{out, {partials, {}}, packable<Width>(out.c)});
-  if (parts > 1) store_sum_of_parts(ctx, semiring, partials, parts, out, only_if, Overlaps);
+  start(destination<Sum, Output>{out, {partials, {}}, detail::packable<Width>(out.c)});
+  if (parts > 1) detail::store_sum_of_parts(ctx, semiring, partials, parts, out, only_if, Overlaps);
 }
 
 }  // namespace detail

@@ -3,7 +3,7 @@
 // `tensor_core/hopper.cuh`.
 #pragma once
 
-#include <cb/matmul/algorithm.cuh>
+#include <cb/matmul/pieces.cuh>
 
 #if CB_CUDA
 #include <cb/matmul/tensor_core/ampere.cuh>
@@ -57,42 +57,51 @@ bool has_short_axes(const Product& p) {
 
 template <class Product>
 void require_short_axes(const context& ctx, const Product& p) {
-  ctx.supports(has_short_axes(p), "tensor cores take extents up to 2^29, but a is ", p.a.shape(),
-               " and b is ", p.b.shape());
+  ctx.supports(detail::has_short_axes(p), "tensor cores take extents up to 2^29, but a is ",
+               p.a.shape(), " and b is ", p.b.shape());
 }
 
 #if CB_CUDA
 template <class T, class Output>
 void multiply_factors(const context& ctx, const tensor_product<T, Output>& p) {
   if constexpr (std::same_as<T, double>) {
-    multiply_on_ampere<ampere_double_large, ampere_double_small>(ctx, p);
+    detail::multiply_on_ampere<ampere_double_large, ampere_double_small>(ctx, p);
   } else if (tensor_generation() == generation::hopper) {
-    multiply_on_hopper<hopper_large<T>, hopper_medium<T>, hopper_small<T>, hopper_tiny<T>>(ctx, p);
+    detail::multiply_on_hopper<hopper_large<T>, hopper_medium<T>, hopper_small<T>, hopper_tiny<T>>(
+        ctx, p);
   } else {
-    multiply_on_ampere<ampere_large<T>, ampere_small<T>>(ctx, p);
+    detail::multiply_on_ampere<ampere_large<T>, ampere_small<T>>(ctx, p);
   }
 }
 
 template <class Product>
-void multiply_on_tensor_cores(const context& ctx, const Product& p) {
+void multiply_piece_on_tensor_cores(const context& ctx, const Product& p) {
   using T = typename Product::a_element;
   using output = decltype(p.out);
-  require_short_axes(ctx, p);
-  with_tensor_factor<T>(ctx, p.a, [&](const tensor_factor<T>& a) {
-    with_tensor_factor<T>(ctx, cb::transposed(p.b), [&](const tensor_factor<T>& b) {
+  const product_size size = detail::size_of(p);
+  detail::with_tensor_factor<T>(ctx, p.a, [&](const tensor_factor<T>& a) {
+    detail::with_tensor_factor<T>(ctx, cb::transposed(p.b), [&](const tensor_factor<T>& b) {
       if constexpr (is_view<decltype(p.out.c)> &&
                     std::same_as<decltype(p.out.epilogue), no_epilogue>) {
         // Stores are fast along rows, so compute the transpose.
         if (p.out.c.stride(1) == 1 && p.out.c.stride(2) != 1)
-          return multiply_factors(
-              ctx, tensor_product<T, output>{b,
-                                             a,
-                                             {p.out.batches(), p.out.n(), p.out.m(), p.k()},
-                                             {cb::transposed(p.out.c), {}}});
+          return detail::multiply_factors(
+              ctx,
+              tensor_product<T, output>{b,
+                                        a,
+                                        {size.batches, size.n, size.m, size.k, size.fewest_parts},
+                                        {cb::transposed(p.out.c), {}}});
       }
-      multiply_factors(ctx, tensor_product<T, output>{a, b, size_of(p), p.out});
+      detail::multiply_factors(ctx, tensor_product<T, output>{a, b, size, p.out});
     });
   });
+}
+
+template <class Product>
+void multiply_on_tensor_cores(const context& ctx, const Product& p) {
+  detail::require_short_axes(ctx, p);
+  detail::with_room_for_parts(
+      p, [&](const Product& piece) { detail::multiply_piece_on_tensor_cores(ctx, piece); });
 }
 #endif
 
@@ -100,23 +109,27 @@ void multiply_on_tensor_cores(const context& ctx, const Product& p) {
 
 template <>
 struct rung<algorithm::matmul, tag::tensor_core> {
+#if CB_CUDA
   template <class Product>
   static void run(const context& ctx, const Product& p) {
     ctx.supports(
         detail::tensor_core_product<Product>,
         "via::tensor_core takes ordinary products of one type: a 16-bit float, int8_t or double");
-    if constexpr (detail::tensor_core_product<Product>) multiply_on_tensor_cores(ctx, p);
+    if constexpr (detail::tensor_core_product<Product>) detail::multiply_on_tensor_cores(ctx, p);
   }
+#endif
 };
 
 /// Rounds each `float` to 11 significant bits, so `best` never chooses it.
 template <>
 struct rung<algorithm::matmul, tag::tf32> {
+#if CB_CUDA
   template <class Product>
   static void run(const context& ctx, const Product& p) {
     ctx.supports(detail::float_product<Product>, "via::tf32 takes ordinary products of float");
-    if constexpr (detail::float_product<Product>) multiply_on_tensor_cores(ctx, p);
+    if constexpr (detail::float_product<Product>) detail::multiply_on_tensor_cores(ctx, p);
   }
+#endif
 };
 
 }  // namespace cb

@@ -14,7 +14,8 @@ struct staged_pair {
 };
 
 template <class Product>
-static __global__ void matmul_tiled(Product p, dims first_block) {
+static __global__ void __launch_bounds__(max_block_threads)
+    matmul_tiled(Product p, dims first_block) {
   auto* const tile = dynamic_shared<staged_pair<typename Product::math_type>>();
   const unsigned side = blockDim.x, row = threadIdx.y, column = threadIdx.x;
   const index_t batch = first_block.z + blockIdx.z;
@@ -50,8 +51,8 @@ struct rung<algorithm::matmul, tag::tiled> {
     const int side = static_cast<int>(
         std::sqrt(ctx.threads_or(lesser(256, items_within(default_shared_limit, pair_bytes)))));
     const dims tiles{ceil_div(p.out.n(), side), ceil_div(p.out.m(), side), p.out.batches()};
-    for_each_launch(tiles, [&](dims grid, dims first) {
-      enqueue(ctx, {grid, {side, side}, pair_bytes * side * side}, matmul_tiled, p, first);
+    detail::for_each_launch(tiles, [&](dims grid, dims first) {
+      detail::enqueue(ctx, {grid, {side, side}, pair_bytes * side * side}, matmul_tiled, p, first);
     });
   }
 };

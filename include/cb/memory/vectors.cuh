@@ -25,7 +25,8 @@ struct pinned_allocator : thrust::universal_allocator<T> {
   };
 
   pointer allocate(std::size_t count) const {
-    return pointer(static_cast<T*>(allocate_pinned("pinned_vector", count * sizeof(T))));
+    return pointer(static_cast<T*>(
+        allocate_pinned("pinned_vector", checked_bytes<T>("pinned_vector", count))));
   }
   void deallocate(pointer data, std::size_t /*count*/) const noexcept { free_pinned(data.get()); }
 };
@@ -47,11 +48,10 @@ class uninitialized_vector {
 
   uninitialized_vector() = default;
   explicit uninitialized_vector(std::size_t count) : size_(count) {
-    detail::require(count <= INT64_MAX / sizeof(T), "uninitialized_vector", count,
-                    " elements overflow 64 bits");
+    const char* const call = "uninitialized_vector";
     if (count > 0)
       data_ = iterator(
-          static_cast<T*>(detail::allocate_device("uninitialized_vector", count * sizeof(T))));
+          static_cast<T*>(detail::allocate_device(call, detail::checked_bytes<T>(call, count))));
   }
   uninitialized_vector(const uninitialized_vector& other) : uninitialized_vector(other.size_) {
     thrust::copy(other.begin(), other.end(), begin());

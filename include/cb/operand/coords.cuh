@@ -58,8 +58,8 @@ coords<Rank> checked_shape(const char* call, const coords<Rank>& shape) {
   index_t size = 1;
   for (const index_t extent : shape.values) {
     require(extent >= 0, call, "the shape ", shape, " has a negative extent");
-    require(size <= INT64_MAX / greater(extent, 1), call, "the shape ", shape,
-            " overflows 64 bits");
+    require(size <= max_size / greater(extent, 1), call, "the shape ", shape,
+            " is past the limit of 2^56 elements");
     size *= greater(extent, 1);
   }
   return shape;

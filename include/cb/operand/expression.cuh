@@ -74,7 +74,7 @@ class expression : public branch<expression<F, Children...>, Children...> {
   CB_HOST_DEVICE value_type operator[](const At& at) const {
     return cuda::std::apply(
         [&](const Children&... child) -> value_type {
-          return f_(static_cast<const value_t<Children>&>(child[at])...);
+          return detail::call_functor(f_, static_cast<const value_t<Children>&>(child[at])...);
         },
         this->children_);
   }
@@ -89,13 +89,14 @@ class expression : public branch<expression<F, Children...>, Children...> {
   template <int NewRank>
   auto through(const window<NewRank>& w) const {
     return this->on_children(
-        [&](const auto&... child) { return apply_lazily(f_, child.through(w)...); });
+        [&](const auto&... child) { return detail::apply_lazily(f_, child.through(w)...); });
   }
 
  private:
   template <int N>
   CB_HOST_DEVICE pack<value_type, N> on_packs(const pack<value_t<Children>, N>&... packs) const {
-    return make_pack<value_type, N>([&](int i) -> value_type { return f_(packs[i]...); });
+    return detail::make_pack<value_type, N>(
+        [&](int i) -> value_type { return detail::call_functor(f_, packs[i]...); });
   }
 
   F f_;
@@ -110,7 +111,7 @@ leaf<counter, Rank> coordinate(const coords<Rank>& shape, int axis) {
 template <class F, int Rank>
 auto of_coordinates(const F& f, const coords<Rank>& shape) {
   return [&]<int... Axis>(std::integer_sequence<int, Axis...>) {
-    return apply_lazily(f, coordinate(shape, Axis)...);
+    return detail::apply_lazily(f, coordinate(shape, Axis)...);
   }(std::make_integer_sequence<int, Rank>{});
 }
 
@@ -141,7 +142,7 @@ auto as_node(T&& x) {
   } else if constexpr (custom_operand<plain>) {
     coords<plain::rank> shape{};
     for (int axis = 0; axis < plain::rank; ++axis) shape[axis] = x.extent(axis);
-    return of_coordinates(x, checked_shape("operand", shape));
+    return detail::of_coordinates(x, checked_shape("operand", shape));
   } else {
     return cb::view(std::forward<T>(x));
   }
@@ -150,16 +151,16 @@ auto as_node(T&& x) {
 /// An input needs no write access, and so makes one kernel whether or not its storage is const.
 template <operand_like T>
 auto as_input(T&& x) {
-  using node = decltype(as_node(std::forward<T>(x)));
+  using node = decltype(detail::as_node(std::forward<T>(x)));
   if constexpr (is_view<node>) {
-    return tensor_view<const value_t<node>, node::rank>(as_node(std::forward<T>(x)));
+    return tensor_view<const value_t<node>, node::rank>(detail::as_node(std::forward<T>(x)));
   } else {
-    return as_node(std::forward<T>(x));
+    return detail::as_node(std::forward<T>(x));
   }
 }
 
 template <operand_like T>
-using node_t = decltype(as_node(std::declval<std::remove_reference_t<T>&>()));
+using node_t = decltype(detail::as_node(std::declval<std::remove_reference_t<T>&>()));
 
 }  // namespace detail
 

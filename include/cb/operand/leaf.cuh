@@ -91,9 +91,9 @@ class leaf : public node<leaf<Source, Rank>, Rank> {
   template <int N, class I>
   CB_HOST_DEVICE pack<value_type, N> load(const coords<Rank, I>& at) const {
     if constexpr (in_memory) {
-      return load_pack<N>(source_ + offset(at));
+      return detail::load_pack<N>(source_ + offset(at));
     } else {
-      return make_pack<value_type, N>(
+      return detail::make_pack<value_type, N>(
           [&](int i) { return (*this)[at.with(Rank - 1, at[Rank - 1] + i)]; });
     }
   }
@@ -106,7 +106,7 @@ class leaf : public node<leaf<Source, Rank>, Rank> {
   template <class I, int N>
   CB_HOST_DEVICE void store(const coords<Rank, I>& at, const pack<value_type, N>& x) const {
     if constexpr (in_memory) {
-      store_pack(source_ + offset(at), x);
+      detail::store_pack(source_ + offset(at), x);
     } else {
       CB_UNROLL
       for (int i = 0; i < N; ++i) store(at.with(Rank - 1, at[Rank - 1] + i), x[i]);

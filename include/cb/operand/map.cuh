@@ -19,16 +19,16 @@ concept operand_or_scalar = operand_like<T> || scalar_like<T>;
 template <operand_or_scalar T>
 auto as_broadcastable(T&& x) {
   if constexpr (operand_like<T>) {
-    return as_input(std::forward<T>(x));
+    return detail::as_input(std::forward<T>(x));
   } else {
-    return repeated(x, coords<1>{1});
+    return detail::repeated(x, coords<1>{1});
   }
 }
 
 /// Lines the last axes up, and repeats along axes that are missing or of extent 1.
 template <node_like Node, int Rank>
 auto broadcast(const char* call, const Node& x, const coords<Rank>& shape) {
-  window<Rank> w{.shape = shape};
+  window<Rank> w{.shape = checked_shape(call, shape)};
   bool fits = true;
   for (int axis = lesser(0, Rank - Node::rank); axis < Rank; ++axis) {
     const int old = axis - (Rank - Node::rank);
@@ -55,8 +55,8 @@ auto common_shape(const char* call, const Nodes&... nodes) {
 
 template <class F, node_like... Nodes>
 auto map_nodes(const char* call, const F& f, const Nodes&... nodes) {
-  const auto shape = common_shape(call, nodes...);
-  return apply_lazily(f, broadcast(call, nodes, shape)...);
+  const auto shape = detail::common_shape(call, nodes...);
+  return detail::apply_lazily(f, detail::broadcast(call, nodes, shape)...);
 }
 
 }  // namespace detail

@@ -35,8 +35,8 @@ struct node : node_tag {
   }
 
   /// Thrust iterators over the values, in row-major order.
-  auto begin() const { return iterator_at(self(), 0); }
-  auto end() const { return iterator_at(self(), size()); }
+  auto begin() const { return detail::iterator_at(self(), 0); }
+  auto end() const { return detail::iterator_at(self(), size()); }
 
  private:
   CB_HOST_DEVICE const Derived& self() const { return static_cast<const Derived&>(*this); }

@@ -59,7 +59,7 @@ struct parts {
  private:
   template <class Compound, std::size_t... K>
   CB_HOST_DEVICE parts(const Compound& x, std::index_sequence<K...> /*all*/)
-      : values(convert<Values>(part_of<K>(x))...) {}
+      : values(detail::convert<Values>(detail::part_of<K>(x))...) {}
 };
 
 template <class... Children>
@@ -95,7 +95,7 @@ class zipped : public branch<zipped<Children...>, Children...> {
   }
   template <std::size_t K, int N>
   CB_HOST_DEVICE static auto share(const pack<value_type, N>& x) {
-    return make_pack<decltype(share<K>(x[0])), N>([&](int i) { return share<K>(x[i]); });
+    return detail::make_pack<decltype(share<K>(x[0])), N>([&](int i) { return share<K>(x[i]); });
   }
 };
 
@@ -119,16 +119,16 @@ auto as_output(Out&& out, const coords<Rank>& shape) {
   if constexpr (is_discard<Out>) {
     return leaf<sink, Rank>({}, shape, {});
   } else {
-    return as_node(std::forward<Out>(out));
+    return detail::as_node(std::forward<Out>(out));
   }
 }
 
 template <class First, class... Rest>
 auto first_shape(First& first, Rest&... rest) {
   if constexpr (is_discard<First>) {
-    return first_shape(rest...);
+    return detail::first_shape(rest...);
   } else {
-    return coords(as_node(first).shape());
+    return coords(detail::as_node(first).shape());
   }
 }
 
@@ -140,7 +140,7 @@ struct storing {
 
   template <class... Args>
   CB_HOST_DEVICE Stored operator()(const Args&... args) const {
-    return convert<Stored>(f(args...));
+    return detail::convert<Stored>(detail::call_functor(f, args...));
   }
 };
 
@@ -150,7 +150,7 @@ auto converted_for(const In& in) {
   if constexpr (std::same_as<value_t<In>, value_t<Out>>) {
     return in;
   } else {
-    return apply_lazily(cast<value_t<Out>>{}, in);
+    return detail::apply_lazily(cast<value_t<Out>>{}, in);
   }
 }
 

@@ -106,22 +106,37 @@ void for_each_footprint(const Node& node, F f) {
   });
 }
 
+/// Calls `f(first, bytes)` for the stretch of memory that each of the operand's arrays lies in.
+template <node_like Node, class F>
+void for_each_stretch(const Node& node, F f) {
+  node.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
+    if constexpr (Leaf::in_memory) {
+      if (leaf.size() == 0) return;
+      index_t lowest = 0, highest = 0;
+      for (int axis = 0; axis < Leaf::rank; ++axis)
+        (leaf.stride(axis) < 0 ? lowest : highest) += (leaf.extent(axis) - 1) * leaf.stride(axis);
+      f(leaf.data() + lowest,
+        static_cast<std::size_t>(highest - lowest + 1) * sizeof(value_t<Leaf>));
+    }
+  });
+}
+
 /// Whether an output may be one of its inputs, element for element.
 enum class in_place : bool { forbidden, allowed };
 
 template <node_like Out, node_like... Ins>
 void check_overlap(const char* call, in_place same, const Out& out, const Ins&... ins) {
-  for_each_footprint(out, [&](const footprint& written) {
+  detail::for_each_footprint(out, [&](const footprint& written) {
     int sharers = 0;
-    for_each_footprint(out,
-                       [&](const footprint& other) { sharers += written.overlaps(other) ? 1 : 0; });
+    detail::for_each_footprint(
+        out, [&](const footprint& other) { sharers += written.overlaps(other) ? 1 : 0; });
     require(sharers <= 1 && !written.overlaps_itself(), call, "the output, of shape ", out.shape(),
             ", overlaps itself");
     [[maybe_unused]] const auto check_read = [&](const footprint& read) {
       require((same == in_place::allowed && read == written) || !written.overlaps(read), call,
               "the output, of shape ", out.shape(), ", overlaps an input");
     };
-    (for_each_footprint(ins, check_read), ...);
+    (detail::for_each_footprint(ins, check_read), ...);
   });
 }
 

@@ -37,13 +37,14 @@ bool packable(const Node& node) {
 /// The same, and each row is a whole number of packs.
 template <int N, node_like Node>
 bool all_packs(const Node& node) {
-  return packable<N>(node) && node.extent(Node::rank - 1) % N == 0;
+  return detail::packable<N>(node) && node.extent(Node::rank - 1) % N == 0;
 }
 
 /// The same for multiples of N of the row-major position, where one long row may end as it likes.
 template <int N, node_like Node>
 bool packable_flat(const Node& node) {
-  return node.size() == node.extent(Node::rank - 1) ? packable<N>(node) : all_packs<N>(node);
+  return node.size() == node.extent(Node::rank - 1) ? detail::packable<N>(node)
+                                                    : detail::all_packs<N>(node);
 }
 
 /// Where whole packs begin in each row, when that differs from row to row but not from array to
@@ -188,9 +189,9 @@ void for_each_small_piece(const F& f, const First& first, const Rest&... rest) {
 
   const index_t extent = first.extent(cut);
   const index_t half = power_of_two_above(extent) / 2;  // so that both pieces stay aligned
-  for_each_small_piece(f, cb::slice(first, cut, 0, half), cb::slice(rest, cut, 0, half)...);
-  for_each_small_piece(f, cb::slice(first, cut, half, extent),
-                       cb::slice(rest, cut, half, extent)...);
+  detail::for_each_small_piece(f, cb::slice(first, cut, 0, half), cb::slice(rest, cut, 0, half)...);
+  detail::for_each_small_piece(f, cb::slice(first, cut, half, extent),
+                               cb::slice(rest, cut, half, extent)...);
 }
 
 }  // namespace cb::detail

@@ -28,7 +28,8 @@ struct row_of {
     } else {
       const index_t first = lesser(i, size() - 1);
       const int more = static_cast<int>(lesser(size() - 1 - first, N));
-      return make_pack<value_type, N>([&](int k) { return (*this)[first + lesser(k, more)]; });
+      return detail::make_pack<value_type, N>(
+          [&](int k) { return (*this)[first + lesser(k, more)]; });
     }
   }
 };

@@ -88,10 +88,12 @@ auto view(Storage&& storage) {
       shape[axis] = static_cast<index_t>(storage.extent(axis));
       strides[axis] = static_cast<index_t>(storage.stride(axis));
     }
-    return tensor_view<typename plain::element_type, rank>(storage.data_handle(), shape, strides);
+    return tensor_view<typename plain::element_type, rank>(
+        storage.data_handle(), detail::checked_shape("view", shape), strides);
   } else {
-    return detail::row_major(detail::address(storage.data()),
-                             coords<1>{static_cast<index_t>(storage.size())});
+    return detail::row_major(
+        detail::address(storage.data()),
+        detail::checked_shape("view", coords<1>{static_cast<index_t>(storage.size())}));
   }
 }
 
@@ -115,10 +117,10 @@ auto view_with_strides(const char* call, Storage&& storage, const coords<Rank>& 
     return tensor_view<T, Rank>(first, shape, strides);
   };
   if constexpr (bare_storage<Storage>) {
-    return finish(address(std::decay_t<Storage>(storage)));
+    return finish(detail::address(std::decay_t<Storage>(storage)));
   } else {
     const auto all = cb::view(storage);
-    require(is_row_major(all), call, "storage of shape ", all.shape(), " and strides ",
+    require(detail::is_row_major(all), call, "storage of shape ", all.shape(), " and strides ",
             all.strides(), " isn't contiguous");
     require(shape.product() == 0 || (lowest == 0 && highest < all.size()), call, "the shape ",
             shape, " with strides ", strides, " doesn't fit in ", all.size(), " elements");

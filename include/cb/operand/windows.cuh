@@ -27,7 +27,7 @@ auto move_axis(const Node& x, int from, int to) {
     if (next == from) ++next;
     order[axis] = axis == to ? from : next++;
   }
-  return reorder(x, order);
+  return detail::reorder(x, order);
 }
 
 /// If x is one axis short of `Rank`, gives it one of extent 1, which becomes axis `at`.
@@ -48,7 +48,7 @@ auto with_rank(const Node& x, int at) {
 /// A matrix as a batch of one; a batch as it is.
 template <node_like Node>
 auto as_batch(const Node& x) {
-  return with_rank<3>(x, 0);
+  return detail::with_rank<3>(x, 0);
 }
 
 template <node_like Node>
@@ -59,7 +59,7 @@ auto checked_permutation(const char* call, const Node& x, const coords<Node::ran
     require(std::count(order.values, order.values + axis, order[axis]) == 0, call, "axis ",
             order[axis], " is named twice");
   }
-  return reorder(x, order);
+  return detail::reorder(x, order);
 }
 
 }  // namespace detail

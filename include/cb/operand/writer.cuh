@@ -17,7 +17,7 @@ struct writer {
 
     // NOLINTNEXTLINE(misc-unconventional-assign-operator): a proxy is assigned through, not to
     CB_HOST_DEVICE const reference& operator=(const Value& x) const {
-      owner.out.store(position, convert<value_t<Out>>(owner.f(x)));
+      owner.out.store(position, detail::convert<value_t<Out>>(owner.f(x)));
       return *this;
     }
   };
@@ -37,7 +37,7 @@ index_iterator<writer<Out, Value, F>> output_iterator(const Out& out, const F& f
 template <node_like Node>
 bool is_plain_array(const Node& node) {
   if constexpr (is_view<Node>) {
-    return is_row_major(node);
+    return detail::is_row_major(node);
   } else {
     return false;
   }

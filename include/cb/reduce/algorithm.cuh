@@ -34,7 +34,7 @@ void require_reorderable(const context& ctx, const char* strategy) {
 template <class Out, class At, class Reducer, class State>
 CB_HOST_DEVICE void store_result(const Out& out, const At& at, const Reducer& reducer,
                                  const State& state) {
-  out.store(at, convert<value_t<Out>>(reducer.finish(state)));
+  out.store(at, detail::convert<value_t<Out>>(reducer.finish(state)));
 }
 
 /// A total that may have nothing in it yet, for reducers need no identity.

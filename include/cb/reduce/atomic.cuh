@@ -15,8 +15,8 @@ static __global__ void start_total(flat<X> x, Reducer reducer, State* total) {
 }
 
 template <class X, class Reducer, class State, class Combine>
-static __global__ void reduce_atomic(flat<X> x, Reducer reducer, State* total,
-                                     Combine combine_into) {
+static __global__ void CB_MAX_REGISTERS(64) reduce_atomic(flat<X> x, Reducer reducer, State* total,
+                                                          Combine combine_into) {
   running<State> mine;
   for (const index_t i : grid_stride(x.size() - 1))
     mine.add(reducer, reducer.lift(x[i + 1], i + 1));
@@ -25,7 +25,7 @@ static __global__ void reduce_atomic(flat<X> x, Reducer reducer, State* total,
 
 template <class Reducer, class State, class Out>
 static __global__ void finish_total(Reducer reducer, State* total, Out out) {
-  store_result(out, coords<1>{0}, reducer, *total);
+  detail::store_result(out, coords<1>{0}, reducer, *total);
 }
 
 }  // namespace detail
@@ -46,10 +46,10 @@ struct rung<algorithm::reduce, tag::atomic> {
     const scratch<state> total(ctx, 1);
     const scratch<unsigned> locks(ctx, combine::lock_count);
     locks.clear(ctx);
-    enqueue(ctx, {1, 1}, start_total, flat(x), reducer, total.data());
-    enqueue(ctx, {blocks_to_fill(contenders, threads), threads}, reduce_atomic, flat(x), reducer,
-            total.data(), combine{{reducer}, locks.data()});
-    enqueue(ctx, {1, 1}, finish_total, reducer, total.data(), out);
+    detail::enqueue(ctx, {1, 1}, start_total, flat(x), reducer, total.data());
+    detail::enqueue(ctx, {blocks_to_fill(contenders, threads), threads}, reduce_atomic, flat(x),
+                    reducer, total.data(), combine{{reducer}, locks.data()});
+    detail::enqueue(ctx, {1, 1}, finish_total, reducer, total.data(), out);
   }
 };
 

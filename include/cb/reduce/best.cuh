@@ -3,6 +3,7 @@
 
 #include <cb/reduce/reproducible.cuh>
 #include <cb/reduce/vectorized.cuh>
+#include <cb/reduce/warp_shuffle.cuh>
 
 namespace CB_LOCAL cb {
 
@@ -10,9 +11,20 @@ template <>
 struct rung<algorithm::reduce, detail::best_on_gpu> {
   template <class X, class Reducer, class Out>
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
-    using choice =
-        std::conditional_t<detail::reorderable<Reducer, X>, tag::vectorized, tag::reproducible>;
-    rung<algorithm::reduce, choice>::run(ctx, x, reducer, out);
+    using namespace detail;
+    if constexpr (reorderable<Reducer, X>) {
+      rung<algorithm::reduce, tag::vectorized>::run(ctx, x, reducer, out);
+    } else {
+      constexpr int threads = max_block_threads;
+      const auto as_tree = [&] {
+        rung<algorithm::reduce, tag::reproducible>::run(ctx, x, reducer, out);
+      };
+      if (detail::had_scratch(as_tree, x.size() / threads <= longest_safe_run)) return;
+      // One block alone needs none.
+      detail::enqueue(
+          ctx, {1, threads}, reduce_warp_shuffle,
+          pass<X, Reducer, Out>{flat(x), reducer, out, nullptr, round_up(x.size(), threads)});
+    }
   }
 };
 

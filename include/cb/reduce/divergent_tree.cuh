@@ -9,7 +9,7 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <class Pass>
-static __global__ void reduce_divergent_tree(Pass p) {
+static __global__ void CB_MAX_REGISTERS(64) reduce_divergent_tree(Pass p) {
   using state = typename Pass::state;
   auto* const tree = dynamic_shared<state>();
   const int t = thread_x();
@@ -37,9 +37,9 @@ struct rung<algorithm::reduce, tag::divergent_tree> {
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
     using namespace detail;
     const int threads = ctx.threads_or(threads_for_tree<state_t<Reducer, X>>);
-    reduce_in_two_passes(ctx, x, reducer, out, threads, [&](index_t blocks, const auto& p) {
-      enqueue(ctx, {blocks, threads, threads * sizeof(state_t<Reducer, X>)}, reduce_divergent_tree,
-              p);
+    detail::reduce_in_two_passes(ctx, x, reducer, out, threads, [&](index_t blocks, const auto& p) {
+      detail::enqueue(ctx, {blocks, threads, threads * sizeof(state_t<Reducer, X>)},
+                      reduce_divergent_tree, p);
     });
   }
 };

@@ -13,10 +13,10 @@ CB_HOST_DEVICE auto pairwise(const Reducer& reducer, const Get& state, int count
   if constexpr (N == 1) {
     return state(First);
   } else {
-    const auto left = pairwise<N / 2, First>(reducer, state, count);
+    const auto left = detail::pairwise<N / 2, First>(reducer, state, count);
     if (count <= First + N / 2) return left;
     return decltype(left)(
-        reducer.combine(left, pairwise<N - N / 2, First + N / 2>(reducer, state, count)));
+        reducer.combine(left, detail::pairwise<N - N / 2, First + N / 2>(reducer, state, count)));
   }
 }
 
@@ -26,9 +26,10 @@ CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_pack(const Reducer& reducer,
                                                        const pack<T, N>& values, index_t first) {
   if constexpr (plain_sum<Reducer> && std::integral<T> && sizeof(T) <= 2) {
     // So few can't overflow 32 bits, and 64-bit additions cost double.
-    return static_cast<widened_t<T>>(pairwise<N>(reducer, [&](int i) { return int{values[i]}; }));
+    return static_cast<widened_t<T>>(
+        detail::pairwise<N>(reducer, [&](int i) { return int{values[i]}; }));
   } else {
-    return pairwise<N>(reducer, [&](int i) { return reducer.lift(values[i], first + i); });
+    return detail::pairwise<N>(reducer, [&](int i) { return reducer.lift(values[i], first + i); });
   }
 }
 
@@ -43,19 +44,19 @@ CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_packs(const Reducer& reducer,
   if constexpr (finds_position<Reducer, T>) {
     // Finding the extreme first, and then its place, spares carrying 64-bit indices through the
     // tree.
-    const T best = pairwise<N * Count>(operator_reducer<typename Reducer::extreme_type>{},
-                                       [&](int e) { return packs[e / N][e % N]; });
+    const T best = detail::pairwise<N * Count>(operator_reducer<typename Reducer::extreme_type>{},
+                                               [&](int e) { return packs[e / N][e % N]; });
     int place = 0;
     const auto find = [&](auto matches) {
       CB_UNROLL
       for (int e = N * Count - 1; e >= 0; --e) place = matches(packs[e / N][e % N]) ? e : place;
     };
     find([&](const T& x) { return x == best; });
-    if (is_nan(best)) find([](const T& x) { return is_nan(x); });
+    if (detail::is_nan(best)) find([](const T& x) { return detail::is_nan(x); });
     return {best, first + (place / N * step + place % N)};
   } else {
-    return pairwise<Count>(reducer,
-                           [&](int k) { return reduce_pack(reducer, packs[k], first + k * step); });
+    return detail::pairwise<Count>(
+        reducer, [&](int k) { return detail::reduce_pack(reducer, packs[k], first + k * step); });
   }
 }
 

@@ -33,7 +33,8 @@ struct handover {
 template <class State, class Start>
 void with_handover(const context& ctx, index_t blocks, Start start) {
   if (blocks == 1) return start(handover<State>{});
-  const bool lent = ctx.borrowed != nullptr && ctx.borrowed->buffer != nullptr &&
+  const bool lent = !ctx.scratch_source && ctx.borrowed != nullptr &&
+                    ctx.borrowed->buffer != nullptr &&
                     blocks * sizeof(State) <= workspace::buffer_bytes;
   const scratch<State> partials(ctx, lent ? 0 : blocks);
   unsigned* const kept = counter_of_stream(ctx);

@@ -17,14 +17,14 @@ CB_HOST_DEVICE state_t<Reducer, X> thread_subtree(const X& x, const Reducer& red
                                                   bool packs) {
   constexpr int items = Width * Loads;
   if (packs && first + items <= x.size()) {
-    const auto values = make_pack<pack<value_t<X>, Width>, Loads>(
+    const auto values = detail::make_pack<pack<value_t<X>, Width>, Loads>(
         [&](int k) { return x.template load<Width>(first + k * Width); });
-    return reduce_packs(reducer, values, first, Width);
+    return detail::reduce_packs(reducer, values, first, Width);
   }
   const auto lift = [&](int k) { return reducer.lift(x[first + k], first + k); };
   return first + items <= x.size()
-             ? pairwise<items>(reducer, lift)
-             : pairwise<items>(reducer, lift, static_cast<int>(x.size() - first));
+             ? detail::pairwise<items>(reducer, lift)
+             : detail::pairwise<items>(reducer, lift, static_cast<int>(x.size() - first));
 }
 
 /// How many pieces of `size` from `first` hold something, up to `most`.
@@ -43,7 +43,7 @@ __device__ state_t<Reducer, X> block_subtree(const X& x, const Reducer& reducer,
   constexpr index_t items = index_t{Width} * Loads, stretch = items * warp_size;
   constexpr int warps = Threads / warp_size;
   __shared__ shared_array<state, warps> of_warp;
-  const auto combine = combiner_of(reducer);
+  const auto combine = detail::combiner_of(reducer);
   const int warp = thread_x() / warp_size;
   const index_t warp_first = first + warp * stretch * rounds;
   const int my_rounds = pieces_from(warp_first, x.size(), stretch, rounds);
@@ -52,16 +52,17 @@ __device__ state_t<Reducer, X> block_subtree(const X& x, const Reducer& reducer,
   for (int round = 0; round < my_rounds; ++round) {
     const index_t start = warp_first + round * stretch;
     const int lanes = pieces_from(start, x.size(), items, warp_size);
-    const state mine =
-        thread_subtree<Width, Loads>(x, reducer, start + lesser(lane(), lanes - 1) * items, packs);
-    const state whole = shuffle_from(reduce_lanes(mine, combine, lanes), 0);
+    const state mine = detail::thread_subtree<Width, Loads>(
+        x, reducer, start + lesser(lane(), lanes - 1) * items, packs);
+    const state whole = detail::shuffle_from(detail::reduce_lanes(mine, combine, lanes), 0);
     if (lane() == round) kept.add(reducer, whole);
   }
-  const state of_rounds = reduce_lanes(kept.total(), combine, my_rounds, rounds);
+  const state of_rounds = detail::reduce_lanes(kept.total(), combine, my_rounds, rounds);
   if (lane() == 0) of_warp[warp] = of_rounds;
   __syncthreads();
-  const state total = reduce_lanes(of_warp[lane() % warps], combine,
-                                   pieces_from(first, x.size(), stretch * rounds, warps), warps);
+  const state total =
+      detail::reduce_lanes(of_warp[lane() % warps], combine,
+                           pieces_from(first, x.size(), stretch * rounds, warps), warps);
   __syncthreads();
   return total;
 }
@@ -73,8 +74,8 @@ static __global__ void __launch_bounds__(Threads)
   using state = state_t<Reducer, X>;
   static_assert(sizeof(state) <= 1024, "cb: a reduction's state must fit in 1 KiB");
   constexpr index_t tile = index_t{Threads} * Width * Loads;
-  state total =
-      block_subtree<Width, Threads, Loads>(x, reducer, blockIdx.x * tile * rounds, rounds, packs);
+  state total = detail::block_subtree<Width, Threads, Loads>(x, reducer, blockIdx.x * tile * rounds,
+                                                             rounds, packs);
   if (gridDim.x > 1 && !blocks.is_last_with(total)) return;
 
   // The last block climbs the rest of the tree, writing each level over the one before.
@@ -82,13 +83,14 @@ static __global__ void __launch_bounds__(Threads)
   constexpr index_t span = index_t{Threads} * loads * final_rounds;
   for (index_t count = gridDim.x; count > 1; count = ceil_div(count, span)) {
     for (index_t first = 0; first < count; first += span) {
-      total = block_subtree<1, Threads, loads>(partial_states<state>{blocks.partials, count},
-                                               resume(reducer), first, final_rounds, true);
+      total = detail::block_subtree<1, Threads, loads>(
+          partial_states<state>{blocks.partials, count}, detail::resume(reducer), first,
+          final_rounds, true);
       if (threadIdx.x == 0) blocks.partials[first / span] = total;
     }
     __syncthreads();
   }
-  if (threadIdx.x == 0) store_result(out, coords<1>{0}, reducer, total);
+  if (threadIdx.x == 0) detail::store_result(out, coords<1>{0}, reducer, total);
 }
 
 template <reduce_tuning Tuning, class X, class Reducer, class Out>
@@ -103,10 +105,11 @@ void reduce_as_one_tree(const context& ctx, const X& x, const Reducer& reducer, 
                  tiles, most_blocks<state>(resident_threads() / Tuning.threads, Tuning.waves))),
              warp_size);
   const index_t blocks = ceil_div(tiles, rounds);
-  with_handover<state>(ctx, blocks, [&](const handover<state>& meeting) {
-    enqueue(ctx, {blocks, Tuning.threads},
-            reduce_reproducible<width, Tuning.threads, loads, X, Reducer, Out>, flat(x), reducer,
-            out, meeting, static_cast<int>(rounds), packable_flat<width>(x));
+  detail::with_handover<state>(ctx, blocks, [&](const handover<state>& meeting) {
+    detail::enqueue(ctx, {blocks, Tuning.threads},
+                    reduce_reproducible<width, Tuning.threads, loads, X, Reducer, Out>, flat(x),
+                    reducer, out, meeting, static_cast<int>(rounds),
+                    detail::packable_flat<width>(x));
   });
 }
 
@@ -117,8 +120,8 @@ struct rung<algorithm::reduce, tag::reproducible> {
   template <class X, class Reducer, class Out>
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
     using namespace detail;
-    reduce_as_one_tree<reduce_in_order>(
-        ctx, x.through(merged_axes(row_major_order<X::rank>(), no_axis, x)), reducer, out);
+    detail::reduce_as_one_tree<reduce_in_order>(
+        ctx, x.through(detail::merged_axes(row_major_order<X::rank>(), no_axis, x)), reducer, out);
   }
 };
 

@@ -8,15 +8,17 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <class X, class Reducer, class State>
-static __global__ void reduce_system_atomic(flat<X> x, Reducer reducer, State* total) {
+static __global__ void CB_MAX_REGISTERS(64) reduce_system_atomic(flat<X> x, Reducer reducer,
+                                                                 State* total) {
   running<State> mine;
   for (const index_t i : grid_stride(x.size() - 1))
     mine.add(reducer, reducer.lift(x[i + 1], i + 1));
   const int count =
       static_cast<int>(lesser(x.size() - 1 - index_t{blockIdx.x} * blockDim.x, blockDim.x));
-  const State of_block = reduce_threads(mine.total(), combiner_of(reducer), count);
+  const State of_block = detail::reduce_threads(mine.total(), detail::combiner_of(reducer), count);
   if (threadIdx.x == 0)
-    atomic_combine<cuda::thread_scope_system>(*total, of_block, combiner_of(reducer));
+    detail::atomic_combine<cuda::thread_scope_system>(*total, of_block,
+                                                      detail::combiner_of(reducer));
 }
 
 }  // namespace detail
@@ -42,9 +44,9 @@ struct rung<algorithm::reduce, tag::system_atomic> {
       const int threads = ctx.threads_or(max_block_threads / 2);
       const index_t blocks =
           lesser(ceil_div(x.size() - 1, threads), 2 * device_info().multiprocessors);
-      enqueue(ctx, {1, 1}, start_total, flat(x), reducer, total);
-      enqueue(ctx, {blocks, threads}, reduce_system_atomic, flat(x), reducer, total);
-      enqueue(ctx, {1, 1}, finish_total, reducer, total, out);
+      detail::enqueue(ctx, {1, 1}, start_total, flat(x), reducer, total);
+      detail::enqueue(ctx, {blocks, threads}, reduce_system_atomic, flat(x), reducer, total);
+      detail::enqueue(ctx, {1, 1}, finish_total, reducer, total, out);
     }
   }
 };

@@ -33,7 +33,7 @@ struct pass {
   /// For one thread of each block to call.
   __device__ void deliver(const state& total) const {
     if (gridDim.x == 1) {
-      store_result(out, coords<1>{0}, reducer, total);
+      detail::store_result(out, coords<1>{0}, reducer, total);
     } else {
       partials[blockIdx.x] = total;
     }
@@ -52,7 +52,7 @@ void reduce_in_two_passes(const context& ctx, const X& x, const Reducer& reducer
   start(blocks, pass<X, Reducer, Out>{flat(x), reducer, out, partials.data(), stretch});
   if (blocks == 1) return;
 
-  const auto states = row_major(partials.data(), coords<1>{blocks});
+  const auto states = detail::row_major(partials.data(), coords<1>{blocks});
   start(1, pass<tensor_view<state, 1>, resumed<Reducer>, Out>{
                flat(states), {reducer}, out, nullptr, round_up(blocks, threads)});
 }

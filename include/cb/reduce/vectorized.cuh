@@ -20,15 +20,15 @@ __device__ state_t<Reducer, X> reduce_tiles(const X& x, const Reducer& reducer, 
   index_t start = block * tile;
   for (; start + tile <= x.size(); start += blocks * tile) {
     const index_t first = start + index_t{thread_x()} * Width;
-    const auto packs = make_pack<pack<value_t<X>, Width>, Loads>(
+    const auto packs = detail::make_pack<pack<value_t<X>, Width>, Loads>(
         [&](int k) { return x.template load<Width>(first + k * step); });
-    mine.add(reducer, reduce_packs(reducer, packs, first, int{step}));
+    mine.add(reducer, detail::reduce_packs(reducer, packs, first, int{step}));
   }
   for (const index_t i : stepping(start + thread_x(), x.size(), Threads))
     mine.add(reducer, reducer.lift(x[i], i));
 
-  return reduce_threads(mine.total(), combiner_of(reducer),
-                        static_cast<int>(lesser(x.size() - block * tile, Threads)));
+  return detail::reduce_threads(mine.total(), detail::combiner_of(reducer),
+                                static_cast<int>(lesser(x.size() - block * tile, Threads)));
 }
 
 /// The blocks' results, as `reduce_tiles` reads them.
@@ -42,7 +42,7 @@ struct partial_states {
   __device__ const State& operator[](index_t i) const { return states[i]; }
   template <int N>
   __device__ pack<State, N> load(index_t i) const {
-    return load_pack<N>(states + i);
+    return detail::load_pack<N>(states + i);
   }
 };
 
@@ -50,13 +50,13 @@ template <int Width, int Threads, int Loads, class X, class Reducer, class Out>
 static __global__ void __launch_bounds__(Threads)
     reduce_vectorized(flat<X> x, Reducer reducer, Out out, handover<state_t<Reducer, X>> blocks) {
   using state = state_t<Reducer, X>;
-  state total = reduce_tiles<Width, Threads, Loads>(x, reducer, blockIdx.x, gridDim.x);
+  state total = detail::reduce_tiles<Width, Threads, Loads>(x, reducer, blockIdx.x, gridDim.x);
   if (gridDim.x > 1) {
     if (!blocks.is_last_with(total)) return;
-    total = reduce_tiles<1, Threads, (sizeof(state) <= 16 ? 4 : 1)>(
-        partial_states<state>{blocks.partials, gridDim.x}, resume(reducer), 0, 1);
+    total = detail::reduce_tiles<1, Threads, (sizeof(state) <= 16 ? 4 : 1)>(
+        partial_states<state>{blocks.partials, gridDim.x}, detail::resume(reducer), 0, 1);
   }
-  if (threadIdx.x == 0) store_result(out, coords<1>{0}, reducer, total);
+  if (threadIdx.x == 0) detail::store_result(out, coords<1>{0}, reducer, total);
 }
 
 template <int Width, reduce_tuning Tuning, class X, class Reducer, class Out>
@@ -65,13 +65,16 @@ void reduce_in_packs(const context& ctx, const X& x, const Reducer& reducer, con
   constexpr int loads = loads_for(Tuning, Width, X::widest_element, sizeof(state));
   const auto kernel = reduce_vectorized<Width, Tuning.threads, loads, X, Reducer, Out>;
   const index_t tiles = ceil_div(x.size(), Tuning.threads * loads * Width);
-  const index_t blocks =
-      tiles == 1 ? 1
-                 : lesser(tiles, most_blocks<state>(resident_blocks(kernel, Tuning.threads),
-                                                    Tuning.waves));
-  with_handover<state>(ctx, blocks, [&](const handover<state>& meeting) {
-    enqueue(ctx, {blocks, Tuning.threads}, kernel, flat(x), reducer, out, meeting);
-  });
+  const auto start = [&](index_t blocks) {
+    detail::with_handover<state>(ctx, blocks, [&](const handover<state>& meeting) {
+      detail::enqueue(ctx, {blocks, Tuning.threads}, kernel, flat(x), reducer, out, meeting);
+    });
+  };
+  if (tiles == 1) return start(1);
+  const index_t wanted =
+      greater(detail::resident_blocks(kernel, Tuning.threads), tiles / longest_run);
+  const index_t blocks = lesser(tiles, most_blocks<state>(wanted, Tuning.waves));
+  if (!detail::had_scratch([&] { start(blocks); }, tiles <= longest_safe_run)) start(1);
 }
 
 }  // namespace detail
@@ -82,12 +85,13 @@ struct rung<algorithm::reduce, tag::vectorized> {
   static void run(const context& ctx, const X& input, const Reducer& reducer, const Out& out) {
     using namespace detail;
     require_reorderable<Reducer, X>(ctx, tag::vectorized::name);
-    const auto order = ignores_index<Reducer> ? memory_order(input) : row_major_order<X::rank>();
-    const X x = input.through(merged_axes(order, no_axis, input));
-    if (packable_flat<pack_width<X>>(x)) {
-      reduce_in_packs<pack_width<X>, reduce_any_order>(ctx, x, reducer, out);
+    const auto order =
+        ignores_index<Reducer> ? detail::memory_order(input) : row_major_order<X::rank>();
+    const X x = input.through(detail::merged_axes(order, no_axis, input));
+    if (detail::packable_flat<pack_width<X>>(x)) {
+      detail::reduce_in_packs<pack_width<X>, reduce_any_order>(ctx, x, reducer, out);
     } else {
-      reduce_in_packs<1, reduce_any_order>(ctx, x, reducer, out);
+      detail::reduce_in_packs<1, reduce_any_order>(ctx, x, reducer, out);
     }
   }
 };

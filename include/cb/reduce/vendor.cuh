@@ -45,7 +45,8 @@ template <class X, class Reducer, class F>
 void as_vendor_reduction(const X& x, const Reducer& reducer, index_t period, F f) {
   using state = state_t<Reducer, X>;
   if constexpr (plain_sum<Reducer> && is_view<X> && std::is_arithmetic_v<value_t<X>>) {
-    if (is_plain_array(x)) return f(x.data(), cuda::std::plus<state>{}, state{}, identity{});
+    if (detail::is_plain_array(x))
+      return f(x.data(), cuda::std::plus<state>{}, state{}, identity{});
   }
   f(index_iterator<lifted<X, Reducer>>({flat(x), reducer, divisor<index_t>(period)}, 0),
     running_combiner<Reducer>{reducer}, running<state>{}, finisher<Reducer>{reducer});
@@ -66,12 +67,13 @@ struct rung<algorithm::reduce, tag::thrust> {
     using namespace detail;
     require_reorderable<Reducer, X>(ctx, tag::thrust::name);
     require_may_wait(ctx);
-    as_vendor_reduction(
+    detail::as_vendor_reduction(
         x, reducer, x.size(), [&]<class Total>(auto first, auto op, Total total, auto finish) {
-          with_thrust(ctx, [&](const auto& policy) {
+          detail::with_thrust(ctx, [&](const auto& policy) {
             total = thrust::reduce(policy, first, first + x.size(), total, op);
           });
-          enqueue(ctx, {1, 1}, store_total, output_iterator<Total>(out, finish), total);
+          detail::enqueue(ctx, {1, 1}, store_total, detail::output_iterator<Total>(out, finish),
+                          total);
         });
   }
 };
@@ -83,12 +85,12 @@ struct rung<algorithm::reduce, tag::cub> {
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
     using namespace detail;
     require_reorderable<Reducer, X>(ctx, tag::cub::name);
-    as_vendor_reduction(
+    detail::as_vendor_reduction(
         x, reducer, x.size(), [&]<class Total>(auto first, auto op, Total zero, auto finish) {
-          with_cub(ctx, [&](void* storage, std::size_t& bytes) {
+          detail::with_cub(ctx, [&](void* storage, std::size_t& bytes) {
             return cub::DeviceReduce::Reduce(storage, bytes, first,
-                                             output_iterator<Total>(out, finish), x.size(), op,
-                                             zero, cudaStream_t{ctx.stream});
+                                             detail::output_iterator<Total>(out, finish), x.size(),
+                                             op, zero, cudaStream_t{ctx.stream});
           });
         });
   }

@@ -8,7 +8,7 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <class Pass>
-static __global__ void reduce_warp_shuffle(Pass p) {
+static __global__ void CB_MAX_REGISTERS(64) reduce_warp_shuffle(Pass p) {
   const int t = thread_x();
   running<typename Pass::state> block;
 
@@ -16,7 +16,7 @@ static __global__ void reduce_warp_shuffle(Pass p) {
     const int count = p.elements_in(tile);
     // Threads beyond `count` hold a copy, which is never combined.
     const auto mine = p.lift(tile + lesser(t, count - 1));
-    const auto total = reduce_threads(mine, combiner_of(p.reducer), count);
+    const auto total = detail::reduce_threads(mine, detail::combiner_of(p.reducer), count);
     if (t == 0) block.add(p.reducer, total);
   }
   if (t == 0) p.deliver(block.total());
@@ -30,8 +30,8 @@ struct rung<algorithm::reduce, tag::warp_shuffle> {
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
-    reduce_in_two_passes(ctx, x, reducer, out, threads, [&](index_t blocks, const auto& p) {
-      enqueue(ctx, {blocks, threads}, reduce_warp_shuffle, p);
+    detail::reduce_in_two_passes(ctx, x, reducer, out, threads, [&](index_t blocks, const auto& p) {
+      detail::enqueue(ctx, {blocks, threads}, reduce_warp_shuffle, p);
     });
   }
 };

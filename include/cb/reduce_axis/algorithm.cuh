@@ -25,7 +25,7 @@ struct axis_results {
   __device__ void deliver(const coords<Out::rank>& at, const Reducer& reducer,
                           const State& total) const {
     if (partials.data() == nullptr) {
-      store_result(out, at, reducer, total);
+      detail::store_result(out, at, reducer, total);
     } else {
       partials[at] = total;
     }
@@ -36,8 +36,9 @@ struct axis_results {
   __device__ void deliver(const coords<Out::rank>& at, const Reducer& reducer,
                           const pack<State, N>& totals) const {
     if (partials.data() == nullptr) {
-      out.store(at, make_pack<value_t<Out>, N>(
-                        [&](int i) { return convert<value_t<Out>>(reducer.finish(totals[i])); }));
+      out.store(at, detail::make_pack<value_t<Out>, N>([&](int i) {
+                  return detail::convert<value_t<Out>>(reducer.finish(totals[i]));
+                }));
     } else {
       partials.store(at, totals);
     }

@@ -34,7 +34,7 @@ static __global__ void __launch_bounds__(axis_threads)
     if constexpr (Packs) {
       return x.template load<Width>(at.with(0, row).with(last, column(0)));
     } else {
-      return make_pack<value_t<X>, Width>([&](int c) {
+      return detail::make_pack<value_t<X>, Width>([&](int c) {
         return x[at.with(0, row).with(last, lesser(column(c), x.extent(last) - 1))];
       });
     }
@@ -44,11 +44,11 @@ static __global__ void __launch_bounds__(axis_threads)
   index_t row = at[0] * parts.spacing;
   const index_t end = lesser(row + parts.length * parts.step, x.extent(0));
   const auto add_rows = [&]<int Count>(std::integral_constant<int, Count> /*count*/) {
-    const auto packs = make_pack<pack<value_t<X>, Width>, Count>(
+    const auto packs = detail::make_pack<pack<value_t<X>, Width>, Count>(
         [&](int k) { return load(row + k * parts.step); });
     CB_UNROLL
     for (int c = 0; c < Width; ++c)
-      sums[c].add(reducer, pairwise<Count>(reducer, [&](int k) {
+      sums[c].add(reducer, detail::pairwise<Count>(reducer, [&](int k) {
                     return reducer.lift(packs[k][c], row + k * parts.step);
                   }));
     row += Count * parts.step;
@@ -60,68 +60,88 @@ static __global__ void __launch_bounds__(axis_threads)
 
   if (Packs && parts.stores_packs)
     return results.deliver(at.with(last, column(0)), reducer,
-                           make_pack<state, Width>([&](int c) { return sums[c].total(); }));
+                           detail::make_pack<state, Width>([&](int c) { return sums[c].total(); }));
   CB_UNROLL
   for (int c = 0; c < Width; ++c)
     if (column(c) < x.extent(last))
       results.deliver(at.with(last, column(c)), reducer, sums[c].total());
 }
 
+inline constexpr index_t shortest_column_part = 32;
+
 template <int Width, bool Packs, class X, class Reducer, class Out>
 void reduce_columns_in_parts(const context& ctx, const X& x, const Reducer& reducer,
-                             const Out& out) {
+                             const Out& out);
+
+/// Enqueues `reduce_columns` on parts of `length` rows, and then reduces the parts' totals.
+template <int Width, bool Packs, class X, class Reducer, class Out>
+void start_columns(const context& ctx, const X& x, const Reducer& reducer, const Out& out,
+                   index_t length) {
   using state = state_t<Reducer, X>;
   using results = axis_results<state, Out>;
   constexpr int last = X::rank - 1;
-  constexpr index_t shortest_part = 32;
-  const auto kernel = reduce_columns<Width, Packs, X, Reducer, results>;
-  // All threads have the same work, so a few more than run at once would leave the device nearly
-  // idle for as long again.
-  const index_t resident = resident_blocks(kernel, axis_threads) * axis_threads;
-  const auto threads_for_part = out.shape().with(last, ceil_div(x.extent(last), Width));
-  const index_t rows = x.extent(0);
-  const index_t in_part = threads_for_part.product();
-  const index_t wanted =
-      lesser(in_part > resident && in_part < 2 * resident ? 2 : resident / in_part,
-             affordable_parts<state>(x, out.size()));
-  const index_t length = ceil_div(rows, clamp(rows / shortest_part, 1, greater(wanted, 1))),
-                count = ceil_div(rows, length);
-
+  const index_t count = ceil_div(x.extent(0), length);
   const scratch<state> partials(ctx, count > 1 ? count * out.size() : 0);
-  const results to{out, row_major(partials.data(), out.shape().with(0, count))};
+  const results to{out, detail::row_major(partials.data(), out.shape().with(0, count))};
+
   // Dealing the rows out in turn has a warp read neighbouring ones, but gives up their order.
   constexpr bool dealt = reorderable<Reducer, X>;
-  const auto tasks = threads_for_part.with(0, count);
+  const auto tasks = out.shape().with(last, ceil_div(x.extent(last), Width)).with(0, count);
   const column_parts<X::rank> parts{
       unravel(tasks),
       tasks.product(),
       dealt ? 1 : length,
       dealt ? count : 1,
       length,
-      count > 1 ? packable<Width>(to.partials) : packable<Width>(out)};
-  enqueue(ctx, {ceil_div(parts.tasks, axis_threads), axis_threads}, kernel, x, reducer, to, parts);
+      count > 1 ? detail::packable<Width>(to.partials) : detail::packable<Width>(out)};
+  detail::enqueue(ctx, {ceil_div(parts.tasks, axis_threads), axis_threads},
+                  reduce_columns<Width, Packs, X, Reducer, results>, x, reducer, to, parts);
   if (count == 1) return;
 
   // The partial totals are still in the L2 cache, so long columns of them are quickest read as
   // rows, by whole warps.
-  if (count > 2 * shortest_part) {
-    reduce_rows_in_parts<1>(ctx, move_axis(to.partials, 0, last), resume(reducer),
-                            move_axis(out, 0, last));
+  if (count > 2 * shortest_column_part) {
+    detail::reduce_rows_in_parts<1>(ctx, detail::move_axis(to.partials, 0, last),
+                                    detail::resume(reducer), detail::move_axis(out, 0, last));
   } else {
-    reduce_columns_in_parts<2, false>(ctx, to.partials, resume(reducer), out);
+    detail::reduce_columns_in_parts<2, false>(ctx, to.partials, detail::resume(reducer), out);
   }
+}
+
+template <int Width, bool Packs, class X, class Reducer, class Out>
+void reduce_columns_in_parts(const context& ctx, const X& x, const Reducer& reducer,
+                             const Out& out) {
+  using state = state_t<Reducer, X>;
+  constexpr int last = X::rank - 1;
+  // All threads have the same work, so a few more than run at once would leave the device nearly
+  // idle for as long again.
+  const auto kernel = reduce_columns<Width, Packs, X, Reducer, axis_results<state, Out>>;
+  const index_t resident = detail::resident_blocks(kernel, axis_threads) * axis_threads;
+  const index_t rows = x.extent(0);
+  const index_t in_part = out.shape().with(last, ceil_div(x.extent(last), Width)).product();
+  const index_t wanted =
+      lesser(in_part > resident && in_part < 2 * resident ? 2 : resident / in_part,
+             detail::affordable_parts<state>(x, out.size()));
+  const index_t length = ceil_div(rows, clamp(rows / shortest_column_part, 1, greater(wanted, 1)));
+
+  const auto start = [&](index_t rows_in_part) {
+    detail::start_columns<Width, Packs>(ctx, x, reducer, out, rows_in_part);
+  };
+  if (!detail::had_scratch([&] { start(lesser(length, longest_run)); }, rows <= longest_safe_run))
+    start(rows);
 }
 
 template <class X, class Reducer, class Out>
 void reduce_down_columns(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
   constexpr int width = axis_width<X>;
-  if (all_packs<width>(x)) return reduce_columns_in_parts<width, true>(ctx, x, reducer, out);
+  if (detail::all_packs<width>(x))
+    return detail::reduce_columns_in_parts<width, true>(ctx, x, reducer, out);
   // Four columns a thread keep more in flight, but with a row of few warps they cut its
   // reads into short pieces.
   const index_t columns = x.extent(X::rank - 1);
   if (columns > warp_size && columns < 32 * warp_size)
-    return reduce_columns_in_parts<lesser(width, 2), false>(ctx, x, reducer, out);
-  reduce_columns_in_parts<lesser(width, 4), false>(ctx, x, reducer, out);
+    return detail::reduce_columns_in_parts<lesser(width, 2), false>(ctx, x, reducer, out);
+  detail::reduce_columns_in_parts<lesser(width, 4), false>(ctx, x, reducer, out);
 }
 
 }  // namespace detail

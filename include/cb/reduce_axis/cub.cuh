@@ -20,10 +20,10 @@ struct rung<algorithm::reduce_axis, tag::cub> {
     const index_t length = x.extent(X::rank - 1);
     ctx.supports(greater(length, out.size()) <= INT32_MAX,
                  "via::cub takes under 2^31 rows of under 2^31, not ", out.size(), " of ", length);
-    as_vendor_reduction(
+    detail::as_vendor_reduction(
         x, reducer, length, [&]<class Total>(auto first, auto op, Total zero, auto finish) {
-          const auto results = output_iterator<Total>(out, finish);
-          with_cub(ctx, [&](void* storage, std::size_t& bytes) {
+          const auto results = detail::output_iterator<Total>(out, finish);
+          detail::with_cub(ctx, [&](void* storage, std::size_t& bytes) {
 #if CUB_VERSION >= 300100
             return cub::DeviceSegmentedReduce::Reduce(storage, bytes, first, results, out.size(),
                                                       static_cast<int>(length), op, zero,

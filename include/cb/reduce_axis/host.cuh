@@ -8,19 +8,22 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <class X, class Reducer, class Out>
-void reduce_rows_on_host(const X& x, const Reducer& reducer, const Out& out) {
+void reduce_rows_on_host(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
   const unravel row_at(out.shape());
   const index_t length = x.extent(X::rank - 1);
   if (out.size() < 16) {  // too few to share out, so the threads share each one
     for (index_t r = 0; r < out.size(); ++r)
-      store_result(out, row_at(r), reducer, reduce_on_host(row_of<X>{x, row_at(r)}, reducer));
+      detail::store_result(out, row_at(r), reducer,
+                           detail::reduce_on_host(ctx, row_of<X>{x, row_at(r)}, reducer));
     return;
   }
-  parallel_chunks(out.size(), ceil_div<index_t>(1 << 14, length), [&](index_t first, index_t last) {
-    for (index_t r = first; r < last; ++r)
-      store_result(out, row_at(r), reducer,
-                   reduce_stretch(row_of<X>{x, row_at(r)}, reducer, 0, power_of_two_above(length)));
-  });
+  detail::parallel_chunks(
+      out.size(), ceil_div<index_t>(1 << 14, length), [&](index_t first, index_t last) {
+        for (index_t r = first; r < last; ++r)
+          detail::store_result(out, row_at(r), reducer,
+                               detail::reduce_stretch(row_of<X>{x, row_at(r)}, reducer, 0,
+                                                      power_of_two_above(length)));
+      });
 }
 
 template <class X, class Reducer, class Out>
@@ -31,7 +34,7 @@ void reduce_columns_on_host(const X& x, const Reducer& reducer, const Out& out) 
   const auto strips = out.shape().with(across, ceil_div(x.extent(across), strip));
   const unravel strip_at(strips);
 
-  parallel_for(strips.product(), [&](index_t s) {
+  detail::parallel_for(strips.product(), [&](index_t s) {
     const auto at = strip_at(s);
     const index_t left = at[across] * strip, length = x.extent(along);
     const int columns = static_cast<int>(lesser(x.extent(across) - left, strip));
@@ -55,9 +58,10 @@ void reduce_columns_on_host(const X& x, const Reducer& reducer, const Out& out) 
       }
     } by_column{reducer, columns};
 
-    const totals sums = climb<band>(by_column, reduce_band, 0, power_of_two_above(length), length);
+    const totals sums =
+        detail::climb<band>(by_column, reduce_band, 0, power_of_two_above(length), length);
     for (int c = 0; c < columns; ++c)
-      store_result(out, at.with(across, left + c), reducer, sums[c]);
+      detail::store_result(out, at.with(across, left + c), reducer, sums[c]);
   });
 }
 
@@ -66,13 +70,13 @@ void reduce_columns_on_host(const X& x, const Reducer& reducer, const Out& out) 
 template <>
 struct rung<algorithm::reduce_axis, detail::best_on_cpu> {
   template <class X, class Reducer, class Out>
-  static void run(const context& /*ctx*/, const X& x, const Reducer& reducer, const Out& out) {
+  static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
     using namespace detail;
     const axis_plan<X, Out> plan(x, out);
     if (plan.along_rows || out.size() < 16) {
-      reduce_rows_on_host(plan.input(x), reducer, plan.output(out));
+      detail::reduce_rows_on_host(ctx, plan.input(x), reducer, plan.output(out));
     } else {
-      reduce_columns_on_host(plan.input(x), reducer, plan.output(out));
+      detail::reduce_columns_on_host(plan.input(x), reducer, plan.output(out));
     }
   }
 };

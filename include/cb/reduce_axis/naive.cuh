@@ -8,12 +8,13 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <class X, class Reducer, class Out>
-static __global__ void reduce_axis_naive(X x, Reducer reducer, Out out, unravel<X::rank> row_at) {
+static __global__ void __launch_bounds__(max_block_threads)
+    reduce_axis_naive(X x, Reducer reducer, Out out, unravel<X::rank> row_at) {
   for (const index_t r : grid_stride(out.size())) {
     const row_of<X> row{x, row_at(r)};
     running<state_t<Reducer, X>> sum;
     for (index_t i = 0; i < row.size(); ++i) sum.add(reducer, reducer.lift(row[i], i));
-    store_result(out, row.at, reducer, sum.total());
+    detail::store_result(out, row.at, reducer, sum.total());
   }
 }
 
@@ -25,8 +26,8 @@ struct rung<algorithm::reduce_axis, tag::naive> {
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
-    enqueue(ctx, {blocks_to_fill(out.size(), threads), threads}, reduce_axis_naive, x, reducer, out,
-            unravel<X::rank>(out.shape()));
+    detail::enqueue(ctx, {blocks_to_fill(out.size(), threads), threads}, reduce_axis_naive, x,
+                    reducer, out, unravel<X::rank>(out.shape()));
   }
 };
 

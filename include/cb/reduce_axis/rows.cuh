@@ -37,14 +37,15 @@ static __global__ void __launch_bounds__(axis_threads)
     return teams.place(lesser(first_row + k * step, teams.tasks - 1)).with(last, 0);
   };
 
-  const auto packs = make_pack<pack<value_t<X>, Width>, rows>(
+  const auto packs = detail::make_pack<pack<value_t<X>, Width>, rows>(
       [&](int k) { return x.template load<Width>(place(k).with(last, first)); });
   CB_UNROLL
   for (int k = 0; k < rows; ++k) {
-    const auto total = reduce_lanes(reduce_pack(reducer, packs[k], first), combiner_of(reducer),
-                                    packs_in_row, teams.lanes());
+    const auto total =
+        detail::reduce_lanes(detail::reduce_pack(reducer, packs[k], first),
+                             detail::combiner_of(reducer), packs_in_row, teams.lanes());
     if (teams.rank_in_team() == 0 && first_row + k * step < teams.tasks)
-      store_result(out, place(k), reducer, total);
+      detail::store_result(out, place(k), reducer, total);
   }
 }
 
@@ -68,9 +69,9 @@ static __global__ void __launch_bounds__(axis_threads)
 
   running<state> sum;
   const auto across_team = [&](const state& mine, int elements) {
-    return reduce_lanes(mine, combiner_of(reducer),
-                        lesser(ceil_div(elements, 1 << log_lane_span), teams.lanes()),
-                        teams.lanes());
+    return detail::reduce_lanes(mine, detail::combiner_of(reducer),
+                                lesser(ceil_div(elements, 1 << log_lane_span), teams.lanes()),
+                                teams.lanes());
   };
   const auto add = [&](const state& mine, int elements) {
     if constexpr (any_order) {
@@ -92,18 +93,18 @@ static __global__ void __launch_bounds__(axis_threads)
 
   index_t start = begin;
   for (; start + sweep <= end; start += sweep) {
-    const auto packs = make_pack<pack<value_t<X>, Width>, Loads>(
+    const auto packs = detail::make_pack<pack<value_t<X>, Width>, Loads>(
         [&](int k) { return row.template load<Width>(start + offset + k * step); });
-    add(reduce_packs(reducer, packs, start + offset, step), sweep);
+    add(detail::reduce_packs(reducer, packs, start + offset, step), sweep);
   }
   if (const int left = static_cast<int>(end - start); left > 0) {
     const auto place = [&](int k) { return start + lesser(offset + k * step, left - Width); };
-    const auto packs = make_pack<pack<value_t<X>, Width>, Loads>(
+    const auto packs = detail::make_pack<pack<value_t<X>, Width>, Loads>(
         [&](int k) { return row.template load<Width>(place(k)); });
-    state mine = reduce_pack(reducer, packs[0], place(0));
+    state mine = detail::reduce_pack(reducer, packs[0], place(0));
     CB_UNROLL
     for (int k = 1; k < Loads; ++k) {
-      const state next = reduce_pack(reducer, packs[k], place(k));
+      const state next = detail::reduce_pack(reducer, packs[k], place(k));
       if (offset + k * step < left) mine = reducer.combine(mine, next);
     }
     add(mine, left);
@@ -125,22 +126,32 @@ void reduce_rows_in_parts(const context& ctx, const X& x, const Reducer& reducer
                 last = X::rank - 1;
   constexpr index_t sweep = index_t{warp_size} * Width * loads;
   const index_t length = x.extent(last), rows = out.size();
-  const index_t wanted =
-      lesser(row_waves * resident_threads() / warp_size / rows, affordable_parts<state>(x, rows));
-  const index_t part_length =
-      round_up(ceil_div(length, clamp(length / (4 * sweep), 1, greater(wanted, 1))), sweep);
-  // None empty, whatever the phase.
-  const auto parts = out.shape().with(last, greater(ceil_div(length - 2 * Width, part_length), 1));
-  // A team a little too narrow sweeps twice; one too wide would idle.
-  const row_teams<X::rank> teams{
-      unravel(parts), parts.product(), parts[last], part_length,
-      log_team_for(greater(ceil_div(length * 5 / 8, Width * loads), 2 * Width - 2))};
+  const index_t wanted = lesser(row_waves * resident_threads() / warp_size / rows,
+                                detail::affordable_parts<state>(x, rows));
 
-  const scratch<state> partials(ctx, parts[last] > 1 ? teams.tasks : 0);
-  const results to{out, row_major(partials.data(), parts)};
-  enqueue(ctx, {ceil_div(teams.tasks << teams.log_lanes, axis_threads), axis_threads},
-          reduce_long_rows<Width, loads, X, Reducer, results>, x, reducer, to, teams, phase);
-  if (parts[last] > 1) reduce_rows_in_parts<1>(ctx, to.partials, resume(reducer), out);
+  const auto start = [&](index_t part_length) {
+    // None empty, whatever the phase.
+    const auto parts =
+        out.shape().with(last, greater(ceil_div(length - 2 * Width, part_length), 1));
+    // A team a little too narrow sweeps twice; one too wide would idle.
+    const row_teams<X::rank> teams{
+        unravel(parts), parts.product(), parts[last], part_length,
+        log_team_for(greater(ceil_div(length * 5 / 8, Width * loads), 2 * Width - 2))};
+
+    const scratch<state> partials(ctx, parts[last] > 1 ? teams.tasks : 0);
+    const results to{out, detail::row_major(partials.data(), parts)};
+    detail::enqueue(ctx, {ceil_div(teams.tasks << teams.log_lanes, axis_threads), axis_threads},
+                    reduce_long_rows<Width, loads, X, Reducer, results>, x, reducer, to, teams,
+                    phase);
+    if (parts[last] > 1)
+      detail::reduce_rows_in_parts<1>(ctx, to.partials, detail::resume(reducer), out);
+  };
+
+  const index_t sweeps = ceil_div(length, sweep);
+  const index_t in_part =
+      lesser(ceil_div(sweeps, clamp(length / (4 * sweep), 1, greater(wanted, 1))), longest_run);
+  if (!detail::had_scratch([&] { start(in_part * sweep); }, sweeps <= longest_safe_run))
+    start(sweeps * sweep);
 }
 
 template <int Width, class X, class Reducer, class Out>
@@ -148,10 +159,11 @@ void reduce_rows_of_packs(const context& ctx, const X& x, const Reducer& reducer
   const index_t packs = x.extent(X::rank - 1) / Width;
 
   const row_teams<X::rank> teams{unravel(out.shape()), out.size(), 1, 0, log_team_for(packs)};
-  enqueue(ctx,
-          {ceil_div(teams.tasks << teams.log_lanes, axis_threads * axis_loads<state_t<Reducer, X>>),
-           axis_threads},
-          reduce_short_rows<Width, X, Reducer, Out>, x, reducer, out, teams);
+  detail::enqueue(
+      ctx,
+      {ceil_div(teams.tasks << teams.log_lanes, axis_threads * axis_loads<state_t<Reducer, X>>),
+       axis_threads},
+      reduce_short_rows<Width, X, Reducer, Out>, x, reducer, out, teams);
 }
 
 }  // namespace detail

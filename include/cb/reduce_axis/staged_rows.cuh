@@ -27,11 +27,12 @@ static __global__ void __launch_bounds__(axis_threads)
   // Loading a whole tile takes no test for each element. The little that isn't needed is the next
   // block's, and warms the cache.
   if (first + Loads * step <= x.size()) {
-    const auto packs = make_pack<pack<value_t<X>, Width>, Loads>([&](int k) {
+    const auto packs = detail::make_pack<pack<value_t<X>, Width>, Loads>([&](int k) {
       return x.template load<Width>(coords<1>{first + thread_x() * Width + k * step});
     });
     CB_UNROLL
-    for (int k = 0; k < Loads; ++k) store_pack(&tile[thread_x() * Width + k * step], packs[k]);
+    for (int k = 0; k < Loads; ++k)
+      detail::store_pack(&tile[thread_x() * Width + k * step], packs[k]);
   } else {
     for (int e = thread_x(); first + e < x.size(); e += axis_threads) tile[e] = x(first + e);
   }
@@ -48,8 +49,10 @@ static __global__ void __launch_bounds__(axis_threads)
     CB_UNROLL_BY(2)
     for (int i = begin + 1; i < end; ++i)
       total = reducer.combine(total, reducer.lift(elements[i], i));
-    if (lanes > 1) total = reduce_lanes(total, combiner_of(reducer), plan.busy_lanes, lanes);
-    if (rank == 0 && row < rows) store_result(out, coords<1>{first_row + row}, reducer, total);
+    if (lanes > 1)
+      total = detail::reduce_lanes(total, detail::combiner_of(reducer), plan.busy_lanes, lanes);
+    if (rank == 0 && row < rows)
+      detail::store_result(out, coords<1>{first_row + row}, reducer, total);
   }
 }
 
@@ -62,9 +65,9 @@ void reduce_rows_staged(const context& ctx, const X& x, int length, const Reduce
   const int rows = loads * axis_threads * Width / length / Width * Width;
   const int log_lanes = log2_of(clamp(axis_threads / rows, 1, warp_size)),
             share = ceil_div(length, 1 << log_lanes) | 1;
-  enqueue(ctx, {ceil_div(out.size(), rows), axis_threads},
-          reduce_staged_rows<Width, loads, X, Reducer, Out>, x, reducer, out,
-          staging_plan{length, rows, log_lanes, ceil_div(length, share), share});
+  detail::enqueue(ctx, {ceil_div(out.size(), rows), axis_threads},
+                  reduce_staged_rows<Width, loads, X, Reducer, Out>, x, reducer, out,
+                  staging_plan{length, rows, log_lanes, ceil_div(length, share), share});
 }
 
 }  // namespace detail

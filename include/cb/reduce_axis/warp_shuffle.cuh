@@ -8,8 +8,8 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <class X, class Reducer, class Out>
-static __global__ void reduce_axis_warp_shuffle(X x, Reducer reducer, Out out,
-                                                unravel<X::rank> row_at) {
+static __global__ void __launch_bounds__(max_block_threads)
+    reduce_axis_warp_shuffle(X x, Reducer reducer, Out out, unravel<X::rank> row_at) {
   for (const index_t r :
        stepping(thread_in_grid() / warp_size, out.size(), threads_in_grid() / warp_size)) {
     const row_of<X> row{x, row_at(r)};
@@ -17,10 +17,11 @@ static __global__ void reduce_axis_warp_shuffle(X x, Reducer reducer, Out out,
     for (const index_t first : stepping(0, row.size(), warp_size)) {
       const int count = static_cast<int>(lesser(row.size() - first, warp_size));
       const index_t i = first + lesser(lane(), count - 1);
-      const auto of_warp = reduce_lanes(reducer.lift(row[i], i), combiner_of(reducer), count);
+      const auto of_warp =
+          detail::reduce_lanes(reducer.lift(row[i], i), detail::combiner_of(reducer), count);
       if (lane() == 0) sum.add(reducer, of_warp);
     }
-    if (lane() == 0) store_result(out, row.at, reducer, sum.total());
+    if (lane() == 0) detail::store_result(out, row.at, reducer, sum.total());
   }
 }
 
@@ -34,8 +35,8 @@ struct rung<algorithm::reduce_axis, tag::warp_shuffle> {
     const int threads = ctx.threads_or(256);
     ctx.supports(threads % warp_size == 0,
                  "via::warp_shuffle needs whole warps along an axis, not ", threads, " threads");
-    enqueue(ctx, {blocks_to_fill(out.size() * warp_size, threads), threads},
-            reduce_axis_warp_shuffle, x, reducer, out, unravel<X::rank>(out.shape()));
+    detail::enqueue(ctx, {blocks_to_fill(out.size() * warp_size, threads), threads},
+                    reduce_axis_warp_shuffle, x, reducer, out, unravel<X::rank>(out.shape()));
   }
 };
 

@@ -34,7 +34,22 @@
 #define CB_UNROLL_BY(n)
 #endif
 
+// If a `__host__ __device__` function calls a host one, nvcc only warns, not at all in a system
+// header, and leaves the kernel empty. From a `__device__` function that call is an error. So that
+// is what cb's functions are in the pass that compiles for the device, which ignores host code.
+#if defined(__NVCC__) && defined(__CUDA_ARCH__)
+#define CB_HOST_DEVICE __device__
+#else
 #define CB_HOST_DEVICE __host__ __device__
+#endif
+
+// 1024 threads have 64 registers each. `__launch_bounds__(1024)` says the same, but in the tree
+// reductions it leads nvcc to recompute values inside the loop, which costs 15%.
+#ifdef __NVCC__
+#define CB_MAX_REGISTERS(n) __maxnreg__(n)
+#else
+#define CB_MAX_REGISTERS(n)
+#endif
 
 // Two shared libraries may hold the same templates built for different GPUs, so whatever reaches a
 // kernel or a cache stays private to its library. Types that users keep or catch stay visible.
@@ -43,6 +58,10 @@
 namespace cb {
 
 using index_t = std::int64_t;
+
+/// The most elements in an operand, and bytes in a buffer. It leaves kernels room to count past the
+/// end without overflow.
+inline constexpr index_t max_size = index_t{1} << 56;
 
 inline constexpr int max_rank = 6;
 inline constexpr int warp_size = 32;

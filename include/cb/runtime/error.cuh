@@ -42,6 +42,9 @@ class cuda_error : public error {
 
 namespace detail {
 
+/// `cudaErrorMemoryAllocation`, on either back end.
+inline constexpr auto out_of_memory = static_cast<error_code>(2);
+
 template <class T>
 std::string to_text(const T& value) {
   if constexpr (std::is_arithmetic_v<T>) {

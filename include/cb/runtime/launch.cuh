@@ -26,7 +26,7 @@ using kernel_taking = std::type_identity_t<void (*)(Params...)>;
 /// Enqueues `kernel(args...)`. The arguments' types pick the instance of a kernel template.
 template <class... Args>
 void enqueue(const context& ctx, const config& shape, kernel_taking<Args...> kernel, Args... args) {
-  if (check_launch(ctx.call, shape)) start_kernel({}, ctx, shape, kernel, args...);
+  if (check_launch(ctx.call, shape)) detail::start_kernel({}, ctx, shape, kernel, args...);
 }
 
 /// How many threads the device runs at once.

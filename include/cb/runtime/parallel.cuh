@@ -30,7 +30,8 @@ void parallel_for(index_t count, const Task& task) {
 /// Calls `task(first, last)` for pieces of [0, n) that are `chunk` long.
 template <class Task>
 void parallel_chunks(index_t n, index_t chunk, const Task& task) {
-  parallel_for(ceil_div(n, chunk), [&](index_t i) { task(i * chunk, lesser(n, (i + 1) * chunk)); });
+  detail::parallel_for(ceil_div(n, chunk),
+                       [&](index_t i) { task(i * chunk, lesser(n, (i + 1) * chunk)); });
 }
 
 }  // namespace cb::detail

@@ -4,8 +4,40 @@
 #include <cb/runtime/backend.cuh>
 
 #include <cstring>
+#include <new>
 
 namespace CB_LOCAL cb {
+namespace detail {
+
+/// The caller's resource, or else cb's pool.
+inline resource_ref scratch_source_of(const context& ctx) {
+  return ctx.scratch_source ? ctx.scratch_source : resource_ref(default_pool(ctx.call));
+}
+
+inline void* allocate_scratch(const context& ctx, resource_ref source, std::size_t bytes) {
+  void* const data = source.allocate(ctx.stream, bytes);
+  if (data == nullptr)
+    throw cuda_error(out_of_memory,
+                     message(ctx.call, "out of memory for ", bytes, " bytes of scratch"));
+  return data;
+}
+
+/// Runs `work()`, which must get its scratch before it writes to any output. If memory runs out and
+/// there is another way to do the job, returns false in place of throwing.
+template <class Work>
+bool had_scratch(Work work, bool has_other_way = true) {
+  try {
+    work();
+    return true;
+  } catch (const cuda_error& failure) {
+    if (!has_other_way || failure.code() != out_of_memory) throw;
+  } catch (const std::bad_alloc&) {
+    if (!has_other_way) throw;
+  }
+  return false;
+}
+
+}  // namespace detail
 
 /// Uninitialised device memory in stream order: work enqueued on the call's stream while this
 /// object lives may use it, even if that work runs later.
@@ -13,13 +45,15 @@ template <class T>
 class scratch {
  public:
   scratch(const context& ctx, index_t count)
-      : stream_(ctx.stream), bytes_(static_cast<std::size_t>(count) * sizeof(T)) {
-    if (count > 0) data_ = static_cast<T*>(detail::allocate(ctx, bytes_));
+      : stream_(ctx.stream), bytes_(detail::checked_bytes<T>(ctx.call, count)) {
+    if (count == 0) return;
+    source_ = detail::scratch_source_of(ctx);
+    data_ = static_cast<T*>(detail::allocate_scratch(ctx, source_, bytes_));
   }
   scratch(const scratch&) = delete;
   scratch& operator=(const scratch&) = delete;
   ~scratch() {
-    if (data_ != nullptr) detail::deallocate(stream_, data_);
+    if (data_ != nullptr) source_.deallocate(stream_, data_, bytes_);
   }
 
   T* data() const { return data_; }
@@ -31,6 +65,7 @@ class scratch {
 
  private:
   stream_view stream_;
+  detail::resource_ref source_;
   std::size_t bytes_;
   T* data_ = nullptr;
 };
@@ -38,7 +73,7 @@ class scratch {
 namespace detail {
 
 inline void require_may_wait(const context& ctx) {
-  ctx.supports(!is_capturing(ctx), "this call must wait for its stream, which is being captured");
+  ctx.supports(!meets_capture(ctx), "this call must wait, which it can't during a stream capture");
 }
 
 /// Runs `produce(ctx, T* result)`, whose kernels write straight to host memory, and waits for it.

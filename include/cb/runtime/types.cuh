@@ -2,16 +2,13 @@
 #pragma once
 
 #include <cb/runtime/error.cuh>
+#include <cb/runtime/resource.cuh>
 
 #include <concepts>
 #include <string>
-
-struct CUstream_st;
+#include <utility>
 
 namespace cb {
-
-/// `cudaStream_t`, named without the toolkit's headers.
-using native_stream = CUstream_st*;
 
 /// Anyone's stream, not owned: a `cudaStream_t` (0 too), a `cb::stream` or a `cuda::stream_ref`.
 class stream_view {
@@ -101,6 +98,15 @@ inline constexpr index_t max_grid_yz = 65535;
 inline constexpr int max_block_threads = 1024;
 inline constexpr std::size_t default_shared_limit = std::size_t{48} << 10;
 
+/// The bytes of `count` elements of T.
+template <class T, std::integral Count>
+std::size_t checked_bytes(const char* call, Count count) {
+  require(std::cmp_greater_equal(count, 0) && std::cmp_less_equal(count, max_size / sizeof(T)),
+          call, count, " elements of ", sizeof(T),
+          " bytes are outside the limits of 0 to 2^56 bytes");
+  return static_cast<std::size_t>(count) * sizeof(T);
+}
+
 /// What Hopper adds to a launch.
 struct launch_extras {
   // Blocks that run at the same time, and can reach each other's shared memory.
@@ -115,7 +121,7 @@ struct workspace {
   static constexpr std::size_t buffer_bytes = std::size_t{1} << 20;
 
   void* result = nullptr;  // host memory that kernels can write
-  void* buffer = nullptr;  // device memory
+  void* buffer = nullptr;  // device memory, if there was any to be had
 };
 
 }  // namespace detail
@@ -126,6 +132,7 @@ struct context {
   stream_view stream;
   int threads = 0;  ///< from `.threads(n)`, or 0
   const detail::workspace* borrowed = nullptr;
+  detail::resource_ref scratch_source{};  ///< from `.scratch_from(resource)`, or none
 
   int threads_or(int usual) const { return threads != 0 ? threads : usual; }
 

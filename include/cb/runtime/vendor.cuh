@@ -16,15 +16,19 @@ struct scratch_allocator {
   context ctx;
 
   char* allocate(std::ptrdiff_t bytes) const {
-    return static_cast<char*>(detail::allocate(ctx, static_cast<std::size_t>(bytes)));
+    return static_cast<char*>(
+        allocate_scratch(ctx, scratch_source_of(ctx), static_cast<std::size_t>(bytes)));
   }
-  void deallocate(char* data, std::size_t /*bytes*/) const { detail::deallocate(ctx.stream, data); }
+  void deallocate(char* data, std::size_t bytes) const {
+    scratch_source_of(ctx).deallocate(ctx.stream, data, bytes);
+  }
 };
 
 /// Calls `f(policy)`.
 template <class F>
 void with_thrust(const context& ctx, F f) {
   forget_last_error();
+  const relaxed_capture relaxed;  // Thrust may wait
   scratch_allocator allocator{ctx};
   try {
     f(thrust::cuda::par_nosync(allocator).on(ctx.stream));

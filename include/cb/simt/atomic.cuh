@@ -1,6 +1,7 @@
 // Combining a value into a place that other threads combine into too, on `cuda::atomic_ref`.
 #pragma once
 
+#include <cb/functor/combinators.cuh>
 #include <cb/functor/named_reducers.cuh>
 #include <cb/operand/pack.cuh>
 
@@ -18,6 +19,9 @@ template <class Reducer>
 struct underlying<combiner<Reducer>> : underlying<typename Reducer::operator_type> {};
 template <class Init, class Op>
 struct underlying<combiner<fold_reducer<Init, Op>>> : underlying<Op> {};
+
+template <class Op>
+struct underlying<commuting<Op>> : underlying<Op> {};
 
 template <class Op, class Named>
 concept boils_down_to = std::same_as<typename underlying<Op>::type, Named>;
@@ -51,7 +55,7 @@ CB_HOST_DEVICE void atomic_combine(T& place, const T& value, const Op& op) {
     do {
       T current = value;
       memcpy(static_cast<void*>(&current), &seen, sizeof(T));
-      const T next = convert<T>(op(current, value));
+      const T next = detail::convert<T>(detail::call_functor(op, current, value));
       memcpy(&wanted, &next, sizeof(T));
     } while (wanted != seen && !cell.compare_exchange_weak(seen, wanted, relaxed));
   }
@@ -78,11 +82,11 @@ struct device_combiner {
 
   CB_HOST_DEVICE void operator()(T& place, const T& value) const {
     if constexpr (word_sized<T>) {
-      atomic_combine<cuda::thread_scope_device>(place, value, op);
+      detail::atomic_combine<cuda::thread_scope_device>(place, value, op);
     } else {
       const auto slot = reinterpret_cast<std::uintptr_t>(&place) / sizeof(T) % lock_count;
-      while_locked<cuda::thread_scope_device>(locks[slot],
-                                              [&] { place = convert<T>(op(place, value)); });
+      detail::while_locked<cuda::thread_scope_device>(
+          locks[slot], [&] { place = detail::convert<T>(detail::call_functor(op, place, value)); });
     }
   }
 };

@@ -16,11 +16,12 @@ __device__ T reduce_threads(T value, Op op, int count) {
   const int warps = ceil_div(count, warp_size);
   const unsigned mask = first_lanes(lanes_in_warp());
 
-  value = reduce_lanes(value, op, lesser(count - warp * warp_size, warp_size), warp_size, mask);
+  value =
+      detail::reduce_lanes(value, op, lesser(count - warp * warp_size, warp_size), warp_size, mask);
   if (lane() == 0) of_warp[warp] = value;
   __syncthreads();
   if (warp == 0)
-    value = reduce_lanes(of_warp[lane() < warps ? lane() : 0], op, warps, warp_size, mask);
+    value = detail::reduce_lanes(of_warp[lane() < warps ? lane() : 0], op, warps, warp_size, mask);
   __syncthreads();  // before the next call writes `of_warp`
   return value;
 }

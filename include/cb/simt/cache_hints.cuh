@@ -51,7 +51,7 @@ __device__ pack<T, N> load_with_lines(const T* from, [[maybe_unused]] bool holds
     return result;
   }
 #endif
-  return load_pack<N>(from);
+  return detail::load_pack<N>(from);
 }
 
 /// As `store_pack`, and releases the line if it was `held`.
@@ -76,7 +76,7 @@ __device__ void store_and_release(T* to, const pack<T, N>& values, [[maybe_unuse
     return;
   }
 #endif
-  store_pack(to, values);
+  detail::store_pack(to, values);
 }
 
 /// For threads that hold a run of memory between them, and don't store to it. Each line is released

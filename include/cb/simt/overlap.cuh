@@ -1,6 +1,10 @@
 // On Hopper a kernel may start while the one ahead of it in the stream still runs, which hides the
 // gap between them. Only code built for Hopper can wait for that one, so only such code may be
 // launched that way.
+//
+// Host threads may share a stream, so the kernel ahead can be anyone's. Until it has waited, an
+// overlapped kernel writes nothing, and reads only what was there before its own call's first
+// launch that isn't overlapped. It always waits before it ends, for the sake of the kernel behind.
 #pragma once
 
 #include <cb/runtime/config.cuh>

@@ -31,12 +31,12 @@ __device__ T by_words(T value, Shuffle shuffle) {
 
 template <class T>
 __device__ T shuffle_from(const T& value, int source, unsigned mask = all_lanes) {
-  return by_words(value, [=](unsigned word) { return __shfl_sync(mask, word, source); });
+  return detail::by_words(value, [=](unsigned word) { return __shfl_sync(mask, word, source); });
 }
 
 template <class T>
 __device__ T shuffle_down(const T& value, int distance, unsigned mask = all_lanes) {
-  return by_words(value, [=](unsigned word) {
+  return detail::by_words(value, [=](unsigned word) {
     return __shfl_down_sync(mask, word, static_cast<unsigned>(distance));
   });
 }
@@ -51,7 +51,7 @@ __device__ T reduce_lanes(T value, Op op, int count, int width = warp_size,
   CB_UNROLL
   for (int distance = 1; distance < warp_size; distance *= 2) {
     if (distance >= width) break;
-    const T right = shuffle_down(value, distance, mask);
+    const T right = detail::shuffle_down(value, distance, mask);
     if (rank + distance < count) value = op(value, right);
   }
   return value;

@@ -32,16 +32,16 @@ struct layout_survey {
 
   template <class In>
   explicit layout_survey(const In& in) {
-    for_each_numbered_leaf(in, [&]<class Leaf>(const Leaf& leaf, int number) {
+    detail::for_each_numbered_leaf(in, [&]<class Leaf>(const Leaf& leaf, int number) {
       if (!Leaf::in_memory) return;
-      if (!lies_across(leaf)) {
+      if (!detail::lies_across(leaf)) {
         // One that is broadcast costs little either way.
         mixed = mixed || (leaf.stride(Rank - 1) != 0 && leaf.stride(Rank - 2) != 0);
       } else if (across < 0) {
         across = number;
-        order = memory_order(leaf);
+        order = detail::memory_order(leaf);
       } else {
-        mixed = mixed || order != memory_order(leaf);
+        mixed = mixed || order != detail::memory_order(leaf);
       }
     });
   }
@@ -51,12 +51,13 @@ template <class In, class Out>
 void transform_piece(const context& ctx, const In& in, const Out& out) {
   if constexpr (Out::rank > 1 && In::widest_element > 0 && worth_tiling<value_t<In>>) {
     const layout_survey<Out::rank> survey(in);
-    if (survey.across >= 0 && !survey.mixed) return copy_through_tiles(ctx, in, out, survey.order);
+    if (survey.across >= 0 && !survey.mixed)
+      return detail::copy_through_tiles(ctx, in, out, survey.order);
     if constexpr (leaf_count<In> > 1) {
-      if (survey.across >= 0 && transform_around_leaf(ctx, in, out, survey.across)) return;
+      if (survey.across >= 0 && detail::transform_around_leaf(ctx, in, out, survey.across)) return;
     }
   }
-  transform_along_rows(ctx, in, out);
+  detail::transform_along_rows(ctx, in, out);
 }
 
 }  // namespace detail

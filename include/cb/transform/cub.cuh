@@ -22,11 +22,11 @@ struct rung<algorithm::transform, tag::cub> {
           ctx.call);
     };
     if constexpr (array_arguments<In> > 0 && is_view<Out>) {
-      if (are_plain_arrays(in, out))
+      if (detail::are_plain_arrays(in, out))
         return call_cub(pointers(in.children(), std::make_index_sequence<array_arguments<In>>{}),
-                        out.data(), in.functor());
+                        out.data(), detail::vendor_functor(in));
     }
-    call_cub(in.begin(), output_iterator<value_t<In>>(out, identity{}), identity{});
+    call_cub(in.begin(), detail::output_iterator<value_t<In>>(out, identity{}), identity{});
   }
 
  private:

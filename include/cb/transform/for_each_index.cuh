@@ -8,14 +8,15 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <int Rank, class F>
-static __global__ void for_each_index_naive(F f, dims size, dims first_block) {
+static __global__ void __launch_bounds__(max_block_threads)
+    for_each_index_naive(F f, dims size, dims first_block) {
   const index_t x = (first_block.x + blockIdx.x) * blockDim.x + threadIdx.x;
   const index_t y = (first_block.y + blockIdx.y) * blockDim.y + threadIdx.y;
   const index_t z = (first_block.z + blockIdx.z) * blockDim.z + threadIdx.z;
   if (x >= size.x || y >= size.y || z >= size.z) return;
-  if constexpr (Rank == 1) f(x);
-  if constexpr (Rank == 2) f(y, x);
-  if constexpr (Rank == 3) f(z, y, x);
+  if constexpr (Rank == 1) detail::call_functor(f, x);
+  if constexpr (Rank == 2) detail::call_functor(f, y, x);
+  if constexpr (Rank == 3) detail::call_functor(f, z, y, x);
 }
 
 template <class F, int Rank>
@@ -28,8 +29,8 @@ void one_thread_per_index(const context& ctx, const F& f, const coords<Rank>& sh
   block.z = clamp(size.z, 1, lesser(threads / (block.x * block.y), 64));
   const dims blocks{ceil_div(size.x, block.x), ceil_div(size.y, block.y),
                     ceil_div(size.z, block.z)};
-  for_each_launch(blocks, [&](dims grid, dims first) {
-    enqueue(ctx, {grid, block}, for_each_index_naive<Rank, F>, f, size, first);
+  detail::for_each_launch(blocks, [&](dims grid, dims first) {
+    detail::enqueue(ctx, {grid, block}, for_each_index_naive<Rank, F>, f, size, first);
   });
 }
 
@@ -40,7 +41,7 @@ struct for_its_effect {
 
   template <class... Indices>
   CB_HOST_DEVICE ignored operator()(Indices... indices) const {
-    f(indices...);
+    detail::call_functor(f, indices...);
     return {};
   }
 };

@@ -8,7 +8,8 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <class In, class Out>
-static __global__ void transform_grid_stride(flat<In> in, flat<Out> out) {
+static __global__ void __launch_bounds__(max_block_threads)
+    transform_grid_stride(flat<In> in, flat<Out> out) {
   for (const index_t i : grid_stride(out.size())) out.store(i, in[i]);
 }
 
@@ -20,8 +21,8 @@ struct rung<algorithm::transform, tag::grid_stride> {
   static void run(const context& ctx, const In& in, const Out& out) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
-    enqueue(ctx, {blocks_to_fill(out.size(), threads), threads}, transform_grid_stride, flat(in),
-            flat(out));
+    detail::enqueue(ctx, {blocks_to_fill(out.size(), threads), threads}, transform_grid_stride,
+                    flat(in), flat(out));
   }
 };
 

@@ -22,15 +22,15 @@ void copy_in_boxes(const In& in, const Out& out) {
   constexpr int rank = Out::rank, last = rank - 1, width = pack_width<In, Out>;
   constexpr index_t side = 32, volume = 16384;
   const auto& shape = out.shape();
-  coords<rank> box = lengthened(unit_box<rank>(), shape, memory_order(in), side, volume);
+  coords<rank> box = lengthened(unit_box<rank>(), shape, detail::memory_order(in), side, volume);
   box = lengthened(box, shape, row_major_order<rank>(),
                    box[last] < lesser(side, shape[last]) ? side : volume, volume);
   const coords<rank> boxes = boxes_over(shape, box);
   const unravel<rank> box_at(boxes), row_at(box.with(last, 1));
-  const bool packs =
-      packable<width>(in) && packable<width>(out) && (boxes[last] == 1 || box[last] % width == 0);
+  const bool packs = detail::packable<width>(in) && detail::packable<width>(out) &&
+                     (boxes[last] == 1 || box[last] % width == 0);
 
-  parallel_for(boxes.product(), [&](index_t b) {
+  detail::parallel_for(boxes.product(), [&](index_t b) {
     const coords<rank> corner = box_at(b);
     for (index_t row = 0; row < box.product() / box[last]; ++row) {
       coords<rank> at = row_at(row);
@@ -40,7 +40,8 @@ void copy_in_boxes(const In& in, const Out& out) {
         inside = inside && at[axis] < shape[axis];
       }
       const index_t end = lesser(at[last] + box[last], shape[last]);
-      if (inside) packs ? copy_row<width>(in, out, at, end) : copy_row<1>(in, out, at, end);
+      if (inside)
+        packs ? detail::copy_row<width>(in, out, at, end) : detail::copy_row<1>(in, out, at, end);
     }
   });
 }
@@ -52,8 +53,8 @@ struct rung<algorithm::transform, detail::best_on_cpu> {
   template <class In, class Out>
   static void run(const context& /*ctx*/, const In& in, const Out& out) {
     using namespace detail;
-    const auto merged = merged_axes(memory_order(out), no_axis, out, in);
-    copy_in_boxes(in.through(merged), out.through(merged));
+    const auto merged = detail::merged_axes(detail::memory_order(out), no_axis, out, in);
+    detail::copy_in_boxes(in.through(merged), out.through(merged));
   }
 };
 

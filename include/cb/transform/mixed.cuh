@@ -51,8 +51,9 @@ struct substitution<K, expression<F, Children...>> {
   __device__ static value_t<node_type> on_children(const node_type& node, const At& at,
                                                    const T& given,
                                                    std::index_sequence<C...> /*all*/) {
-    return node.functor()(substitution<K - leaves_before<C, Children...>(), Children>::evaluate(
-        cuda::std::get<C>(node.children()), at, given)...);
+    return detail::call_functor(
+        node.functor(), substitution<K - leaves_before<C, Children...>(), Children>::evaluate(
+                            cuda::std::get<C>(node.children()), at, given)...);
   }
 };
 
@@ -61,7 +62,7 @@ struct around_leaf {
   Node node;
 
   around_leaf in_order(const coords<Node::rank, int>& order) const {
-    return {reorder(node, order)};
+    return {detail::reorder(node, order)};
   }
 
   template <class At, class T>
@@ -79,7 +80,7 @@ void for_each_numbered_leaf(const Node& node, const F& f) {
 template <int First = 0, class G, class... Children, class F>
 void for_each_numbered_leaf(const expression<G, Children...>& node, const F& f) {
   [&]<std::size_t... C>(std::index_sequence<C...>) {
-    (for_each_numbered_leaf<First + leaves_before<C, Children...>()>(
+    (detail::for_each_numbered_leaf<First + leaves_before<C, Children...>()>(
          cuda::std::get<C>(node.children()), f),
      ...);
   }(std::index_sequence_for<Children...>{});
@@ -89,14 +90,16 @@ void for_each_numbered_leaf(const expression<G, Children...>& node, const F& f) 
 template <class In, class Out>
 bool transform_around_leaf(const context& ctx, const In& in, const Out& out, int which) {
   bool started = false;
-  for_each_numbered_leaf(in, [&]<class Leaf, class Number>(const Leaf& leaf, Number /*number*/) {
-    if constexpr (Leaf::in_memory && worth_tiling<value_t<Leaf>>) {
-      if (Number::value != which) return;
-      copy_through_boxes<mixed_boxes_for(greater(sizeof(value_t<Leaf>), sizeof(value_t<Out>)))>(
-          ctx, leaf, out, memory_order(leaf), around_leaf<Number::value, In>{in});
-      started = true;
-    }
-  });
+  detail::for_each_numbered_leaf(
+      in, [&]<class Leaf, class Number>(const Leaf& leaf, Number /*number*/) {
+        if constexpr (Leaf::in_memory && worth_tiling<value_t<Leaf>>) {
+          if (Number::value != which) return;
+          detail::copy_through_boxes<mixed_boxes_for(
+              greater(sizeof(value_t<Leaf>), sizeof(value_t<Out>)))>(
+              ctx, leaf, out, detail::memory_order(leaf), around_leaf<Number::value, In>{in});
+          started = true;
+        }
+      });
   return started;
 }
 

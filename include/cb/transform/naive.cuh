@@ -8,7 +8,8 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <class In, class Out>
-static __global__ void transform_naive(flat<In> in, flat<Out> out, index_t first_block) {
+static __global__ void __launch_bounds__(max_block_threads)
+    transform_naive(flat<In> in, flat<Out> out, index_t first_block) {
   const index_t i = first_block * blockDim.x + thread_in_grid();
   if (i < out.size()) out.store(i, in[i]);
 }
@@ -21,8 +22,8 @@ struct rung<algorithm::transform, tag::naive> {
   static void run(const context& ctx, const In& in, const Out& out) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
-    for_each_launch(ceil_div(out.size(), threads), [&](dims grid, dims first) {
-      enqueue(ctx, {grid, threads}, transform_naive, flat(in), flat(out), first.x);
+    detail::for_each_launch(ceil_div(out.size(), threads), [&](dims grid, dims first) {
+      detail::enqueue(ctx, {grid, threads}, transform_naive, flat(in), flat(out), first.x);
     });
   }
 };

@@ -20,9 +20,15 @@ inline constexpr int array_arguments<expression<F, tensor_view<T, Rank>...>> = s
 
 template <class In, class Out>
 bool are_plain_arrays(const In& in, const Out& out) {
-  bool plain = is_plain_array(out);
-  in.for_each_leaf([&](const auto& leaf) { plain = plain && is_plain_array(leaf); });
+  bool plain = detail::is_plain_array(out);
+  in.for_each_leaf([&](const auto& leaf) { plain = plain && detail::is_plain_array(leaf); });
   return plain;
+}
+
+/// The expression's functor, to be called as cb calls it.
+template <class In>
+auto vendor_functor(const In& in) {
+  return storing<value_t<In>, std::decay_t<decltype(in.functor())>>{in.functor()};
 }
 
 template <class In, class Out>
@@ -40,12 +46,12 @@ struct rung<algorithm::transform, tag::thrust> {
   template <class In, class Out>
   static void run(const context& ctx, const In& in, const Out& out) {
     using namespace detail;
-    with_thrust(ctx, [&](const auto& policy) {
+    detail::with_thrust(ctx, [&](const auto& policy) {
       if constexpr (array_arguments<In> == 2 && is_view<Out>) {
-        if (are_plain_arrays(in, out)) {
+        if (detail::are_plain_arrays(in, out)) {
           const auto& [a, b] = in.children();
           thrust::transform(policy, a.data(), a.data() + a.size(), b.data(), out.data(),
-                            in.functor());
+                            detail::vendor_functor(in));
           return;
         }
       }

@@ -31,9 +31,9 @@ template <int Width, transform_tuning Tuning, class In, class Out>
 void transform_in_packs(const context& ctx, const In& in, const Out& out) {
   constexpr int loads = clamp(Tuning.loads / greater(In::arrays, 1), 1,
                               lesser(8, items_within(128, sizeof(value_t<In>))));
-  enqueue(ctx, {ceil_div(out.size(), Tuning.threads * loads * Width), Tuning.threads},
-          transform_vectorized<Width, Tuning.threads, loads, In, Out>, flat<In, int>(in),
-          flat<Out, int>(out));
+  detail::enqueue(ctx, {ceil_div(out.size(), Tuning.threads * loads * Width), Tuning.threads},
+                  transform_vectorized<Width, Tuning.threads, loads, In, Out>, flat<In, int>(in),
+                  flat<Out, int>(out));
 }
 
 /// For operands whose axes are merged, and whose offsets fit an `int`.
@@ -41,18 +41,18 @@ template <class In, class Out>
 void transform_along_rows(const context& ctx, const In& in, const Out& out) {
   constexpr int width = pack_width<In, Out>;
   if constexpr (width > 1) {
-    if (packable_flat<width>(in) && packable_flat<width>(out))
-      return transform_in_packs<width, transform_by_packs>(ctx, in, out);
+    if (detail::packable_flat<width>(in) && detail::packable_flat<width>(out))
+      return detail::transform_in_packs<width, transform_by_packs>(ctx, in, out);
   }
-  transform_in_packs<1, transform_by_elements>(ctx, in, out);
+  detail::transform_in_packs<1, transform_by_elements>(ctx, in, out);
 }
 
 /// Calls `f(in, out)` with the axes in the output's memory order, and as few as can be, on pieces
 /// small enough for 32-bit offsets.
 template <class In, class Out, class F>
 void for_each_planned_piece(const In& in, const Out& out, const F& f) {
-  const auto merged = merged_axes(memory_order(out), no_axis, out, in);
-  for_each_small_piece(f, in.through(merged), out.through(merged));
+  const auto merged = detail::merged_axes(detail::memory_order(out), no_axis, out, in);
+  detail::for_each_small_piece(f, in.through(merged), out.through(merged));
 }
 
 }  // namespace detail

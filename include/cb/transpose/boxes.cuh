@@ -40,13 +40,13 @@ template <int Loads, class In>
 __device__ void stage(const In& in, const box_line<In::rank>& from, value_t<In>* tile,
                       [[maybe_unused]] bool long_rows) {
   const auto stage_by = [&](auto load) {
-    const auto values = make_pack<value_t<In>, Loads>(load);
+    const auto values = detail::make_pack<value_t<In>, Loads>(load);
     CB_UNROLL
     for (int k = 0; k < Loads; ++k) tile[from.slot(k)] = values[k];
   };
   if constexpr (is_view<In> && is_hintable<value_t<In>>)
     if (long_rows)
-      return stage_by([&](int k) { return load_with_lines<1>(&in[from.at(k)], false)[0]; });
+      return stage_by([&](int k) { return detail::load_with_lines<1>(&in[from.at(k)], false)[0]; });
   stage_by([&](int k) { return in[from.at(k)]; });
 }
 
@@ -59,12 +59,12 @@ static __global__ void __launch_bounds__(Threads, box_threads_at_once / Threads)
   const auto mine = order.tile(block_x());
 
   if (const auto from = in_walk.line_in(mine, [](const auto& /*at*/) { return 0; }); from.count > 0)
-    stage<Loads>(in, from, tile, long_rows);
+    detail::stage<Loads>(in, from, tile, long_rows);
   __syncthreads();
 
   if (const auto to = out_walk.line_in(mine, skew); to.count > 0) {
-    const auto values =
-        make_pack<value_t<Out>, Loads>([&](int k) { return finish(to.at(k), tile[to.slot(k)]); });
+    const auto values = detail::make_pack<value_t<Out>, Loads>(
+        [&](int k) { return finish(to.at(k), tile[to.slot(k)]); });
     CB_UNROLL
     for (int k = 0; k < Loads; ++k)
       if (k < to.count) out.store(to.at(k), values[k]);
@@ -77,7 +77,7 @@ void copy_through_boxes(const context& ctx, const In& in, const Out& out,
                         const coords<Out::rank, int>& across, const Finish& finish = {}) {
   constexpr int rank = Out::rank, last = rank - 1;
   const int sector = items_within(32, greater<std::size_t>(Out::widest_element, 1));
-  const auto phase = common_phase<32>(out);
+  const auto phase = detail::common_phase<32>(out);
   const bool skewed = phase && !phase->keeps_to(sector);
   const auto plan = box_plan<rank>::fullest(
       out.shape(), across, Tuning, skewed ? sector : 0,
@@ -88,14 +88,14 @@ void copy_through_boxes(const context& ctx, const In& in, const Out& out,
 
   const row_skew<rank> skew{phase.value_or(pack_phase<32, rank>{}),
                             static_cast<unsigned>(greater(plan.halo - 1, 0))};
-  const bool long_rows = has_long_rows(in, across[last]);
+  const bool long_rows = detail::has_long_rows(in, across[last]);
   const tile_order<rank> order(plan.counts, band_of_boxes(plan.counts[last]));
-  enqueue(
+  detail::enqueue(
       ctx,
       {order.blocks(), plan.threads, static_cast<std::size_t>(plan.slots) * sizeof(value_t<In>)},
-      transpose_boxes<Tuning.threads, Tuning.loads, In, Out, Finish>, reorder(in, reading.axes()),
-      reading, reorder(out, writing.axes()), writing, order, skew, long_rows,
-      finish.in_order(writing.axes()));
+      transpose_boxes<Tuning.threads, Tuning.loads, In, Out, Finish>,
+      detail::reorder(in, reading.axes()), reading, detail::reorder(out, writing.axes()), writing,
+      order, skew, long_rows, finish.in_order(writing.axes()));
 }
 
 }  // namespace detail

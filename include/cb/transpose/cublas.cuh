@@ -16,11 +16,11 @@ struct rung<algorithm::transpose, tag::cublas> {
         is_view<In> && is_view<Out> && (std::same_as<T, float> || std::same_as<T, double>);
     ctx.supports(supported, "via::cublas transposes views of float or double");
     if constexpr (supported) {
-      const blas_layout from = blas_layout_of(ctx, cb::transposed(in)),
-                        to = blas_layout_of(ctx, out);
+      const blas_layout from = detail::blas_layout_of(ctx, cb::transposed(in)),
+                        to = detail::blas_layout_of(ctx, out);
       const T one = 1, zero = 0;
       for (index_t batch = 0; batch < in.extent(0); ++batch) {
-        with_cublas(ctx, [&](cublasHandle_t handle) {
+        detail::with_cublas(ctx, [&](cublasHandle_t handle) {
           T* const c = out.data() + batch * to.batch_stride;
           return geam<T>()(handle, from.to_read_as(to.row_major), CUBLAS_OP_N,
                            out.extent(to.row_major ? 2 : 1), out.extent(to.row_major ? 1 : 2), &one,

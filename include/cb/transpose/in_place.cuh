@@ -16,7 +16,8 @@ struct transpose_in_place {};
 namespace detail {
 
 template <class T>
-static __global__ void swap_elements(tensor_view<T, 3> a, unravel<3> place) {
+static __global__ void __launch_bounds__(max_block_threads)
+    swap_elements(tensor_view<T, 3> a, unravel<3> place) {
   for (const index_t position : grid_stride(a.size())) {
     const auto at = place(position);
     if (at[1] >= at[2]) continue;
@@ -34,8 +35,8 @@ struct rung<algorithm::transpose_in_place, tag::naive> {
   static void run(const context& ctx, const tensor_view<T, 3>& a) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
-    enqueue(ctx, {blocks_to_fill(a.size(), threads), threads}, swap_elements, a,
-            unravel<3>(a.shape()));
+    detail::enqueue(ctx, {blocks_to_fill(a.size(), threads), threads}, swap_elements, a,
+                    unravel<3>(a.shape()));
   }
 };
 
@@ -47,13 +48,15 @@ struct rung<algorithm::transpose_in_place, detail::best_on_gpu> {
     const auto by_rows = a.stride(1) == 1 ? cb::transposed(a) : a;
     if constexpr (sizeof(T) <= 2) {
       constexpr pair_tuning packed = packed_pairs_for(sizeof(T));
-      if (all_packs<packed.width>(by_rows) && swap_tile_pairs<packed>(ctx, by_rows)) return;
+      if (detail::all_packs<packed.width>(by_rows) && detail::swap_tile_pairs<packed>(ctx, by_rows))
+        return;
     } else if constexpr (sizeof(T) <= 8 && is_hintable<T>) {
-      if (is_huge_and_ragged(by_rows) && swap_tile_pairs<ragged_pairs_for(sizeof(T))>(ctx, by_rows))
+      if (detail::is_huge_and_ragged(by_rows) &&
+          detail::swap_tile_pairs<ragged_pairs_for(sizeof(T))>(ctx, by_rows))
         return;
     }
     if constexpr (sizeof(T) <= 16)
-      if (swap_tile_pairs<pairs_for(sizeof(T))>(ctx, by_rows)) return;
+      if (detail::swap_tile_pairs<pairs_for(sizeof(T))>(ctx, by_rows)) return;
     rung<algorithm::transpose_in_place, tag::naive>::run(ctx, a);
   }
 };
@@ -65,7 +68,7 @@ struct rung<algorithm::transpose_in_place, detail::best_on_cpu> {
     using namespace detail;
     constexpr index_t side = 32;
     const index_t n = a.extent(1), bands = ceil_div(n, side);
-    parallel_for(a.extent(0) * bands, [&](index_t task) {
+    detail::parallel_for(a.extent(0) * bands, [&](index_t task) {
       const index_t batch = task / bands, turn = task % bands;
       // Long, short, long, ....
       const index_t top = (turn % 2 == 0 ? turn / 2 : bands - 1 - turn / 2) * side;

@@ -8,7 +8,8 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <class In, class Out>
-static __global__ void transpose_naive(In in, Out out, dims first_block) {
+static __global__ void __launch_bounds__(max_block_threads)
+    transpose_naive(In in, Out out, dims first_block) {
   const index_t batch = first_block.z + blockIdx.z;
   const index_t i = (first_block.y + blockIdx.y) * blockDim.y + threadIdx.y;
   const index_t j = (first_block.x + blockIdx.x) * blockDim.x + threadIdx.x;
@@ -26,8 +27,8 @@ struct rung<algorithm::transpose, tag::naive> {
     const dims block{across, threads / across};
     const dims blocks{ceil_div(in.extent(2), block.x), ceil_div(in.extent(1), block.y),
                       in.extent(0)};
-    for_each_launch(blocks, [&](dims grid, dims first) {
-      enqueue(ctx, {grid, block}, transpose_naive, in, out, first);
+    detail::for_each_launch(blocks, [&](dims grid, dims first) {
+      detail::enqueue(ctx, {grid, block}, transpose_naive, in, out, first);
     });
   }
 };

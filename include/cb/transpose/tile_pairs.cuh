@@ -54,12 +54,13 @@ struct square_tile {
   template <int Lines>
   __device__ void load(pack<word, packs>& mine, bool holds) const {
     for_each([&](const T* address, int /*i*/, int /*j*/, int k) {
-      mine.set(k, load_with_lines<1, Lines>(reinterpret_cast<const word*>(address), holds)[0]);
+      mine.set(k,
+               detail::load_with_lines<1, Lines>(reinterpret_cast<const word*>(address), holds)[0]);
     });
   }
 
   __device__ static pack<T, Width> unpacked(const word& bits) {
-    return load_pack<Width>(reinterpret_cast<const T*>(&bits));
+    return detail::load_pack<Width>(reinterpret_cast<const T*>(&bits));
   }
 };
 
@@ -87,13 +88,15 @@ static __global__ void __launch_bounds__(pair_threads, Blocks)
   });
   __syncthreads();
   first.for_each([&](T* address, int i, int j, int k) {
-    store_and_release(address, make_pack<T, Width>([&](int c) { return *slot(j + c, i); }), holds);
+    detail::store_and_release(
+        address, detail::make_pack<T, Width>([&](int c) { return *slot(j + c, i); }), holds);
     for (int c = 0; c < Width; ++c) *slot(j + c, i) = tile::unpacked(of_first[k])[c];
   });
   if (x == y) return;
   __syncthreads();
   second.for_each([&](T* address, int i, int j, int /*k*/) {
-    store_and_release(address, make_pack<T, Width>([&](int c) { return *slot(i, j + c); }), holds);
+    detail::store_and_release(
+        address, detail::make_pack<T, Width>([&](int c) { return *slot(i, j + c); }), holds);
   });
 }
 
@@ -105,9 +108,9 @@ bool swap_tile_pairs(const context& ctx, const tensor_view<T, 3>& a) {
     return false;
   const index_t tiles = ceil_div(a.extent(1), side);
   const tile_order<3> order({a.extent(0), tiles, tiles / 2 + 1}, band_of_pairs);
-  enqueue(ctx, {order.blocks(), pair_threads, side * (side + 1) * sizeof(T)},
-          swap_tiles<side, Tuning.blocks, Tuning.width, Tuning.lines, T>, a, order,
-          is_worth_holding(a));
+  detail::enqueue(ctx, {order.blocks(), pair_threads, side * (side + 1) * sizeof(T)},
+                  swap_tiles<side, Tuning.blocks, Tuning.width, Tuning.lines, T>, a, order,
+                  detail::is_worth_holding(a));
   return true;
 }
 

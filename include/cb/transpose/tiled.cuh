@@ -14,7 +14,8 @@ inline constexpr int tile_side = sizeof(T) <= 32    ? 32
                                                     : 2;
 
 template <int Padding, class In, class Out>
-static __global__ void transpose_tiled(In in, Out out, dims first_block) {
+static __global__ void __launch_bounds__(max_block_threads)
+    transpose_tiled(In in, Out out, dims first_block) {
   static_assert(sizeof(value_t<In>) <= 4096,
                 "cb: these elements are too large for a tile: use via::best");
   constexpr int side = tile_side<value_t<In>>, pitch = side + Padding;
@@ -26,12 +27,12 @@ static __global__ void transpose_tiled(In in, Out out, dims first_block) {
     return top + i < in.extent(1) && left + j < in.extent(2);
   };
 
-  for (int e = thread_x(); e < side * side; e += threads_in_block()) {
+  for (int e = thread_x(); e < side * side; e += static_cast<int>(blockDim.x)) {
     const int i = e / side, j = e % side;
     if (exists(i, j)) tile[i * pitch + j] = in(batch, top + i, left + j);
   }
   __syncthreads();
-  for (int e = thread_x(); e < side * side; e += threads_in_block()) {
+  for (int e = thread_x(); e < side * side; e += static_cast<int>(blockDim.x)) {
     const int j = e / side, i = e % side;
     if (exists(i, j)) out.store(coords<3>{batch, left + j, top + i}, tile[i * pitch + j]);
   }
@@ -43,8 +44,9 @@ struct tiled_transpose {
   static void run(const context& ctx, const In& in, const Out& out) {
     constexpr int side = tile_side<value_t<In>>;
     const dims tiles{ceil_div(in.extent(2), side), ceil_div(in.extent(1), side), in.extent(0)};
-    for_each_launch(tiles, [&](dims grid, dims first) {
-      enqueue(ctx, {grid, ctx.threads_or(256)}, transpose_tiled<Padding, In, Out>, in, out, first);
+    detail::for_each_launch(tiles, [&](dims grid, dims first) {
+      detail::enqueue(ctx, {grid, ctx.threads_or(256)}, transpose_tiled<Padding, In, Out>, in, out,
+                      first);
     });
   }
 };

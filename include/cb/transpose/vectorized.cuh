@@ -35,17 +35,18 @@ static __global__ void __launch_bounds__(Down* Across)
   const auto source = [&](int r) { return corner.with(row, top + i + r).with(column, left + j); };
   const auto load_square = [&] {
     if constexpr (can_hold<In, Width>) {
-      const auto held = [&](int r) { return load_with_lines<Width>(&in[source(r)], true); };
-      if (holds) return make_pack<pack<T, Width>, Width>(held);
+      const auto held = [&](int r) { return detail::load_with_lines<Width>(&in[source(r)], true); };
+      if (holds) return detail::make_pack<pack<T, Width>, Width>(held);
     }
-    return make_pack<pack<T, Width>, Width>(
+    return detail::make_pack<pack<T, Width>, Width>(
         [&](int r) { return in.template load<Width>(source(r)); });
   };
   if (exists(i, j)) {
     const auto square = load_square();
     CB_UNROLL
     for (int c = 0; c < Width; ++c)
-      store_pack(slot(j + c, i / Width), make_pack<T, Width>([&](int r) { return square[r][c]; }));
+      detail::store_pack(slot(j + c, i / Width),
+                         detail::make_pack<T, Width>([&](int r) { return square[r][c]; }));
   }
   __syncthreads();
 
@@ -54,7 +55,7 @@ static __global__ void __launch_bounds__(Down* Across)
     const int out_row = thread_x() / Down + k * Across, out_pack = thread_x() % Down;
     if (exists(out_pack * Width, out_row))
       out.store(corner.with(row, left + out_row).with(column, top + out_pack * Width),
-                load_pack<Width>(slot(out_row, out_pack)));
+                detail::load_pack<Width>(slot(out_row, out_pack)));
   }
   if constexpr (can_hold<In, Width>) {
     if (!holds || !exists(i, j)) return;
@@ -76,8 +77,9 @@ bool transpose_in_squares(const context& ctx, const In& in, const Out& out, int 
     pitch = greater(pitch, leaf.stride(rank - 2) * index_t{Leaf::widest_element});
   });
   const tile_order<rank> order(tiles, band_of_squares(tiles[rank - 1], pitch));
-  enqueue(ctx, {order.blocks(), Down * Across, sizeof(value_t<In>) * tile.product()},
-          transpose_vectorized<Width, Down, Across, In, Out>, in, out, order, is_worth_holding(in));
+  detail::enqueue(ctx, {order.blocks(), Down * Across, sizeof(value_t<In>) * tile.product()},
+                  transpose_vectorized<Width, Down, Across, In, Out>, in, out, order,
+                  detail::is_worth_holding(in));
   return true;
 }
 
@@ -90,13 +92,13 @@ void copy_through_tiles(const context& ctx, const In& in, const Out& out,
   constexpr std::size_t element_bytes = sizeof(value_t<In>);
   if constexpr (width > 1 && width * element_bytes <= widest_access) {
     const int fastest = across[rank - 1];
-    const auto from = cb::transposed(move_axis(in, fastest, rank - 2));
-    const auto to = move_axis(out, fastest, rank - 2);
-    if (fastest != rank - 1 && all_packs<width>(from) && all_packs<width>(to)) {
-      if (transpose_in_squares<width, long_side, long_side>(ctx, from, to)) return;
+    const auto from = cb::transposed(detail::move_axis(in, fastest, rank - 2));
+    const auto to = detail::move_axis(out, fastest, rank - 2);
+    if (fastest != rank - 1 && detail::all_packs<width>(from) && detail::all_packs<width>(to)) {
+      if (detail::transpose_in_squares<width, long_side, long_side>(ctx, from, to)) return;
       if constexpr (width >= 8) {  // boxes would move such small elements one by one
-        if (transpose_in_squares<width, long_side, short_side>(ctx, from, to)) return;
-        if (transpose_in_squares<width, short_side, long_side>(ctx, from, to, 20)) return;
+        if (detail::transpose_in_squares<width, long_side, short_side>(ctx, from, to)) return;
+        if (detail::transpose_in_squares<width, short_side, long_side>(ctx, from, to, 20)) return;
       }
     }
   }
@@ -104,11 +106,11 @@ void copy_through_tiles(const context& ctx, const In& in, const Out& out,
     // Every axis costs each thread some arithmetic, and most copies have only two that matter.
     if (out.size() == out.extent(rank - 2) * out.extent(rank - 1) && across[rank - 1] != rank - 1) {
       const window<2> matrix{{out.extent(rank - 2), out.extent(rank - 1)}, {rank - 2, rank - 1}};
-      return copy_through_boxes<boxes_for(element_bytes)>(ctx, in.through(matrix),
-                                                          out.through(matrix), {1, 0});
+      return detail::copy_through_boxes<boxes_for(element_bytes)>(ctx, in.through(matrix),
+                                                                  out.through(matrix), {1, 0});
     }
   }
-  copy_through_boxes<boxes_for(element_bytes)>(ctx, in, out, across);
+  detail::copy_through_boxes<boxes_for(element_bytes)>(ctx, in, out, across);
 }
 
 }  // namespace detail
@@ -120,8 +122,10 @@ struct rung<algorithm::transpose, tag::vectorized> {
     using namespace detail;
     ctx.supports(worth_tiling<value_t<In>>, "via::vectorized takes elements of at most 32 bytes");
     if constexpr (worth_tiling<value_t<In>>)
-      for_each_small_piece(
-          [&](const In& from, const Out& to) { copy_through_tiles(ctx, from, to, {0, 2, 1}); },
+      detail::for_each_small_piece(
+          [&](const In& from, const Out& to) {
+            detail::copy_through_tiles(ctx, from, to, {0, 2, 1});
+          },
           cb::transposed(in), out);
   }
 };

@@ -64,8 +64,8 @@ struct warp_tile {
       to.a[i] = read_fragment<T, ATurned, false>(stage, top() + 16 * i, s);
     CB_UNROLL
     for (int j = 0; j < across; ++j)
-      to.b[j] = read_fragment<T, BTurned, true>(stage + Tuning::rows * panel_row_bytes,
-                                                left() + 16 * j, s);
+      to.b[j] = detail::read_fragment<T, BTurned, true>(stage + Tuning::rows * panel_row_bytes,
+                                                        left() + 16 * j, s);
   }
 
   __device__ void accumulate(const slice& s) {
@@ -159,8 +159,8 @@ static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_mul
     if (!only_if.is_open()) return;
     const tile_task task = schedule.task(block_x());
     warp_tile<Tuning> mine;
-    with_layouts<T>(a.k_is_last, b.k_is_last, [&](auto a_turned, auto b_turned) {
-      ampere_main_loop<Tuning, a_turned.value, b_turned.value>(mine, a.node, b.node, task);
+    detail::with_layouts<T>(a.k_is_last, b.k_is_last, [&](auto a_turned, auto b_turned) {
+      detail::ampere_main_loop<Tuning, a_turned.value, b_turned.value>(mine, a.node, b.node, task);
     });
     to.deliver(task, [&](const auto& out, index_t batch) {
       CB_UNROLL
@@ -173,14 +173,16 @@ static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_mul
 
 template <class... Tunings, class T, class Output>
 void multiply_on_ampere(const context& ctx, const tensor_product<T, Output>& p) {
-  with_best_tuning<Tunings...>(p.size, sizeof(tensor_sum_t<T>), [&]<class Tuning>(int parts) {
-    const tile_schedule schedule(p.size, Tuning::shape, parts);
-    with_destination<tensor_sum_t<T>, 2>(
-        ctx, schedule, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
-          enqueue(ctx, {schedule.tasks(), Tuning::threads, Tuning::stages * Tuning::stage_bytes},
+  detail::with_best_tuning<Tunings...>(
+      p.size, sizeof(tensor_sum_t<T>), [&]<class Tuning>(int parts) {
+        const tile_schedule schedule(p.size, Tuning::shape, parts);
+        detail::with_destination<tensor_sum_t<T>, 2>(
+            ctx, schedule, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
+              detail::enqueue(
+                  ctx, {schedule.tasks(), Tuning::threads, Tuning::stages * Tuning::stage_bytes},
                   matmul_ampere<Tuning, T, To>, p.a, p.b, to, schedule, p.only_if);
-        });
-  });
+            });
+      });
 }
 
 }  // namespace detail

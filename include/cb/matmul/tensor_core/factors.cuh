@@ -10,7 +10,8 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// What the tensor cores add up in. A `float` factor is taken as tf32.
+/// What the tensor cores add up in. A `float` factor is taken as tf32. No part of k is long enough
+/// for products of `int8_t` to overflow.
 template <class T>
 using tensor_sum_t = std::conditional_t<std::integral<T>, std::int32_t,
                                         std::conditional_t<sizeof(T) == 8, double, float>>;
@@ -51,7 +52,7 @@ struct tensor_product {
                       out.origin.with(1, out.origin[1] + first)};
     return {{cb::slice(by_span, 1, first, last), a.k_is_last},
             b,
-            {size.batches, last - first, size.n, size.k},
+            {size.batches, last - first, size.n, size.k, size.fewest_parts},
             some,
             only_if};
   }
@@ -89,10 +90,13 @@ inline index_t padded_row(index_t elements, index_t element_bytes) {
   return round_up(elements, (elements * element_bytes >= 2048 ? 128 : 16) / element_bytes);
 }
 
+/// A copy with shorter rows than this has k last, since padding them would cost too much.
+inline constexpr index_t shortest_turned_row = 64;
+
 template <class T, class Node>
 bool feeds_tensor_cores(const oriented<Node>& x) {
   if constexpr (is_view<Node>) {
-    return (x.k_is_last || turnable<T>) && packable<widest_access / sizeof(T)>(x.node) &&
+    return (x.k_is_last || turnable<T>) && detail::packable<widest_access / sizeof(T)>(x.node) &&
            x.node.stride(0) >= 0 && (x.node.stride(1) > 0 || x.node.extent(1) == 1);
   } else {
     return false;
@@ -102,12 +106,12 @@ bool feeds_tensor_cores(const oriented<Node>& x) {
 /// Calls `f(factor)` with `by_span`, which is (batches, m or n, k), or with a copy of it.
 template <class T, class Node, class F>
 void with_tensor_factor(const context& ctx, const Node& by_span, F f) {
-  const oriented<Node> given(without_repeats(by_span));
+  const oriented<Node> given(detail::without_repeats(by_span));
   if constexpr (is_view<Node>) {
-    if (feeds_tensor_cores<T>(given)) return f(given);
+    if (detail::feeds_tensor_cores<T>(given)) return f(given);
   }
-  const bool k_is_last = given.k_is_last || !turnable<T> || by_span.extent(1) < 64;
-  const Node source = oriented<Node>(without_repeats(by_span), k_is_last).node;
+  const bool k_is_last = given.k_is_last || !turnable<T> || by_span.extent(1) < shortest_turned_row;
+  const Node source = oriented<Node>(detail::without_repeats(by_span), k_is_last).node;
   const coords<3> padded = source.shape().with(2, padded_row(source.extent(2), sizeof(T)));
   const scratch<T> storage(ctx, padded.product());
   const tensor_view<T, 3> copy(storage.data(), source.shape(), row_major_strides(padded));

@@ -13,6 +13,7 @@ namespace detail {
 template <class Destination>
 struct hopper_job {
   gate only_if;
+  bool overlaps;
   cluster_work work;
   mapped_factor a, b;
   mapped_output c;
@@ -28,12 +29,15 @@ __device__ void consume(hopper_shared<Tuning>& shared, const hopper_job<Destinat
 
   job.work.template for_each_task<Tuning::rows>([&](const tile_task& task) {
     typename consumer<Tuning>::tile mine;
-    with_layouts<typename Tuning::element>(
+    detail::with_layouts<typename Tuning::element>(
         job.a.k_is_last, job.b.k_is_last, [&](auto a_turned, auto b_turned) {
           main_loop.template multiply<a_turned.value, b_turned.value>(
               mine, static_cast<int>(task.last_step - task.first_step));
         });
 
+    // The kernel ahead may be another host thread's, and still using what is now this one's
+    // scratch.
+    if (job.overlaps) wait_for_previous_kernel();
     const index_t top = task.top + warp * strip_rows;
     job.to.deliver(task, [&]<class Output>(const Output& out, index_t batch) {
       if constexpr (goes_through_buffers<Output, Tuning>) {
@@ -50,7 +54,7 @@ template <class Tuning, class Destination>
 static __global__ void __launch_bounds__(Tuning::threads, 1)
     matmul_hopper([[maybe_unused]] const __grid_constant__ hopper_job<Destination> job) {
   if constexpr (this_pass == generation::hopper && Tuning::consumers > 0) {
-    if (!job.only_if.is_open()) return;
+    if (!job.only_if.is_open()) return wait_for_previous_kernel();
     let_next_kernel_start();
     auto& shared = hopper_shared<Tuning>::get();
     if (thread_x() == 0) {
@@ -67,11 +71,11 @@ static __global__ void __launch_bounds__(Tuning::threads, 1)
     const int warpgroup = __shfl_sync(~0U, thread_x() / ptx::warpgroup_size, 0);
     if (warpgroup == 0) {
       if constexpr (Tuning::consumers == 2) ptx::shrink_registers_to<40>();
-      if (thread_x() == 0) produce(shared, job.a, job.b, job.work);
+      if (thread_x() == 0) detail::produce(shared, job.a, job.b, job.work);
       __syncwarp();
     } else {
       if constexpr (Tuning::consumers == 2) ptx::grow_registers_to<232>();
-      consume(shared, job, warpgroup - 1);
+      detail::consume(shared, job, warpgroup - 1);
     }
     if (job.work.size > 1)
       ptx::meet_cluster();       // the other block may still arrive at this one's barriers
@@ -87,7 +91,7 @@ mapped_factor map_factor(const context& ctx, const tensor_factor<T>& x) {
   // spoils sums that are never stored.
   const int rows =
       static_cast<int>(x.k_is_last ? lesser<index_t>(x.node.extent(1), panel_rows) : panel_rows);
-  return {tensor_map(ctx, x.node, rows, type), rows * panel_row_bytes, x.k_is_last,
+  return {detail::tensor_map(ctx, x.node, rows, type), rows * panel_row_bytes, x.k_is_last,
           x.node.extent(0) > 1};
 }
 
@@ -104,25 +108,26 @@ void start_hopper(const context& ctx, const tensor_product<T, Output>& p, int pa
   const bool odd_tile_out = ceil_div(p.size.m, Tuning::rows) % 2 != 0;  // which would idle a block
   const int cluster_size =
       Tuning::in_pairs &&
-              (!odd_tile_out || (p.size.m > 16 * Tuning::rows && !rows_start_on_lines(p)))
+              (!odd_tile_out || (p.size.m > 16 * Tuning::rows && !detail::rows_start_on_lines(p)))
           ? 2
           : 1;
   tile_shape of_cluster = Tuning::shape;
   of_cluster.rows *= cluster_size;
   const tile_schedule schedule(p.size, of_cluster, parts);
   const index_t clusters = lesser(schedule.tasks(), device_info().multiprocessors / cluster_size);
-  with_destination<tensor_sum_t<T>, 2, true>(
+  detail::with_destination<tensor_sum_t<T>, 2, true>(
       ctx, schedule, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
-        const hopper_job<To> job{
-            p.only_if,
-            {schedule, static_cast<int>(schedule.tasks()), cluster_size},
-            map_factor(ctx, p.a),
-            map_factor(ctx, p.b),
-            to.is_final() ? map_output<Tuning>(ctx, p.out) : map_output<Tuning>(ctx, to.partials),
-            to};
+        const hopper_job<To> job{p.only_if,
+                                 overlaps,
+                                 {schedule, static_cast<int>(schedule.tasks()), cluster_size},
+                                 detail::map_factor(ctx, p.a),
+                                 detail::map_factor(ctx, p.b),
+                                 to.is_final() ? detail::map_output<Tuning>(ctx, p.out)
+                                               : detail::map_output<Tuning>(ctx, to.partials),
+                                 to};
         const config shape{clusters * cluster_size, Tuning::threads,
                            sizeof(hopper_shared<Tuning>) + hopper_shared<Tuning>::alignment};
-        start_kernel({cluster_size, overlaps}, ctx, shape, matmul_hopper<Tuning, To>, job);
+        detail::start_kernel({cluster_size, overlaps}, ctx, shape, matmul_hopper<Tuning, To>, job);
       });
 }
 
@@ -134,29 +139,30 @@ void multiply_on_hopper(const context& ctx, const tensor_product<T, Output>& p) 
   constexpr std::size_t sum_bytes = sizeof(tensor_sum_t<T>);
   constexpr double second_launch_cycles = 3000;
   const auto start_best = [&](const tensor_product<T, Output>& piece, bool overlaps) {
-    with_best_tuning<Largest, Smaller...>(piece.size, sum_bytes, [&]<class Tuning>(int parts) {
-      start_hopper<Tuning>(ctx, piece, parts, overlaps);
-    });
+    detail::with_best_tuning<Largest, Smaller...>(
+        piece.size, sum_bytes, [&]<class Tuning>(int parts) {
+          detail::start_hopper<Tuning>(ctx, piece, parts, overlaps);
+        });
   };
   const auto cycles = [&](const product_size& size) {
     return std::min({forecast_for(size, Largest::shape, sum_bytes).cycles,
                      forecast_for(size, Smaller::shape, sum_bytes).cycles...});
   };
 
-  const index_t tiles_down = rows_start_on_lines(p) ? 1 : 2;
+  const index_t tiles_down = detail::rows_start_on_lines(p) ? 1 : 2;
   const index_t band = tiles_down * Largest::rows,
                 tiles_in_band = tiles_down * p.size.batches * ceil_div(p.size.n, Largest::columns);
   const index_t multiprocessors = device_info().multiprocessors;
   const index_t whole_waves = ceil_div(p.size.m, band) * tiles_in_band / multiprocessors;
   const index_t cut = whole_waves * multiprocessors / tiles_in_band * band;
-  if (cut == 0 || cut >= p.size.m) return start_best(p, false);
+  if (cut == 0 || cut >= p.size.m || p.size.fewest_parts > 1) return start_best(p, false);
 
   const auto most = p.rows(0, cut), remainder = p.rows(cut, p.size.m);
   if (forecast_for(most.size, Largest::shape, sum_bytes).cycles + cycles(remainder.size) +
           second_launch_cycles >=
       cycles(p.size))
     return start_best(p, false);
-  start_hopper<Largest>(ctx, most, 1, false);
+  detail::start_hopper<Largest>(ctx, most, 1, false);
   start_best(remainder, true);
 }
 

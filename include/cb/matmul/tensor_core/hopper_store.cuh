@@ -26,9 +26,9 @@ mapped_output map_output(const context& ctx, const Output& out) {
     const auto ascends = [&](int axis) {
       return out.c.extent(axis) == 1 || out.c.stride(axis) > 0;
     };
-    if (all_packs<widest_access / sizeof(typename Output::stored)>(out.c) && ascends(0) &&
+    if (detail::all_packs<widest_access / sizeof(typename Output::stored)>(out.c) && ascends(0) &&
         ascends(1))
-      return {tensor_map(ctx, out.c, strip_rows), true};
+      return {detail::tensor_map(ctx, out.c, strip_rows), true};
   }
   return {};
 }
@@ -83,8 +83,8 @@ class strip_writer {
         __syncwarp();
         CB_UNROLL
         for (int q = 0; q < pairs; ++q)
-          store_pack(element<stored>(buffer, strip.row(q, thread), strip.column(q, thread)),
-                     values[piece * pairs + q]);
+          detail::store_pack(element<stored>(buffer, strip.row(q, thread), strip.column(q, thread)),
+                             values[piece * pairs + q]);
         ptx::fence_for_store();
         __syncwarp();
         const ptx::box_corner corner{static_cast<int>(left) + (first + piece) * columns,

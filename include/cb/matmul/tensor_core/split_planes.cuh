@@ -51,9 +51,9 @@ static __global__ void split_into_planes(oriented<Node> x, bool packs,
   CB_UNROLL
   for (int plane = high_plane; plane >= low_plane; --plane) {
     const index_t spread = (k / depth * split_planes + plane) * depth + k % depth;
-    planes.store(
-        x.k_is_last ? at.with(2, spread) : at.with(1, spread),
-        make_pack<bf16_bits, split_width>([&](int e) { return take_leading_part(values[e]); }));
+    planes.store(x.k_is_last ? at.with(2, spread) : at.with(1, spread),
+                 detail::make_pack<bf16_bits, split_width>(
+                     [&](int e) { return take_leading_part(values[e]); }));
   }
 }
 
@@ -64,21 +64,23 @@ inline coords<3> planes_shape(index_t batches, index_t span, index_t k, bool k_i
                    : coords<3>{batches, spread, padded_row(span, sizeof(bf16_bits))};
 }
 
-/// A piece of a factor, split in scratch. `unsafe` is set if the split doesn't hold it.
+/// Scratch for the planes of one piece of a factor at a time.
 class split_factor {
  public:
+  split_factor(const context& ctx, index_t most_elements, bool k_is_last)
+      : k_is_last_(k_is_last), storage_(ctx, most_elements) {}
+
+  /// `unsafe` is set if the planes don't hold the piece.
   template <class Node>
-  split_factor(const context& ctx, const Node& by_span, bool k_is_last, unsigned* unsafe)
-      : k_is_last_(k_is_last),
-        shape_(planes_shape(by_span.extent(0), by_span.extent(1), by_span.extent(2), k_is_last)),
-        storage_(ctx, shape_.product()) {
-    const oriented<Node> x(by_span, k_is_last);
-    const int k_axis = k_is_last ? 2 : 1;
+  void split(const context& ctx, const Node& by_span, unsigned* unsafe) {
+    shape_ = planes_shape(by_span.extent(0), by_span.extent(1), by_span.extent(2), k_is_last_);
+    const oriented<Node> x(by_span, k_is_last_);
+    const int k_axis = k_is_last_ ? 2 : 1;
     coords<3> tasks = shape_.with(k_axis, shape_[k_axis] / split_planes);
     tasks[2] /= split_width;
-    enqueue(ctx, {ceil_div(tasks.product(), 256), 256}, split_into_planes, x,
-            all_packs<split_width>(x.node), row_major(storage_.data(), shape_), unravel(tasks),
-            tasks.product(), unsafe);
+    detail::enqueue(ctx, {ceil_div(tasks.product(), 256), 256}, split_into_planes, x,
+                    detail::all_packs<split_width>(x.node), row_major(storage_.data(), shape_),
+                    unravel(tasks), tasks.product(), unsafe);
   }
 
   tensor_factor<bf16_bits> get() const {
@@ -88,7 +90,7 @@ class split_factor {
 
  private:
   bool k_is_last_;
-  coords<3> shape_;
+  coords<3> shape_{};
   scratch<bf16_bits> storage_;
 };
 

@@ -17,7 +17,7 @@ struct strip {
   Sum sums[2 * pairs] = {};
 
   __device__ pack<Sum, 2> pair(int p) const {
-    return make_pack<Sum, 2>([&](int e) { return sums[2 * p + e]; });
+    return detail::make_pack<Sum, 2>([&](int e) { return sums[2 * p + e]; });
   }
   __device__ static int row(int p, int thread = thread_x()) {
     return thread % warp_size / 4 + p % 2 * 8;

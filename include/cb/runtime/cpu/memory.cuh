@@ -9,14 +9,19 @@
 namespace cb {
 namespace detail {
 
-inline constexpr std::align_val_t scratch_alignment{256};
+struct heap {
+  static void* allocate(native_stream /*stream*/, std::size_t bytes, std::size_t alignment) {
+    return ::operator new(bytes, std::align_val_t{alignment});
+  }
+  static void deallocate(native_stream /*stream*/, void* data, std::size_t /*bytes*/,
+                         std::size_t alignment) noexcept {
+    ::operator delete(data, std::align_val_t{alignment});
+  }
+};
 
-inline void* allocate(const context& /*ctx*/, std::size_t bytes) {
-  return ::operator new(bytes, scratch_alignment);
-}
-
-inline void deallocate(stream_view /*stream*/, void* data) noexcept {
-  ::operator delete(data, scratch_alignment);
+inline heap& default_pool(const char* /*call*/) {
+  static heap only;
+  return only;
 }
 
 inline void set_bytes(const context& /*ctx*/, void* data, int byte, std::size_t bytes) {
@@ -25,6 +30,11 @@ inline void set_bytes(const context& /*ctx*/, void* data, int byte, std::size_t 
 
 inline void copy_bytes(const context& /*ctx*/, void* to, const void* from, std::size_t bytes) {
   std::memcpy(to, from, bytes);
+}
+
+inline bool try_copy_bytes(const context& ctx, void* to, const void* from, std::size_t bytes) {
+  copy_bytes(ctx, to, from, bytes);
+  return true;
 }
 
 inline unsigned* counter_of_stream(const context& /*ctx*/) { return nullptr; }

@@ -15,10 +15,10 @@ inline void* allocate_pinned(const char* /*call*/, std::size_t bytes) {
   return ::operator new(bytes);
 }
 inline void free_pinned(void* data) noexcept { ::operator delete(data); }
-inline void* allocate_device(const char* call, std::size_t bytes) {
-  return allocate({.call = call, .stream = {}}, bytes);
+inline void* allocate_device(const char* /*call*/, std::size_t bytes) {
+  return heap::allocate({}, bytes, scratch_alignment);
 }
-inline void free_device(void* data) noexcept { deallocate({}, data); }
+inline void free_device(void* data) noexcept { heap::deallocate({}, data, 0, scratch_alignment); }
 inline std::size_t free_device_bytes() { return device_info().memory_bytes; }
 inline void prefetch_bytes(const context& /*ctx*/, const void* /*data*/, std::size_t /*bytes*/,
                            location /*where*/) {}

@@ -9,7 +9,7 @@ namespace cb {
 namespace detail {
 
 inline void wait(const context& /*ctx*/) {}
-inline bool is_capturing(const context& /*ctx*/) { return false; }
+inline bool meets_capture(const context& /*ctx*/) { return false; }
 inline void forget_last_error() {}
 
 /// Keeps code that builds here building on CUDA, where the handles have one owner.

@@ -22,7 +22,18 @@ inline void check(cublasStatus_t status, const char* call) {
 struct cublas_handles {
   std::mutex guard;
   std::vector<cublasHandle_t> idle;
-  explicit cublas_handles(int /*device*/) {}
+  explicit cublas_handles(int /*device*/) {
+    auto& memory = for_this_device<device_memory>("cublas");
+    const std::scoped_lock lock(memory.guard);
+    memory.release_cublas = release;
+  }
+
+  static void release() {
+    auto& handles = for_this_device<cublas_handles>("release_scratch");
+    const std::scoped_lock lock(handles.guard);
+    for (cublasHandle_t handle : handles.idle) cublasDestroy(handle);
+    handles.idle.clear();
+  }
 };
 
 /// Calls `f(handle)`, which returns a cuBLAS status.
@@ -40,6 +51,7 @@ void with_cublas(const context& ctx, F f) {
     handles.idle.pop_back();
   }
   forget_last_error();
+  const relaxed_capture relaxed;  // cuBLAS allocates as it sets itself up
   if (handle == nullptr) {
     check(cublasCreate(&handle), ctx.call);
     // Partial sums stay as wide as the accumulator.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cb/runtime/arithmetic.cuh>
-#include <cb/runtime/cuda/status.cuh>
+#include <cb/runtime/cuda/capture.cuh>
 
 #include <map>
 #include <mutex>
@@ -43,10 +43,11 @@ struct queried_properties : device_properties {
   }
 };
 
-/// A kernel gets more than 48 KiB of shared memory only by asking. It is granted the device's whole
-/// limit, so that host threads which launch it with different sizes don't undo each other.
+/// A kernel gets more than 48 KiB of shared memory, static and dynamic, only by asking. It is
+/// granted the device's whole limit, so that host threads which launch it with different sizes
+/// don't undo each other.
 inline void allow_shared(const char* call, const void* kernel, std::size_t dynamic_bytes) {
-  if (dynamic_bytes <= default_shared_limit / 2) return;
+  if (dynamic_bytes == 0) return;
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernel), call);
   if (dynamic_bytes <= static_cast<std::size_t>(attributes.maxDynamicSharedSizeBytes)) return;

@@ -1,7 +1,7 @@
 // Where memory lives: telling its kinds apart, pinning it, and moving managed pages.
 #pragma once
 
-#include <cb/runtime/cuda/status.cuh>
+#include <cb/runtime/cuda/capture.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -27,19 +27,27 @@ inline memory_kind kind_of(const char* call, const void* data) {
 
 inline void* allocate_pinned(const char* call, std::size_t bytes) {
   void* data = nullptr;
+  const relaxed_capture relaxed;
   check(cudaMallocHost(&data, bytes), call);
   return data;
 }
 
 inline void* allocate_device(const char* call, std::size_t bytes) {
   void* data = nullptr;
+  const relaxed_capture relaxed;
   check(cudaMalloc(&data, bytes), call);
   return data;
 }
 
 // These ignore failure: at exit CUDA may have gone first, and the memory with it.
-inline void free_pinned(void* data) noexcept { cudaFreeHost(data); }
-inline void free_device(void* data) noexcept { cudaFree(data); }
+inline void free_pinned(void* data) noexcept {
+  const relaxed_capture relaxed;
+  cudaFreeHost(data);
+}
+inline void free_device(void* data) noexcept {
+  const relaxed_capture relaxed;
+  cudaFree(data);
+}
 
 inline std::size_t free_device_bytes() {
   std::size_t unused = 0, total = 0;
@@ -79,6 +87,7 @@ inline void prefetch_bytes(const context& ctx, const void* data, std::size_t byt
 inline void advise_bytes(const char* call, const void* data, std::size_t bytes, advice hint,
                          location where) {
   if (!takes_hints(call, data)) return;
+  const relaxed_capture relaxed;
   const auto tell = [&](cudaMemoryAdvise what, location whom) {
     check(cudaMemAdvise(data, bytes, what, processor(call, whom)), call);
   };

@@ -16,17 +16,15 @@ inline void check(cudaError_t status, const char* call) {
                    message(call, cudaGetErrorString(status), " (", cudaGetErrorName(status), ")"));
 }
 
-/// Lets this thread set up cb's caches while a stream is being captured.
-class relaxed_capture {
- public:
-  relaxed_capture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  relaxed_capture(const relaxed_capture&) = delete;
-  relaxed_capture& operator=(const relaxed_capture&) = delete;
-  ~relaxed_capture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-
- private:
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
-};
+/// As `check`, but false if the device is full.
+inline bool allocated(cudaError_t status, const char* call) {
+  if (status == cudaErrorMemoryAllocation) {
+    forget_last_error();
+    return false;
+  }
+  check(status, call);
+  return true;
+}
 
 }  // namespace detail
 }  // namespace cb

@@ -1,19 +1,25 @@
 // Streams and events that own their CUDA handles.
 #pragma once
 
-#include <cb/runtime/cuda/status.cuh>
+#include <cb/runtime/cuda/capture.cuh>
 
 #include <memory>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-inline void wait(const context& ctx) { check(cudaStreamSynchronize(ctx.stream), ctx.call); }
+inline void wait(const context& ctx) {
+  const relaxed_capture relaxed;
+  check(cudaStreamSynchronize(ctx.stream), ctx.call);
+}
 
-inline bool is_capturing(const context& ctx) {
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  check(cudaStreamIsCapturing(ctx.stream, &status), ctx.call);
-  return status != cudaStreamCaptureStatusNone;
+inline bool is_capturing(const context& ctx) { return is_capturing(ctx.call, ctx.stream); }
+
+/// Whether the call is on a captured stream, or was likely meant to be: it names none, on a thread
+/// that is capturing.
+inline bool meets_capture(const context& ctx) {
+  return is_capturing(ctx) || (native_stream{ctx.stream} == nullptr &&
+                               stream_users::instance().this_thread_captures(ctx.call));
 }
 
 }  // namespace detail
@@ -31,7 +37,10 @@ class event {
   }
 
   void record(stream_view stream = {}) { detail::check(cudaEventRecord(*this, stream), "event"); }
-  void synchronize() const { detail::check(cudaEventSynchronize(*this), "event"); }
+  void synchronize() const {
+    const detail::relaxed_capture relaxed;
+    detail::check(cudaEventSynchronize(*this), "event");
+  }
 
   /// Waits for this event, and returns the time since an earlier one.
   double seconds_since(const event& start) const {
@@ -59,7 +68,7 @@ class stream {
     handle_.reset(created);
   }
 
-  void synchronize() const { detail::check(cudaStreamSynchronize(*this), "stream"); }
+  void synchronize() const { detail::wait({.call = "stream", .stream = *this}); }
 
   /// Makes later work on this stream wait for the event. The host goes on.
   void wait(const event& e) const { detail::check(cudaStreamWaitEvent(*this, e), "stream"); }
@@ -71,11 +80,17 @@ class stream {
     wait(reached);
   }
 
-  operator native_stream() const { return handle_.get(); }
+  operator native_stream() const {
+    if (handle_) detail::stream_users::instance().note(handle_.get());
+    return handle_.get();
+  }
 
  private:
   struct destroy {
-    void operator()(cudaStream_t handle) const { cudaStreamDestroy(handle); }
+    void operator()(cudaStream_t handle) const {
+      detail::stream_users::instance().forget(handle);
+      cudaStreamDestroy(handle);
+    }
   };
   std::unique_ptr<CUstream_st, destroy> handle_;
 };

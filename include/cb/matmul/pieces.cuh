@@ -1,0 +1,55 @@
+// A product whose scratch would be too large is done one piece of the output at a time.
+#pragma once
+
+#include <cb/matmul/split_k.cuh>
+#include <cb/operand/box.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+/// Halves (batches, m, n) until `fits` accepts it, or it is one element.
+template <class Fits>
+coords<3> largest_piece(const product_size& size, Fits fits) {
+  coords<3> piece{size.batches, size.m, size.n};
+  while (!fits(piece) && piece.product() > 1) {
+    index_t& longest = piece[piece[0] > 1 ? 0 : piece[1] >= piece[2] ? 1 : 2];
+    longest = longest > 512 ? round_up(ceil_div(longest, 2), 256) : ceil_div(longest, 2);
+  }
+  return piece;
+}
+
+/// Calls `f(product)` for each piece of that shape. Those that share columns of b come together.
+template <class Product, class F>
+void for_each_piece(const Product& p, const coords<3>& shape, F f) {
+  const coords<3> counts = boxes_over(p.out.c.shape(), shape);
+  for (index_t number = 0; number < counts.product(); ++number) {
+    const coords<3> first{number / counts[1] / counts[2] * shape[0], number % counts[1] * shape[1],
+                          number / counts[1] % counts[2] * shape[2]};
+    const auto cut = [&](const auto& x, int axis) {
+      return cb::slice(x, axis, first[axis], lesser(first[axis] + shape[axis], x.extent(axis)));
+    };
+    coords<3> origin = p.out.origin;
+    for (int axis = 0; axis < 3; ++axis) origin[axis] += first[axis];
+    f(Product{cut(cut(p.a, 0), 1),
+              cut(cut(p.b, 0), 2),
+              p.math,
+              {cut(cut(cut(p.out.c, 0), 1), 2), p.out.epilogue, origin}});
+  }
+}
+
+/// A very long k must be cut into parts however large the output is. This calls `f(product)` for
+/// pieces whose parts' sums fit in `most_partial_bytes`.
+template <class Product, class F>
+void with_room_for_parts(const Product& p, F f) {
+  const product_size size = detail::size_of(p);
+  if (size.fewest_parts == 1) return f(p);
+  const index_t most =
+      most_partial_bytes / index_t{sizeof(typename Product::accumulator)} / size.fewest_parts;
+  const auto fits = [&](const coords<3>& piece) {
+    return piece[0] * round_up(piece[1], partial_width) * round_up(piece[2], partial_width) <= most;
+  };
+  detail::for_each_piece(p, detail::largest_piece(size, fits), f);
+}
+
+}  // namespace detail
+}  // namespace cb

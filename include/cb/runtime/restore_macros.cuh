@@ -1,0 +1,4 @@
+// Undoes `hide_macros.cuh`.
+#pragma pop_macro("I")
+#pragma pop_macro("min")
+#pragma pop_macro("max")
