@@ -209,8 +209,9 @@ TEST_CASE(
   }
 }
 
-TEST_CASE(
-    "a call with no stream refuses to run on a capturing thread, and leaves the capture valid") {
+// The sanitizer would report CUDA's answer about the blocking stream as an error.
+TEST_CASE("a call with no stream refuses a capturing thread, and spares the capture" *
+          doctest::test_suite("large")) {
   const arrays a;
   std::vector<float> host(100);
   const auto check_on = [&](const auto& stream) {

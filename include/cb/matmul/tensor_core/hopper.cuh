@@ -105,6 +105,7 @@ bool rows_start_on_lines(const tensor_product<T, Output>& p) {
 template <class Tuning, class T, class Output>
 void start_hopper(const context& ctx, const tensor_product<T, Output>& p, int parts,
                   bool overlaps) {
+  bind_context(ctx);
   const bool odd_tile_out = ceil_div(p.size.m, Tuning::rows) % 2 != 0;  // which would idle a block
   const int cluster_size =
       Tuning::in_pairs &&

@@ -29,7 +29,8 @@ constexpr CUtensorMapDataType raw_bits(std::size_t bytes) {
                       : CU_TENSOR_MAP_DATA_TYPE_UINT64;
 }
 
-/// For boxes of `rows` rows of 128 bytes, swizzled as panels are.
+/// For boxes of `rows` rows of 128 bytes, swizzled as panels are. The thread must have a context:
+/// see `bind_context`.
 template <class T>
 CUtensorMap tensor_map(const context& ctx, const tensor_view<T, 3>& x, int rows,
                        CUtensorMapDataType type = raw_bits(sizeof(T))) {
@@ -41,18 +42,10 @@ CUtensorMap tensor_map(const context& ctx, const tensor_view<T, 3>& x, int rows,
   const cuuint32_t box[] = {step_depth<T>, static_cast<cuuint32_t>(rows), 1},
                    every_element[] = {1, 1, 1};
   CUtensorMap map{};
-  const auto encode = [&] {
-    return tensor_map_encoder(ctx.call)(
-        &map, type, 3, const_cast<std::remove_const_t<T>*>(x.data()), extents, steps, box,
-        every_element, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-        CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-  };
-  CUresult status = encode();
-  // Unlike the runtime, the driver doesn't give a new host thread a context.
-  if (status == CUDA_ERROR_INVALID_CONTEXT) {
-    use_device(ctx.call, current_device(ctx.call));
-    status = encode();
-  }
+  const CUresult status = tensor_map_encoder(ctx.call)(
+      &map, type, 3, const_cast<std::remove_const_t<T>*>(x.data()), extents, steps, box,
+      every_element, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+      CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (status != CUDA_SUCCESS)
     throw cuda_error(
         static_cast<cudaError_t>(status),
