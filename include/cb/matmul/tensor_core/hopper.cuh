@@ -37,7 +37,9 @@ __device__ void consume(hopper_shared<Tuning>& shared, const hopper_job<Destinat
 
     // The kernel ahead may be another host thread's, and still using what is now this one's
     // scratch.
-    if (job.overlaps) wait_for_previous_kernel();
+    if constexpr (Tuning::may_overlap) {
+      if (job.overlaps) wait_for_previous_kernel();
+    }
     const index_t top = task.top + warp * strip_rows;
     job.to.deliver(task, [&]<class Output>(const Output& out, index_t batch) {
       if constexpr (goes_through_buffers<Output, Tuning>) {
@@ -54,7 +56,7 @@ template <class Tuning, class Destination>
 static __global__ void __launch_bounds__(Tuning::threads, 1)
     matmul_hopper([[maybe_unused]] const __grid_constant__ hopper_job<Destination> job) {
   if constexpr (this_pass == generation::hopper && Tuning::consumers > 0) {
-    if (!job.only_if.is_open()) return wait_for_previous_kernel();
+    if (!job.only_if.is_open()) return;
     let_next_kernel_start();
     auto& shared = hopper_shared<Tuning>::get();
     if (thread_x() == 0) {
@@ -164,7 +166,7 @@ void multiply_on_hopper(const context& ctx, const tensor_product<T, Output>& p) 
       cycles(p.size))
     return start_best(p, false);
   detail::start_hopper<Largest>(ctx, most, 1, false);
-  start_best(remainder, true);
+  start_best(remainder, Largest::may_overlap);
 }
 
 }  // namespace detail

@@ -28,6 +28,9 @@ struct hopper_tuning {
   static constexpr int rows = Consumers * panel_rows, columns = Columns;
   // Small tiles lose more by starting a cluster than they gain.
   static constexpr bool in_pairs = Planes * Columns > 192;
+  // An overlapped kernel must wait for the one ahead, even if its gate is shut. Those waits cost
+  // split precision, the only gated product, more than overlapping gains.
+  static constexpr bool may_overlap = Planes == 1;
   static constexpr int stage_bytes = (rows + columns) * panel_row_bytes;
   static constexpr tile_shape shape{
       rows, columns, step_depth<T>, 1, StepCycles, 300 + rows * columns / 24, Consumers == 1};
