@@ -156,8 +156,9 @@ void with_binning(const char* call, Lo given_lo, Hi given_hi, index_t bins, F f)
     f(integer_bins<T>(call, given_lo, given_hi, bins));
   } else {
     const auto lo = detail::convert<double>(given_lo), hi = detail::convert<double>(given_hi);
-    require(lo < hi && is_finite(hi - lo) && is_finite(static_cast<double>(bins) / (hi - lo)), call,
-            "lo must be below hi, and their distance finite, but they are ", lo, " and ", hi);
+    require(lo < hi && detail::is_finite(hi - lo) &&
+                detail::is_finite(static_cast<double>(bins) / (hi - lo)),
+            call, "lo must be below hi, and their distance finite, but they are ", lo, " and ", hi);
     require(bins <= long_bounds_bins::most_bins, call, bins,
             " bins are more than the limit of 2^36");
     if (bins == 0 || short_bounds_bins::serves(lo, hi, bins))
