@@ -109,9 +109,9 @@ void pipelined_transform(const In& host_in, Out&& host_out, F f,
     ferry<to> down(mine, out.data(), chunk);
     threads.take_chunks([&](index_t first, index_t count) {
       up.upload(first, count);
-      rung<algorithm::transform, tag::best>::run(
-          mine.ctx(), detail::apply_lazily(storing<to, F>{f}, up.on_device(first, count)),
-          down.on_device(first, count));
+      detail::copy_operand(mine.ctx(),
+                           detail::apply_lazily(storing<to, F>{f}, up.on_device(first, count)),
+                           down.on_device(first, count));
       down.download(first, count);
     });
   });

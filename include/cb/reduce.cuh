@@ -7,6 +7,7 @@
 
 #include <cb/runtime/hide_macros.cuh>
 
+#include <cb/engine/copy.cuh>
 #include <cb/functor.cuh>
 #include <cb/functor/statistics.cuh>
 #include <cb/operand.cuh>
@@ -15,18 +16,15 @@
 #include <cb/reduce/best.cuh>
 #include <cb/reduce/cub_block.cuh>
 #include <cb/reduce/divergent_tree.cuh>
-#include <cb/reduce/host.cuh>
 #include <cb/reduce/shared_tree.cuh>
 #include <cb/reduce/system_atomic.cuh>
 #include <cb/reduce/vendor.cuh>
 #include <cb/reduce/warp_shuffle.cuh>
+#include <cb/reduce_axis/best.cuh>
 #include <cb/reduce_axis/cub.cuh>
-#include <cb/reduce_axis/host.cuh>
 #include <cb/reduce_axis/naive.cuh>
 #include <cb/reduce_axis/vectorized.cuh>
 #include <cb/reduce_axis/warp_shuffle.cuh>
-#include <cb/transform/best.cuh>
-#include <cb/transform/host.cuh>
 
 namespace CB_LOCAL cb {
 
@@ -62,7 +60,7 @@ void reduce_to_output(const strategy_like auto& via, const char* call, const X& 
     if (out.size() == 0) return;
     [[maybe_unused]] const auto nothing = detail::result_of_nothing<value_t<X>>(call, reducer);
     if constexpr (reduces_nothing<Reducer, value_t<X>>)
-      rung<algorithm::transform, tag::best>::run(
+      detail::copy_operand(
           ctx, detail::repeated(detail::convert<value_t<Out>>(nothing), out.shape()), out);
   });
 }

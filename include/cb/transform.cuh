@@ -13,7 +13,6 @@
 #include <cb/transform/cub.cuh>
 #include <cb/transform/for_each_index.cuh>
 #include <cb/transform/grid_stride.cuh>
-#include <cb/transform/host.cuh>
 #include <cb/transform/naive.cuh>
 #include <cb/transform/thrust.cuh>
 #include <cb/transform/vectorized.cuh>

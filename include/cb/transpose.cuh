@@ -7,9 +7,11 @@
 #include <cb/runtime/hide_macros.cuh>
 
 #include <cb/transform.cuh>
+#include <cb/transpose/best.cuh>
 #include <cb/transpose/in_place.cuh>
 #include <cb/transpose/naive.cuh>
 #include <cb/transpose/padded.cuh>
+#include <cb/transpose/thrust.cuh>
 #include <cb/transpose/tiled.cuh>
 #include <cb/transpose/vectorized.cuh>
 
@@ -18,28 +20,6 @@ namespace CB_LOCAL cb {
 inline constexpr std::tuple transpose_strategies{
     via::naive, via::tiled, via::padded, via::vectorized, via::thrust, via::cublas, via::best};
 inline constexpr std::tuple transpose_in_place_strategies{via::naive, via::best};
-
-namespace detail {
-
-/// A transpose is a copy of a transposed view, for strategies that can copy any layout.
-template <class Tag>
-struct transpose_by_copy {
-  template <class In, class Out>
-  static void run(const context& ctx, const In& in, const Out& out) {
-    rung<algorithm::transform, Tag>::run(ctx, cb::transposed(in), out);
-  }
-};
-
-}  // namespace detail
-
-template <>
-struct rung<algorithm::transpose, tag::thrust> : detail::transpose_by_copy<tag::thrust> {};
-template <>
-struct rung<algorithm::transpose, detail::best_on_gpu>
-    : detail::transpose_by_copy<detail::best_on_gpu> {};
-template <>
-struct rung<algorithm::transpose, detail::best_on_cpu>
-    : detail::transpose_by_copy<detail::best_on_cpu> {};
 
 namespace detail {
 

@@ -1,13 +1,12 @@
 #pragma once
 
+#include <cb/engine/copy.cuh>
 #include <cb/histogram/binning.cuh>
 #include <cb/operand/plan.cuh>
 #include <cb/runtime/scratch.cuh>
 #include <cb/simt/atomic.cuh>
 #include <cb/simt/thread.cuh>
 #include <cb/strategy.cuh>
-#include <cb/transform/best.cuh>
-#include <cb/transform/host.cuh>
 
 namespace CB_LOCAL cb {
 namespace algorithm {
@@ -26,8 +25,7 @@ namespace detail {
 
 template <class Count>
 void clear_counts(const context& ctx, const tensor_view<Count, 1>& counts) {
-  rung<algorithm::transform, tag::best>::run(ctx, detail::repeated(Count{0}, counts.shape()),
-                                             counts);
+  detail::copy_operand(ctx, detail::repeated(Count{0}, counts.shape()), counts);
 }
 
 /// A scatter as a list of updates to the elements of `out`, by row-major position.

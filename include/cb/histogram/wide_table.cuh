@@ -44,12 +44,11 @@ void through_table(const context& ctx, const tensor_view<T, 2>& out, Scatter sca
   if constexpr (std::same_as<Wide, T>) {
     scatter(out);
   } else {
-    using copy = rung<algorithm::transform, tag::best>;
     const scratch<Wide> storage(ctx, out.size());
     const auto table = detail::row_major(storage.data(), out.shape());
-    copy::run(ctx, detail::apply_lazily(cast<Wide>{}, out), table);
+    detail::copy_operand(ctx, detail::apply_lazily(cast<Wide>{}, out), table);
     scatter(table);
-    copy::run(ctx, detail::apply_lazily(rounded_back{}, out, table), out);
+    detail::copy_operand(ctx, detail::apply_lazily(rounded_back{}, out, table), out);
   }
 }
 

@@ -3,8 +3,8 @@
 // sums in registers.
 #pragma once
 
+#include <cb/engine/reduction/host.cuh>
 #include <cb/matmul/algorithm.cuh>
-#include <cb/reduce/host.cuh>
 #include <cb/runtime/parallel.cuh>
 
 #include <vector>

@@ -2,9 +2,9 @@
 // gain nothing. It is a reduction along an axis, and runs as one.
 #pragma once
 
+#include <cb/engine/reduction/axis_host.cuh>
+#include <cb/engine/reduction/planner.cuh>
 #include <cb/matmul/algorithm.cuh>
-#include <cb/reduce_axis/host.cuh>
-#include <cb/reduce_axis/vectorized.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -66,7 +66,7 @@ void multiply_by_vector(const context& ctx, const Product& p) {
   const auto rows = detail::row_major(
       epilogue_sink<typename math::accumulator, decltype(p.out)>{p.out}, coords<2>{p.out.m(), 1});
   if constexpr (!on_gpu) {
-    rung<algorithm::reduce_axis, tag::best>::run(ctx, terms, term_sum<math>{p.math}, rows);
+    detail::reduce_axis_on_host(ctx, terms, term_sum<math>{p.math}, rows);
   } else if (oriented(p.a).k_is_last) {
     detail::reduce_rows(ctx, terms, term_sum<math>{p.math}, rows);
   } else {

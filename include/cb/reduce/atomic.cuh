@@ -2,17 +2,11 @@
 // updates queue up at that one address, in an order that differs from run to run.
 #pragma once
 
-#include <cb/reduce/algorithm.cuh>
+#include <cb/reduce/single_total.cuh>
 #include <cb/simt/atomic.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
-
-// With no identity to start from, the total starts as the first element.
-template <class X, class Reducer, class State>
-static __global__ void start_total(flat<X> x, Reducer reducer, State* total) {
-  *total = reducer.lift(x[0], 0);
-}
 
 template <class X, class Reducer, class State, class Combine>
 static __global__ void CB_MAX_REGISTERS(64) reduce_atomic(flat<X> x, Reducer reducer, State* total,
@@ -21,11 +15,6 @@ static __global__ void CB_MAX_REGISTERS(64) reduce_atomic(flat<X> x, Reducer red
   for (const index_t i : grid_stride(x.size() - 1))
     mine.add(reducer, reducer.lift(x[i + 1], i + 1));
   if (mine.any()) combine_into(*total, mine.total());
-}
-
-template <class Reducer, class State, class Out>
-static __global__ void finish_total(Reducer reducer, State* total, Out out) {
-  detail::store_result(out, coords<1>{0}, reducer, *total);
 }
 
 }  // namespace detail

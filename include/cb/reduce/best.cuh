@@ -1,6 +1,8 @@
-// `best` on the GPU: the fastest kernel that keeps as much order as the operator needs.
+// `best` is the fastest kernel that keeps as much order as the operator needs, or else host
+// threads.
 #pragma once
 
+#include <cb/engine/reduction/host.cuh>
 #include <cb/reduce/reproducible.cuh>
 #include <cb/reduce/vectorized.cuh>
 #include <cb/reduce/warp_shuffle.cuh>
@@ -25,6 +27,15 @@ struct rung<algorithm::reduce, detail::best_on_gpu> {
           ctx, {1, threads}, reduce_warp_shuffle,
           pass<X, Reducer, Out>{flat(x), reducer, out, nullptr, round_up(x.size(), threads)});
     }
+  }
+};
+
+template <>
+struct rung<algorithm::reduce, detail::best_on_cpu> {
+  template <class X, class Reducer, class Out>
+  static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
+    detail::store_result(out, coords<1>{0}, reducer,
+                         detail::reduce_on_host(ctx, detail::flat(x), reducer));
   }
 };
 

@@ -2,6 +2,7 @@
 // itself, and the block climbs one tree at the end, here `cub::BlockReduce`.
 #pragma once
 
+#include <cb/engine/reduction/vendor.cuh>
 #include <cb/reduce/two_passes.cuh>
 
 #if CB_CUDA
@@ -10,19 +11,6 @@
 
 namespace CB_LOCAL cb {
 namespace detail {
-
-/// Combines totals that may be empty. It gives Thrust and CUB the identity and the default
-/// constructor that they ask for.
-template <class Reducer>
-struct running_combiner {
-  Reducer reducer;
-
-  template <class State>
-  CB_HOST_DEVICE running<State> operator()(running<State> a, const running<State>& b) const {
-    if (b.any()) a.add(reducer, b.total());
-    return a;
-  }
-};
 
 #if CB_CUDA
 template <int Threads, class Pass>

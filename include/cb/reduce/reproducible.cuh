@@ -5,27 +5,13 @@
 // keeps order, too.
 #pragma once
 
+#include <cb/engine/reduction/last_block.cuh>
+#include <cb/engine/reduction/thread.cuh>
+#include <cb/reduce/algorithm.cuh>
 #include <cb/reduce/tuning.cuh>
-#include <cb/reduce/vectorized.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
-
-/// The subtree of `Width * Loads` elements from `first`, or of as many as there are.
-template <int Width, int Loads, class X, class Reducer>
-CB_HOST_DEVICE state_t<Reducer, X> thread_subtree(const X& x, const Reducer& reducer, index_t first,
-                                                  bool packs) {
-  constexpr int items = Width * Loads;
-  if (packs && first + items <= x.size()) {
-    const auto values = detail::make_pack<pack<value_t<X>, Width>, Loads>(
-        [&](int k) { return x.template load<Width>(first + k * Width); });
-    return detail::reduce_packs(reducer, values, first, Width);
-  }
-  const auto lift = [&](int k) { return reducer.lift(x[first + k], first + k); };
-  return first + items <= x.size()
-             ? detail::pairwise<items>(reducer, lift)
-             : detail::pairwise<items>(reducer, lift, static_cast<int>(x.size() - first));
-}
 
 /// How many pieces of `size` from `first` hold something, up to `most`.
 __device__ inline int pieces_from(index_t first, index_t n, index_t size, int most) {

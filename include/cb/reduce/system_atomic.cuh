@@ -2,7 +2,8 @@
 // so the host reads it with no copy. Such updates may cross the bus, so each block makes only one.
 #pragma once
 
-#include <cb/reduce/atomic.cuh>
+#include <cb/reduce/single_total.cuh>
+#include <cb/simt/atomic.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {

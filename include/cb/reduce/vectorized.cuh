@@ -2,8 +2,9 @@
 // several 16-byte loads in flight, and meets other threads only once, at the very end.
 #pragma once
 
-#include <cb/reduce/in_registers.cuh>
-#include <cb/reduce/last_block.cuh>
+#include <cb/engine/reduction/last_block.cuh>
+#include <cb/engine/reduction/thread.cuh>
+#include <cb/reduce/algorithm.cuh>
 #include <cb/reduce/tuning.cuh>
 
 namespace CB_LOCAL cb {
@@ -30,21 +31,6 @@ __device__ state_t<Reducer, X> reduce_tiles(const X& x, const Reducer& reducer, 
   return detail::reduce_threads(mine.total(), detail::combiner_of(reducer),
                                 static_cast<int>(lesser(x.size() - block * tile, Threads)));
 }
-
-/// The blocks' results, as `reduce_tiles` reads them.
-template <class State>
-struct partial_states {
-  using value_type = State;
-  const State* states;
-  index_t count;
-
-  __device__ index_t size() const { return count; }
-  __device__ const State& operator[](index_t i) const { return states[i]; }
-  template <int N>
-  __device__ pack<State, N> load(index_t i) const {
-    return detail::load_pack<N>(states + i);
-  }
-};
 
 template <int Width, int Threads, int Loads, class X, class Reducer, class Out>
 static __global__ void __launch_bounds__(Threads)

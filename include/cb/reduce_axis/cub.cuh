@@ -1,8 +1,9 @@
 // `cub::DeviceSegmentedReduce`, in its form for segments of one size where this CUB has it.
 #pragma once
 
-#include <cb/reduce/vendor.cuh>
+#include <cb/engine/reduction/vendor.cuh>
 #include <cb/reduce_axis/algorithm.cuh>
+#include <cb/runtime/vendor.cuh>
 
 #if CB_CUDA
 #include <cub/device/device_segmented_reduce.cuh>

@@ -1,7 +1,8 @@
 // `cub::DeviceTransform`. Given bare pointers, it stages them with the bulk copy engine.
 #pragma once
 
-#include <cb/transform/thrust.cuh>
+#include <cb/engine/copy/vendor.cuh>
+#include <cb/transform/algorithm.cuh>
 
 #if CB_CUDA
 #include <cub/device/device_transform.cuh>

@@ -2,9 +2,9 @@
 // loads both tiles of a pair before it stores either.
 #pragma once
 
+#include <cb/engine/copy/tile_order.cuh>
 #include <cb/simt/cache_hints.cuh>
 #include <cb/transpose/algorithm.cuh>
-#include <cb/transpose/tile_order.cuh>
 #include <cb/transpose/tuning.cuh>
 
 namespace CB_LOCAL cb {

@@ -3,9 +3,9 @@
 // speed.
 #pragma once
 
+#include <cb/engine/copy/planner.cuh>
 #include <cb/matmul/split_k.cuh>
-#include <cb/simt/ptx/generation.cuh>
-#include <cb/transform/best.cuh>
+#include <cb/simt/ptx/common.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -115,7 +115,7 @@ void with_tensor_factor(const context& ctx, const Node& by_span, F f) {
   const coords<3> padded = source.shape().with(2, padded_row(source.extent(2), sizeof(T)));
   const scratch<T> storage(ctx, padded.product());
   const tensor_view<T, 3> copy(storage.data(), source.shape(), row_major_strides(padded));
-  rung<algorithm::transform, best_on_gpu>::run(ctx, source, copy);
+  detail::copy_on_gpu(ctx, source, copy);
   f(tensor_factor<T>(k_is_last ? copy : cb::transposed(copy), k_is_last));
 }
 

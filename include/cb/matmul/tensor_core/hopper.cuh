@@ -93,7 +93,7 @@ mapped_factor map_factor(const context& ctx, const tensor_factor<T>& x) {
   // spoils sums that are never stored.
   const int rows =
       static_cast<int>(x.k_is_last ? lesser<index_t>(x.node.extent(1), panel_rows) : panel_rows);
-  return {detail::tensor_map(ctx, x.node, rows, type), rows * panel_row_bytes, x.k_is_last,
+  return {detail::tensor_map_of(ctx, x.node, rows, type), rows * panel_row_bytes, x.k_is_last,
           x.node.extent(0) > 1};
 }
 

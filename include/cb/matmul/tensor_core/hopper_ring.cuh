@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cb/matmul/tensor_core/tuning.cuh>
+#include <cb/runtime/cuda/tensor_map.cuh>
 #include <cb/simt/ptx/tma.cuh>
 #include <cb/simt/ptx/wgmma.cuh>
 
@@ -71,6 +72,20 @@ struct cluster_work {
     }
   }
 };
+
+/// For boxes of `rows` rows of 128 bytes.
+template <class T>
+CUtensorMap tensor_map_of(const context& ctx, const tensor_view<T, 3>& x, int rows,
+                          CUtensorMapDataType type = raw_bits(sizeof(T))) {
+  const auto extent = [&](int axis) { return static_cast<cuuint64_t>(x.extent(axis)); };
+  const auto bytes = [&](int axis) {
+    return x.extent(axis) > 1 ? static_cast<cuuint64_t>(x.stride(axis)) * sizeof(T) : widest_access;
+  };
+  return make_tensor_map(ctx.call, x.data(), type,
+                         {.extents = {extent(2), extent(1), extent(0)},
+                          .stride_bytes = {bytes(1), bytes(0)},
+                          .box = {step_depth<T>, static_cast<cuuint32_t>(rows), 1}});
+}
 
 struct mapped_factor {
   CUtensorMap map;

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <cb/matmul/tensor_core/hopper_ring.cuh>
-#include <cb/matmul/tensor_core/tensor_map.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -28,7 +27,7 @@ mapped_output map_output(const context& ctx, const Output& out) {
     };
     if (detail::all_packs<widest_access / sizeof(typename Output::stored)>(out.c) && ascends(0) &&
         ascends(1))
-      return {detail::tensor_map(ctx, out.c, strip_rows), true};
+      return {detail::tensor_map_of(ctx, out.c, strip_rows), true};
   }
   return {};
 }

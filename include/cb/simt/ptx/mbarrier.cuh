@@ -2,7 +2,7 @@
 // them.
 #pragma once
 
-#include <cb/simt/ptx/generation.cuh>
+#include <cb/simt/ptx/common.cuh>
 
 namespace cb::detail::ptx {
 

@@ -1,8 +1,7 @@
 // Ampere's matrix instructions, and the copies that feed them.
 #pragma once
 
-#include <cb/functor/number.cuh>
-#include <cb/simt/ptx/generation.cuh>
+#include <cb/simt/ptx/common.cuh>
 
 namespace cb::detail::ptx {
 

@@ -2,8 +2,7 @@
 // both factors straight from shared memory.
 #pragma once
 
-#include <cb/functor/number.cuh>
-#include <cb/simt/ptx/generation.cuh>
+#include <cb/simt/ptx/common.cuh>
 
 namespace cb::detail::ptx {
 

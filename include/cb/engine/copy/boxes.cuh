@@ -3,10 +3,11 @@
 // in the input's memory order to fill shared memory, then in the output's order to empty it.
 #pragma once
 
+#include <cb/engine/copy/box_walk.cuh>
+#include <cb/engine/copy/tile_order.cuh>
+#include <cb/operand/output.cuh>
+#include <cb/runtime/launch.cuh>
 #include <cb/simt/cache_hints.cuh>
-#include <cb/transpose/algorithm.cuh>
-#include <cb/transpose/box_walk.cuh>
-#include <cb/transpose/tile_order.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {

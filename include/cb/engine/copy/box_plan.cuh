@@ -1,8 +1,8 @@
 // Picks the sides of the boxes of `boxes.cuh`, and how a block's threads stand within one.
 #pragma once
 
+#include <cb/engine/copy/tuning.cuh>
 #include <cb/operand/box.cuh>
-#include <cb/transpose/tuning.cuh>
 
 #include <algorithm>
 #include <optional>

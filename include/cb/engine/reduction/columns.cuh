@@ -3,9 +3,7 @@
 // few threads, the rows are dealt into parts, whose totals form a shorter matrix to reduce in turn.
 #pragma once
 
-#include <cb/reduce_axis/algorithm.cuh>
-#include <cb/reduce_axis/rows.cuh>
-#include <cb/reduce_axis/tuning.cuh>
+#include <cb/engine/reduction/rows.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {

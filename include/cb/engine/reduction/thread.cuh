@@ -1,7 +1,7 @@
 // The part of the tree that one thread climbs alone.
 #pragma once
 
-#include <cb/reduce/algorithm.cuh>
+#include <cb/engine/reduction/state.cuh>
 
 namespace cb::detail {
 
@@ -58,6 +58,22 @@ CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_packs(const Reducer& reducer,
     return detail::pairwise<Count>(
         reducer, [&](int k) { return detail::reduce_pack(reducer, packs[k], first + k * step); });
   }
+}
+
+/// The subtree of `Width * Loads` elements from `first`, or of as many as there are.
+template <int Width, int Loads, class X, class Reducer>
+CB_HOST_DEVICE state_t<Reducer, X> thread_subtree(const X& x, const Reducer& reducer, index_t first,
+                                                  bool packs) {
+  constexpr int items = Width * Loads;
+  if (packs && first + items <= x.size()) {
+    const auto values = detail::make_pack<pack<value_t<X>, Width>, Loads>(
+        [&](int k) { return x.template load<Width>(first + k * Width); });
+    return detail::reduce_packs(reducer, values, first, Width);
+  }
+  const auto lift = [&](int k) { return reducer.lift(x[first + k], first + k); };
+  return first + items <= x.size()
+             ? detail::pairwise<items>(reducer, lift)
+             : detail::pairwise<items>(reducer, lift, static_cast<int>(x.size() - first));
 }
 
 }  // namespace cb::detail

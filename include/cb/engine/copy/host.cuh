@@ -1,10 +1,11 @@
-// `best` with no GPU. Host threads share out boxes that fit the cache in the input's layout and the
+// A copy with no GPU. Host threads share out boxes that fit the cache in the input's layout and the
 // output's, so a transpose is blocked and a plain transform runs along long rows.
 #pragma once
 
 #include <cb/operand/box.cuh>
+#include <cb/operand/output.cuh>
+#include <cb/operand/plan.cuh>
 #include <cb/runtime/parallel.cuh>
-#include <cb/transform/algorithm.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -46,16 +47,11 @@ void copy_in_boxes(const In& in, const Out& out) {
   });
 }
 
+template <class In, class Out>
+void copy_on_host(const In& in, const Out& out) {
+  const auto merged = detail::merged_axes(detail::memory_order(out), no_axis, out, in);
+  detail::copy_in_boxes(in.through(merged), out.through(merged));
+}
+
 }  // namespace detail
-
-template <>
-struct rung<algorithm::transform, detail::best_on_cpu> {
-  template <class In, class Out>
-  static void run(const context& /*ctx*/, const In& in, const Out& out) {
-    using namespace detail;
-    const auto merged = detail::merged_axes(detail::memory_order(out), no_axis, out, in);
-    detail::copy_in_boxes(in.through(merged), out.through(merged));
-  }
-};
-
 }  // namespace cb

@@ -3,7 +3,7 @@
 // the output's order.
 #pragma once
 
-#include <cb/transpose/boxes.cuh>
+#include <cb/engine/copy/boxes.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -88,7 +88,7 @@ void for_each_numbered_leaf(const expression<G, Children...>& node, const F& f) 
 
 /// Returns false if leaf `which` can't be staged.
 template <class In, class Out>
-bool transform_around_leaf(const context& ctx, const In& in, const Out& out, int which) {
+bool copy_around_leaf(const context& ctx, const In& in, const Out& out, int which) {
   bool started = false;
   detail::for_each_numbered_leaf(
       in, [&]<class Leaf, class Number>(const Leaf& leaf, Number /*number*/) {

@@ -3,8 +3,13 @@
 // one.
 #pragma once
 
-#include <cb/reduce_axis/algorithm.cuh>
-#include <cb/reduce_axis/tuning.cuh>
+#include <cb/engine/reduction/slices.cuh>
+#include <cb/engine/reduction/thread.cuh>
+#include <cb/engine/reduction/tuning.cuh>
+#include <cb/operand/row.cuh>
+#include <cb/runtime/launch.cuh>
+#include <cb/runtime/scratch.cuh>
+#include <cb/simt/warp.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {

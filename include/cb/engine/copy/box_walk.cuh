@@ -1,8 +1,8 @@
 // Which elements of a box a thread takes, for the kernel in `boxes.cuh`.
 #pragma once
 
+#include <cb/engine/copy/box_plan.cuh>
 #include <cb/simt/thread.cuh>
-#include <cb/transpose/box_plan.cuh>
 
 namespace cb::detail {
 

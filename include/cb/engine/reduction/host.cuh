@@ -1,9 +1,10 @@
-// `best` with no GPU: host threads climb the tree of `reproducible.cuh`, so the result is the same
-// however many there are.
+// A reduction with no GPU. Host threads climb the tree of `reduce/reproducible.cuh`, so the result
+// is the same however many there are.
 #pragma once
 
-#include <cb/reduce/reproducible.cuh>
+#include <cb/engine/reduction/thread.cuh>
 #include <cb/runtime/parallel.cuh>
+#include <cb/runtime/scratch.cuh>
 
 #include <memory>
 
@@ -53,14 +54,4 @@ state_t<Reducer, X> reduce_on_host(const context& ctx, const X& x, const Reducer
 }
 
 }  // namespace detail
-
-template <>
-struct rung<algorithm::reduce, detail::best_on_cpu> {
-  template <class X, class Reducer, class Out>
-  static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
-    detail::store_result(out, coords<1>{0}, reducer,
-                         detail::reduce_on_host(ctx, detail::flat(x), reducer));
-  }
-};
-
 }  // namespace cb

@@ -1,7 +1,7 @@
-// Describes an array to the tensor memory accelerator.
+// A tensor map describes an array to TMA, Hopper's Tensor Memory Accelerator.
 #pragma once
 
-#include <cb/matmul/tensor_core/factors.cuh>
+#include <cb/runtime/cuda/stream.cuh>
 
 #include <cuda.h>
 
@@ -29,27 +29,29 @@ constexpr CUtensorMapDataType raw_bits(std::size_t bytes) {
                       : CU_TENSOR_MAP_DATA_TYPE_UINT64;
 }
 
-/// For boxes of `rows` rows of 128 bytes, swizzled as panels are. The thread must have a context:
+/// An array of rank 3, with its fastest axis first, as the driver takes it.
+struct tensor_map_layout {
+  cuuint64_t extents[3];
+  cuuint64_t stride_bytes[2];  // of the two slower axes
+  cuuint32_t box[3];           // what one instruction copies
+};
+
+/// A box's rows are 128 bytes, and are swizzled in shared memory. The thread must have a context:
 /// see `bind_context`.
-template <class T>
-CUtensorMap tensor_map(const context& ctx, const tensor_view<T, 3>& x, int rows,
-                       CUtensorMapDataType type = raw_bits(sizeof(T))) {
-  const auto extent = [&](int axis) { return static_cast<cuuint64_t>(x.extent(axis)); };
-  const auto step = [&](int axis) {
-    return x.extent(axis) > 1 ? static_cast<cuuint64_t>(x.stride(axis)) * sizeof(T) : widest_access;
-  };
-  const cuuint64_t extents[] = {extent(2), extent(1), extent(0)}, steps[] = {step(1), step(0)};
-  const cuuint32_t box[] = {step_depth<T>, static_cast<cuuint32_t>(rows), 1},
-                   every_element[] = {1, 1, 1};
+inline CUtensorMap make_tensor_map(const char* call, const void* data, CUtensorMapDataType type,
+                                   const tensor_map_layout& layout) {
+  const cuuint32_t every_element[] = {1, 1, 1};
   CUtensorMap map{};
-  const CUresult status = tensor_map_encoder(ctx.call)(
-      &map, type, 3, const_cast<std::remove_const_t<T>*>(x.data()), extents, steps, box,
+  const CUresult status = tensor_map_encoder(call)(
+      &map, type, 3, const_cast<void*>(data), layout.extents, layout.stride_bytes, layout.box,
       every_element, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
       CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (status != CUDA_SUCCESS)
     throw cuda_error(
         static_cast<cudaError_t>(status),
-        message(ctx.call, "no tensor map for shape ", x.shape(), " with strides ", x.strides()));
+        message(call, "no tensor map for shape ",
+                dims{layout.extents[2], layout.extents[1], layout.extents[0]}, " with strides of ",
+                layout.stride_bytes[1], " and ", layout.stride_bytes[0], " bytes"));
   return map;
 }
 

@@ -3,8 +3,10 @@
 // memory.
 #pragma once
 
-#include <cb/reduce_axis/algorithm.cuh>
-#include <cb/reduce_axis/tuning.cuh>
+#include <cb/engine/reduction/state.cuh>
+#include <cb/engine/reduction/tuning.cuh>
+#include <cb/runtime/launch.cuh>
+#include <cb/simt/warp.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {

@@ -2,7 +2,8 @@
 // that gets the last ticket knows that all the results are there, and finishes the job.
 #pragma once
 
-#include <cb/reduce/algorithm.cuh>
+#include <cb/engine/reduction/state.cuh>
+#include <cb/runtime/scratch.cuh>
 
 #include <cuda/atomic>
 
@@ -25,6 +26,21 @@ struct handover {
       if (last) taken.store(0, cuda::std::memory_order_relaxed);
     }
     return __syncthreads_or(last ? 1 : 0) != 0;
+  }
+};
+
+/// The blocks' results, as an operand for the last block to read.
+template <class State>
+struct partial_states {
+  using value_type = State;
+  const State* states;
+  index_t count;
+
+  __device__ index_t size() const { return count; }
+  __device__ const State& operator[](index_t i) const { return states[i]; }
+  template <int N>
+  __device__ pack<State, N> load(index_t i) const {
+    return detail::load_pack<N>(states + i);
   }
 };
 

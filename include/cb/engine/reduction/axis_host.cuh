@@ -1,8 +1,9 @@
-// `best` with no GPU. Host threads share out rows, or strips of columns that they read row by row.
+// A reduction along an axis with no GPU. Host threads share out rows, or strips of columns that
+// they read row by row.
 #pragma once
 
-#include <cb/reduce/host.cuh>
-#include <cb/reduce_axis/vectorized.cuh>
+#include <cb/engine/reduction/host.cuh>
+#include <cb/engine/reduction/planner.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -65,20 +66,15 @@ void reduce_columns_on_host(const X& x, const Reducer& reducer, const Out& out) 
   });
 }
 
-}  // namespace detail
-
-template <>
-struct rung<algorithm::reduce_axis, detail::best_on_cpu> {
-  template <class X, class Reducer, class Out>
-  static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
-    using namespace detail;
-    const axis_plan<X, Out> plan(x, out);
-    if (plan.along_rows || out.size() < 16) {
-      detail::reduce_rows_on_host(ctx, plan.input(x), reducer, plan.output(out));
-    } else {
-      detail::reduce_columns_on_host(plan.input(x), reducer, plan.output(out));
-    }
+template <class X, class Reducer, class Out>
+void reduce_axis_on_host(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
+  const axis_plan<X, Out> plan(x, out);
+  if (plan.along_rows || out.size() < 16) {
+    detail::reduce_rows_on_host(ctx, plan.input(x), reducer, plan.output(out));
+  } else {
+    detail::reduce_columns_on_host(plan.input(x), reducer, plan.output(out));
   }
-};
+}
 
+}  // namespace detail
 }  // namespace cb

@@ -1,0 +1,23 @@
+// The copy engine stores an expression in an output, whatever their layouts. That is all there is
+// to `transform`, `transpose` and `permute`, and other algorithms use it to fill or repack an
+// array.
+#pragma once
+
+#include <cb/engine/copy/host.cuh>
+#include <cb/engine/copy/planner.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+/// `in` has the shape and the element type of `out`, and isn't empty.
+template <class In, class Out>
+void copy_operand([[maybe_unused]] const context& ctx, const In& in, const Out& out) {
+  if constexpr (on_gpu) {
+    detail::copy_on_gpu(ctx, in, out);
+  } else {
+    detail::copy_on_host(in, out);
+  }
+}
+
+}  // namespace detail
+}  // namespace cb

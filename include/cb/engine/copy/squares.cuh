@@ -1,0 +1,117 @@
+// A transpose in which every access, global or shared, moves 16 bytes. A thread loads a small
+// square as one pack from each of its rows, and transposes it in registers; shared memory then only
+// has to put whole packs in order. Operands whose packs don't line up go through `boxes.cuh`.
+#pragma once
+
+#include <cb/engine/copy/boxes.cuh>
+#include <cb/simt/cache_hints.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+/// Not for bytes, where a thread's square has so many lines to release that nothing is gained.
+template <class In, int Width>
+inline constexpr bool can_hold =
+    is_view<In> && Width * sizeof(value_t<In>) == widest_access && sizeof(value_t<In>) > 1;
+
+/// If it `holds`, a tile's input stays in the cache until its output is written.
+template <int Width, int Down, int Across, class In, class Out>
+static __global__ void __launch_bounds__(Down* Across)
+    transpose_vectorized(In in, Out out, tile_order<In::rank> order, [[maybe_unused]] bool holds) {
+  using T = value_t<In>;
+  constexpr int row = In::rank - 2, column = In::rank - 1;
+  // The tile is already turned. XOR spreads a column of it over the banks, as padding would.
+  const auto slot = [](int j, int i_pack) {
+    return dynamic_shared<T>() + (j * Down + (i_pack ^ (j / Width % 8))) * Width;
+  };
+
+  const auto corner = order.tile(block_x());  // in the output
+  const int top = corner[column] * Down * Width, left = corner[row] * Across * Width;
+  const auto exists = [&](int i, int j) {
+    return top + i < in.extent(row) && left + j < in.extent(column);
+  };
+
+  const int i = thread_x() / Across * Width, j = thread_x() % Across * Width;
+  const auto source = [&](int r) { return corner.with(row, top + i + r).with(column, left + j); };
+  const auto load_square = [&] {
+    if constexpr (can_hold<In, Width>) {
+      const auto held = [&](int r) { return detail::load_with_lines<Width>(&in[source(r)], true); };
+      if (holds) return detail::make_pack<pack<T, Width>, Width>(held);
+    }
+    return detail::make_pack<pack<T, Width>, Width>(
+        [&](int r) { return in.template load<Width>(source(r)); });
+  };
+  if (exists(i, j)) {
+    const auto square = load_square();
+    CB_UNROLL
+    for (int c = 0; c < Width; ++c)
+      detail::store_pack(slot(j + c, i / Width),
+                         detail::make_pack<T, Width>([&](int r) { return square[r][c]; }));
+  }
+  __syncthreads();
+
+  CB_UNROLL
+  for (int k = 0; k < Width; ++k) {
+    const int out_row = thread_x() / Down + k * Across, out_pack = thread_x() % Down;
+    if (exists(out_pack * Width, out_row))
+      out.store(corner.with(row, left + out_row).with(column, top + out_pack * Width),
+                detail::load_pack<Width>(slot(out_row, out_pack)));
+  }
+  if constexpr (can_hold<In, Width>) {
+    if (!holds || !exists(i, j)) return;
+    CB_UNROLL
+    for (int r = 0; r < Width; ++r) release_hold(&in[source(r)], j == 0);
+  }
+}
+
+/// Returns false if the tiles would be less full than `percent`, which leaves too little in flight.
+template <int Width, int Down, int Across, class In, class Out>
+bool transpose_in_squares(const context& ctx, const In& in, const Out& out, int percent = 60) {
+  constexpr int rank = In::rank;
+  const auto tile = unit_box<rank>().with(rank - 2, Across * Width).with(rank - 1, Down * Width);
+  const auto tiles = boxes_over(out.shape(), tile);
+  if (100 * out.size() < percent * tiles.product() * tile.product()) return false;
+
+  index_t pitch = 0;
+  in.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
+    pitch = greater(pitch, leaf.stride(rank - 2) * index_t{Leaf::widest_element});
+  });
+  const tile_order<rank> order(tiles, band_of_squares(tiles[rank - 1], pitch));
+  detail::enqueue(ctx, {order.blocks(), Down * Across, sizeof(value_t<In>) * tile.product()},
+                  transpose_vectorized<Width, Down, Across, In, Out>, in, out, order,
+                  detail::is_worth_holding(in));
+  return true;
+}
+
+/// Copies between operands of one shape, whose offsets fit an `int`. The output's order is
+/// row-major; `across` is the input's.
+template <class In, class Out>
+void copy_through_tiles(const context& ctx, const In& in, const Out& out,
+                        const coords<Out::rank, int>& across) {
+  constexpr int rank = Out::rank, width = pack_width<In, Out>;
+  constexpr std::size_t element_bytes = sizeof(value_t<In>);
+  if constexpr (width > 1 && width * element_bytes <= widest_access) {
+    const int fastest = across[rank - 1];
+    const auto from = cb::transposed(detail::move_axis(in, fastest, rank - 2));
+    const auto to = detail::move_axis(out, fastest, rank - 2);
+    if (fastest != rank - 1 && detail::all_packs<width>(from) && detail::all_packs<width>(to)) {
+      if (detail::transpose_in_squares<width, long_side, long_side>(ctx, from, to)) return;
+      if constexpr (width >= 8) {  // boxes would move such small elements one by one
+        if (detail::transpose_in_squares<width, long_side, short_side>(ctx, from, to)) return;
+        if (detail::transpose_in_squares<width, short_side, long_side>(ctx, from, to, 20)) return;
+      }
+    }
+  }
+  if constexpr (rank > 2) {
+    // Every axis costs each thread some arithmetic, and most copies have only two that matter.
+    if (out.size() == out.extent(rank - 2) * out.extent(rank - 1) && across[rank - 1] != rank - 1) {
+      const window<2> matrix{{out.extent(rank - 2), out.extent(rank - 1)}, {rank - 2, rank - 1}};
+      return detail::copy_through_boxes<boxes_for(element_bytes)>(ctx, in.through(matrix),
+                                                                  out.through(matrix), {1, 0});
+    }
+  }
+  detail::copy_through_boxes<boxes_for(element_bytes)>(ctx, in, out, across);
+}
+
+}  // namespace detail
+}  // namespace cb

@@ -1,0 +1,57 @@
+// What every reduction does with a reducer's state: starts it with no identity, and stores its
+// result.
+#pragma once
+
+#include <cb/functor/named_reducers.cuh>
+#include <cb/operand/output.cuh>
+#include <cb/operand/plan.cuh>
+#include <cb/runtime/types.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+template <class Reducer, class X>
+using state_t = reducer_state_t<Reducer, value_t<X>>;
+
+template <class Reducer, class X>
+inline constexpr bool reorderable = commutes<Reducer, state_t<Reducer, X>>;
+
+template <class Reducer, class X>
+void require_reorderable(const context& ctx, const char* strategy) {
+  ctx.supports(reorderable<Reducer, X>, "via::", strategy,
+               " reorders elements, and this operator isn't known to commute: see cb::commutative");
+}
+
+template <class Out, class At, class Reducer, class State>
+CB_HOST_DEVICE void store_result(const Out& out, const At& at, const Reducer& reducer,
+                                 const State& state) {
+  out.store(at, detail::convert<value_t<Out>>(reducer.finish(state)));
+}
+
+/// A total that may have nothing in it yet, for reducers need no identity.
+template <class State>
+class running {
+ public:
+  CB_HOST_DEVICE running() { memset(static_cast<void*>(&total_), 0, sizeof(total_)); }
+
+  template <class Reducer>
+  CB_HOST_DEVICE void add(const Reducer& reducer, const State& next) {
+    total_.set(0, any() ? State(reducer.combine(total_[0], next)) : next);
+    any_ = 1;
+  }
+
+  CB_HOST_DEVICE bool any() const { return any_ != 0; }
+
+  /// Mere bytes, unless `any()`.
+  CB_HOST_DEVICE const State& total() const { return total_[0]; }
+
+ private:
+  pack<State, 1> total_;
+  // A bool would leave padding, which CUB and Thrust copy, and initcheck then reports.
+  std::conditional_t<(alignof(State) > 4), std::uint64_t,
+                     typename aligned_word<alignof(State)>::part>
+      any_ = 0;
+};
+
+}  // namespace detail
+}  // namespace cb
