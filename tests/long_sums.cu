@@ -35,7 +35,7 @@ TEST_CASE("products") {
 
 TEST_CASE("a k that must be cut into parts keeps the epilogue's indices") {
   dice die(1);
-  const factors<float> f(die, {2, 3, 5, 70000});
+  const operands<float> f(die, {2, 3, 5, 70000});
   cb::matmul(gpu_best, f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{}));
   CHECK(f.holds_product(stamp{}));
 }

@@ -9,7 +9,7 @@ TEST_SUITE_BEGIN("matmul");
 namespace {
 
 /// Multiplies, and says whether it did. Only tensor cores may refuse floats, and cuBLAS a layout.
-bool multiplies(auto via, const factors<float>& f) {
+bool multiplies(auto via, const operands<float>& f) {
   try {
     cb::matmul(via, f.a.device, f.b.device, f.c.device);
     return true;
@@ -40,7 +40,7 @@ TEST_CASE("products are exact in any shape and layout") {
       if (is_one_of(via, cb::via::single_thread) && sizes[trial % sizes.size()].product() > 20000)
         continue;
       dice die(trial);
-      const factors<float> f(die, sizes[trial % sizes.size()]);
+      const operands<float> f(die, sizes[trial % sizes.size()]);
       INFO(f.text());
       REQUIRE((multiplies(via, f) ? f.holds_product() : f.c.matches()));
     }
@@ -66,11 +66,11 @@ TEST_CASE("gemm scales, and never reads c when beta is 0") {
   });
 }
 
-TEST_CASE("an epilogue runs once, on whole sums of lazy factors of mixed types") {
+TEST_CASE("an epilogue runs once, on whole sums of lazy operands of mixed types") {
   for_each_runnable(std::tuple{cb::via::naive, cb::via::best}, [](auto via) {
     for (const coords<4>& size : {coords<4>{2, 130, 140, 19}, {2, 20, 20, 2000}, {2, 3, 3, 0}}) {
       dice die(15);
-      const factors<std::int8_t, std::int64_t> f(die, size, [&] { return die.roll(-128, 127); });
+      const operands<std::int8_t, std::int64_t> f(die, size, [&] { return die.roll(-128, 127); });
       cb::matmul(via, cb::map(cb::cast<std::int16_t>{}, f.a.device), f.b.device, f.c.device,
                  cb::epilogue(stamp{}));
       REQUIRE(f.holds_product(stamp{}));
@@ -84,7 +84,7 @@ TEST_CASE("a matrix times a vector") {
          {coords<4>{1, 70, 1, 9}, {1, 3, 1, 5000}, {1, 300, 1, 260}, {1, 1, 1, 1}}) {
       for (int seed = 0; seed < 4; ++seed) {
         dice die(seed);
-        const factors<int> f(die, size);
+        const operands<int> f(die, size);
         const auto column = [](const auto& x) {
           return cb::select(cb::select(x.device, 0, 0), 1, 0);
         };
@@ -104,7 +104,7 @@ TEST_CASE("a matrix times a vector") {
 TEST_CASE("more tiles than CUDA allows in y or z") {
   for (const coords<4>& size : {coords<4>{70000, 1, 1, 1}, {1, 70000, 1, 1}}) {
     dice die(16);
-    const factors<float> f(die, size);
+    const operands<float> f(die, size);
     cb::matmul(cb::via::tiled.threads(1), f.a.device, f.b.device, f.c.device);
     CHECK(f.holds_product());
   }

@@ -51,7 +51,7 @@ void check_calls(auto via) {
   CHECK(cb::reduce(via, maps.device, affine{3, 4}, compose{}) ==
         std::accumulate(&maps.host(0), &maps.host(rows), affine{3, 4}, compose{}));
 
-  const factors<float> f(die, {1, 3, 5, 600});
+  const operands<float> f(die, {1, 3, 5, 600});
   cb::matmul(via, f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{}));
   CHECK(f.holds_product(stamp{}));
 }

@@ -67,7 +67,7 @@ void check(const Strategies& strategies, const Semiring& semiring, Next next) {
   for_each_runnable(strategies, [&](auto via) {
     for (const coords<4>& size : {ragged, deep}) {
       dice die(17);
-      const factors<T, Out> f(die, size, [&] { return next(die); });
+      const operands<T, Out> f(die, size, [&] { return next(die); });
       cb::matmul(via, f.a.device, f.b.device, f.c.device, semiring);
       const auto step = [&](const Out& sum, const T& x, const T& y) {
         return semiring.add(sum, semiring.multiply(x, y));
@@ -103,8 +103,8 @@ TEST_CASE("paths in floats and bools") {
 #if CB_CUDA
 TEST_CASE("paths in floats, with enough of them for the largest tiles") {
   dice die(5);
-  const factors<float> f(die, {66, 250, 243, 29},
-                         [&] { return die.one_in(3) ? die.real() : infinity; });
+  const operands<float> f(die, {66, 250, 243, 29},
+                          [&] { return die.one_in(3) ? die.real() : infinity; });
   cb::matmul(f.a.device, f.b.device, f.c.device, cb::min_plus{});
   CHECK(f.holds(
       infinity, [](float sum, float x, float y) { return std::min(sum, x + y); },
@@ -136,7 +136,7 @@ TEST_CASE("log-sum-exp is the logarithm of the ordinary product") {
       log_add{}, [] __device__(double a, double b) -> double { return a + b; }, -HUGE_VAL);
   for_each_runnable(only_best, [&](auto via) {
     dice die(18);
-    factors<double> f(die, ragged, [&] { return -die.real(); });
+    operands<double> f(die, ragged, [&] { return -die.real(); });
     cb::matmul(via, f.a.device, f.b.device, f.c.device, semiring);
     f.c.download();
     double worst = 0;

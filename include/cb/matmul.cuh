@@ -33,7 +33,7 @@ namespace detail {
 
 /// The three operands, checked, and all of rank 3.
 template <class A, class B, class C>
-auto checked_factors(const char* call, const A& a, const B& b, const C& c) {
+auto checked_operands(const char* call, const A& a, const B& b, const C& c) {
   static_assert(
       (A::rank == 2 && B::rank == 1 && C::rank == 1) ||
           (lesser(A::rank, B::rank) >= 2 && greater(A::rank, B::rank) <= C::rank && C::rank <= 3),
@@ -58,12 +58,12 @@ auto checked_factors(const char* call, const A& a, const B& b, const C& c) {
                     detail::broadcast(call, right, coords<3>{batches, k, n}), out);
 }
 
-/// `make_epilogue(c)` is given the output as it is after `checked_factors`.
+/// `make_epilogue(c)` is given the output as it is after `checked_operands`.
 template <strategy_like S, class Semiring, class MakeEpilogue>
 void multiply(const S& via, const char* call, operand_like auto& left, operand_like auto& right,
               writable_operand auto& output, const Semiring& semiring, MakeEpilogue make_epilogue) {
-  const auto operands = detail::checked_factors(call, detail::as_input(left),
-                                                detail::as_input(right), detail::as_node(output));
+  const auto operands = detail::checked_operands(call, detail::as_input(left),
+                                                 detail::as_input(right), detail::as_node(output));
   const auto& [a, b, c] = operands;
   using math = arithmetic_for<Semiring, element_t<decltype(a)>, element_t<decltype(b)>,
                               element_t<decltype(c)>>;
@@ -77,7 +77,7 @@ void multiply(const S& via, const char* call, operand_like auto& left, operand_l
   detail::perform(via, call, [&](const context& ctx) {
     if (out.c.size() == 0) return;
     if (p.k() == 0)
-      return detail::store_sum_of_parts(
+      return detail::reduce_split_k_slices(
           ctx, semiring, tensor_view<typename product_type::accumulator, 3>{}, 0, out);
     if constexpr (node_t<decltype(right)>::rank == 1 && std::same_as<typename S::tag, tag::best>) {
       detail::multiply_by_vector(ctx, p);
@@ -88,7 +88,7 @@ void multiply(const S& via, const char* call, operand_like auto& left, operand_l
 }
 
 template <class S, class A, class B>
-concept semiring_of = semiring_like<S, factor_t<S, element_t<A>>, factor_t<S, element_t<B>>>;
+concept semiring_of = semiring_like<S, compute_t<S, element_t<A>>, compute_t<S, element_t<B>>>;
 
 struct matmul_call {
   template <operand_like A, operand_like B, writable_operand C,

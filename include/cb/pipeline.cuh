@@ -7,8 +7,8 @@
 
 #include <cb/runtime/hide_macros.cuh>
 
-#include <cb/pipeline/crew.cuh>
-#include <cb/pipeline/lane.cuh>
+#include <cb/pipeline/worker.cuh>
+#include <cb/pipeline/worker_pool.cuh>
 #include <cb/reduce.cuh>
 #include <cb/transform.cuh>
 
@@ -33,7 +33,7 @@ auto host_view(const char* call, Array& array) {
   return all;
 }
 
-/// Lanes don't wait for the default stream by themselves, as other calls with no stream do.
+/// Workers don't wait for the default stream by themselves, as other calls with no stream do.
 inline void follow_default_stream(const char* call) {
   const context ctx{.call = call, .stream = {}};
   require_may_wait(ctx);
@@ -51,7 +51,7 @@ inline index_t chunk_for(const char* call, const pipeline_options& options, inde
 /// One thread can't copy pageable memory as fast as the bus takes it. With no GPU, each chunk has
 /// all the cores.
 template <class... Views>
-int lanes_for(const char* call, const pipeline_options& options, const Views&... arrays) {
+int workers_for(const char* call, const pipeline_options& options, const Views&... arrays) {
   if (options.lanes > 0) return options.lanes;
   const bool staged =
       ((arrays.size() > 0 && kind_of(call, arrays.data()) == memory_kind::pageable) || ...);
@@ -102,11 +102,11 @@ void pipelined_transform(const In& host_in, Out&& host_out, F f,
 
   const index_t chunk = chunk_for(call, options, in.size(), greater(sizeof(from), sizeof(to)));
   follow_default_stream(call);
-  crew threads(in.size(), chunk);
-  threads.run(call, detail::lanes_for(call, options, in, out), options, [&] {
-    const transfer_lane mine(call);
-    ferry<const from> up(mine, in.data(), chunk);
-    ferry<to> down(mine, out.data(), chunk);
+  worker_pool threads(in.size(), chunk);
+  threads.run(call, detail::workers_for(call, options, in, out), options, [&] {
+    const worker mine(call);
+    transfer_buffer<const from> up(mine, in.data(), chunk);
+    transfer_buffer<to> down(mine, out.data(), chunk);
     threads.take_chunks([&](index_t first, index_t count) {
       up.upload(first, count);
       detail::copy_operand(mine.ctx(),
@@ -132,13 +132,13 @@ auto pipelined_reduce(const In& host_in, const Reducer& reducer,
   if (in.size() == 0) return detail::result_of_nothing<from>(call, reducer);
 
   follow_default_stream(call);
-  const transfer_lane last(call);
+  const worker last(call);
   const scratch<reducer_state_t<Reducer, from>> partials(last.ctx(), ceil_div(in.size(), chunk));
   wait(last.ctx());  // before other streams use it
-  crew threads(in.size(), chunk);
-  threads.run(call, detail::lanes_for(call, options, in), options, [&] {
-    const transfer_lane mine(call);
-    ferry<const from> up(mine, in.data(), chunk);
+  worker_pool threads(in.size(), chunk);
+  threads.run(call, detail::workers_for(call, options, in), options, [&] {
+    const worker mine(call);
+    transfer_buffer<const from> up(mine, in.data(), chunk);
     threads.take_chunks([&](index_t first, index_t count) {
       up.upload(first, count);
       rung<algorithm::reduce, tag::best>::run(

@@ -28,12 +28,12 @@ struct transpose_call {
                   output_like auto& output) {
     const char* const call = "transpose";
     const auto in = detail::as_input(input);
-    const auto turned = cb::transposed(in).shape();
-    const auto out = detail::as_output(output, turned);
+    const auto transposed_shape = cb::transposed(in).shape();
+    const auto out = detail::as_output(output, transposed_shape);
     static_assert(in.rank == out.rank && in.rank <= 3,
                   "cb::transpose: in and out must both have rank 2, or 3 for a batch");
-    require(out.shape() == turned, call, "in is ", in.shape(), ", so out must be ", turned,
-            ", but it is ", out.shape());
+    require(out.shape() == transposed_shape, call, "in is ", in.shape(), ", so out must be ",
+            transposed_shape, ", but it is ", out.shape());
     detail::check_overlap(call, in_place::allowed, out, cb::transposed(in));
     detail::perform(via, call, [&](const context& ctx) {
       if (out.size() > 0)

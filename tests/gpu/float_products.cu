@@ -144,7 +144,7 @@ TEST_CASE("split_precision works in panels, with the epilogue's indices intact" 
                                 {1, 130, 130, 5000}}) {
     for (int seed = 0; seed < 4; ++seed) {
       dice die(seed);
-      const factors<float> f(die, size);
+      const operands<float> f(die, size);
       INFO(f.text());
       cb::matmul(cb::via::split_precision, f.a.device, f.b.device, f.c.device,
                  cb::epilogue(stamp{}));
@@ -163,7 +163,7 @@ TEST_CASE("tf32 rounds to nearest" * doctest::skip(lacks_tensor_cores())) {
   CHECK(of_naive < of_tf32);
 }
 
-TEST_CASE("split_precision keeps to its scratch, even for thin factors" *
+TEST_CASE("split_precision keeps to its scratch, even for thin operands" *
           doctest::test_suite("large") * doctest::skip(lacks_tensor_cores())) {
   constexpr index_t k = 4194304;
   for (const index_t n : {1, 2, 9}) {

@@ -26,7 +26,7 @@ void check_shapes(Multiply multiply, Finish... finish) {
     const coords<4>& size = sizes[trial % sizes.size()];
     if (size.product() > 30000000 && trial >= 2 * sizes.size()) continue;
     dice die(trial);
-    const factors<T, Out> f(die, size);
+    const operands<T, Out> f(die, size);
     INFO(f.text());
     multiply(f.a.device, f.b.device, f.c.device);
     REQUIRE(f.holds_product(finish...));
@@ -95,7 +95,7 @@ TEST_CASE("f64") {
 TEST_CASE("the rows beyond the last whole wave of tiles keep their indices" *
           doctest::test_suite("large")) {
   dice die(1);
-  const factors<__nv_bfloat16, __nv_bfloat16> f(
+  const operands<__nv_bfloat16, __nv_bfloat16> f(
       die, {1, 128 * (cb::device_info().multiprocessors / 4 + 1), 1024, 768});
   cb::matmul(f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{}));
   CHECK(f.holds_product(stamp{}));

@@ -16,19 +16,19 @@ struct stamp {
 };
 
 template <class T, class Out = T>
-struct factors {
+struct operands {
   mirrored<T, 3> a, b;
   mirrored<Out, 3> c;
 
   /// `size` is batches, m, n, k. One factor in four is shared by the whole batch.
   template <class Next>
-  factors(dice& die, const coords<4>& size, Next next)
+  operands(dice& die, const coords<4>& size, Next next)
       : a(layout<3>::random(die, {die.one_in(4) ? 1 : size[0], size[1], size[3]}), next),
         b(layout<3>::random(die, {die.one_in(4) ? 1 : size[0], size[3], size[2]}), next),
         c(layout<3>::random(die, {size[0], size[1], size[2]})) {}
 
-  factors(dice& die, const coords<4>& size)
-      : factors(die, size, [&] { return static_cast<int>(die.roll(-3, 3)); }) {}
+  operands(dice& die, const coords<4>& size)
+      : operands(die, size, [&] { return static_cast<int>(die.roll(-3, 3)); }) {}
 
   /// Whether c holds `finish(sum, batch, i, j)`, where `sum = step(sum, a, b)` for each k.
   template <class Sum, class Step, class Finish>

@@ -52,17 +52,17 @@ struct product {
   }
 };
 
-/// A factor with its faster axis last: (batches, span, k) or (batches, k, span), where the span is
-/// m or n.
+/// An operand with its faster axis last. A K-major one is (batches, span, k), and an MN-major one
+/// is (batches, k, span), where the span is m or n.
 template <class Node>
 struct oriented {
   Node node;
-  bool k_is_last;
+  bool k_major;
 
   /// `by_span` is (batches, span, k).
   explicit oriented(const Node& by_span) : oriented(by_span, k_is_faster(by_span)) {}
-  oriented(const Node& by_span, bool k_last)
-      : node(k_last ? by_span : cb::transposed(by_span)), k_is_last(k_last) {}
+  oriented(const Node& by_span, bool is_k_major)
+      : node(is_k_major ? by_span : cb::transposed(by_span)), k_major(is_k_major) {}
 
  private:
   static bool k_is_faster(const Node& x) {

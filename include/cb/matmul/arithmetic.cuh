@@ -13,20 +13,20 @@ concept keeps_narrow_integers = requires { requires Semiring::keeps_narrow_integ
 
 /// What elements are multiplied as: 16-bit floats as `float`, 8-bit integers as `int32_t`.
 template <class Semiring, class T>
-using factor_t =
+using compute_t =
     std::conditional_t<std::integral<T> && sizeof(T) == 1 && !keeps_narrow_integers<Semiring>,
                        std::int32_t, single_t<T>>;
 
 template <class Semiring, class A, class B>
 using term_t = std::decay_t<decltype(cuda::std::declval<const Semiring&>().multiply(
-    cuda::std::declval<const factor_t<Semiring, A>&>(),
-    cuda::std::declval<const factor_t<Semiring, B>&>()))>;
+    cuda::std::declval<const compute_t<Semiring, A>&>(),
+    cuda::std::declval<const compute_t<Semiring, B>&>()))>;
 
-/// Whether the semiring's terms are products, which may need more bits than their factors have.
+/// Whether the semiring's terms are products, which may need more bits than the elements have.
 template <class Semiring>
-inline constexpr bool multiplies_factors = std::same_as<Semiring, plus_times>;
+inline constexpr bool multiplies_elements = std::same_as<Semiring, plus_times>;
 template <class Add, class Zero>
-inline constexpr bool multiplies_factors<custom_semiring<Add, multiplies, Zero>> = true;
+inline constexpr bool multiplies_elements<custom_semiring<Add, multiplies, Zero>> = true;
 
 template <class Semiring, class T>
 concept adds = requires(const Semiring& s, const T& x) {
@@ -35,30 +35,30 @@ concept adds = requires(const Semiring& s, const T& x) {
 
 /// Whether `Stored` holds sums that would overflow a `Term`. They are then carried in 64 bits.
 template <class Semiring, class Term, class Stored>
-concept needs_wide_sums =
+concept needs_wide_accumulator =
     !keeps_narrow_integers<Semiring> && std::integral<Term> && !std::same_as<Term, bool> &&
     sizeof(Term) < 8 &&
     ((std::integral<Stored> &&
       std::numeric_limits<Stored>::digits > std::numeric_limits<Term>::digits) ||
-     (std::floating_point<single_t<Stored>> && multiplies_factors<Semiring>)) &&
+     (std::floating_point<single_t<Stored>> && multiplies_elements<Semiring>)) &&
     adds<Semiring, widened_t<Term>>;
 
-template <class Semiring, class A, class B, bool WideSums>
+template <class Semiring, class A, class B, bool WideAccumulator>
 struct arithmetic {
-  using left = factor_t<Semiring, A>;
-  using right = factor_t<Semiring, B>;
-  using accumulator =
-      std::conditional_t<WideSums, widened_t<term_t<Semiring, A, B>>, term_t<Semiring, A, B>>;
+  using left = compute_t<Semiring, A>;
+  using right = compute_t<Semiring, B>;
+  using accumulator = std::conditional_t<WideAccumulator, widened_t<term_t<Semiring, A, B>>,
+                                         term_t<Semiring, A, B>>;
 
   Semiring semiring;
 
   template <class T>
-  CB_HOST_DEVICE static factor_t<Semiring, T> prepare(const T& x) {
-    return detail::convert<factor_t<Semiring, T>>(x);
+  CB_HOST_DEVICE static compute_t<Semiring, T> prepare(const T& x) {
+    return detail::convert<compute_t<Semiring, T>>(x);
   }
   CB_HOST_DEVICE accumulator zero() const { return semiring.template zero<accumulator>(); }
   CB_HOST_DEVICE accumulator term(const left& a, const right& b) const {
-    if constexpr (WideSums && multiplies_factors<Semiring>) {
+    if constexpr (WideAccumulator && multiplies_elements<Semiring>) {
       return semiring.multiply(detail::convert<accumulator>(a), detail::convert<accumulator>(b));
     } else {
       return accumulator(semiring.multiply(a, b));
@@ -72,7 +72,7 @@ struct arithmetic {
 
 template <class Semiring, class A, class B, class Stored>
 using arithmetic_for =
-    arithmetic<Semiring, A, B, needs_wide_sums<Semiring, term_t<Semiring, A, B>, Stored>>;
+    arithmetic<Semiring, A, B, needs_wide_accumulator<Semiring, term_t<Semiring, A, B>, Stored>>;
 
 template <class Semiring>
 concept tropical_semiring = std::same_as<Semiring, min_plus> || std::same_as<Semiring, max_plus>;

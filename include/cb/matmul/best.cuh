@@ -10,7 +10,7 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Splitting reads and writes both factors once more, and takes three more launches. With a short
+/// Splitting reads and writes both operands once more, and takes three more launches. With a short
 /// k, FMA's own error is so small that it might be the more exact.
 inline bool splitting_pays(const product_size& size) {
   const auto m = double(size.m), n = double(size.n);
@@ -41,7 +41,7 @@ struct rung<algorithm::matmul, detail::best_on_gpu> {
     }
 #endif
     // Piece by piece, so that none is written twice: an epilogue may read the output.
-    detail::with_room_for_parts(p, [&](const Product& piece) {
+    detail::with_room_for_slices(p, [&](const Product& piece) {
       if constexpr (on_gpu && tensor_core_product<Product>) {
         if (available(via::tensor_core) && detail::has_short_axes(piece) && size.k >= 16 &&
             served_by(via::tensor_core, piece))

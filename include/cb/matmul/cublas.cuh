@@ -1,7 +1,7 @@
 // `cublasGemmEx`: ordinary products of a few built-in types, with no epilogue but `gemm`'s.
 #pragma once
 
-#include <cb/matmul/tensor_core.cuh>
+#include <cb/matmul/tensor_core/support.cuh>
 #include <cb/runtime/cuda/cublas.cuh>
 
 namespace CB_LOCAL cb {

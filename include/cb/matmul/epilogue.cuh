@@ -64,7 +64,7 @@ struct product_output {
 
   C c;
   Epilogue epilogue;
-  coords<3> origin{};  // of `c` within the caller's output, when the product is done in panels
+  coords<3> origin{};  // of `c` within the caller's output, when the product is done in pieces
 
   CB_HOST_DEVICE index_t batches() const { return c.extent(0); }
   CB_HOST_DEVICE index_t m() const { return c.extent(1); }

@@ -1,6 +1,6 @@
 // `best` with no GPU, by the same two ideas as `register_tiled`. Each host thread takes a tile of
 // c, copies panels of a and b to where they are contiguous and stay in cache, and keeps a patch of
-// sums in registers.
+// accumulators in registers.
 #pragma once
 
 #include <cb/engine/reduction/host.cuh>
@@ -35,13 +35,13 @@ class host_tile {
 
   /// The panels' sums are added as a tree, since a running total would stall over a long k.
   void compute() {
-    const patches sums = detail::climb<depth>(
+    const patches accumulators = detail::climb<depth>(
         *this, [&](index_t first) { return over_panel(first); }, 0, power_of_two_above(p_.k()),
         p_.k());
     for (index_t i = 0; i < lesser(p_.out.m() - top_, side); ++i)
       for (index_t j = 0; j < lesser(p_.out.n() - left_, side); ++j) {
         const patch& around =
-            sums[static_cast<std::size_t>(j / patch_columns * down_ + i / patch_rows)];
+            accumulators[static_cast<std::size_t>(j / patch_columns * down_ + i / patch_rows)];
         const auto& sum = around[int(i % patch_rows * patch_columns + j % patch_columns)];
         p_.out.store(p_.math.settle(sum), batch_, top_ + i, left_ + j);
       }
@@ -59,37 +59,39 @@ class host_tile {
     const index_t steps = lesser(p_.k() - first, depth);
     gather(a_, p_.a, top_, down_, first, steps);
     gather(b_, cb::transposed(p_.b), left_, across_, first, steps);
-    patches sums;
-    sums.reserve(static_cast<std::size_t>(down_ * across_));
+    patches accumulators;
+    accumulators.reserve(static_cast<std::size_t>(down_ * across_));
     for (index_t x = 0; x < across_; ++x)
       for (index_t y = 0; y < down_; ++y)
-        sums.push_back(accumulate(a_.data() + y * steps, b_.data() + x * steps, steps));
-    return sums;
+        accumulators.push_back(accumulate(a_.data() + y * steps, b_.data() + x * steps, steps));
+    return accumulators;
   }
 
   /// `by_span` is (batches, m or n, k). Beyond its edge, the last row repeats.
   template <class T, int N, class Node>
-  void gather(std::vector<pack<T, N>>& panel, const Node& by_span, index_t start, index_t strips,
-              index_t first, index_t steps) const {
+  void gather(std::vector<pack<T, N>>& panel, const Node& by_span, index_t start,
+              index_t micro_panels, index_t first, index_t steps) const {
     panel.clear();
-    for (index_t strip = 0; strip < strips; ++strip)
+    for (index_t micro_panel = 0; micro_panel < micro_panels; ++micro_panel)
       for (index_t l = first; l < first + steps; ++l)
         panel.push_back(detail::make_pack<T, N>([&](int e) {
           return p_.math.prepare(
-              by_span(batch_, lesser(start + strip * N + e, by_span.extent(1) - 1), l));
+              by_span(batch_, lesser(start + micro_panel * N + e, by_span.extent(1) - 1), l));
         }));
   }
 
   patch accumulate(const column_of_a* a, const row_of_b* b, index_t steps) const {
-    patch sums = detail::make_pack<typename math::accumulator, patch::size>(
+    patch accumulators = detail::make_pack<typename math::accumulator, patch::size>(
         [&](int) { return p_.math.zero(); });
     for (index_t l = 0; l < steps; ++l) {
       // Unrolled, so that the compiler vectorises it.
       [&]<int... E>(std::integer_sequence<int, E...>) {
-        (sums.set(E, p_.math.step(sums[E], a[l][E / patch_columns], b[l][E % patch_columns])), ...);
+        (accumulators.set(
+             E, p_.math.step(accumulators[E], a[l][E / patch_columns], b[l][E % patch_columns])),
+         ...);
       }(std::make_integer_sequence<int, patch::size>{});
     }
-    return patch(sums);  // a copy, so that the sums themselves can stay in registers
+    return patch(accumulators);  // a copy, so that the originals can stay in registers
   }
 
   const Product& p_;

@@ -22,9 +22,9 @@ coords<3> largest_piece(const product_size& size, Fits fits) {
 template <class Product, class F>
 void for_each_piece(const Product& p, const coords<3>& shape, F f) {
   const coords<3> counts = boxes_over(p.out.c.shape(), shape);
+  const unravel place(coords<3>{counts[0], counts[2], counts[1]});
   for (index_t number = 0; number < counts.product(); ++number) {
-    const coords<3> first{number / counts[1] / counts[2] * shape[0], number % counts[1] * shape[1],
-                          number / counts[1] % counts[2] * shape[2]};
+    const coords<3> at = place(number), first{at[0] * shape[0], at[2] * shape[1], at[1] * shape[2]};
     const auto cut = [&](const auto& x, int axis) {
       return cb::slice(x, axis, first[axis], lesser(first[axis] + shape[axis], x.extent(axis)));
     };
@@ -37,14 +37,14 @@ void for_each_piece(const Product& p, const coords<3>& shape, F f) {
   }
 }
 
-/// A very long k must be cut into parts however large the output is. This calls `f(product)` for
-/// pieces whose parts' sums fit in `most_partial_bytes`.
+/// A very long k must be cut into slices however large the output is. This calls `f(product)` for
+/// pieces whose slices' sums fit in `most_partial_bytes`.
 template <class Product, class F>
-void with_room_for_parts(const Product& p, F f) {
+void with_room_for_slices(const Product& p, F f) {
   const product_size size = detail::size_of(p);
-  if (size.fewest_parts == 1) return f(p);
+  if (size.fewest_slices == 1) return f(p);
   const index_t most =
-      most_partial_bytes / index_t{sizeof(typename Product::accumulator)} / size.fewest_parts;
+      most_partial_bytes / index_t{sizeof(typename Product::accumulator)} / size.fewest_slices;
   const auto fits = [&](const coords<3>& piece) {
     return piece[0] * round_up(piece[1], partial_width) * round_up(piece[2], partial_width) <= most;
   };

@@ -1,11 +1,11 @@
 // Shared memory, too, is slower than arithmetic. So each thread keeps a whole tile of c in
 // registers: a column of a and a row of b, 24 loads, then feed 128 multiplications. Everything is
-// fetched a step before it is needed: the next panel from global memory, and the next column and
-// row from shared memory.
+// fetched a step before it is needed: the next shared tile from global memory, and the next column
+// and row from shared memory.
 #pragma once
 
-#include <cb/matmul/panel_loader.cuh>
 #include <cb/matmul/pieces.cuh>
+#include <cb/matmul/tile_loader.cuh>
 #include <cb/matmul/tuning.cuh>
 
 namespace CB_LOCAL cb {
@@ -19,36 +19,36 @@ inline constexpr std::size_t widest_value =
 template <class Math>
 inline constexpr bool fits_register_tiles = widest_value<Math> <= 512;
 
-/// One thread's part of a block's tile. Its rows and columns come in runs of `width`, dealt out to
-/// the lanes in turn, so a warp reads neighbouring packs of shared memory, with no bank conflict.
+/// One thread's part of a block's tile. Its rows and columns come in runs of `width`, striped
+/// across the lanes, so a warp reads neighbouring packs of shared memory, with no bank conflict.
 template <class Tuning, class Math>
-class thread_tile {
+class accumulator_tile {
   static constexpr int rows = Tuning::thread_rows, columns = Tuning::thread_columns;
-  using sum = typename Math::accumulator;
+  using accumulator = typename Math::accumulator;
 
  public:
   static constexpr int width = lesser(4, items_within(widest_access, widest_value<Math>));
 
-  struct panels {
-    panel<typename Math::left, Tuning::rows, Tuning::depth, width> a;
-    panel<typename Math::right, Tuning::columns, Tuning::depth, width> b;
+  struct shared_tiles {
+    shared_tile<typename Math::left, Tuning::rows, Tuning::depth, width> a;
+    shared_tile<typename Math::right, Tuning::columns, Tuning::depth, width> b;
   };
 
   /// A column of a and a row of b.
-  struct slice {
+  struct fragments {
     pack<pack<typename Math::left, width>, rows / width> a;
     pack<pack<typename Math::right, width>, columns / width> b;
   };
 
-  __device__ explicit thread_tile(const Math& math) : math_(math) {
+  __device__ explicit accumulator_tile(const Math& math) : math_(math) {
     const int warp = thread_x() / warp_size, lane = thread_x() % warp_size;
     top_ = warp / Tuning::warps_across * lanes_down * rows + lane / lanes_across * width;
     left_ = warp % Tuning::warps_across * lanes_across * columns + lane % lanes_across * width;
     CB_UNROLL
-    for (int e = 0; e < rows * columns; ++e) sums_.set(e, math.zero());
+    for (int e = 0; e < rows * columns; ++e) accumulators_.set(e, math.zero());
   }
 
-  __device__ void read(slice& to, panels& from, int l) const {
+  __device__ void read(fragments& to, shared_tiles& from, int l) const {
     CB_UNROLL
     for (int i = 0; i < rows; i += width)
       to.a.set(i / width, detail::load_pack<width>(from.a.at(l, row(i))));
@@ -57,13 +57,14 @@ class thread_tile {
       to.b.set(j / width, detail::load_pack<width>(from.b.at(l, column(j))));
   }
 
-  __device__ void accumulate(const slice& s) {
+  __device__ void accumulate(const fragments& s) {
     CB_UNROLL
     for (int e = 0; e < rows * columns; ++e) {
       const int i = e / columns;
-      const int j = Tuning::to_and_fro && i % 2 != 0 ? columns - 1 - e % columns : e % columns;
-      sums_.set(i * columns + j, math_.step(sums_[i * columns + j], s.a[i / width][i % width],
-                                            s.b[j / width][j % width]));
+      const int j = Tuning::serpentine && i % 2 != 0 ? columns - 1 - e % columns : e % columns;
+      accumulators_.set(i * columns + j,
+                        math_.step(accumulators_[i * columns + j], s.a[i / width][i % width],
+                                   s.b[j / width][j % width]));
     }
   }
 
@@ -72,7 +73,8 @@ class thread_tile {
     const auto for_each_run = [&](auto f) {
       CB_UNROLL
       for (int e = 0; e < rows * columns; e += width)
-        f(detail::make_pack<sum, width>([&](int w) { return math_.settle(sums_[e + w]); }),
+        f(detail::make_pack<accumulator, width>(
+              [&](int w) { return math_.settle(accumulators_[e + w]); }),
           task.top + row(e / columns), task.left + column(e % columns));
     };
     if (packs && task.top + Tuning::rows <= out.m() && task.left + Tuning::columns <= out.n()) {
@@ -92,54 +94,54 @@ class thread_tile {
 
   const Math& math_;
   int top_, left_;
-  pack<sum, rows * columns> sums_;
+  pack<accumulator, rows * columns> accumulators_;
 };
 
 template <class Tuning, class A, class B, class Math, class Destination>
 static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiprocessor)
-    matmul_register_tiled(panel_source<A> a, panel_source<B> b, Math math, Destination to,
+    matmul_register_tiled(tile_source<A> a, tile_source<B> b, Math math, Destination to,
                           tile_schedule schedule, index_t k, gate only_if) {
-  using tile = thread_tile<Tuning, Math>;
+  using tile = accumulator_tile<Tuning, Math>;
   constexpr int depth = Tuning::depth;
   if (!only_if.is_open()) return;
 
   // One is read while the other is written.
-  auto* const buffers = dynamic_shared<typename tile::panels>();
+  auto* const buffers = dynamic_shared<typename tile::shared_tiles>();
   const tile_task task = schedule.task(block_x());
   const index_t end = lesser(task.last_step * depth, k);
   index_t first = task.first_step * depth;
-  panel_loader<A, Tuning::rows, depth, tile::width, Tuning::threads> next_a(a, task.batch, task.top,
-                                                                            first, end);
-  panel_loader<B, Tuning::columns, depth, tile::width, Tuning::threads> next_b(
+  tile_loader<A, Tuning::rows, depth, tile::width, Tuning::threads> next_a(a, task.batch, task.top,
+                                                                           first, end);
+  tile_loader<B, Tuning::columns, depth, tile::width, Tuning::threads> next_b(
       b, task.batch, task.left, first, end);
   const auto fetch = [&](index_t from) {
     next_a.fetch(from);
     next_b.fetch(from);
   };
-  const auto stash = [&](int buffer) {
-    next_a.stash(buffers[buffer].a, math);
-    next_b.stash(buffers[buffer].b, math);
+  const auto store_to_shared = [&](int buffer) {
+    next_a.store_to_shared(buffers[buffer].a, math);
+    next_b.store_to_shared(buffers[buffer].b, math);
     __syncthreads();
   };
 
   tile mine(math);
-  typename tile::slice slices[2];
+  typename tile::fragments held[2];
   int current = 0;
   fetch(first);
-  stash(current);
-  mine.read(slices[0], buffers[current], 0);
+  store_to_shared(current);
+  mine.read(held[0], buffers[current], 0);
   for (; first + depth <= end; first += depth) {
     fetch(first + depth);
     CB_UNROLL
     for (int l = 0; l < depth; ++l) {
-      if (l == depth - 1) stash(current ^= 1);
-      mine.read(slices[(l + 1) % 2], buffers[current], (l + 1) % depth);
-      mine.accumulate(slices[l % 2]);
+      if (l == depth - 1) store_to_shared(current ^= 1);
+      mine.read(held[(l + 1) % 2], buffers[current], (l + 1) % depth);
+      mine.accumulate(held[l % 2]);
     }
   }
-  for (int l = 0; l < end - first; ++l) {  // a last, short panel
-    mine.read(slices[0], buffers[current], l);
-    mine.accumulate(slices[0]);
+  for (int l = 0; l < end - first; ++l) {  // a last, short shared tile
+    mine.read(held[0], buffers[current], l);
+    mine.accumulate(held[0]);
   }
   to.deliver(task, [&](const auto& out, index_t batch) {
     mine.store(out, batch, task, to.takes_packs());
@@ -147,33 +149,35 @@ static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_mul
 }
 
 template <class Tuning, class Product>
-void multiply_in_registers(const context& ctx, const Product& p, int parts, gate only_if = {}) {
+void multiply_in_registers(const context& ctx, const Product& p, int slices, gate only_if = {}) {
   using math = typename Product::math_type;
-  using tile = thread_tile<Tuning, math>;
+  using tile = accumulator_tile<Tuning, math>;
   const auto source = [](const auto& by_span) {
-    const oriented factor(by_span);
+    const oriented operand(by_span);
     index_t step = Tuning::depth;
-    if constexpr (is_view<decltype(factor.node)>)
-      step *= factor.k_is_last ? 1 : factor.node.stride(1);
-    return panel_source<decltype(factor.node)>{factor, detail::all_packs<tile::width>(factor.node),
-                                               step};
+    if constexpr (is_view<decltype(operand.node)>)
+      step *= operand.k_major ? 1 : operand.node.stride(1);
+    return tile_source<decltype(operand.node)>{operand,
+                                               detail::all_packs<tile::width>(operand.node), step};
   };
-  const tile_schedule schedule(detail::size_of(p), Tuning::shape, parts);
+  const tile_schedule schedule(detail::size_of(p), Tuning::shape, slices);
   detail::with_destination<typename Product::accumulator, tile::width>(
       ctx, schedule, p.math.semiring, p.out, only_if, [&]<class To>(const To& to) {
-        detail::enqueue(ctx, {schedule.tasks(), Tuning::threads, 2 * sizeof(typename tile::panels)},
-                        matmul_register_tiled<Tuning, decltype(p.a), decltype(p.b), math, To>,
-                        source(p.a), source(cb::transposed(p.b)), p.math, to, schedule, p.k(),
-                        only_if);
+        detail::enqueue(
+            ctx, {schedule.tasks(), Tuning::threads, 2 * sizeof(typename tile::shared_tiles)},
+            matmul_register_tiled<Tuning, decltype(p.a), decltype(p.b), math, To>, source(p.a),
+            source(cb::transposed(p.b)), p.math, to, schedule, p.k(), only_if);
       });
 }
 
 template <class... Tunings, class Product>
 void multiply_with_best_of(const context& ctx, const Product& p) {
-  detail::with_room_for_parts(p, [&](const Product& piece) {
+  detail::with_room_for_slices(p, [&](const Product& piece) {
     detail::with_best_tuning<Tunings...>(
         detail::size_of(piece), sizeof(typename Product::accumulator),
-        [&]<class Tuning>(int parts) { detail::multiply_in_registers<Tuning>(ctx, piece, parts); });
+        [&]<class Tuning>(int slices) {
+          detail::multiply_in_registers<Tuning>(ctx, piece, slices);
+        });
   });
 }
 

@@ -8,9 +8,11 @@
 #pragma once
 
 #include <cb/matmul/register_tiled.cuh>
-#include <cb/matmul/tensor_core.cuh>
+#include <cb/matmul/tensor_core/support.cuh>
 
 #if CB_CUDA
+#include <cb/matmul/tensor_core/ampere.cuh>
+#include <cb/matmul/tensor_core/hopper.cuh>
 #include <cb/matmul/tensor_core/split_planes.cuh>
 #endif
 
@@ -18,10 +20,10 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 #if CB_CUDA
-/// Whether a factor, (batches, m or n, k), is to have k last in its planes.
+/// Whether an operand, (batches, m or n, k), is to have K-major planes.
 template <class Node>
-bool splits_along_k(const Node& by_span) {
-  return oriented(by_span).k_is_last || by_span.extent(1) < shortest_turned_row;
+bool has_k_major_planes(const Node& by_span) {
+  return oriented(by_span).k_major || by_span.extent(1) < shortest_mn_major_row;
 }
 
 template <class Product>
@@ -30,14 +32,14 @@ void multiply_split(const context& ctx, const Product& p) {
   const product_size size = detail::size_of(p);
   const auto a = detail::without_repeats(p.a);
   const auto b = detail::without_repeats(cb::transposed(p.b));
-  const bool a_along_k = detail::splits_along_k(a), b_along_k = detail::splits_along_k(b);
+  const bool a_k_major = detail::has_k_major_planes(a), b_k_major = detail::has_k_major_planes(b);
 
-  // The output is done in pieces small enough for their factors' planes to fit in scratch.
+  // The output is done in pieces small enough for their operands' planes to fit in scratch.
   const auto a_elements = [&](const coords<3>& piece) {
-    return planes_shape(lesser(piece[0], a.extent(0)), piece[1], size.k, a_along_k).product();
+    return planes_shape(lesser(piece[0], a.extent(0)), piece[1], size.k, a_k_major).product();
   };
   const auto b_elements = [&](const coords<3>& piece) {
-    return planes_shape(lesser(piece[0], b.extent(0)), piece[2], size.k, b_along_k).product();
+    return planes_shape(lesser(piece[0], b.extent(0)), piece[2], size.k, b_k_major).product();
   };
   const auto bytes = [&](const coords<3>& piece) {
     return (a_elements(piece) + b_elements(piece)) * index_t{sizeof(bf16_bits)};
@@ -48,8 +50,8 @@ void multiply_split(const context& ctx, const Product& p) {
   const coords<3> shape =
       detail::largest_piece(size, [&](const coords<3>& piece) { return bytes(piece) <= budget; });
   ctx.supports(bytes(shape) <= ceiling, "via::split_precision has no room for a k of ", size.k);
-  split_factor a_planes(ctx, a_elements(shape), a_along_k),
-      b_planes(ctx, b_elements(shape), b_along_k);
+  split_operand a_planes(ctx, a_elements(shape), a_k_major),
+      b_planes(ctx, b_elements(shape), b_k_major);
 
   // One flag serves all pieces, so once it is set the rest go to FMA: slower than need be, but
   // right.
@@ -61,7 +63,7 @@ void multiply_split(const context& ctx, const Product& p) {
     a_planes.split(ctx, detail::without_repeats(piece.a), unsafe.data());
 
     product_size compensated = detail::size_of(piece);
-    compensated.fewest_parts = 1;  // these sums lose nothing by being long
+    compensated.fewest_slices = 1;  // these sums lose nothing by being long
     const tensor_product<bf16_bits, decltype(p.out)> fast{
         a_planes.get(), b_planes.get(), compensated, piece.out, {unsafe.data(), false}};
     if (tensor_generation() == generation::hopper) {

@@ -9,47 +9,62 @@ namespace detail {
 /// A warp's lanes stand 4 down and 8 across.
 inline constexpr int lanes_down = 4, lanes_across = 8;
 
-template <int WarpsDown, int WarpsAcross, int ThreadRows, int ThreadColumns, int Depth, int Blocks,
-          int PercentOfPeak>
-struct fma_tuning {
-  static constexpr int warps_across = WarpsAcross, threads = WarpsDown * WarpsAcross * warp_size;
-  static constexpr int thread_rows = ThreadRows, rows = WarpsDown * lanes_down * ThreadRows;
-  static constexpr int thread_columns = ThreadColumns,
-                       columns = WarpsAcross * lanes_across * ThreadColumns;
-  static constexpr int depth = Depth, blocks_per_multiprocessor = Blocks;
-  /// Along the rows of a thread's tile, so that each step shares an operand with the last, and
-  /// finds it in the reuse cache.
-  static constexpr bool to_and_fro = true;
+struct fma_parameters {
+  rows_by_columns warps;        // in a block
+  rows_by_columns thread_tile;  // of accumulators
+  int depth;                    // of a shared tile, along k
+  int blocks_per_multiprocessor;
+  int percent_of_peak;  // for the cost model
+  /// Back and forth along the rows of a thread's tile, so that each step shares an operand with the
+  /// last, and finds it in the reuse cache.
+  bool serpentine = true;
+};
 
-  static constexpr int fmas_per_cycle = 128 * PercentOfPeak / 100;
-  static constexpr tile_shape shape{rows,
-                                    columns,
-                                    depth,
-                                    Blocks,
-                                    rows * columns * depth / fmas_per_cycle,
-                                    500 + rows * columns / 16};
+template <fma_parameters P>
+struct fma_tuning {
+  static constexpr int warps_across = P.warps.columns;
+  static constexpr int threads = P.warps.rows * P.warps.columns * warp_size;
+  static constexpr int thread_rows = P.thread_tile.rows, thread_columns = P.thread_tile.columns;
+  static constexpr int rows = P.warps.rows * lanes_down * thread_rows;
+  static constexpr int columns = P.warps.columns * lanes_across * thread_columns;
+  static constexpr int depth = P.depth, blocks_per_multiprocessor = P.blocks_per_multiprocessor;
+  static constexpr bool serpentine = P.serpentine;
+
+  static constexpr int fmas_per_cycle = 128 * P.percent_of_peak / 100;
+  static constexpr tile_shape shape{.rows = rows,
+                                    .columns = columns,
+                                    .depth = depth,
+                                    .blocks_per_multiprocessor = blocks_per_multiprocessor,
+                                    .step_cycles = rows * columns * depth / fmas_per_cycle,
+                                    .fixed_cycles = 500 + rows * columns / 16};
 };
 
 // clang-format off
-//                           warps  thread  depth  blocks  % of peak
-using fma_large = fma_tuning<2, 2,  16, 8,   8,     2,     78>;
-using fma_flat  = fma_tuning<1, 4,   4, 8,  16,     4,     55>;
-using fma_tall  = fma_tuning<4, 1,   8, 4,  16,     4,     50>;
-
-/// One tile for all shapes, for values of a given size: what fits in registers.
-template <std::size_t Bytes>
-using fma_for = std::conditional_t<Bytes <= 4,  fma_tuning<4, 2,  8, 8,  8,  2,  70>,
-                std::conditional_t<Bytes <= 8,  fma_tuning<4, 2,  8, 4,  8,  1,  35>,
-                std::conditional_t<Bytes <= 16, fma_tuning<4, 2,  4, 4,  8,  1,  15>,
-                std::conditional_t<Bytes <= 64, fma_tuning<4, 2,  2, 2,  4,  1,   4>,
-                                                fma_tuning<2, 2,  1, 1,  2,  1,   1>>>>>;
-// clang-format on
+struct fma_large : fma_tuning<fma_parameters{
+    .warps = {2, 2}, .thread_tile = {16, 8}, .depth = 8,  .blocks_per_multiprocessor = 2, .percent_of_peak = 78}> {};
+struct fma_flat : fma_tuning<fma_parameters{
+    .warps = {1, 4}, .thread_tile = {4, 8},  .depth = 16, .blocks_per_multiprocessor = 4, .percent_of_peak = 55}> {};
+struct fma_tall : fma_tuning<fma_parameters{
+    .warps = {4, 1}, .thread_tile = {8, 4},  .depth = 16, .blocks_per_multiprocessor = 4, .percent_of_peak = 50}> {};
 
 /// For floats in other semirings, where a step is two instructions and leaves no slot free for any
 /// other. The larger tile has less to fetch for each step.
-struct unfused_large : fma_tuning<4, 2, 16, 8, 8, 1, 78> {
-  static constexpr bool to_and_fro = false;
-};
+struct unfused_large : fma_tuning<fma_parameters{
+    .warps = {4, 2}, .thread_tile = {16, 8}, .depth = 8,  .blocks_per_multiprocessor = 1, .percent_of_peak = 78,
+    .serpentine = false}> {};
+
+constexpr fma_parameters largest_in_registers(std::size_t bytes) {
+  if (bytes <= 4)  return {.warps = {4, 2}, .thread_tile = {8, 8}, .depth = 8, .blocks_per_multiprocessor = 2, .percent_of_peak = 70};
+  if (bytes <= 8)  return {.warps = {4, 2}, .thread_tile = {8, 4}, .depth = 8, .blocks_per_multiprocessor = 1, .percent_of_peak = 35};
+  if (bytes <= 16) return {.warps = {4, 2}, .thread_tile = {4, 4}, .depth = 8, .blocks_per_multiprocessor = 1, .percent_of_peak = 15};
+  if (bytes <= 64) return {.warps = {4, 2}, .thread_tile = {2, 2}, .depth = 4, .blocks_per_multiprocessor = 1, .percent_of_peak = 4};
+  return                  {.warps = {2, 2}, .thread_tile = {1, 1}, .depth = 2, .blocks_per_multiprocessor = 1, .percent_of_peak = 1};
+}
+// clang-format on
+
+/// One tile for all shapes, for values of a given size.
+template <std::size_t Bytes>
+struct fma_for : fma_tuning<largest_in_registers(Bytes)> {};
 
 }  // namespace detail
 }  // namespace cb

@@ -55,14 +55,15 @@ __device__ state_t<Reducer, X> block_subtree(const X& x, const Reducer& reducer,
 
 template <int Width, int Threads, int Loads, class X, class Reducer, class Out>
 static __global__ void __launch_bounds__(Threads)
-    reduce_reproducible(flat<X> x, Reducer reducer, Out out, handover<state_t<Reducer, X>> blocks,
-                        int rounds, bool packs) {
+    reduce_reproducible(flat<X> x, Reducer reducer, Out out,
+                        last_block_reduction<state_t<Reducer, X>> last_block, int rounds,
+                        bool packs) {
   using state = state_t<Reducer, X>;
   static_assert(sizeof(state) <= 1024, "cb: a reduction's state must fit in 1 KiB");
   constexpr index_t tile = index_t{Threads} * Width * Loads;
   state total = detail::block_subtree<Width, Threads, Loads>(x, reducer, blockIdx.x * tile * rounds,
                                                              rounds, packs);
-  if (gridDim.x > 1 && !blocks.is_last_with(total)) return;
+  if (gridDim.x > 1 && !last_block.is_last_with(total)) return;
 
   // The last block climbs the rest of the tree, writing each level over the one before.
   constexpr int loads = sizeof(state) <= 16 ? 8 : 1, final_rounds = 4;
@@ -70,9 +71,9 @@ static __global__ void __launch_bounds__(Threads)
   for (index_t count = gridDim.x; count > 1; count = ceil_div(count, span)) {
     for (index_t first = 0; first < count; first += span) {
       total = detail::block_subtree<1, Threads, loads>(
-          partial_states<state>{blocks.partials, count}, detail::resume(reducer), first,
+          partial_states<state>{last_block.partials, count}, detail::resume(reducer), first,
           final_rounds, true);
-      if (threadIdx.x == 0) blocks.partials[first / span] = total;
+      if (threadIdx.x == 0) last_block.partials[first / span] = total;
     }
     __syncthreads();
   }
@@ -91,12 +92,13 @@ void reduce_as_one_tree(const context& ctx, const X& x, const Reducer& reducer, 
                  tiles, most_blocks<state>(resident_threads() / Tuning.threads, Tuning.waves))),
              warp_size);
   const index_t blocks = ceil_div(tiles, rounds);
-  detail::with_handover<state>(ctx, blocks, [&](const handover<state>& meeting) {
-    detail::enqueue(ctx, {blocks, Tuning.threads},
-                    reduce_reproducible<width, Tuning.threads, loads, X, Reducer, Out>, flat(x),
-                    reducer, out, meeting, static_cast<int>(rounds),
-                    detail::packable_flat<width>(x));
-  });
+  detail::with_last_block_reduction<state>(
+      ctx, blocks, [&](const last_block_reduction<state>& last_block) {
+        detail::enqueue(ctx, {blocks, Tuning.threads},
+                        reduce_reproducible<width, Tuning.threads, loads, X, Reducer, Out>, flat(x),
+                        reducer, out, last_block, static_cast<int>(rounds),
+                        detail::packable_flat<width>(x));
+      });
 }
 
 }  // namespace detail

@@ -1,5 +1,5 @@
 // A reduction does almost no arithmetic, so all that counts is keeping memory busy. Each thread has
-// several 16-byte loads in flight, and meets other threads only once, at the very end.
+// several 16-byte loads in flight, and combines with other threads only once, at the very end.
 #pragma once
 
 #include <cb/engine/reduction/last_block.cuh>
@@ -34,13 +34,14 @@ __device__ state_t<Reducer, X> reduce_tiles(const X& x, const Reducer& reducer, 
 
 template <int Width, int Threads, int Loads, class X, class Reducer, class Out>
 static __global__ void __launch_bounds__(Threads)
-    reduce_vectorized(flat<X> x, Reducer reducer, Out out, handover<state_t<Reducer, X>> blocks) {
+    reduce_vectorized(flat<X> x, Reducer reducer, Out out,
+                      last_block_reduction<state_t<Reducer, X>> last_block) {
   using state = state_t<Reducer, X>;
   state total = detail::reduce_tiles<Width, Threads, Loads>(x, reducer, blockIdx.x, gridDim.x);
   if (gridDim.x > 1) {
-    if (!blocks.is_last_with(total)) return;
+    if (!last_block.is_last_with(total)) return;
     total = detail::reduce_tiles<1, Threads, (sizeof(state) <= 16 ? 4 : 1)>(
-        partial_states<state>{blocks.partials, gridDim.x}, detail::resume(reducer), 0, 1);
+        partial_states<state>{last_block.partials, gridDim.x}, detail::resume(reducer), 0, 1);
   }
   if (threadIdx.x == 0) detail::store_result(out, coords<1>{0}, reducer, total);
 }
@@ -52,9 +53,10 @@ void reduce_in_packs(const context& ctx, const X& x, const Reducer& reducer, con
   const auto kernel = reduce_vectorized<Width, Tuning.threads, loads, X, Reducer, Out>;
   const index_t tiles = ceil_div(x.size(), Tuning.threads * loads * Width);
   const auto start = [&](index_t blocks) {
-    detail::with_handover<state>(ctx, blocks, [&](const handover<state>& meeting) {
-      detail::enqueue(ctx, {blocks, Tuning.threads}, kernel, flat(x), reducer, out, meeting);
-    });
+    detail::with_last_block_reduction<state>(
+        ctx, blocks, [&](const last_block_reduction<state>& last_block) {
+          detail::enqueue(ctx, {blocks, Tuning.threads}, kernel, flat(x), reducer, out, last_block);
+        });
   };
   if (tiles == 1) return start(1);
   const index_t wanted =

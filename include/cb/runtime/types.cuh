@@ -111,8 +111,8 @@ std::size_t checked_bytes(const char* call, Count count) {
 struct launch_extras {
   // Blocks that run at the same time, and can reach each other's shared memory.
   int cluster_size = 1;
-  // Whether it may start before the kernel ahead of it ends: see `simt/overlap.cuh`.
-  bool overlaps = false;
+  // Whether it may start before the kernel ahead of it ends: see `simt/dependent_launch.cuh`.
+  bool dependent_launch = false;
 };
 
 /// What a call that waits may borrow, so that it allocates nothing.

@@ -41,8 +41,8 @@ __device__ T shuffle_down(const T& value, int distance, unsigned mask = all_lane
   });
 }
 
-/// Within each team of `width` lanes, a power of two, leaves in the first lane the reduction of the
-/// values of the first `count`. Neighbours pair up, so order is kept. `op` sees no other lane's
+/// Within each sub-warp of `width` lanes, a power of two, leaves in the first lane the reduction of
+/// the values of the first `count`. Neighbours pair up, so order is kept. `op` sees no other lane's
 /// value.
 template <class T, class Op>
 __device__ T reduce_lanes(T value, Op op, int count, int width = warp_size,

@@ -1,4 +1,4 @@
-// `cub::DeviceTransform`. Given bare pointers, it stages them with the bulk copy engine.
+// `cub::DeviceTransform`. Given bare pointers, it stages them with TMA.
 #pragma once
 
 #include <cb/engine/copy/vendor.cuh>

@@ -67,11 +67,11 @@ struct rung<algorithm::transpose_in_place, detail::best_on_cpu> {
   static void run(const context& /*ctx*/, const tensor_view<T, 3>& a) {
     using namespace detail;
     constexpr index_t side = 32;
-    const index_t n = a.extent(1), bands = ceil_div(n, side);
-    detail::parallel_for(a.extent(0) * bands, [&](index_t task) {
-      const index_t batch = task / bands, turn = task % bands;
+    const index_t n = a.extent(1), tile_rows = ceil_div(n, side);
+    detail::parallel_for(a.extent(0) * tile_rows, [&](index_t task) {
+      const index_t batch = task / tile_rows, number = task % tile_rows;
       // Long, short, long, ....
-      const index_t top = (turn % 2 == 0 ? turn / 2 : bands - 1 - turn / 2) * side;
+      const index_t top = (number % 2 == 0 ? number / 2 : tile_rows - 1 - number / 2) * side;
       for (index_t left = top; left < n; left += side)
         for (index_t i = top; i < lesser(top + side, n); ++i)
           for (index_t j = greater(left, i + 1); j < lesser(left + side, n); ++j)

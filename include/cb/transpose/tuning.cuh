@@ -35,13 +35,13 @@ bool is_huge_and_ragged(const tensor_view<T, 3>& a) {
 }
 
 /// The second line that a load fetches is a neighbouring tile's, which releases it. Only those at
-/// the edges of bands, and of the matrix, can stay held.
+/// the edges of groups, and of the matrix, can stay held.
 constexpr pair_tuning ragged_pairs_for(std::size_t element_bytes) {
   return {.side = element_bytes == 4 ? 96 : 64, .blocks = 2, .lines = 2};
 }
 
-/// In place, a band is of neighbouring diagonals. Tiles that share cache lines are then so few
-/// blocks apart that they run together.
-inline constexpr index_t band_of_pairs = 48;
+/// In place, a rasterization group is of neighbouring diagonals. Tiles that share cache lines are
+/// then so few blocks apart that they run together.
+inline constexpr index_t group_of_pairs = 48;
 
 }  // namespace cb::detail

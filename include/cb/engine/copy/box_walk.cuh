@@ -45,7 +45,7 @@ class box_walk {
       const auto k = std::ranges::find(axes_.values, sweep.order[position]) - axes_.values;
       per_step_[k] = reciprocal(threads_);
       threads_ *= slab_[static_cast<int>(k)];
-      per_turn_[k] = reciprocal(threads_);
+      per_wrap_[k] = reciprocal(threads_);
     }
   }
 
@@ -66,7 +66,7 @@ class box_walk {
       int corner = origin_[axis];
       CB_UNROLL
       for (int other = 0; other < Rank; ++other) corner += tile[other] * spacing_[axis][other];
-      const int within = thread_over(per_step_[axis]) - thread_over(per_turn_[axis]) * slab_[axis];
+      const int within = thread_over(per_step_[axis]) - thread_over(per_wrap_[axis]) * slab_[axis];
       mine.first[axis] = corner + within;
       mine.first_slot += within * shared_strides_[axis];
       room = size_[axis] - within;
@@ -95,7 +95,7 @@ class box_walk {
 
   point axes_, shape_{}, size_{}, origin_{}, shared_strides_{}, slab_{};
   point spacing_[Rank] = {};  // a permutation as a matrix, since registers can't be indexed
-  unsigned per_step_[Rank] = {}, per_turn_[Rank] = {};
+  unsigned per_step_[Rank] = {}, per_wrap_[Rank] = {};
   divisor<int> by_step_;
   int threads_ = 1, first_slot_ = 0;
 };

@@ -90,7 +90,7 @@ void copy_through_boxes(const context& ctx, const In& in, const Out& out,
   const row_skew<rank> skew{phase.value_or(pack_phase<32, rank>{}),
                             static_cast<unsigned>(greater(plan.halo - 1, 0))};
   const bool long_rows = detail::has_long_rows(in, across[last]);
-  const tile_order<rank> order(plan.counts, band_of_boxes(plan.counts[last]));
+  const tile_order<rank> order(plan.counts, group_of_boxes(plan.counts[last]));
   detail::enqueue(
       ctx,
       {order.blocks(), plan.threads, static_cast<std::size_t>(plan.slots) * sizeof(value_t<In>)},

@@ -1,6 +1,6 @@
 // For inputs that disagree about which axis is fastest, as in `a + transposed(b)`. The array that
-// lies across the output is turned in shared memory, and the expression is evaluated around it in
-// the output's order.
+// lies across the output is transposed in shared memory, and the expression is evaluated around it
+// in the output's order.
 #pragma once
 
 #include <cb/engine/copy/boxes.cuh>

@@ -20,7 +20,7 @@ static __global__ void __launch_bounds__(Down* Across)
     transpose_vectorized(In in, Out out, tile_order<In::rank> order, [[maybe_unused]] bool holds) {
   using T = value_t<In>;
   constexpr int row = In::rank - 2, column = In::rank - 1;
-  // The tile is already turned. XOR spreads a column of it over the banks, as padding would.
+  // The tile is already transposed. XOR spreads a column of it over the banks, as padding would.
   const auto slot = [](int j, int i_pack) {
     return dynamic_shared<T>() + (j * Down + (i_pack ^ (j / Width % 8))) * Width;
   };
@@ -76,7 +76,7 @@ bool transpose_in_squares(const context& ctx, const In& in, const Out& out, int 
   in.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
     pitch = greater(pitch, leaf.stride(rank - 2) * index_t{Leaf::widest_element});
   });
-  const tile_order<rank> order(tiles, band_of_squares(tiles[rank - 1], pitch));
+  const tile_order<rank> order(tiles, group_of_squares(tiles[rank - 1], pitch));
   detail::enqueue(ctx, {order.blocks(), Down * Across, sizeof(value_t<In>) * tile.product()},
                   transpose_vectorized<Width, Down, Across, In, Out>, in, out, order,
                   detail::is_worth_holding(in));

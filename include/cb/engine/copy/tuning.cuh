@@ -17,8 +17,8 @@ inline constexpr row_tuning rows_by_elements{.threads = 256, .loads = 16};
 template <class T>
 inline constexpr bool worth_tiling = sizeof(T) <= 32;
 
-/// A tile's side, counted in squares of 16 bytes a side, each of which a thread turns. The short
-/// side is for matrices that would leave the long one half empty.
+/// A tile's side, counted in squares of 16 bytes a side, each of which a thread transposes. The
+/// short side is for matrices that would leave the long one half empty.
 inline constexpr int long_side = 16, short_side = 8;
 
 /// Holding the input in the cache speeds memory up by a percent or more, but can take a microsecond
@@ -61,16 +61,16 @@ constexpr box_tuning mixed_boxes_for(std::size_t element_bytes) {
   return {.threads = 256, .loads = loads, .run = 8 * loads};
 }
 
-// The bands of `tile_order.cuh`. Whole rows of the output are best, unless the input's rows are so
-// far apart that they all fall on the same few memory channels, or the output's so long that the
-// cache forgets the sectors that neighbouring boxes share.
+// The rasterization groups of `tile_order.cuh`. Whole rows of the output are best, unless the
+// input's rows are so far apart that they all fall on the same few memory channels, or the output's
+// so long that the cache forgets the sectors that neighbouring boxes share.
 
-inline index_t band_of_squares(index_t tiles_in_row, index_t input_pitch_bytes) {
+inline index_t group_of_squares(index_t tiles_in_row, index_t input_pitch_bytes) {
   const bool rows_collide = input_pitch_bytes % (128 << 10) == 0 && tiles_in_row > 16;
   return rows_collide || tiles_in_row > 4096 ? 1 : tiles_in_row;
 }
 
-inline index_t band_of_boxes(index_t boxes_in_row) {
+inline index_t group_of_boxes(index_t boxes_in_row) {
   return boxes_in_row > 256 ? 16 : boxes_in_row;
 }
 

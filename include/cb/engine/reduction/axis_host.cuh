@@ -1,4 +1,4 @@
-// A reduction along an axis with no GPU. Host threads share out rows, or strips of columns that
+// A reduction along an axis with no GPU. Host threads share out rows, or runs of columns that
 // they read row by row.
 #pragma once
 
@@ -31,22 +31,22 @@ template <class X, class Reducer, class Out>
 void reduce_columns_on_host(const X& x, const Reducer& reducer, const Out& out) {
   using state = state_t<Reducer, X>;
   constexpr int along = X::rank - 1, across = X::rank - 2;
-  constexpr int strip = items_within(512, sizeof(state)), band = 64;
-  const auto strips = out.shape().with(across, ceil_div(x.extent(across), strip));
-  const unravel strip_at(strips);
+  constexpr int width = items_within(512, sizeof(state)), leaf_rows = 64;
+  const auto stripes = out.shape().with(across, ceil_div(x.extent(across), width));
+  const unravel stripe_at(stripes);
 
-  detail::parallel_for(strips.product(), [&](index_t s) {
-    const auto at = strip_at(s);
-    const index_t left = at[across] * strip, length = x.extent(along);
-    const int columns = static_cast<int>(lesser(x.extent(across) - left, strip));
-    using totals = pack<state, strip>;
-    const auto reduce_band = [&](index_t top) {
+  detail::parallel_for(stripes.product(), [&](index_t s) {
+    const auto at = stripe_at(s);
+    const index_t left = at[across] * width, length = x.extent(along);
+    const int columns = static_cast<int>(lesser(x.extent(across) - left, width));
+    using totals = pack<state, width>;
+    const auto reduce_leaf = [&](index_t top) {
       totals sums;
       const auto lift = [&](index_t i, int c) {
         return reducer.lift(x[at.with(across, left + c).with(along, i)], i);
       };
       for (int c = 0; c < columns; ++c) sums.set(c, lift(top, c));
-      for (index_t i = top + 1; i < lesser(top + band, length); ++i)
+      for (index_t i = top + 1; i < lesser(top + leaf_rows, length); ++i)
         for (int c = 0; c < columns; ++c) sums.set(c, reducer.combine(sums[c], lift(i, c)));
       return sums;
     };
@@ -60,7 +60,7 @@ void reduce_columns_on_host(const X& x, const Reducer& reducer, const Out& out) 
     } by_column{reducer, columns};
 
     const totals sums =
-        detail::climb<band>(by_column, reduce_band, 0, power_of_two_above(length), length);
+        detail::climb<leaf_rows>(by_column, reduce_leaf, 0, power_of_two_above(length), length);
     for (int c = 0; c < columns; ++c)
       detail::store_result(out, at.with(across, left + c), reducer, sums[c]);
   });

@@ -1,6 +1,6 @@
 // Reducing an axis that isn't the fastest in memory; here it comes first. Each thread walks down a
 // few columns with a total for each, so loads coalesce and threads never meet. If that makes too
-// few threads, the rows are dealt into parts, whose totals form a shorter matrix to reduce in turn.
+// few threads, the rows are cut into slices, whose totals form a shorter matrix to reduce in turn.
 #pragma once
 
 #include <cb/engine/reduction/rows.cuh>
@@ -9,10 +9,10 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <int Rank>
-struct column_parts {
-  unravel<Rank> place;  // of a task: its part, ..., its place across the columns
+struct column_slices {
+  unravel<Rank> place;  // of a task: its slice, ..., its place across the columns
   index_t tasks;
-  // Part p has the rows p * spacing + k * step, for k below `length`.
+  // Slice p has the rows p * spacing + k * step, for k below `length`.
   index_t spacing, step, length;
   bool stores_packs;
 };
@@ -20,11 +20,11 @@ struct column_parts {
 /// A thread's columns are one pack if `Packs`. Otherwise they lie a row of threads apart.
 template <int Width, bool Packs, class X, class Reducer, class Results>
 static __global__ void __launch_bounds__(axis_threads)
-    reduce_columns(X x, Reducer reducer, Results results, column_parts<X::rank> parts) {
+    reduce_columns(X x, Reducer reducer, Results results, column_slices<X::rank> slices) {
   using state = state_t<Reducer, X>;
   constexpr int loads = axis_loads<state>, last = X::rank - 1;
-  if (thread_in_grid() >= parts.tasks) return;
-  const auto at = parts.place(thread_in_grid());
+  if (thread_in_grid() >= slices.tasks) return;
+  const auto at = slices.place(thread_in_grid());
   const auto column = [&](int c) {
     return Packs ? at[last] * Width + c : at[last] + c * ceil_div(x.extent(last), Width);
   };
@@ -38,40 +38,41 @@ static __global__ void __launch_bounds__(axis_threads)
     }
   };
 
-  running<state> sums[Width];
-  index_t row = at[0] * parts.spacing;
-  const index_t end = lesser(row + parts.length * parts.step, x.extent(0));
+  running<state> totals[Width];
+  index_t row = at[0] * slices.spacing;
+  const index_t end = lesser(row + slices.length * slices.step, x.extent(0));
   const auto add_rows = [&]<int Count>(std::integral_constant<int, Count> /*count*/) {
     const auto packs = detail::make_pack<pack<value_t<X>, Width>, Count>(
-        [&](int k) { return load(row + k * parts.step); });
+        [&](int k) { return load(row + k * slices.step); });
     CB_UNROLL
     for (int c = 0; c < Width; ++c)
-      sums[c].add(reducer, detail::pairwise<Count>(reducer, [&](int k) {
-                    return reducer.lift(packs[k][c], row + k * parts.step);
-                  }));
-    row += Count * parts.step;
+      totals[c].add(reducer, detail::pairwise<Count>(reducer, [&](int k) {
+                      return reducer.lift(packs[k][c], row + k * slices.step);
+                    }));
+    row += Count * slices.step;
   };
-  while (row + (loads - 1) * parts.step < end) add_rows(std::integral_constant<int, loads>{});
-  if (row + 2 * parts.step < end) add_rows(std::integral_constant<int, 3>{});
-  if (row + parts.step < end) add_rows(std::integral_constant<int, 2>{});
+  while (row + (loads - 1) * slices.step < end) add_rows(std::integral_constant<int, loads>{});
+  if (row + 2 * slices.step < end) add_rows(std::integral_constant<int, 3>{});
+  if (row + slices.step < end) add_rows(std::integral_constant<int, 2>{});
   if (row < end) add_rows(std::integral_constant<int, 1>{});
 
-  if (Packs && parts.stores_packs)
-    return results.deliver(at.with(last, column(0)), reducer,
-                           detail::make_pack<state, Width>([&](int c) { return sums[c].total(); }));
+  if (Packs && slices.stores_packs)
+    return results.deliver(
+        at.with(last, column(0)), reducer,
+        detail::make_pack<state, Width>([&](int c) { return totals[c].total(); }));
   CB_UNROLL
   for (int c = 0; c < Width; ++c)
     if (column(c) < x.extent(last))
-      results.deliver(at.with(last, column(c)), reducer, sums[c].total());
+      results.deliver(at.with(last, column(c)), reducer, totals[c].total());
 }
 
-inline constexpr index_t shortest_column_part = 32;
+inline constexpr index_t shortest_column_slice = 32;
 
 template <int Width, bool Packs, class X, class Reducer, class Out>
-void reduce_columns_in_parts(const context& ctx, const X& x, const Reducer& reducer,
-                             const Out& out);
+void reduce_columns_in_slices(const context& ctx, const X& x, const Reducer& reducer,
+                              const Out& out);
 
-/// Enqueues `reduce_columns` on parts of `length` rows, and then reduces the parts' totals.
+/// Enqueues `reduce_columns` on slices of `length` rows, and then reduces the slices' totals.
 template <int Width, bool Packs, class X, class Reducer, class Out>
 void start_columns(const context& ctx, const X& x, const Reducer& reducer, const Out& out,
                    index_t length) {
@@ -82,33 +83,33 @@ void start_columns(const context& ctx, const X& x, const Reducer& reducer, const
   const scratch<state> partials(ctx, count > 1 ? count * out.size() : 0);
   const results to{out, detail::row_major(partials.data(), out.shape().with(0, count))};
 
-  // Dealing the rows out in turn has a warp read neighbouring ones, but gives up their order.
-  constexpr bool dealt = reorderable<Reducer, X>;
+  // With the rows striped across the slices a warp reads neighbouring ones, but out of order.
+  constexpr bool striped = reorderable<Reducer, X>;
   const auto tasks = out.shape().with(last, ceil_div(x.extent(last), Width)).with(0, count);
-  const column_parts<X::rank> parts{
+  const column_slices<X::rank> slices{
       unravel(tasks),
       tasks.product(),
-      dealt ? 1 : length,
-      dealt ? count : 1,
+      striped ? 1 : length,
+      striped ? count : 1,
       length,
       count > 1 ? detail::packable<Width>(to.partials) : detail::packable<Width>(out)};
-  detail::enqueue(ctx, {ceil_div(parts.tasks, axis_threads), axis_threads},
-                  reduce_columns<Width, Packs, X, Reducer, results>, x, reducer, to, parts);
+  detail::enqueue(ctx, {ceil_div(slices.tasks, axis_threads), axis_threads},
+                  reduce_columns<Width, Packs, X, Reducer, results>, x, reducer, to, slices);
   if (count == 1) return;
 
   // The partial totals are still in the L2 cache, so long columns of them are quickest read as
   // rows, by whole warps.
-  if (count > 2 * shortest_column_part) {
-    detail::reduce_rows_in_parts<1>(ctx, detail::move_axis(to.partials, 0, last),
-                                    detail::resume(reducer), detail::move_axis(out, 0, last));
+  if (count > 2 * shortest_column_slice) {
+    detail::reduce_rows_in_slices<1>(ctx, detail::move_axis(to.partials, 0, last),
+                                     detail::resume(reducer), detail::move_axis(out, 0, last));
   } else {
-    detail::reduce_columns_in_parts<2, false>(ctx, to.partials, detail::resume(reducer), out);
+    detail::reduce_columns_in_slices<2, false>(ctx, to.partials, detail::resume(reducer), out);
   }
 }
 
 template <int Width, bool Packs, class X, class Reducer, class Out>
-void reduce_columns_in_parts(const context& ctx, const X& x, const Reducer& reducer,
-                             const Out& out) {
+void reduce_columns_in_slices(const context& ctx, const X& x, const Reducer& reducer,
+                              const Out& out) {
   using state = state_t<Reducer, X>;
   constexpr int last = X::rank - 1;
   // All threads have the same work, so a few more than run at once would leave the device nearly
@@ -116,14 +117,14 @@ void reduce_columns_in_parts(const context& ctx, const X& x, const Reducer& redu
   const auto kernel = reduce_columns<Width, Packs, X, Reducer, axis_results<state, Out>>;
   const index_t resident = detail::resident_blocks(kernel, axis_threads) * axis_threads;
   const index_t rows = x.extent(0);
-  const index_t in_part = out.shape().with(last, ceil_div(x.extent(last), Width)).product();
+  const index_t per_slice = out.shape().with(last, ceil_div(x.extent(last), Width)).product();
   const index_t wanted =
-      lesser(in_part > resident && in_part < 2 * resident ? 2 : resident / in_part,
-             detail::affordable_parts<state>(x, out.size()));
-  const index_t length = ceil_div(rows, clamp(rows / shortest_column_part, 1, greater(wanted, 1)));
+      lesser(per_slice > resident && per_slice < 2 * resident ? 2 : resident / per_slice,
+             detail::affordable_slices<state>(x, out.size()));
+  const index_t length = ceil_div(rows, clamp(rows / shortest_column_slice, 1, greater(wanted, 1)));
 
-  const auto start = [&](index_t rows_in_part) {
-    detail::start_columns<Width, Packs>(ctx, x, reducer, out, rows_in_part);
+  const auto start = [&](index_t rows_per_slice) {
+    detail::start_columns<Width, Packs>(ctx, x, reducer, out, rows_per_slice);
   };
   if (!detail::had_scratch([&] { start(lesser(length, longest_run)); }, rows <= longest_safe_run))
     start(rows);
@@ -133,13 +134,13 @@ template <class X, class Reducer, class Out>
 void reduce_down_columns(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
   constexpr int width = axis_width<X>;
   if (detail::all_packs<width>(x))
-    return detail::reduce_columns_in_parts<width, true>(ctx, x, reducer, out);
+    return detail::reduce_columns_in_slices<width, true>(ctx, x, reducer, out);
   // Four columns a thread keep more in flight, but with a row of few warps they cut its
   // reads into short pieces.
   const index_t columns = x.extent(X::rank - 1);
   if (columns > warp_size && columns < 32 * warp_size)
-    return detail::reduce_columns_in_parts<lesser(width, 2), false>(ctx, x, reducer, out);
-  detail::reduce_columns_in_parts<lesser(width, 4), false>(ctx, x, reducer, out);
+    return detail::reduce_columns_in_slices<lesser(width, 2), false>(ctx, x, reducer, out);
+  detail::reduce_columns_in_slices<lesser(width, 4), false>(ctx, x, reducer, out);
 }
 
 }  // namespace detail

@@ -1,5 +1,6 @@
-// A reduction in one launch. Each block leaves its result in memory and takes a ticket. The block
-// that gets the last ticket knows that all the results are there, and finishes the job.
+// The last-block reduction, which needs only one launch. Each block leaves its result in memory and
+// takes a ticket. The block that gets the last ticket knows that all the results are there, and
+// finishes the job.
 #pragma once
 
 #include <cb/engine/reduction/state.cuh>
@@ -11,7 +12,7 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <class State>
-struct handover {
+struct last_block_reduction {
   State* partials;
   unsigned* tickets;  // zero before and after the kernel
 
@@ -44,11 +45,11 @@ struct partial_states {
   }
 };
 
-/// Calls `start(handover)`. A small reduction would feel an allocation or a clearing, so it takes
-/// what is at hand.
+/// Calls `start(last_block_reduction)`. A small reduction would feel an allocation or a clearing,
+/// so it takes what is at hand.
 template <class State, class Start>
-void with_handover(const context& ctx, index_t blocks, Start start) {
-  if (blocks == 1) return start(handover<State>{});
+void with_last_block_reduction(const context& ctx, index_t blocks, Start start) {
+  if (blocks == 1) return start(last_block_reduction<State>{});
   const bool lent = !ctx.scratch_source && ctx.borrowed != nullptr &&
                     ctx.borrowed->buffer != nullptr &&
                     blocks * sizeof(State) <= workspace::buffer_bytes;
@@ -56,8 +57,9 @@ void with_handover(const context& ctx, index_t blocks, Start start) {
   unsigned* const kept = counter_of_stream(ctx);
   const scratch<unsigned> fresh(ctx, kept != nullptr ? 0 : 1);
   fresh.clear(ctx);
-  start(handover<State>{lent ? static_cast<State*>(ctx.borrowed->buffer) : partials.data(),
-                        kept != nullptr ? kept : fresh.data()});
+  start(last_block_reduction<State>{
+      lent ? static_cast<State*>(ctx.borrowed->buffer) : partials.data(),
+      kept != nullptr ? kept : fresh.data()});
 }
 
 /// The most blocks that a one-launch reduction should use, given how many the device holds at once.

@@ -63,12 +63,12 @@ void reduce_rows(const context& ctx, const X& x, const Reducer& reducer, const O
   }
   if (whole_packs && packs <= warp_size)
     return detail::reduce_rows_of_packs<width>(ctx, x, reducer, out);
-  if (whole_packs) return detail::reduce_rows_in_parts<width>(ctx, x, reducer, out);
-  // Each of a row's strays needs a lane that also has a pack.
+  if (whole_packs) return detail::reduce_rows_in_slices<width>(ctx, x, reducer, out);
+  // Each element of a row's head and tail needs a lane that also has a pack.
   const auto phase = detail::common_phase<width>(x);
   if (phase && reorderable<Reducer, X> && packs > 2 * width)
-    return detail::reduce_rows_in_parts<width>(ctx, x, reducer, out, *phase);
-  detail::reduce_rows_in_parts<1>(ctx, x, reducer, out);
+    return detail::reduce_rows_in_slices<width>(ctx, x, reducer, out, *phase);
+  detail::reduce_rows_in_slices<1>(ctx, x, reducer, out);
 }
 
 /// Reduces the last axis of `x`, which isn't empty. `out` has 1 for its last extent.

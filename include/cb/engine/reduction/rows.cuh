@@ -1,6 +1,6 @@
-// Reducing the axis that is fastest in memory. A team of lanes takes each row, just wide enough for
-// it, and each lane has several loads in flight: from several rows if they are short, else from
-// one.
+// Reducing the axis that is fastest in memory. A sub-warp, a few lanes of a warp, takes each row.
+// It is just wide enough for the row, and each lane has several loads in flight: from several rows
+// if they are short, else from one.
 #pragma once
 
 #include <cb/engine/reduction/slices.cuh>
@@ -15,31 +15,31 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <int Rank>
-struct row_teams {
-  unravel<Rank> place;  // of a task; its last coordinate is the part of the row
+struct subwarp_plan {
+  unravel<Rank> place;  // of a task; its last coordinate is the slice of the row
   index_t tasks;
-  index_t parts, part_length;
-  int log_lanes;  // of a team
+  index_t slices, slice_length;
+  int log_lanes;  // of a sub-warp
 
   __device__ int lanes() const { return 1 << log_lanes; }
-  __device__ int rank_in_team() const { return thread_x() & (lanes() - 1); }
+  __device__ int rank_in_subwarp() const { return thread_x() & (lanes() - 1); }
 };
 
-inline int log_team_for(index_t loads) {
+inline int log_subwarp_for(index_t loads) {
   return std::countr_zero(static_cast<std::uint64_t>(lesser(power_of_two_above(loads), warp_size)));
 }
 
 /// For rows of at most one whole pack for each lane of a warp.
 template <int Width, class X, class Reducer, class Out>
 static __global__ void __launch_bounds__(axis_threads)
-    reduce_short_rows(X x, Reducer reducer, Out out, row_teams<X::rank> teams) {
+    reduce_short_rows(X x, Reducer reducer, Out out, subwarp_plan<X::rank> plan) {
   constexpr int rows = axis_loads<state_t<Reducer, X>>, last = X::rank - 1;
   const int packs_in_row = static_cast<int>(x.extent(last)) / Width;
-  const int first = lesser(teams.rank_in_team(), packs_in_row - 1) * Width;
-  const int step = axis_threads >> teams.log_lanes;
-  const index_t first_row = index_t{blockIdx.x} * rows * step + (thread_x() >> teams.log_lanes);
+  const int first = lesser(plan.rank_in_subwarp(), packs_in_row - 1) * Width;
+  const int step = axis_threads >> plan.log_lanes;
+  const index_t first_row = index_t{blockIdx.x} * rows * step + (thread_x() >> plan.log_lanes);
   const auto place = [&](int k) {
-    return teams.place(lesser(first_row + k * step, teams.tasks - 1)).with(last, 0);
+    return plan.place(lesser(first_row + k * step, plan.tasks - 1)).with(last, 0);
   };
 
   const auto packs = detail::make_pack<pack<value_t<X>, Width>, rows>(
@@ -48,53 +48,54 @@ static __global__ void __launch_bounds__(axis_threads)
   for (int k = 0; k < rows; ++k) {
     const auto total =
         detail::reduce_lanes(detail::reduce_pack(reducer, packs[k], first),
-                             detail::combiner_of(reducer), packs_in_row, teams.lanes());
-    if (teams.rank_in_team() == 0 && first_row + k * step < teams.tasks)
+                             detail::combiner_of(reducer), packs_in_row, plan.lanes());
+    if (plan.rank_in_subwarp() == 0 && first_row + k * step < plan.tasks)
       detail::store_result(out, place(k), reducer, total);
   }
 }
 
-/// A team sweeps its part of a row, `Loads` packs a lane at a time. They alternate between the
-/// lanes, which coalesces best, unless order must be kept; then the rows must be whole packs.
+/// A sub-warp sweeps its slice of a row, `Loads` packs a lane at a time. They are striped across
+/// the lanes, which coalesces best. If order must be kept they are blocked, and the rows must be
+/// whole packs.
 template <int Width, int Loads, class X, class Reducer, class Results>
 static __global__ void __launch_bounds__(axis_threads)
-    reduce_long_rows(X x, Reducer reducer, Results results, row_teams<X::rank> teams,
+    reduce_long_rows(X x, Reducer reducer, Results results, subwarp_plan<X::rank> plan,
                      pack_phase<Width, X::rank> phase) {
   using state = state_t<Reducer, X>;
   constexpr bool any_order = reorderable<Reducer, X>;
   constexpr int log_lane_span = log2_of(any_order ? Width : Width * Loads);
-  const index_t task = thread_in_grid() >> teams.log_lanes;
-  const row_of<X> row{x, teams.place(lesser(task, teams.tasks - 1))};
+  const index_t task = thread_in_grid() >> plan.log_lanes;
+  const row_of<X> row{x, plan.place(lesser(task, plan.tasks - 1))};
   const int head = phase.head(row.at), tail = static_cast<int>(row.size() - head) & (Width - 1);
-  const index_t part = row.at[X::rank - 1], begin = head + part * teams.part_length;
-  const index_t end = part == teams.parts - 1 ? row.size() - tail : begin + teams.part_length;
-  const int sweep = Width * Loads << teams.log_lanes, offset = teams.rank_in_team()
-                                                               << log_lane_span;
-  const int step = any_order ? Width << teams.log_lanes : Width;
+  const index_t slice = row.at[X::rank - 1], begin = head + slice * plan.slice_length;
+  const index_t end = slice == plan.slices - 1 ? row.size() - tail : begin + plan.slice_length;
+  const int sweep = Width * Loads << plan.log_lanes, offset = plan.rank_in_subwarp()
+                                                              << log_lane_span;
+  const int step = any_order ? Width << plan.log_lanes : Width;
 
   running<state> sum;
-  const auto across_team = [&](const state& mine, int elements) {
+  const auto across_subwarp = [&](const state& mine, int elements) {
     return detail::reduce_lanes(mine, detail::combiner_of(reducer),
-                                lesser(ceil_div(elements, 1 << log_lane_span), teams.lanes()),
-                                teams.lanes());
+                                lesser(ceil_div(elements, 1 << log_lane_span), plan.lanes()),
+                                plan.lanes());
   };
   const auto add = [&](const state& mine, int elements) {
     if constexpr (any_order) {
       if (offset < elements) sum.add(reducer, mine);
     } else {
-      const state of_team = across_team(mine, elements);
-      if (offset == 0) sum.add(reducer, of_team);
+      const state of_subwarp = across_subwarp(mine, elements);
+      if (offset == 0) sum.add(reducer, of_subwarp);
     }
   };
 
-  // The few elements outside whole packs go to a lane each. Their load starts now, and is used
-  // last.
-  const int rank = teams.rank_in_team();
-  const bool has_stray = part == 0 && rank < head + tail;
-  const index_t stray_index = !has_stray    ? begin
-                              : rank < head ? rank
-                                            : row.size() - 1 - (rank - head);
-  const value_t<X> stray = row[stray_index];
+  // The head and the tail, outside whole packs, go to a lane for each element. Their load starts
+  // now, and is used last.
+  const int rank = plan.rank_in_subwarp();
+  const bool has_edge = slice == 0 && rank < head + tail;
+  const index_t edge_index = !has_edge     ? begin
+                             : rank < head ? rank
+                                           : row.size() - 1 - (rank - head);
+  const value_t<X> edge = row[edge_index];
 
   index_t start = begin;
   for (; start + sweep <= end; start += sweep) {
@@ -114,17 +115,17 @@ static __global__ void __launch_bounds__(axis_threads)
     }
     add(mine, left);
   }
-  if (has_stray) sum.add(reducer, reducer.lift(stray, stray_index));
-  const state total = any_order
-                          ? across_team(sum.total(), static_cast<int>(lesser(end - begin, sweep)))
-                          : sum.total();
-  if (offset == 0 && task < teams.tasks) results.deliver(row.at, reducer, total);
+  if (has_edge) sum.add(reducer, reducer.lift(edge, edge_index));
+  const state total =
+      any_order ? across_subwarp(sum.total(), static_cast<int>(lesser(end - begin, sweep)))
+                : sum.total();
+  if (offset == 0 && task < plan.tasks) results.deliver(row.at, reducer, total);
 }
 
-/// Enqueues `reduce_long_rows`, and again on its results if it had to cut the rows into parts.
+/// Enqueues `reduce_long_rows`, and again on its results if it had to cut the rows into slices.
 template <int Width, class X, class Reducer, class Out>
-void reduce_rows_in_parts(const context& ctx, const X& x, const Reducer& reducer, const Out& out,
-                          pack_phase<Width, X::rank> phase = {}) {
+void reduce_rows_in_slices(const context& ctx, const X& x, const Reducer& reducer, const Out& out,
+                           pack_phase<Width, X::rank> phase = {}) {
   using state = state_t<Reducer, X>;
   using results = axis_results<state, Out>;
   constexpr int loads = axis_loads<state> * (Width == 1 ? lesser(axis_width<X>, 4) : 1),
@@ -132,30 +133,30 @@ void reduce_rows_in_parts(const context& ctx, const X& x, const Reducer& reducer
   constexpr index_t sweep = index_t{warp_size} * Width * loads;
   const index_t length = x.extent(last), rows = out.size();
   const index_t wanted = lesser(row_waves * resident_threads() / warp_size / rows,
-                                detail::affordable_parts<state>(x, rows));
+                                detail::affordable_slices<state>(x, rows));
 
-  const auto start = [&](index_t part_length) {
+  const auto start = [&](index_t slice_length) {
     // None empty, whatever the phase.
-    const auto parts =
-        out.shape().with(last, greater(ceil_div(length - 2 * Width, part_length), 1));
-    // A team a little too narrow sweeps twice; one too wide would idle.
-    const row_teams<X::rank> teams{
-        unravel(parts), parts.product(), parts[last], part_length,
-        log_team_for(greater(ceil_div(length * 5 / 8, Width * loads), 2 * Width - 2))};
+    const auto slices =
+        out.shape().with(last, greater(ceil_div(length - 2 * Width, slice_length), 1));
+    // A sub-warp a little too narrow sweeps twice; one too wide would idle.
+    const subwarp_plan<X::rank> plan{
+        unravel(slices), slices.product(), slices[last], slice_length,
+        log_subwarp_for(greater(ceil_div(length * 5 / 8, Width * loads), 2 * Width - 2))};
 
-    const scratch<state> partials(ctx, parts[last] > 1 ? teams.tasks : 0);
-    const results to{out, detail::row_major(partials.data(), parts)};
-    detail::enqueue(ctx, {ceil_div(teams.tasks << teams.log_lanes, axis_threads), axis_threads},
-                    reduce_long_rows<Width, loads, X, Reducer, results>, x, reducer, to, teams,
+    const scratch<state> partials(ctx, slices[last] > 1 ? plan.tasks : 0);
+    const results to{out, detail::row_major(partials.data(), slices)};
+    detail::enqueue(ctx, {ceil_div(plan.tasks << plan.log_lanes, axis_threads), axis_threads},
+                    reduce_long_rows<Width, loads, X, Reducer, results>, x, reducer, to, plan,
                     phase);
-    if (parts[last] > 1)
-      detail::reduce_rows_in_parts<1>(ctx, to.partials, detail::resume(reducer), out);
+    if (slices[last] > 1)
+      detail::reduce_rows_in_slices<1>(ctx, to.partials, detail::resume(reducer), out);
   };
 
   const index_t sweeps = ceil_div(length, sweep);
-  const index_t in_part =
+  const index_t per_slice =
       lesser(ceil_div(sweeps, clamp(length / (4 * sweep), 1, greater(wanted, 1))), longest_run);
-  if (!detail::had_scratch([&] { start(in_part * sweep); }, sweeps <= longest_safe_run))
+  if (!detail::had_scratch([&] { start(per_slice * sweep); }, sweeps <= longest_safe_run))
     start(sweeps * sweep);
 }
 
@@ -163,12 +164,12 @@ template <int Width, class X, class Reducer, class Out>
 void reduce_rows_of_packs(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
   const index_t packs = x.extent(X::rank - 1) / Width;
 
-  const row_teams<X::rank> teams{unravel(out.shape()), out.size(), 1, 0, log_team_for(packs)};
+  const subwarp_plan<X::rank> plan{unravel(out.shape()), out.size(), 1, 0, log_subwarp_for(packs)};
   detail::enqueue(
       ctx,
-      {ceil_div(teams.tasks << teams.log_lanes, axis_threads * axis_loads<state_t<Reducer, X>>),
+      {ceil_div(plan.tasks << plan.log_lanes, axis_threads * axis_loads<state_t<Reducer, X>>),
        axis_threads},
-      reduce_short_rows<Width, X, Reducer, Out>, x, reducer, out, teams);
+      reduce_short_rows<Width, X, Reducer, Out>, x, reducer, out, plan);
 }
 
 }  // namespace detail

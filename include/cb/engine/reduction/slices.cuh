@@ -7,11 +7,11 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Where a kernel's totals go: to the output, or, if the axis is cut into parts, to scratch.
+/// Where a kernel's totals go: to the output, or, if the axis is cut into slices, to scratch.
 template <class State, class Out>
 struct axis_results {
   Out out;
-  tensor_view<State, Out::rank> partials;  // null if there is one part
+  tensor_view<State, Out::rank> partials;  // null if there is one slice
 
   template <class Reducer>
   __device__ void deliver(const coords<Out::rank>& at, const Reducer& reducer,
@@ -37,9 +37,9 @@ struct axis_results {
   }
 };
 
-/// The most parts that an axis may be cut into, for scratch to stay small beside the input.
+/// The most slices that an axis may be cut into, for scratch to stay small beside the input.
 template <class State, class X>
-index_t affordable_parts(const X& x, index_t outputs) {
+index_t affordable_slices(const X& x, index_t outputs) {
   const index_t budget = x.size() / 256 * index_t{sizeof(value_t<X>)} + (index_t{6} << 20);
   return greater(budget / index_t{sizeof(State)} / outputs, 1);
 }

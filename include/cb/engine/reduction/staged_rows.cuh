@@ -1,5 +1,5 @@
-// Short rows of an awkward length, such as 33, leave half of a team's lanes idle. So a block reads
-// a run of whole rows as if they were one, with every lane busy, and sorts them out in shared
+// Short rows of an awkward length, such as 33, leave half of a sub-warp's lanes idle. So a block
+// reads a run of whole rows as if they were one, with every lane busy, and sorts them out in shared
 // memory.
 #pragma once
 
@@ -15,8 +15,7 @@ struct staging_plan {
   int length;
   int rows;  // in a block's run, which starts on a whole pack
   int log_lanes, busy_lanes;
-  int share;  // of neighbouring elements, for each lane of a row's team; odd, to spread the lanes
-              // over the banks
+  int share;  // neighbouring elements for each lane; odd, to spread the lanes over the banks
 };
 
 template <int Width, int Loads, class X, class Reducer, class Out>

@@ -17,7 +17,7 @@ inline constexpr int axis_width = lesser(pack_width<X>, 8);
 
 inline constexpr int longest_staged_row = 200;
 
-/// Rows are cut into parts until there are this many threads for each that the device holds.
+/// Rows are cut into slices until there are this many threads for each that the device holds.
 inline constexpr int row_waves = 8;
 
 }  // namespace cb::detail

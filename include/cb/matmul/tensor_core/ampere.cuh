@@ -1,41 +1,43 @@
 // The tensor-core kernel for sm_80 and later. It is `register_tiled` with a warp where that has a
-// thread: `cp.async` fills a ring of stages some steps ahead, `ldmatrix` deals a slice out to the
-// lanes, and `mma.sync` multiplies 16 by 8 tiles.
+// thread: `cp.async` fills a pipeline of stages some steps ahead, `ldmatrix` loads fragments into
+// the lanes' registers, and `mma.sync` multiplies 16 by 8 tiles.
 #pragma once
 
-#include <cb/matmul/tensor_core/ampere_fetch.cuh>
+#include <cb/matmul/tensor_core/ampere_loader.cuh>
 #include <cb/matmul/tensor_core/tuning.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Slice s of the 16 rows of a, or columns of b, from `first`. It has four quarters: see
+/// K-block s of the 16 rows of a, or columns of b, from `first`. It has four quarters: see
 /// `ptx::fragment`.
-template <class T, bool Turned, bool OfB>
-__device__ ptx::fragment<T> read_fragment(const unsigned char* panels, int first, int s) {
+template <class T, bool MnMajor, bool OfB>
+__device__ ptx::fragment<T> read_fragment(const unsigned char* tiles, int first, int s) {
   const int lane = thread_x() % warp_size;
   const auto rows_on = [](int quarter) { return 8 * (OfB ? quarter / 2 : quarter % 2); };
   const auto half_of_k = [](int quarter) { return OfB ? quarter % 2 : quarter / 2; };
   if constexpr (std::same_as<T, double>) {
-    // Any elements of k make a slice, if a and b agree. These meet no bank conflict, turned or not.
+    // Any elements of k make a k-block, if a and b agree. These meet no bank conflict in either
+    // layout.
     ptx::fragment<T> f;
     CB_UNROLL
     for (int quarter = 0; quarter < 4; ++quarter) {
       const int t = lane % 4, i = lane / 4 + rows_on(quarter);
       const int l = t % 2 + t / 2 * 8 + 2 * ((2 * s + half_of_k(quarter)) ^ t);
       f.values[quarter] = *reinterpret_cast<const double*>(
-          panels + first * panel_row_bytes + (Turned ? swizzled(l, 8 * i) : swizzled(i, 8 * l)));
+          tiles + first * shared_row_bytes + (MnMajor ? swizzled(l, 8 * i) : swizzled(i, 8 * l)));
     }
     return f;
-  } else if constexpr (Turned) {
+  } else if constexpr (MnMajor) {
     const int rows_down = 16 * s + 8 * half_of_k(lane / 8);
-    const int byte = (first % panel_rows + rows_on(lane / 8)) * int{sizeof(T)};
-    return ptx::load_matrices<T, true>(shared_address(panels) + first / panel_rows * panel_bytes +
-                                       rows_down * panel_row_bytes + swizzled(lane % 8, byte));
+    const int byte = (first % shared_tile_rows + rows_on(lane / 8)) * int{sizeof(T)};
+    return ptx::load_matrices<T, true>(shared_address(tiles) +
+                                       first / shared_tile_rows * shared_tile_bytes +
+                                       rows_down * shared_row_bytes + swizzled(lane % 8, byte));
   } else {
-    const int byte = s * slice_bytes + 16 * half_of_k(lane / 8);
-    return ptx::load_matrices<T, false>(shared_address(panels) +
-                                        (first + rows_on(lane / 8)) * panel_row_bytes +
+    const int byte = s * k_block_bytes + 16 * half_of_k(lane / 8);
+    return ptx::load_matrices<T, false>(shared_address(tiles) +
+                                        (first + rows_on(lane / 8)) * shared_row_bytes +
                                         swizzled(lane % 8, byte));
   }
 }
@@ -43,8 +45,8 @@ __device__ ptx::fragment<T> read_fragment(const unsigned char* panels, int first
 template <class Tuning>
 struct warp_tile {
   using T = typename Tuning::element;
-  static constexpr int down = Tuning::warp_rows / strip_rows, across = Tuning::warp_columns / 16;
-  strip<tensor_sum_t<T>, Tuning::warp_columns> strips[down];
+  static constexpr int down = Tuning::warp_rows / fragment_rows, across = Tuning::warp_columns / 16;
+  accumulator_fragment<tensor_accumulator_t<T>, Tuning::warp_columns> accumulators[down];
 
   __device__ static int top() {
     return thread_x() / warp_size / Tuning::warps_across * Tuning::warp_rows;
@@ -53,36 +55,36 @@ struct warp_tile {
     return thread_x() / warp_size % Tuning::warps_across * Tuning::warp_columns;
   }
 
-  struct slice {
+  struct fragments {
     ptx::fragment<T> a[down], b[across];
   };
 
-  template <bool ATurned, bool BTurned>
-  __device__ static void read(slice& to, const unsigned char* stage, int s) {
+  template <bool AMnMajor, bool BMnMajor>
+  __device__ static void read(fragments& to, const unsigned char* stage, int s) {
     CB_UNROLL
     for (int i = 0; i < down; ++i)
-      to.a[i] = read_fragment<T, ATurned, false>(stage, top() + 16 * i, s);
+      to.a[i] = read_fragment<T, AMnMajor, false>(stage, top() + 16 * i, s);
     CB_UNROLL
     for (int j = 0; j < across; ++j)
-      to.b[j] = detail::read_fragment<T, BTurned, true>(stage + Tuning::rows * panel_row_bytes,
-                                                        left() + 16 * j, s);
+      to.b[j] = detail::read_fragment<T, BMnMajor, true>(stage + Tuning::rows * shared_row_bytes,
+                                                         left() + 16 * j, s);
   }
 
-  __device__ void accumulate(const slice& s) {
+  __device__ void accumulate(const fragments& s) {
     CB_UNROLL
     for (int e = 0; e < down * 2 * across; ++e) {
       const int i = e / (2 * across), j = e % (2 * across);
-      ptx::mma(strips[i].sums + 4 * j, s.a[i], s.b[j / 2], j % 2);
+      ptx::mma(accumulators[i].values + 4 * j, s.a[i], s.b[j / 2], j % 2);
     }
   }
 
   __device__ void drain_into(warp_tile& total) {
     CB_UNROLL
-    for (int i = 0; i < down; ++i) total.strips[i].take_from(strips[i]);
+    for (int i = 0; i < down; ++i) total.accumulators[i].take_from(accumulators[i]);
   }
 };
 
-/// With split factors, a step is six passes over pairs of planes: those that matter least come
+/// With split operands, a step is six passes over pairs of planes: those that matter least come
 /// first.
 __device__ inline int plane_in_pass(int pass, bool of_a) {
   constexpr int low = low_plane, middle = middle_plane, high = high_plane;
@@ -90,7 +92,7 @@ __device__ inline int plane_in_pass(int pass, bool of_a) {
   return pass == 2 || (pass % 2 == 0) == of_a ? other : high;
 }
 
-template <class Tuning, bool ATurned, bool BTurned, class T>
+template <class Tuning, bool AMnMajor, bool BMnMajor, class T>
 __device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_view<const T, 3>& a,
                                  const tensor_view<const T, 3>& b, const tile_task& task) {
   constexpr int passes_per_step = Tuning::planes == 1 ? 1 : 6, stages = Tuning::stages;
@@ -98,9 +100,9 @@ __device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_view<con
   const auto stage = [](int pass) {
     return dynamic_shared<unsigned char>() + pass % stages * Tuning::stage_bytes;
   };
-  constexpr int slices = step_depth<T> / ptx::fragment<T>::depth;
-  panel_fetcher<T, Tuning::rows, Tuning::threads, ATurned> from_a(a, task.batch, task.top);
-  panel_fetcher<T, Tuning::columns, Tuning::threads, BTurned> from_b(b, task.batch, task.left);
+  constexpr int k_blocks = step_depth<T> / ptx::fragment<T>::depth;
+  async_tile_loader<T, Tuning::rows, Tuning::threads, AMnMajor> from_a(a, task.batch, task.top);
+  async_tile_loader<T, Tuning::columns, Tuning::threads, BMnMajor> from_b(b, task.batch, task.left);
   // Copies start in mid-pass, away from the barrier, and a's apart from b's.
   const auto fetch = [&](int pass, int s) {
     const auto first_k = [&](bool of_a) {
@@ -109,39 +111,39 @@ __device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_view<con
       return (step * Tuning::planes + plane) * step_depth<T>;
     };
     const unsigned to = shared_address(stage(pass));
-    if (s == slices / 4) from_a.fetch(to, first_k(true), pass < passes);
-    if (s == slices / 2) {
-      from_b.fetch(to + Tuning::rows * panel_row_bytes, first_k(false), pass < passes);
+    if (s == k_blocks / 4) from_a.fetch(to, first_k(true), pass < passes);
+    if (s == k_blocks / 2) {
+      from_b.fetch(to + Tuning::rows * shared_row_bytes, first_k(false), pass < passes);
       ptx::commit_copies();
     }
   };
 
-  // One slice is read while the one before is multiplied, even across the barrier between passes.
+  // One k-block is read while the one before is multiplied, even across the barrier between passes.
   // Fragments of doubles are so large that there are registers for only one.
   constexpr int ahead = sizeof(T) == 8 ? 0 : 1;
-  typename warp_tile<Tuning>::slice held[2];
+  typename warp_tile<Tuning>::fragments held[2];
   const auto read = [&](int pass, int s) {
     if (s == 0) {
       ptx::wait_for_copies<stages - 2>();
       __syncthreads();  // this pass's stage is full, and the last pass's is free
     }
-    total.template read<ATurned, BTurned>(held[s % 2], stage(pass), s);
+    total.template read<AMnMajor, BMnMajor>(held[s % 2], stage(pass), s);
   };
 
   [[maybe_unused]] warp_tile<Tuning> of_step;
   CB_UNROLL_BY(1)
   for (int pass = 0; pass < stages - 1; ++pass) {
     CB_UNROLL
-    for (int s = 0; s < slices; ++s) fetch(pass, s);
+    for (int s = 0; s < k_blocks; ++s) fetch(pass, s);
   }
   if (ahead > 0) read(0, 0);
   for (int pass = 0; pass < passes; ++pass) {
     CB_UNROLL
-    for (int s = 0; s < slices; ++s) {
-      const int next_pass = pass + (s + ahead) / slices, next_slice = (s + ahead) % slices;
-      read(next_pass, next_slice);
+    for (int s = 0; s < k_blocks; ++s) {
+      const int next_pass = pass + (s + ahead) / k_blocks, next_k_block = (s + ahead) % k_blocks;
+      read(next_pass, next_k_block);
       (Tuning::planes == 1 ? total : of_step).accumulate(held[s % 2]);
-      fetch(next_pass + stages - 1, next_slice);
+      fetch(next_pass + stages - 1, next_k_block);
     }
     if (Tuning::planes > 1 && pass % passes_per_step == passes_per_step - 1)
       of_step.drain_into(total);
@@ -150,7 +152,7 @@ __device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_view<con
 
 template <class Tuning, class T, class Destination>
 static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiprocessor)
-    matmul_ampere([[maybe_unused]] tensor_factor<T> a, [[maybe_unused]] tensor_factor<T> b,
+    matmul_ampere([[maybe_unused]] tensor_operand<T> a, [[maybe_unused]] tensor_operand<T> b,
                   [[maybe_unused]] Destination to, [[maybe_unused]] tile_schedule schedule,
                   [[maybe_unused]] gate only_if) {
   // Where `wgmma` exists, it serves every type but `double`.
@@ -159,14 +161,15 @@ static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_mul
     if (!only_if.is_open()) return;
     const tile_task task = schedule.task(block_x());
     warp_tile<Tuning> mine;
-    detail::with_layouts<T>(a.k_is_last, b.k_is_last, [&](auto a_turned, auto b_turned) {
-      detail::ampere_main_loop<Tuning, a_turned.value, b_turned.value>(mine, a.node, b.node, task);
+    detail::with_layouts<T>(a.k_major, b.k_major, [&](auto a_mn_major, auto b_mn_major) {
+      detail::ampere_main_loop<Tuning, a_mn_major.value, b_mn_major.value>(mine, a.node, b.node,
+                                                                           task);
     });
     to.deliver(task, [&](const auto& out, index_t batch) {
       CB_UNROLL
       for (int i = 0; i < mine.down; ++i)
-        mine.strips[i].store(out, batch, task.top + mine.top() + i * strip_rows,
-                             task.left + mine.left(), to.takes_packs());
+        mine.accumulators[i].store(out, batch, task.top + mine.top() + i * fragment_rows,
+                                   task.left + mine.left(), to.takes_packs());
     });
   }
 }
@@ -174,9 +177,9 @@ static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_mul
 template <class... Tunings, class T, class Output>
 void multiply_on_ampere(const context& ctx, const tensor_product<T, Output>& p) {
   detail::with_best_tuning<Tunings...>(
-      p.size, sizeof(tensor_sum_t<T>), [&]<class Tuning>(int parts) {
-        const tile_schedule schedule(p.size, Tuning::shape, parts);
-        detail::with_destination<tensor_sum_t<T>, 2>(
+      p.size, sizeof(tensor_accumulator_t<T>), [&]<class Tuning>(int slices) {
+        const tile_schedule schedule(p.size, Tuning::shape, slices);
+        detail::with_destination<tensor_accumulator_t<T>, 2>(
             ctx, schedule, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
               detail::enqueue(
                   ctx, {schedule.tasks(), Tuning::threads, Tuning::stages * Tuning::stage_bytes},

@@ -1,71 +1,72 @@
-// The tensor cores stand still while a tile is stored. So a warp only writes its finished values to
-// shared memory, and leaves the copy engine to take them from there. Where that can't reach the
-// output, the warp copies whole rows.
+// The epilogue of the Hopper kernel. The tensor cores stand still while a tile is stored, so a warp
+// only writes its finished values to shared memory, and leaves TMA to take them from there. Where
+// TMA can't reach the output, the warp copies whole rows.
 #pragma once
 
-#include <cb/matmul/tensor_core/hopper_ring.cuh>
+#include <cb/matmul/tensor_core/hopper_pipeline.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Whether a strip's results make whole buffers.
+/// Whether a fragment's results make whole buffers.
 template <class Output, class Tuning>
 concept goes_through_buffers = Tuning::store_buffers > 0 &&
                                8 % sizeof(typename Output::stored) == 0 &&
                                Tuning::columns % step_depth<typename Output::stored> == 0;
 
-struct mapped_output {
+struct tma_output {
   CUtensorMap map;
   bool exists;
 };
 
 template <class Tuning, class Output>
-mapped_output map_output(const context& ctx, const Output& out) {
+tma_output make_tma_output(const context& ctx, const Output& out) {
   if constexpr (goes_through_buffers<Output, Tuning> && is_view<decltype(out.c)>) {
     const auto ascends = [&](int axis) {
       return out.c.extent(axis) == 1 || out.c.stride(axis) > 0;
     };
     if (detail::all_packs<widest_access / sizeof(typename Output::stored)>(out.c) && ascends(0) &&
         ascends(1))
-      return {detail::tensor_map_of(ctx, out.c, strip_rows), true};
+      return {detail::tensor_map_of(ctx, out.c, fragment_rows), true};
   }
   return {};
 }
 
-/// One warp's buffers, each for 128 bytes of the 16 rows of a strip.
+/// One warp's buffers, each for 128 bytes of the 16 rows of a fragment.
 template <int Buffers>
-class strip_writer {
+class fragment_writer {
  public:
-  __device__ strip_writer(unsigned char* buffers, const mapped_output& c)
+  __device__ fragment_writer(unsigned char* buffers, const tma_output& c)
       : buffers_(buffers), c_(c) {}
 
-  template <class Strip, class Output>
-  __device__ void write(const Strip& strip, const Output& out, index_t batch, index_t top,
+  template <class Fragment, class Output>
+  __device__ void write(const Fragment& fragment, const Output& out, index_t batch, index_t top,
                         index_t left) {
-    if (c_.exists && strip.lies_within(out, top, left)) {
-      write_pieces<true>(strip, out, batch, top, left);
+    if (c_.exists && fragment.lies_within(out, top, left)) {
+      write_pieces<true>(fragment, out, batch, top, left);
     } else if (top < out.m()) {
-      write_pieces<false>(strip, out, batch, top, left);
+      write_pieces<false>(fragment, out, batch, top, left);
     }
   }
 
   /// Shared memory must outlive the stores that read it.
   __device__ static void drain() {
-    if (is_leader()) ptx::wait_for_stores<0>();
+    if (is_leader()) ptx::wait_for_tma_stores<0>();
   }
 
  private:
   __device__ static bool is_leader() { return thread_x() % warp_size == 0; }
 
   /// The usual case is compiled apart, so that its code is short and has no branch.
-  template <bool Usual, class Strip, class Output>
-  __device__ void write_pieces(const Strip& strip, const Output& out, index_t batch, index_t top,
-                               index_t left) {
+  template <bool Usual, class Fragment, class Output>
+  __device__ void write_pieces(const Fragment& fragment, const Output& out, index_t batch,
+                               index_t top, index_t left) {
     using stored = typename Output::stored;
     constexpr int columns = step_depth<stored>, pairs = columns / 4,
-                  pieces = Strip::columns / columns;
+                  pieces = Fragment::columns / columns;
     // The epilogue's loads for these are in flight at once.
-    constexpr int together = Usual && pieces % 2 == 0 ? 2 : 1;
+    constexpr int together = Usual && pieces % 2 == 0 ? 2 : 1, count = together * pairs;
+    constexpr bool whole = Usual || Output::is_mere_conversion;
     // Hidden from the compiler, which would otherwise keep every address below in a register
     // through the main loop.
     int thread = thread_x();
@@ -73,25 +74,26 @@ class strip_writer {
     CB_UNROLL
     for (int first = 0; first < pieces; first += together) {
       if (!Usual && left + first * columns >= out.n()) break;
-      const auto values = strip.template finished < together * pairs,
-                 Usual || Output::is_mere_conversion > (first * pairs, out, batch, top, left);
+      const auto values =
+          fragment.template finished<count, whole>(first * pairs, out, batch, top, left);
       CB_UNROLL
       for (int piece = 0; piece < together; ++piece) {
-        unsigned char* const buffer = buffers_ + turn_++ % Buffers * store_buffer_bytes;
-        if (is_leader()) ptx::wait_for_stores<Buffers - 1>();
+        unsigned char* const buffer = buffers_ + next_buffer_++ % Buffers * store_buffer_bytes;
+        if (is_leader()) ptx::wait_for_tma_stores<Buffers - 1>();
         __syncwarp();
         CB_UNROLL
         for (int q = 0; q < pairs; ++q)
-          detail::store_pack(element<stored>(buffer, strip.row(q, thread), strip.column(q, thread)),
-                             values[piece * pairs + q]);
-        ptx::fence_for_store();
+          detail::store_pack(
+              element<stored>(buffer, fragment.row(q, thread), fragment.column(q, thread)),
+              values[piece * pairs + q]);
+        ptx::fence_for_tma_store();
         __syncwarp();
         const ptx::box_corner corner{static_cast<int>(left) + (first + piece) * columns,
                                      static_cast<int>(top), static_cast<int>(batch)};
         if (!Usual && !c_.exists) {
           copy_rows(buffer, out.c, corner);
         } else if (is_leader()) {
-          ptx::store_box(c_.map, corner, shared_address(buffer));
+          ptx::tma_store(c_.map, corner, shared_address(buffer));
         }
       }
     }
@@ -104,7 +106,7 @@ class strip_writer {
 
   template <class C>
   __device__ static void copy_rows(unsigned char* buffer, const C& c, ptx::box_corner corner) {
-    const int rows = lesser(static_cast<int>(c.extent(1)) - corner.row, strip_rows);
+    const int rows = lesser(static_cast<int>(c.extent(1)) - corner.row, fragment_rows);
     const int columns =
         lesser(static_cast<int>(c.extent(2)) - corner.column, step_depth<value_t<C>>);
     CB_UNROLL_BY(1)
@@ -117,8 +119,8 @@ class strip_writer {
   }
 
   unsigned char* buffers_;
-  const mapped_output& c_;
-  unsigned turn_ = 0;
+  const tma_output& c_;
+  unsigned next_buffer_ = 0;
 };
 
 }  // namespace detail

@@ -1,8 +1,8 @@
-// Splits a factor of floats into three planes of bf16, and notes any float that the method can't
+// Splits an operand of floats into three planes of bf16, and notes any float that the method can't
 // take.
 #pragma once
 
-#include <cb/matmul/tensor_core/factors.cuh>
+#include <cb/matmul/tensor_core/operands.cuh>
 #include <cb/operand/row.cuh>
 
 namespace CB_LOCAL cb {
@@ -24,7 +24,7 @@ __device__ inline bool splits_safely(float x) {
 
 inline constexpr int split_width = 8;
 
-/// The planes lie as the factor does, each step of k becoming three. A last, short step is filled
+/// The planes lie as the operand does, each step of k becoming three. A last, short step is filled
 /// with zeros.
 template <class Node>
 static __global__ void split_into_planes(oriented<Node> x, bool packs,
@@ -47,35 +47,35 @@ static __global__ void split_into_planes(oriented<Node> x, bool packs,
   }
   if (!safe) *unsafe = 1;
 
-  const index_t k = x.k_is_last ? at[2] : at[1];
+  const index_t k = x.k_major ? at[2] : at[1];
   CB_UNROLL
   for (int plane = high_plane; plane >= low_plane; --plane) {
     const index_t spread = (k / depth * split_planes + plane) * depth + k % depth;
-    planes.store(x.k_is_last ? at.with(2, spread) : at.with(1, spread),
+    planes.store(x.k_major ? at.with(2, spread) : at.with(1, spread),
                  detail::make_pack<bf16_bits, split_width>(
                      [&](int e) { return take_leading_part(values[e]); }));
   }
 }
 
-/// The planes of `batches` by `span` of a factor.
-inline coords<3> planes_shape(index_t batches, index_t span, index_t k, bool k_is_last) {
+/// The planes of `batches` by `span` of an operand.
+inline coords<3> planes_shape(index_t batches, index_t span, index_t k, bool k_major) {
   const index_t spread = split_planes * round_up(k, step_depth<bf16_bits>);
-  return k_is_last ? coords<3>{batches, span, spread}
-                   : coords<3>{batches, spread, padded_row(span, sizeof(bf16_bits))};
+  return k_major ? coords<3>{batches, span, spread}
+                 : coords<3>{batches, spread, padded_row(span, sizeof(bf16_bits))};
 }
 
-/// Scratch for the planes of one piece of a factor at a time.
-class split_factor {
+/// Scratch for the planes of one piece of an operand at a time.
+class split_operand {
  public:
-  split_factor(const context& ctx, index_t most_elements, bool k_is_last)
-      : k_is_last_(k_is_last), storage_(ctx, most_elements) {}
+  split_operand(const context& ctx, index_t most_elements, bool k_major)
+      : k_major_(k_major), storage_(ctx, most_elements) {}
 
   /// `unsafe` is set if the planes don't hold the piece.
   template <class Node>
   void split(const context& ctx, const Node& by_span, unsigned* unsafe) {
-    shape_ = planes_shape(by_span.extent(0), by_span.extent(1), by_span.extent(2), k_is_last_);
-    const oriented<Node> x(by_span, k_is_last_);
-    const int k_axis = k_is_last_ ? 2 : 1;
+    shape_ = planes_shape(by_span.extent(0), by_span.extent(1), by_span.extent(2), k_major_);
+    const oriented<Node> x(by_span, k_major_);
+    const int k_axis = k_major_ ? 2 : 1;
     coords<3> tasks = shape_.with(k_axis, shape_[k_axis] / split_planes);
     tasks[2] /= split_width;
     detail::enqueue(ctx, {ceil_div(tasks.product(), 256), 256}, split_into_planes, x,
@@ -83,13 +83,13 @@ class split_factor {
                     unravel(tasks), tasks.product(), unsafe);
   }
 
-  tensor_factor<bf16_bits> get() const {
+  tensor_operand<bf16_bits> get() const {
     const tensor_view<const bf16_bits, 3> planes = row_major(storage_.data(), shape_);
-    return {k_is_last_ ? planes : cb::transposed(planes), k_is_last_};
+    return {k_major_ ? planes : cb::transposed(planes), k_major_};
   }
 
  private:
-  bool k_is_last_;
+  bool k_major_;
   coords<3> shape_{};
   scratch<bf16_bits> storage_;
 };

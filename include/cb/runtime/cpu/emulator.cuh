@@ -26,8 +26,8 @@ namespace cb::detail {
 
 class emulator {
  public:
-  /// What a thread learns from meeting others.
-  struct meeting {
+  /// What a thread learns from last_block others.
+  struct last_block {
     std::uint64_t value = 0;  // the one it asked for
     unsigned votes = 0;       // a bit for each lane, or a count for a block
   };
@@ -67,13 +67,13 @@ class emulator {
   void* shared_memory() const { return shared_.get(); }
   int lane() const { return static_cast<int>((current_ - threads_.data()) % warp_size); }
 
-  meeting meet_block(bool vote, const std::source_location& where) {
+  last_block meet_block(bool vote, const std::source_location& where) {
     current_->barrier = where;
     current_->offer = vote ? 1 : 0;
     return wait_as(state::at_barrier);
   }
 
-  meeting meet_warp(unsigned mask, std::uint64_t offer, int source_lane) {
+  last_block meet_warp(unsigned mask, std::uint64_t offer, int source_lane) {
     current_->mask = mask;
     current_->offer = offer;
     current_->source_lane = source_lane;
@@ -90,7 +90,7 @@ class emulator {
     unsigned mask = 0;
     int source_lane = 0;
     std::uint64_t offer = 0;
-    meeting outcome;
+    last_block outcome;
   };
 
   static uint3 position(index_t flat, dim3 size) {
@@ -109,7 +109,7 @@ class emulator {
     }
   }
 
-  meeting wait_as(state status) {
+  last_block wait_as(state status) {
     current_->status = status;
     fiber::suspend();
     return current_->outcome;

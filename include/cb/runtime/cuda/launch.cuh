@@ -34,7 +34,8 @@ void start_kernel(launch_extras extras, const context& ctx, const config& shape,
     attributes[launch.numAttrs++].val.clusterDim = {static_cast<unsigned>(extras.cluster_size), 1,
                                                     1};
   }
-  if (extras.overlaps && !is_capturing(ctx)) {  // a graph may put an allocation between the two
+  if (extras.dependent_launch &&
+      !is_capturing(ctx)) {  // a graph may put an allocation between the two
     attributes[launch.numAttrs].id = cudaLaunchAttributeProgrammaticStreamSerialization;
     attributes[launch.numAttrs++].val.programmaticStreamSerializationAllowed = 1;
   }

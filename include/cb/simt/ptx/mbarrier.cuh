@@ -54,7 +54,7 @@ __device__ inline void fence_barrier_init() {
 }
 
 /// For every thread of the cluster. It orders no memory access.
-__device__ inline void meet_cluster() {
+__device__ inline void cluster_sync() {
   asm volatile("barrier.cluster.arrive.relaxed;\n barrier.cluster.wait;" ::: "memory");
 }
 

@@ -30,8 +30,9 @@ __device__ void wait_for_copies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(StillPending) : "memory");
 }
 
-/// A lane's share of 16 rows by a slice of k, in four quarters. For a they go down the rows first,
-/// and for b along k first, so that each instruction finds its operands in neighbouring registers.
+/// A lane's share of 16 rows by one instruction's depth of k, in four quarters. For a they go down
+/// the rows first, and for b along k first, so that each instruction finds its operands in
+/// neighbouring registers.
 template <class T>
 struct fragment {
   static constexpr int depth = 32 / sizeof(T);
@@ -75,9 +76,9 @@ __device__ fragment<T> load_matrices(unsigned row) {
       : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]),                       \
         "r"(b.words[2 * half]), "r"(b.words[2 * half + 1]))
 
-/// Adds to a lane's four sums of a 16 by 8 tile the product of `a` and one half of `b`'s rows.
-template <class T, class Sum>
-__device__ void mma(Sum* d, const fragment<T>& a, const fragment<T>& b, int half) {
+/// Adds to a lane's four accumulators of a 16 by 8 tile the product of `a` and one half of `b`'s rows.
+template <class T, class Accumulator>
+__device__ void mma(Accumulator* d, const fragment<T>& a, const fragment<T>& b, int half) {
   if constexpr (std::same_as<T, __half>)        CB_MMA("m16n8k16.row.col.f32.f16.f16.f32", "+f");
   if constexpr (bf16<T>)                        CB_MMA("m16n8k16.row.col.f32.bf16.bf16.f32", "+f");
   if constexpr (std::same_as<T, float>)         CB_MMA("m16n8k8.row.col.f32.tf32.tf32.f32", "+f");

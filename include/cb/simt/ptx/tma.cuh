@@ -1,5 +1,5 @@
-// Hopper's tensor memory accelerator: one thread asks for a whole box of an array to be copied, and
-// it does the addressing, the edges and the swizzling.
+// TMA, Hopper's Tensor Memory Accelerator: one thread asks for a whole box of an array to be
+// copied, and TMA does the addressing, the edges and the swizzling.
 #pragma once
 
 #include <cb/simt/ptx/mbarrier.cuh>
@@ -13,7 +13,7 @@ struct box_corner {
 };
 
 /// Elements beyond the array's edges arrive as zeros.
-__device__ inline void load_box(unsigned to, const CUtensorMap& map, box_corner at,
+__device__ inline void tma_load(unsigned to, const CUtensorMap& map, box_corner at,
                                 const mbarrier& done) {
   asm volatile(
       "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, "
@@ -22,9 +22,9 @@ __device__ inline void load_box(unsigned to, const CUtensorMap& map, box_corner 
       : "memory");
 }
 
-/// The same, to the same place and barrier in both blocks of a cluster of two.
-__device__ inline void load_box_to_pair(unsigned to, const CUtensorMap& map, box_corner at,
-                                        const mbarrier& done) {
+/// Multicast: one read, delivered to the same place and barrier in both blocks of a cluster of two.
+__device__ inline void tma_load_multicast(unsigned to, const CUtensorMap& map, box_corner at,
+                                          const mbarrier& done) {
   asm volatile(
       "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::"
       "cluster [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(to),
@@ -33,12 +33,12 @@ __device__ inline void load_box_to_pair(unsigned to, const CUtensorMap& map, box
       : "memory");
 }
 
-/// Lets the accelerator see this thread's writes to shared memory.
-__device__ inline void fence_for_store() {
+/// Lets TMA see this thread's writes to shared memory.
+__device__ inline void fence_for_tma_store() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
-__device__ inline void store_box(const CUtensorMap& map, box_corner at, unsigned from) {
+__device__ inline void tma_store(const CUtensorMap& map, box_corner at, unsigned from) {
   asm volatile(
       "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];\n "
       "cp.async.bulk.commit_group;" ::"l"(&map),
@@ -48,7 +48,7 @@ __device__ inline void store_box(const CUtensorMap& map, box_corner at, unsigned
 
 /// Waits until this thread's earlier stores have read their shared memory.
 template <int StillPending>
-__device__ void wait_for_stores() {
+__device__ void wait_for_tma_stores() {
   asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(StillPending) : "memory");
 }
 

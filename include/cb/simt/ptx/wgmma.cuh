@@ -1,5 +1,5 @@
 // Hopper's matrix instruction. A warpgroup of four warps starts it, and it runs by itself, reading
-// both factors straight from shared memory.
+// both operands straight from shared memory.
 #pragma once
 
 #include <cb/simt/ptx/common.cuh>
@@ -9,14 +9,14 @@ namespace cb::detail::ptx {
 inline constexpr int warpgroup_size = 4 * warp_size;
 
 /// Names a matrix kept in rows of 128 bytes, swizzled in groups of eight. If the rows run along m
-/// or n, the next 64 of those are `panel_bytes` on.
-__device__ inline std::uint64_t matrix_descriptor(unsigned address, unsigned panel_bytes) {
+/// or n, the next 64 of those are `tile_bytes` on.
+__device__ inline std::uint64_t matrix_descriptor(unsigned address, unsigned tile_bytes) {
   constexpr std::uint64_t group_bytes = 1024, swizzle_128 = 1;
-  return (address & 0x3ffffU) >> 4 | panel_bytes >> 4 << 16 | group_bytes >> 4 << 32 |
+  return (address & 0x3ffffU) >> 4 | tile_bytes >> 4 << 16 | group_bytes >> 4 << 32 |
          swizzle_128 << 62;
 }
 
-/// Before the first `wgmma` on sums that other instructions have touched.
+/// Before the first `wgmma` on accumulators that other instructions have touched.
 __device__ inline void begin_wgmma() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 __device__ inline void commit_wgmma() {
   asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
@@ -27,16 +27,16 @@ __device__ void wait_for_wgmma() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(StillPending) : "memory");
 }
 
-/// The compiler doesn't know that `wgmma` writes its sums late. This keeps their uses on their own
-/// side of a wait.
-template <class Sum, int N>
-__device__ void pin(Sum (&sums)[N]) {
+/// The compiler doesn't know that `wgmma` writes its accumulators late. This keeps their uses on
+/// their own side of a wait.
+template <class Accumulator, int N>
+__device__ void pin(Accumulator (&accumulators)[N]) {
   CB_UNROLL
-  for (Sum& sum : sums) {
-    if constexpr (std::same_as<Sum, float>) {
-      asm volatile("" : "+f"(sum)::"memory");
+  for (Accumulator& value : accumulators) {
+    if constexpr (std::same_as<Accumulator, float>) {
+      asm volatile("" : "+f"(value)::"memory");
     } else {
-      asm volatile("" : "+r"(sum)::"memory");
+      asm volatile("" : "+r"(value)::"memory");
     }
   }
 }
@@ -68,33 +68,32 @@ __device__ void grow_registers_to() {
   ", %127"
 #define CB_4(as, i) as(d[i]), as(d[(i) + 1]), as(d[(i) + 2]), as(d[(i) + 3])
 #define CB_16(as, i) CB_4(as, i), CB_4(as, (i) + 4), CB_4(as, (i) + 8), CB_4(as, (i) + 12)
-#define CB_SUMS_64(as) CB_16(as, 0), CB_16(as, 16)
-#define CB_SUMS_128(as) CB_SUMS_64(as), CB_16(as, 32), CB_16(as, 48)
-#define CB_SUMS_192(as) CB_SUMS_128(as), CB_16(as, 64), CB_16(as, 80)
-#define CB_SUMS_256(as) CB_SUMS_192(as), CB_16(as, 96), CB_16(as, 112)
+#define CB_REGISTERS_64(as) CB_16(as, 0), CB_16(as, 16)
+#define CB_REGISTERS_128(as) CB_REGISTERS_64(as), CB_16(as, 32), CB_16(as, 48)
+#define CB_REGISTERS_192(as) CB_REGISTERS_128(as), CB_16(as, 64), CB_16(as, 80)
+#define CB_REGISTERS_256(as) CB_REGISTERS_192(as), CB_16(as, 96), CB_16(as, 112)
 
-#define CB_WGMMA(n, k_and_types, as, factors, flag, options)                                       \
+#define CB_WGMMA(n, k_and_types, as, descriptors, flag, options)                                       \
   asm volatile("{ .reg .pred adds; setp.ne.b32 adds, " flag ", 0;\n"                               \
                "wgmma.mma_async.sync.aligned.m64n" #n k_and_types                                  \
-               " {" CB_NAMES_##n "}, " factors ", adds" options "; }"                              \
-               : CB_SUMS_##n(as)                                                                   \
-               : "l"(a), "l"(b), "r"(int{adds}), "n"(int{ATurned}), "n"(int{BTurned}))
+               " {" CB_NAMES_##n "}, " descriptors ", adds" options "; }"                              \
+               : CB_REGISTERS_##n(as)                                                                   \
+               : "l"(a), "l"(b), "r"(int{adds}), "n"(int{AMnMajor}), "n"(int{BMnMajor}))
 
-#define CB_WGMMA_OF_WIDTH(n, factors, flag, turns)                                                 \
+#define CB_WGMMA_OF_WIDTH(n, descriptors, flag, majors)                                                 \
   if constexpr (2 * N == (n) && std::same_as<T, __half>)                                           \
-    CB_WGMMA(n, "k16.f32.f16.f16", "+f", factors, flag, ", 1, 1, " turns);                         \
+    CB_WGMMA(n, "k16.f32.f16.f16", "+f", descriptors, flag, ", 1, 1, " majors);                         \
   if constexpr (2 * N == (n) && bf16<T>)                                                           \
-    CB_WGMMA(n, "k16.f32.bf16.bf16", "+f", factors, flag, ", 1, 1, " turns);                       \
+    CB_WGMMA(n, "k16.f32.bf16.bf16", "+f", descriptors, flag, ", 1, 1, " majors);                       \
   if constexpr (2 * N == (n) && std::same_as<T, float>)                                            \
-    CB_WGMMA(n, "k8.f32.tf32.tf32", "+f", factors, flag, ", 1, 1");                                \
+    CB_WGMMA(n, "k8.f32.tf32.tf32", "+f", descriptors, flag, ", 1, 1");                                \
   if constexpr (2 * N == (n) && std::same_as<T, std::int8_t>)                                      \
-    CB_WGMMA(n, "k32.s32.s8.s8", "+r", factors, flag, "")
+    CB_WGMMA(n, "k32.s32.s8.s8", "+r", descriptors, flag, "")
 
-/// Starts `d = a * b`, plus d if `adds`, for 64 rows, 2N columns and 32 bytes of k. A factor is
-/// turned if its rows in shared memory run along m or n, which only 16-bit types allow.
-template <class T, bool ATurned, bool BTurned, class Sum, int N>
+/// Starts `d = a * b`, plus d if `adds`, for 64 rows, 2N columns and 32 bytes of k. Only operands of 16-bit types may be MN-major.
+template <class T, bool AMnMajor, bool BMnMajor, class Accumulator, int N>
   requires(N % 32 == 0 && N <= 128)
-__device__ void wgmma(Sum (&d)[N], std::uint64_t a, std::uint64_t b, bool adds) {
+__device__ void wgmma(Accumulator (&d)[N], std::uint64_t a, std::uint64_t b, bool adds) {
   CB_WGMMA_OF_WIDTH(64,  "%32, %33",   "%34",  "%35, %36");
   CB_WGMMA_OF_WIDTH(128, "%64, %65",   "%66",  "%67, %68");
   CB_WGMMA_OF_WIDTH(192, "%96, %97",   "%98",  "%99, %100");
@@ -107,10 +106,10 @@ __device__ void wgmma(Sum (&d)[N], std::uint64_t a, std::uint64_t b, bool adds) 
 #undef CB_NAMES_256
 #undef CB_4
 #undef CB_16
-#undef CB_SUMS_64
-#undef CB_SUMS_128
-#undef CB_SUMS_192
-#undef CB_SUMS_256
+#undef CB_REGISTERS_64
+#undef CB_REGISTERS_128
+#undef CB_REGISTERS_192
+#undef CB_REGISTERS_256
 #undef CB_WGMMA
 #undef CB_WGMMA_OF_WIDTH
 

@@ -1,4 +1,4 @@
-// The host threads of a pipeline: one for each lane, all taking chunks from one counter.
+// The host threads of a pipeline: one for each worker, all taking chunks from one counter.
 #pragma once
 
 #include <cb/runtime/arithmetic.cuh>
@@ -14,8 +14,8 @@
 namespace cb {
 
 struct pipeline_options {
-  std::size_t chunk_bytes = std::size_t{8}
-                            << 20;  ///< of the input or the output, whichever is larger
+  /// Of the input or the output, whichever is larger.
+  std::size_t chunk_bytes = std::size_t{8} << 20;
   int lanes = 0;  ///< chunks in flight, each with a stream and a host thread; 0 lets cb pick
   /// Called on the caller's thread as elements get done, last with `done == total`. To cancel,
   /// throw.
@@ -27,11 +27,11 @@ struct pipeline_options {
 namespace CB_LOCAL cb {
 namespace detail {
 
-class crew {
+class worker_pool {
  public:
-  crew(index_t total, index_t chunk) : total_(total), chunk_(chunk) {}
+  worker_pool(index_t total, index_t chunk) : total_(total), chunk_(chunk) {}
 
-  /// For a lane: calls `f(first, count)` on chunks until there are none left, or something has
+  /// For a worker: calls `f(first, count)` on chunks until there are none left, or something has
   /// failed.
   template <class F>
   void take_chunks(F f) {
@@ -46,15 +46,16 @@ class crew {
     }
   }
 
-  /// Runs `work()` on each lane's thread. Once they have all ended, throws the first error that any
-  /// met.
+  /// Runs `work()` on each worker's thread. Once they have all ended, throws the first error that
+  /// any met.
   template <class Work>
-  void run(const char* call, int lanes, const pipeline_options& options, const Work& work) {
+  void run(const char* call, int workers, const pipeline_options& options, const Work& work) {
     const int device = current_device(call);
     {
       std::vector<std::jthread> threads;
       noting_failure([&] {
-        for (index_t lane = 0; lane < lesser<index_t>(lanes, ceil_div(total_, chunk_)); ++lane)
+        for (index_t started = 0; started < lesser<index_t>(workers, ceil_div(total_, chunk_));
+             ++started)
           threads.emplace_back([&] {
             noting_failure([&] {
               use_device(call, device);

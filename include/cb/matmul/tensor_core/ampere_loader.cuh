@@ -1,45 +1,45 @@
-// Brings one factor into the stages of the Ampere kernel with `cp.async`. Well inside the factor,
+// Brings one operand into the stages of the Ampere kernel with `cp.async`. Well inside the operand,
 // that costs one addition for each copy, and no branch that would hold up the multiplications.
 #pragma once
 
-#include <cb/matmul/tensor_core/factors.cuh>
+#include <cb/matmul/tensor_core/operands.cuh>
 #include <cb/simt/ptx/mma.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
 /// For `Span` of m or n, one step of k at a time. Eight threads copy each row of 128 bytes.
-template <class T, int Span, int Threads, bool Turned>
-class panel_fetcher {
+template <class T, int Span, int Threads, bool MnMajor>
+class async_tile_loader {
   static constexpr int chunk = widest_access / sizeof(T), rows_at_once = Threads / 8;
-  static constexpr int rows = Turned ? step_depth<T> : Span, panels_across = Span / rows;
+  static constexpr int rows = MnMajor ? step_depth<T> : Span, tiles_across = Span / rows;
   static_assert(rows_at_once <= step_depth<T>);
 
  public:
-  __device__ panel_fetcher(const tensor_view<const T, 3>& x, index_t batch, index_t first)
+  __device__ async_tile_loader(const tensor_view<const T, 3>& x, index_t batch, index_t first)
       : x_(x),
-        span_left_(static_cast<int>(x.extent(Turned ? 2 : 1) - first)),
+        span_left_(static_cast<int>(x.extent(MnMajor ? 2 : 1) - first)),
         corner_(x.data() + (x.extent(0) > 1 ? batch : 0) * x.stride(0) +
-                offset(row() + (Turned ? 0 : first), column() + (Turned ? first : 0))) {}
+                offset(row() + (MnMajor ? 0 : first), column() + (MnMajor ? first : 0))) {}
 
   /// Starts copying the step from `first_k`, if it is `wanted`.
   __device__ void fetch(unsigned to, int first_k, bool wanted) {
     constexpr int copies = Span / rows_at_once;
-    const int k_left = static_cast<int>(x_.extent(Turned ? 1 : 2)) - first_k;
+    const int k_left = static_cast<int>(x_.extent(MnMajor ? 1 : 2)) - first_k;
     const bool inside = span_left_ >= Span && k_left >= step_depth<T>;
     to += swizzled(row(), column() * int{sizeof(T)});
-    corner_ += Turned ? offset(first_k - k_, 0) : first_k - k_;
+    corner_ += MnMajor ? offset(first_k - k_, 0) : first_k - k_;
     k_ = first_k;
 
     const T* from = corner_;
     CB_UNROLL
     for (int c = 0; c < copies; ++c) {
-      const int down = c / panels_across * rows_at_once, across = c % panels_across * rows;
-      ptx::copy_async_if(wanted && inside, to + (down + across) * panel_row_bytes, from + across);
+      const int down = c / tiles_across * rows_at_once, across = c % tiles_across * rows;
+      ptx::copy_async_if(wanted && inside, to + (down + across) * shared_row_bytes, from + across);
       if (across + rows == Span) from += offset(rows_at_once, 0);
     }
     if (wanted && !inside)
-      fetch_at_edge(to, Turned ? k_left : span_left_, Turned ? span_left_ : k_left);
+      fetch_at_edge(to, MnMajor ? k_left : span_left_, MnMajor ? span_left_ : k_left);
   }
 
  private:
@@ -49,13 +49,13 @@ class panel_fetcher {
     return down * x_.stride(1) + across;
   }
 
-  /// A whole step, with zeros beyond the factor's edges.
+  /// A whole step, with zeros beyond the operand's edges.
   __device__ void fetch_at_edge(unsigned to, int height, int width) const {
     CB_UNROLL_BY(1)
     for (int r = 0; r < Span; r += rows_at_once) {
       const int down = r % rows, across = r - down;
       const int elements = row() + down < height ? clamp(width - column() - across, 0, chunk) : 0;
-      ptx::copy_async(to + r * panel_row_bytes,
+      ptx::copy_async(to + r * shared_row_bytes,
                       elements > 0 ? corner_ + offset(down, across) : x_.data(),
                       elements * int{sizeof(T)});
     }

@@ -1,23 +1,23 @@
-// Both generations of tensor core leave a warp's sums in the same pattern, so both store them the
-// same way.
+// Both generations of tensor core leave a warp's accumulators in the same pattern, so both store
+// them the same way.
 #pragma once
 
-#include <cb/matmul/tensor_core/factors.cuh>
+#include <cb/matmul/tensor_core/operands.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-inline constexpr int strip_rows = 16;
+inline constexpr int fragment_rows = 16;
 
 /// A lane's share of 16 rows of c. Of each eight columns it has two neighbours, in rows r and r
 /// + 8.
-template <class Sum, int Columns>
-struct strip {
+template <class Accumulator, int Columns>
+struct accumulator_fragment {
   static constexpr int columns = Columns, pairs = Columns / 4;
-  Sum sums[2 * pairs] = {};
+  Accumulator values[2 * pairs] = {};
 
-  __device__ pack<Sum, 2> pair(int p) const {
-    return detail::make_pack<Sum, 2>([&](int e) { return sums[2 * p + e]; });
+  __device__ pack<Accumulator, 2> pair(int p) const {
+    return detail::make_pack<Accumulator, 2>([&](int e) { return values[2 * p + e]; });
   }
   __device__ static int row(int p, int thread = thread_x()) {
     return thread % warp_size / 4 + p % 2 * 8;
@@ -28,18 +28,18 @@ struct strip {
 
   /// Adds in the FMA unit, which rounds where the tensor core truncates. What rounding drops stays
   /// in `other`, to be taken next time (Kahan's summation), so the error doesn't grow with k.
-  __device__ void take_from(strip& other) {
+  __device__ void take_from(accumulator_fragment& other) {
     CB_UNROLL
     for (int e = 0; e < 2 * pairs; ++e) {
-      const Sum before = sums[e];
-      sums[e] += other.sums[e];
-      other.sums[e] -= sums[e] - before;
+      const Accumulator before = values[e];
+      values[e] += other.values[e];
+      other.values[e] -= values[e] - before;
     }
   }
 
   template <class Output>
   __device__ static bool lies_within(const Output& out, index_t top, index_t left) {
-    return top + strip_rows <= out.m() && left + Columns <= out.n();
+    return top + fragment_rows <= out.m() && left + Columns <= out.n();
   }
 
   /// The epilogue's results for `Count` pairs from `first`. Unless `Whole`, some lie beyond the
@@ -47,7 +47,7 @@ struct strip {
   template <int Count, bool Whole, class Output>
   __device__ auto finished(int first, const Output& out, index_t batch, index_t top,
                            index_t left) const {
-    pack<pack<typename Output::stored, 2>, Count> values;
+    pack<pack<typename Output::stored, 2>, Count> results;
     top += row(0);
     left += column(0);
     const int rows_left = static_cast<int>(out.m() - top),
@@ -56,9 +56,9 @@ struct strip {
     for (int e = 2 * first; e < 2 * (first + Count); ++e) {
       const int i = e / 2 % 2 * 8, j = e / 4 * 8 + e % 2;
       if (Whole || (i < rows_left && j < columns_left))
-        values[e / 2 - first].set(e % 2, out.finish(sums[e], batch, top + i, left + j));
+        results[e / 2 - first].set(e % 2, out.finish(values[e], batch, top + i, left + j));
     }
-    return values;
+    return results;
   }
 
   /// Straight from registers.

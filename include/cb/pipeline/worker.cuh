@@ -1,5 +1,5 @@
-// A lane carries one chunk at a time to the device and back, on a stream of its own. Several lanes
-// at once keep the bus busy in both directions, and the device between them.
+// A worker carries one chunk at a time to the device and back, on a stream of its own. Several
+// workers at once keep the bus busy in both directions, and the device between them.
 #pragma once
 
 #include <cb/operand/leaf.cuh>
@@ -11,17 +11,16 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 /// A stream, and the context for work on it.
-class transfer_lane {
+class worker {
  public:
-  explicit transfer_lane(const char* call) : ctx_{.call = call, .stream = stream_} {}
+  explicit worker(const char* call) : ctx_{.call = call, .stream = stream_} {}
 
   const context& ctx() const { return ctx_; }
 
   void drain() const noexcept {
     try {
       wait(ctx_);
-    } catch (const error&) {  // NOLINT(bugprone-empty-catch): the error that led here is already on
-                              // its way
+    } catch (const error&) {  // NOLINT(bugprone-empty-catch): an earlier error is on its way
     }
   }
 
@@ -30,18 +29,18 @@ class transfer_lane {
   context ctx_;
 };
 
-/// A lane's device buffer for one host array. The copy engines can't reach pageable memory, so that
+/// A worker's device buffer for one host array. DMA can't reach pageable memory, so that
 /// goes by way of a pinned buffer. With no GPU, the array is used where it is.
 template <class T>
-class ferry {
+class transfer_buffer {
   using element = std::remove_const_t<T>;
 
  public:
-  ferry(const transfer_lane& owner, T* host, index_t chunk)
-      : lane_(owner), host_(host), chunk_(chunk), device_(owner.ctx(), on_gpu ? chunk : 0) {}
-  ferry(const ferry&) = delete;
-  ferry& operator=(const ferry&) = delete;
-  ~ferry() { lane_.drain(); }  // even after an error, no copy outlives its buffers
+  transfer_buffer(const worker& owner, T* host, index_t chunk)
+      : worker_(owner), host_(host), chunk_(chunk), device_(owner.ctx(), on_gpu ? chunk : 0) {}
+  transfer_buffer(const transfer_buffer&) = delete;
+  transfer_buffer& operator=(const transfer_buffer&) = delete;
+  ~transfer_buffer() { worker_.drain(); }  // even after an error, no copy outlives its buffers
 
   /// Where the device has, or is to put, the chunk.
   tensor_view<T, 1> on_device(index_t first, index_t count) const {
@@ -51,33 +50,33 @@ class ferry {
   void upload(index_t first, index_t count) {
     if (!on_gpu || copied_directly(device_.data(), host_ + first, first, count)) return;
     std::memcpy(staging(), host_ + first, bytes(count));
-    copy_bytes(lane_.ctx(), device_.data(), staging(), bytes(count));
+    copy_bytes(worker_.ctx(), device_.data(), staging(), bytes(count));
   }
 
   /// Returns when the chunk is in the host array.
   void download(index_t first, index_t count) {
     if (!on_gpu || copied_directly(host_ + first, device_.data(), first, count))
-      return wait(lane_.ctx());
-    copy_bytes(lane_.ctx(), staging(), device_.data(), bytes(count));
-    wait(lane_.ctx());
+      return wait(worker_.ctx());
+    copy_bytes(worker_.ctx(), staging(), device_.data(), bytes(count));
+    wait(worker_.ctx());
     std::memcpy(static_cast<void*>(host_ + first), staging(), bytes(count));
   }
 
  private:
   /// Asked for each chunk, since only some of an array may be pinned.
   bool copied_directly(void* to, const void* from, index_t first, index_t count) const {
-    return kind_of(lane_.ctx().call, host_ + first) != memory_kind::pageable &&
-           try_copy_bytes(lane_.ctx(), to, from, bytes(count));
+    return kind_of(worker_.ctx().call, host_ + first) != memory_kind::pageable &&
+           try_copy_bytes(worker_.ctx(), to, from, bytes(count));
   }
 
   void* staging() {
-    if (!staging_) staging_.reset(allocate_pinned(lane_.ctx().call, bytes(chunk_)));
+    if (!staging_) staging_.reset(allocate_pinned(worker_.ctx().call, bytes(chunk_)));
     return staging_.get();
   }
 
   static std::size_t bytes(index_t count) { return static_cast<std::size_t>(count) * sizeof(T); }
 
-  const transfer_lane& lane_;
+  const worker& worker_;
   T* host_;
   index_t chunk_;
   scratch<element> device_;

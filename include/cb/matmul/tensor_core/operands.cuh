@@ -1,0 +1,125 @@
+// Tensor cores are fed 16 aligned bytes at a time. An operand that doesn't lie that way, or is an
+// expression, is first copied to scratch: that takes time in n^2, and keeps the n^3 part at full
+// speed.
+#pragma once
+
+#include <cb/engine/copy/planner.cuh>
+#include <cb/matmul/split_k.cuh>
+#include <cb/simt/ptx/common.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+/// What the tensor cores add up in. A `float` operand is taken as tf32. No split-K slice is long
+/// enough for products of `int8_t` to overflow.
+template <class T>
+using tensor_accumulator_t = std::conditional_t<std::integral<T>, std::int32_t,
+                                                std::conditional_t<sizeof(T) == 8, double, float>>;
+
+// Both kernels keep operands in shared tiles of 64 rows of 128 bytes. The 16-byte chunks
+// of row r are in the order `chunk ^ (r % 8)`, so that eight rows' copies of one chunk lie in
+// different banks.
+inline constexpr int shared_tile_rows = 64, shared_row_bytes = 128,
+                     shared_tile_bytes = shared_tile_rows * shared_row_bytes;
+
+__device__ inline unsigned swizzled(int row, int byte) {
+  return static_cast<unsigned>(row * shared_row_bytes + (byte ^ (row % 8 * 16)));
+}
+
+/// One step along k is one row of a shared tile. It has four k-blocks, each as deep as one matrix
+/// instruction.
+template <class T>
+inline constexpr int step_depth = shared_row_bytes / sizeof(T);
+inline constexpr int k_blocks_per_step = 4, k_block_bytes = shared_row_bytes / k_blocks_per_step;
+
+/// Each step's elements of k may come in several planes, one after the other: see
+/// `split_precision.cuh`.
+inline constexpr int split_planes = 3;
+enum plane : std::uint8_t { low_plane, middle_plane, high_plane };
+
+template <class T>
+using tensor_operand = oriented<tensor_view<const T, 3>>;
+
+template <class T, class Output>
+struct tensor_product {
+  tensor_operand<T> a, b;
+  product_size size;
+  Output out;
+  gate only_if{};
+
+  tensor_product rows(index_t first, index_t last) const {
+    const auto by_span = a.k_major ? a.node : cb::transposed(a.node);
+    const Output some{cb::slice(out.c, 1, first, last), out.epilogue,
+                      out.origin.with(1, out.origin[1] + first)};
+    return {{cb::slice(by_span, 1, first, last), a.k_major},
+            b,
+            {size.batches, last - first, size.n, size.k, size.fewest_slices},
+            some,
+            only_if};
+  }
+};
+
+/// Tensor cores take other types only K-major. An MN-major shared tile is square.
+template <class T>
+concept may_be_mn_major = sizeof(T) == 2 || sizeof(T) == 8;
+
+/// Calls `f(a_is_mn_major, b_is_mn_major)` with constants.
+template <class T, class F>
+__device__ void with_layouts(bool a_k_major, bool b_k_major, F f) {
+  constexpr std::true_type mn_major;
+  constexpr std::false_type k_major;
+  if constexpr (!may_be_mn_major<T>) {
+    f(k_major, k_major);
+  } else if (a_k_major) {
+    b_k_major ? f(k_major, k_major) : f(k_major, mn_major);
+  } else {
+    b_k_major ? f(mn_major, k_major) : f(mn_major, mn_major);
+  }
+}
+
+/// Only the first matrix of a batch that repeats one.
+template <class Node>
+Node without_repeats(const Node& x) {
+  bool repeats = true;
+  x.for_each_leaf([&](const auto& leaf) { repeats = repeats && leaf.stride(0) == 0; });
+  return repeats ? cb::slice(x, 0, 0, 1) : x;
+}
+
+/// Rows start on a cache line if they are long enough for the padding not to matter.
+inline index_t padded_row(index_t elements, index_t element_bytes) {
+  return round_up(elements, (elements * element_bytes >= 2048 ? 128 : 16) / element_bytes);
+}
+
+/// A copy with shorter rows than this is made K-major, since padding them would cost too much.
+inline constexpr index_t shortest_mn_major_row = 64;
+
+template <class T, class Node>
+bool feeds_tensor_cores(const oriented<Node>& x) {
+  if constexpr (is_view<Node>) {
+    return (x.k_major || may_be_mn_major<T>) &&
+           detail::packable<widest_access / sizeof(T)>(x.node) && x.node.stride(0) >= 0 &&
+           (x.node.stride(1) > 0 || x.node.extent(1) == 1);
+  } else {
+    return false;
+  }
+}
+
+/// Calls `f(operand)` with `by_span`, which is (batches, m or n, k), or with a copy of it.
+template <class T, class Node, class F>
+void with_tensor_operand(const context& ctx, const Node& by_span, F f) {
+  const oriented<Node> given(detail::without_repeats(by_span));
+  if constexpr (is_view<Node>) {
+    if (detail::feeds_tensor_cores<T>(given)) return f(given);
+  }
+  const bool k_major =
+      given.k_major || !may_be_mn_major<T> || by_span.extent(1) < shortest_mn_major_row;
+  const Node source = oriented<Node>(detail::without_repeats(by_span), k_major).node;
+  const coords<3> padded = source.shape().with(2, padded_row(source.extent(2), sizeof(T)));
+  const scratch<T> storage(ctx, padded.product());
+  const tensor_view<T, 3> copy(storage.data(), source.shape(), row_major_strides(padded));
+  detail::copy_on_gpu(ctx, source, copy);
+  f(tensor_operand<T>(k_major ? copy : cb::transposed(copy), k_major));
+}
+
+}  // namespace detail
+}  // namespace cb

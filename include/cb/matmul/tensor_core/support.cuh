@@ -1,0 +1,62 @@
+// The strategies that use tensor cores, and which products they take.
+#pragma once
+
+#include <cb/matmul/algorithm.cuh>
+
+#if CB_CUDA
+#include <cb/runtime/cuda/generation.cuh>
+#endif
+
+namespace cb {
+namespace detail {
+
+struct needs_tensor_cores : kind::gpu_only {
+#if CB_CUDA
+  CB_LOCAL static bool available() { return tensor_generation() != generation::none; }
+#endif
+};
+
+}  // namespace detail
+
+// clang-format off
+namespace tag {
+struct tensor_core     : detail::needs_tensor_cores { static constexpr auto name = "tensor_core"; };
+struct tf32            : detail::needs_tensor_cores { static constexpr auto name = "tf32"; };
+struct split_precision : detail::needs_tensor_cores { static constexpr auto name = "split_precision"; };
+}  // namespace tag
+// clang-format on
+
+namespace via {
+inline constexpr strategy<tag::tensor_core> tensor_core;
+inline constexpr strategy<tag::tf32> tf32;
+inline constexpr strategy<tag::split_precision> split_precision;
+}  // namespace via
+
+}  // namespace cb
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+template <class Product, class... Types>
+concept plain_product_of = (Product::template is_plain<Types> || ...);
+
+template <class Product>
+concept tensor_core_product = plain_product_of<Product, __half, __nv_bfloat16, std::int8_t, double>;
+
+template <class Product>
+concept float_product = plain_product_of<Product, float>;
+
+/// The tensor-core kernels count in 32 bits along each axis.
+template <class Product>
+bool has_short_axes(const Product& p) {
+  return std::max({p.out.batches(), p.out.m(), p.out.n(), p.k()}) <= index_t{1} << 29;
+}
+
+template <class Product>
+void require_short_axes(const context& ctx, const Product& p) {
+  ctx.supports(detail::has_short_axes(p), "tensor cores take extents up to 2^29, but a is ",
+               p.a.shape(), " and b is ", p.b.shape());
+}
+
+}  // namespace detail
+}  // namespace cb

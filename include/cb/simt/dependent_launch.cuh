@@ -1,0 +1,27 @@
+// Programmatic dependent launch: on Hopper a kernel may start while the one ahead of it in the
+// stream still runs, which hides the gap between them. Only code built for Hopper can wait for that
+// one, so only such code may be launched that way.
+//
+// Host threads may share a stream, so the kernel ahead can be anyone's. Until it has waited, a
+// dependent kernel writes nothing, and reads only what was there before its own call's first
+// ordinary launch. It always waits before it ends, for the sake of the kernel behind.
+#pragma once
+
+#include <cb/runtime/config.cuh>
+
+namespace cb::detail {
+
+__device__ inline void let_next_kernel_start() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/// Returns once the kernel ahead has ended, and its writes can be seen.
+__device__ inline void wait_for_previous_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+}  // namespace cb::detail
