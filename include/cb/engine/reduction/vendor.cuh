@@ -5,6 +5,8 @@
 #include <cb/engine/reduction/state.cuh>
 #include <cb/operand/writer.cuh>
 
+#include <cuda/std/functional>
+
 namespace CB_LOCAL cb {
 namespace detail {
 
