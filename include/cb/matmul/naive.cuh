@@ -7,12 +7,34 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
+/// Row i of a times column j of b, over k from `first` to `last`.
+template <class Product>
+__device__ auto row_times_column(const Product& p, index_t batch, index_t i, index_t j,
+                                 index_t first, index_t last) {
+  typename Product::accumulator sum = p.math.zero();
+  for (index_t k = first; k < last; ++k)
+    sum = p.math.step(sum, p.math.prepare(p.a(batch, i, k)), p.math.prepare(p.b(batch, k, j)));
+  return sum;
+}
+
+/// A float that has grown large loses the small terms added to it, so a long k goes in runs.
+template <class Product>
+__device__ auto sum_over_k(const Product& p, index_t batch, index_t i, index_t j) {
+  if (p.k() <= longest_run)
+    return p.math.settle(detail::row_times_column(p, batch, i, j, 0, p.k()));
+  typename Product::accumulator total = p.math.zero();
+  for (index_t first = 0; first < p.k(); first += longest_run)
+    total = p.math.semiring.add(
+        total, detail::row_times_column(p, batch, i, j, first, lesser(first + longest_run, p.k())));
+  return p.math.settle(total);
+}
+
 template <class Product>
 static __global__ void __launch_bounds__(max_block_threads)
     matmul_naive(Product p, unravel<3> place) {
   for (const index_t element : grid_stride(p.out.c.size())) {
-    const auto at = place(element);
-    p.out.store(p.dot(at[0], at[1], at[2]), at[0], at[1], at[2]);
+    const auto at = place(element);  // batch, i, j
+    p.out.store(detail::sum_over_k(p, at[0], at[1], at[2]), at[0], at[1], at[2]);
   }
 }
 

@@ -10,11 +10,18 @@ namespace detail {
 
 template <class X, class Reducer, class State, class Combine>
 static __global__ void CB_MAX_REGISTERS(64) reduce_atomic(flat<X> x, Reducer reducer, State* total,
-                                                          Combine combine_into) {
+                                                          [[maybe_unused]] Combine combine_into) {
   running<State> mine;
   for (const index_t i : grid_stride(x.size() - 1))
     mine.add(reducer, reducer.lift(x[i + 1], i + 1));
-  if (mine.any()) combine_into(*total, mine.total());
+  if (!mine.any()) return;
+
+  if constexpr (has_atomic_add<combiner<Reducer>, State>) {
+    cuda::atomic_ref<State, cuda::thread_scope_device>(*total).fetch_add(
+        mine.total(), cuda::std::memory_order_relaxed);
+  } else {
+    combine_into(*total, mine.total());  // by compare-and-swap, or under a lock
+  }
 }
 
 }  // namespace detail
