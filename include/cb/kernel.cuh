@@ -21,7 +21,7 @@ template <class... Params, class... Args>
   requires std::invocable<void (*)(Params...), const Args&...>
 void launch(const context& ctx, const config& shape, void (*kernel)(Params...),
             const Args&... args) {
-  detail::enqueue<Params...>(ctx, shape, kernel, args...);
+  detail::enqueue<Params...>(ctx, {"your kernel"}, shape, kernel, args...);
 }
 
 /// Enqueues `kernel(args...)` on the stream of `cb::on(stream)`.

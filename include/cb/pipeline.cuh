@@ -141,7 +141,7 @@ auto pipelined_reduce(const In& host_in, const Reducer& reducer,
     transfer_buffer<const from> up(mine, in.data(), chunk);
     threads.take_chunks([&](index_t first, index_t count) {
       up.upload(first, count);
-      rung<algorithm::reduce, tag::best>::run(
+      detail::run_as<algorithm::reduce, tag::best>(
           mine.ctx(), up.on_device(first, count), chunk_reducer<Reducer>{reducer, first},
           detail::row_major(partials.data() + first / chunk, coords<1>{1}));
       wait(mine.ctx());

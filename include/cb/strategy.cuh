@@ -70,8 +70,11 @@ class strategy {
 
   constexpr bool waits() const { return waits_; }
   context make_context(const char* call) const {
-    return {
-        .call = call, .stream = stream_, .threads = threads_, .scratch_source = scratch_source_};
+    return {.call = call,
+            .stream = stream_,
+            .threads = threads_,
+            .scratch_source = scratch_source_,
+            .strategy = name};
   }
 
  private:
@@ -183,6 +186,14 @@ namespace detail {
 template <class Algorithm, class Tag>
 concept has_rung = !requires { typename rung<Algorithm, Tag>::missing; };
 
+/// Runs a rung under its own name, so that `cb::explain` shows what `best` picked.
+template <class Algorithm, class Tag, class... Args>
+void run_as(context ctx, const Args&... args) {
+  ctx.strategy = Tag::name;
+  rung<Algorithm, Tag>::run(ctx, args...);
+  if constexpr (!on_gpu && std::same_as<Tag, tag::best>) record_host_work(ctx);
+}
+
 /// Hands checked arguments to the strategy's rung.
 template <class Algorithm, strategy_like S, class... Args>
 void run_rung(const S& via, const context& ctx, const Args&... args) {
@@ -191,7 +202,7 @@ void run_rung(const S& via, const context& ctx, const Args&... args) {
                 "cb: this algorithm has no such strategy (via::cublas needs <cb/cublas.cuh>)");
   ctx.supports(cb::available(via), "via::", tag::name, " can't run on this device with this build");
   if constexpr (has_rung<Algorithm, tag> && (on_gpu || !std::derived_from<tag, kind::gpu_only>))
-    rung<Algorithm, tag>::run(ctx, args...);
+    detail::run_as<Algorithm, tag>(ctx, args...);
 }
 
 /// Runs `work(context)`, then waits unless the strategy is bound to a stream.

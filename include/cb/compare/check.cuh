@@ -25,7 +25,7 @@ inline constexpr int share_blocks = 1024, share_threads = on_gpu ? 256 : 1,
 template <class F>
 void for_each_share(const context& ctx, index_t n, const F& f) {
   if constexpr (on_gpu) {
-    detail::enqueue(ctx, {share_blocks, share_threads}, in_shares, f, n);
+    detail::enqueue(ctx, {"in_shares"}, {share_blocks, share_threads}, in_shares, f, n);
     wait(ctx);
   } else {
     const index_t length = ceil_div(n, shares);

@@ -50,7 +50,8 @@ class race {
   contender& add(std::string name, const config& shape, void (*kernel)(Params...),
                  const Args&... args) {
     contender& added = add(std::move(name), [=](stream_view stream) {
-      detail::enqueue<Params...>({.call = "race", .stream = stream}, shape, kernel, args...);
+      detail::enqueue<Params...>({.call = "race", .stream = stream}, {"your kernel"}, shape, kernel,
+                                 args...);
     });
     added.emulated = !on_gpu;
     return added;

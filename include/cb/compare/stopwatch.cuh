@@ -54,8 +54,10 @@ class stopwatch {
 #if CB_CUDA
     constexpr double cycles_per_second = 2e9;
     if (words_ > 0)
-      enqueue(ctx_, {blocks_to_fill(words_, 256), 256}, read_through_cache, zeros_.data(), words_);
-    enqueue(ctx_, {1, 1}, idle_for, static_cast<long long>(head_start * cycles_per_second));
+      enqueue(ctx_, {"read_through_cache"}, {blocks_to_fill(words_, 256), 256}, read_through_cache,
+              zeros_.data(), words_);
+    enqueue(ctx_, {"idle_for"}, {1, 1}, idle_for,
+            static_cast<long long>(head_start * cycles_per_second));
 #endif
     start_.record();
     work(ctx_.stream);

@@ -11,11 +11,12 @@ namespace detail {
 
 /// `in` has the shape and the element type of `out`, and isn't empty.
 template <class In, class Out>
-void copy_operand([[maybe_unused]] const context& ctx, const In& in, const Out& out) {
+void copy_operand(const context& ctx, const In& in, const Out& out) {
   if constexpr (on_gpu) {
     detail::copy_on_gpu(ctx, in, out);
   } else {
     detail::copy_on_host(in, out);
+    record_host_work(ctx);
   }
 }
 

@@ -35,8 +35,8 @@ struct rung<algorithm::histogram, tag::atomic> {
     using namespace detail;
     const int threads = ctx.threads_or(256);
     detail::clear_counts(ctx, counts);
-    detail::enqueue(ctx, {blocks_to_fill(x.size(), threads), threads}, histogram_atomic, flat(x),
-                    counts, bin_of);
+    detail::enqueue(ctx, {"histogram_atomic"}, {blocks_to_fill(x.size(), threads), threads},
+                    histogram_atomic, flat(x), counts, bin_of);
   }
 };
 
@@ -52,8 +52,8 @@ struct rung<algorithm::scatter_reduce, tag::atomic> {
                                    ? values.size()
                                    : lesser(values.size(), greater(16 * out.size(), 1024));
     detail::with_updates(ctx, values, keys, out, op, [&](const auto& all, const auto& combine) {
-      detail::enqueue(ctx, {blocks_to_fill(contenders, threads), threads}, scatter_atomic, all, out,
-                      combine);
+      detail::enqueue(ctx, {"scatter_atomic"}, {blocks_to_fill(contenders, threads), threads},
+                      scatter_atomic, all, out, combine);
     });
   }
 };

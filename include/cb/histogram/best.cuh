@@ -16,9 +16,9 @@ struct rung<algorithm::histogram, detail::best_on_gpu> {
   template <class X, class Counts, class BinOf>
   static void run(const context& ctx, const X& x, const Counts& counts, const BinOf& bin_of) {
     if (detail::fits_shared<unsigned>(counts.size())) {
-      rung<algorithm::histogram, tag::shared_atomic>::run(ctx, x, counts, bin_of);
+      detail::run_as<algorithm::histogram, tag::shared_atomic>(ctx, x, counts, bin_of);
     } else {
-      rung<algorithm::histogram, tag::atomic>::run(ctx, x, counts, bin_of);
+      detail::run_as<algorithm::histogram, tag::atomic>(ctx, x, counts, bin_of);
     }
   }
 };
@@ -31,9 +31,9 @@ struct rung<algorithm::scatter_reduce, detail::best_on_gpu> {
     using namespace detail;
     const auto scatter = [&](const auto& terms, const auto& rows, const auto& table) {
       if (privatising_pays(terms, table)) {
-        rung<algorithm::scatter_reduce, tag::shared_atomic>::run(ctx, terms, rows, table, op);
+        detail::run_as<algorithm::scatter_reduce, tag::shared_atomic>(ctx, terms, rows, table, op);
       } else {
-        rung<algorithm::scatter_reduce, tag::atomic>::run(ctx, terms, rows, table, op);
+        detail::run_as<algorithm::scatter_reduce, tag::atomic>(ctx, terms, rows, table, op);
       }
     };
     // Each block's own bins make a run.

@@ -120,7 +120,7 @@ struct rung<algorithm::histogram, tag::shared_atomic> {
         ctx, kernel, counts.size(), x.size() / (histogram_loads * width), ctx.threads_or(512));
     shape.grid.x = greater(shape.grid.x, x.size() / INT32_MAX + 1);  // a block counts in 32 bits
     detail::clear_counts(ctx, counts);
-    detail::enqueue(ctx, shape, kernel, flat(x), counts, bin_of);
+    detail::enqueue(ctx, {"histogram_shared_atomic"}, shape, kernel, flat(x), counts, bin_of);
   }
 };
 
@@ -136,7 +136,7 @@ struct rung<algorithm::scatter_reduce, tag::shared_atomic> {
           ctx, values, keys, out, op,
           [&]<class Updates, class Combine>(const Updates& all, const Combine& combine) {
             const auto kernel = scatter_shared_atomic<Updates, T, Combine>;
-            detail::enqueue(ctx,
+            detail::enqueue(ctx, {"scatter_shared_atomic"},
                             detail::privatised<private_bin<T>>(
                                 ctx, kernel, out.size(), values.size() / 16, ctx.threads_or(256)),
                             kernel, all, out, combine);

@@ -26,14 +26,19 @@ struct rung<algorithm::matmul, detail::best_on_gpu> {
   static void run(const context& ctx, const Product& p) {
     using namespace detail;
     const auto served_by = [&]<class Tag>(strategy<Tag> /*via*/, const Product& piece) {
-      return detail::had_scratch([&] { rung<algorithm::matmul, Tag>::run(ctx, piece); });
+      return detail::had_scratch([&] { detail::run_as<algorithm::matmul, Tag>(ctx, piece); });
     };
-    using naive = rung<algorithm::matmul, tag::naive>;
+    const auto naive = [&](const Product& piece) {
+      detail::run_as<algorithm::matmul, tag::naive>(ctx, piece);
+    };
     const product_size size = detail::size_of(p);
     const bool tiny = size.m * size.n <= 256 && size.k <= 64;  // would leave any tile nearly empty
-    if (tiny || !fits_register_tiles<typename Product::math_type>) return naive::run(ctx, p);
+    if (tiny || !fits_register_tiles<typename Product::math_type>) return naive(p);
 #if CB_CUDA
-    if constexpr (float_product<Product>) {
+    if constexpr (tensor_core_product<Product>) {
+      if (size.k >= 16) detail::hint_at_build<typename Product::a_element>();
+    } else if constexpr (float_product<Product>) {
+      if (splitting_pays(size)) detail::hint_at_build<float>();
       // Only `wgmma` is six times as fast as FMA.
       if (splitting_pays(size) && size.k <= index_t{1} << 20 && detail::has_short_axes(p) &&
           tensor_generation() == generation::hopper && served_by(via::split_precision, p))
@@ -47,7 +52,7 @@ struct rung<algorithm::matmul, detail::best_on_gpu> {
             served_by(via::tensor_core, piece))
           return;
       }
-      if (!served_by(via::register_tiled, piece)) naive::run(ctx, piece);
+      if (!served_by(via::register_tiled, piece)) naive(piece);
     });
   }
 };

@@ -67,6 +67,7 @@ void multiply_by_vector(const context& ctx, const Product& p) {
       epilogue_sink<typename math::accumulator, decltype(p.out)>{p.out}, coords<2>{p.out.m(), 1});
   if constexpr (!on_gpu) {
     detail::reduce_axis_on_host(ctx, terms, term_sum<math>{p.math}, rows);
+    record_host_work(ctx);
   } else if (oriented(p.a).k_major) {
     detail::reduce_rows(ctx, terms, term_sum<math>{p.math}, rows);
   } else {

@@ -46,8 +46,9 @@ struct rung<algorithm::matmul, tag::naive> {
   static void run(const context& ctx, const Product& p) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
-    detail::enqueue(ctx, {lesser(ceil_div(p.out.c.size(), threads), max_grid_x), threads},
-                    matmul_naive, p, unravel(p.out.c.shape()));
+    detail::enqueue(ctx, {"matmul_naive"},
+                    {lesser(ceil_div(p.out.c.size(), threads), max_grid_x), threads}, matmul_naive,
+                    p, unravel(p.out.c.shape()));
   }
 };
 

@@ -164,7 +164,8 @@ void multiply_in_registers(const context& ctx, const Product& p, int slices, gat
   detail::with_destination<typename Product::accumulator, tile::width>(
       ctx, schedule, p.math.semiring, p.out, only_if, [&]<class To>(const To& to) {
         detail::enqueue(
-            ctx, {schedule.tasks(), Tuning::threads, 2 * sizeof(typename tile::shared_tiles)},
+            ctx, schedule.described("matmul_register_tiled", Tuning::shape),
+            {schedule.tasks(), Tuning::threads, 2 * sizeof(typename tile::shared_tiles)},
             matmul_register_tiled<Tuning, decltype(p.a), decltype(p.b), math, To>, source(p.a),
             source(cb::transposed(p.b)), p.math, to, schedule, p.k(), only_if);
       });

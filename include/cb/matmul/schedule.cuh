@@ -68,6 +68,11 @@ class tile_schedule {
   int slices() const { return static_cast<int>(ceil_div(steps_, steps_per_slice_)); }
   index_t tasks() const { return tasks_; }
 
+  /// How `cb::explain` shows a kernel that follows this schedule.
+  launch_options described(const char* kernel, const tile_shape& tile) const {
+    return {.name = kernel, .tile = {tile.rows, tile.columns, tile.depth}, .slices = slices()};
+  }
+
   /// Rasterization: tiles go column by column within a group of rows. Those in progress at any time
   /// then form a rough square, which needs the least of a and b, and so finds the most in the L2
   /// cache. There must be under 2^31.

@@ -20,7 +20,7 @@ template <>
 struct rung<algorithm::matmul, tag::single_thread> {
   template <class Product>
   static void run(const context& ctx, const Product& p) {
-    detail::enqueue(ctx, {1, 1}, detail::matmul_single_thread, p);
+    detail::enqueue(ctx, {"matmul_single_thread"}, {1, 1}, detail::matmul_single_thread, p);
   }
 };
 

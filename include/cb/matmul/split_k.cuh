@@ -64,10 +64,11 @@ void reduce_split_k_slices(const context& ctx, const Semiring& semiring,
                            const tensor_view<Accumulator, 3>& partials, int slices,
                            const Output& out, gate only_if = {}, bool dependent_launch = false) {
   constexpr int threads = 256;
-  detail::start_kernel({.dependent_launch = dependent_launch}, ctx,
-                       {blocks_to_fill(out.c.size(), threads), threads},
-                       split_k_reduce<Semiring, Accumulator, Output>, semiring, partials, slices,
-                       out, unravel(out.c.shape()), only_if);
+  detail::enqueue(
+      ctx, {.name = "split_k_reduce", .slices = slices, .dependent_launch = dependent_launch},
+      {blocks_to_fill(out.c.size(), threads), threads},
+      split_k_reduce<Semiring, Accumulator, Output>, semiring, partials, slices, out,
+      unravel(out.c.shape()), only_if);
 }
 
 /// Calls `start(destination)` to enqueue a kernel that stores packs of `Width` elements, then adds

@@ -29,6 +29,7 @@ bool has_k_major_planes(const Node& by_span) {
 template <class Product>
 void multiply_split(const context& ctx, const Product& p) {
   detail::require_short_axes(ctx, p);
+  detail::hint_at_build<float>();
   const product_size size = detail::size_of(p);
   const auto a = detail::without_repeats(p.a);
   const auto b = detail::without_repeats(cb::transposed(p.b));

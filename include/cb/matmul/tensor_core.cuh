@@ -53,6 +53,7 @@ void multiply_piece_on_tensor_cores(const context& ctx, const Product& p) {
 template <class Product>
 void multiply_on_tensor_cores(const context& ctx, const Product& p) {
   detail::require_short_axes(ctx, p);
+  detail::hint_at_build<typename Product::a_element>();
   detail::with_room_for_slices(
       p, [&](const Product& piece) { detail::multiply_piece_on_tensor_cores(ctx, piece); });
 }

@@ -52,7 +52,8 @@ struct rung<algorithm::matmul, tag::tiled> {
         std::sqrt(ctx.threads_or(lesser(256, items_within(default_shared_limit, pair_bytes)))));
     const dims tiles{ceil_div(p.out.n(), side), ceil_div(p.out.m(), side), p.out.batches()};
     detail::for_each_launch(tiles, [&](dims grid, dims first) {
-      detail::enqueue(ctx, {grid, {side, side}, pair_bytes * side * side}, matmul_tiled, p, first);
+      detail::enqueue(ctx, {"matmul_tiled", {side, side, side}},
+                      {grid, {side, side}, pair_bytes * side * side}, matmul_tiled, p, first);
     });
   }
 };

@@ -3,6 +3,7 @@
 
 #include <cb/runtime/arithmetic.cuh>
 #include <cb/runtime/backend.cuh>
+#include <cb/runtime/explain.cuh>
 
 #include <condition_variable>
 #include <exception>
@@ -51,6 +52,7 @@ class worker_pool {
   template <class Work>
   void run(const char* call, int workers, const pipeline_options& options, const Work& work) {
     const int device = current_device(call);
+    recorder* const callers_recorder = this_threads_recording.to;
     {
       std::vector<std::jthread> threads;
       noting_failure([&] {
@@ -59,6 +61,7 @@ class worker_pool {
           threads.emplace_back([&] {
             noting_failure([&] {
               use_device(call, device);
+              const recording_scope recorded(callers_recorder);
               work();
             });
           });

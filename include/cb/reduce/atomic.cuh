@@ -42,10 +42,11 @@ struct rung<algorithm::reduce, tag::atomic> {
     const scratch<state> total(ctx, 1);
     const scratch<unsigned> locks(ctx, combine::lock_count);
     locks.clear(ctx);
-    detail::enqueue(ctx, {1, 1}, start_total, flat(x), reducer, total.data());
-    detail::enqueue(ctx, {blocks_to_fill(contenders, threads), threads}, reduce_atomic, flat(x),
-                    reducer, total.data(), combine{{reducer}, locks.data()});
-    detail::enqueue(ctx, {1, 1}, finish_total, reducer, total.data(), out);
+    detail::enqueue(ctx, {"start_total"}, {1, 1}, start_total, flat(x), reducer, total.data());
+    detail::enqueue(ctx, {"reduce_atomic"}, {blocks_to_fill(contenders, threads), threads},
+                    reduce_atomic, flat(x), reducer, total.data(),
+                    combine{{reducer}, locks.data()});
+    detail::enqueue(ctx, {"finish_total"}, {1, 1}, finish_total, reducer, total.data(), out);
   }
 };
 

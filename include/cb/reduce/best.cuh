@@ -15,16 +15,16 @@ struct rung<algorithm::reduce, detail::best_on_gpu> {
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
     using namespace detail;
     if constexpr (reorderable<Reducer, X>) {
-      rung<algorithm::reduce, tag::vectorized>::run(ctx, x, reducer, out);
+      detail::run_as<algorithm::reduce, tag::vectorized>(ctx, x, reducer, out);
     } else {
       constexpr int threads = max_block_threads;
       const auto as_tree = [&] {
-        rung<algorithm::reduce, tag::reproducible>::run(ctx, x, reducer, out);
+        detail::run_as<algorithm::reduce, tag::reproducible>(ctx, x, reducer, out);
       };
       if (detail::had_scratch(as_tree, x.size() / threads <= longest_safe_run)) return;
       // One block alone needs none.
       detail::enqueue(
-          ctx, {1, threads}, reduce_warp_shuffle,
+          ctx, {"reduce_warp_shuffle"}, {1, threads}, reduce_warp_shuffle,
           pass<X, Reducer, Out>{flat(x), reducer, out, nullptr, round_up(x.size(), threads)});
     }
   }

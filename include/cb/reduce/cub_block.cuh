@@ -39,10 +39,11 @@ struct rung<algorithm::reduce, tag::cub_block> {
     using namespace detail;
     require_reorderable<Reducer, X>(ctx, tag::cub_block::name);
     constexpr int threads = 256;
-    detail::reduce_in_two_passes(
-        ctx, x, reducer, out, threads, [&]<class Pass>(index_t blocks, const Pass& p) {
-          detail::enqueue(ctx, {blocks, threads}, reduce_cub_block<threads, Pass>, p);
-        });
+    detail::reduce_in_two_passes(ctx, x, reducer, out, threads,
+                                 [&]<class Pass>(index_t blocks, const Pass& p) {
+                                   detail::enqueue(ctx, {"reduce_cub_block"}, {blocks, threads},
+                                                   reduce_cub_block<threads, Pass>, p);
+                                 });
   }
 #endif
 };

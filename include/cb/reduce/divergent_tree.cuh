@@ -38,7 +38,8 @@ struct rung<algorithm::reduce, tag::divergent_tree> {
     using namespace detail;
     const int threads = ctx.threads_or(threads_for_tree<state_t<Reducer, X>>);
     detail::reduce_in_two_passes(ctx, x, reducer, out, threads, [&](index_t blocks, const auto& p) {
-      detail::enqueue(ctx, {blocks, threads, threads * sizeof(state_t<Reducer, X>)},
+      detail::enqueue(ctx, {"reduce_divergent_tree"},
+                      {blocks, threads, threads * sizeof(state_t<Reducer, X>)},
                       reduce_divergent_tree, p);
     });
   }

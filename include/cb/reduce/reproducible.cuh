@@ -94,7 +94,8 @@ void reduce_as_one_tree(const context& ctx, const X& x, const Reducer& reducer, 
   const index_t blocks = ceil_div(tiles, rounds);
   detail::with_last_block_reduction<state>(
       ctx, blocks, [&](const last_block_reduction<state>& last_block) {
-        detail::enqueue(ctx, {blocks, Tuning.threads},
+        detail::enqueue(ctx, {"reduce_reproducible", {Tuning.threads * loads * width * rounds}},
+                        {blocks, Tuning.threads},
                         reduce_reproducible<width, Tuning.threads, loads, X, Reducer, Out>, flat(x),
                         reducer, out, last_block, static_cast<int>(rounds),
                         detail::packable_flat<width>(x));

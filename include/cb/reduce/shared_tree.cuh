@@ -40,8 +40,9 @@ struct rung<algorithm::reduce, tag::shared_tree> {
     require_reorderable<Reducer, X>(ctx, tag::shared_tree::name);
     const int threads = ctx.threads_or(threads_for_tree<state_t<Reducer, X>>);
     detail::reduce_in_two_passes(ctx, x, reducer, out, threads, [&](index_t blocks, const auto& p) {
-      detail::enqueue(ctx, {blocks, threads, threads * sizeof(state_t<Reducer, X>)},
-                      reduce_shared_tree, p);
+      detail::enqueue(ctx, {"reduce_shared_tree"},
+                      {blocks, threads, threads * sizeof(state_t<Reducer, X>)}, reduce_shared_tree,
+                      p);
     });
   }
 };

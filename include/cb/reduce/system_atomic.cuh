@@ -45,9 +45,10 @@ struct rung<algorithm::reduce, tag::system_atomic> {
       const int threads = ctx.threads_or(max_block_threads / 2);
       const index_t blocks =
           lesser(ceil_div(x.size() - 1, threads), 2 * device_info().multiprocessors);
-      detail::enqueue(ctx, {1, 1}, start_total, flat(x), reducer, total);
-      detail::enqueue(ctx, {blocks, threads}, reduce_system_atomic, flat(x), reducer, total);
-      detail::enqueue(ctx, {1, 1}, finish_total, reducer, total, out);
+      detail::enqueue(ctx, {"start_total"}, {1, 1}, start_total, flat(x), reducer, total);
+      detail::enqueue(ctx, {"reduce_system_atomic"}, {blocks, threads}, reduce_system_atomic,
+                      flat(x), reducer, total);
+      detail::enqueue(ctx, {"finish_total"}, {1, 1}, finish_total, reducer, total, out);
     }
   }
 };

@@ -55,7 +55,8 @@ void reduce_in_packs(const context& ctx, const X& x, const Reducer& reducer, con
   const auto start = [&](index_t blocks) {
     detail::with_last_block_reduction<state>(
         ctx, blocks, [&](const last_block_reduction<state>& last_block) {
-          detail::enqueue(ctx, {blocks, Tuning.threads}, kernel, flat(x), reducer, out, last_block);
+          detail::enqueue(ctx, {"reduce_vectorized", {Tuning.threads * loads * Width}},
+                          {blocks, Tuning.threads}, kernel, flat(x), reducer, out, last_block);
         });
   };
   if (tiles == 1) return start(1);
@@ -79,6 +80,7 @@ struct rung<algorithm::reduce, tag::vectorized> {
     if (detail::packable_flat<pack_width<X>>(x)) {
       detail::reduce_in_packs<pack_width<X>, reduce_any_order>(ctx, x, reducer, out);
     } else {
+      record_hint(unpackable_hint);
       detail::reduce_in_packs<1, reduce_any_order>(ctx, x, reducer, out);
     }
   }

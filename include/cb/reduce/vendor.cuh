@@ -34,8 +34,8 @@ struct rung<algorithm::reduce, tag::thrust> {
           detail::with_thrust(ctx, [&](const auto& policy) {
             total = thrust::reduce(policy, first, first + x.size(), total, op);
           });
-          detail::enqueue(ctx, {1, 1}, store_total, detail::output_iterator<Total>(out, finish),
-                          total);
+          detail::enqueue(ctx, {"store_total"}, {1, 1}, store_total,
+                          detail::output_iterator<Total>(out, finish), total);
         });
   }
 };

@@ -31,7 +31,7 @@ struct rung<algorithm::reduce, tag::warp_shuffle> {
     using namespace detail;
     const int threads = ctx.threads_or(256);
     detail::reduce_in_two_passes(ctx, x, reducer, out, threads, [&](index_t blocks, const auto& p) {
-      detail::enqueue(ctx, {blocks, threads}, reduce_warp_shuffle, p);
+      detail::enqueue(ctx, {"reduce_warp_shuffle"}, {blocks, threads}, reduce_warp_shuffle, p);
     });
   }
 };

@@ -7,8 +7,12 @@
 namespace CB_LOCAL cb {
 
 template <>
-struct rung<algorithm::reduce_axis, detail::best_on_gpu>
-    : rung<algorithm::reduce_axis, tag::vectorized> {};
+struct rung<algorithm::reduce_axis, detail::best_on_gpu> {
+  template <class X, class Reducer, class Out>
+  static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
+    detail::run_as<algorithm::reduce_axis, tag::vectorized>(ctx, x, reducer, out);
+  }
+};
 
 template <>
 struct rung<algorithm::reduce_axis, detail::best_on_cpu> {

@@ -26,8 +26,8 @@ struct rung<algorithm::reduce_axis, tag::naive> {
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
-    detail::enqueue(ctx, {blocks_to_fill(out.size(), threads), threads}, reduce_axis_naive, x,
-                    reducer, out, unravel<X::rank>(out.shape()));
+    detail::enqueue(ctx, {"reduce_axis_naive"}, {blocks_to_fill(out.size(), threads), threads},
+                    reduce_axis_naive, x, reducer, out, unravel<X::rank>(out.shape()));
   }
 };
 

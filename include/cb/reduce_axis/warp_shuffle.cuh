@@ -35,7 +35,8 @@ struct rung<algorithm::reduce_axis, tag::warp_shuffle> {
     const int threads = ctx.threads_or(256);
     ctx.supports(threads % warp_size == 0,
                  "via::warp_shuffle needs whole warps along an axis, not ", threads, " threads");
-    detail::enqueue(ctx, {blocks_to_fill(out.size() * warp_size, threads), threads},
+    detail::enqueue(ctx, {"reduce_axis_warp_shuffle"},
+                    {blocks_to_fill(out.size() * warp_size, threads), threads},
                     reduce_axis_warp_shuffle, x, reducer, out, unravel<X::rank>(out.shape()));
   }
 };

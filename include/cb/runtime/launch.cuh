@@ -3,6 +3,7 @@
 
 #include <cb/runtime/arithmetic.cuh>
 #include <cb/runtime/backend.cuh>
+#include <cb/runtime/explain.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -25,8 +26,11 @@ using kernel_taking = std::type_identity_t<void (*)(Params...)>;
 
 /// Enqueues `kernel(args...)`. The arguments' types pick the instance of a kernel template.
 template <class... Args>
-void enqueue(const context& ctx, const config& shape, kernel_taking<Args...> kernel, Args... args) {
-  if (check_launch(ctx.call, shape)) detail::start_kernel({}, ctx, shape, kernel, args...);
+void enqueue(const context& ctx, const launch_options& options, const config& shape,
+             kernel_taking<Args...> kernel, Args... args) {
+  if (!check_launch(ctx.call, shape)) return;
+  detail::start_kernel(ctx, options, shape, kernel, args...);
+  record_launch(ctx, options, shape);
 }
 
 /// How many threads the device runs at once.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cb/runtime/backend.cuh>
+#include <cb/runtime/explain.cuh>
 
 #include <cstring>
 #include <new>
@@ -19,6 +20,7 @@ inline void* allocate_scratch(const context& ctx, resource_ref source, std::size
   if (data == nullptr)
     throw cuda_error(out_of_memory,
                      message(ctx.call, "out of memory for ", bytes, " bytes of scratch"));
+  record_scratch(bytes);
   return data;
 }
 
@@ -34,6 +36,8 @@ bool had_scratch(Work work, bool has_other_way = true) {
   } catch (const std::bad_alloc&) {
     if (!has_other_way) throw;
   }
+  this_threads_recording.scratch_bytes = 0;  // what `work` did get has gone back
+  record_hint("scratch ran out, so a slower way was taken");
   return false;
 }
 

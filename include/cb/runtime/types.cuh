@@ -107,9 +107,14 @@ std::size_t checked_bytes(const char* call, Count count) {
   return static_cast<std::size_t>(count) * sizeof(T);
 }
 
-/// What Hopper adds to a launch.
-struct launch_extras {
-  // Blocks that run at the same time, and can reach each other's shared memory.
+/// All that a launch has beside its `config`.
+struct launch_options {
+  // These three are only for `cb::explain`.
+  const char* name = "";
+  index_t tile[max_rank] = {};
+  int slices = 1;
+
+  // These two need Hopper. A cluster's blocks run at once, and reach each other's shared memory.
   int cluster_size = 1;
   // Whether it may start before the kernel ahead of it ends: see `simt/dependent_launch.cuh`.
   bool dependent_launch = false;
@@ -133,6 +138,7 @@ struct context {
   int threads = 0;  ///< from `.threads(n)`, or 0
   const detail::workspace* borrowed = nullptr;
   detail::resource_ref scratch_source{};  ///< from `.scratch_from(resource)`, or none
+  const char* strategy = "best";          ///< for `cb::explain`
 
   int threads_or(int usual) const { return threads != 0 ? threads : usual; }
 

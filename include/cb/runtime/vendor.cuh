@@ -36,6 +36,7 @@ void with_thrust(const context& ctx, F f) {
     throw cuda_error(static_cast<cudaError_t>(failure.code().value()),
                      message(ctx.call, failure.what()));
   }
+  record_launch(ctx, {"Thrust"});
 }
 
 /// Calls `f(storage, bytes)` twice, as CUB asks: to size its scratch, then to run.
@@ -46,13 +47,15 @@ void with_cub(const context& ctx, F f) {
   check(f(nullptr, bytes), ctx.call);
   const scratch<char> storage(ctx, static_cast<index_t>(bytes) + 1);
   check(f(storage.data(), bytes), ctx.call);
+  record_launch(ctx, {"CUB"});
 }
 
 #else
 
 template <class F>
-void with_thrust(const context& /*ctx*/, F f) {
+void with_thrust(const context& ctx, F f) {
   f(thrust::device);
+  record_launch(ctx, {"Thrust"});
 }
 
 #endif

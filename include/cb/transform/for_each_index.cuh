@@ -30,7 +30,8 @@ void one_thread_per_index(const context& ctx, const F& f, const coords<Rank>& sh
   const dims blocks{ceil_div(size.x, block.x), ceil_div(size.y, block.y),
                     ceil_div(size.z, block.z)};
   detail::for_each_launch(blocks, [&](dims grid, dims first) {
-    detail::enqueue(ctx, {grid, block}, for_each_index_naive<Rank, F>, f, size, first);
+    detail::enqueue(ctx, {"for_each_index_naive"}, {grid, block}, for_each_index_naive<Rank, F>, f,
+                    size, first);
   });
 }
 

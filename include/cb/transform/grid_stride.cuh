@@ -24,8 +24,8 @@ struct rung<algorithm::transform, tag::grid_stride> {
   static void run(const context& ctx, const In& in, const Out& out) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
-    detail::enqueue(ctx, {blocks_to_fill(out.size(), threads), threads}, transform_grid_stride,
-                    flat(in), flat(out));
+    detail::enqueue(ctx, {"transform_grid_stride"}, {blocks_to_fill(out.size(), threads), threads},
+                    transform_grid_stride, flat(in), flat(out));
   }
 };
 

@@ -23,7 +23,8 @@ struct rung<algorithm::transform, tag::naive> {
     using namespace detail;
     const int threads = ctx.threads_or(256);
     detail::for_each_launch(ceil_div(out.size(), threads), [&](dims grid, dims first) {
-      detail::enqueue(ctx, {grid, threads}, transform_naive, flat(in), flat(out), first.x);
+      detail::enqueue(ctx, {"transform_naive"}, {grid, threads}, transform_naive, flat(in),
+                      flat(out), first.x);
     });
   }
 };

@@ -35,8 +35,8 @@ struct rung<algorithm::transpose_in_place, tag::naive> {
   static void run(const context& ctx, const tensor_view<T, 3>& a) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
-    detail::enqueue(ctx, {blocks_to_fill(a.size(), threads), threads}, swap_elements, a,
-                    unravel<3>(a.shape()));
+    detail::enqueue(ctx, {"swap_elements"}, {blocks_to_fill(a.size(), threads), threads},
+                    swap_elements, a, unravel<3>(a.shape()));
   }
 };
 
@@ -57,7 +57,7 @@ struct rung<algorithm::transpose_in_place, detail::best_on_gpu> {
     }
     if constexpr (sizeof(T) <= 16)
       if (detail::swap_tile_pairs<pairs_for(sizeof(T))>(ctx, by_rows)) return;
-    rung<algorithm::transpose_in_place, tag::naive>::run(ctx, a);
+    detail::run_as<algorithm::transpose_in_place, tag::naive>(ctx, a);
   }
 };
 

@@ -28,7 +28,7 @@ struct rung<algorithm::transpose, tag::naive> {
     const dims blocks{ceil_div(in.extent(2), block.x), ceil_div(in.extent(1), block.y),
                       in.extent(0)};
     detail::for_each_launch(blocks, [&](dims grid, dims first) {
-      detail::enqueue(ctx, {grid, block}, transpose_naive, in, out, first);
+      detail::enqueue(ctx, {"transpose_naive"}, {grid, block}, transpose_naive, in, out, first);
     });
   }
 };

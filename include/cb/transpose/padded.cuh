@@ -39,8 +39,10 @@ template <>
 struct rung<algorithm::transpose, tag::padded> {
   template <class In, class Out>
   static void run(const context& ctx, const In& in, const Out& out) {
+    constexpr int side = detail::tile_side<detail::value_t<In>>;
     detail::for_each_launch(detail::tiles_over(in), [&](dims grid, dims first) {
-      detail::enqueue(ctx, {grid, ctx.threads_or(256)}, detail::transpose_padded, in, out, first);
+      detail::enqueue(ctx, {"transpose_padded", {side, side}}, {grid, ctx.threads_or(256)},
+                      detail::transpose_padded, in, out, first);
     });
   }
 };

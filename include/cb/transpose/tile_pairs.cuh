@@ -108,7 +108,8 @@ bool swap_tile_pairs(const context& ctx, const tensor_view<T, 3>& a) {
     return false;
   const index_t tiles = ceil_div(a.extent(1), side);
   const tile_order<3> order({a.extent(0), tiles, tiles / 2 + 1}, group_of_pairs);
-  detail::enqueue(ctx, {order.blocks(), pair_threads, side * (side + 1) * sizeof(T)},
+  detail::enqueue(ctx, {"swap_tiles", {side, side}},
+                  {order.blocks(), pair_threads, side * (side + 1) * sizeof(T)},
                   swap_tiles<side, Tuning.blocks, Tuning.width, Tuning.lines, T>, a, order,
                   detail::is_worth_holding(a));
   return true;

@@ -91,8 +91,10 @@ void copy_through_boxes(const context& ctx, const In& in, const Out& out,
                             static_cast<unsigned>(greater(plan.halo - 1, 0))};
   const bool long_rows = detail::has_long_rows(in, across[last]);
   const tile_order<rank> order(plan.counts, group_of_boxes(plan.counts[last]));
+  launch_options options{"transpose_boxes"};
+  std::ranges::copy(plan.spacing.values, options.tile);
   detail::enqueue(
-      ctx,
+      ctx, options,
       {order.blocks(), plan.threads, static_cast<std::size_t>(plan.slots) * sizeof(value_t<In>)},
       transpose_boxes<Tuning.threads, Tuning.loads, In, Out, Finish>,
       detail::reorder(in, reading.axes()), reading, detail::reorder(out, writing.axes()), writing,

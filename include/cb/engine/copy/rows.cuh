@@ -33,7 +33,8 @@ template <int Width, row_tuning Tuning, class In, class Out>
 void copy_in_packs(const context& ctx, const In& in, const Out& out) {
   constexpr int loads = clamp(Tuning.loads / greater(In::arrays, 1), 1,
                               lesser(8, items_within(128, sizeof(value_t<In>))));
-  detail::enqueue(ctx, {ceil_div(out.size(), Tuning.threads * loads * Width), Tuning.threads},
+  detail::enqueue(ctx, {"copy_rows_vectorized", {Tuning.threads * loads * Width}},
+                  {ceil_div(out.size(), Tuning.threads * loads * Width), Tuning.threads},
                   copy_rows_vectorized<Width, Tuning.threads, loads, In, Out>, flat<In, int>(in),
                   flat<Out, int>(out));
 }
@@ -45,6 +46,7 @@ void copy_along_rows(const context& ctx, const In& in, const Out& out) {
   if constexpr (width > 1) {
     if (detail::packable_flat<width>(in) && detail::packable_flat<width>(out))
       return detail::copy_in_packs<width, rows_by_packs>(ctx, in, out);
+    record_hint(unpackable_hint);
   }
   detail::copy_in_packs<1, rows_by_elements>(ctx, in, out);
 }

@@ -77,7 +77,8 @@ bool transpose_in_squares(const context& ctx, const In& in, const Out& out, int 
     pitch = greater(pitch, leaf.stride(rank - 2) * index_t{Leaf::widest_element});
   });
   const tile_order<rank> order(tiles, group_of_squares(tiles[rank - 1], pitch));
-  detail::enqueue(ctx, {order.blocks(), Down * Across, sizeof(value_t<In>) * tile.product()},
+  detail::enqueue(ctx, {"transpose_vectorized", {Down * Width, Across * Width}},
+                  {order.blocks(), Down * Across, sizeof(value_t<In>) * tile.product()},
                   transpose_vectorized<Width, Down, Across, In, Out>, in, out, order,
                   detail::is_worth_holding(in));
   return true;

@@ -93,7 +93,8 @@ void start_columns(const context& ctx, const X& x, const Reducer& reducer, const
       striped ? count : 1,
       length,
       count > 1 ? detail::packable<Width>(to.partials) : detail::packable<Width>(out)};
-  detail::enqueue(ctx, {ceil_div(slices.tasks, axis_threads), axis_threads},
+  detail::enqueue(ctx, {.name = "reduce_columns", .slices = static_cast<int>(count)},
+                  {ceil_div(slices.tasks, axis_threads), axis_threads},
                   reduce_columns<Width, Packs, X, Reducer, results>, x, reducer, to, slices);
   if (count == 1) return;
 

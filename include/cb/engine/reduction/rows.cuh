@@ -146,7 +146,8 @@ void reduce_rows_in_slices(const context& ctx, const X& x, const Reducer& reduce
 
     const scratch<state> partials(ctx, slices[last] > 1 ? plan.tasks : 0);
     const results to{out, detail::row_major(partials.data(), slices)};
-    detail::enqueue(ctx, {ceil_div(plan.tasks << plan.log_lanes, axis_threads), axis_threads},
+    detail::enqueue(ctx, {.name = "reduce_long_rows", .slices = static_cast<int>(plan.slices)},
+                    {ceil_div(plan.tasks << plan.log_lanes, axis_threads), axis_threads},
                     reduce_long_rows<Width, loads, X, Reducer, results>, x, reducer, to, plan,
                     phase);
     if (slices[last] > 1)
@@ -166,7 +167,7 @@ void reduce_rows_of_packs(const context& ctx, const X& x, const Reducer& reducer
 
   const subwarp_plan<X::rank> plan{unravel(out.shape()), out.size(), 1, 0, log_subwarp_for(packs)};
   detail::enqueue(
-      ctx,
+      ctx, {"reduce_short_rows"},
       {ceil_div(plan.tasks << plan.log_lanes, axis_threads * axis_loads<state_t<Reducer, X>>),
        axis_threads},
       reduce_short_rows<Width, X, Reducer, Out>, x, reducer, out, plan);

@@ -66,7 +66,8 @@ void reduce_rows_staged(const context& ctx, const X& x, int length, const Reduce
   const int rows = loads * axis_threads * Width / length / Width * Width;
   const int log_lanes = log2_of(clamp(axis_threads / rows, 1, warp_size)),
             share = ceil_div(length, 1 << log_lanes) | 1;
-  detail::enqueue(ctx, {ceil_div(out.size(), rows), axis_threads},
+  detail::enqueue(ctx, {"reduce_staged_rows", {rows, length}},
+                  {ceil_div(out.size(), rows), axis_threads},
                   reduce_staged_rows<Width, loads, X, Reducer, Out>, x, reducer, out,
                   staging_plan{length, rows, log_lanes, ceil_div(length, share), share});
 }

@@ -182,7 +182,8 @@ void multiply_on_ampere(const context& ctx, const tensor_product<T, Output>& p) 
         detail::with_destination<tensor_accumulator_t<T>, 2>(
             ctx, schedule, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
               detail::enqueue(
-                  ctx, {schedule.tasks(), Tuning::threads, Tuning::stages * Tuning::stage_bytes},
+                  ctx, schedule.described("matmul_ampere", Tuning::shape),
+                  {schedule.tasks(), Tuning::threads, Tuning::stages * Tuning::stage_bytes},
                   matmul_ampere<Tuning, T, To>, p.a, p.b, to, schedule, p.only_if);
             });
       });

@@ -130,8 +130,10 @@ void start_hopper(const context& ctx, const tensor_product<T, Output>& p, int sl
                                  to};
         const config shape{clusters * cluster_size, Tuning::threads,
                            sizeof(hopper_shared<Tuning>) + hopper_shared<Tuning>::alignment};
-        detail::start_kernel({cluster_size, dependent_launch}, ctx, shape,
-                             matmul_hopper<Tuning, To>, job);
+        launch_options options = schedule.described("matmul_hopper", Tuning::shape);
+        options.cluster_size = cluster_size;
+        options.dependent_launch = dependent_launch;
+        detail::enqueue(ctx, options, shape, matmul_hopper<Tuning, To>, job);
       });
 }
 

@@ -111,6 +111,9 @@ void with_tensor_operand(const context& ctx, const Node& by_span, F f) {
   if constexpr (is_view<Node>) {
     if (detail::feeds_tensor_cores<T>(given)) return f(given);
   }
+  record_hint(
+      "an operand of a product was copied first: tensor cores read only views whose rows are "
+      "contiguous, and aligned to 16 bytes");
   const bool k_major =
       given.k_major || !may_be_mn_major<T> || by_span.extent(1) < shortest_mn_major_row;
   const Node source = oriented<Node>(detail::without_repeats(by_span), k_major).node;

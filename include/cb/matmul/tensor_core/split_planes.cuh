@@ -78,9 +78,9 @@ class split_operand {
     const int k_axis = k_major_ ? 2 : 1;
     coords<3> tasks = shape_.with(k_axis, shape_[k_axis] / split_planes);
     tasks[2] /= split_width;
-    detail::enqueue(ctx, {ceil_div(tasks.product(), 256), 256}, split_into_planes, x,
-                    detail::all_packs<split_width>(x.node), row_major(storage_.data(), shape_),
-                    unravel(tasks), tasks.product(), unsafe);
+    detail::enqueue(ctx, {"split_into_planes"}, {ceil_div(tasks.product(), 256), 256},
+                    split_into_planes, x, detail::all_packs<split_width>(x.node),
+                    row_major(storage_.data(), shape_), unravel(tasks), tasks.product(), unsafe);
   }
 
   tensor_operand<bf16_bits> get() const {

@@ -46,6 +46,24 @@ concept tensor_core_product = plain_product_of<Product, __half, __nv_bfloat16, s
 template <class Product>
 concept float_product = plain_product_of<Product, float>;
 
+#if CB_CUDA
+/// Tells `cb::explain` if this GPU could multiply matrices of T faster in another build.
+template <class T>
+void hint_at_build() {
+  if (!is_recording()) return;
+  const int capability = device_info().compute_capability;
+  const generation built = tensor_generation();
+  const generation enough = std::same_as<T, double> ? generation::ampere : generation::hopper;
+  if (capability == 90 && built < enough) {
+    record_hint(
+        "built without sm_90a, which this GPU's fastest products need: compile with "
+        "-gencode=arch=compute_90a,code=sm_90a");
+  } else if (capability >= 80 && built == generation::none && !std::same_as<T, float>) {
+    record_hint("built without tensor cores, which this GPU has: compile with -arch=native");
+  }
+}
+#endif
+
 /// The tensor-core kernels count in 32 bits along each axis.
 template <class Product>
 bool has_short_axes(const Product& p) {

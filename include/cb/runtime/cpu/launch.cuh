@@ -18,7 +18,7 @@ inline void seed_emulator(std::uint64_t seed) { detail::emulator::instance().res
 namespace detail {
 
 template <class... Params>
-void start_kernel(launch_extras /*extras*/, const context& ctx, const config& shape,
+void start_kernel(const context& ctx, const launch_options& /*options*/, const config& shape,
                   void (*kernel)(Params...), std::type_identity_t<Params>... args) {
   const std::size_t limit = device_info().shared_bytes_per_block;
   ctx.supports(shape.shared_bytes <= limit, "the kernel needs ", shape.shared_bytes,

@@ -68,6 +68,7 @@ void with_cublas(const context& ctx, F f) {
   check(cublasSetStream(handle, stream), ctx.call);
   check(cublasSetWorkspace(handle, space.data(), workspace_bytes), ctx.call);
   check(f(handle), ctx.call);
+  record_launch(ctx, {"cuBLAS"});
 }
 
 /// A batch of matrices as cuBLAS sees it. It is column-major, so it sees row-major ones transposed.

@@ -22,20 +22,20 @@ inline dim3 to_dim3(dims d) {
 /// Unlike `<<< >>>`, the call below returns its own status, so a caller's stale error isn't taken
 /// for ours.
 template <class... Params>
-void start_kernel(launch_extras extras, const context& ctx, const config& shape,
+void start_kernel(const context& ctx, const launch_options& options, const config& shape,
                   void (*kernel)(Params...), const std::type_identity_t<Params>&... args) {
   const auto* entry = reinterpret_cast<const void*>(kernel);
   allow_shared(ctx.call, entry, shape.shared_bytes);
   cudaLaunchAttribute attributes[2] = {};
   cudaLaunchConfig_t launch{to_dim3(shape.grid), to_dim3(shape.block), shape.shared_bytes,
                             ctx.stream,          attributes,           0};
-  if (extras.cluster_size > 1) {
+  if (options.cluster_size > 1) {
     attributes[launch.numAttrs].id = cudaLaunchAttributeClusterDimension;
-    attributes[launch.numAttrs++].val.clusterDim = {static_cast<unsigned>(extras.cluster_size), 1,
+    attributes[launch.numAttrs++].val.clusterDim = {static_cast<unsigned>(options.cluster_size), 1,
                                                     1};
   }
-  if (extras.dependent_launch &&
-      !is_capturing(ctx)) {  // a graph may put an allocation between the two
+  // Not in a graph, which may put an allocation between the two kernels.
+  if (options.dependent_launch && !is_capturing(ctx)) {
     attributes[launch.numAttrs].id = cudaLaunchAttributeProgrammaticStreamSerialization;
     attributes[launch.numAttrs++].val.programmaticStreamSerializationAllowed = 1;
   }
