@@ -16,8 +16,8 @@ bool multiplies(auto via, const operands<float>& f) {
   } catch (const cb::unsupported_error&) {
     const bool for_blas =
         suits_blas(f.a.device) && suits_blas(f.b.device) && suits_blas(f.c.device);
-    REQUIRE(
-        (is_one_of(via, cb::via::tensor_core) || (is_one_of(via, cb::via::cublas) && !for_blas)));
+    REQUIRE((is_one_of(via, cb::via::mma, cb::via::tensor_core) ||
+             (is_one_of(via, cb::via::cublas) && !for_blas)));
     return false;
   }
 }

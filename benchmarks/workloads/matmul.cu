@@ -5,8 +5,9 @@ namespace {
 
 // tf32 is less exact, and races under `tensor-cores` with a tolerance of its own.
 constexpr std::tuple exact_strategies{
-    cb::via::single_thread, cb::via::naive,           cb::via::tiled,  cb::via::register_tiled,
-    cb::via::tensor_core,   cb::via::split_precision, cb::via::cublas, cb::via::best};
+    cb::via::single_thread,  cb::via::naive, cb::via::tiled,       cb::via::thread_tiled,
+    cb::via::register_tiled, cb::via::mma,   cb::via::tensor_core, cb::via::split_precision,
+    cb::via::cublas,         cb::via::best};
 
 template <class T>
 void race_matmul(const request& s, const shape& size) {

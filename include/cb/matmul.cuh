@@ -13,11 +13,13 @@
 #include <cb/matmul/best.cuh>
 #include <cb/matmul/host.cuh>
 #include <cb/matmul/matrix_vector.cuh>
+#include <cb/matmul/mma.cuh>
 #include <cb/matmul/naive.cuh>
 #include <cb/matmul/register_tiled.cuh>
 #include <cb/matmul/single_thread.cuh>
 #include <cb/matmul/split_precision.cuh>
 #include <cb/matmul/tensor_core.cuh>
+#include <cb/matmul/thread_tiled.cuh>
 #include <cb/matmul/tiled.cuh>
 #include <cb/operand.cuh>
 #include <cb/operand/overlap.cuh>
@@ -25,9 +27,9 @@
 namespace CB_LOCAL cb {
 
 inline constexpr std::tuple matmul_strategies{
-    via::single_thread,  via::naive,       via::tiled,
-    via::register_tiled, via::tensor_core, via::split_precision,
-    via::tf32,           via::cublas,      via::best};
+    via::single_thread,  via::naive,  via::tiled,       via::thread_tiled,
+    via::register_tiled, via::mma,    via::tensor_core, via::split_precision,
+    via::tf32,           via::cublas, via::best};
 
 namespace detail {
 

@@ -100,6 +100,7 @@ struct tiled          : kind::textbook { static constexpr auto name = "tiled"; }
 struct padded         : kind::textbook { static constexpr auto name = "padded"; };
 struct vectorized     : kind::kernel   { static constexpr auto name = "vectorized"; };
 struct reproducible   : kind::kernel   { static constexpr auto name = "reproducible"; };
+struct thread_tiled   : kind::kernel   { static constexpr auto name = "thread_tiled"; };
 struct register_tiled : kind::kernel   { static constexpr auto name = "register_tiled"; };
 struct cub_block      : kind::gpu_only { static constexpr auto name = "cub_block"; };
 struct thrust         : kind::native   { static constexpr auto name = "thrust"; };
@@ -129,6 +130,7 @@ inline constexpr strategy<tag::tiled> tiled;
 inline constexpr strategy<tag::padded> padded;
 inline constexpr strategy<tag::vectorized> vectorized;
 inline constexpr strategy<tag::reproducible> reproducible;
+inline constexpr strategy<tag::thread_tiled> thread_tiled;
 inline constexpr strategy<tag::register_tiled> register_tiled;
 inline constexpr strategy<tag::cub_block> cub_block;
 inline constexpr strategy<tag::thrust> thrust;

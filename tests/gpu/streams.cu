@@ -48,7 +48,7 @@ std::vector<call> all_calls() {
   const auto add = [&](const std::string& name, const auto& strategies, auto f) {
     for_each_runnable(strategies, [&](auto via) {
       if ((name == "reduce_into" && is_one_of(via, cb::via::thrust)) ||
-          (name == "matmul" && is_one_of(via, cb::via::tensor_core)))
+          (name == "matmul" && is_one_of(via, cb::via::mma, cb::via::tensor_core)))
         return;
       calls.push_back(
           {name + " via " + via.name, [=](const arrays& a, cudaStream_t stream, cb::arena* arena) {

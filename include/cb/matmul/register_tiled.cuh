@@ -1,7 +1,7 @@
-// Shared memory, too, is slower than arithmetic. So each thread keeps a whole tile of c in
-// registers: a column of a and a row of b, 24 loads, then feed 128 multiplications. Everything is
-// fetched a step before it is needed: the next shared tile from global memory, and the next column
-// and row from shared memory.
+// `thread_tiled` at full size. Each thread keeps up to 16 by 8 elements of c in registers, so that
+// 24 values, loaded 16 bytes at a time, feed 128 multiplications. And everything is fetched a step
+// before it is needed: the next shared tile from global memory, and the next column and row from
+// shared memory.
 #pragma once
 
 #include <cb/matmul/pieces.cuh>

@@ -1,5 +1,5 @@
-// A tensor core multiplies small matrices in one instruction, some fifteen times as fast as the FMA
-// units. The work is then all in keeping it fed: see `tensor_core/ampere.cuh`, then
+// In `mma` the tensor cores mostly wait for their operands: they are some fifteen times as fast as
+// the FMA units. The work is all in keeping them fed: see `tensor_core/ampere.cuh`, then
 // `tensor_core/hopper.cuh`.
 #pragma once
 

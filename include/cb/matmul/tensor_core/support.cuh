@@ -20,6 +20,7 @@ struct needs_tensor_cores : kind::gpu_only {
 
 // clang-format off
 namespace tag {
+struct mma             : detail::needs_tensor_cores { static constexpr auto name = "mma"; };
 struct tensor_core     : detail::needs_tensor_cores { static constexpr auto name = "tensor_core"; };
 struct tf32            : detail::needs_tensor_cores { static constexpr auto name = "tf32"; };
 struct split_precision : detail::needs_tensor_cores { static constexpr auto name = "split_precision"; };
@@ -27,6 +28,7 @@ struct split_precision : detail::needs_tensor_cores { static constexpr auto name
 // clang-format on
 
 namespace via {
+inline constexpr strategy<tag::mma> mma;
 inline constexpr strategy<tag::tensor_core> tensor_core;
 inline constexpr strategy<tag::tf32> tf32;
 inline constexpr strategy<tag::split_precision> split_precision;
