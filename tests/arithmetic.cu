@@ -36,7 +36,7 @@ std::string printed(const T& value) {
   return text.str();
 }
 
-/// The one element of (1 x k)(k x 1), where each factor repeats one value.
+/// The one element of (1 x k)(k x 1), where each operand repeats one value.
 template <class Out, class A, class B, class... Semiring>
 Out inner(auto via, A a, B b, index_t k, Semiring... semiring) {
   const mirrored<A> left{a};

@@ -100,7 +100,9 @@ TEST_CASE("random samples, in few bins or more than shared memory holds") {
       if (bins == 100000 && is_one_of(via, cb::via::shared_atomic, cb::via::cub)) {
         CHECK_THROWS_AS(cb::histogram(via, x.device, counts.device, 0, 1), cb::unsupported_error);
       } else {
-        cb::histogram(via, x.device, counts.device, 0, 1);
+        const auto seen = cb::explain([&] { cb::histogram(via, x.device, counts.device, 0, 1); });
+        if (picks_kernels(via))
+          CHECK(ran(seen, bins == 100000 ? "histogram_atomic" : "histogram_shared_atomic"));
         std::fill_n(counts.host.data(), bins, 0);
         for (index_t i = 0; i < x.host.size(); ++i)
           ++counts.host(static_cast<index_t>(double{x.host(i)} * double(bins)));

@@ -33,10 +33,12 @@ TEST_CASE("products") {
   CHECK(repeated_sum(gpu_best.scratch_from(empty), 0.1F, 2, 3, k) == tenths(k));
 }
 
-TEST_CASE("a k that must be cut into parts keeps the epilogue's indices") {
+TEST_CASE("a k that must be cut into slices keeps the epilogue's indices") {
   dice die(1);
   const operands<float> f(die, {2, 3, 5, 70000});
-  cb::matmul(gpu_best, f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{}));
+  const auto seen = cb::explain(
+      [&] { cb::matmul(gpu_best, f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{})); });
+  CHECK(ran(seen, "split_k_reduce"));
   CHECK(f.holds_product(stamp{}));
 }
 

@@ -47,6 +47,22 @@ TEST_CASE("products are exact in any shape and layout") {
   });
 }
 
+TEST_CASE("each tile of register_tiled is exact, and so is split-K") {
+  const auto explained = [](const coords<4>& size) {
+    const operands<float> f(size);
+    cb::explanation seen =
+        cb::explain([&] { cb::matmul(gpu_best, f.a.device, f.b.device, f.c.device); });
+    CHECK(f.holds_product());
+    return seen;
+  };
+  const index_t batches = 2 * cb::device_info().multiprocessors;
+  CHECK(ran(explained({batches, 125, 124, 19}), "matmul_register_tiled", "128x128"));
+  CHECK(ran(explained({1, 13, 252, 40}), "matmul_register_tiled", "16x256"));
+  CHECK(ran(explained({1, 125, 28, 40}), "matmul_register_tiled", "128x32"));
+  CHECK(ran_in_slices(explained({1, 16, 12, 3000}), "matmul_register_tiled"));
+  CHECK(ran(explained({3, 16, 16, 64}), "matmul_naive"));
+}
+
 TEST_CASE("gemm scales, and never reads c when beta is 0") {
   for_each_runnable(std::tuple{cb::via::tiled, cb::via::cublas, cb::via::best}, [](auto via) {
     for (const auto& [k, beta] : {std::pair{70, 3.0F}, {70, 0.0F}, {0, 3.0F}, {900, -1.0F}}) {
@@ -67,7 +83,7 @@ TEST_CASE("gemm scales, and never reads c when beta is 0") {
 }
 
 TEST_CASE("an epilogue runs once, on whole sums of lazy operands of mixed types") {
-  for_each_runnable(std::tuple{cb::via::naive, cb::via::best}, [](auto via) {
+  for_each_runnable(std::tuple{cb::via::naive, cb::via::thread_tiled, cb::via::best}, [](auto via) {
     for (const coords<4>& size : {coords<4>{2, 130, 140, 19}, {2, 20, 20, 2000}, {2, 3, 3, 0}}) {
       dice die(15);
       const operands<std::int8_t, std::int64_t> f(die, size, [&] { return die.roll(-128, 127); });

@@ -45,7 +45,7 @@ void misuse([[maybe_unused]] thrust::device_vector<float>& x,
 #ifdef NOT_A_SEMIRING  // semiring_like
   cb::matmul(m, m, m, cb::plus{});
 #endif
-#ifdef FLAT_FACTORS  // a product takes matrices
+#ifdef FLAT_OPERANDS  // a product takes matrices
   cb::matmul(x, x, x);
 #endif
 #ifdef HUGE_STATE  // a reduction's state must fit in 1 KiB

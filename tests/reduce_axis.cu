@@ -27,6 +27,14 @@ bool reduces(auto via, const mirrored<T, Rank>& x, int axis, const layout<Rank>&
   return out.matches();
 }
 
+/// `matrices()` is to reach every kernel that `best` picks from.
+void check_every_kernel_ran(const cb::explanation& seen) {
+  CHECK(ran(seen, "reduce_short_rows"));
+  CHECK(ran(seen, "reduce_staged_rows"));
+  CHECK(ran_in_slices(seen, "reduce_long_rows"));
+  CHECK(ran_in_slices(seen, "reduce_columns"));
+}
+
 }  // namespace
 
 TEST_CASE("sums along any axis, in any layout") {
@@ -38,8 +46,11 @@ TEST_CASE("sums along any axis, in any layout") {
       REQUIRE(
           reduces<float>(via, x, axis, layout<3>::random(die, where.shape.with(axis, 1)), cb::sum));
     };
-    for (const auto& shape : matrices())
-      for (const int axis : {1, 2}) check(dense(1, shape[0], shape[1]), axis);
+    const cb::explanation seen = cb::explain([&] {
+      for (const auto& shape : matrices())
+        for (const int axis : {1, 2}) check(dense(1, shape[0], shape[1]), axis);
+    });
+    if (picks_kernels(via)) check_every_kernel_ran(seen);
     for (int trial = 0; trial < 24; ++trial)
       check(layout<3>::random(die,
                               {die.roll(1, 5), die.pick({1, 4, 7, 40}), die.pick({2, 9, 16, 150})}),
@@ -50,14 +61,17 @@ TEST_CASE("sums along any axis, in any layout") {
 TEST_CASE("order is kept along an axis") {
   for_each_runnable(std::tuple{cb::via::warp_shuffle, cb::via::best}, [](auto via) {
     dice die(12);
-    for (const auto& shape : matrices()) {
-      const mirrored<affine, 2> x({shape}, [&] { return affine::random(die); });
-      for (const int axis : {0, 1}) {
-        INFO(shape.text(), ", axis ", axis);
-        REQUIRE(reduces<affine>(via, x, axis, {shape.with(axis, 1)},
-                                cb::fold(affine{3, 4}, compose{})));
+    const cb::explanation seen = cb::explain([&] {
+      for (const auto& shape : matrices()) {
+        const mirrored<affine, 2> x({shape}, [&] { return affine::random(die); });
+        for (const int axis : {0, 1}) {
+          INFO(shape.text(), ", axis ", axis);
+          REQUIRE(reduces<affine>(via, x, axis, {shape.with(axis, 1)},
+                                  cb::fold(affine{3, 4}, compose{})));
+        }
       }
-    }
+    });
+    if (picks_kernels(via)) check_every_kernel_ran(seen);
   });
 }
 

@@ -79,7 +79,11 @@ TEST_CASE("best does without scratch that it can't have") {
   cb::arena empty(0);
   for_each_runnable(only_best, [&](auto via) {
     check_calls(via.scratch_from(nothing));
-    check_calls(via.scratch_from(empty));
+    const cb::explanation seen = cb::explain([&] { check_calls(via.scratch_from(empty)); });
+    if (!picks_kernels(via)) return;
+    CHECK(hints_at(seen, "scratch ran out"));
+    for (const auto& kernel : seen.kernels)
+      CHECK((kernel.slices == 1 && kernel.scratch_bytes == 0));
   });
 }
 

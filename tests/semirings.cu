@@ -58,7 +58,7 @@ struct joined {
   }
 };
 
-constexpr std::tuple tiled_and_best{cb::via::tiled, cb::via::best};
+constexpr std::tuple tiled_and_best{cb::via::tiled, cb::via::thread_tiled, cb::via::best};
 constexpr coords<4> ragged{1, 37, 133, 21}, deep{1, 9, 31, 700};
 
 /// Against the semiring's own definition, one k at a time.
@@ -103,9 +103,11 @@ TEST_CASE("paths in floats and bools") {
 #if CB_CUDA
 TEST_CASE("paths in floats, with enough of them for the largest tiles") {
   dice die(5);
-  const operands<float> f(die, {66, 250, 243, 29},
+  const operands<float> f(die, {cb::device_info().multiprocessors, 250, 123, 29},
                           [&] { return die.one_in(3) ? die.real() : infinity; });
-  cb::matmul(f.a.device, f.b.device, f.c.device, cb::min_plus{});
+  const auto seen =
+      cb::explain([&] { cb::matmul(f.a.device, f.b.device, f.c.device, cb::min_plus{}); });
+  CHECK(ran(seen, "matmul_register_tiled", "256x128"));
   CHECK(f.holds(
       infinity, [](float sum, float x, float y) { return std::min(sum, x + y); },
       cb::detail::no_epilogue{}));

@@ -90,7 +90,9 @@ TEST_CASE("a matrix plus a transposed one is right on whole tiles too") {
       const auto any = [&] { return die.roll(0, 999); };
       const mirrored<float, 2> a(dense(side, 192), any), b(dense(192, side), any),
           c(dense(side, 192));
-      cb::add(via, a.device, cb::transposed(b.device), c.device);
+      const auto seen =
+          cb::explain([&] { cb::add(via, a.device, cb::transposed(b.device), c.device); });
+      if (picks_kernels(via)) CHECK(ran(seen, "transpose_boxes"));
       for_each_point(c.host.shape(),
                      [&](const auto& at) { c.host[at] = a.host[at] + b.host(at[1], at[0]); });
       REQUIRE(c.matches());

@@ -49,13 +49,21 @@ TEST_CASE("transpose is exact for any shape, pitch and alignment") {
 TEST_CASE_TEMPLATE("transpose takes elements of any size", T, std::uint8_t, std::uint16_t, double,
                    record<3>, record<96>) {
   for_each_runnable(std::tuple{cb::via::padded, cb::via::best}, [](auto via) {
-    CHECK(transposes<T>(via, 2, 37, 70));
-    if (sizeof(T) > 16) return;
-    CHECK(transposes<T>(via, 1, 496, 240));
-    CHECK(transposes<T>(via, 1, 496, 112));
-    CHECK(transposes<T>(via, 2, 64, 240));
-    CHECK(transposes<T>(via, 1, 3, 5000));
-    CHECK(transposes<T>(via, 1, 5000, 3));
+    const cb::explanation seen = cb::explain([&] {
+      CHECK(transposes<T>(via, 2, 37, 70));
+      if (sizeof(T) > 16) return;
+      CHECK(transposes<T>(via, 1, 496, 240));
+      CHECK(transposes<T>(via, 1, 496, 112));
+      CHECK(transposes<T>(via, 2, 64, 240));
+      CHECK(transposes<T>(via, 1, 3, 5000));
+      CHECK(transposes<T>(via, 1, 5000, 3));
+    });
+    if (!picks_kernels(via)) return;
+    CHECK(ran(seen, sizeof(T) > 32 ? "copy_rows_vectorized" : "transpose_boxes"));
+    if (sizeof(T) <= 8) CHECK(ran(seen, "transpose_vectorized"));
+    if (sizeof(T) == 1)
+      for (const char* const tile : {"256x256", "256x128", "128x256"})
+        CHECK(ran(seen, "transpose_vectorized", tile));
   });
 }
 
@@ -81,19 +89,25 @@ TEST_CASE("transpose computes an expression on the way") {
 TEST_CASE_TEMPLATE("transpose_in_place swaps each pair once", T, std::uint8_t, std::uint16_t, float,
                    record<3>, double) {
   for_each_runnable(cb::transpose_in_place_strategies, [](auto via) {
-    for (const index_t side : {0, 1, 5, 64, 65, 128, 190, 260}) {
-      CAPTURE(side);
-      dice die(side);
-      const coords<3> shape{side < 100 ? 2 : 1, side, side};
-      for (const layout<3>& where : {layout<3>{shape}, layout<3>::random(die, shape)}) {
-        const mirrored<T, 3> a(where, [&] { return die.roll(0, 1 << 23); });
-        cb::transpose_in_place(via, a.device);
-        for_each_point(shape, [&](const auto& at) {
-          if (at[1] < at[2]) std::swap(a.host[at], a.host(at[0], at[2], at[1]));
-        });
-        REQUIRE(a.matches());
+    const cb::explanation seen = cb::explain([&] {
+      for (const index_t side : {0, 1, 5, 64, 65, 128, 190, 260}) {
+        CAPTURE(side);
+        dice die(side);
+        const coords<3> shape{side < 100 ? 2 : 1, side, side};
+        for (const layout<3>& where : {layout<3>{shape}, layout<3>::random(die, shape)}) {
+          const mirrored<T, 3> a(where, [&] { return die.roll(0, 1 << 23); });
+          cb::transpose_in_place(via, a.device);
+          for_each_point(shape, [&](const auto& at) {
+            if (at[1] < at[2]) std::swap(a.host[at], a.host(at[0], at[2], at[1]));
+          });
+          REQUIRE(a.matches());
+        }
       }
-    }
+    });
+    if (!picks_kernels(via)) return;
+    CHECK(ran(seen, "swap_elements"));
+    CHECK(ran(seen, "swap_tiles", sizeof(T) <= 4 ? "64x64" : "32x32"));
+    if (sizeof(T) <= 2) CHECK(ran(seen, "swap_tiles", "128x128"));
   });
 }
 

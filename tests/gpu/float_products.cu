@@ -136,7 +136,7 @@ TEST_CASE("split_precision hands what it can't split to FMA" *
   }
 }
 
-TEST_CASE("split_precision works in panels, with the epilogue's indices intact" *
+TEST_CASE("split_precision works in pieces, with the epilogue's indices intact" *
           doctest::skip(lacks_tensor_cores())) {
   for (const coords<4>& size : {coords<4>{1, 1100, 700, 130},
                                 {1, 300, 1300, 200},
@@ -146,9 +146,15 @@ TEST_CASE("split_precision works in panels, with the epilogue's indices intact" 
       dice die(seed);
       const operands<float> f(die, size);
       INFO(f.text());
-      cb::matmul(cb::via::split_precision, f.a.device, f.b.device, f.c.device,
-                 cb::epilogue(stamp{}));
+      const auto seen = cb::explain([&] {
+        cb::matmul(cb::via::split_precision, f.a.device, f.b.device, f.c.device,
+                   cb::epilogue(stamp{}));
+      });
       REQUIRE(f.holds_product(stamp{}));
+      // Whole, each operand would be split once.
+      if (size[0] == 1)
+        CHECK(std::ranges::count(seen.kernels, "split_into_planes",
+                                 &cb::explanation::kernel::name) > 2);
     }
   }
 }
@@ -180,7 +186,9 @@ TEST_CASE("split_precision keeps to its scratch, even for thin operands" *
 TEST_CASE("with no room for split_precision, best multiplies by FMA") {
   const problem p(1024, 1024, 1024, inputs::normal);
   cb::arena empty(0);
-  cb::matmul(cb::via::best.scratch_from(empty), p.a, p.b, p.c);
+  const auto seen =
+      cb::explain([&] { cb::matmul(cb::via::best.scratch_from(empty), p.a, p.b, p.c); });
+  CHECK(seen.kernels.at(0).strategy == "register_tiled");
   cb::matmul(cb::via::naive, p.a, p.b, p.other);
   CHECK(same(p.c, p.other));
 }

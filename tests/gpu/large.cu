@@ -18,7 +18,7 @@ struct pattern {
   }
 };
 
-struct turned_pattern {
+struct transposed_pattern {
   index_t rows, columns;
   __host__ __device__ std::uint8_t operator()(index_t i) const {
     return pattern{}(i % rows * columns + i / rows);
@@ -89,8 +89,8 @@ TEST_CASE("add" * doctest::skip(!has_room())) {
 }
 
 TEST_CASE("transpose" * doctest::skip(!has_room())) {
-  for (const turned_pattern shape :
-       {turned_pattern{2100001, 4}, {4, 2100001}, {65552, 65536}, {46349, 46351}}) {
+  for (const transposed_pattern shape :
+       {transposed_pattern{2100001, 4}, {4, 2100001}, {65552, 65536}, {46349, 46351}}) {
     const bytes x = patterned(shape.rows * shape.columns);
     bytes y(x.size());
     for_each_runnable(std::tuple{cb::via::naive, cb::via::tiled, cb::via::padded,
@@ -104,17 +104,17 @@ TEST_CASE("transpose" * doctest::skip(!has_room())) {
   }
   bytes square = patterned(index_t{65537} * 65537);
   cb::transpose_in_place(cb::view(square, 65537, 65537));
-  CHECK(holds(square, turned_pattern{65537, 65537}));
+  CHECK(holds(square, transposed_pattern{65537, 65537}));
 }
 
 TEST_CASE("a transpose large enough to hold its input in the cache" * doctest::skip(!has_room())) {
   constexpr index_t rows = 9004, columns = 8212;  // in whole packs, but not whole lines or tiles
   cb::uninitialized_vector<int> in(rows * columns), out(rows * columns);
-  const auto numbers = cb::view(in, rows, columns), turned = cb::view(out, columns, rows);
+  const auto numbers = cb::view(in, rows, columns), result = cb::view(out, columns, rows);
   cb::copy(cb::iota(rows * columns), in);
   cb::fill(out, -1);
-  cb::transpose(numbers, turned);
-  CHECK(cb::max(cb::map(cb::absolute{}, turned - cb::transposed(numbers))) == 0);
+  CHECK(ran(cb::explain([&] { cb::transpose(numbers, result); }), "transpose_vectorized"));
+  CHECK(cb::max(cb::map(cb::absolute{}, result - cb::transposed(numbers))) == 0);
 }
 
 TEST_CASE_TEMPLATE("a transpose large enough to hold the cache, in place" *
@@ -125,7 +125,11 @@ TEST_CASE_TEMPLATE("a transpose large enough to hold the cache, in place" *
     CAPTURE(pitch);
     cb::uninitialized_vector<T> values(side * pitch);
     cb::copy(cb::generate(numbered<T>{0, pitch}, side * pitch), values);
-    cb::transpose_in_place(cb::strided(values.data().get(), {side, side}, {pitch, 1}));
+    const auto seen = cb::explain([&] {
+      cb::transpose_in_place(cb::strided(values.data().get(), {side, side}, {pitch, 1}));
+    });
+    if (sizeof(T) > 2 && pitch == 11781)
+      CHECK(ran(seen, "swap_tiles", sizeof(T) == 4 ? "96x96" : "64x64"));
     CHECK(holds(values, numbered<T>{side, pitch}));
   }
 }

@@ -14,10 +14,38 @@ TEST_SUITE_BEGIN("tensor_cores");
 
 namespace {
 
-/// Each of the tiles and their edges, pairs of blocks and odd ones out, a k in parts, and several
-/// tiles for a block.
+using cb::detail::generation;
+
+/// Each tile of this build's kernel, ragged at its edges, and split-K.
+template <class T, class Out, class Multiply, class... Finish>
+void check_tiles(Multiply multiply, Finish... finish) {
+  const auto explained = [&](const coords<4>& size) {
+    const operands<T, Out> f(size);
+    cb::explanation seen = cb::explain([&] { multiply(f.a.device, f.b.device, f.c.device); });
+    CHECK(f.holds_product(finish...));
+    return seen;
+  };
+  const index_t wave = cb::device_info().multiprocessors;
+  if (cb::detail::tensor_generation() == generation::hopper && sizeof(T) < 8) {
+    CHECK(ran(explained({wave, 120, 248, 32}), "matmul_hopper", "128x256"));
+    CHECK(ran(explained({wave / 2, 250, 248, 32}), "matmul_hopper", "128x256"));  // in clusters
+    CHECK(ran(explained({wave, 120, 184, 32}), "matmul_hopper", "128x192"));
+    CHECK(ran(explained({wave, 60, 120, 32}), "matmul_hopper", "64x128"));
+    CHECK(ran(explained({1, 60, 56, 32}), "matmul_hopper", "64x64"));
+    CHECK(ran_in_slices(explained({1, 40, 72, 9000}), "matmul_hopper"));
+  } else if (cb::available(cb::via::tensor_core)) {
+    CHECK(ran(explained({2 * wave, 120, 120, 32}), "matmul_ampere",
+              sizeof(T) < 8 ? "128x128" : "64x128"));
+    CHECK(ran(explained({1, 60, 56, 32}), "matmul_ampere", "64x64"));
+    CHECK(ran_in_slices(explained({1, 40, 72, 9000}), "matmul_ampere"));
+  }
+}
+
+/// Those, then many shapes in random layouts: odd tiles out of a cluster, and several tiles for a
+/// block.
 template <class T, class Out, class Multiply, class... Finish>
 void check_shapes(Multiply multiply, Finish... finish) {
+  check_tiles<T, Out>(multiply, finish...);
   const std::vector<coords<4>> sizes{{1, 2, 4, 3},        {1, 1, 105, 107},   {3, 64, 128, 64},
                                      {1, 129, 257, 200},  {2, 256, 256, 136}, {1, 16, 1000, 520},
                                      {1, 40, 72, 9000},   {150, 72, 40, 32},  {1, 2200, 2056, 24},
@@ -92,16 +120,45 @@ TEST_CASE("f64") {
   check_shapes<double, double>([](auto a, auto b, auto c) { cb::matmul(a, b, c); });
 }
 
+TEST_CASE_TEMPLATE("mma is exact in any shape and layout", T, __half, __nv_bfloat16) {
+  for_each_runnable(std::tuple{cb::via::mma}, [](auto via) {
+    for (const coords<4>& size :
+         {coords<4>{1, 1, 1, 1}, {1, 64, 64, 16}, {3, 17, 33, 9}, {2, 130, 71, 50}}) {
+      dice die(size.product());
+      const operands<T, float> f(die, size);
+      INFO(f.text());
+      cb::matmul(via, f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{}));
+      REQUIRE(f.holds_product(stamp{}));
+    }
+  });
+}
+
+TEST_CASE("explain says when the build, or a layout, slows a product") {
+  const auto explained = [](index_t k) {
+    const operands<__half, float> f({1, 64, 64, k});
+    return cb::explain([&] { cb::matmul(f.a.device, f.b.device, f.c.device); });
+  };
+  const generation built = cb::detail::tensor_generation();
+  const bool on_hopper = cb::device_info().compute_capability == 90;
+  CHECK(hints_at(explained(64), "built without sm_90a") ==
+        (on_hopper && built != generation::hopper));
+  CHECK(!hints_at(explained(64), "copied first"));
+  CHECK(hints_at(explained(65), "copied first") == (built != generation::none));
+}
+
 TEST_CASE("the rows beyond the last whole wave of tiles keep their indices" *
           doctest::test_suite("large")) {
   dice die(1);
   const operands<__nv_bfloat16, __nv_bfloat16> f(
       die, {1, 128 * (cb::device_info().multiprocessors / 4 + 1), 1024, 768});
-  cb::matmul(f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{}));
+  const auto seen =
+      cb::explain([&] { cb::matmul(f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{})); });
   CHECK(f.holds_product(stamp{}));
+  if (cb::detail::tensor_generation() == generation::hopper)
+    CHECK(std::ranges::count(seen.kernels, "matmul_hopper", &cb::explanation::kernel::name) == 2);
 }
 
-TEST_CASE("an overlapped kernel doesn't write while the one ahead of it runs" *
+TEST_CASE("a programmatic dependent launch doesn't write while the kernel ahead runs" *
           doctest::test_suite("large")) {
   // On Hopper: one wave of tiles, then a remainder that is cut along k.
   const cb::stream stream;
@@ -110,8 +167,7 @@ TEST_CASE("an overlapped kernel doesn't write while the one ahead of it runs" *
   for (int trial = 0; trial < 2; ++trial)  // loading a kernel waits for the device
     CHECK(counts_to_k(cb::on(stream).scratch_from(memory), m, 256, 4096));
   CHECK(memory.changed.matches());
-  if (cb::detail::tensor_generation() == cb::detail::generation::hopper)
-    CHECK(memory.requests == 2);
+  if (cb::detail::tensor_generation() == generation::hopper) CHECK(memory.requests == 2);
 }
 
 TEST_CASE("a product can be a host thread's first call") {
@@ -125,7 +181,7 @@ TEST_CASE("a product can be a host thread's first call") {
   CHECK(c.values().back() == 256);
 }
 
-TEST_CASE("best does without the scratch for a copy of a factor, or for parts of k") {
+TEST_CASE("best does without the scratch for a copy of an operand, or for split-K") {
   cb::arena empty(0);
   CHECK(counts_to_k(cb::via::best.scratch_from(empty), 100, 101, 103));
   CHECK(counts_to_k(cb::via::best.scratch_from(empty), 64, 64, 8192));

@@ -20,7 +20,7 @@ struct operands {
   mirrored<T, 3> a, b;
   mirrored<Out, 3> c;
 
-  /// `size` is batches, m, n, k. One factor in four is shared by the whole batch.
+  /// `size` is batches, m, n, k. One operand in four is shared by the whole batch.
   template <class Next>
   operands(dice& die, const coords<4>& size, Next next)
       : a(layout<3>::random(die, {die.one_in(4) ? 1 : size[0], size[1], size[3]}), next),
@@ -29,6 +29,12 @@ struct operands {
 
   operands(dice& die, const coords<4>& size)
       : operands(die, size, [&] { return static_cast<int>(die.roll(-3, 3)); }) {}
+
+  /// All row-major, so that the shape alone decides which kernel runs.
+  explicit operands(const coords<4>& size, dice die = dice(1))
+      : a(dense(size[0], size[1], size[3]), [&] { return static_cast<int>(die.roll(-3, 3)); }),
+        b(dense(size[0], size[3], size[2]), [&] { return static_cast<int>(die.roll(-3, 3)); }),
+        c(dense(size[0], size[1], size[2])) {}
 
   /// Whether c holds `finish(sum, batch, i, j)`, where `sum = step(sum, a, b)` for each k.
   template <class Sum, class Step, class Finish>

@@ -195,6 +195,30 @@ constexpr bool is_one_of(S /*via*/, Others... /*others*/) {
   return (std::same_as<S, Others> || ...);
 }
 
+/// Whether this is the `best` that picks among kernels.
+template <class S>
+constexpr bool picks_kernels(S via) {
+  return is_one_of(via, gpu_best) || (cb::on_gpu && is_one_of(via, cb::via::best));
+}
+
+/// Whether that kernel ran, with a tile that starts with those extents.
+inline bool ran(const cb::explanation& seen, const char* name, const char* tile = "") {
+  return std::ranges::any_of(seen.kernels, [&](const cb::explanation::kernel& kernel) {
+    return kernel.name == name && kernel.tile.starts_with(tile);
+  });
+}
+
+inline bool ran_in_slices(const cb::explanation& seen, const char* name) {
+  return std::ranges::any_of(seen.kernels, [&](const cb::explanation::kernel& kernel) {
+    return kernel.name == name && kernel.slices > 1;
+  });
+}
+
+inline bool hints_at(const cb::explanation& seen, const char* words) {
+  return std::ranges::any_of(
+      seen.hints, [&](const std::string& hint) { return hint.find(words) != std::string::npos; });
+}
+
 /// x -> scale * x + shift, modulo 2^32: composition is associative, and doesn't commute.
 struct affine {
   std::uint32_t scale, shift;
