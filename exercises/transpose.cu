@@ -10,7 +10,7 @@ __global__ void tiled_transpose(cb::tensor_view<float, 2> in, cb::tensor_view<fl
   const cb::index_t top = cb::index_t{blockIdx.y} * side, left = cb::index_t{blockIdx.x} * side;
   const unsigned y = threadIdx.y, x = threadIdx.x;
 
-  // Your code here. This copies one element, and turns nothing.
+  // Your code here. This copies one element, and transposes nothing.
   if (top + y + left + x == 0) out(0, 0) = tile[0][0] = in(0, 0);
 }
 

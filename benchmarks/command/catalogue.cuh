@@ -19,7 +19,7 @@ inline const std::vector<workload>& catalogue() {
     using words = std::vector<std::string>;
     const words elements =
         cb::on_gpu ? words{"u8", "f16", "f32", "f64"} : words{"u8", "f32", "f64"};
-    const words factors = cb::on_gpu ? words{"bf16", "f32", "f64"} : words{"f32", "f64"};
+    const words products = cb::on_gpu ? words{"bf16", "f32", "f64"} : words{"f32", "f64"};
     words exact = names_of(cb::matmul_strategies);
     std::erase(exact, "tf32");
     return std::vector<workload>{
@@ -27,7 +27,7 @@ inline const std::vector<workload>& catalogue() {
         {"sum", "the sum of N elements", sum, 1, elements, names_of(cb::reduce_strategies)},
         {"transpose", "a matrix of ROWSxCOLUMNS", transpose, 2, elements,
          names_of(cb::transpose_strategies)},
-        {"matmul", "a product of MxNxK", matmul, 3, factors, exact},
+        {"matmul", "a product of MxNxK", matmul, 3, products, exact},
 #if CB_CUDA
         {"reductions", "argmax, variance, folds and histograms", reductions},
         {"axes", "row and column sums of many widths", axes},

@@ -25,7 +25,7 @@ __global__ void instruction_limit(T* values, int rounds) {
   for (int round = 0; round < rounds; ++round) {
     CB_UNROLL
     for (int e = 0; e < 4 * side * side; ++e) {
-      // Unknown to the compiler, the factors never change. It would otherwise hoist their sums.
+      // Unknown to the compiler, the operands never change. It would otherwise hoist their sums.
       if (e % (side * side) < side) {
         if constexpr (std::integral<T>) asm volatile("" : "+r"(a[e % side]));
         if constexpr (!std::integral<T>) asm volatile("" : "+f"(a[e % side]));

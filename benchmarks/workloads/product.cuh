@@ -8,7 +8,7 @@
 
 namespace bench {
 
-/// Which factors are stored transposed, in BLAS's letters, of row-major matrices.
+/// Which operands are stored transposed, in BLAS's letters, of row-major matrices.
 enum class layout : std::uint8_t { nn, nt, tn, tt };
 
 template <class T>
