@@ -71,7 +71,7 @@ static __global__ void __launch_bounds__(Threads)
   for (index_t count = gridDim.x; count > 1; count = ceil_div(count, span)) {
     for (index_t first = 0; first < count; first += span) {
       total = detail::block_subtree<1, Threads, loads>(
-          partial_states<state>{last_block.partials, count}, detail::resume(reducer), first,
+          array_operand<const state>{last_block.partials, count}, detail::resume(reducer), first,
           final_rounds, true);
       if (threadIdx.x == 0) last_block.partials[first / span] = total;
     }

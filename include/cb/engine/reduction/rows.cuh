@@ -97,21 +97,20 @@ static __global__ void __launch_bounds__(axis_threads)
                                            : row.size() - 1 - (rank - head);
   const value_t<X> edge = row[edge_index];
 
+  using tile = thread_tile<Width, Loads, index_t, int>;
   index_t start = begin;
   for (; start + sweep <= end; start += sweep) {
-    const auto packs = detail::make_pack<pack<value_t<X>, Width>, Loads>(
-        [&](int k) { return row.template load<Width>(start + offset + k * step); });
-    add(detail::reduce_packs(reducer, packs, start + offset, step), sweep);
+    const tile whole{start, offset, step};
+    add(detail::reduce_tile(reducer, whole, detail::load_tile(row, whole)), sweep);
   }
   if (const int left = static_cast<int>(end - start); left > 0) {
-    const auto place = [&](int k) { return start + lesser(offset + k * step, left - Width); };
-    const auto packs = detail::make_pack<pack<value_t<X>, Width>, Loads>(
-        [&](int k) { return row.template load<Width>(place(k)); });
-    state mine = detail::reduce_pack(reducer, packs[0], place(0));
+    const partial_tile<tile> last{{start, offset, step}, left};
+    const auto packs = detail::load_tile(row, last);
+    state mine = detail::reduce_pack(reducer, packs[0], last.at(0));
     CB_UNROLL
     for (int k = 1; k < Loads; ++k) {
-      const state next = detail::reduce_pack(reducer, packs[k], place(k));
-      if (offset + k * step < left) mine = reducer.combine(mine, next);
+      const state next = detail::reduce_pack(reducer, packs[k], last.at(k));
+      if (last.has(k)) mine = reducer.combine(mine, next);
     }
     add(mine, left);
   }
