@@ -24,6 +24,7 @@ struct thread_tile {
 
   /// Where pack k begins.
   CB_HOST_DEVICE Index at(int k) const { return first() + k * step; }
+  CB_HOST_DEVICE static bool has(int /*k*/) { return true; }
 };
 
 template <int Width, int Count, class Index>
@@ -61,10 +62,12 @@ CB_HOST_DEVICE tile_values<typename X::value_type, Tile> load_tile(const X& x, c
       [&](int k) { return x.template load<Tile::width>(tile.at(k)); });
 }
 
+/// Of a tile that ends early, it stores only the packs that exist.
 template <class Out, class Tile, class Values>
 CB_HOST_DEVICE void store_tile(const Out& out, const Tile& tile, const Values& values) {
   CB_UNROLL
-  for (int k = 0; k < Tile::count; ++k) out.store(tile.at(k), values[k]);
+  for (int k = 0; k < Tile::count; ++k)
+    if (tile.has(k)) out.store(tile.at(k), values[k]);
 }
 
 /// An array, such as one in shared memory, as an operand of the functions above.
