@@ -143,9 +143,7 @@ static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_mul
     mine.read(held[0], buffers[current], l);
     mine.accumulate(held[0]);
   }
-  to.deliver(task, [&](const auto& out, index_t batch) {
-    mine.store(out, batch, task, to.takes_packs());
-  });
+  to.deliver([&](const auto& out) { mine.store(out, to.batch_of(task), task, to.takes_packs); });
 }
 
 template <class Tuning, class Product>

@@ -69,14 +69,15 @@ static __global__ void __launch_bounds__(axis_threads)
   if (row + slices.step < end) add_rows(std::integral_constant<int, 2>{});
   if (row < end) add_rows(std::integral_constant<int, 1>{});
 
-  if (Packs && slices.stores_packs)
-    return results.deliver(
-        at.with(last, mine.column(0)), reducer,
-        detail::make_pack<state, Width>([&](int c) { return totals[c].total(); }));
-  CB_UNROLL
-  for (int c = 0; c < Width; ++c)
-    if (mine.column(c) < x.extent(last))
-      results.deliver(at.with(last, mine.column(c)), reducer, totals[c].total());
+  results.deliver([&](const auto& to) {
+    if (Packs && slices.stores_packs)
+      return to.store(at.with(last, mine.column(0)),
+                      detail::make_pack<state, Width>([&](int c) { return totals[c].total(); }));
+    CB_UNROLL
+    for (int c = 0; c < Width; ++c)
+      if (mine.column(c) < x.extent(last))
+        to.store(at.with(last, mine.column(c)), totals[c].total());
+  });
 }
 
 inline constexpr index_t shortest_column_slice = 32;
@@ -90,11 +91,12 @@ template <int Width, bool Packs, class X, class Reducer, class Out>
 void start_columns(const context& ctx, const X& x, const Reducer& reducer, const Out& out,
                    index_t length) {
   using state = state_t<Reducer, X>;
-  using results = axis_results<state, Out>;
+  using results = reduction_destination<X, Reducer, Out>;
   constexpr int last = X::rank - 1;
   const index_t count = ceil_div(x.extent(0), length);
   const scratch<state> partials(ctx, count > 1 ? count * out.size() : 0);
-  const results to{out, detail::row_major(partials.data(), out.shape().with(0, count))};
+  const results to{
+      {reducer, out}, detail::row_major(partials.data(), out.shape().with(0, count)), count == 1};
 
   // With the rows striped across the slices a warp reads neighbouring ones, but out of order.
   constexpr bool striped = reorderable<Reducer, X>;
@@ -128,7 +130,8 @@ void reduce_columns_in_slices(const context& ctx, const X& x, const Reducer& red
   constexpr int last = X::rank - 1;
   // All threads have the same work, so a few more than run at once would leave the device nearly
   // idle for as long again.
-  const auto kernel = reduce_columns<Width, Packs, X, Reducer, axis_results<state, Out>>;
+  const auto kernel =
+      reduce_columns<Width, Packs, X, Reducer, reduction_destination<X, Reducer, Out>>;
   const index_t resident = detail::resident_blocks(kernel, axis_threads) * axis_threads;
   const index_t rows = x.extent(0);
   const index_t per_slice = out.shape().with(last, ceil_div(x.extent(last), Width)).product();
