@@ -74,8 +74,8 @@ class fragment_writer {
     CB_UNROLL
     for (int first = 0; first < pieces; first += together) {
       if (!Usual && left + first * columns >= out.n()) break;
-      const auto values =
-          fragment.template finished<count, whole>(first * pairs, out, batch, top, left);
+      const auto values = detail::finish_runs<count, whole>(
+          fragment, first * pairs, out, fragment.first_element(batch, top, left));
       CB_UNROLL
       for (int piece = 0; piece < together; ++piece) {
         unsigned char* const buffer = buffers_ + next_buffer_++ % Buffers * store_buffer_bytes;
@@ -83,9 +83,9 @@ class fragment_writer {
         __syncwarp();
         CB_UNROLL
         for (int q = 0; q < pairs; ++q)
-          detail::store_pack(
-              element<stored>(buffer, fragment.row(q, thread), fragment.column(q, thread)),
-              values[piece * pairs + q]);
+          detail::store_pack(element<stored>(buffer, fragment.first_row(thread) + fragment.row(q),
+                                             fragment.first_column(thread) + fragment.column(q)),
+                             values[piece * pairs + q]);
         ptx::fence_for_tma_store();
         __syncwarp();
         const ptx::box_corner corner{static_cast<int>(left) + (first + piece) * columns,
