@@ -17,19 +17,22 @@ struct gate {
   __device__ bool is_open() const { return flag == nullptr || (*flag != 0) == when_set; }
 };
 
-/// Where a tiled kernel's accumulators go. The partials have a batch for each slice of each batch.
+/// Rows of partial sums are padded to whole packs of this many.
+inline constexpr int partial_width = 4;
+
+/// Scratch with a batch for each slice of each batch. It has no epilogue.
+template <class Accumulator>
+struct partial_sums : product_output<Accumulator, tensor_view<Accumulator, 3>, no_epilogue> {};
+
+/// Where a tiled kernel's accumulators go.
 template <class Accumulator, class Output>
-struct product_destination
-    : destination<Output, product_output<Accumulator, tensor_view<Accumulator, 3>, no_epilogue>> {
+struct product_destination : destination<Output, partial_sums<Accumulator>> {
   bool takes_packs;
 
   __device__ index_t batch_of(const tile_task& task) const {
     return task.slice * this->out.batches() + task.batch;
   }
 };
-
-/// Rows of partial sums are padded to whole packs of this many.
-inline constexpr int partial_width = 4;
 
 template <class Semiring, class Accumulator, class Output>
 static __global__ void split_k_reduce(Semiring semiring, tensor_view<Accumulator, 3> partials,
@@ -74,7 +77,7 @@ void with_destination(const context& ctx, const tile_schedule& schedule, const S
       padded = shape.with(2, round_up(out.n(), partial_width));
   const scratch<Accumulator> storage(ctx, slices > 1 ? padded.product() : 0);
   const tensor_view<Accumulator, 3> partials(storage.data(), shape, row_major_strides(padded));
-  start(product_destination<Accumulator, Output>{{out, {partials, {}}, slices == 1},
+  start(product_destination<Accumulator, Output>{{out, {{partials, {}}}, slices == 1},
                                                  slices > 1 || detail::packable<Width>(out.c)});
   if (slices > 1)
     detail::reduce_split_k_slices(ctx, semiring, partials, slices, out, only_if, DependentLaunch);

@@ -32,6 +32,14 @@ tma_output make_tma_output(const context& ctx, const Output& out) {
   return {};
 }
 
+/// With their padding, TMA can always reach partial sums.
+template <class Tuning, class Accumulator>
+tma_output make_tma_output(const context& ctx, const partial_sums<Accumulator>& out) {
+  const tensor_view<Accumulator, 3> padded(out.c.data(), out.c.shape().with(2, out.c.stride(1)),
+                                           out.c.strides());
+  return {detail::tensor_map_of(ctx, padded, fragment_rows), true};
+}
+
 /// One warp's buffers, each for 128 bytes of the 16 rows of a fragment.
 template <int Buffers>
 class fragment_writer {
@@ -47,6 +55,14 @@ class fragment_writer {
     } else if (top < out.m()) {
       write_pieces<false>(fragment, out, batch, top, left);
     }
+  }
+
+  /// Partial sums need no care at the edges: there is no epilogue to keep within them, and TMA
+  /// drops what lies beyond. Leaving that code out saves much of the kernel's compile time.
+  template <class Fragment, class Accumulator>
+  __device__ void write(const Fragment& fragment, const partial_sums<Accumulator>& out,
+                        index_t batch, index_t top, index_t left) {
+    if (top < out.m()) write_pieces<true>(fragment, out, batch, top, left);
   }
 
   /// Shared memory must outlive the stores that read it.
