@@ -3,6 +3,7 @@
 
 #include <cb/runtime/types.cuh>
 
+#include <algorithm>
 #include <array>
 #include <iosfwd>
 #include <vector>
@@ -39,7 +40,7 @@ struct explanation {
     std::array<std::size_t, 8> widths{};
     for (const row& cells : rows)
       for (std::size_t c = 0; c < cells.size(); ++c)
-        if (cells[c].size() > widths[c]) widths[c] = cells[c].size();
+        widths[c] = std::max(widths[c], cells[c].size());
 
     std::string all;
     for (const row& cells : rows) {
