@@ -4,6 +4,7 @@
 
 #if CB_CUDA
 #include <cuda_bf16.h>
+#include <cuda_fp16.h>
 #endif
 
 void everything(cb::tensor_view<float, 2> m, cb::tensor_view<float, 1> v,
@@ -18,10 +19,14 @@ void everything(cb::tensor_view<float, 2> m, cb::tensor_view<float, 1> v,
   cb::scatter_reduce(v, keys, v, cb::plus{});
   cb::transpose(m, m);
   cb::transpose_in_place(m);
-  cb::matmul(m, m, m);
+  cb::explain([&] { cb::matmul(m, m, m); });
+  cb::matmul(cb::via::thread_tiled, m, m, m);
 #if CB_CUDA
-  cb::matmul(cb::via::tensor_core, cb::tensor_view<__nv_bfloat16, 2>{},
-             cb::tensor_view<__nv_bfloat16, 2>{}, m);
+  const cb::tensor_view<__nv_bfloat16, 2> bf16;
+  const cb::tensor_view<__half, 2> f16;
+  cb::matmul(cb::via::tensor_core, bf16, bf16, m);
+  cb::matmul(cb::via::mma, bf16, bf16, m);
+  cb::matmul(cb::via::mma, f16, f16, m);
 #endif
   cb::matmul(cb::via::tensor_core, cb::tensor_view<double, 2>{}, cb::tensor_view<double, 2>{}, m);
   cb::prefetch(cb::pinned_vector<float>(1));
