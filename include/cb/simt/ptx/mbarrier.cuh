@@ -4,45 +4,37 @@
 
 #include <cb/simt/ptx/common.cuh>
 
+#include <cuda/ptx>
+
 namespace cb::detail::ptx {
 
 /// A phase ends once all its arrivals, and all the bytes that they announced, have come.
 class mbarrier {
  public:
-  __device__ void init(int arrivals) {
-    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address()), "r"(arrivals)
-                 : "memory");
-  }
+  __device__ void init(int arrivals) { cuda::ptx::mbarrier_init(&state_, arrivals); }
 
   __device__ void arrive_expecting(int bytes) {
-    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address()),
-                 "r"(bytes)
-                 : "memory");
+    cuda::ptx::mbarrier_arrive_expect_tx(cuda::ptx::sem_release, cuda::ptx::scope_cta,
+                                         cuda::ptx::space_shared, &state_, bytes);
   }
 
-  /// Arrives at this barrier's twin in one of the cluster's blocks.
+  /// Arrives at this barrier's twin in one of the cluster's blocks. `cuda::ptx` has no `mapa`.
   __device__ void arrive_in(int block) {
     asm volatile(
         "{ .reg .b32 twin;\n"
         "  mapa.shared::cluster.u32 twin, %0, %1;\n"
-        "  mbarrier.arrive.shared::cluster.b64 _, [twin]; }" ::"r"(address()),
+        "  mbarrier.arrive.shared::cluster.b64 _, [twin]; }" ::"r"(shared_address(&state_)),
         "r"(block)
         : "memory");
   }
 
   /// Waits for the end of the phase with this parity.
-  __device__ void wait(int parity) const {
-    for (int ended = 0; ended == 0;)  // NOLINT(bugprone-infinite-loop): the PTX sets it
-      asm volatile(
-          "{ .reg .pred p;\n"
-          "  mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;\n"
-          "  selp.b32 %0, 1, 0, p; }"
-          : "=r"(ended)
-          : "r"(address()), "r"(parity)
-          : "memory");
+  __device__ void wait(int parity) {
+    while (!cuda::ptx::mbarrier_try_wait_parity(&state_, parity)) {
+    }
   }
 
-  __device__ unsigned address() const { return shared_address(&state_); }
+  __device__ std::uint64_t* native_handle() { return &state_; }
 
  private:
   std::uint64_t state_;
@@ -50,12 +42,13 @@ class mbarrier {
 
 /// Between `init` and the barrier that publishes it to the cluster.
 __device__ inline void fence_barrier_init() {
-  asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+  cuda::ptx::fence_mbarrier_init(cuda::ptx::sem_release, cuda::ptx::scope_cluster);
 }
 
 /// For every thread of the cluster. It orders no memory access.
 __device__ inline void cluster_sync() {
-  asm volatile("barrier.cluster.arrive.relaxed;\n barrier.cluster.wait;" ::: "memory");
+  cuda::ptx::barrier_cluster_arrive(cuda::ptx::sem_relaxed);
+  cuda::ptx::barrier_cluster_wait();
 }
 
 }  // namespace cb::detail::ptx
