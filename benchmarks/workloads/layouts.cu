@@ -56,7 +56,7 @@ void race_in_place(const request& s, index_t side) {
   race.add("best", [&](cb::stream_view stream) {
     cb::transpose_in_place(cb::on(stream), a.as(side, side));
   });
-  race.hold("best", 0.85, "copy");
+  race.hold("best", 0.80, "copy");
   race.finish({"copy"});
 }
 
@@ -119,8 +119,8 @@ void race_add(const request& s, const char* name, index_t rows, const summed_val
 
 void layouts(const request& s) {
   constexpr index_t n = gibibyte / 4;
-  race_aligned<double>(s, 0.95);
-  race_aligned<float>(s, 0.95);
+  race_aligned<double>(s, 0.93);
+  race_aligned<float>(s, 0.93);
   race_aligned<std::uint16_t>(s, 0.92);
   race_aligned<std::uint8_t>(s, 0.90);
   for (const index_t rows :

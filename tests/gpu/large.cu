@@ -107,7 +107,7 @@ TEST_CASE("transpose" * doctest::skip(!has_room())) {
   CHECK(holds(square, transposed_pattern{65537, 65537}));
 }
 
-TEST_CASE("a transpose large enough to hold its input in the cache" * doctest::skip(!has_room())) {
+TEST_CASE("a large transpose in squares" * doctest::skip(!has_room())) {
   constexpr index_t rows = 9004, columns = 8212;  // in whole packs, but not whole lines or tiles
   cb::uninitialized_vector<int> in(rows * columns), out(rows * columns);
   const auto numbers = cb::view(in, rows, columns), result = cb::view(out, columns, rows);
@@ -117,9 +117,8 @@ TEST_CASE("a transpose large enough to hold its input in the cache" * doctest::s
   CHECK(cb::max(cb::map(cb::absolute{}, result - cb::transposed(numbers))) == 0);
 }
 
-TEST_CASE_TEMPLATE("a transpose large enough to hold the cache, in place" *
-                       doctest::skip(!has_room()),
-                   T, std::uint16_t, int, std::int64_t) {
+TEST_CASE_TEMPLATE("a large transpose in place" * doctest::skip(!has_room()), T, std::uint16_t, int,
+                   std::int64_t) {
   constexpr index_t side = 11780;               // not in whole tiles
   for (const index_t pitch : {11781, 11904}) {  // ragged, and in whole lines
     CAPTURE(pitch);

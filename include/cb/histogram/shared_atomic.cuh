@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cb/histogram/algorithm.cuh>
+#include <cb/simt/tile.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -27,16 +28,13 @@ static __global__ void __launch_bounds__(max_block_threads)
     atomicAdd(own + greater(bin, 0), 1U);
     outliers += bin < 0 ? 1 : 0;
   };
-  const index_t step = index_t{blockDim.x} * Width, tile = histogram_loads * step;
-  index_t start = blockIdx.x * tile;
-  for (; start + tile <= x.size(); start += gridDim.x * tile) {
-    const auto packs = detail::make_pack<pack<value_t<X>, Width>, histogram_loads>([&](int k) {
-      return x.template load<Width>(start + k * step + index_t{thread_x()} * Width);
-    });
-    CB_UNROLL
-    for (int e = 0; e < histogram_loads * Width; ++e) count(packs[e / Width][e % Width]);
-  }
-  for (const index_t i : stepping(start + thread_x(), x.size(), blockDim.x)) count(x[i]);
+  detail::for_each_tile<Width, histogram_loads>(
+      x, blockIdx.x, gridDim.x, blockDim.x,
+      [&](const auto& /*tile*/, const auto& values) {
+        CB_UNROLL
+        for (int e = 0; e < histogram_loads * Width; ++e) count(values[e / Width][e % Width]);
+      },
+      [&](index_t i) { count(x[i]); });
   if (outliers > 0) atomicSub(own, outliers);
   __syncthreads();
 

@@ -7,6 +7,7 @@
 #include <cb/matmul/pieces.cuh>
 #include <cb/matmul/tile_loader.cuh>
 #include <cb/matmul/tuning.cuh>
+#include <cb/matmul/visitor.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -51,10 +52,10 @@ class accumulator_tile {
   __device__ void read(fragments& to, shared_tiles& from, int l) const {
     CB_UNROLL
     for (int i = 0; i < rows; i += width)
-      to.a.set(i / width, detail::load_pack<width>(from.a.at(l, row(i))));
+      to.a.set(i / width, detail::load_pack<width>(from.a.at(l, top_ + down(i))));
     CB_UNROLL
     for (int j = 0; j < columns; j += width)
-      to.b.set(j / width, detail::load_pack<width>(from.b.at(l, column(j))));
+      to.b.set(j / width, detail::load_pack<width>(from.b.at(l, left_ + across(j))));
   }
 
   __device__ void accumulate(const fragments& s) {
@@ -68,29 +69,25 @@ class accumulator_tile {
     }
   }
 
+  // The pattern, for `visitor.cuh`.
+  static constexpr int runs_in_row = columns / width, runs = rows * runs_in_row;
+  __device__ static int row(int r) { return down(r / runs_in_row); }
+  __device__ static int column(int r) { return across(r % runs_in_row * width); }
+  __device__ pack<accumulator, width> run(int r) const {
+    return detail::make_pack<accumulator, width>(
+        [&](int e) { return math_.settle(accumulators_[r * width + e]); });
+  }
+
   template <class Output>
   __device__ void store(const Output& out, index_t batch, const tile_task& task, bool packs) const {
-    const auto for_each_run = [&](auto f) {
-      CB_UNROLL
-      for (int e = 0; e < rows * columns; e += width)
-        f(detail::make_pack<accumulator, width>(
-              [&](int w) { return math_.settle(accumulators_[e + w]); }),
-          task.top + row(e / columns), task.left + column(e % columns));
-    };
-    if (packs && task.top + Tuning::rows <= out.m() && task.left + Tuning::columns <= out.n()) {
-      for_each_run(
-          [&](const auto& run, index_t i, index_t j) { out.store_whole(run, batch, i, j); });
-    } else {
-      for_each_run(
-          [&](const auto& run, index_t i, index_t j) { out.store_clipped(run, batch, i, j); });
-    }
+    detail::store_runs(
+        *this, out, {batch, task.top + top_, task.left + left_},
+        packs && task.top + Tuning::rows <= out.m() && task.left + Tuning::columns <= out.n());
   }
 
  private:
-  __device__ int row(int i) const { return top_ + i / width * width * lanes_down + i % width; }
-  __device__ int column(int j) const {
-    return left_ + j / width * width * lanes_across + j % width;
-  }
+  __device__ static int down(int i) { return i / width * width * lanes_down + i % width; }
+  __device__ static int across(int j) { return j / width * width * lanes_across + j % width; }
 
   const Math& math_;
   int top_, left_;
@@ -143,9 +140,7 @@ static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_mul
     mine.read(held[0], buffers[current], l);
     mine.accumulate(held[0]);
   }
-  to.deliver(task, [&](const auto& out, index_t batch) {
-    mine.store(out, batch, task, to.takes_packs());
-  });
+  to.deliver([&](const auto& out) { mine.store(out, to.batch_of(task), task, to.takes_packs); });
 }
 
 template <class Tuning, class Product>

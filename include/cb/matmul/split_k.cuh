@@ -2,6 +2,7 @@
 // them up in order and runs the epilogue. Unlike atomics, that gives the same bits every time.
 #pragma once
 
+#include <cb/engine/reduction/destination.cuh>
 #include <cb/matmul/cost_model.cuh>
 #include <cb/simt/dependent_launch.cuh>
 
@@ -16,30 +17,22 @@ struct gate {
   __device__ bool is_open() const { return flag == nullptr || (*flag != 0) == when_set; }
 };
 
-/// Where a tiled kernel's accumulators go.
-template <class Accumulator, class Output>
-struct destination {
-  Output out;
-  // A batch for each slice of each batch; null if k is whole.
-  product_output<Accumulator, tensor_view<Accumulator, 3>, no_epilogue> partials;
-  bool out_takes_packs;
-
-  /// Calls `store(output, batch)` with whichever of the two this task writes.
-  template <class Store>
-  __device__ void deliver(const tile_task& task, Store store) const {
-    if (is_final()) {
-      store(out, task.batch);
-    } else {
-      store(partials, task.slice * out.batches() + task.batch);
-    }
-  }
-
-  __device__ bool takes_packs() const { return out_takes_packs || !is_final(); }
-  CB_HOST_DEVICE bool is_final() const { return partials.c.data() == nullptr; }
-};
-
 /// Rows of partial sums are padded to whole packs of this many.
 inline constexpr int partial_width = 4;
+
+/// Scratch with a batch for each slice of each batch. It has no epilogue.
+template <class Accumulator>
+struct partial_sums : product_output<Accumulator, tensor_view<Accumulator, 3>, no_epilogue> {};
+
+/// Where a tiled kernel's accumulators go.
+template <class Accumulator, class Output>
+struct product_destination : destination<Output, partial_sums<Accumulator>> {
+  bool takes_packs;
+
+  __device__ index_t batch_of(const tile_task& task) const {
+    return task.slice * this->out.batches() + task.batch;
+  }
+};
 
 template <class Semiring, class Accumulator, class Output>
 static __global__ void split_k_reduce(Semiring semiring, tensor_view<Accumulator, 3> partials,
@@ -84,7 +77,8 @@ void with_destination(const context& ctx, const tile_schedule& schedule, const S
       padded = shape.with(2, round_up(out.n(), partial_width));
   const scratch<Accumulator> storage(ctx, slices > 1 ? padded.product() : 0);
   const tensor_view<Accumulator, 3> partials(storage.data(), shape, row_major_strides(padded));
-  start(destination<Accumulator, Output>{out, {partials, {}}, detail::packable<Width>(out.c)});
+  start(product_destination<Accumulator, Output>{{out, {{partials, {}}}, slices == 1},
+                                                 slices > 1 || detail::packable<Width>(out.c)});
   if (slices > 1)
     detail::reduce_split_k_slices(ctx, semiring, partials, slices, out, only_if, DependentLaunch);
 }

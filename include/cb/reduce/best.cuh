@@ -23,9 +23,8 @@ struct rung<algorithm::reduce, detail::best_on_gpu> {
       };
       if (detail::had_scratch(as_tree, x.size() / threads <= longest_safe_run)) return;
       // One block alone needs none.
-      detail::enqueue(
-          ctx, {"reduce_warp_shuffle"}, {1, threads}, reduce_warp_shuffle,
-          pass<X, Reducer, Out>{flat(x), reducer, out, nullptr, round_up(x.size(), threads)});
+      detail::enqueue(ctx, {"reduce_warp_shuffle"}, {1, threads}, reduce_warp_shuffle,
+                      detail::last_pass(x, reducer, out, threads));
     }
   }
 };

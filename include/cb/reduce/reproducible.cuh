@@ -9,6 +9,7 @@
 #include <cb/engine/reduction/thread.cuh>
 #include <cb/reduce/algorithm.cuh>
 #include <cb/reduce/tuning.cuh>
+#include <cb/simt/block.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -28,7 +29,7 @@ __device__ state_t<Reducer, X> block_subtree(const X& x, const Reducer& reducer,
   using state = state_t<Reducer, X>;
   constexpr index_t items = index_t{Width} * Loads, stretch = items * warp_size;
   constexpr int warps = Threads / warp_size;
-  __shared__ shared_array<state, warps> of_warp;
+
   const auto combine = detail::combiner_of(reducer);
   const int warp = thread_x() / warp_size;
   const index_t warp_first = first + warp * stretch * rounds;
@@ -44,13 +45,8 @@ __device__ state_t<Reducer, X> block_subtree(const X& x, const Reducer& reducer,
     if (lane() == round) kept.add(reducer, whole);
   }
   const state of_rounds = detail::reduce_lanes(kept.total(), combine, my_rounds, rounds);
-  if (lane() == 0) of_warp[warp] = of_rounds;
-  __syncthreads();
-  const state total =
-      detail::reduce_lanes(of_warp[lane() % warps], combine,
-                           pieces_from(first, x.size(), stretch * rounds, warps), warps);
-  __syncthreads();
-  return total;
+  return detail::reduce_warps(of_rounds, combine,
+                              pieces_from(first, x.size(), stretch * rounds, warps));
 }
 
 template <int Width, int Threads, int Loads, class X, class Reducer, class Out>
@@ -59,7 +55,7 @@ static __global__ void __launch_bounds__(Threads)
                         last_block_reduction<state_t<Reducer, X>> last_block, int rounds,
                         bool packs) {
   using state = state_t<Reducer, X>;
-  static_assert(sizeof(state) <= 1024, "cb: a reduction's state must fit in 1 KiB");
+
   constexpr index_t tile = index_t{Threads} * Width * Loads;
   state total = detail::block_subtree<Width, Threads, Loads>(x, reducer, blockIdx.x * tile * rounds,
                                                              rounds, packs);
@@ -71,7 +67,7 @@ static __global__ void __launch_bounds__(Threads)
   for (index_t count = gridDim.x; count > 1; count = ceil_div(count, span)) {
     for (index_t first = 0; first < count; first += span) {
       total = detail::block_subtree<1, Threads, loads>(
-          partial_states<state>{last_block.partials, count}, detail::resume(reducer), first,
+          array_operand<const state>{last_block.partials, count}, detail::resume(reducer), first,
           final_rounds, true);
       if (threadIdx.x == 0) last_block.partials[first / span] = total;
     }

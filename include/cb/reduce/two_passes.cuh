@@ -2,6 +2,7 @@
 // stretch of the input, then one block reduces their results.
 #pragma once
 
+#include <cb/engine/reduction/slices.cuh>
 #include <cb/reduce/algorithm.cuh>
 
 namespace CB_LOCAL cb {
@@ -15,8 +16,7 @@ struct pass {
 
   flat<X> x;
   Reducer reducer;
-  Out out;
-  state* partials;
+  reduction_destination<X, Reducer, Out> results;
   index_t stretch;  // elements for each block, a multiple of its size
 
   /// The first index of each of this block's tiles. A tile has an element for each thread.
@@ -32,13 +32,15 @@ struct pass {
 
   /// For one thread of each block to call.
   __device__ void deliver(const state& total) const {
-    if (gridDim.x == 1) {
-      detail::store_result(out, coords<1>{0}, reducer, total);
-    } else {
-      partials[blockIdx.x] = total;
-    }
+    results.deliver([&](const auto& to) { to.store(coords<1>{blockIdx.x}, total); });
   }
 };
+
+/// All of `x`, for one block.
+template <class X, class Reducer, class Out>
+pass<X, Reducer, Out> last_pass(const X& x, const Reducer& reducer, const Out& out, int threads) {
+  return {flat(x), reducer, {{reducer, out}, {}, true}, round_up(x.size(), threads)};
+}
 
 /// `start(blocks, pass)` enqueues the rung's kernel.
 template <class X, class Reducer, class Out, class Start>
@@ -49,12 +51,12 @@ void reduce_in_two_passes(const context& ctx, const X& x, const Reducer& reducer
       round_up(ceil_div(x.size(), lesser(blocks_to_fill(x.size(), threads), 4096)), threads);
   const index_t blocks = ceil_div(x.size(), stretch);
   const scratch<state> partials(ctx, blocks > 1 ? blocks : 0);
-  start(blocks, pass<X, Reducer, Out>{flat(x), reducer, out, partials.data(), stretch});
+  const auto states = detail::row_major(partials.data(), coords<1>{blocks});
+  start(blocks,
+        pass<X, Reducer, Out>{flat(x), reducer, {{reducer, out}, states, blocks == 1}, stretch});
   if (blocks == 1) return;
 
-  const auto states = detail::row_major(partials.data(), coords<1>{blocks});
-  start(1, pass<tensor_view<state, 1>, resumed<Reducer>, Out>{
-               flat(states), {reducer}, out, nullptr, round_up(blocks, threads)});
+  start(1, detail::last_pass(states, resumed<Reducer>{reducer}, out, threads));
 }
 
 /// The usual block size, less where a state for each thread would overflow shared memory.

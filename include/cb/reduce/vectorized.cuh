@@ -15,21 +15,17 @@ namespace detail {
 template <int Width, int Threads, int Loads, class X, class Reducer>
 __device__ state_t<Reducer, X> reduce_tiles(const X& x, const Reducer& reducer, index_t block,
                                             index_t blocks) {
-  constexpr index_t step = index_t{Threads} * Width, tile = Loads * step;
   running<state_t<Reducer, X>> mine;
+  detail::for_each_tile<Width, Loads>(
+      x, block, blocks, Threads,
+      [&](const auto& tile, const auto& values) {
+        mine.add(reducer, detail::reduce_tile(reducer, tile, values));
+      },
+      [&](index_t i) { mine.add(reducer, reducer.lift(x[i], i)); });
 
-  index_t start = block * tile;
-  for (; start + tile <= x.size(); start += blocks * tile) {
-    const index_t first = start + index_t{thread_x()} * Width;
-    const auto packs = detail::make_pack<pack<value_t<X>, Width>, Loads>(
-        [&](int k) { return x.template load<Width>(first + k * step); });
-    mine.add(reducer, detail::reduce_packs(reducer, packs, first, int{step}));
-  }
-  for (const index_t i : stepping(start + thread_x(), x.size(), Threads))
-    mine.add(reducer, reducer.lift(x[i], i));
-
+  const index_t remaining = x.size() - block * (index_t{Loads} * Threads * Width);
   return detail::reduce_threads(mine.total(), detail::combiner_of(reducer),
-                                static_cast<int>(lesser(x.size() - block * tile, Threads)));
+                                static_cast<int>(lesser(remaining, Threads)));
 }
 
 template <int Width, int Threads, int Loads, class X, class Reducer, class Out>
@@ -41,7 +37,7 @@ static __global__ void __launch_bounds__(Threads)
   if (gridDim.x > 1) {
     if (!last_block.is_last_with(total)) return;
     total = detail::reduce_tiles<1, Threads, (sizeof(state) <= 16 ? 4 : 1)>(
-        partial_states<state>{last_block.partials, gridDim.x}, detail::resume(reducer), 0, 1);
+        array_operand<const state>{last_block.partials, gridDim.x}, detail::resume(reducer), 0, 1);
   }
   if (threadIdx.x == 0) detail::store_result(out, coords<1>{0}, reducer, total);
 }

@@ -1,5 +1,6 @@
-// The lanes of a warp can read each other's registers, so five levels of the tree need no shared
-// memory and no barrier. Only one value for each warp goes through memory: see `simt/block.cuh`.
+// `shared_tree` goes through shared memory, and a barrier, at every level. But the lanes of a warp
+// can read each other's registers, so five levels need neither. Only one value for each warp then
+// goes through memory, and the first warp shuffles those.
 #pragma once
 
 #include <cb/reduce/two_passes.cuh>
@@ -7,17 +8,43 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
+/// Leaves in lane 0 the reduction of the first `count` lanes' values. Each step doubles the run of
+/// lanes that a value stands for.
+template <class State, class Reducer>
+__device__ State shuffle_tree(State value, Reducer reducer, int count, unsigned lanes) {
+  const int me = lane();
+  CB_UNROLL
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    const State right = detail::by_words(value, [=](unsigned word) {
+      return __shfl_down_sync(lanes, word, static_cast<unsigned>(distance));
+    });
+    if (me + distance < count) value = reducer.combine(value, right);
+  }
+  return value;
+}
+
 template <class Pass>
 static __global__ void CB_MAX_REGISTERS(64) reduce_warp_shuffle(Pass p) {
+  using state = typename Pass::state;
+  __shared__ shared_array<state, warp_size> of_warp;
   const int t = thread_x();
-  running<typename Pass::state> block;
+  running<state> block;
 
   for (const index_t tile : p.tiles()) {
     const int count = p.elements_in(tile);
     // Threads beyond `count` hold a copy, which is never combined.
-    const auto mine = p.lift(tile + lesser(t, count - 1));
-    const auto total = detail::reduce_threads(mine, detail::combiner_of(p.reducer), count);
-    if (t == 0) block.add(p.reducer, total);
+    state value = p.lift(tile + lesser(t, count - 1));
+    const int warp = thread_in_block() / warp_size, warps = ceil_div(count, warp_size);
+    const unsigned lanes = first_lanes(lanes_in_warp());
+
+    value =
+        detail::shuffle_tree(value, p.reducer, lesser(count - warp * warp_size, warp_size), lanes);
+    if (lane() == 0) of_warp[warp] = value;
+    __syncthreads();
+    if (warp == 0)
+      value = detail::shuffle_tree(of_warp[lane() < warps ? lane() : 0], p.reducer, warps, lanes);
+    __syncthreads();  // before the next tile writes `of_warp`
+    if (t == 0) block.add(p.reducer, value);
   }
   if (t == 0) p.deliver(block.total());
 }

@@ -1,5 +1,6 @@
-// One warp for each result. It reads 32 neighbours of a row at a time, and reduces them by
-// shuffles. Rows of hundreds suit it; shorter ones leave lanes idle.
+// `naive` gives a row to one thread, so a warp's loads lie a row apart. Here a whole warp takes the
+// row: it reads 32 neighbours at a time, which coalesces, and reduces them by shuffles. Rows of
+// hundreds suit it; shorter ones leave lanes idle.
 #pragma once
 
 #include <cb/reduce_axis/algorithm.cuh>
@@ -17,9 +18,15 @@ static __global__ void __launch_bounds__(max_block_threads)
     for (const index_t first : stepping(0, row.size(), warp_size)) {
       const int count = static_cast<int>(lesser(row.size() - first, warp_size));
       const index_t i = first + lesser(lane(), count - 1);
-      const auto of_warp =
-          detail::reduce_lanes(reducer.lift(row[i], i), detail::combiner_of(reducer), count);
-      if (lane() == 0) sum.add(reducer, of_warp);
+      state_t<Reducer, X> value = reducer.lift(row[i], i);
+      CB_UNROLL
+      for (int distance = 1; distance < warp_size; distance *= 2) {
+        const auto right = detail::by_words(value, [=](unsigned word) {
+          return __shfl_down_sync(all_lanes, word, static_cast<unsigned>(distance));
+        });
+        if (lane() + distance < count) value = reducer.combine(value, right);
+      }
+      if (lane() == 0) sum.add(reducer, value);
     }
     if (lane() == 0) detail::store_result(out, row.at, reducer, sum.total());
   }

@@ -7,23 +7,34 @@
 namespace cb {
 namespace detail {
 
-/// Leaves in thread 0 the reduction, in order, of the values of the first `count` threads.
-template <class T, class Op>
-__device__ T reduce_threads(T value, Op op, int count) {
+/// One array for a kernel's reductions of T, whatever their operators.
+template <class T>
+__device__ shared_array<T, warp_size>& slot_for_each_warp() {
   static_assert(sizeof(T) <= 1024, "cb: a reduction's state must fit in 1 KiB");
-  __shared__ shared_array<T, warp_size> of_warp;
-  const int warp = thread_in_block() / warp_size;
-  const int warps = ceil_div(count, warp_size);
-  const unsigned mask = first_lanes(lanes_in_warp());
+  __shared__ shared_array<T, warp_size> slots;
+  return slots;
+}
 
-  value =
-      detail::reduce_lanes(value, op, lesser(count - warp * warp_size, warp_size), warp_size, mask);
+/// Leaves in thread 0 the reduction, in order, of lane 0's values in the first `warps` warps.
+template <class T, class Op>
+__device__ T reduce_warps(T value, Op op, int warps) {
+  auto& of_warp = detail::slot_for_each_warp<T>();
+  const int warp = thread_in_block() / warp_size;
   if (lane() == 0) of_warp[warp] = value;
   __syncthreads();
   if (warp == 0)
-    value = detail::reduce_lanes(of_warp[lane() < warps ? lane() : 0], op, warps, warp_size, mask);
+    value = detail::reduce_lanes(of_warp[lane() < warps ? lane() : 0], op, warps, warp_size,
+                                 first_lanes(lanes_in_warp()));
   __syncthreads();  // before the next call writes `of_warp`
   return value;
+}
+
+/// Leaves in thread 0 the reduction, in order, of the values of the first `count` threads.
+template <class T, class Op>
+__device__ T reduce_threads(T value, Op op, int count) {
+  const int lanes = lesser(count - (thread_in_block() - lane()), warp_size);
+  value = detail::reduce_lanes(value, op, lanes, warp_size, first_lanes(lanes_in_warp()));
+  return detail::reduce_warps(value, op, ceil_div(count, warp_size));
 }
 
 }  // namespace detail

@@ -1,5 +1,6 @@
-// The grid is sized for the device instead of the data, and each thread loops. Stepping by the
-// whole grid keeps neighbouring threads on neighbouring elements.
+// `naive` starts a thread for each element, which then ends after one load and one store. Here the
+// grid is sized for the device instead of the data, and each thread loops. Its stride is the whole
+// grid, which keeps neighbouring threads on neighbouring elements.
 #pragma once
 
 #include <cb/transform/algorithm.cuh>
@@ -10,7 +11,9 @@ namespace detail {
 template <class In, class Out>
 static __global__ void __launch_bounds__(max_block_threads)
     transform_grid_stride(flat<In> in, flat<Out> out) {
-  for (const index_t i : grid_stride(out.size())) out.store(i, in[i]);
+  const index_t first = index_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  const index_t stride = index_t{gridDim.x} * blockDim.x;
+  for (index_t i = first; i < out.size(); i += stride) out.store(i, in[i]);
 }
 
 }  // namespace detail

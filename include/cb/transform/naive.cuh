@@ -7,11 +7,12 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
+/// A launch has under 2^31 blocks, so a longer array takes several, each from its `first_block`.
 template <class In, class Out>
 static __global__ void __launch_bounds__(max_block_threads)
     transform_naive(flat<In> in, flat<Out> out, index_t first_block) {
-  const index_t i = first_block * blockDim.x + thread_in_grid();
-  if (i < out.size()) out.store(i, in[i]);
+  const index_t i = (first_block + blockIdx.x) * blockDim.x + threadIdx.x;
+  if (i < out.size()) out.store(i, in[i]);  // the last block may reach past the end
 }
 
 }  // namespace detail

@@ -28,14 +28,13 @@ constexpr pair_tuning packed_pairs_for(std::size_t element_bytes) {
 /// a wider tile has fewer ragged ends, though only a huge matrix has enough such tiles.
 template <class T>
 bool is_huge_and_ragged(const tensor_view<T, 3>& a) {
-  constexpr index_t run = index_t{2} * cache_line_bytes, bytes = sizeof(T);
+  constexpr index_t run = index_t{2} * cache_line_bytes, bytes = sizeof(T), huge = 256 << 20;
   const bool ragged =
       a.stride(1) * bytes % run != 0 || reinterpret_cast<std::uintptr_t>(a.data()) % run != 0;
-  return ragged && a.stride(2) == 1 && a.extent(1) * a.extent(2) * bytes >= bytes_worth_holding;
+  return ragged && a.stride(2) == 1 && a.extent(1) * a.extent(2) * bytes >= huge;
 }
 
-/// The second line that a load fetches is a neighbouring tile's, which releases it. Only those at
-/// the edges of groups, and of the matrix, can stay held.
+/// The second line that a load fetches is a neighbouring tile's, which then finds it in the cache.
 constexpr pair_tuning ragged_pairs_for(std::size_t element_bytes) {
   return {.side = element_bytes == 4 ? 96 : 64, .blocks = 2, .lines = 2};
 }

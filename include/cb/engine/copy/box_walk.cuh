@@ -2,21 +2,25 @@
 #pragma once
 
 #include <cb/engine/copy/box_plan.cuh>
-#include <cb/simt/thread.cuh>
+#include <cb/simt/tile.cuh>
 
 namespace cb::detail {
 
-/// A thread's `count` elements in a box lie `step` apart along axis 0. Asking beyond the last gives
-/// the last again, so that loads need no branch between them.
-template <int Rank>
+/// A thread's share of a box, as a tile: `length` elements, `step` apart along axis 0. Asking
+/// beyond the last gives the last again, so that loads need no branch between them.
+template <int Count, int Rank>
 struct box_line {
+  static constexpr int width = 1, count = Count;
   coords<Rank, int> first;
-  int step, first_slot, slot_step, count;
+  int step, first_slot, slot_step, length;
 
-  __device__ int slot(int k) const { return first_slot + lesser(k, count - 1) * slot_step; }
+  __device__ bool has(int k) const { return k < length; }
   __device__ coords<Rank, int> at(int k) const {
-    return first.with(0, first[0] + lesser(k, count - 1) * step);
+    return first.with(0, first[0] + lesser(k, length - 1) * step);
   }
+
+  /// Where element k waits in shared memory.
+  __device__ int slot(int k) const { return first_slot + lesser(k, length - 1) * slot_step; }
 };
 
 /// One operand's way through a box. Its axes are in the order `axes()`, which has the one that
@@ -52,13 +56,13 @@ class box_walk {
   const point& axes() const { return axes_; }
   /// `tile` is in the output's order of axes. `shift(first)` says how far to move a line back along
   /// axis 0.
-  template <class Shift>
-  __device__ box_line<Rank> line_in(const point& tile, Shift shift) const {
-    box_line<Rank> mine{.first = {},
-                        .step = slab_[0],
-                        .first_slot = first_slot_,
-                        .slot_step = slab_[0] * shared_strides_[0],
-                        .count = 0};
+  template <int Count, class Shift>
+  __device__ box_line<Count, Rank> line_in(const point& tile, Shift shift) const {
+    box_line<Count, Rank> mine{.first = {},
+                               .step = slab_[0],
+                               .first_slot = first_slot_,
+                               .slot_step = slab_[0] * shared_strides_[0],
+                               .length = 0};
     bool inside = thread_x() < threads_;
     int room = 0;
     CB_UNROLL
@@ -80,7 +84,7 @@ class box_walk {
     const int skipped = steps_over(-start);  // a halo begins before the array does
     mine.first[0] = start + skipped * mine.step;
     mine.first_slot += skipped * mine.slot_step - back * shared_strides_[0];
-    mine.count = inside ? steps_over(lesser(room, shape_[0] - start)) - skipped : 0;
+    mine.length = inside ? steps_over(lesser(room, shape_[0] - start)) - skipped : 0;
     return mine;
   }
 

@@ -36,19 +36,30 @@ struct row_skew {
   }
 };
 
-/// Copies a thread's elements into the tile. All its loads are in flight before it waits for one.
-template <int Loads, class In>
-__device__ void stage(const In& in, const box_line<In::rank>& from, value_t<In>* tile,
+/// A view whose loads have the cache fetch whole lines.
+template <class View>
+struct by_whole_lines {
+  using value_type = value_t<View>;
+  const View& view;
+
+  template <int N, class At>
+  __device__ pack<value_type, N> load(const At& at) const {
+    return detail::load_with_lines<N>(&view[at]);
+  }
+};
+
+/// Copies a thread's elements into shared memory.
+template <class In, class Line>
+__device__ void stage(const In& in, const Line& from, value_t<In>* tile,
                       [[maybe_unused]] bool long_rows) {
-  const auto stage_by = [&](auto load) {
-    const auto values = detail::make_pack<value_t<In>, Loads>(load);
+  const auto stage_from = [&](const auto& source) {
+    const auto values = detail::load_tile(source, from);
     CB_UNROLL
-    for (int k = 0; k < Loads; ++k) tile[from.slot(k)] = values[k];
+    for (int k = 0; k < Line::count; ++k) tile[from.slot(k)] = values[k][0];
   };
   if constexpr (is_view<In> && is_hintable<value_t<In>>)
-    if (long_rows)
-      return stage_by([&](int k) { return detail::load_with_lines<1>(&in[from.at(k)], false)[0]; });
-  stage_by([&](int k) { return in[from.at(k)]; });
+    if (long_rows) return stage_from(by_whole_lines<In>{in});
+  stage_from(in);
 }
 
 template <int Threads, int Loads, class In, class Out, class Finish>
@@ -59,17 +70,15 @@ static __global__ void __launch_bounds__(Threads, box_threads_at_once / Threads)
   auto* const tile = dynamic_shared<value_t<In>>();
   const auto mine = order.tile(block_x());
 
-  if (const auto from = in_walk.line_in(mine, [](const auto& /*at*/) { return 0; }); from.count > 0)
-    detail::stage<Loads>(in, from, tile, long_rows);
+  const auto from = in_walk.template line_in<Loads>(mine, [](const auto& /*at*/) { return 0; });
+  if (from.length > 0) detail::stage(in, from, tile, long_rows);
   __syncthreads();
 
-  if (const auto to = out_walk.line_in(mine, skew); to.count > 0) {
-    const auto values = detail::make_pack<value_t<Out>, Loads>(
-        [&](int k) { return finish(to.at(k), tile[to.slot(k)]); });
-    CB_UNROLL
-    for (int k = 0; k < Loads; ++k)
-      if (k < to.count) out.store(to.at(k), values[k]);
-  }
+  const auto to = out_walk.template line_in<Loads>(mine, skew);
+  if (to.length > 0)
+    detail::store_tile(out, to, detail::make_pack<value_t<Out>, Loads>([&](int k) {
+                         return finish(to.at(k), tile[to.slot(k)]);
+                       }));
 }
 
 /// Stores `finish(at, in[at])`. The output's order is row-major; `across` is the input's.

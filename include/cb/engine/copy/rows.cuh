@@ -6,7 +6,7 @@
 #include <cb/engine/copy/tuning.cuh>
 #include <cb/operand/output.cuh>
 #include <cb/runtime/launch.cuh>
-#include <cb/simt/thread.cuh>
+#include <cb/simt/tile.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -14,19 +14,10 @@ namespace detail {
 template <int Width, int Threads, int Loads, class In, class Out>
 static __global__ void __launch_bounds__(Threads)
     copy_rows_vectorized(flat<In, int> in, flat<Out, int> out) {
-  constexpr int step = Threads * Width, tile = Loads * step;
-  const int start = block_x() * tile;
-
-  if (start + tile <= out.size()) {
-    const int first = start + thread_x() * Width;
-    pack<pack<value_t<In>, Width>, Loads> values;
-    CB_UNROLL
-    for (int k = 0; k < Loads; ++k) values.set(k, in.template load<Width>(first + k * step));
-    CB_UNROLL
-    for (int k = 0; k < Loads; ++k) out.store(first + k * step, values[k]);
-  } else {
-    for (int i = start + thread_x(); i < out.size(); i += Threads) out.store(i, in[i]);
-  }
+  detail::visit_tile<Width, Loads, Threads>(
+      in, block_x() * (Loads * Threads * Width), out.size(),
+      [&](const auto& tile, const auto& values) { detail::store_tile(out, tile, values); },
+      [&](int i) { out.store(i, in[i]); });
 }
 
 template <int Width, row_tuning Tuning, class In, class Out>

@@ -4,20 +4,13 @@
 #pragma once
 
 #include <cb/engine/copy/boxes.cuh>
-#include <cb/simt/cache_hints.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Not for bytes, where a thread's square has so many lines to release that nothing is gained.
-template <class In, int Width>
-inline constexpr bool can_hold =
-    is_view<In> && Width * sizeof(value_t<In>) == widest_access && sizeof(value_t<In>) > 1;
-
-/// If it `holds`, a tile's input stays in the cache until its output is written.
 template <int Width, int Down, int Across, class In, class Out>
 static __global__ void __launch_bounds__(Down* Across)
-    transpose_vectorized(In in, Out out, tile_order<In::rank> order, [[maybe_unused]] bool holds) {
+    transpose_vectorized(In in, Out out, tile_order<In::rank> order) {
   using T = value_t<In>;
   constexpr int row = In::rank - 2, column = In::rank - 1;
   // The tile is already transposed. XOR spreads a column of it over the banks, as padding would.
@@ -33,16 +26,9 @@ static __global__ void __launch_bounds__(Down* Across)
 
   const int i = thread_x() / Across * Width, j = thread_x() % Across * Width;
   const auto source = [&](int r) { return corner.with(row, top + i + r).with(column, left + j); };
-  const auto load_square = [&] {
-    if constexpr (can_hold<In, Width>) {
-      const auto held = [&](int r) { return detail::load_with_lines<Width>(&in[source(r)], true); };
-      if (holds) return detail::make_pack<pack<T, Width>, Width>(held);
-    }
-    return detail::make_pack<pack<T, Width>, Width>(
-        [&](int r) { return in.template load<Width>(source(r)); });
-  };
   if (exists(i, j)) {
-    const auto square = load_square();
+    const auto square = detail::make_pack<pack<T, Width>, Width>(
+        [&](int r) { return in.template load<Width>(source(r)); });
     CB_UNROLL
     for (int c = 0; c < Width; ++c)
       detail::store_pack(slot(j + c, i / Width),
@@ -56,11 +42,6 @@ static __global__ void __launch_bounds__(Down* Across)
     if (exists(out_pack * Width, out_row))
       out.store(corner.with(row, left + out_row).with(column, top + out_pack * Width),
                 detail::load_pack<Width>(slot(out_row, out_pack)));
-  }
-  if constexpr (can_hold<In, Width>) {
-    if (!holds || !exists(i, j)) return;
-    CB_UNROLL
-    for (int r = 0; r < Width; ++r) release_hold(&in[source(r)], j == 0);
   }
 }
 
@@ -79,8 +60,7 @@ bool transpose_in_squares(const context& ctx, const In& in, const Out& out, int 
   const tile_order<rank> order(tiles, group_of_squares(tiles[rank - 1], pitch));
   detail::enqueue(ctx, {"transpose_vectorized", {Down * Width, Across * Width}},
                   {order.blocks(), Down * Across, sizeof(value_t<In>) * tile.product()},
-                  transpose_vectorized<Width, Down, Across, In, Out>, in, out, order,
-                  detail::is_worth_holding(in));
+                  transpose_vectorized<Width, Down, Across, In, Out>, in, out, order);
   return true;
 }
 

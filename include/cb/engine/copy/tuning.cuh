@@ -21,15 +21,6 @@ inline constexpr bool worth_tiling = sizeof(T) <= 32;
 /// short side is for matrices that would leave the long one half empty.
 inline constexpr int long_side = 16, short_side = 8;
 
-/// Holding the input in the cache speeds memory up by a percent or more, but can take a microsecond
-/// or two to end, and would undo the priority that a user gave to data small enough to stay there.
-inline constexpr index_t bytes_worth_holding = 256 << 20;
-
-template <class Operand>
-bool is_worth_holding(const Operand& operand) {
-  return operand.size() * index_t{sizeof(value_t<Operand>)} >= bytes_worth_holding;
-}
-
 /// Fetching whole cache lines pays where a row is long beside what that wastes at its ends.
 template <class Operand>
 bool has_long_rows(const Operand& operand, int axis) {

@@ -17,7 +17,31 @@ struct column_slices {
   bool stores_packs;
 };
 
-/// A thread's columns are one pack if `Packs`. Otherwise they lie a row of threads apart.
+/// A thread's `Width` columns, as an operand with a pack for each row. They are neighbours if
+/// `Packs`. Otherwise they lie a row of threads apart.
+template <int Width, bool Packs, class X>
+struct thread_columns {
+  using value_type = value_t<X>;
+  static constexpr int last = X::rank - 1;
+  const X& x;
+  coords<X::rank> at;
+
+  __device__ index_t column(int c) const {
+    return Packs ? at[last] * Width + c : at[last] + c * ceil_div(x.extent(last), Width);
+  }
+
+  template <int N>
+  __device__ pack<value_type, N> load(index_t row) const {
+    if constexpr (Packs) {
+      return x.template load<N>(at.with(0, row).with(last, column(0)));
+    } else {
+      return detail::make_pack<value_type, N>([&](int c) {
+        return x[at.with(0, row).with(last, lesser(column(c), x.extent(last) - 1))];
+      });
+    }
+  }
+};
+
 template <int Width, bool Packs, class X, class Reducer, class Results>
 static __global__ void __launch_bounds__(axis_threads)
     reduce_columns(X x, Reducer reducer, Results results, column_slices<X::rank> slices) {
@@ -25,29 +49,18 @@ static __global__ void __launch_bounds__(axis_threads)
   constexpr int loads = axis_loads<state>, last = X::rank - 1;
   if (thread_in_grid() >= slices.tasks) return;
   const auto at = slices.place(thread_in_grid());
-  const auto column = [&](int c) {
-    return Packs ? at[last] * Width + c : at[last] + c * ceil_div(x.extent(last), Width);
-  };
-  const auto load = [&](index_t row) {
-    if constexpr (Packs) {
-      return x.template load<Width>(at.with(0, row).with(last, column(0)));
-    } else {
-      return detail::make_pack<value_t<X>, Width>([&](int c) {
-        return x[at.with(0, row).with(last, lesser(column(c), x.extent(last) - 1))];
-      });
-    }
-  };
+  const thread_columns<Width, Packs, X> mine{x, at};
 
   running<state> totals[Width];
   index_t row = at[0] * slices.spacing;
   const index_t end = lesser(row + slices.length * slices.step, x.extent(0));
   const auto add_rows = [&]<int Count>(std::integral_constant<int, Count> /*count*/) {
-    const auto packs = detail::make_pack<pack<value_t<X>, Width>, Count>(
-        [&](int k) { return load(row + k * slices.step); });
+    const thread_tile<Width, Count> tile{row, 0, slices.step};
+    const auto packs = detail::load_tile(mine, tile);
     CB_UNROLL
     for (int c = 0; c < Width; ++c)
       totals[c].add(reducer, detail::pairwise<Count>(reducer, [&](int k) {
-                      return reducer.lift(packs[k][c], row + k * slices.step);
+                      return reducer.lift(packs[k][c], tile.at(k));
                     }));
     row += Count * slices.step;
   };
@@ -56,14 +69,15 @@ static __global__ void __launch_bounds__(axis_threads)
   if (row + slices.step < end) add_rows(std::integral_constant<int, 2>{});
   if (row < end) add_rows(std::integral_constant<int, 1>{});
 
-  if (Packs && slices.stores_packs)
-    return results.deliver(
-        at.with(last, column(0)), reducer,
-        detail::make_pack<state, Width>([&](int c) { return totals[c].total(); }));
-  CB_UNROLL
-  for (int c = 0; c < Width; ++c)
-    if (column(c) < x.extent(last))
-      results.deliver(at.with(last, column(c)), reducer, totals[c].total());
+  results.deliver([&](const auto& to) {
+    if (Packs && slices.stores_packs)
+      return to.store(at.with(last, mine.column(0)),
+                      detail::make_pack<state, Width>([&](int c) { return totals[c].total(); }));
+    CB_UNROLL
+    for (int c = 0; c < Width; ++c)
+      if (mine.column(c) < x.extent(last))
+        to.store(at.with(last, mine.column(c)), totals[c].total());
+  });
 }
 
 inline constexpr index_t shortest_column_slice = 32;
@@ -77,11 +91,12 @@ template <int Width, bool Packs, class X, class Reducer, class Out>
 void start_columns(const context& ctx, const X& x, const Reducer& reducer, const Out& out,
                    index_t length) {
   using state = state_t<Reducer, X>;
-  using results = axis_results<state, Out>;
+  using results = reduction_destination<X, Reducer, Out>;
   constexpr int last = X::rank - 1;
   const index_t count = ceil_div(x.extent(0), length);
   const scratch<state> partials(ctx, count > 1 ? count * out.size() : 0);
-  const results to{out, detail::row_major(partials.data(), out.shape().with(0, count))};
+  const results to{
+      {reducer, out}, detail::row_major(partials.data(), out.shape().with(0, count)), count == 1};
 
   // With the rows striped across the slices a warp reads neighbouring ones, but out of order.
   constexpr bool striped = reorderable<Reducer, X>;
@@ -115,7 +130,8 @@ void reduce_columns_in_slices(const context& ctx, const X& x, const Reducer& red
   constexpr int last = X::rank - 1;
   // All threads have the same work, so a few more than run at once would leave the device nearly
   // idle for as long again.
-  const auto kernel = reduce_columns<Width, Packs, X, Reducer, axis_results<state, Out>>;
+  const auto kernel =
+      reduce_columns<Width, Packs, X, Reducer, reduction_destination<X, Reducer, Out>>;
   const index_t resident = detail::resident_blocks(kernel, axis_threads) * axis_threads;
   const index_t rows = x.extent(0);
   const index_t per_slice = out.shape().with(last, ceil_div(x.extent(last), Width)).product();

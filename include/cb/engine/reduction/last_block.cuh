@@ -30,21 +30,6 @@ struct last_block_reduction {
   }
 };
 
-/// The blocks' results, as an operand for the last block to read.
-template <class State>
-struct partial_states {
-  using value_type = State;
-  const State* states;
-  index_t count;
-
-  __device__ index_t size() const { return count; }
-  __device__ const State& operator[](index_t i) const { return states[i]; }
-  template <int N>
-  __device__ pack<State, N> load(index_t i) const {
-    return detail::load_pack<N>(states + i);
-  }
-};
-
 /// Calls `start(last_block_reduction)`. A small reduction would feel an allocation or a clearing,
 /// so it takes what is at hand.
 template <class State, class Start>

@@ -97,21 +97,20 @@ static __global__ void __launch_bounds__(axis_threads)
                                            : row.size() - 1 - (rank - head);
   const value_t<X> edge = row[edge_index];
 
+  using tile = thread_tile<Width, Loads, index_t, int>;
   index_t start = begin;
   for (; start + sweep <= end; start += sweep) {
-    const auto packs = detail::make_pack<pack<value_t<X>, Width>, Loads>(
-        [&](int k) { return row.template load<Width>(start + offset + k * step); });
-    add(detail::reduce_packs(reducer, packs, start + offset, step), sweep);
+    const tile whole{start, offset, step};
+    add(detail::reduce_tile(reducer, whole, detail::load_tile(row, whole)), sweep);
   }
   if (const int left = static_cast<int>(end - start); left > 0) {
-    const auto place = [&](int k) { return start + lesser(offset + k * step, left - Width); };
-    const auto packs = detail::make_pack<pack<value_t<X>, Width>, Loads>(
-        [&](int k) { return row.template load<Width>(place(k)); });
-    state mine = detail::reduce_pack(reducer, packs[0], place(0));
+    const partial_tile<tile> last{{start, offset, step}, left};
+    const auto packs = detail::load_tile(row, last);
+    state mine = detail::reduce_pack(reducer, packs[0], last.at(0));
     CB_UNROLL
     for (int k = 1; k < Loads; ++k) {
-      const state next = detail::reduce_pack(reducer, packs[k], place(k));
-      if (offset + k * step < left) mine = reducer.combine(mine, next);
+      const state next = detail::reduce_pack(reducer, packs[k], last.at(k));
+      if (last.has(k)) mine = reducer.combine(mine, next);
     }
     add(mine, left);
   }
@@ -119,7 +118,8 @@ static __global__ void __launch_bounds__(axis_threads)
   const state total =
       any_order ? across_subwarp(sum.total(), static_cast<int>(lesser(end - begin, sweep)))
                 : sum.total();
-  if (offset == 0 && task < plan.tasks) results.deliver(row.at, reducer, total);
+  if (offset == 0 && task < plan.tasks)
+    results.deliver([&](const auto& to) { to.store(row.at, total); });
 }
 
 /// Enqueues `reduce_long_rows`, and again on its results if it had to cut the rows into slices.
@@ -127,7 +127,7 @@ template <int Width, class X, class Reducer, class Out>
 void reduce_rows_in_slices(const context& ctx, const X& x, const Reducer& reducer, const Out& out,
                            pack_phase<Width, X::rank> phase = {}) {
   using state = state_t<Reducer, X>;
-  using results = axis_results<state, Out>;
+  using results = reduction_destination<X, Reducer, Out>;
   constexpr int loads = axis_loads<state> * (Width == 1 ? lesser(axis_width<X>, 4) : 1),
                 last = X::rank - 1;
   constexpr index_t sweep = index_t{warp_size} * Width * loads;
@@ -145,7 +145,7 @@ void reduce_rows_in_slices(const context& ctx, const X& x, const Reducer& reduce
         log_subwarp_for(greater(ceil_div(length * 5 / 8, Width * loads), 2 * Width - 2))};
 
     const scratch<state> partials(ctx, slices[last] > 1 ? plan.tasks : 0);
-    const results to{out, detail::row_major(partials.data(), slices)};
+    const results to{{reducer, out}, detail::row_major(partials.data(), slices), slices[last] == 1};
     detail::enqueue(ctx, {.name = "reduce_long_rows", .slices = static_cast<int>(plan.slices)},
                     {ceil_div(plan.tasks << plan.log_lanes, axis_threads), axis_threads},
                     reduce_long_rows<Width, loads, X, Reducer, results>, x, reducer, to, plan,

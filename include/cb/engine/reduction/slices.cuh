@@ -1,41 +1,35 @@
-// A few long lines would leave most of the device idle, so their axis is cut into slices. Each
-// slice's total goes to scratch, and a second launch reduces those.
+// Where a reduction's totals go when its axis may be cut into slices, and how many it can afford.
 #pragma once
 
+#include <cb/engine/reduction/destination.cuh>
 #include <cb/engine/reduction/state.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Where a kernel's totals go: to the output, or, if the axis is cut into slices, to scratch.
-template <class State, class Out>
-struct axis_results {
+/// An output that takes a reducer's states, and finishes them.
+template <class Reducer, class Out>
+struct reduction_output {
+  Reducer reducer;
   Out out;
-  tensor_view<State, Out::rank> partials;  // null if there is one slice
 
-  template <class Reducer>
-  __device__ void deliver(const coords<Out::rank>& at, const Reducer& reducer,
-                          const State& total) const {
-    if (partials.data() == nullptr) {
-      detail::store_result(out, at, reducer, total);
-    } else {
-      partials[at] = total;
-    }
+  template <class State>
+  __device__ void store(const coords<Out::rank>& at, const State& total) const {
+    detail::store_result(out, at, reducer, total);
   }
 
-  /// Neighbours along the last axis, which must be `packable` where they go.
-  template <class Reducer, int N>
-  __device__ void deliver(const coords<Out::rank>& at, const Reducer& reducer,
-                          const pack<State, N>& totals) const {
-    if (partials.data() == nullptr) {
-      out.store(at, detail::make_pack<value_t<Out>, N>([&](int i) {
-                  return detail::convert<value_t<Out>>(reducer.finish(totals[i]));
-                }));
-    } else {
-      partials.store(at, totals);
-    }
+  /// Neighbours along the last axis, which must be `packable`.
+  template <class State, int N>
+  __device__ void store(const coords<Out::rank>& at, const pack<State, N>& totals) const {
+    out.store(at, detail::make_pack<value_t<Out>, N>([&](int i) {
+                return detail::convert<value_t<Out>>(reducer.finish(totals[i]));
+              }));
   }
 };
+
+template <class X, class Reducer, class Out>
+using reduction_destination =
+    destination<reduction_output<Reducer, Out>, tensor_view<state_t<Reducer, X>, Out::rank>>;
 
 /// The most slices that an axis may be cut into, for scratch to stay small beside the input.
 template <class State, class X>

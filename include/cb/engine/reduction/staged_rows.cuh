@@ -5,7 +5,9 @@
 
 #include <cb/engine/reduction/state.cuh>
 #include <cb/engine/reduction/tuning.cuh>
+#include <cb/operand/row.cuh>
 #include <cb/runtime/launch.cuh>
+#include <cb/simt/tile.cuh>
 #include <cb/simt/warp.cuh>
 
 namespace CB_LOCAL cb {
@@ -27,16 +29,14 @@ static __global__ void __launch_bounds__(axis_threads)
 
   // Loading a whole tile takes no test for each element. The little that isn't needed is the next
   // block's, and warms the cache.
-  if (first + Loads * step <= x.size()) {
-    const auto packs = detail::make_pack<pack<value_t<X>, Width>, Loads>([&](int k) {
-      return x.template load<Width>(coords<1>{first + thread_x() * Width + k * step});
-    });
-    CB_UNROLL
-    for (int k = 0; k < Loads; ++k)
-      detail::store_pack(&tile[thread_x() * Width + k * step], packs[k]);
-  } else {
-    for (int e = thread_x(); first + e < x.size(); e += axis_threads) tile[e] = x(first + e);
-  }
+  const array_operand<value_t<X>> staged{tile.data(), Loads * step};
+  detail::visit_tile<Width, Loads, axis_threads>(
+      row_of<X>{x, {}}, first, x.size(),
+      [&](const auto& /*in_x*/, const auto& values) {
+        detail::store_tile(staged, detail::striped<Width, Loads>(0, thread_x(), axis_threads),
+                           values);
+      },
+      [&](index_t i) { staged[i - first] = x(i); });
   __syncthreads();
 
   const int rows = static_cast<int>(lesser(out.size() - first_row, plan.rows));

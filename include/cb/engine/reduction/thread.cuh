@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cb/engine/reduction/state.cuh>
+#include <cb/simt/tile.cuh>
 
 namespace cb::detail {
 
@@ -36,11 +37,12 @@ CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_pack(const Reducer& reducer,
 template <class Reducer, class T>
 concept finds_position = std::is_arithmetic_v<T> && requires { typename Reducer::extreme_type; };
 
-/// Reduces packs whose first elements have the indices `first`, `first + step`, ...
-template <class Reducer, class T, int N, int Count>
-CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_packs(const Reducer& reducer,
-                                                        const pack<pack<T, N>, Count>& packs,
-                                                        index_t first, int step) {
+/// Reduces a thread's share of a tile.
+template <class Reducer, class Tile, class T, int N, int Count>
+CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_tile(const Reducer& reducer, const Tile& tile,
+                                                       const pack<pack<T, N>, Count>& packs) {
+  const index_t first = tile.first();
+  const int step = static_cast<int>(tile.step);
   if constexpr (finds_position<Reducer, T>) {
     // Finding the extreme first, and then its place, spares carrying 64-bit indices through the
     // tree.
@@ -66,9 +68,8 @@ CB_HOST_DEVICE state_t<Reducer, X> thread_subtree(const X& x, const Reducer& red
                                                   bool packs) {
   constexpr int items = Width * Loads;
   if (packs && first + items <= x.size()) {
-    const auto values = detail::make_pack<pack<value_t<X>, Width>, Loads>(
-        [&](int k) { return x.template load<Width>(first + k * Width); });
-    return detail::reduce_packs(reducer, values, first, Width);
+    const auto tile = detail::blocked<Width, Loads>(first, 0);
+    return detail::reduce_tile(reducer, tile, detail::load_tile(x, tile));
   }
   const auto lift = [&](int k) { return reducer.lift(x[first + k], first + k); };
   return first + items <= x.size()

@@ -165,11 +165,12 @@ static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_mul
       detail::ampere_main_loop<Tuning, a_mn_major.value, b_mn_major.value>(mine, a.node, b.node,
                                                                            task);
     });
-    to.deliver(task, [&](const auto& out, index_t batch) {
+    to.deliver([&](const auto& out) {
       CB_UNROLL
       for (int i = 0; i < mine.down; ++i)
-        mine.accumulators[i].store(out, batch, task.top + mine.top() + i * fragment_rows,
-                                   task.left + mine.left(), to.takes_packs());
+        mine.accumulators[i].store(out, to.batch_of(task),
+                                   task.top + mine.top() + i * fragment_rows,
+                                   task.left + mine.left(), to.takes_packs);
     });
   }
 }

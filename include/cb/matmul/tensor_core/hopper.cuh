@@ -40,12 +40,12 @@ __device__ void consume(hopper_shared<Tuning>& shared, const hopper_job<Destinat
     if constexpr (Tuning::may_launch_early) {
       if (job.dependent_launch) wait_for_previous_kernel();
     }
-    const index_t top = task.top + warp * fragment_rows;
-    job.to.deliver(task, [&]<class Output>(const Output& out, index_t batch) {
+    const index_t batch = job.to.batch_of(task), top = task.top + warp * fragment_rows;
+    job.to.deliver([&]<class Output>(const Output& out) {
       if constexpr (goes_through_buffers<Output, Tuning>) {
         writer.write(mine, out, batch, top, task.left);
       } else {
-        mine.store(out, batch, top, task.left, job.to.takes_packs());
+        mine.store(out, batch, top, task.left, job.to.takes_packs);
       }
     });
   });
@@ -125,8 +125,8 @@ void start_hopper(const context& ctx, const tensor_product<T, Output>& p, int sl
                                  {schedule, static_cast<int>(schedule.tasks()), cluster_size},
                                  detail::make_tma_operand(ctx, p.a),
                                  detail::make_tma_operand(ctx, p.b),
-                                 to.is_final() ? detail::make_tma_output<Tuning>(ctx, p.out)
-                                               : detail::make_tma_output<Tuning>(ctx, to.partials),
+                                 to.is_final ? detail::make_tma_output<Tuning>(ctx, p.out)
+                                             : detail::make_tma_output<Tuning>(ctx, to.partials),
                                  to};
         const config shape{clusters * cluster_size, Tuning::threads,
                            sizeof(hopper_shared<Tuning>) + hopper_shared<Tuning>::alignment};

@@ -32,6 +32,14 @@ tma_output make_tma_output(const context& ctx, const Output& out) {
   return {};
 }
 
+/// With their padding, TMA can always reach partial sums.
+template <class Tuning, class Accumulator>
+tma_output make_tma_output(const context& ctx, const partial_sums<Accumulator>& out) {
+  const tensor_view<Accumulator, 3> padded(out.c.data(), out.c.shape().with(2, out.c.stride(1)),
+                                           out.c.strides());
+  return {detail::tensor_map_of(ctx, padded, fragment_rows), true};
+}
+
 /// One warp's buffers, each for 128 bytes of the 16 rows of a fragment.
 template <int Buffers>
 class fragment_writer {
@@ -47,6 +55,14 @@ class fragment_writer {
     } else if (top < out.m()) {
       write_pieces<false>(fragment, out, batch, top, left);
     }
+  }
+
+  /// Partial sums need no care at the edges: there is no epilogue to keep within them, and TMA
+  /// drops what lies beyond. Leaving that code out saves much of the kernel's compile time.
+  template <class Fragment, class Accumulator>
+  __device__ void write(const Fragment& fragment, const partial_sums<Accumulator>& out,
+                        index_t batch, index_t top, index_t left) {
+    if (top < out.m()) write_pieces<true>(fragment, out, batch, top, left);
   }
 
   /// Shared memory must outlive the stores that read it.
@@ -74,8 +90,8 @@ class fragment_writer {
     CB_UNROLL
     for (int first = 0; first < pieces; first += together) {
       if (!Usual && left + first * columns >= out.n()) break;
-      const auto values =
-          fragment.template finished<count, whole>(first * pairs, out, batch, top, left);
+      const auto values = detail::finish_runs<count, whole>(
+          fragment, first * pairs, out, fragment.first_element(batch, top, left));
       CB_UNROLL
       for (int piece = 0; piece < together; ++piece) {
         unsigned char* const buffer = buffers_ + next_buffer_++ % Buffers * store_buffer_bytes;
@@ -83,9 +99,9 @@ class fragment_writer {
         __syncwarp();
         CB_UNROLL
         for (int q = 0; q < pairs; ++q)
-          detail::store_pack(
-              element<stored>(buffer, fragment.row(q, thread), fragment.column(q, thread)),
-              values[piece * pairs + q]);
+          detail::store_pack(element<stored>(buffer, fragment.first_row(thread) + fragment.row(q),
+                                             fragment.first_column(thread) + fragment.column(q)),
+                             values[piece * pairs + q]);
         ptx::fence_for_tma_store();
         __syncwarp();
         const ptx::box_corner corner{static_cast<int>(left) + (first + piece) * columns,
