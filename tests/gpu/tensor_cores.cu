@@ -103,6 +103,16 @@ TEST_CASE("bf16, with an epilogue") {
       [](auto a, auto b, auto c) { cb::matmul(a, b, c, cb::epilogue(stamp{})); }, stamp{});
 }
 
+TEST_CASE_TEMPLATE("with an epilogue, a short k takes this build's FMA tile", T, __nv_bfloat16,
+                   double) {
+  const operands<T> f({2, 150, 170, 9});
+  const auto seen =
+      cb::explain([&] { cb::matmul(f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{})); });
+  CHECK(f.holds_product(stamp{}));
+  const char* const full = sizeof(T) < 8 ? "128x128" : "128x64";
+  CHECK(ran(seen, "matmul_register_tiled", cb::available(cb::via::tensor_core) ? "64x64" : full));
+}
+
 TEST_CASE("f16 accumulates in float") {
   check_shapes<__half, float>([](auto a, auto b, auto c) {
     if (cb::available(cb::via::tensor_core)) return cb::matmul(cb::via::tensor_core, a, b, c);

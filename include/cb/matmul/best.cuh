@@ -18,6 +18,37 @@ inline bool splitting_pays(const product_size& size) {
          double(size.batches) * m * n * double(size.k) >= 0x1p30;
 }
 
+#if CB_CUDA
+template <class Tuning>
+struct only_without_tensor_cores : Tuning {
+  static constexpr bool is_built = this_pass == generation::none;
+};
+
+/// Each epilogue compiles its own copy of `register_tiled`. Where tensor cores take the type, that
+/// copy seldom runs, and then mostly for a k so short that memory sets the speed. So a build with
+/// tensor cores leaves the full tile out, and has a small one.
+template <class Product>
+void fall_back_with_epilogue(context ctx, const Product& p) {
+  using full = only_without_tensor_cores<fma_for<widest_value<typename Product::math_type>>>;
+  ctx.strategy = tag::register_tiled::name;
+  if (detail::was_built(ctx.call, detail::register_tiled_kernel<full>(p))) {
+    detail::multiply_with_best_of<full>(ctx, p);
+  } else {
+    detail::multiply_with_best_of<fma_small>(ctx, p);
+  }
+}
+#endif
+
+template <class Product>
+void multiply_by_fma(const context& ctx, const Product& p) {
+#if CB_CUDA
+  if constexpr (tensor_core_product<Product> && !decltype(p.out)::is_mere_conversion)
+    detail::fall_back_with_epilogue(ctx, p);
+  else
+#endif
+    detail::run_as<algorithm::matmul, tag::register_tiled>(ctx, p);
+}
+
 }  // namespace detail
 
 template <>
@@ -52,7 +83,7 @@ struct rung<algorithm::matmul, detail::best_on_gpu> {
             served_by(via::tensor_core, piece))
           return;
       }
-      if (!served_by(via::register_tiled, piece)) naive(piece);
+      if (!detail::had_scratch([&] { detail::multiply_by_fma(ctx, piece); })) naive(piece);
     });
   }
 };

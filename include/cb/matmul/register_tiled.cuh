@@ -95,12 +95,13 @@ class accumulator_tile {
 };
 
 template <class Tuning, class A, class B, class Math, class Destination>
-static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiprocessor)
+static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::threads),
+                                         Tuning::blocks_per_multiprocessor)
     matmul_register_tiled(tile_source<A> a, tile_source<B> b, Math math, Destination to,
                           tile_schedule schedule, index_t k, gate only_if) {
   using tile = accumulator_tile<Tuning, Math>;
   constexpr int depth = Tuning::depth;
-  if (!only_if.is_open()) return;
+  if (!Tuning::is_built || !only_if.is_open()) return;
 
   // One is read while the other is written.
   auto* const buffers = dynamic_shared<typename tile::shared_tiles>();
@@ -144,9 +145,14 @@ static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_mul
 }
 
 template <class Tuning, class Product>
+auto register_tiled_kernel(const Product& p) {
+  return matmul_register_tiled<Tuning, decltype(p.a), decltype(p.b), typename Product::math_type,
+                               product_destination<typename Product::accumulator, decltype(p.out)>>;
+}
+
+template <class Tuning, class Product>
 void multiply_in_registers(const context& ctx, const Product& p, int slices, gate only_if = {}) {
-  using math = typename Product::math_type;
-  using tile = accumulator_tile<Tuning, math>;
+  using tile = accumulator_tile<Tuning, typename Product::math_type>;
   const auto source = [](const auto& by_span) {
     const oriented operand(by_span);
     index_t step = Tuning::depth;
@@ -157,12 +163,12 @@ void multiply_in_registers(const context& ctx, const Product& p, int slices, gat
   };
   const tile_schedule schedule(detail::size_of(p), Tuning::shape, slices);
   detail::with_destination<typename Product::accumulator, tile::width>(
-      ctx, schedule, p.math.semiring, p.out, only_if, [&]<class To>(const To& to) {
+      ctx, schedule, p.math.semiring, p.out, only_if, [&](const auto& to) {
         detail::enqueue(
             ctx, schedule.described("matmul_register_tiled", Tuning::shape),
             {schedule.tasks(), Tuning::threads, 2 * sizeof(typename tile::shared_tiles)},
-            matmul_register_tiled<Tuning, decltype(p.a), decltype(p.b), math, To>, source(p.a),
-            source(cb::transposed(p.b)), p.math, to, schedule, p.k(), only_if);
+            detail::register_tiled_kernel<Tuning>(p), source(p.a), source(cb::transposed(p.b)),
+            p.math, to, schedule, p.k(), only_if);
       });
 }
 

@@ -29,6 +29,7 @@ struct fma_tuning {
   static constexpr int columns = P.warps.columns * lanes_across * thread_columns;
   static constexpr int depth = P.depth, blocks_per_multiprocessor = P.blocks_per_multiprocessor;
   static constexpr bool serpentine = P.serpentine;
+  static constexpr bool is_built = true;  // see `best.cuh`
 
   static constexpr int fmas_per_cycle = 128 * P.percent_of_peak / 100;
   static constexpr tile_shape shape{.rows = rows,
@@ -46,6 +47,10 @@ struct fma_flat : fma_tuning<fma_parameters{
     .warps = {1, 4}, .thread_tile = {4, 8},  .depth = 16, .blocks_per_multiprocessor = 4, .percent_of_peak = 55}> {};
 struct fma_tall : fma_tuning<fma_parameters{
     .warps = {4, 1}, .thread_tile = {8, 4},  .depth = 16, .blocks_per_multiprocessor = 4, .percent_of_peak = 50}> {};
+
+/// For a kernel that seldom runs, and so should be quick to compile.
+struct fma_small : fma_tuning<fma_parameters{
+    .warps = {4, 2}, .thread_tile = {4, 4},  .depth = 16, .blocks_per_multiprocessor = 2, .percent_of_peak = 45}> {};
 
 /// For floats in other semirings, where a step is two instructions and leaves no slot free for any
 /// other. The larger tile has less to fetch for each step.

@@ -69,4 +69,12 @@ inline constexpr int warp_size = 32;
 /// True on the CUDA back end, false on the CPU back end.
 inline constexpr bool on_gpu = CB_CUDA != 0;
 
+namespace detail {
+
+/// The launch bound of a kernel that some builds leave empty. An empty one then takes a single
+/// thread, so launching it by mistake is an error, where it would have done nothing.
+constexpr int bound_if(bool is_built, int threads) { return is_built ? threads : 1; }
+
+}  // namespace detail
+
 }  // namespace cb

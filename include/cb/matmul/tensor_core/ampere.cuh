@@ -151,13 +151,12 @@ __device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_view<con
 }
 
 template <class Tuning, class T, class Destination>
-static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiprocessor)
+static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::threads),
+                                         Tuning::blocks_per_multiprocessor)
     matmul_ampere([[maybe_unused]] tensor_operand<T> a, [[maybe_unused]] tensor_operand<T> b,
                   [[maybe_unused]] Destination to, [[maybe_unused]] tile_schedule schedule,
                   [[maybe_unused]] gate only_if) {
-  // Where `wgmma` exists, it serves every type but `double`.
-  if constexpr (this_pass == generation::ampere ||
-                (this_pass == generation::hopper && std::same_as<T, double>)) {
+  if constexpr (Tuning::is_built) {
     if (!only_if.is_open()) return;
     const tile_task task = schedule.task(block_x());
     warp_tile<Tuning> mine;

@@ -53,9 +53,9 @@ __device__ void consume(hopper_shared<Tuning>& shared, const hopper_job<Destinat
 }
 
 template <class Tuning, class Destination>
-static __global__ void __launch_bounds__(Tuning::threads, 1)
+static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::threads), 1)
     matmul_hopper([[maybe_unused]] const __grid_constant__ hopper_job<Destination> job) {
-  if constexpr (this_pass == generation::hopper && Tuning::consumers > 0) {
+  if constexpr (Tuning::is_built) {
     if (!job.only_if.is_open()) return;
     let_next_kernel_start();
     auto& shared = hopper_shared<Tuning>::get();

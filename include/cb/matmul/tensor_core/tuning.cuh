@@ -18,6 +18,9 @@ struct ampere_parameters {
 template <class T, ampere_parameters P>
 struct ampere_tuning {
   using element = T;
+  // Where `wgmma` exists, it serves every type but `double`.
+  static constexpr bool is_built = this_pass == generation::ampere ||
+                                   (this_pass == generation::hopper && std::same_as<T, double>);
   static constexpr int planes = P.planes, stages = P.stages;
   static constexpr int blocks_per_multiprocessor = P.blocks_per_multiprocessor;
   static constexpr int warps_across = P.warps.columns;
@@ -45,6 +48,7 @@ struct hopper_parameters {
 template <class T, hopper_parameters P>
 struct hopper_tuning {
   using element = T;
+  static constexpr bool is_built = this_pass == generation::hopper;
   static constexpr int planes = P.planes, stages = P.stages, store_buffers = P.store_buffers;
   static constexpr int consumers = P.consumers, threads = (1 + consumers) * 4 * warp_size;
   static constexpr int rows = consumers * shared_tile_rows, columns = P.columns;

@@ -35,6 +35,15 @@ struct loaded_generation {
   }
 };
 
+/// Whether the code that the driver loaded has this kernel's body: see `bound_if`.
+template <class... Params>
+bool was_built(const char* call, void (*kernel)(Params...)) {
+  const relaxed_capture relaxed;
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), call);
+  return attributes.maxThreadsPerBlock > bound_if(false, 0);
+}
+
 inline generation tensor_generation() { return for_this_device<loaded_generation>("matmul").value; }
 
 }  // namespace detail
