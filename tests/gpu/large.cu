@@ -127,8 +127,7 @@ TEST_CASE_TEMPLATE("a large transpose in place" * doctest::skip(!has_room()), T,
     const auto seen = cb::explain([&] {
       cb::transpose_in_place(cb::strided(values.data().get(), {side, side}, {pitch, 1}));
     });
-    if (sizeof(T) > 2 && pitch == 11781)
-      CHECK(ran(seen, "swap_tiles", sizeof(T) == 4 ? "96x96" : "64x64"));
+    CHECK(ran(seen, "swap_tiles"));
     CHECK(holds(values, numbered<T>{side, pitch}));
   }
 }
