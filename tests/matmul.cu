@@ -57,8 +57,8 @@ TEST_CASE("each tile of register_tiled is exact, and so is split-K") {
   };
   const index_t batches = 2 * cb::device_info().multiprocessors;
   CHECK(ran(explained({batches, 125, 124, 19}), "matmul_register_tiled", "128x128"));
-  CHECK(ran(explained({1, 13, 252, 40}), "matmul_register_tiled", "16x256"));
-  CHECK(ran(explained({1, 125, 28, 40}), "matmul_register_tiled", "128x32"));
+  CHECK(ran(explained({batches, 13, 252, 40}), "matmul_register_tiled", "16x256"));
+  CHECK(ran(explained({batches, 125, 28, 40}), "matmul_register_tiled", "128x32"));
   CHECK(ran_in_slices(explained({1, 16, 12, 3000}), "matmul_register_tiled"));
   CHECK(ran(explained({3, 16, 16, 64}), "matmul_naive"));
 }
