@@ -113,6 +113,17 @@ TEST_CASE_TEMPLATE("with an epilogue, a short k takes this build's FMA tile", T,
   CHECK(ran(seen, "matmul_register_tiled", cb::available(cb::via::tensor_core) ? "64x64" : full));
 }
 
+TEST_CASE_TEMPLATE("a short k takes the tensor cores if the output is large", T, __nv_bfloat16,
+                   double) {
+  for (const index_t k : {1, 8, 15}) {
+    const operands<T> f({2, 1500, 1400, k});
+    const auto seen =
+        cb::explain([&] { cb::matmul(f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{})); });
+    CHECK(f.holds_product(stamp{}));
+    CHECK((seen.kernels.back().strategy == "tensor_core") == cb::available(cb::via::tensor_core));
+  }
+}
+
 TEST_CASE("f16 accumulates in float") {
   check_shapes<__half, float>([](auto a, auto b, auto c) {
     if (cb::available(cb::via::tensor_core)) return cb::matmul(cb::via::tensor_core, a, b, c);

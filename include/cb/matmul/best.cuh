@@ -18,6 +18,12 @@ inline bool splitting_pays(const product_size& size) {
          double(size.batches) * m * n * double(size.k) >= 0x1p30;
 }
 
+/// A k shorter than one instruction's often needs a padded copy of each operand first. Those
+/// launches are lost only in the time that a large output takes to store.
+inline bool tensor_cores_pay(const product_size& size) {
+  return size.k >= 16 || (lesser(size.m, size.n) > 64 && size.batches * size.m * size.n >= 1 << 22);
+}
+
 #if CB_CUDA
 template <class Tuning>
 struct only_without_tensor_cores : Tuning {
@@ -25,7 +31,7 @@ struct only_without_tensor_cores : Tuning {
 };
 
 /// Each epilogue compiles its own copy of `register_tiled`. Where tensor cores take the type, that
-/// copy seldom runs, and then mostly for a k so short that memory sets the speed. So a build with
+/// copy seldom runs, and then mostly for a small or narrow output. So a build with
 /// tensor cores leaves the full tile out, and has a small one.
 template <class Product>
 void fall_back_with_epilogue(context ctx, const Product& p) {
@@ -67,7 +73,7 @@ struct rung<algorithm::matmul, detail::best_on_gpu> {
     if (tiny || !fits_register_tiles<typename Product::math_type>) return naive(p);
 #if CB_CUDA
     if constexpr (tensor_core_product<Product>) {
-      if (size.k >= 16) detail::hint_at_build<typename Product::a_element>();
+      if (tensor_cores_pay(size)) detail::hint_at_build<typename Product::a_element>();
     } else if constexpr (float_product<Product>) {
       if (splitting_pays(size)) detail::hint_at_build<float>();
       // Only `wgmma` is six times as fast as FMA.
@@ -79,8 +85,8 @@ struct rung<algorithm::matmul, detail::best_on_gpu> {
     // Piece by piece, so that none is written twice: an epilogue may read the output.
     detail::with_room_for_slices(p, [&](const Product& piece) {
       if constexpr (on_gpu && tensor_core_product<Product>) {
-        if (available(via::tensor_core) && detail::has_short_axes(piece) && size.k >= 16 &&
-            served_by(via::tensor_core, piece))
+        if (available(via::tensor_core) && detail::has_short_axes(piece) &&
+            tensor_cores_pay(size) && served_by(via::tensor_core, piece))
           return;
       }
       if (!detail::had_scratch([&] { detail::multiply_by_fma(ctx, piece); })) naive(piece);
