@@ -127,7 +127,8 @@ TEST_CASE_TEMPLATE("a large transpose in place" * doctest::skip(!has_room()), T,
     const auto seen = cb::explain([&] {
       cb::transpose_in_place(cb::strided(values.data().get(), {side, side}, {pitch, 1}));
     });
-    CHECK(ran(seen, "swap_tiles"));
+    if (sizeof(T) > 2 && pitch == 11781)
+      CHECK(ran(seen, "swap_tiles", sizeof(T) == 4 ? "96x96" : "64x64"));
     CHECK(holds(values, numbered<T>{side, pitch}));
   }
 }

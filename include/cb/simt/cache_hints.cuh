@@ -11,22 +11,23 @@ template <class T, int N = 1>
 inline constexpr bool is_hintable = (makes_words<T, N> || sizeof(T) == alignof(T)) &&
                                     N * sizeof(T) >= 4 && N * sizeof(T) <= widest_access;
 
-/// As `load_pack`, but the cache fetches the whole line.
-template <int N, class T>
-__device__ pack<T, N> load_with_line(const T* from) {
+/// As `load_pack`, but the cache fetches `Lines` whole lines, 1 or 2.
+template <int N, int Lines = 1, class T>
+__device__ pack<T, N> load_with_lines(const T* from) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
   if constexpr (is_hintable<T, N>) {
+    constexpr int fetched = Lines * cache_line_bytes;
     std::uint32_t bits[N * sizeof(T) / 4];
     if constexpr (sizeof(bits) == 4) {
-      asm volatile("ld.global.L2::128B.b32 %0, [%1];" : "=r"(bits[0]) : "l"(from));
+      asm volatile("ld.global.L2::%2B.b32 %0, [%1];" : "=r"(bits[0]) : "l"(from), "n"(fetched));
     } else if constexpr (sizeof(bits) == 8) {
-      asm volatile("ld.global.L2::128B.v2.b32 {%0, %1}, [%2];"
+      asm volatile("ld.global.L2::%3B.v2.b32 {%0, %1}, [%2];"
                    : "=r"(bits[0]), "=r"(bits[1])
-                   : "l"(from));
+                   : "l"(from), "n"(fetched));
     } else {
-      asm volatile("ld.global.L2::128B.v4.b32 {%0, %1, %2, %3}, [%4];"
+      asm volatile("ld.global.L2::%5B.v4.b32 {%0, %1, %2, %3}, [%4];"
                    : "=r"(bits[0]), "=r"(bits[1]), "=r"(bits[2]), "=r"(bits[3])
-                   : "l"(from));
+                   : "l"(from), "n"(fetched));
     }
     pack<T, N> result;
     memcpy(static_cast<void*>(&result), bits, sizeof(bits));

@@ -50,6 +50,10 @@ struct rung<algorithm::transpose_in_place, detail::best_on_gpu> {
       constexpr pair_tuning packed = packed_pairs_for(sizeof(T));
       if (detail::all_packs<packed.width>(by_rows) && detail::swap_tile_pairs<packed>(ctx, by_rows))
         return;
+    } else if constexpr (sizeof(T) <= 8 && is_hintable<T>) {
+      if (detail::is_huge_and_ragged(by_rows) &&
+          detail::swap_tile_pairs<ragged_pairs_for(sizeof(T))>(ctx, by_rows))
+        return;
     }
     if constexpr (sizeof(T) <= 16)
       if (detail::swap_tile_pairs<pairs_for(sizeof(T))>(ctx, by_rows)) return;

@@ -51,9 +51,10 @@ struct square_tile {
     }
   }
 
+  template <int Lines>
   __device__ void load(pack<word, packs>& mine) const {
     for_each([&](const T* address, int /*i*/, int /*j*/, int k) {
-      mine.set(k, detail::load_with_line<1>(reinterpret_cast<const word*>(address))[0]);
+      mine.set(k, detail::load_with_lines<1, Lines>(reinterpret_cast<const word*>(address))[0]);
     });
   }
 
@@ -63,7 +64,7 @@ struct square_tile {
 };
 
 /// Pairing each tile row y with the columns y, y + 1, ..., halfway round, names each pair once.
-template <int Side, int Blocks, int Width, class T>
+template <int Side, int Blocks, int Width, int Lines, class T>
 static __global__ void __launch_bounds__(pair_threads, Blocks)
     swap_tiles(tensor_view<T, 3> a, tile_order<3> order) {
   using tile = square_tile<T, Side, Width>;
@@ -75,8 +76,8 @@ static __global__ void __launch_bounds__(pair_threads, Blocks)
   const int x = y + ahead < count ? y + ahead : y + ahead - count;
   const tile first{a, batch, y * Side, x * Side}, second{a, batch, x * Side, y * Side};
   pack<typename tile::word, tile::packs> of_first, of_second;
-  first.load(of_first);
-  second.load(of_second);
+  first.template load<Lines>(of_first);
+  second.template load<Lines>(of_second);
 
   // The tiles take turns in shared memory: each slot that gives up the second takes the first.
   const auto slot = [](int i, int j) { return dynamic_shared<T>() + i * (Side + 1) + j; };
@@ -107,7 +108,7 @@ bool swap_tile_pairs(const context& ctx, const tensor_view<T, 3>& a) {
   const tile_order<3> order({a.extent(0), tiles, tiles / 2 + 1}, group_of_pairs);
   detail::enqueue(ctx, {"swap_tiles", {side, side}},
                   {order.blocks(), pair_threads, side * (side + 1) * sizeof(T)},
-                  swap_tiles<side, Tuning.blocks, Tuning.width, T>, a, order);
+                  swap_tiles<side, Tuning.blocks, Tuning.width, Tuning.lines, T>, a, order);
   return true;
 }
 

@@ -44,7 +44,7 @@ struct by_whole_lines {
 
   template <int N, class At>
   __device__ pack<value_type, N> load(const At& at) const {
-    return detail::load_with_line<N>(&view[at]);
+    return detail::load_with_lines<N>(&view[at]);
   }
 };
 
