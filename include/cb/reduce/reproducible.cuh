@@ -45,8 +45,8 @@ __device__ state_t<Reducer, X> block_subtree(const X& x, const Reducer& reducer,
     if (lane() == round) kept.add(reducer, whole);
   }
   const state of_rounds = detail::reduce_lanes(kept.total(), combine, my_rounds, rounds);
-  return detail::reduce_warps(of_rounds, combine,
-                              pieces_from(first, x.size(), stretch * rounds, warps));
+  return detail::reduce_warps<Threads>(of_rounds, combine,
+                                       pieces_from(first, x.size(), stretch * rounds, warps));
 }
 
 template <int Width, int Threads, int Loads, class X, class Reducer, class Out>

@@ -15,14 +15,19 @@ __device__ shared_array<T, warp_size>& slot_for_each_warp() {
   return slots;
 }
 
-/// Leaves in thread 0 the reduction, in order, of lane 0's values in the first `warps` warps.
-template <class T, class Op>
+/// Leaves in thread 0 the reduction, in order, of lane 0's values in the first `warps` warps. A
+/// kernel that knows its blocks to be one row of `Threads`, in whole warps, saves registers by
+/// saying so.
+template <int Threads = 0, class T, class Op>
 __device__ T reduce_warps(T value, Op op, int warps) {
   auto& of_warp = detail::slot_for_each_warp<T>();
   const int warp = thread_in_block() / warp_size;
   if (lane() == 0) of_warp[warp] = value;
   __syncthreads();
-  if (warp == 0)
+  if constexpr (Threads > 0)
+    value = detail::reduce_lanes(of_warp[lane() % (Threads / warp_size)], op, warps,
+                                 Threads / warp_size);
+  else if (warp == 0)
     value = detail::reduce_lanes(of_warp[lane() < warps ? lane() : 0], op, warps, warp_size,
                                  first_lanes(lanes_in_warp()));
   __syncthreads();  // before the next call writes `of_warp`
