@@ -48,6 +48,19 @@ TEST_CASE("products are exact in any shape and layout") {
 }
 
 TEST_CASE("each tile of register_tiled is exact, and so is split-K") {
+  std::set<std::string> words;
+  for (const coords<4>& size : {coords<4>{1, 132, 140, 40}, {2, 37, 29, 67}, {1, 16, 12, 300}}) {
+    dice die(size.product());
+    for (const bool tidy : {true, false}) {
+      auto f = tidy ? operands<float>(size) : operands<float>(die, size);
+      words.merge(check_every_plan(
+          f, [](auto a, auto b, auto c) { cb::matmul(cb::via::register_tiled, a, b, c); }));
+    }
+  }
+  check_that_all_ran(words, {"128x128", "64x64", "32x32", "16x256", "128x32", "128x8", "split-K"});
+}
+
+TEST_CASE("best suits its kernel to the shape") {
   const auto explained = [](const coords<4>& size) {
     const operands<float> f(size);
     cb::explanation seen =
@@ -55,12 +68,25 @@ TEST_CASE("each tile of register_tiled is exact, and so is split-K") {
     CHECK(f.holds_product());
     return seen;
   };
-  const index_t batches = 2 * cb::device_info().multiprocessors;
-  CHECK(ran(explained({batches, 125, 124, 19}), "matmul_register_tiled", "128x128"));
-  CHECK(ran(explained({batches, 13, 252, 40}), "matmul_register_tiled", "16x256"));
-  CHECK(ran(explained({batches, 125, 28, 40}), "matmul_register_tiled", "128x32"));
+  const index_t batches = 4 * cb::device_info().multiprocessors;
+  CHECK(ran(explained({batches, 16, 256, 40}), "matmul_register_tiled", "16x256"));
+  CHECK(ran(explained({4 * batches, 128, 4, 64}), "matmul_register_tiled", "128x8"));
   CHECK(ran_in_slices(explained({1, 16, 12, 3000}), "matmul_register_tiled"));
-  CHECK(ran(explained({3, 16, 16, 64}), "matmul_naive"));
+  CHECK(ran(explained({3, 16, 16, 64}), "matmul_small_matrices"));
+}
+
+TEST_CASE("a few results with a long k are dot products") {
+  for (const coords<4>& size : {coords<4>{1, 1, 1, 9001}, {3, 2, 7, 2048}, {1, 8, 5, 4100}}) {
+    for (int seed = 0; seed < 2; ++seed) {
+      dice die(seed);
+      const operands<float> f(die, size);
+      INFO(f.text());
+      const auto seen =
+          cb::explain([&] { cb::matmul(gpu_best, f.a.device, f.b.device, f.c.device); });
+      CHECK(ran(seen, "matmul_dot_products"));
+      CHECK(f.holds_product());
+    }
+  }
 }
 
 TEST_CASE("gemm scales, and never reads c when beta is 0") {

@@ -80,7 +80,7 @@ void multiply(const S& via, const char* call, operand_like auto& left, operand_l
     if (out.c.size() == 0) return;
     if (p.k() == 0)
       return detail::reduce_split_k_slices(
-          ctx, semiring, tensor_view<typename product_type::accumulator, 3>{}, 0, out);
+          ctx, semiring, static_cast<const typename product_type::accumulator*>(nullptr), 0, out);
     if constexpr (node_t<decltype(right)>::rank == 1 && std::same_as<typename S::tag, tag::best>) {
       detail::multiply_by_vector(ctx, p);
     } else {

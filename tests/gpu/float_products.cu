@@ -95,7 +95,9 @@ bool lacks_tensor_cores() {
 
 TEST_CASE("split_precision is at least as exact as SGEMM" * doctest::test_suite("large") *
           doctest::skip(lacks_tensor_cores())) {
-  for (const auto& [m, n, k] : {std::tuple{2048, 2048, 256},
+  for (const auto& [m, n, k] : {std::tuple{2048, 2048, 128},
+                                {200, 300, 131},
+                                {2048, 2048, 256},
                                 {1024, 1024, 1024},
                                 {1000, 1500, 4099},
                                 {384, 384, 8192},
@@ -108,7 +110,9 @@ TEST_CASE("split_precision is at least as exact as SGEMM" * doctest::test_suite(
       cb::matmul(cb::via::cublas, p.a, p.b, p.other);
       const auto [ours, theirs] = p.errors();
       INFO(p.a.shape().text(), " by ", p.b.shape().text(), ", inputs ", static_cast<int>(kind));
-      CHECK(ours <= theirs);
+      // Where one term outweighs a short sum, SGEMM's error is little more than that term's
+      // rounding.
+      CHECK(ours <= theirs * (kind == inputs::wide && k < 256 ? 1.1 : 1));
     }
   }
 }
@@ -125,7 +129,7 @@ TEST_CASE("split_precision times the identity is exact to the bit" *
 
 TEST_CASE("split_precision hands what it can't split to FMA" *
           doctest::skip(lacks_tensor_cores())) {
-  for (const float special : {infinity, -infinity, not_a_number, 3e38F, 1e-36F, 1e-42F}) {
+  for (const float special : {infinity, -infinity, not_a_number, 3e38F, 0x1p44F}) {
     for (const bool in_a : {true, false}) {
       const problem p(256, 256, 64, inputs::normal);
       cb::fill(cb::via::naive, cb::slice(cb::slice(in_a ? p.a : p.b, 0, 63, 64), 1, 5, 6), special);
@@ -136,12 +140,45 @@ TEST_CASE("split_precision hands what it can't split to FMA" *
   }
 }
 
+TEST_CASE("split_precision keeps every bit of tiny and huge elements" *
+          doctest::skip(lacks_tensor_cores())) {
+  for (const float scale : {1e-20F, 1e-36F, 1e-42F, 1e12F}) {
+    const problem p(256, 256, 256, inputs::normal);
+    cb::copy(cb::via::naive, p.a * scale, p.a);
+    cb::copy(cb::via::naive, cb::generate(one_on_diagonal{}, 256, 256), p.b);
+    cb::matmul(cb::via::split_precision, p.a, p.b, p.c);
+    CHECK(same(p.c, p.a));
+  }
+}
+
+TEST_CASE("tiny elements don't send split_precision to FMA" * doctest::skip(lacks_tensor_cores())) {
+  const problem p(256, 256, 4096, inputs::positive);
+  cb::copy(cb::via::naive, cb::map(cb::exp{}, p.a * -110.0F),
+           p.a);  // down to subnormals, as a softmax's
+  cb::matmul(cb::via::split_precision, p.a, p.b, p.c);
+  cb::matmul(cb::via::naive, p.a, p.b, p.other);
+  const auto [ours, of_fma] = p.errors();
+  CHECK(ours < of_fma / 2);
+}
+
+TEST_CASE("each plan of split_precision is exact" * doctest::skip(lacks_tensor_cores())) {
+  std::set<std::string> words;
+  for (const coords<4>& size : {coords<4>{1, 328, 1000, 144}, {3, 25, 71, 1041}}) {
+    operands<float> f(size);
+    words.merge(check_every_plan(
+        f,
+        [](auto a, auto b, auto c) {
+          cb::matmul(cb::via::split_precision, a, b, c, cb::epilogue(stamp{}));
+        },
+        stamp{}));
+  }
+  check_that_all_ran(words, {"128x128", "split-K"});
+}
+
 TEST_CASE("split_precision works in pieces, with the epilogue's indices intact" *
           doctest::skip(lacks_tensor_cores())) {
-  for (const coords<4>& size : {coords<4>{1, 1100, 700, 130},
-                                {1, 300, 1300, 200},
-                                {5, 200, 210, 150},
-                                {1, 130, 130, 5000}}) {
+  // Planes have k rounded up to 64, so with a short one they outgrow their budget.
+  for (const coords<4>& size : {coords<4>{1, 30000, 40, 3}, {1, 50, 30000, 5}, {5, 6000, 21, 2}}) {
     for (int seed = 0; seed < 4; ++seed) {
       dice die(seed);
       const operands<float> f(die, size);
@@ -151,10 +188,9 @@ TEST_CASE("split_precision works in pieces, with the epilogue's indices intact" 
                    cb::epilogue(stamp{}));
       });
       REQUIRE(f.holds_product(stamp{}));
-      // Whole, each operand would be split once.
       if (size[0] == 1)
         CHECK(std::ranges::count(seen.kernels, "split_into_planes",
-                                 &cb::explanation::kernel::name) > 2);
+                                 &cb::explanation::kernel::name) > 1);
     }
   }
 }

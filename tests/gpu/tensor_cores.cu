@@ -16,28 +16,29 @@ namespace {
 
 using cb::detail::generation;
 
-/// Each tile of this build's kernel, ragged at its edges, and split-K.
+/// Each plan of this build's kernel, with each layout of the operands, and ragged at its edges.
 template <class T, class Out, class Multiply, class... Finish>
 void check_tiles(Multiply multiply, Finish... finish) {
-  const auto explained = [&](const coords<4>& size) {
-    const operands<T, Out> f(size);
-    cb::explanation seen = cb::explain([&] { multiply(f.a.device, f.b.device, f.c.device); });
-    CHECK(f.holds_product(finish...));
-    return seen;
-  };
-  const index_t wave = cb::device_info().multiprocessors;
+  std::set<std::string> words;
+  for (const coords<4>& size :
+       {coords<4>{1, 328, 2000, 144}, {1, 2000, 200, 80}, {3, 24, 72, 1040}}) {
+    for (int layouts = 0; layouts < 4; ++layouts) {
+      operands<T, Out> f(size);
+      if (layouts % 2 != 0) f.a.read_by_columns();
+      if (layouts / 2 != 0) f.b.read_by_columns();
+      words.merge(check_every_plan(f, multiply, finish...));
+    }
+    dice die(size.product());
+    operands<T, Out> untidy(die, {size[0], size[1] / 2 + 1, size[2] / 2 + 1, size[3] - 3});
+    check_every_plan(untidy, multiply, finish...);
+  }
   if (cb::detail::tensor_generation() == generation::hopper && sizeof(T) < 8) {
-    CHECK(ran(explained({wave, 120, 248, 32}), "matmul_hopper", "128x256"));
-    CHECK(ran(explained({wave / 2, 250, 248, 32}), "matmul_hopper", "128x256"));  // in clusters
-    CHECK(ran(explained({wave, 120, 184, 32}), "matmul_hopper", "128x192"));
-    CHECK(ran(explained({wave, 60, 120, 32}), "matmul_hopper", "64x128"));
-    CHECK(ran(explained({1, 60, 56, 32}), "matmul_hopper", "64x64"));
-    CHECK(ran_in_slices(explained({1, 40, 72, 9000}), "matmul_hopper"));
+    check_that_all_ran(words, {"matmul_hopper", "128x256", "128x224", "128x64", "64x128", "64x32",
+                               "swapped", "down", "across", "split-K"});
+    if (sizeof...(Finish) == 0) check_that_all_ran(words, {"128x208", "64x16"});
   } else if (cb::available(cb::via::tensor_core)) {
-    CHECK(ran(explained({2 * wave, 120, 120, 32}), "matmul_ampere",
-              sizeof(T) < 8 ? "128x128" : "64x128"));
-    CHECK(ran(explained({1, 60, 56, 32}), "matmul_ampere", "64x64"));
-    CHECK(ran_in_slices(explained({1, 40, 72, 9000}), "matmul_ampere"));
+    check_that_all_ran(words, {"matmul_ampere", sizeof(T) < 8 ? "128x128" : "32x32", "64x128",
+                               "64x64", "split-K"});
   }
 }
 
@@ -103,14 +104,19 @@ TEST_CASE("bf16, with an epilogue") {
       [](auto a, auto b, auto c) { cb::matmul(a, b, c, cb::epilogue(stamp{})); }, stamp{});
 }
 
-TEST_CASE_TEMPLATE("with an epilogue, a short k takes this build's FMA tile", T, __nv_bfloat16,
+TEST_CASE("bf16, with none") {
+  check_shapes<__nv_bfloat16, __nv_bfloat16>([](auto a, auto b, auto c) { cb::matmul(a, b, c); });
+}
+
+TEST_CASE_TEMPLATE("with an epilogue, a short k takes this build's FMA kernel", T, __nv_bfloat16,
                    double) {
   const operands<T> f({2, 150, 170, 9});
   const auto seen =
       cb::explain([&] { cb::matmul(f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{})); });
   CHECK(f.holds_product(stamp{}));
   const char* const full = sizeof(T) < 8 ? "128x128" : "128x64";
-  CHECK(ran(seen, "matmul_register_tiled", cb::available(cb::via::tensor_core) ? "64x64" : full));
+  CHECK((cb::available(cb::via::tensor_core) ? ran(seen, "matmul_small_matrices")
+                                             : ran(seen, "matmul_register_tiled", full)));
 }
 
 TEST_CASE_TEMPLATE("a short k takes the tensor cores if the output is large", T, __nv_bfloat16,
@@ -167,28 +173,52 @@ TEST_CASE("explain says when the build, or a layout, slows a product") {
   CHECK(hints_at(explained(65), "copied first") == (built != generation::none));
 }
 
-TEST_CASE("the rows beyond the last whole wave of tiles keep their indices" *
-          doctest::test_suite("large")) {
-  dice die(1);
+TEST_CASE("a block may take more tiles than its warps work out at once") {
   const operands<__nv_bfloat16, __nv_bfloat16> f(
-      die, {1, 128 * (cb::device_info().multiprocessors / 4 + 1), 1024, 768});
-  const auto seen =
-      cb::explain([&] { cb::matmul(f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{})); });
+      {70 * cb::device_info().multiprocessors, 24, 24, 16});
+  cb::matmul(f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{}));
   CHECK(f.holds_product(stamp{}));
-  if (cb::detail::tensor_generation() == generation::hopper)
-    CHECK(std::ranges::count(seen.kernels, "matmul_hopper", &cb::explanation::kernel::name) == 2);
+}
+
+TEST_CASE("the cost model fills the last wave, and cuts a long k") {
+  if (cb::detail::tensor_generation() != generation::hopper) return;
+  const index_t wave = cb::device_info().multiprocessors;
+  const auto first_kernel = [](index_t m, index_t n, index_t k) {
+    operands<__nv_bfloat16, __nv_bfloat16> f({1, m, n, k});
+    f.b.read_by_columns();
+    return cb::explain([&] { cb::matmul(f.a.device, f.b.device, f.c.device); }).kernels.at(0);
+  };
+  CHECK(first_kernel(128 * wave, 208, 512).grid.count() == wave);
+  CHECK(first_kernel(64, 64, 65536).slices > 8);
 }
 
 TEST_CASE("a programmatic dependent launch doesn't write while the kernel ahead runs" *
           doctest::test_suite("large")) {
-  // On Hopper: one wave of tiles, then a remainder that is cut along k.
   const cb::stream stream;
   memory_still_in_use memory;
-  const index_t m = 128 * cb::device_info().multiprocessors + 64;
   for (int trial = 0; trial < 2; ++trial)  // loading a kernel waits for the device
-    CHECK(counts_to_k(cb::on(stream).scratch_from(memory), m, 256, 4096));
+    CHECK(counts_to_k(cb::on(stream).scratch_from(memory), 64, 64, 65536));
   CHECK(memory.changed.matches());
-  if (cb::detail::tensor_generation() == generation::hopper) CHECK(memory.requests == 2);
+  CHECK(memory.requests == 2);
+}
+
+TEST_CASE("a product sees what the one just ahead of it stored") {
+  // Each step moves every row of x up by one, and the last row to the top.
+  constexpr index_t n = 512, steps = 200;
+  const mirrored<__half, 2> shift(dense(n, n), [e = index_t{0}]() mutable {
+    const index_t at = e++;
+    return at % n == (at / n + 1) % n ? 1 : 0;
+  });
+  mirrored<__half, 2> x(dense(n, n), [e = index_t{0}]() mutable { return e++ / n; }),
+      y(dense(n, n));
+  const cb::stream stream;
+  for (index_t step = 0; step < steps; step += 2) {
+    cb::matmul(cb::on(stream), shift.device, x.device, y.device);
+    cb::matmul(cb::on(stream), shift.device, y.device, x.device);
+  }
+  stream.synchronize();
+  for_each_point(x.host.shape(), [&](const auto& at) { x.host[at] = float((at[0] + steps) % n); });
+  CHECK(x.matches());
 }
 
 TEST_CASE("a product can be a host thread's first call") {

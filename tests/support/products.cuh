@@ -3,6 +3,8 @@
 
 #include <cb/matmul.cuh>
 
+#include <set>
+
 #include "testing.cuh"
 
 namespace testing {
@@ -77,5 +79,47 @@ struct operands {
            c.host.strides().text();
   }
 };
+
+/// While it lives, this thread's products take plan `number` of their lists, whatever that costs.
+struct CB_LOCAL forced_plan : cb::detail::plan_picker {
+  std::size_t number = 0, count = 1;
+  cb::detail::product_plan taken{};
+
+  forced_plan() { cb::detail::this_threads_picker = this; }
+  ~forced_plan() override { cb::detail::this_threads_picker = nullptr; }
+
+  cb::detail::product_plan pick(const cb::detail::product_traits& /*traits*/,
+                                const std::vector<cb::detail::product_plan>& plans) override {
+    count = plans.size();
+    return taken = plans[number % count];
+  }
+};
+
+/// Runs `multiply(a, b, c)` by each of its plans, and checks each result. Returns words for what
+/// ran: kernels, tiles such as "128x256", and "split-K", "swapped", "down" or "across".
+template <class T, class Out, class Multiply, class... Finish>
+std::set<std::string> check_every_plan(operands<T, Out>& f, Multiply multiply, Finish... finish) {
+  using cb::detail::pairing;
+  std::set<std::string> words;
+  for (forced_plan forced; forced.number < forced.count; ++forced.number) {
+    f.c.wipe_device();
+    const auto seen = cb::explain([&] { multiply(f.a.device, f.b.device, f.c.device); });
+    INFO(f.text(), ", plan ", forced.number, "\n", seen.text());
+    REQUIRE((forced.number == 0 ? f.holds_product(finish...) : f.c.matches()));
+    for (const cb::explanation::kernel& kernel : seen.kernels) {
+      words.insert({kernel.name, kernel.tile.substr(0, kernel.tile.rfind('x'))});
+      if (kernel.slices > 1) words.insert("split-K");
+    }
+    if (forced.taken.swapped) words.insert("swapped");
+    if (forced.taken.pair != pairing::none)
+      words.insert(forced.taken.pair == pairing::down ? "down" : "across");
+  }
+  return words;
+}
+
+inline void check_that_all_ran(const std::set<std::string>& words,
+                               const std::vector<std::string>& wanted) {
+  for (const std::string& word : wanted) CHECK_MESSAGE(words.contains(word), word);
+}
 
 }  // namespace testing

@@ -126,6 +126,18 @@ class mirrored {
   void upload() { transfer(device_bytes_.data().get(), host_bytes_.data()); }
   void download() { transfer(host_bytes_.data(), device_bytes_.data().get()); }
 
+  /// Takes the same dense storage as column-major matrices.
+  void read_by_columns() {
+    for (cb::tensor_view<T, Rank>* x : {&host, &device})
+      *x = {x->data(), x->shape(),
+            x->strides().with(Rank - 2, 1).with(Rank - 1, x->extent(Rank - 2))};
+  }
+
+  /// Makes the device's copy as it was before any element was written.
+  void wipe_device() {
+    cb::detail::set_bytes({.call = "test", .stream = {}}, device_bytes_.data().get(), 0x5a, bytes_);
+  }
+
   bool matches() const {
     std::vector<unsigned char> actual(bytes_);
     transfer(actual.data(), device_bytes_.data().get());

@@ -2,20 +2,21 @@
 // be had, it steps down the ladder.
 #pragma once
 
+#include <cb/matmul/dot_products.cuh>
 #include <cb/matmul/naive.cuh>
 #include <cb/matmul/register_tiled.cuh>
+#include <cb/matmul/small_matrices.cuh>
 #include <cb/matmul/split_precision.cuh>
 #include <cb/matmul/tensor_core.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Splitting reads and writes both operands once more, and takes three more launches. With a short
-/// k, FMA's own error is so small that it might be the more exact.
-inline bool splitting_pays(const product_size& size) {
-  const auto m = double(size.m), n = double(size.n);
-  return size.k >= 256 && m * n >= 192 * (m + n) &&
-         double(size.batches) * m * n * double(size.k) >= 0x1p30;
+/// Such matrices would leave any tile nearly empty.
+inline bool is_small(const product_size& size, std::size_t value_bytes) {
+  const index_t longest_side = value_bytes == 8 ? 15 : 20;  // doubles have a small tile
+  return size.k <= 64 &&
+         (greater(size.m, size.n) <= longest_side || (size.m * size.n <= 256 && size.k < 16));
 }
 
 /// A k shorter than one instruction's often needs a padded copy of each operand first. Those
@@ -25,22 +26,38 @@ inline bool tensor_cores_pay(const product_size& size) {
 }
 
 #if CB_CUDA
+/// With a short k, FMA's own error is so small that it might be the more exact.
+template <class Product>
+bool suits_splitting(const Product& p) {
+  return p.k() >= 128 && p.k() <= index_t{1} << 20 && detail::has_short_axes(p);
+}
+
+/// Only `wgmma` is six times as fast as FMA.
+template <class Product>
+bool splitting_pays(const Product& p) {
+  return detail::suits_splitting(p) && tensor_generation() == generation::hopper &&
+         detail::split_nanoseconds(p) <
+             detail::least_nanoseconds(detail::fma_tunings_for<Product>(), detail::fma_traits(p));
+}
+
 template <class Tuning>
 struct only_without_tensor_cores : Tuning {
   static constexpr bool is_built = this_pass == generation::none;
 };
 
 /// Each epilogue compiles its own copy of `register_tiled`. Where tensor cores take the type, that
-/// copy seldom runs, and then mostly for a small or narrow output. So a build with
-/// tensor cores leaves the full tile out, and has a small one.
+/// copy would seldom run, and then mostly for a short k. So a build with tensor cores leaves it
+/// out.
 template <class Product>
 void fall_back_with_epilogue(context ctx, const Product& p) {
   using full = only_without_tensor_cores<fma_for<widest_value<typename Product::math_type>>>;
-  ctx.strategy = tag::register_tiled::name;
   if (detail::was_built(ctx.call, detail::register_tiled_kernel<full>(p))) {
-    detail::multiply_with_best_of<full>(ctx, p);
+    ctx.strategy = tag::register_tiled::name;
+    detail::multiply_with_best_of(tunings<full>{}, ctx, p);
+  } else if (p.k() <= longest_run) {
+    detail::multiply_small_matrices(ctx, p);
   } else {
-    detail::multiply_with_best_of<fma_small>(ctx, p);
+    detail::run_as<algorithm::matmul, tag::naive>(ctx, p);
   }
 }
 #endif
@@ -69,17 +86,27 @@ struct rung<algorithm::matmul, detail::best_on_gpu> {
       detail::run_as<algorithm::matmul, tag::naive>(ctx, piece);
     };
     const product_size size = detail::size_of(p);
-    const bool tiny = size.m * size.n <= 256 && size.k <= 64;  // would leave any tile nearly empty
-    if (tiny || !fits_register_tiles<typename Product::math_type>) return naive(p);
+    constexpr std::size_t bytes = widest_value<typename Product::math_type>;
+    if constexpr (bytes <= widest_access) {
+      if (is_small(size, bytes)) return detail::multiply_small_matrices(ctx, p);
+    } else if ((size.m * size.n <= 256 && size.k <= 64) ||
+               !fits_register_tiles<typename Product::math_type>) {
+      return naive(p);
+    }
+    if constexpr (may_be_dot_products<Product>) {
+      const bool has_fast_tiles =
+          tensor_core_product<Product> && sizeof(typename Product::a_element) < 8;
+      if (is_few_dot_products(size, has_fast_tiles) &&
+          detail::had_scratch([&] { detail::multiply_as_dot_products(ctx, p); }))
+        return;
+    }
 #if CB_CUDA
     if constexpr (tensor_core_product<Product>) {
       if (tensor_cores_pay(size)) detail::hint_at_build<typename Product::a_element>();
     } else if constexpr (float_product<Product>) {
-      if (splitting_pays(size)) detail::hint_at_build<float>();
-      // Only `wgmma` is six times as fast as FMA.
-      if (splitting_pays(size) && size.k <= index_t{1} << 20 && detail::has_short_axes(p) &&
-          tensor_generation() == generation::hopper && served_by(via::split_precision, p))
-        return;
+      const bool is_large = lesser(size.m, size.n) >= 512;
+      if (is_large && detail::suits_splitting(p)) detail::hint_at_build<float>();
+      if (detail::splitting_pays(p) && served_by(via::split_precision, p)) return;
     }
 #endif
     // Piece by piece, so that none is written twice: an epilogue may read the output.

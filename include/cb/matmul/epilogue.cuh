@@ -74,6 +74,13 @@ struct product_output {
     return detail::convert<stored>(epilogue(sum, origin[0] + batch, origin[1] + i, origin[2] + j));
   }
 
+  /// For N neighbours along a row.
+  template <class Sum, int N>
+  CB_HOST_DEVICE pack<stored, N> finish(const pack<Sum, N>& sums, index_t batch, index_t i,
+                                        index_t j) const {
+    return detail::make_pack<stored, N>([&](int e) { return finish(sums[e], batch, i, j + e); });
+  }
+
   CB_HOST_DEVICE void store(const Accumulator& sum, index_t batch, index_t i, index_t j) const {
     c.store(coords<3>{batch, i, j}, finish(sum, batch, i, j));
   }
@@ -82,17 +89,7 @@ struct product_output {
   template <class Sum, int N>
   CB_HOST_DEVICE void store_whole(const pack<Sum, N>& sums, index_t batch, index_t i,
                                   index_t j) const {
-    c.store(coords<3>{batch, i, j},
-            detail::make_pack<stored, N>([&](int e) { return finish(sums[e], batch, i, j + e); }));
-  }
-
-  /// Stores those of the N that `c` has.
-  template <class Sum, int N>
-  CB_HOST_DEVICE void store_clipped(const pack<Sum, N>& sums, index_t batch, index_t i,
-                                    index_t j) const {
-    CB_UNROLL
-    for (int e = 0; e < N; ++e)
-      if (i < m() && j + e < n()) store(sums[e], batch, i, j + e);
+    c.store(coords<3>{batch, i, j}, finish(sums, batch, i, j));
   }
 };
 

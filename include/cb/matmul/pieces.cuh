@@ -45,9 +45,7 @@ void with_room_for_slices(const Product& p, F f) {
   if (size.fewest_slices == 1) return f(p);
   const index_t most =
       most_partial_bytes / index_t{sizeof(typename Product::accumulator)} / size.fewest_slices;
-  const auto fits = [&](const coords<3>& piece) {
-    return piece[0] * round_up(piece[1], partial_width) * round_up(piece[2], partial_width) <= most;
-  };
+  const auto fits = [&](const coords<3>& piece) { return piece.product() <= most; };
   detail::for_each_piece(p, detail::largest_piece(size, fits), f);
 }
 

@@ -20,15 +20,19 @@ inline constexpr std::size_t widest_value =
 template <class Math>
 inline constexpr bool fits_register_tiles = widest_value<Math> <= 512;
 
+template <class Math>
+inline constexpr int fma_width = lesser(4, items_within(widest_access, widest_value<Math>));
+
 /// One thread's part of a block's tile. Its rows and columns come in runs of `width`, striped
 /// across the lanes, so a warp reads neighbouring packs of shared memory, with no bank conflict.
 template <class Tuning, class Math>
 class accumulator_tile {
   static constexpr int rows = Tuning::thread_rows, columns = Tuning::thread_columns;
+  static constexpr int lanes_down = Tuning::lanes_down, lanes_across = Tuning::lanes_across;
   using accumulator = typename Math::accumulator;
 
  public:
-  static constexpr int width = lesser(4, items_within(widest_access, widest_value<Math>));
+  static constexpr int width = fma_width<Math>;
 
   struct shared_tiles {
     shared_tile<typename Math::left, Tuning::rows, Tuning::depth, width> a;
@@ -41,10 +45,8 @@ class accumulator_tile {
     pack<pack<typename Math::right, width>, columns / width> b;
   };
 
-  __device__ explicit accumulator_tile(const Math& math) : math_(math) {
-    const int warp = thread_x() / warp_size, lane = thread_x() % warp_size;
-    top_ = warp / Tuning::warps_across * lanes_down * rows + lane / lanes_across * width;
-    left_ = warp % Tuning::warps_across * lanes_across * columns + lane % lanes_across * width;
+  __device__ explicit accumulator_tile(const Math& math)
+      : math_(math), top_(warp_top() + first_row()), left_(warp_left() + first_column()) {
     CB_UNROLL
     for (int e = 0; e < rows * columns; ++e) accumulators_.set(e, math.zero());
   }
@@ -69,85 +71,152 @@ class accumulator_tile {
     }
   }
 
-  // The pattern, for `visitor.cuh`.
-  static constexpr int runs_in_row = columns / width, runs = rows * runs_in_row;
-  __device__ static int row(int r) { return down(r / runs_in_row); }
-  __device__ static int column(int r) { return across(r % runs_in_row * width); }
-  __device__ pack<accumulator, width> run(int r) const {
-    return detail::make_pack<accumulator, width>(
-        [&](int e) { return math_.settle(accumulators_[r * width + e]); });
+  __device__ static int warp_top() {
+    return thread_x() / warp_size / Tuning::warps_across * Tuning::warp_rows;
+  }
+  __device__ static int warp_left() {
+    return thread_x() / warp_size % Tuning::warps_across * Tuning::warp_columns;
   }
 
-  template <class Output>
-  __device__ void store(const Output& out, index_t batch, const tile_task& task, bool packs) const {
-    detail::store_runs(
-        *this, out, {batch, task.top + top_, task.left + left_},
-        packs && task.top + Tuning::rows <= out.m() && task.left + Tuning::columns <= out.n());
+  // The pattern, for `visitor.cuh`. A thread has a square of each patch.
+  using buffer = patch_buffer<accumulator, lanes_down * width, lanes_across * width>;
+  static constexpr bool patches_make_one_row = false;
+  static constexpr int patches_across = columns / width, patches = rows / width * patches_across;
+  static constexpr int runs = patches * width;
+  __device__ static int first_row() { return thread_x() % warp_size / lanes_across * width; }
+  __device__ static int first_column() { return thread_x() % lanes_across * width; }
+  __device__ static int row(unsigned r) { return down(own_row(r)); }
+  __device__ static int column(unsigned r) { return across(own_column(r)); }
+  __device__ pack<accumulator, width> run(int r) const {
+    return detail::make_pack<accumulator, width>([&](int e) {
+      return math_.settle(accumulators_[own_row(r) * columns + own_column(r) + e]);
+    });
   }
+
+  /// A block's shared memory: first two tiles of each operand, so that one is read while the other
+  /// is written, and at the end a patch for each warp.
+  static constexpr std::size_t shared_bytes =
+      greater(2 * sizeof(shared_tiles), Tuning::warps * sizeof(buffer));
 
  private:
-  __device__ static int down(int i) { return i / width * width * lanes_down + i % width; }
-  __device__ static int across(int j) { return j / width * width * lanes_across + j % width; }
+  __device__ static int own_row(unsigned r) {
+    return r / width / patches_across * width + r % width;
+  }
+  __device__ static int own_column(unsigned r) { return r / width % patches_across * width; }
+  __device__ static int down(unsigned i) { return i / width * width * lanes_down + i % width; }
+  __device__ static int across(unsigned j) { return j / width * width * lanes_across + j % width; }
 
   const Math& math_;
   int top_, left_;
   pack<accumulator, rows * columns> accumulators_;
 };
 
-template <class Tuning, class A, class B, class Math, class Destination>
-static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::threads),
-                                         Tuning::blocks_per_multiprocessor)
-    matmul_register_tiled(tile_source<A> a, tile_source<B> b, Math math, Destination to,
-                          tile_schedule schedule, index_t k, gate only_if) {
+template <class Tuning, class A, class B, class Math>
+__device__ __forceinline__ void fma_main_loop(accumulator_tile<Tuning, Math>& mine,
+                                              const tile_source<A>& a, const tile_source<B>& b,
+                                              const Math& math, const tile_task& task, index_t k) {
   using tile = accumulator_tile<Tuning, Math>;
   constexpr int depth = Tuning::depth;
-  if (!Tuning::is_built || !only_if.is_open()) return;
-
-  // One is read while the other is written.
   auto* const buffers = dynamic_shared<typename tile::shared_tiles>();
-  const tile_task task = schedule.task(block_x());
   const index_t end = lesser(task.last_step * depth, k);
   index_t first = task.first_step * depth;
   tile_loader<A, Tuning::rows, depth, tile::width, Tuning::threads> next_a(a, task.batch, task.top,
                                                                            first, end);
   tile_loader<B, Tuning::columns, depth, tile::width, Tuning::threads> next_b(
       b, task.batch, task.left, first, end);
-  const auto fetch = [&](index_t from) {
-    next_a.fetch(from);
-    next_b.fetch(from);
-  };
-  const auto store_to_shared = [&](int buffer) {
-    next_a.store_to_shared(buffers[buffer].a, math);
-    next_b.store_to_shared(buffers[buffer].b, math);
-    __syncthreads();
-  };
-
-  tile mine(math);
   typename tile::fragments held[2];
   int current = 0;
-  fetch(first);
-  store_to_shared(current);
-  mine.read(held[0], buffers[current], 0);
-  for (; first + depth <= end; first += depth) {
-    fetch(first + depth);
+  const auto fetch = [&](auto in_packs, index_t from) {
+    next_a.template fetch<in_packs.value>(from);
+    next_b.template fetch<in_packs.value>(from);
+  };
+  const auto store_to_shared = [&](auto in_packs, index_t from) {
+    next_a.template store_to_shared<in_packs.value>(buffers[current].a, math, from);
+    next_b.template store_to_shared<in_packs.value>(buffers[current].b, math, from);
+    __syncthreads();
+  };
+  const auto step = [&](auto next_in_packs) {
+    fetch(next_in_packs, first + depth);
     CB_UNROLL
     for (int l = 0; l < depth; ++l) {
-      if (l == depth - 1) store_to_shared(current ^= 1);
+      if (l == depth - 1) {
+        current ^= 1;
+        store_to_shared(next_in_packs, first + depth);
+      }
       mine.read(held[(l + 1) % 2], buffers[current], (l + 1) % depth);
       mine.accumulate(held[l % 2]);
     }
+  };
+
+  fetch(std::false_type{}, first);
+  store_to_shared(std::false_type{}, first);
+  mine.read(held[0], buffers[current], 0);
+  // The largest tiles leave few other warps to hide a branch, so they have a loop with none.
+  if constexpr (Tuning::thread_rows > 8) {
+    for (; next_a.has_packs(first + depth) && next_b.has_packs(first + depth); first += depth)
+      step(std::true_type{});
   }
+  for (; first + depth <= end; first += depth) step(std::false_type{});
   for (int l = 0; l < end - first; ++l) {  // a last, short shared tile
     mine.read(held[0], buffers[current], l);
     mine.accumulate(held[0]);
   }
-  to.deliver([&](const auto& out) { mine.store(out, to.batch_of(task), task, to.takes_packs); });
+}
+
+template <class Tuning, class A, class B, class Math, class Destination>
+static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::threads),
+                                         Tuning::blocks_per_multiprocessor)
+    matmul_register_tiled([[maybe_unused]] tile_source<A> a, [[maybe_unused]] tile_source<B> b,
+                          [[maybe_unused]] Math math, [[maybe_unused]] Destination to,
+                          [[maybe_unused]] tile_schedule schedule, [[maybe_unused]] index_t k,
+                          [[maybe_unused]] gate only_if) {
+  if constexpr (Tuning::is_built) {
+    using tile = accumulator_tile<Tuning, Math>;
+    wait_for_previous_kernel();
+    const auto run = [&](unsigned number) {
+      const tile_task task = schedule.task(static_cast<int>(number));
+      tile mine(math);
+      detail::fma_main_loop(mine, a, b, math, task, k);
+      if (!to.is_final) let_next_kernel_start();  // which is small, and can wait beside this one
+      __syncthreads();
+      detail::store_patches(mine, dynamic_shared<typename tile::buffer>()[thread_x() / warp_size],
+                            to,
+                            detail::box_within(to, to.batch_of(task), task.top + tile::warp_top(),
+                                               task.left + tile::warp_left(), Tuning::warp_rows,
+                                               Tuning::warp_columns));
+    };
+    if constexpr (!Tuning::is_gated) {
+      run(blockIdx.x);
+    } else if (only_if.is_open()) {
+      for (unsigned number = blockIdx.x; number < schedule.tasks(); number += gridDim.x) {
+        run(number);
+        __syncthreads();
+      }
+    }
+  }
 }
 
 template <class Tuning, class Product>
 auto register_tiled_kernel(const Product& p) {
   return matmul_register_tiled<Tuning, decltype(p.a), decltype(p.b), typename Product::math_type,
                                product_destination<typename Product::accumulator, decltype(p.out)>>;
+}
+
+template <class Product>
+product_traits fma_traits(const Product& p) {
+  constexpr std::size_t bytes = widest_value<typename Product::math_type>;
+  constexpr int width = fma_width<typename Product::math_type>;
+  const auto traits_of = [](const auto& by_span) {
+    const oriented operand(by_span);
+    return operand_traits{operand.k_major, detail::all_packs<width>(operand.node)};
+  };
+  return {.size = detail::size_of(p),
+          .a = traits_of(p.a),
+          .b = traits_of(cb::transposed(p.b)),
+          .c_is_aligned = detail::packable<width>(p.out.c),
+          .element_bytes = bytes,
+          .accumulator_bytes = sizeof(typename Product::accumulator),
+          .stored_bytes = sizeof(typename decltype(p.out)::stored)};
 }
 
 template <class Tuning, class Product>
@@ -161,26 +230,43 @@ void multiply_in_registers(const context& ctx, const Product& p, int slices, gat
     return tile_source<decltype(operand.node)>{operand,
                                                detail::all_packs<tile::width>(operand.node), step};
   };
-  const tile_schedule schedule(detail::size_of(p), Tuning::shape, slices);
-  detail::with_destination<typename Product::accumulator, tile::width>(
+  const tile_shape shape = Tuning::plan().tile;
+  const tile_schedule schedule(detail::size_of(p), shape, slices);
+  const index_t one_wave =
+      index_t{device_info().multiprocessors} * Tuning::blocks_per_multiprocessor;
+  const index_t blocks = Tuning::is_gated ? lesser(schedule.tasks(), one_wave) : schedule.tasks();
+  detail::with_destination<typename Product::accumulator>(
       ctx, schedule, p.math.semiring, p.out, only_if, [&](const auto& to) {
-        detail::enqueue(
-            ctx, schedule.described("matmul_register_tiled", Tuning::shape),
-            {schedule.tasks(), Tuning::threads, 2 * sizeof(typename tile::shared_tiles)},
-            detail::register_tiled_kernel<Tuning>(p), source(p.a), source(cb::transposed(p.b)),
-            p.math, to, schedule, p.k(), only_if);
+        detail::enqueue(ctx, schedule.options("matmul_register_tiled", shape),
+                        {blocks, Tuning::threads, tile::shared_bytes},
+                        detail::register_tiled_kernel<Tuning>(p), source(p.a),
+                        source(cb::transposed(p.b)), p.math, to, schedule, p.k(), only_if);
       });
 }
 
 template <class... Tunings, class Product>
-void multiply_with_best_of(const context& ctx, const Product& p) {
+void multiply_with_best_of(tunings<Tunings...> /*list*/, const context& ctx, const Product& p) {
   detail::with_room_for_slices(p, [&](const Product& piece) {
-    detail::with_best_tuning<Tunings...>(
-        detail::size_of(piece), sizeof(typename Product::accumulator),
-        [&]<class Tuning>(int slices) {
-          detail::multiply_in_registers<Tuning>(ctx, piece, slices);
+    detail::with_cheapest_plan<Tunings...>(
+        detail::fma_traits(piece), [&]<class Tuning>(const product_plan& plan) {
+          detail::multiply_in_registers<Tuning>(ctx, piece, plan.slices);
         });
   });
+}
+
+/// Each tile costs compile time, so ordinary products of floats have the most.
+template <class Product>
+auto fma_tunings_for() {
+  using math = typename Product::math_type;
+  if constexpr (Product::template is_plain<float>) {
+    return tunings<fma_large, fma_medium, fma_tiny, fma_flat, fma_tall, fma_thin>{};
+  } else if constexpr (sizeof(typename Product::a_element) == 4 && widest_value<math> == 4) {
+    constexpr bool fused = !std::floating_point<typename math::accumulator> ||
+                           std::same_as<decltype(math::semiring), plus_times>;
+    return tunings<std::conditional_t<fused, fma_large, unfused_large>, fma_flat, fma_tall>{};
+  } else {
+    return tunings<fma_for<widest_value<math>>>{};
+  }
 }
 
 }  // namespace detail
@@ -193,14 +279,8 @@ struct rung<algorithm::matmul, tag::register_tiled> {
     using math = typename Product::math_type;
     ctx.supports(fits_register_tiles<math>,
                  "via::register_tiled takes values of at most 512 bytes");
-    if constexpr (sizeof(typename Product::a_element) == 4 && widest_value<math> == 4) {
-      constexpr bool fused = !std::floating_point<typename math::accumulator> ||
-                             std::same_as<decltype(p.math.semiring), plus_times>;
-      detail::multiply_with_best_of<std::conditional_t<fused, fma_large, unfused_large>, fma_flat,
-                                    fma_tall>(ctx, p);
-    } else if constexpr (fits_register_tiles<math>) {
-      detail::multiply_with_best_of<fma_for<widest_value<math>>>(ctx, p);
-    }
+    if constexpr (fits_register_tiles<math>)
+      detail::multiply_with_best_of(detail::fma_tunings_for<Product>(), ctx, p);
   }
 };
 

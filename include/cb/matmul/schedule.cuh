@@ -9,6 +9,9 @@ namespace detail {
 struct product_size {
   index_t batches, m, n, k;
   int fewest_slices = 1;  // for split-K, so that no sum runs on too long
+
+  bool operator==(const product_size&) const = default;
+  product_size transposed() const { return {batches, n, m, k, fewest_slices}; }
 };
 
 template <class Product>
@@ -21,19 +24,9 @@ struct rows_by_columns {
   int rows, columns;
 };
 
-/// A kernel's tile, and roughly what it costs.
+/// What a block computes at a time, and how much of k it takes in one step.
 struct tile_shape {
   int rows, columns, depth;
-  int blocks_per_multiprocessor;
-  int step_cycles;   // of a multiprocessor, for one step of `depth` along k
-  int fixed_cycles;  // to start a tile and store it
-  bool bound_by_loads = false;
-
-  /// A step that waits on its loads is shorter for an operand with few rows.
-  double cycles_of_step(const product_size& size) const {
-    const index_t loaded = bound_by_loads ? lesser<index_t>(rows, size.m) : rows;
-    return double(step_cycles * (loaded + columns)) / (rows + columns);
-  }
 };
 
 /// A tile of the output, and the steps along k that are to be added up for it.
@@ -50,6 +43,8 @@ class tile_schedule {
         columns_(tile.columns),
         steps_(ceil_div(size.k, tile.depth)),
         steps_per_slice_(ceil_div(steps_, slices)) {
+    // Slices a large power of two apart would all read from the same few memory channels at once.
+    if (slices > 1 && steps_per_slice_ % 32 == 0) ++steps_per_slice_;
     const index_t down = ceil_div(size.m, rows_), across = ceil_div(size.n, columns_);
     const index_t group = lesser(down, greater(2048 / rows_, 1));
     const auto by = [](index_t count) {
@@ -66,11 +61,14 @@ class tile_schedule {
   }
 
   int slices() const { return static_cast<int>(ceil_div(steps_, steps_per_slice_)); }
-  index_t tasks() const { return tasks_; }
+  CB_HOST_DEVICE index_t tasks() const { return tasks_; }
 
-  /// How `cb::explain` shows a kernel that follows this schedule.
-  launch_options described(const char* kernel, const tile_shape& tile) const {
-    return {.name = kernel, .tile = {tile.rows, tile.columns, tile.depth}, .slices = slices()};
+  /// For a kernel that follows this schedule, and begins with `wait_for_previous_kernel`.
+  launch_options options(const char* kernel, const tile_shape& tile) const {
+    return {.name = kernel,
+            .tile = {tile.rows, tile.columns, tile.depth},
+            .slices = slices(),
+            .dependent_launch = true};
   }
 
   /// Rasterization: tiles go column by column within a group of rows. Those in progress at any time

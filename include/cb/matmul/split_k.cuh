@@ -3,26 +3,20 @@
 #pragma once
 
 #include <cb/engine/reduction/destination.cuh>
-#include <cb/matmul/cost_model.cuh>
+#include <cb/matmul/gate.cuh>
+#include <cb/matmul/planner.cuh>
 #include <cb/simt/dependent_launch.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Lets a kernel run only if a flag on the device is set, or only if it is clear.
-struct gate {
-  const unsigned* flag = nullptr;
-  bool when_set = false;
-
-  __device__ bool is_open() const { return flag == nullptr || (*flag != 0) == when_set; }
-};
-
-/// Rows of partial sums are padded to whole packs of this many.
-inline constexpr int partial_width = 4;
+/// How many neighbouring accumulators a thread takes through the epilogue at once.
+template <class Accumulator>
+inline constexpr int sums_in_pack = lesser(4, items_within(widest_access, sizeof(Accumulator)));
 
 /// Scratch with a batch for each slice of each batch. It has no epilogue.
 template <class Accumulator>
-struct partial_sums : product_output<Accumulator, tensor_view<Accumulator, 3>, no_epilogue> {};
+using partial_sums = product_output<Accumulator, tensor_view<Accumulator, 3>, no_epilogue>;
 
 /// Where a tiled kernel's accumulators go.
 template <class Accumulator, class Output>
@@ -34,53 +28,102 @@ struct product_destination : destination<Output, partial_sums<Accumulator>> {
   }
 };
 
-template <class Semiring, class Accumulator, class Output>
-static __global__ void split_k_reduce(Semiring semiring, tensor_view<Accumulator, 3> partials,
-                                      int slices, Output out, unravel<3> place, gate only_if) {
+inline constexpr int slices_in_flight = 6;
+
+/// The slices' sums, each row-major, and how threads share them.
+template <class Accumulator>
+struct slices_to_add {
+  const Accumulator* sums;
+  int slices;
+  index_t slice_size;
+  bool in_packs;
+  int lane_bits;  // 2 to this power lanes share each element or pack
+  unravel<3> place;
+};
+
+template <int N, class Semiring, class Accumulator, class Output>
+__device__ void add_slices(const Semiring& semiring, const slices_to_add<Accumulator>& from,
+                           const Output& out) {
   using total = typename Output::accumulator;
-  if (!only_if.is_open()) return wait_for_previous_kernel();
-  const index_t slice_stride = out.batches() * partials.stride(0);
-  for (const index_t element : grid_stride(out.c.size())) {
-    const auto at = place(element);
-    const Accumulator* const first = slices > 0 ? &partials[at] : nullptr;
-    auto sum = semiring.template zero<total>();
-    wait_for_previous_kernel();
-    CB_UNROLL_BY(16)
-    for (int slice = 0; slice < slices; ++slice)
-      sum = semiring.add(sum, detail::convert<total>(first[slice * slice_stride]));
-    out.store(sum, at[0], at[1], at[2]);
+  const int lanes = 1 << from.lane_bits, rank = thread_x() & (lanes - 1);
+  const index_t first = (thread_in_grid() >> from.lane_bits) * N;
+  const bool exists = first < from.slice_size;
+
+  auto sums =
+      detail::make_pack<total, N>([&](int /*e*/) { return semiring.template zero<total>(); });
+  constexpr int together = sizeof(Accumulator) <= widest_access ? slices_in_flight : 1;
+  CB_UNROLL_BY(1)
+  for (int slice = rank; slice < (exists ? from.slices : 0); slice += together * lanes) {
+    pack<pack<Accumulator, N>, together> more;
+    CB_UNROLL
+    for (int s = 0; s < together; ++s)
+      if (slice + s * lanes < from.slices)
+        more.set(s,
+                 detail::load_pack<N>(from.sums + (slice + s * lanes) * from.slice_size + first));
+    CB_UNROLL
+    for (int e = 0; e < together * N; ++e)
+      if (slice + e / N * lanes < from.slices)
+        sums.set(e % N, semiring.add(sums[e % N], detail::convert<total>(more[e / N][e % N])));
+  }
+  if constexpr (number<total>) {
+    const auto add = [&](const total& x, const total& y) { return semiring.add(x, y); };
+    CB_UNROLL
+    for (int e = 0; e < N; ++e) sums.set(e, detail::reduce_lanes(sums[e], add, lanes, lanes));
+  }
+  const coords<3> at = from.place(first);
+  if (exists && rank == 0) out.store_whole(sums, at[0], at[1], at[2]);
+}
+
+template <class Semiring, class Accumulator, class Output>
+static __global__ void split_k_reduce(Semiring semiring, slices_to_add<Accumulator> from,
+                                      Output out, gate only_if) {
+  wait_for_previous_kernel();
+  let_next_kernel_start();
+  if (!only_if.is_open()) return;
+  if (from.in_packs) {
+    detail::add_slices<sums_in_pack<Accumulator>>(semiring, from, out);
+  } else {
+    detail::add_slices<1>(semiring, from, out);
   }
 }
 
 template <class Semiring, class Accumulator, class Output>
-void reduce_split_k_slices(const context& ctx, const Semiring& semiring,
-                           const tensor_view<Accumulator, 3>& partials, int slices,
-                           const Output& out, gate only_if = {}, bool dependent_launch = false) {
+void reduce_split_k_slices(const context& ctx, const Semiring& semiring, const Accumulator* sums,
+                           int slices, const Output& out, gate only_if = {}) {
   constexpr int threads = 256;
-  detail::enqueue(
-      ctx, {.name = "split_k_reduce", .slices = slices, .dependent_launch = dependent_launch},
-      {blocks_to_fill(out.c.size(), threads), threads},
-      split_k_reduce<Semiring, Accumulator, Output>, semiring, partials, slices, out,
-      unravel(out.c.shape()), only_if);
+  const bool in_packs = detail::all_packs<sums_in_pack<Accumulator>>(out.c);
+  const index_t items = out.c.size() / (in_packs ? sums_in_pack<Accumulator> : 1);
+  // Lanes that share an item take its slices out of order, which only numbers are sure to allow.
+  const index_t lanes =
+      number<typename Output::accumulator>
+          ? lesser<index_t>(2 * slices / slices_in_flight, resident_threads() / 2 / items)
+          : 1;
+  const int lane_bits = log2_of(static_cast<int>(clamp(lanes, 1, warp_size)));
+  detail::enqueue(ctx, {.name = "split_k_reduce", .slices = slices, .dependent_launch = true},
+                  {ceil_div(items << lane_bits, threads), threads},
+                  split_k_reduce<Semiring, Accumulator, Output>, semiring,
+                  slices_to_add<Accumulator>{sums, slices, out.c.size(), in_packs, lane_bits,
+                                             unravel(out.c.shape())},
+                  out, only_if);
 }
 
-/// Calls `start(destination)` to enqueue a kernel that stores packs of `Width` elements, then adds
-/// up its slices.
-template <class Accumulator, int Width, bool DependentLaunch = false, class Semiring, class Output,
-          class Start>
+/// Calls `start(destination)` to enqueue a kernel that follows `schedule`, then adds up its slices.
+template <class Accumulator, class Semiring, class Output, class Start>
 void with_destination(const context& ctx, const tile_schedule& schedule, const Semiring& semiring,
                       const Output& out, gate only_if, Start start) {
+  constexpr int width = sums_in_pack<Accumulator>;
   ctx.supports(schedule.tasks() <= max_grid_x, "the product has ", schedule.tasks(),
                " tiles, more than one launch can take");
   const int slices = schedule.slices();
-  const coords<3> shape{slices * out.batches(), out.m(), out.n()},
-      padded = shape.with(2, round_up(out.n(), partial_width));
-  const scratch<Accumulator> storage(ctx, slices > 1 ? padded.product() : 0);
-  const tensor_view<Accumulator, 3> partials(storage.data(), shape, row_major_strides(padded));
-  start(product_destination<Accumulator, Output>{{out, {{partials, {}}}, slices == 1},
-                                                 slices > 1 || detail::packable<Width>(out.c)});
+  const coords<3> shape{slices * out.batches(), out.m(), out.n()};
+  const scratch<Accumulator> storage(ctx, slices > 1 ? shape.product() : 0);
+  const tensor_view<Accumulator, 3> partials = detail::row_major(storage.data(), shape);
+  start(product_destination<Accumulator, Output>{
+      {out, {partials, {}}, slices == 1},
+      slices > 1 ? detail::packable<width>(partials) : detail::packable<width>(out.c)});
   if (slices > 1)
-    detail::reduce_split_k_slices(ctx, semiring, partials, slices, out, only_if, DependentLaunch);
+    detail::reduce_split_k_slices<Semiring, Accumulator>(ctx, semiring, storage.data(), slices, out,
+                                                         only_if);
 }
 
 }  // namespace detail

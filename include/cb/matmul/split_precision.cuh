@@ -2,7 +2,7 @@
 // + middle + low. Of the nine products of parts, three lie below float's precision. The other six
 // take a tensor core less time than one product takes the FMA units.
 //
-// A float that is huge, tiny or not finite sets a flag as it is split. Both this kernel and
+// A float that is huge or not finite sets a flag as it is split. Both this kernel and
 // `register_tiled` are enqueued, and the flag lets one of them run: the host never waits to find
 // out which.
 #pragma once
@@ -20,10 +20,21 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 #if CB_CUDA
-/// Whether an operand, (batches, m or n, k), is to have K-major planes.
-template <class Node>
-bool has_k_major_planes(const Node& by_span) {
-  return oriented(by_span).k_major || by_span.extent(1) < shortest_mn_major_row;
+using hopper_split_tunings = tunings<hopper_split_large, hopper_split_small>;
+
+/// Splitting and all, on Hopper.
+template <class Product>
+double split_nanoseconds(const Product& p) {
+  product_size size = detail::size_of(p);
+  size.fewest_slices = 1;
+  return detail::least_nanoseconds(hopper_split_tunings{},
+                                   {.size = size,
+                                    .a = {},
+                                    .b = {},
+                                    .c_is_aligned = detail::stores_by_tma(p.out),
+                                    .element_bytes = sizeof(bf16_bits),
+                                    .accumulator_bytes = sizeof(float),
+                                    .stored_bytes = sizeof(typename decltype(p.out)::stored)});
 }
 
 template <class Product>
@@ -33,46 +44,50 @@ void multiply_split(const context& ctx, const Product& p) {
   const product_size size = detail::size_of(p);
   const auto a = detail::without_repeats(p.a);
   const auto b = detail::without_repeats(cb::transposed(p.b));
-  const bool a_k_major = detail::has_k_major_planes(a), b_k_major = detail::has_k_major_planes(b);
 
   // The output is done in pieces small enough for their operands' planes to fit in scratch.
   const auto a_elements = [&](const coords<3>& piece) {
-    return planes_shape(lesser(piece[0], a.extent(0)), piece[1], size.k, a_k_major).product();
+    return planes_shape({lesser(piece[0], a.extent(0)), piece[1], size.k}).product();
   };
   const auto b_elements = [&](const coords<3>& piece) {
-    return planes_shape(lesser(piece[0], b.extent(0)), piece[2], size.k, b_k_major).product();
+    return planes_shape({lesser(piece[0], b.extent(0)), piece[2], size.k}).product();
   };
   const auto bytes = [&](const coords<3>& piece) {
     return (a_elements(piece) + b_elements(piece)) * index_t{sizeof(bf16_bits)};
   };
-  constexpr index_t ceiling = (index_t{2} << 30) - most_partial_bytes, floor = index_t{1} << 20;
+  constexpr index_t ceiling = (index_t{2} << 30) - most_partial_bytes,
+                    for_padding = index_t{8} << 20;
   const index_t budget =
-      clamp((a.size() + b.size()) * index_t{sizeof(float)} * 3 / 2, floor, ceiling);
+      lesser((a.size() + b.size()) * index_t{sizeof(float)} * 3 / 2 + for_padding, ceiling);
   const coords<3> shape =
       detail::largest_piece(size, [&](const coords<3>& piece) { return bytes(piece) <= budget; });
   ctx.supports(bytes(shape) <= ceiling, "via::split_precision has no room for a k of ", size.k);
-  split_operand a_planes(ctx, a_elements(shape), a_k_major),
-      b_planes(ctx, b_elements(shape), b_k_major);
 
-  // One flag serves all pieces, so once it is set the rest go to FMA: slower than need be, but
-  // right.
-  const scratch<unsigned> unsafe(ctx, 1);
-  unsafe.clear(ctx);
+  const index_t tiles = ceil_div(bytes(shape), split_span * split_planes * shared_row_bytes);
+  const auto blocks = static_cast<int>(
+      round_up(lesser(tiles, resident_threads() / split_threads), gate::flags_in_word));
+  const scratch<bf16_bits> storage(ctx, a_elements(shape) + b_elements(shape) + blocks / 2);
+  bf16_bits *const of_a = storage.data(), *const of_b = of_a + a_elements(shape);
+  auto* const unsafe = reinterpret_cast<std::uint8_t*>(of_b + b_elements(shape));
+
   detail::for_each_piece(p, shape, [&](const Product& piece) {
-    if (piece.out.origin[1] == p.out.origin[1])
-      b_planes.split(ctx, detail::without_repeats(cb::transposed(piece.b)), unsafe.data());
-    a_planes.split(ctx, detail::without_repeats(piece.a), unsafe.data());
+    const operand_to_split a_planes(detail::without_repeats(piece.a), of_a);
+    const operand_to_split b_planes(detail::without_repeats(cb::transposed(piece.b)), of_b);
+    const bool keeps_b = piece.out.origin[1] != p.out.origin[1];
+    detail::enqueue(ctx, {.name = "split_into_planes", .dependent_launch = true},
+                    {blocks, split_threads}, split_into_planes, a_planes, b_planes, keeps_b,
+                    unsafe);
 
     product_size compensated = detail::size_of(piece);
     compensated.fewest_slices = 1;  // these sums lose nothing by being long
     const tensor_product<bf16_bits, decltype(p.out)> fast{
-        a_planes.get(), b_planes.get(), compensated, piece.out, {unsafe.data(), false}};
+        a_planes.get(), b_planes.get(), compensated, piece.out, {unsafe, blocks, false}};
     if (tensor_generation() == generation::hopper) {
-      detail::multiply_on_hopper<hopper_split>(ctx, fast);
+      detail::multiply_on_hopper<hopper_split_large, hopper_split_small>(ctx, fast);
     } else {
       detail::multiply_on_ampere<ampere_split>(ctx, fast);
     }
-    detail::multiply_in_registers<fma_large>(ctx, piece, 1, {unsafe.data(), true});
+    detail::multiply_in_registers<fma_gated>(ctx, piece, 1, {unsafe, blocks, true});
   });
 }
 

@@ -18,12 +18,19 @@ namespace detail {
 template <class T, class Output>
 void multiply_operands(const context& ctx, const tensor_product<T, Output>& p) {
   if constexpr (std::same_as<T, double>) {
-    detail::multiply_on_ampere<ampere_double_large, ampere_double_small>(ctx, p);
+    if (detail::packable<2>(p.a.node) && detail::packable<2>(p.b.node)) {
+      detail::multiply_on_ampere<ampere_medium<T>, ampere_small<T>, ampere_double_narrow,
+                                 ampere_double_tiny>(ctx, p);
+    } else {
+      detail::multiply_on_ampere<unaligned<ampere_medium<T>>, unaligned<ampere_small<T>>,
+                                 ampere_double_narrow, ampere_double_tiny>(ctx, p);
+    }
   } else if (tensor_generation() == generation::hopper) {
-    detail::multiply_on_hopper<hopper_large<T>, hopper_medium<T>, hopper_small<T>, hopper_tiny<T>>(
-        ctx, p);
+    constexpr bool has_epilogue = !Output::is_mere_conversion;
+    detail::multiply_on_hopper<hopper_large<T, has_epilogue>, hopper_small<T, has_epilogue>>(ctx,
+                                                                                             p);
   } else {
-    detail::multiply_on_ampere<ampere_large<T>, ampere_small<T>>(ctx, p);
+    detail::multiply_on_ampere<ampere_large<T>, ampere_medium<T>, ampere_small<T>>(ctx, p);
   }
 }
 
@@ -32,21 +39,19 @@ void multiply_piece_on_tensor_cores(const context& ctx, const Product& p) {
   using T = typename Product::a_element;
   using output = decltype(p.out);
   const product_size size = detail::size_of(p);
-  detail::with_tensor_operand<T>(ctx, p.a, [&](const tensor_operand<T>& a) {
-    detail::with_tensor_operand<T>(ctx, cb::transposed(p.b), [&](const tensor_operand<T>& b) {
-      if constexpr (is_view<decltype(p.out.c)> &&
-                    std::same_as<decltype(p.out.epilogue), no_epilogue>) {
-        // Stores are fast along rows, so compute the transpose.
-        if (p.out.c.stride(1) == 1 && p.out.c.stride(2) != 1)
-          return detail::multiply_operands(
-              ctx,
-              tensor_product<T, output>{b,
-                                        a,
-                                        {size.batches, size.n, size.m, size.k, size.fewest_slices},
-                                        {cb::transposed(p.out.c), {}}});
-      }
-      detail::multiply_operands(ctx, tensor_product<T, output>{a, b, size, p.out});
-    });
+  detail::with_tensor_operand<T>(ctx, p.a, size.n, [&](const tensor_operand<T>& a) {
+    detail::with_tensor_operand<T>(
+        ctx, cb::transposed(p.b), size.m, [&](const tensor_operand<T>& b) {
+          if constexpr (is_view<decltype(p.out.c)> &&
+                        std::same_as<decltype(p.out.epilogue), no_epilogue>) {
+            // Stores are fast along rows, so compute the transpose.
+            if (p.out.c.stride(1) == 1 && p.out.c.stride(2) != 1)
+              return detail::multiply_operands(
+                  ctx, tensor_product<T, output>{
+                           b, a, size.transposed(), {cb::transposed(p.out.c), {}}});
+          }
+          detail::multiply_operands(ctx, tensor_product<T, output>{a, b, size, p.out});
+        });
   });
 }
 

@@ -114,7 +114,7 @@ struct launch_options {
   index_t tile[max_rank] = {};
   int slices = 1;
 
-  // These two need Hopper. A cluster's blocks run at once, and reach each other's shared memory.
+  // This needs Hopper. A cluster's blocks run at once, and reach each other's shared memory.
   int cluster_size = 1;
   // Whether it may start before the kernel ahead of it ends: see `simt/dependent_launch.cuh`.
   bool dependent_launch = false;

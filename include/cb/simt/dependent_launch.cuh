@@ -2,9 +2,8 @@
 // stream still runs, which hides the gap between them. Only code built for Hopper can wait for that
 // one, so only such code may be launched that way.
 //
-// Host threads may share a stream, so the kernel ahead can be anyone's. Until it has waited, a
-// dependent kernel writes nothing, and reads only what was there before its own call's first
-// ordinary launch. It always waits before it ends, for the sake of the kernel behind.
+// The kernel ahead can be anyone's, so a dependent kernel neither reads nor writes global memory
+// until it has waited. It waits even if it has nothing to do, for the sake of the kernel behind.
 #pragma once
 
 #include <cb/runtime/config.cuh>

@@ -25,6 +25,14 @@ __device__ inline index_t threads_in_grid() { return index_t{gridDim.x} * blockD
 __device__ inline int thread_x() { return static_cast<int>(threadIdx.x); }
 __device__ inline int block_x() { return static_cast<int>(blockIdx.x); }
 
+/// `threadIdx.x`, hidden from the compiler. It would otherwise work out all that follows from it
+/// ahead of a kernel's main loop, and keep that in registers throughout.
+__device__ inline unsigned opaque_thread_x() {
+  unsigned thread = threadIdx.x;
+  asm volatile("" : "+r"(thread));
+  return thread;
+}
+
 /// first, first + step, ... while below `last`.
 class stepping {
  public:

@@ -46,7 +46,8 @@ template <class Tuning>
 struct warp_tile {
   using T = typename Tuning::element;
   static constexpr int down = Tuning::warp_rows / fragment_rows, across = Tuning::warp_columns / 16;
-  accumulator_fragment<tensor_accumulator_t<T>, Tuning::warp_columns> accumulators[down];
+  accumulator_fragment<tensor_accumulator_t<T>, Tuning::warp_rows, Tuning::warp_columns>
+      accumulators;
 
   __device__ static int top() {
     return thread_x() / warp_size / Tuning::warps_across * Tuning::warp_rows;
@@ -74,13 +75,8 @@ struct warp_tile {
     CB_UNROLL
     for (int e = 0; e < down * 2 * across; ++e) {
       const int i = e / (2 * across), j = e % (2 * across);
-      ptx::mma(accumulators[i].values + 4 * j, s.a[i], s.b[j / 2], j % 2);
+      ptx::mma(accumulators.values + 4 * e, s.a[i], s.b[j / 2], j % 2);
     }
-  }
-
-  __device__ void drain_into(warp_tile& total) {
-    CB_UNROLL
-    for (int i = 0; i < down; ++i) total.accumulators[i].take_from(accumulators[i]);
   }
 };
 
@@ -101,8 +97,8 @@ __device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_view<con
     return dynamic_shared<unsigned char>() + pass % stages * Tuning::stage_bytes;
   };
   constexpr int k_blocks = step_depth<T> / ptx::fragment<T>::depth;
-  async_tile_loader<T, Tuning::rows, Tuning::threads, AMnMajor> from_a(a, task.batch, task.top);
-  async_tile_loader<T, Tuning::columns, Tuning::threads, BMnMajor> from_b(b, task.batch, task.left);
+  async_tile_loader<Tuning, Tuning::rows, AMnMajor> from_a(a, task.batch, task.top);
+  async_tile_loader<Tuning, Tuning::columns, BMnMajor> from_b(b, task.batch, task.left);
   // Copies start in mid-pass, away from the barrier, and a's apart from b's.
   const auto fetch = [&](int pass, int s) {
     const auto first_k = [&](bool of_a) {
@@ -145,8 +141,10 @@ __device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_view<con
       (Tuning::planes == 1 ? total : of_step).accumulate(held[s % 2]);
       fetch(next_pass + stages - 1, next_k_block);
     }
-    if (Tuning::planes > 1 && pass % passes_per_step == passes_per_step - 1)
-      of_step.drain_into(total);
+    if constexpr (Tuning::planes > 1) {
+      if (pass % passes_per_step == passes_per_step - 1)
+        total.accumulators.take_from(of_step.accumulators);
+    }
   }
 }
 
@@ -157,32 +155,35 @@ static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::thre
                   [[maybe_unused]] Destination to, [[maybe_unused]] tile_schedule schedule,
                   [[maybe_unused]] gate only_if) {
   if constexpr (Tuning::is_built) {
-    if (!only_if.is_open()) return;
     const tile_task task = schedule.task(block_x());
+    wait_for_previous_kernel();
+    if (!only_if.is_open()) return;
     warp_tile<Tuning> mine;
     detail::with_layouts<T>(a.k_major, b.k_major, [&](auto a_mn_major, auto b_mn_major) {
       detail::ampere_main_loop<Tuning, a_mn_major.value, b_mn_major.value>(mine, a.node, b.node,
                                                                            task);
     });
-    to.deliver([&](const auto& out) {
-      CB_UNROLL
-      for (int i = 0; i < mine.down; ++i)
-        mine.accumulators[i].store(out, to.batch_of(task),
-                                   task.top + mine.top() + i * fragment_rows,
-                                   task.left + mine.left(), to.takes_packs);
-    });
+    if (!to.is_final) let_next_kernel_start();  // which is small, and can wait beside this one
+    __syncthreads();  // the stages are free, to hold a patch for each warp
+    detail::store_patches(
+        mine.accumulators,
+        dynamic_shared<typename decltype(mine.accumulators)::buffer>()[thread_x() / warp_size], to,
+        detail::box_within(to, to.batch_of(task), task.top + mine.top(), task.left + mine.left(),
+                           Tuning::warp_rows, Tuning::warp_columns));
   }
 }
 
 template <class... Tunings, class T, class Output>
 void multiply_on_ampere(const context& ctx, const tensor_product<T, Output>& p) {
-  detail::with_best_tuning<Tunings...>(
-      p.size, sizeof(tensor_accumulator_t<T>), [&]<class Tuning>(int slices) {
-        const tile_schedule schedule(p.size, Tuning::shape, slices);
-        detail::with_destination<tensor_accumulator_t<T>, 2>(
+  using accumulator = tensor_accumulator_t<T>;
+  detail::with_cheapest_plan<Tunings...>(
+      p.traits(detail::packable<sums_in_pack<accumulator>>(p.out.c)),
+      [&]<class Tuning>(const product_plan& plan) {
+        const tile_schedule schedule(p.size, plan.tile, plan.slices);
+        detail::with_destination<accumulator>(
             ctx, schedule, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
               detail::enqueue(
-                  ctx, schedule.described("matmul_ampere", Tuning::shape),
+                  ctx, schedule.options("matmul_ampere", plan.tile),
                   {schedule.tasks(), Tuning::threads, Tuning::stages * Tuning::stage_bytes},
                   matmul_ampere<Tuning, T, To>, p.a, p.b, to, schedule, p.only_if);
             });

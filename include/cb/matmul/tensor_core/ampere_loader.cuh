@@ -8,12 +8,15 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// For `Span` of m or n, one step of k at a time. Eight threads copy each row of 128 bytes.
-template <class T, int Span, int Threads, bool MnMajor>
+/// For `Span` of m or n, one step of k at a time. Neighbouring threads copy each row of 128 bytes.
+template <class Tuning, int Span, bool MnMajor>
 class async_tile_loader {
-  static constexpr int chunk = widest_access / sizeof(T), rows_at_once = Threads / 8;
+  using T = typename Tuning::element;
+  static constexpr int chunk_bytes = Tuning::copy_bytes, chunk = chunk_bytes / sizeof(T);
+  static constexpr int threads_in_row = step_depth<T> / chunk,
+                       rows_at_once = Tuning::threads / threads_in_row;
   static constexpr int rows = MnMajor ? step_depth<T> : Span, tiles_across = Span / rows;
-  static_assert(rows_at_once <= step_depth<T>);
+  static_assert(rows_at_once <= step_depth<T> && rows_at_once % 8 == 0);
 
  public:
   __device__ async_tile_loader(const tensor_view<const T, 3>& x, index_t batch, index_t first)
@@ -22,11 +25,14 @@ class async_tile_loader {
         corner_(x.data() + (x.extent(0) > 1 ? batch : 0) * x.stride(0) +
                 offset(row() + (MnMajor ? 0 : first), column() + (MnMajor ? first : 0))) {}
 
-  /// Starts copying the step from `first_k`, if it is `wanted`.
+  /// Starts copying the step from `first_k`, if it is `wanted`. Beyond m or n nothing is copied:
+  /// what is left there only spoils accumulators that are never stored.
   __device__ void fetch(unsigned to, int first_k, bool wanted) {
     constexpr int copies = Span / rows_at_once;
     const int k_left = static_cast<int>(x_.extent(MnMajor ? 1 : 2)) - first_k;
-    const bool inside = span_left_ >= Span && k_left >= step_depth<T>;
+    const bool whole_chunks =
+        k_left >= step_depth<T> && (!MnMajor || span_left_ >= Span || span_left_ % chunk == 0);
+    const int room = wanted && whole_chunks ? span_left_ - (MnMajor ? column() : row()) : 0;
     to += swizzled(row(), column() * int{sizeof(T)});
     corner_ += MnMajor ? offset(first_k - k_, 0) : first_k - k_;
     k_ = first_k;
@@ -35,16 +41,17 @@ class async_tile_loader {
     CB_UNROLL
     for (int c = 0; c < copies; ++c) {
       const int down = c / tiles_across * rows_at_once, across = c % tiles_across * rows;
-      ptx::copy_async_if(wanted && inside, to + (down + across) * shared_row_bytes, from + across);
+      ptx::copy_async_if<chunk_bytes>((MnMajor ? across : down) < room,
+                                      to + (down + across) * shared_row_bytes, from + across);
       if (across + rows == Span) from += offset(rows_at_once, 0);
     }
-    if (wanted && !inside)
+    if (wanted && !whole_chunks)
       fetch_at_edge(to, MnMajor ? k_left : span_left_, MnMajor ? span_left_ : k_left);
   }
 
  private:
-  __device__ static int row() { return static_cast<int>(threadIdx.x / 8); }
-  __device__ static int column() { return static_cast<int>(threadIdx.x % 8 * chunk); }
+  __device__ static int row() { return static_cast<int>(threadIdx.x / threads_in_row); }
+  __device__ static int column() { return static_cast<int>(threadIdx.x % threads_in_row * chunk); }
   __device__ index_t offset(index_t down, index_t across) const {
     return down * x_.stride(1) + across;
   }
@@ -55,9 +62,9 @@ class async_tile_loader {
     for (int r = 0; r < Span; r += rows_at_once) {
       const int down = r % rows, across = r - down;
       const int elements = row() + down < height ? clamp(width - column() - across, 0, chunk) : 0;
-      ptx::copy_async(to + r * shared_row_bytes,
-                      elements > 0 ? corner_ + offset(down, across) : x_.data(),
-                      elements * int{sizeof(T)});
+      ptx::copy_async<chunk_bytes>(to + r * shared_row_bytes,
+                                   elements > 0 ? corner_ + offset(down, across) : x_.data(),
+                                   elements * int{sizeof(T)});
     }
   }
 

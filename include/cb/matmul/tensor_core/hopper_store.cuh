@@ -1,68 +1,78 @@
-// The epilogue of the Hopper kernel. The tensor cores stand still while a tile is stored, so a warp
-// only writes its finished values to shared memory, and leaves TMA to take them from there. Where
-// TMA can't reach the output, the warp copies whole rows.
+// The epilogue of the Hopper kernel. The tensor cores stand still while a tile is stored, so where
+// it can, a warp only writes its finished values to shared memory, and leaves TMA to take them from
+// there. What is left goes the way of `visitor.cuh`.
 #pragma once
 
-#include <cb/matmul/tensor_core/hopper_pipeline.cuh>
+#include <cb/matmul/tensor_core/hopper_producer.cuh>
+#include <cb/simt/ptx/stmatrix.cuh>
+#include <cb/simt/ptx/wgmma.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Whether a fragment's results make whole buffers.
-template <class Output, class Tuning>
-concept goes_through_buffers = Tuning::store_buffers > 0 &&
-                               8 % sizeof(typename Output::stored) == 0 &&
-                               Tuning::columns % step_depth<typename Output::stored> == 0;
+/// Whether a row of a buffer, a piece, holds a whole number of patches' results.
+template <class Output>
+concept may_store_by_tma = is_view<decltype(Output::c)> && 4 % sizeof(typename Output::stored) == 0;
+
+/// `stmatrix` transposes only 16-bit units, and an epilogue would have to be compiled once more.
+template <class Output>
+concept may_transpose_by_tma =
+    may_store_by_tma<Output> && Output::is_mere_conversion && sizeof(typename Output::stored) == 2;
+
+template <class Output>
+bool stores_by_tma(const Output& out) {
+  if constexpr (may_store_by_tma<Output>) {
+    const auto ascends = [&](int axis) {
+      return out.c.extent(axis) == 1 || out.c.stride(axis) > 0;
+    };
+    return detail::all_packs<widest_access / sizeof(typename Output::stored)>(out.c) &&
+           ascends(0) && ascends(1);
+  } else {
+    return false;
+  }
+}
 
 struct tma_output {
   CUtensorMap map;
   bool exists;
 };
 
-template <class Tuning, class Output>
-tma_output make_tma_output(const context& ctx, const Output& out) {
-  if constexpr (goes_through_buffers<Output, Tuning> && is_view<decltype(out.c)>) {
-    const auto ascends = [&](int axis) {
-      return out.c.extent(axis) == 1 || out.c.stride(axis) > 0;
-    };
-    if (detail::all_packs<widest_access / sizeof(typename Output::stored)>(out.c) && ascends(0) &&
-        ascends(1))
+template <class Output>
+tma_output make_tma_output(const context& ctx, const Output& out, bool transposed) {
+  if constexpr (may_store_by_tma<Output>) {
+    if (detail::stores_by_tma(out) && (!transposed || may_transpose_by_tma<Output>))
       return {detail::tensor_map_of(ctx, out.c, fragment_rows), true};
   }
   return {};
 }
 
-/// With their padding, TMA can always reach partial sums.
-template <class Tuning, class Accumulator>
-tma_output make_tma_output(const context& ctx, const partial_sums<Accumulator>& out) {
-  const tensor_view<Accumulator, 3> padded(out.c.data(), out.c.shape().with(2, out.c.stride(1)),
-                                           out.c.strides());
-  return {detail::tensor_map_of(ctx, padded, fragment_rows), true};
-}
-
-/// One warp's buffers, each for 128 bytes of the 16 rows of a fragment.
-template <int Buffers>
+/// For one warp.
 class fragment_writer {
  public:
-  __device__ fragment_writer(unsigned char* buffers, const tma_output& c)
-      : buffers_(buffers), c_(c) {}
+  __device__ fragment_writer(unsigned char* buffers, int warp, const tma_output& c)
+      : buffers_(buffers), warp_(warp), c_(c) {}
 
-  template <class Fragment, class Output>
-  __device__ void write(const Fragment& fragment, const Output& out, index_t batch, index_t top,
-                        index_t left) {
-    if (c_.exists && fragment.lies_within(out, top, left)) {
-      write_pieces<true>(fragment, out, batch, top, left);
-    } else if (top < out.m()) {
-      write_pieces<false>(fragment, out, batch, top, left);
+  template <class Fragment, class Destination>
+  __device__ __forceinline__ void write(const Fragment& fragment, const Destination& to,
+                                        const output_box& box, bool transposed) {
+    if constexpr (may_transpose_by_tma<decltype(to.out)>) {
+      if (transposed && c_.exists) return write_transposed(fragment, to.out, box);
     }
-  }
-
-  /// Partial sums need no care at the edges: there is no epilogue to keep within them, and TMA
-  /// drops what lies beyond. Leaving that code out saves much of the kernel's compile time.
-  template <class Fragment, class Accumulator>
-  __device__ void write(const Fragment& fragment, const partial_sums<Accumulator>& out,
-                        index_t batch, index_t top, index_t left) {
-    if (top < out.m()) write_pieces<true>(fragment, out, batch, top, left);
+    if (box.rows <= 0 || box.columns <= 0) return;
+    int pieces = 0, first_patch = 0;
+    if constexpr (may_store_by_tma<decltype(to.out)>) {
+      if (c_.exists) pieces = pieces_for_tma<Fragment>(to.out, box);
+      first_patch =
+          pieces * (step_depth<typename decltype(to.out)::stored> / Fragment::patch_columns);
+    }
+    if (first_patch * Fragment::patch_columns < box.columns) {
+      static_assert(sizeof(typename Fragment::buffer) <= store_buffers * store_buffer_bytes);
+      drain();
+      __syncwarp();
+      detail::store_patches(fragment, *reinterpret_cast<typename Fragment::buffer*>(buffers_), to,
+                            box, first_patch, transposed);
+    }
+    if constexpr (may_store_by_tma<decltype(to.out)>) write_pieces(fragment, to.out, box, pieces);
   }
 
   /// Shared memory must outlive the stores that read it.
@@ -73,70 +83,95 @@ class fragment_writer {
  private:
   __device__ static bool is_leader() { return thread_x() % warp_size == 0; }
 
-  /// The usual case is compiled apart, so that its code is short and has no branch.
-  template <bool Usual, class Fragment, class Output>
-  __device__ void write_pieces(const Fragment& fragment, const Output& out, index_t batch,
-                               index_t top, index_t left) {
+  __device__ unsigned char* free_buffer() const {
+    if (is_leader()) ptx::wait_for_tma_stores<store_buffers - 1>();
+    __syncwarp();
+    return buffers_ + stores_ % store_buffers * store_buffer_bytes;
+  }
+
+  /// TMA drops what lies beyond the output's edges, but an epilogue must never run there.
+  template <class Fragment, class Output>
+  __device__ static int pieces_for_tma(const Output& out, const output_box& box) {
+    constexpr unsigned columns = step_depth<typename Output::stored>;
+    if (box.rows < fragment_rows && !Output::is_mere_conversion) return 0;
+    const bool overhangs = Output::is_mere_conversion &&
+                           static_cast<int>(box.left) + box.columns == static_cast<int>(out.n());
+    return lesser((box.columns + (overhangs ? columns - 1 : 0)) / columns,
+                  Fragment::columns / columns);
+  }
+
+  template <class Fragment, class Output>
+  __device__ __forceinline__ void write_pieces(const Fragment& fragment, const Output& out,
+                                               const output_box& box, int pieces) {
     using stored = typename Output::stored;
-    constexpr int columns = step_depth<stored>, pairs = columns / 4,
-                  pieces = Fragment::columns / columns;
-    // The epilogue's loads for these are in flight at once.
-    constexpr int together = Usual && pieces % 2 == 0 ? 2 : 1, count = together * pairs;
-    constexpr bool whole = Usual || Output::is_mere_conversion;
-    // Hidden from the compiler, which would otherwise keep every address below in a register
-    // through the main loop.
-    int thread = thread_x();
-    asm volatile("" : "+r"(thread));
+    constexpr int columns = step_depth<stored>, pairs = columns / 4, bytes = sizeof(stored);
+    const unsigned thread = opaque_thread_x();
+    const int i = fragment.first_row(thread), j = fragment.first_column(thread);
+    const unsigned first = swizzled(i, j * bytes);
     CB_UNROLL
-    for (int first = 0; first < pieces; first += together) {
-      if (!Usual && left + first * columns >= out.n()) break;
-      const auto values = detail::finish_runs<count, whole>(
-          fragment, first * pairs, out, fragment.first_element(batch, top, left));
+    for (int piece = 0; piece < Fragment::columns / columns; ++piece) {
+      if (piece >= pieces) break;
+      const auto values = detail::finish_runs<pairs>(fragment, piece * pairs, out,
+                                                     {box.batch, box.top + i, box.left + j});
+      unsigned char* const buffer = free_buffer();
       CB_UNROLL
-      for (int piece = 0; piece < together; ++piece) {
-        unsigned char* const buffer = buffers_ + next_buffer_++ % Buffers * store_buffer_bytes;
-        if (is_leader()) ptx::wait_for_tma_stores<Buffers - 1>();
-        __syncwarp();
-        CB_UNROLL
-        for (int q = 0; q < pairs; ++q)
-          detail::store_pack(element<stored>(buffer, fragment.first_row(thread) + fragment.row(q),
-                                             fragment.first_column(thread) + fragment.column(q)),
-                             values[piece * pairs + q]);
-        ptx::fence_for_tma_store();
-        __syncwarp();
-        const ptx::box_corner corner{static_cast<int>(left) + (first + piece) * columns,
-                                     static_cast<int>(top), static_cast<int>(batch)};
-        if (!Usual && !c_.exists) {
-          copy_rows(buffer, out.c, corner);
-        } else if (is_leader()) {
-          ptx::tma_store(c_.map, corner, shared_address(buffer));
-        }
+      for (int q = 0; q < pairs; ++q)
+        detail::store_pack(
+            reinterpret_cast<stored*>(buffer + (first ^ (fragment.column(q) * bytes)) +
+                                      fragment.row(q) * shared_row_bytes),
+            values[q]);
+      ptx::fence_for_tma_store();
+      __syncwarp();
+      if (is_leader()) {
+        ptx::tma_store(c_.map,
+                       {static_cast<int>(box.left) + piece * columns, static_cast<int>(box.top),
+                        static_cast<int>(box.batch)},
+                       shared_address(buffer));
+        ptx::commit_tma_stores();
       }
+      ++stores_;
     }
   }
 
-  template <class T>
-  __device__ static T* element(unsigned char* buffer, int row, int column) {
-    return reinterpret_cast<T*>(buffer + swizzled(row, column * int{sizeof(T)}));
-  }
-
-  template <class C>
-  __device__ static void copy_rows(unsigned char* buffer, const C& c, ptx::box_corner corner) {
-    const int rows = lesser(static_cast<int>(c.extent(1)) - corner.row, fragment_rows);
-    const int columns =
-        lesser(static_cast<int>(c.extent(2)) - corner.column, step_depth<value_t<C>>);
-    CB_UNROLL_BY(1)
-    for (int j = thread_x() % warp_size; j < columns; j += warp_size) {
-      CB_UNROLL_BY(4)
-      for (int i = 0; i < rows; ++i)
-        c.store(coords<3>{corner.batch, index_t{corner.row} + i, corner.column + j},
-                *element<value_t<C>>(buffer, i, j));
+  /// Transposed, a warp has only 32 bytes of each row of c. So the warpgroup's four warps fill each
+  /// other's buffers, 16 rows to a buffer, and each then stores its own.
+  template <class Fragment, class Output>
+  __device__ __forceinline__ void write_transposed(const Fragment& fragment, const Output& out,
+                                                   const output_box& box) {
+    constexpr int warps = 4, apart = store_buffers * store_buffer_bytes;
+    const int rank = warp_ % warps, left = static_cast<int>(box.left) - rank * fragment_rows;
+    if (left >= out.n()) return;
+    const unsigned lane = opaque_thread_x() % warp_size;
+    const unsigned mine =
+        swizzled(lane / 16 * 8 + lane % 8, (rank * fragment_rows + lane / 8 % 2 * 8) * 2);
+    CB_UNROLL
+    for (int first = 0; first < Fragment::columns; first += warps * fragment_rows) {
+      if (first >= box.rows) break;
+      const unsigned buffer = shared_address(free_buffer());
+      ptx::sync_warpgroup(warp_ / warps);
+      CB_UNROLL
+      for (int owner = 0; owner < warps; ++owner)
+        ptx::store_transposed_matrices(
+            buffer + (owner - rank) * apart + mine,
+            detail::finish_runs<4>(fragment, first / 4 + 4 * owner, out, {}));
+      ptx::fence_for_tma_store();
+      ptx::sync_warpgroup(warp_ / warps);
+      const int down = first + rank * fragment_rows;
+      if (is_leader()) {
+        if (down < box.rows)
+          ptx::tma_store(c_.map,
+                         {left, static_cast<int>(box.top) + down, static_cast<int>(box.batch)},
+                         buffer);
+        ptx::commit_tma_stores();
+      }
+      ++stores_;
     }
   }
 
   unsigned char* buffers_;
+  int warp_;
   const tma_output& c_;
-  unsigned next_buffer_ = 0;
+  unsigned stores_ = 0;
 };
 
 }  // namespace detail

@@ -23,7 +23,7 @@ inline constexpr int shared_tile_rows = 64, shared_row_bytes = 128,
                      shared_tile_bytes = shared_tile_rows * shared_row_bytes;
 
 __device__ inline unsigned swizzled(int row, int byte) {
-  return static_cast<unsigned>(row * shared_row_bytes + (byte ^ (row % 8 * 16)));
+  return static_cast<unsigned>(row * shared_row_bytes + (byte ^ ((row & 7) * 16)));
 }
 
 /// One step along k is one row of a shared tile. It has four k-blocks, each as deep as one matrix
@@ -32,10 +32,20 @@ template <class T>
 inline constexpr int step_depth = shared_row_bytes / sizeof(T);
 inline constexpr int k_blocks_per_step = 4, k_block_bytes = shared_row_bytes / k_blocks_per_step;
 
+/// The driver's own share of each block's shared memory.
+inline constexpr int reserved_shared_bytes = 1024;
+
 /// Each step's elements of k may come in several planes, one after the other: see
 /// `split_precision.cuh`.
 inline constexpr int split_planes = 3;
 enum plane : std::uint8_t { low_plane, middle_plane, high_plane };
+
+template <class T>
+inline constexpr int planes_of = std::same_as<T, bf16_bits> ? split_planes : 1;
+
+/// Floats are multiplied by this before they are split, which makes the last bit of the tiniest
+/// float that of the tiniest bf16.
+inline constexpr float plane_scale = 0x1p16F;
 
 template <class T>
 using tensor_operand = oriented<tensor_view<const T, 3>>;
@@ -47,25 +57,34 @@ struct tensor_product {
   Output out;
   gate only_if{};
 
-  tensor_product rows(index_t first, index_t last) const {
-    const auto by_span = a.k_major ? a.node : cb::transposed(a.node);
-    const Output some{cb::slice(out.c, 1, first, last), out.epilogue,
-                      out.origin.with(1, out.origin[1] + first)};
-    return {{cb::slice(by_span, 1, first, last), a.k_major},
-            b,
-            {size.batches, last - first, size.n, size.k, size.fewest_slices},
-            some,
-            only_if};
+  product_traits traits(bool c_is_aligned) const {
+    // If its rows don't start on cache lines, each row of a shared tile takes two requests. For
+    // doubles it matters more that they can come in pairs.
+    const auto of = [](const tensor_operand<T>& x) {
+      return operand_traits{x.k_major,
+                            x.node.stride(1) % (sizeof(T) == 8 ? 2 : step_depth<T>) == 0};
+    };
+    return {.size = size,
+            .a = of(a),
+            .b = of(b),
+            .c_is_aligned = c_is_aligned,
+            .element_bytes = sizeof(T),
+            .accumulator_bytes = sizeof(tensor_accumulator_t<T>),
+            .stored_bytes = sizeof(typename Output::stored)};
   }
 };
 
 /// Tensor cores take other types only K-major. An MN-major shared tile is square.
 template <class T>
-concept may_be_mn_major = sizeof(T) == 2 || sizeof(T) == 8;
+concept may_be_mn_major = float16<T> || std::same_as<T, double>;
+
+/// Doubles are so slow to multiply that they can come one at a time, and then need no alignment.
+template <class T>
+inline constexpr int least_in_copy = sizeof(T) == 8 ? 1 : widest_access / sizeof(T);
 
 /// Calls `f(a_is_mn_major, b_is_mn_major)` with constants.
 template <class T, class F>
-__device__ void with_layouts(bool a_k_major, bool b_k_major, F f) {
+__device__ __forceinline__ void with_layouts(bool a_k_major, bool b_k_major, F f) {
   constexpr std::true_type mn_major;
   constexpr std::false_type k_major;
   if constexpr (!may_be_mn_major<T>) {
@@ -96,24 +115,34 @@ inline constexpr index_t shortest_mn_major_row = 64;
 template <class T, class Node>
 bool feeds_tensor_cores(const oriented<Node>& x) {
   if constexpr (is_view<Node>) {
-    return (x.k_major || may_be_mn_major<T>) &&
-           detail::packable<widest_access / sizeof(T)>(x.node) && x.node.stride(0) >= 0 &&
+    return (x.k_major || may_be_mn_major<T>) && (x.node.stride(2) == 1 || x.node.extent(2) == 1) &&
+           detail::packable<least_in_copy<T>>(x.node) && x.node.stride(0) >= 0 &&
            (x.node.stride(1) > 0 || x.node.extent(1) == 1);
   } else {
     return false;
   }
 }
 
+/// Every block reads a narrow operand of a large product. If that is MN-major, each of its short
+/// rows is a request of its own, and they queue at the few slices of the L2 cache that hold them.
+template <class T, class Node>
+bool would_crowd_cache(const oriented<Node>& x, index_t other_span) {
+  return sizeof(T) == 2 && !x.k_major && x.node.extent(2) <= 16 &&
+         other_span * x.node.extent(1) >= 1 << 24;
+}
+
 /// Calls `f(operand)` with `by_span`, which is (batches, m or n, k), or with a copy of it.
 template <class T, class Node, class F>
-void with_tensor_operand(const context& ctx, const Node& by_span, F f) {
+void with_tensor_operand(const context& ctx, const Node& by_span, index_t other_span, F f) {
   const oriented<Node> given(detail::without_repeats(by_span));
   if constexpr (is_view<Node>) {
-    if (detail::feeds_tensor_cores<T>(given)) return f(given);
+    if (detail::feeds_tensor_cores<T>(given) && !detail::would_crowd_cache<T>(given, other_span))
+      return f(given);
   }
-  record_hint(
-      "an operand of a product was copied first: tensor cores read only views whose rows are "
-      "contiguous, and aligned to 16 bytes");
+  if (!detail::feeds_tensor_cores<T>(given))
+    record_hint(
+        "an operand of a product was copied first: tensor cores read only views whose rows are "
+        "contiguous, and aligned to 16 bytes");
   const bool k_major =
       given.k_major || !may_be_mn_major<T> || by_span.extent(1) < shortest_mn_major_row;
   const Node source = oriented<Node>(detail::without_repeats(by_span), k_major).node;

@@ -1,9 +1,9 @@
-// Splits an operand of floats into three planes of bf16, and notes any float that the method can't
-// take.
+// Splits two operands of floats into three K-major planes of bf16 each, and notes any float that
+// the method can't take.
 #pragma once
 
+#include <cb/matmul/cursor.cuh>
 #include <cb/matmul/tensor_core/operands.cuh>
-#include <cb/operand/row.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -16,83 +16,98 @@ __device__ inline bf16_bits take_leading_part(float& x) {
   return {static_cast<std::uint16_t>(rounded >> 16)};
 }
 
-/// Within these bounds the parts are exact, and neither their products nor sums of 2^29 of them
-/// leave float's range.
-__device__ inline bool splits_safely(float x) {
-  return x == 0 || (fabsf(x) >= 0x1p-52F && fabsf(x) < 0x1p48F);
+/// Below this, one step's sum of products of scaled parts stays within float's range.
+__device__ inline bool splits_safely(float x) { return fabsf(x) < 0x1p44F; }
+
+/// A block splits one step of k for this many of m or n at a time.
+inline constexpr int split_span = 32, split_depth = step_depth<bf16_bits>, split_threads = 256;
+
+/// The planes of an operand of this shape, (batches, m or n, k). Each step of k becomes three, and
+/// a last, short step is filled with zeros.
+inline coords<3> planes_shape(const coords<3>& by_span) {
+  return by_span.with(2, split_planes * round_up(by_span[2], split_depth));
 }
 
-inline constexpr int split_width = 8;
-
-/// The planes lie as the operand does, each step of k becoming three. A last, short step is filled
-/// with zeros.
 template <class Node>
-static __global__ void split_into_planes(oriented<Node> x, bool packs,
-                                         tensor_view<bf16_bits, 3> planes, unravel<3> place,
-                                         index_t tasks, unsigned* unsafe) {
-  constexpr int depth = step_depth<bf16_bits>;
-  if (thread_in_grid() >= tasks) return;
-  auto at = place(thread_in_grid());
-  at[2] *= split_width;
-  const row_of<Node> row{x.node, at.with(1, lesser(at[1], x.node.extent(1) - 1))};
-  auto values = packs ? row.template load_clamped<split_width, true>(at[2])
-                      : row.template load_clamped<split_width, false>(at[2]);
+struct operand_to_split {
+  Node by_span;
+  bool k_major;
+  tensor_view<bf16_bits, 3> planes;
+  coords<3> tiles;  // along each axis
+  unravel<3> place;
 
-  const index_t count = at[1] < x.node.extent(1) ? row.size() - at[2] : 0;
+  operand_to_split(const Node& x, bf16_bits* storage)
+      : by_span(x),
+        k_major(oriented(x).k_major),
+        planes(detail::row_major(storage, planes_shape(x.shape()))),
+        tiles(boxes_over(x.shape(), coords<3>{1, split_span, split_depth})),
+        place(tiles) {}
+
+  tensor_operand<bf16_bits> get() const { return {planes, true}; }
+};
+
+/// The tile goes through shared memory, so that both loads and stores coalesce in either layout.
+/// Returns whether this thread's elements were safe.
+template <class Node>
+__device__ bool split_tile(const operand_to_split<Node>& x, index_t number,
+                           float (&tile)[split_span][split_depth + 1]) {
+  constexpr int each = split_span * split_depth / split_threads;
+  const coords<3> at = x.place(number);
+  const index_t batch = at[0], top = at[1] * split_span, first_k = at[2] * split_depth;
+  const int rows = static_cast<int>(x.by_span.extent(1) - top),
+            depth = static_cast<int>(x.by_span.extent(2) - first_k);
+
+  const auto load = [&](auto k_major) {
+    // Threads stand along the operand's faster axis, and each goes down the slower.
+    constexpr int in_row = k_major.value ? split_depth : split_span, step = split_threads / in_row;
+    constexpr int down = k_major.value ? step : 0, along = step - down;
+    const int i = k_major.value ? thread_x() / in_row : thread_x() % in_row,
+              l = k_major.value ? thread_x() % in_row : thread_x() / in_row;
+    const auto first = detail::cursor_at(x.by_span, {batch, top + i, first_k + l});
+    const auto values = detail::make_pack<float, each>([&](int e) {
+      return i + e * down < rows && l + e * along < depth ? first.load(e * down, e * along) : 0.0F;
+    });
+    CB_UNROLL
+    for (int e = 0; e < each; ++e) tile[i + e * down][l + e * along] = values[e];
+  };
+  x.k_major ? load(std::true_type{}) : load(std::false_type{});
+  __syncthreads();
+
+  const int i = thread_x() / (split_depth / each), l = thread_x() % (split_depth / each) * each;
   bool safe = true;
-  CB_UNROLL
-  for (int e = 0; e < split_width; ++e) {
-    if (e >= count) values[e] = 0;
-    safe = safe && splits_safely(values[e]);
-  }
-  if (!safe) *unsafe = 1;
-
-  const index_t k = x.k_major ? at[2] : at[1];
+  auto rest = detail::make_pack<float, each>([&](int e) {
+    safe = safe && splits_safely(tile[i][l + e]);
+    return tile[i][l + e] * plane_scale;
+  });
+  if (i >= rows) return true;
+  bf16_bits* const first = &x.planes(batch, top + i, first_k * split_planes + l);
   CB_UNROLL
   for (int plane = high_plane; plane >= low_plane; --plane) {
-    const index_t spread = (k / depth * split_planes + plane) * depth + k % depth;
-    planes.store(x.k_major ? at.with(2, spread) : at.with(1, spread),
-                 detail::make_pack<bf16_bits, split_width>(
-                     [&](int e) { return take_leading_part(values[e]); }));
+    detail::store_pack(first + plane * split_depth, detail::make_pack<bf16_bits, each>([&](int e) {
+                         return take_leading_part(rest[e]);
+                       }));
   }
+  return safe;
 }
 
-/// The planes of `batches` by `span` of an operand.
-inline coords<3> planes_shape(index_t batches, index_t span, index_t k, bool k_major) {
-  const index_t spread = split_planes * round_up(k, step_depth<bf16_bits>);
-  return k_major ? coords<3>{batches, span, spread}
-                 : coords<3>{batches, spread, padded_row(span, sizeof(bf16_bits))};
+/// Each block writes its flag in `unsafe`. If b's planes are kept from the launch before, so are
+/// the flags that were set then.
+template <class A, class B>
+static __global__ void __launch_bounds__(split_threads)
+    split_into_planes(operand_to_split<A> a, operand_to_split<B> b, bool keeps_b,
+                      std::uint8_t* unsafe) {
+  __shared__ float tile[split_span][split_depth + 1];
+  wait_for_previous_kernel();
+  let_next_kernel_start();
+  const index_t of_a = a.tiles.product(), of_both = of_a + (keeps_b ? 0 : b.tiles.product());
+  bool any_unsafe = keeps_b && unsafe[blockIdx.x] != 0;
+  for (index_t number = blockIdx.x; number < of_both; number += gridDim.x) {
+    const bool safe = number < of_a ? detail::split_tile(a, number, tile)
+                                    : detail::split_tile(b, number - of_a, tile);
+    any_unsafe = __syncthreads_or(any_unsafe || !safe ? 1 : 0) != 0;
+  }
+  if (thread_x() == 0) unsafe[blockIdx.x] = any_unsafe ? 1 : 0;
 }
-
-/// Scratch for the planes of one piece of an operand at a time.
-class split_operand {
- public:
-  split_operand(const context& ctx, index_t most_elements, bool k_major)
-      : k_major_(k_major), storage_(ctx, most_elements) {}
-
-  /// `unsafe` is set if the planes don't hold the piece.
-  template <class Node>
-  void split(const context& ctx, const Node& by_span, unsigned* unsafe) {
-    shape_ = planes_shape(by_span.extent(0), by_span.extent(1), by_span.extent(2), k_major_);
-    const oriented<Node> x(by_span, k_major_);
-    const int k_axis = k_major_ ? 2 : 1;
-    coords<3> tasks = shape_.with(k_axis, shape_[k_axis] / split_planes);
-    tasks[2] /= split_width;
-    detail::enqueue(ctx, {"split_into_planes"}, {ceil_div(tasks.product(), 256), 256},
-                    split_into_planes, x, detail::all_packs<split_width>(x.node),
-                    row_major(storage_.data(), shape_), unravel(tasks), tasks.product(), unsafe);
-  }
-
-  tensor_operand<bf16_bits> get() const {
-    const tensor_view<const bf16_bits, 3> planes = row_major(storage_.data(), shape_);
-    return {k_major_ ? planes : cb::transposed(planes), k_major_};
-  }
-
- private:
-  bool k_major_;
-  coords<3> shape_{};
-  scratch<bf16_bits> storage_;
-};
 
 }  // namespace detail
 }  // namespace cb

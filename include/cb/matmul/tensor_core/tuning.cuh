@@ -1,4 +1,4 @@
-// The tiles of the tensor-core kernels, as measured on an H200.
+// The tiles of the tensor-core kernels.
 #pragma once
 
 #include <cb/matmul/tensor_core/accumulator.cuh>
@@ -11,8 +11,7 @@ struct ampere_parameters {
   rows_by_columns warp_tile;  // of accumulators
   int stages;                 // of the pipeline
   int blocks_per_multiprocessor;
-  int step_cycles;  // for the cost model
-  int planes = 1;
+  int copy_bytes = widest_access;  // of each `cp.async`
 };
 
 template <class T, ampere_parameters P>
@@ -21,76 +20,144 @@ struct ampere_tuning {
   // Where `wgmma` exists, it serves every type but `double`.
   static constexpr bool is_built = this_pass == generation::ampere ||
                                    (this_pass == generation::hopper && std::same_as<T, double>);
-  static constexpr int planes = P.planes, stages = P.stages;
+  static constexpr int planes = planes_of<T>, stages = P.stages, copy_bytes = P.copy_bytes;
   static constexpr int blocks_per_multiprocessor = P.blocks_per_multiprocessor;
-  static constexpr int warps_across = P.warps.columns;
-  static constexpr int threads = P.warps.rows * P.warps.columns * warp_size;
+  static constexpr int warps_across = P.warps.columns, warps = P.warps.rows * warps_across;
+  static constexpr int threads = warps * warp_size;
   static constexpr int warp_rows = P.warp_tile.rows, warp_columns = P.warp_tile.columns;
-  static constexpr int rows = P.warps.rows * warp_rows, columns = P.warps.columns * warp_columns;
+  static constexpr int rows = P.warps.rows * warp_rows, columns = warps_across * warp_columns;
   static constexpr int stage_bytes = (rows + columns) * shared_row_bytes;
-  static constexpr tile_shape shape{.rows = rows,
-                                    .columns = columns,
-                                    .depth = step_depth<T>,
-                                    .blocks_per_multiprocessor = blocks_per_multiprocessor,
-                                    .step_cycles = P.step_cycles,
-                                    .fixed_cycles = 500 + rows * columns / 8};
+
+  static void offer_plans(std::vector<product_plan>& plans, const product_traits& traits,
+                          int number) {
+    const auto that_fit = static_cast<int>(device_info().shared_bytes_per_multiprocessor /
+                                           (stages * stage_bytes + reserved_shared_bytes));
+    offer_plan(plans, traits,
+               {.family = sizeof(T) == 8 ? kernel_family::ampere_double : kernel_family::ampere,
+                .tuning = number,
+                .tile = {rows, columns, step_depth<T>},
+                .warps = warps,
+                .stages = stages,
+                .blocks_per_multiprocessor = clamp(that_fit, 1, blocks_per_multiprocessor),
+                .planes = planes});
+  }
+};
+
+/// Each consumer warp has two buffers, for 128 bytes of each of its 16 rows.
+inline constexpr int store_buffers = 2, store_buffer_bytes = fragment_rows * shared_row_bytes;
+
+/// How a block of the Hopper kernel divides its shared memory.
+struct hopper_layout {
+  static constexpr int barrier_bytes = 16, most_stages = 16;
+  // The swizzle works on addresses, so tiles start on a multiple of eight rows.
+  static constexpr int alignment = 8 * shared_row_bytes, padding = alignment - shared_row_bytes;
+
+  int stages, stage_bytes, store_bytes;
+
+  hopper_layout(const product_plan& plan, bool b_k_major)
+      : stages(plan.stages),
+        stage_bytes(
+            (plan.tile.rows + round_up(plan.tile.columns, b_k_major ? 1 : shared_tile_rows)) *
+            shared_row_bytes),
+        store_bytes(plan.warps * store_buffers * store_buffer_bytes) {}
+
+  int bytes() const { return padding + store_bytes + stages * (stage_bytes + barrier_bytes); }
+  int stages_within(int room) const {
+    return lesser((room - padding - store_bytes) / (stage_bytes + barrier_bytes), most_stages);
+  }
 };
 
 struct hopper_parameters {
   int consumers;  // warpgroups, each with 64 rows of the tile
-  int columns;
-  int stages;         // of the pipeline
-  int store_buffers;  // for each consumer warp
-  int step_cycles;    // for the cost model
-  int planes = 1;
+  int least_columns, most_columns;
+  bool has_epilogue = false;
 };
 
 template <class T, hopper_parameters P>
 struct hopper_tuning {
   using element = T;
   static constexpr bool is_built = this_pass == generation::hopper;
-  static constexpr int planes = P.planes, stages = P.stages, store_buffers = P.store_buffers;
-  static constexpr int consumers = P.consumers, threads = (1 + consumers) * 4 * warp_size;
-  static constexpr int rows = consumers * shared_tile_rows, columns = P.columns;
-  // Small tiles lose more by starting a cluster than multicast gains them.
-  static constexpr bool multicasts = planes * columns > 192;
-  // After a programmatic dependent launch a kernel must wait for the one ahead, even if its gate is
-  // shut. Those waits cost split precision, the only gated product, more than an early start gains.
-  static constexpr bool may_launch_early = planes == 1;
-  static constexpr int stage_bytes = (rows + columns) * shared_row_bytes;
-  static constexpr tile_shape shape{.rows = rows,
-                                    .columns = columns,
-                                    .depth = step_depth<T>,
-                                    .blocks_per_multiprocessor = 1,
-                                    .step_cycles = P.step_cycles,
-                                    .fixed_cycles = 300 + rows * columns / 24,
-                                    .bound_by_loads = consumers == 1};
+  static constexpr int planes = planes_of<T>, consumers = P.consumers,
+                       consumer_warps = 4 * consumers;
+  static constexpr int rows = consumers * shared_tile_rows;
+  static constexpr int least_columns = P.least_columns, most_columns = P.most_columns;
+  // Two warps produce. Two consumers need registers from them, which only a whole warpgroup can
+  // give.
+  static constexpr bool trades_registers = consumers == 2;
+  static constexpr int threads = (consumer_warps + (trades_registers ? 4 : 2)) * warp_size;
+  static constexpr int blocks_per_multiprocessor = trades_registers ? 1 : 2;
+
+  /// The kernel learns the width of its tiles at run time, so that their number can be made to fill
+  /// the last wave. A width is a multiple of this. Each costs compile time, and again for each
+  /// epilogue, so those have fewer, and so do the rarer layouts.
+  __host__ __device__ static constexpr int width_step(bool a_k_major, bool b_k_major) {
+    return lesser(16 * (a_k_major ? 1 : 2) * (b_k_major ? 1 : 2) * (P.has_epilogue ? 2 : 1), 64);
+  }
+
+  static void offer_plans(std::vector<product_plan>& plans, const product_traits& traits,
+                          int number) {
+    const int step = width_step(traits.a.k_major, traits.b.k_major);
+    for (const bool swapped : {false, true}) {
+      const index_t n = swapped ? traits.size.m : traits.size.n;
+      const int narrowest = round_up(least_columns, step);
+      for (int columns = narrowest; columns <= most_columns; columns += step) {
+        if (columns > narrowest && ceil_div(n, columns) == ceil_div(n, columns - step)) continue;
+        offer_tile(plans, traits,
+                   {.family = kernel_family::hopper,
+                    .tuning = number,
+                    .tile = {rows, columns, step_depth<T>},
+                    .warps = consumer_warps,
+                    .planes = planes,
+                    .swapped = swapped});
+      }
+    }
+  }
+
+ private:
+  /// Blocks may share a multiprocessor, have one each, or have one each and form clusters.
+  static void offer_tile(std::vector<product_plan>& plans, const product_traits& traits,
+                         product_plan plan) {
+    const hopper_layout layout(plan, (plan.swapped ? traits.a : traits.b).k_major);
+    const auto room = static_cast<int>(device_info().shared_bytes_per_multiprocessor);
+    for (int blocks = blocks_per_multiprocessor; blocks >= 1; --blocks) {
+      plan.blocks_per_multiprocessor = blocks;
+      plan.stages = layout.stages_within(room / blocks - reserved_shared_bytes);
+      if (plan.stages > planes) offer_plan(plans, traits, plan);
+    }
+    if (consumers == 1) return;  // small tiles lose more by waiting for each other than they gain
+    const product_size size = plan.seen(traits.size);
+    plan.pair = pairing::down;
+    if (size.m > plan.tile.rows) offer_plan(plans, traits, plan);
+    plan.pair = pairing::across;
+    // Side by side they share a, which gains only if that is the larger operand.
+    if (size.n > plan.tile.columns && size.m > size.n) offer_plan(plans, traits, plan);
+  }
 };
 
 // clang-format off
 template <class T> struct ampere_large : ampere_tuning<T, ampere_parameters{
-    .warps = {2, 2}, .warp_tile = {64, 64}, .stages = 3, .blocks_per_multiprocessor = 2, .step_cycles = 900}> {};
+    .warps = {2, 2}, .warp_tile = {64, 64}, .stages = 3, .blocks_per_multiprocessor = 2}> {};
+template <class T> struct ampere_medium : ampere_tuning<T, ampere_parameters{
+    .warps = {2, 2}, .warp_tile = {32, 64}, .stages = 4, .blocks_per_multiprocessor = 2}> {};
 template <class T> struct ampere_small : ampere_tuning<T, ampere_parameters{
-    .warps = {2, 2}, .warp_tile = {32, 32}, .stages = 4, .blocks_per_multiprocessor = 3, .step_cycles = 350}> {};
-struct ampere_double_large : ampere_tuning<double, ampere_parameters{
-    .warps = {2, 2}, .warp_tile = {32, 64}, .stages = 4, .blocks_per_multiprocessor = 2, .step_cycles = 1150}> {};
-struct ampere_double_small : ampere_tuning<double, ampere_parameters{
-    .warps = {2, 2}, .warp_tile = {32, 32}, .stages = 4, .blocks_per_multiprocessor = 3, .step_cycles = 650}> {};
+    .warps = {2, 2}, .warp_tile = {32, 32}, .stages = 4, .blocks_per_multiprocessor = 3}> {};
+struct ampere_double_narrow : ampere_tuning<double, ampere_parameters{
+    .warps = {2, 2}, .warp_tile = {32, 16}, .stages = 4, .blocks_per_multiprocessor = 4, .copy_bytes = 8}> {};
+struct ampere_double_tiny : ampere_tuning<double, ampere_parameters{
+    .warps = {2, 2}, .warp_tile = {16, 16}, .stages = 4, .blocks_per_multiprocessor = 6, .copy_bytes = 8}> {};
+template <class Tuning> struct unaligned : Tuning { static constexpr int copy_bytes = 8; };
 struct ampere_split : ampere_tuning<bf16_bits, ampere_parameters{
-    .warps = {2, 4}, .warp_tile = {64, 32}, .stages = 3, .blocks_per_multiprocessor = 1, .step_cycles = 6000,
-    .planes = split_planes}> {};
+    .warps = {2, 4}, .warp_tile = {64, 32}, .stages = 3, .blocks_per_multiprocessor = 1}> {};
 
-template <class T> struct hopper_large : hopper_tuning<T, hopper_parameters{
-    .consumers = 2, .columns = 256, .stages = 4,  .store_buffers = 2, .step_cycles = 1060}> {};
-template <class T> struct hopper_medium : hopper_tuning<T, hopper_parameters{
-    .consumers = 2, .columns = 192, .stages = 4,  .store_buffers = 3, .step_cycles = 820}> {};
-template <class T> struct hopper_small : hopper_tuning<T, hopper_parameters{
-    .consumers = 1, .columns = 128, .stages = 8,  .store_buffers = 2, .step_cycles = 330}> {};
-template <class T> struct hopper_tiny : hopper_tuning<T, hopper_parameters{
-    .consumers = 1, .columns = 64,  .stages = 12, .store_buffers = 1, .step_cycles = 230}> {};
-struct hopper_split : hopper_tuning<bf16_bits, hopper_parameters{
-    .consumers = 2, .columns = 128, .stages = 7,  .store_buffers = 0, .step_cycles = 3400,
-    .planes = split_planes}> {};
+template <class T, bool HasEpilogue> struct hopper_large : hopper_tuning<T, hopper_parameters{
+    .consumers = 2, .least_columns = 64, .most_columns = 256, .has_epilogue = HasEpilogue}> {};
+template <class T, bool HasEpilogue> struct hopper_small : hopper_tuning<T, hopper_parameters{
+    .consumers = 1, .least_columns = 16, .most_columns = 128, .has_epilogue = HasEpilogue}> {};
+/// Split precision keeps two sets of accumulators.
+struct hopper_split_large : hopper_tuning<bf16_bits, hopper_parameters{
+    .consumers = 2, .least_columns = 48, .most_columns = 128}> {};
+struct hopper_split_small : hopper_tuning<bf16_bits, hopper_parameters{
+    .consumers = 1, .least_columns = 16, .most_columns = 96}> {};
 // clang-format on
 
 }  // namespace detail

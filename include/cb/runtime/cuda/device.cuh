@@ -43,13 +43,17 @@ struct queried_properties : device_properties {
   }
 };
 
+inline cudaFuncAttributes attributes_of(const char* call, const void* kernel) {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), call);
+  return attributes;
+}
+
 /// A kernel gets more than 48 KiB of shared memory, static and dynamic, only by asking. It is
 /// granted the device's whole limit, so that host threads which launch it with different sizes
 /// don't undo each other.
-inline void allow_shared(const char* call, const void* kernel, std::size_t dynamic_bytes) {
-  if (dynamic_bytes == 0) return;
-  cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, kernel), call);
+inline void allow_shared(const char* call, const void* kernel, const cudaFuncAttributes& attributes,
+                         std::size_t dynamic_bytes) {
   if (dynamic_bytes <= static_cast<std::size_t>(attributes.maxDynamicSharedSizeBytes)) return;
   const std::size_t limit =
       for_this_device<queried_properties>(call).shared_bytes_per_block - attributes.sharedSizeBytes;
@@ -74,9 +78,8 @@ kernel_occupancy occupancy(void (*kernel)(Params...), int threads, std::size_t s
           " threads is outside CUDA's limits");
   const device_properties& device = device_info();
   const auto* entry = reinterpret_cast<const void*>(kernel);
-  allow_shared("occupancy", entry, shared_bytes);
-  cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, entry), "occupancy");
+  const cudaFuncAttributes attributes = attributes_of("occupancy", entry);
+  allow_shared("occupancy", entry, attributes, shared_bytes);
   int blocks = 0;
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, entry, threads, shared_bytes),
         "occupancy");

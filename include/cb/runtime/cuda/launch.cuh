@@ -25,7 +25,10 @@ template <class... Params>
 void start_kernel(const context& ctx, const launch_options& options, const config& shape,
                   void (*kernel)(Params...), const std::type_identity_t<Params>&... args) {
   const auto* entry = reinterpret_cast<const void*>(kernel);
-  allow_shared(ctx.call, entry, shape.shared_bytes);
+  const cudaFuncAttributes compiled = shape.shared_bytes > 0 || options.dependent_launch
+                                          ? attributes_of(ctx.call, entry)
+                                          : cudaFuncAttributes{};
+  allow_shared(ctx.call, entry, compiled, shape.shared_bytes);
   cudaLaunchAttribute attributes[2] = {};
   cudaLaunchConfig_t launch{to_dim3(shape.grid), to_dim3(shape.block), shape.shared_bytes,
                             ctx.stream,          attributes,           0};
@@ -34,8 +37,8 @@ void start_kernel(const context& ctx, const launch_options& options, const confi
     attributes[launch.numAttrs++].val.clusterDim = {static_cast<unsigned>(options.cluster_size), 1,
                                                     1};
   }
-  // Not in a graph, which may put an allocation between the two kernels.
-  if (options.dependent_launch && !is_capturing(ctx)) {
+  // Code for an older GPU can't wait, and a graph may put an allocation between the two kernels.
+  if (options.dependent_launch && compiled.ptxVersion >= 90 && !is_capturing(ctx)) {
     attributes[launch.numAttrs].id = cudaLaunchAttributeProgrammaticStreamSerialization;
     attributes[launch.numAttrs++].val.programmaticStreamSerializationAllowed = 1;
   }

@@ -19,4 +19,9 @@ __device__ inline unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
+template <class T>
+__device__ T& at_shared_address(unsigned address) {
+  return *static_cast<T*>(__cvta_shared_to_generic(address));
+}
+
 }  // namespace cb::detail

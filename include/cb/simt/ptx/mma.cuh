@@ -5,22 +5,39 @@
 
 namespace cb::detail::ptx {
 
-/// Starts copying 16 bytes to shared memory, bypassing registers. Those beyond `bytes` become
+/// Starts copying 16 or 8 bytes to shared memory, bypassing registers. Those beyond `bytes` become
 /// zeros.
-__device__ inline void copy_async(unsigned to, const void* from, int bytes) {
-  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
-               "r"(bytes)
-               : "memory");
+template <int Size>
+__device__ void copy_async(unsigned to, const void* from, int bytes) {
+  if constexpr (Size == 16) {
+    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
+                 "r"(bytes)
+                 : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 8, %2;" ::"r"(to), "l"(from),
+                 "r"(bytes)
+                 : "memory");
+  }
 }
 
-/// A whole 16 bytes or nothing, with no branch.
-__device__ inline void copy_async_if(bool wanted, unsigned to, const void* from) {
-  asm volatile(
-      "{ .reg .pred p;\n"
-      "  setp.ne.b32 p, %2, 0;\n"
-      "  @p cp.async.cg.shared.global.L2::128B [%0], [%1], 16; }" ::"r"(to),
-      "l"(from), "r"(int{wanted})
-      : "memory");
+/// All of them or nothing, with no branch.
+template <int Size>
+__device__ void copy_async_if(bool wanted, unsigned to, const void* from) {
+  if constexpr (Size == 16) {
+    asm volatile(
+        "{ .reg .pred p;\n"
+        "  setp.ne.b32 p, %2, 0;\n"
+        "  @p cp.async.cg.shared.global.L2::128B [%0], [%1], 16; }" ::"r"(to),
+        "l"(from), "r"(int{wanted})
+        : "memory");
+  } else {
+    asm volatile(
+        "{ .reg .pred p;\n"
+        "  setp.ne.b32 p, %2, 0;\n"
+        "  @p cp.async.ca.shared.global.L2::128B [%0], [%1], 8; }" ::"r"(to),
+        "l"(from), "r"(int{wanted})
+        : "memory");
+  }
 }
 
 __device__ inline void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }

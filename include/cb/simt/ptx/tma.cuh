@@ -12,6 +12,14 @@ struct box_corner {
   int column, row, batch;
 };
 
+/// True in one lane of the warp, all of which must ask.
+__device__ inline bool elect_one() {
+  int elected = 0;
+  asm volatile("{ .reg .pred p; elect.sync _|p, 0xffffffff; selp.b32 %0, 1, 0, p; }"
+               : "=r"(elected));
+  return elected != 0;
+}
+
 /// Elements beyond the array's edges arrive as zeros.
 __device__ inline void tma_load(unsigned to, const CUtensorMap& map, box_corner at,
                                 mbarrier& done) {
@@ -28,6 +36,11 @@ __device__ inline void tma_load_multicast(unsigned to, const CUtensorMap& map, b
                                   done.native_handle(), std::uint16_t{0b11});
 }
 
+/// So that the first copy doesn't wait for it.
+__device__ inline void prefetch_tensor_map(const CUtensorMap& map) {
+  asm volatile("prefetch.tensormap [%0];" ::"l"(&map));
+}
+
 /// Lets TMA see this thread's writes to shared memory.
 __device__ inline void fence_for_tma_store() {
   cuda::ptx::fence_proxy_async(cuda::ptx::space_shared);
@@ -35,13 +48,15 @@ __device__ inline void fence_for_tma_store() {
 
 __device__ inline void tma_store(const CUtensorMap& map, box_corner at, unsigned from) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];\n "
-      "cp.async.bulk.commit_group;" ::"l"(&map),
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];" ::"l"(&map),
       "r"(at.column), "r"(at.row), "r"(at.batch), "r"(from)
       : "memory");
 }
 
-/// Waits until this thread's earlier stores have read their shared memory.
+/// Makes a group of this thread's stores since the last, which may be none.
+__device__ inline void commit_tma_stores() { cuda::ptx::cp_async_bulk_commit_group(); }
+
+/// Waits until this thread's earlier groups of stores have read their shared memory.
 template <int StillPending>
 __device__ void wait_for_tma_stores() {
   cuda::ptx::cp_async_bulk_wait_group_read(cuda::ptx::n32_t<StillPending>{});
