@@ -1,6 +1,6 @@
 set(workloads matmul sum transpose add)
 if(CB_BACKEND STREQUAL cuda)
-  list(PREPEND workloads tensor_cores float_products layouts axes reductions host_data)
+  list(PREPEND workloads tensor_cores survey float_products layouts axes reductions host_data)
 endif()
 list(TRANSFORM workloads REPLACE ".+" "workloads/\\0.cu")
 
@@ -12,6 +12,12 @@ find_package(OpenMP QUIET COMPONENTS CXX) # for the references on the host
 if(CB_BACKEND STREQUAL cuda AND OpenMP_CXX_FOUND)
   target_compile_options(cb-compare PRIVATE -Xcompiler=${OpenMP_CXX_FLAGS})
   target_link_libraries(cb-compare PRIVATE ${OpenMP_CXX_LIBRARIES})
+endif()
+
+if(CB_BACKEND STREQUAL cuda)
+  add_executable(cb-tune tune/main.cu)
+  cb_configure_program(cb-tune OPTIMIZE 2)
+  set_target_properties(cb-tune PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 endif()
 
 cb_add_parallel_target(build-cb-compare cb-compare)

@@ -45,6 +45,28 @@ expect 2 'managed memory' add --shape 1T --memory unified
 expect 2 "can't write" --json missing/folder.json
 expect 2 "can't read" --baseline missing.json
 expect 2 'would overwrite' --from all.json --csv all.json
+expect 2 'only the survey' --seed 3
+if "$compare" --list | grep -q '^survey:'; then
+  expect 0 'geometric mean' survey bf16-attention --seed 3 --json survey.json
+  expect 0 'bf16-attention, seed 3: 24 cases' --from survey.json
+  expect 2 "no family 'f8'" survey f8
+  expect 2 'whole number' survey --seed -1
+fi
+
+# A survey of three cases, with ratios of 0.5, 2 and 8.
+survey_race() {
+  echo '{"name": "f64-thin, seed 7", "type": "f64", "shape": "'$1'", "bytes": 1, "flops": 1, "side_flops": 0, "baseline": "cublas", "contenders": ['
+  for row in "cublas 2" "best $2"; do
+    set -- $row
+    echo '{"name": "'$1'", "status": "timed", "note": "", "error": 0, "seconds": 1, "spread": 0, "samples": 3, "rate": '$2'}'
+  done | paste -sd,
+  echo ']}'
+}
+echo '{"format": "cb-compare", "version": 1, "device": "", "software": "", "peak_bytes_per_second": 1, "races": [' \
+  "$(survey_race 1x1x1 4), $(survey_race 2x2x2 1), $(survey_race 3x3x3 16)]}" >three.json
+expect 0 'geometric mean +2.000, target 1.00' --from three.json
+expect 0 'tenth percentile +0.500, under its target' --from three.json
+expect 0 'worst +0.500 at 2x2x2' --from three.json
 
 # A failed run leaves the old report alone, or else keeps what it measured.
 cp all.json kept.json

@@ -4,6 +4,7 @@
 #include <cb/compare/html.cuh>
 
 #include "files.cuh"
+#include "survey_summary.cuh"
 
 namespace bench {
 
@@ -53,10 +54,44 @@ inline std::string markdown_text(const std::string& label) {
   return text;
 }
 
+inline std::string heading(const cb::report& all) {
+  return "## " + markdown_text(all.device + ": " + all.software) + "\n\n";
+}
+
+inline std::string survey_table(const cb::report& all) {
+  using namespace cb::detail;
+  const auto held_to = [](double ratio, double floor) {
+    return ratio < floor ? "**" + fixed(ratio, 3) + "**" : fixed(ratio, 3);
+  };
+  std::string text = heading(all) +
+                     "The survey, as multiples of cuBLAS's speed.\n\n"
+                     "| Family | Cases | Mean | Target | Tenth percentile | Target | Worst | At "
+                     "|\n|---|---|---|---|---|---|---|---|\n";
+  for (const family_summary& s : sum_up_survey(all))
+    text += "| " +
+            joined(" | ",
+                   {markdown_text(s.title), std::to_string(s.cases.size()),
+                    held_to(s.mean(), s.of->mean_target), fixed(s.of->mean_target, 2),
+                    held_to(s.tenth_percentile(), s.of->tenth_target), fixed(s.of->tenth_target, 2),
+                    held_to(s.cases.front().ratio, worst_case_target),
+                    markdown_text(s.cases.front().shape)}) +
+            " |\n";
+  return text;
+}
+
+inline std::string survey_chart(const cb::report& all) {
+  using namespace cb::detail;
+  std::vector<bar> bars;
+  for (const family_summary& s : sum_up_survey(all))
+    bars.push_back({s.of->name, s.mean(),
+                    fixed(s.mean(), 2) + "x, worst " + fixed(s.cases.front().ratio, 2) + "x",
+                    s.mean() < 1 ? colour::rung : colour::best});
+  return bar_chart("Products' mean speed as a multiple of cuBLAS's, on an " + all.device, bars, 1);
+}
+
 inline std::string target_table(const cb::report& all) {
   using namespace cb::detail;
-  std::string text = "## " + markdown_text(all.device + ": " + all.software) +
-                     "\n\nA device-to-device copy runs at " +
+  std::string text = heading(all) + "A device-to-device copy runs at " +
                      fixed(all.peak_bytes_per_second / 1e9, 0) + " GB/s.\n\n";
   text +=
       "| Job | Target | Worst | At | Speed there | Vendor there | Best | Shapes that meet it "
@@ -99,13 +134,20 @@ inline std::string headline_chart(const cb::report& all) {
   return bar_chart("cb's speed as a multiple of CUB's or cuBLAS's, on an " + all.device, bars, 1);
 }
 
-/// The first report gives the charts; each gives a table.
+/// The first report gives the charts, and the first survey its own; each report gives a table.
 inline void write_figures(const fs::path& folder, const std::vector<cb::report>& reports) {
   std::string page =
       "# Figures\n\n`cb-compare --figures` writes this page from the JSON reports beside it. "
       "[Performance](../performance.md) has the method.\n"
       "Each line sums up all the shapes that a target covers. A miss is in bold.\n";
-  for (const cb::report& one : reports) page += "\n" + target_table(one);
+  bool has_survey_chart = false;
+  for (const cb::report& one : reports) {
+    const bool is_survey = !sum_up_survey(one).empty();
+    if (is_survey) page += "\n" + survey_table(one);
+    if (!is_survey || !group_targets(one).empty()) page += "\n" + target_table(one);
+    if (is_survey && !std::exchange(has_survey_chart, true))
+      write_file(folder / "survey.svg", survey_chart(one));
+  }
   write_file(folder / "README.md", page);
   write_file(folder / "headline.svg", headline_chart(reports.front()));
   for (const std::string ladder : {"add", "sum", "transpose", "matmul"}) {

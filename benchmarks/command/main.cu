@@ -61,6 +61,10 @@ void answer(const std::string& question) {
       std::cout << "  types: " << joined(" ", w.types)
                 << "\n  strategies: " << joined(" ", w.strategies) << '\n';
   }
+  if (!cb::on_gpu) return;
+  std::cout << "  families:";
+  for (const family& f : families()) std::cout << ' ' << f.name;
+  std::cout << '\n';
 }
 
 void print_heading(std::ostream& screen, const cb::report& all) {
@@ -69,6 +73,7 @@ void print_heading(std::ostream& screen, const cb::report& all) {
 }
 
 void print_race(std::ostream& screen, const cb::report& all, const cb::race_result& race) {
+  if (family_of(race) != nullptr && race.passed()) return;  // the survey is summed up at the end
   cb::print_table(screen << '\n', race, all.peak_bytes_per_second);
   screen.flush();
 }
@@ -143,6 +148,7 @@ int run(const options& chosen) {
     if (!all.races.empty()) write_outputs(chosen, all);  // what was measured so far
     throw;
   }
+  for (const cb::report& one : reports) print_survey(screen, one);
   write_outputs(chosen, all);
   if (!chosen.figures.empty()) write_figures(chosen.figures, reports);
 

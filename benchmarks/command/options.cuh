@@ -6,18 +6,21 @@
 #include <map>
 #include <span>
 
+#include "../workloads/families.cuh"
 #include "sizes.cuh"
 
 namespace bench {
 
 inline constexpr const char* help = R"(Usage: cb-compare [WORKLOAD...] [OPTION...]
+       cb-compare survey [FAMILY...] [--seed N] [OPTION...]
 
 Checks each of cb's strategies against the host, then times it beside the vendor's.
 With no workload it runs the four ladders: add, sum, transpose and matmul.
+The survey races products of random shapes against cuBLAS; --list has its families.
 
 What to run
   --workload NAMES    the same as naming them; see --list
-  --all               every workload, the sweeps against targets too
+  --all               every workload but the survey, the sweeps against targets too
   --type NAMES        such as u8,f32
   --strategy NAMES    such as naive,best; the vendor's always runs
   --shape SHAPE       in elements: 1e6, 2^28, 64M (64 x 2^20), 4096x4096; may be repeated.
@@ -25,6 +28,7 @@ What to run
   --sweep FROM:TO[:BY]  sizes that grow BY times, 4 unless said
   --memory KIND       device, unified, prefetched or pinned
   --seconds S         the most to spend timing each contender (0.2)
+  --seed N            which shapes the survey draws (1)
   --from FILE         run nothing, and show a saved JSON report
 
 What to write; FILE may be - for standard output
@@ -97,6 +101,8 @@ class option_parser {
         return std::exchange(words, words.subspan(1)).front();
       });
     }
+    if (has_seed_ && std::ranges::none_of(chosen_.workloads, is_survey))
+      throw usage_error("only the survey takes a --seed");
     const bool named = !chosen_.workloads.empty();
     for (const workload& w : known_)
       if (!named && w.is_ladder()) chosen_.workloads.push_back(&w);
@@ -105,16 +111,21 @@ class option_parser {
   }
 
  private:
+  static bool is_survey(const workload* w) { return w->name == std::string("survey"); }
+
   template <class Value>
   void take(const std::string& word, const std::string& name, Value value) {
     const auto append = [](auto& list, const auto& more) {
       list.insert(list.end(), more.begin(), more.end());
     };
-    if (!word.starts_with('-')) return add_workloads(word);
+    const bool follows_survey = !chosen_.workloads.empty() && is_survey(chosen_.workloads.back());
+    if (!word.starts_with('-')) return follows_survey ? add_families(word) : add_workloads(word);
     if (name == "--workload") return add_workloads(value());
-    if (word == "--all")
-      return std::ranges::for_each(known_, [&](const workload& w) { add_workloads(w.name); }),
-             void();
+    if (word == "--all") {
+      for (const workload& w : known_)
+        if (!is_survey(&w)) add_workloads(w.name);
+      return;
+    }
     if (name == "--type") return append(chosen_.types, split(lowered(value()), {","}));
     if (name == "--strategy") return append(chosen_.strategies, split(lowered(value()), {","}));
     if (name == "--shape" || name == "--size")
@@ -127,6 +138,9 @@ class option_parser {
           choose("memory", value(), {"device", "unified", "prefetched", "pinned"}));
     } else if (name == "--seconds") {
       chosen_.seconds = parse_amount(name, value(), "s");
+    } else if (name == "--seed") {
+      chosen_.seed = parse_seed(value());
+      has_seed_ = true;
     } else if (name == "--tolerance") {
       chosen_.tolerance = parse_amount(name, value(), "%") / 100;
     } else if (name == "--json" || name == "--csv" || name == "--html") {
@@ -148,6 +162,17 @@ class option_parser {
       const workload* const w = &known_[choose("workload", name, names)];
       if (std::ranges::count(chosen_.workloads, w) == 0) chosen_.workloads.push_back(w);
     }
+  }
+
+  /// A type, such as "bf16", stands for all its families.
+  void add_families(const std::string& list) {
+    std::vector<std::string> names;
+    for (const family& f : families()) {
+      if (std::ranges::count(names, f.type()) == 0) names.push_back(f.type());
+      names.push_back(f.name);
+    }
+    for (const std::string& name : split(list, {","}))
+      chosen_.families.push_back(names[choose("family", name, names)]);
   }
 
   /// Every choice must suit some workload. Workloads that none suits are dropped, or refused if the
@@ -194,6 +219,7 @@ class option_parser {
 
   const std::vector<workload>& known_;
   options chosen_;
+  bool has_seed_ = false;
 };
 
 }  // namespace bench

@@ -23,6 +23,7 @@ template <class T>
 struct random_values {
   std::uint64_t seed;
   float low = -1;
+  index_t tiny_every = 0;  // if not 0, how often an element is 1e-20
 
   __host__ __device__ T operator()(index_t i) const {
     std::uint64_t bits = (static_cast<std::uint64_t>(i) + (seed << 40)) * 0x9e3779b97f4a7c15U;
@@ -31,6 +32,7 @@ struct random_values {
     if constexpr (std::integral<T>) {
       return static_cast<T>(static_cast<std::int64_t>(bits) >> (sizeof(T) == 1 ? 56 : 48));
     } else {
+      if (tiny_every > 0 && i % tiny_every == 0) return T(1e-20F);
       return T(low + (1 - low) * 0x1p-24F * static_cast<float>(bits >> 40));
     }
   }

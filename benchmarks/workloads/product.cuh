@@ -18,7 +18,7 @@ template <class T>
 struct product {
   index_t batches, m, n, k;
   layout order;
-  random_values<T> first{1}, second{2};
+  random_values<T> first, second{2};
   array<T> a_storage, b_storage;
   array<result_of<T>> c_storage;
   cb::tensor_view<T, 3> a, b;
@@ -37,12 +37,14 @@ struct product {
             2 * batches * m * n * k};
   }
 
-  explicit product(const shape& size, layout stored = layout::nn, memory placement = memory::device)
+  explicit product(const shape& size, layout stored = layout::nn, memory placement = memory::device,
+                   random_values<T> of_a = {1})
       : batches(size.size() > 3 ? size[3] : 1),
         m(size[0]),
         n(size[1]),
         k(size[2]),
         order(stored),
+        first(of_a),
         a_storage(batches * m * k, first, placement),
         b_storage(batches * k * n, second, placement),
         c_storage(batches * m * n, placement),

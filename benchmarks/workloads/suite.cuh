@@ -19,6 +19,8 @@ struct settings {
   std::vector<shape> shapes;
   memory placement = memory::device;
   double seconds = 0.2;
+  std::vector<std::string> families;  // of the survey; empty for all
+  std::uint64_t seed = 1;
 };
 
 struct request : settings {
@@ -48,6 +50,9 @@ void layouts(const request& s);
 void tensor_cores(const request& s);
 void float_products(const request& s);
 void host_data(const request& s);
+
+/// Products of random shapes, against cuBLAS.
+void survey(const request& s);
 
 /// Of a device-to-device copy, in bytes read and written.
 double measure_peak();

@@ -1,0 +1,53 @@
+#include <iostream>
+
+#include "families.cuh"
+#include "product.cuh"
+
+namespace bench {
+namespace {
+
+/// A contender multiplies several sets of operands back to back, as a program would. One call of a
+/// few microseconds would mostly measure the timer.
+template <class T>
+void race_case(const request& s, const family& of, const survey_case& c) {
+  const layout order = c.nt ? layout::nt : layout::nn;
+  shape size{c.m, c.n, c.k};
+  if (c.batches > 1) size.push_back(c.batches);
+  cb::workload job = product<T>::job(of.race_name_prefix() + std::to_string(s.seed), size, order);
+  const auto calls = static_cast<index_t>(std::clamp(0x1p30 / job.bytes, 1.0, 6.0));
+  job.bytes *= double(calls);
+  job.flops *= double(calls);
+  require_room(s, job);
+
+  const product<T> p({c.m, c.n, c.k, calls * c.batches}, order, memory::device,
+                     {.seed = 1, .tiny_every = of.has_tiny_element ? c.m * c.k : 0});
+  heat race(s, job, {.noise = 0.005, .seconds = 0.02});
+  // cuBLAS may round the partial sums of a split-K to 16 bits.
+  p.expect_in(race, (sizeof(T) == 2 ? 4 : 1) * p.usual_tolerance());
+  race.add(std::tuple{cb::via::cublas, cb::via::best}, [&](auto via) {
+    for (index_t call = 0; call < calls; ++call) {
+      const auto part = [&](const auto& x) {
+        return cb::slice(x, 0, call * c.batches, (call + 1) * c.batches);
+      };
+      cb::matmul(via, part(p.a), part(p.b), part(p.c));
+    }
+  });
+  race.finish({"cublas"});
+}
+
+}  // namespace
+
+void survey(const request& s) {
+  const auto was_named = [&](const std::string& word) {
+    return std::ranges::count(s.families, word) > 0;
+  };
+  for (const family& f : families()) {
+    if (!s.families.empty() && !was_named(f.name) && !was_named(f.type())) continue;
+    std::cerr << "  " << f.name << '\n';
+    for (const survey_case& c : f.cases(s.seed))
+      for_each_type<__nv_bfloat16, float, double>(
+          s, {f.type()}, [&]<class T>(T /*type*/) { race_case<T>(s, f, c); });
+  }
+}
+
+}  // namespace bench
