@@ -48,7 +48,8 @@ template <class Accumulator, int Rows, int Columns>
 struct patch_buffer {
   static constexpr int padding = sizeof(Accumulator) <= 8 ? 8 : 0;
   static constexpr int pitch = Columns + padding, transposed_pitch = Rows + padding / 2;
-  shared_array<Accumulator, greater(Rows* pitch, Columns* transposed_pitch)> elements;
+  static constexpr int size = greater(Rows * pitch, Columns* transposed_pitch);
+  shared_array<Accumulator, size> elements;
 };
 
 /// A lane's place as its warp goes down a patch. Neighbouring lanes take a row, N elements each, so

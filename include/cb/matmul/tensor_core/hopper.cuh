@@ -92,7 +92,8 @@ template <class Tuning, class T, class Output>
 void start_hopper(const context& ctx, const tensor_product<T, Output>& p,
                   const product_plan& plan) {
   bind_context(ctx);
-  const tensor_operand<T>&a = plan.swapped ? p.b : p.a, &b = plan.swapped ? p.a : p.b;
+  const tensor_operand<T>& a = plan.swapped ? p.b : p.a;
+  const tensor_operand<T>& b = plan.swapped ? p.a : p.b;
   const bool down = plan.pair == pairing::down, across = plan.pair == pairing::across;
   const auto [rows, columns, depth] = plan.tile;
   const product_size size = plan.seen(p.size);
