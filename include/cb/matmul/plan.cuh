@@ -38,8 +38,8 @@ struct product_plan {
   int tuning = 0;  // which of those that the caller listed
   tile_shape tile;
   int warps;  // that multiply
-  int stages;
-  int blocks_per_multiprocessor;
+  int stages = 2;
+  int blocks_per_multiprocessor = 1;
   int planes = 1;  // three for split precision
   int slices = 1;
   pairing pair = pairing::none;

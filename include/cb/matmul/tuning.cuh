@@ -36,7 +36,6 @@ struct fma_tuning {
             .tuning = number,
             .tile = {rows, columns, depth},
             .warps = warps,
-            .stages = 2,
             .blocks_per_multiprocessor = blocks_per_multiprocessor};
   }
   static void offer_plans(std::vector<product_plan>& plans, const product_traits& traits,

@@ -48,7 +48,7 @@ template <class Accumulator, int Rows, int Columns>
 struct patch_buffer {
   static constexpr int padding = sizeof(Accumulator) <= 8 ? 8 : 0;
   static constexpr int pitch = Columns + padding, transposed_pitch = Rows + padding / 2;
-  static constexpr int size = greater(Rows * pitch, Columns* transposed_pitch);
+  static constexpr int size = greater(pitch * Rows, transposed_pitch* Columns);
   shared_array<Accumulator, size> elements;
 };
 
