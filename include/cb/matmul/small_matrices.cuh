@@ -16,8 +16,7 @@ inline constexpr int square_side = 4, square_threads = 128;
 template <class Math>
 using square_of_sums = pack<pack<typename Math::accumulator, square_side>, square_side>;
 
-/// The sums of the square at `corner`. Beyond the edges, the last row or
-/// column repeats.
+/// The sums of the square at `corner`. Beyond the edges, the last row or column repeats.
 template <class A, class B, class Math>
 __device__ square_of_sums<Math> multiply_square(const A& a, const B& b, const Math& math,
                                                 const coords<3>& corner) {

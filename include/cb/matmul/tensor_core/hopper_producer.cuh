@@ -88,8 +88,8 @@ __device__ __forceinline__ void produce(const hopper_shared& shared, const tma_o
         full.arrive_expecting(count * box_bytes);
       }
     };
-    if (x.k_major && !x.multicast &&
-        count == 1) {  // the smallest tiles wait on this loop, so it is kept short
+    // The smallest tiles wait on this loop, so it is kept short.
+    if (x.k_major && !x.multicast && count == 1) {
       for_each_step([&](unsigned to, int k, ptx::mbarrier& full) {
         ptx::tma_load(to, boxes.map, {k, first, batch}, full);
       });
