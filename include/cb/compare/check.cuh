@@ -58,7 +58,7 @@ struct relative_error {
       if (detail::is_nan(x) || detail::is_nan(y)) return NAN;
       return x == y ? 0 : absolute{}(x - y) / greater(absolute{}(y), scale);
     } else if constexpr (integer<A> && integer<B>) {
-      return detail::last_block<B>(actual) == detail::last_block<A>(expected) ? 0 : HUGE_VAL;
+      return detail::promoted_for<B>(actual) == detail::promoted_for<A>(expected) ? 0 : HUGE_VAL;
     } else {
       // Under `-ffast-math`, a struct of poisoned floats may equal anything.
       return actual == expected && (!std::same_as<A, B> ||

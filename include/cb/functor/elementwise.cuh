@@ -12,21 +12,21 @@ struct plus {
   static constexpr bool commutes = true;
   template <class A, class B>
   CB_HOST_DEVICE constexpr auto operator()(const A& a, const B& b) const {
-    return detail::last_block<B>(a) + detail::last_block<A>(b);
+    return detail::promoted_for<B>(a) + detail::promoted_for<A>(b);
   }
 };
 
 struct minus {
   template <class A, class B>
   CB_HOST_DEVICE constexpr auto operator()(const A& a, const B& b) const {
-    return detail::last_block<B>(a) - detail::last_block<A>(b);
+    return detail::promoted_for<B>(a) - detail::promoted_for<A>(b);
   }
 };
 
 struct multiplies {
   template <class A, class B>
   CB_HOST_DEVICE constexpr auto operator()(const A& a, const B& b) const {
-    return detail::last_block<B>(a) * detail::last_block<A>(b);
+    return detail::promoted_for<B>(a) * detail::promoted_for<A>(b);
   }
 };
 
@@ -37,7 +37,7 @@ inline constexpr bool detail::commutes<multiplies, T> = detail::number<T>;
 struct divides {
   template <class A, class B>
   CB_HOST_DEVICE constexpr auto operator()(const A& a, const B& b) const {
-    return detail::last_block<B>(a) / detail::last_block<A>(b);
+    return detail::promoted_for<B>(a) / detail::promoted_for<A>(b);
   }
 };
 

@@ -90,7 +90,7 @@ using common_t = typename common<A, B>::type;
 /// `x`, ready for arithmetic with an `Other`: a 16-bit float meets any other type as `float`, and
 /// integers keep their values.
 template <class Other, class T>
-CB_HOST_DEVICE constexpr decltype(auto) last_block(const T& x) {
+CB_HOST_DEVICE constexpr decltype(auto) promoted_for(const T& x) {
   if constexpr (float16<T> && !std::same_as<T, Other>) {
     return static_cast<float>(x);
   } else if constexpr (needs_wider_integer<T, Other>) {
