@@ -16,7 +16,9 @@ class consumer {
   using tile = accumulator_fragment<tensor_accumulator_t<T>, fragment_rows, Tuning::most_columns>;
 
   __device__ consumer(const hopper_shared& shared, int number, int cluster_size)
-      : shared_(shared), number_(number), cluster_size_(cluster_size) {}
+      : shared_(shared), number_(number), cluster_size_(cluster_size) {
+    if (takes_turns && number == 1) ptx::give_turn_to(0);
+  }
 
   __device__ __forceinline__ void multiply(tile& total, ptx::wgmma_form form, int steps) {
     if constexpr (Tuning::planes > 1) total = {};
@@ -24,6 +26,10 @@ class consumer {
   }
 
  private:
+  /// Ping-pong. In split precision a consumer stops after each step to add it up. Two in lockstep
+  /// would leave the tensor cores idle then, so they take turns.
+  static constexpr bool takes_turns = Tuning::planes > 1 && Tuning::consumers == 2;
+
   /// `wgmma` takes its width and its layouts as constants, so each form has a loop of its own.
   template <class F>
   __device__ __forceinline__ static void with_form(ptx::wgmma_form form, const F& f) {
@@ -71,6 +77,7 @@ class consumer {
     };
     for (int step = 0; step < steps; ++step) {
       const int low = acquire(), middle = acquire(), high = acquire();
+      if constexpr (takes_turns) ptx::wait_for_turn(number_);
       ptx::pin<in_use>(of_step.values);
       ptx::begin_wgmma();
       product(low, high);
@@ -83,6 +90,7 @@ class consumer {
       product(middle, high);
       product(high, middle);
       ptx::commit_wgmma();
+      if constexpr (takes_turns) ptx::give_turn_to(1 - number_);
       product(high, high);
       ptx::commit_wgmma();
       ptx::wait_for_wgmma<1>();

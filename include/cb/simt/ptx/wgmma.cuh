@@ -45,6 +45,15 @@ __device__ inline void sync_warpgroup(int number) {
   asm volatile("bar.sync %0, 128;" ::"r"(1 + number) : "memory");
 }
 
+/// Two warpgroups take turns, with a named barrier for each: one waits there, and the other only
+/// arrives.
+__device__ inline void wait_for_turn(int warpgroup) {
+  asm volatile("bar.sync %0, 256;" ::"r"(3 + warpgroup) : "memory");
+}
+__device__ inline void give_turn_to(int warpgroup) {
+  asm volatile("bar.arrive %0, 256;" ::"r"(3 + warpgroup) : "memory");
+}
+
 /// Warpgroups of one block may trade registers.
 template <int Registers>
 __device__ void shrink_registers_to() {
