@@ -2,7 +2,7 @@ cb_find_doctest()
 include(snippets.cmake)
 
 set(suites matmul semirings reduce reducers reduce_axis histogram transpose transform memory operands kernel compare
-           arithmetic scratch explain foreign_code)
+           staging arithmetic scratch explain foreign_code)
 set(gpu_suites streams runtime tensor_cores float_products large)
 list(TRANSFORM suites APPEND .cu OUTPUT_VARIABLE sources)
 if(CB_BACKEND STREQUAL cuda)

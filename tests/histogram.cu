@@ -26,8 +26,13 @@ template <class T, class Op>
 void check_scatter(const Op& op) {
   for_each_runnable(cb::scatter_reduce_strategies, [&](auto via) {
     dice die(14);
-    for (const auto& [n, k, d] :
-         {std::tuple{0, 3, 1}, {1, 1, 1}, {9000, 1, 1}, {5000, 7, 3}, {900, 300, 5}}) {
+    for (const auto& [n, k, d] : {std::tuple{0, 3, 1},
+                                  {1, 1, 1},
+                                  {9000, 1, 1},
+                                  {5000, 7, 3},
+                                  {900, 300, 5},
+                                  {3000, 150, 1},
+                                  {700, 40, 67}}) {
       const auto any = [&] { return die.roll(0, 99); };
       const mirrored<T, 2> values(layout<2>::random(die, {n, d}), any),
           out(layout<2>::random(die, {k, d}), any);
@@ -37,7 +42,10 @@ void check_scatter(const Op& op) {
                         cb::unsupported_error);
         continue;
       }
-      cb::scatter_reduce(via, values.device, keys.device, out.device, op);
+      const auto seen =
+          cb::explain([&] { cb::scatter_reduce(via, values.device, keys.device, out.device, op); });
+      if (picks_kernels(via) && std::floating_point<T> && n >= 16 * k)
+        CHECK(ran(seen, "scatter_replicated"));
       for_each_point(values.host.shape(), [&, rows = k](const auto& at) {
         const int key = keys.host(at[0]);
         if (key >= 0 && key < rows)
@@ -109,6 +117,34 @@ TEST_CASE("random samples, in few bins or more than shared memory holds") {
       }
       REQUIRE(counts.matches());
     }
+  });
+}
+
+TEST_CASE("bytes are counted by value, and then binned") {
+  for_each_runnable(only_best, [](auto via) {
+    dice die(8);
+    for (const index_t offset : {0, 3}) {
+      const mirrored<std::int8_t> x({{40001}, {1}, offset}, [&] { return die.roll(-128, 127); });
+      std::vector<int> right(20);
+      for (index_t i = 0; i < x.host.size(); ++i)
+        if (x.host(i) >= -100 && x.host(i) < 40) ++right[(x.host(i) + 100) / 7];
+      const auto seen = cb::explain([&] { CHECK(counts_of(via, x, 20, -100, 40) == right); });
+      if (picks_kernels(via)) CHECK(ran(seen, "histogram_of_bytes"));
+    }
+  });
+}
+
+TEST_CASE("many samples are counted in parts, if one block has no room for the bins") {
+  for_each_runnable(only_best, [](auto via) {
+    const auto bins = static_cast<index_t>(cb::device_info().shared_bytes_per_block / 4 + 1) | 1;
+    const mirrored<int> x(dense(bins + 2), [next = -1]() mutable { return next++; }),
+        counts(dense(bins));
+    const auto seen = cb::explain([&] {
+      cb::histogram(via, cb::strided(x.device, {64, bins + 2}, {0, 1}), counts.device, 0, bins);
+    });
+    if (picks_kernels(via)) CHECK(ran(seen, "histogram_shared_atomic"));
+    std::fill_n(counts.host.data(), bins, 64);
+    CHECK(counts.matches());
   });
 }
 

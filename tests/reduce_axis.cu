@@ -9,8 +9,8 @@ namespace {
 
 /// Short and long rows, few huge ones, and narrow and wide columns.
 std::vector<coords<2>> matrices() {
-  return {{1, 1},   {700, 2},  {300, 3},  {70, 4},   {50, 33},  {9, 128},  {9, 129},
-          {5, 260}, {3, 1500}, {2, 9001}, {1, 8192}, {5000, 1}, {3000, 5}, {131, 64}};
+  return {{1, 1},    {700, 2},  {300, 3},  {70, 4},   {50, 33},  {9, 128},  {9, 129},  {5, 260},
+          {3, 1500}, {2, 9001}, {1, 8192}, {5000, 1}, {3000, 5}, {131, 64}, {64, 8200}};
 }
 
 template <class Out, class T, int Rank, class Reducer>
@@ -30,7 +30,8 @@ bool reduces(auto via, const mirrored<T, Rank>& x, int axis, const layout<Rank>&
 /// `matrices()` is to reach every kernel that `best` picks from.
 void check_every_kernel_ran(const cb::explanation& seen) {
   CHECK(ran(seen, "reduce_short_rows"));
-  CHECK(ran(seen, "reduce_staged_rows"));
+  CHECK(ran(seen, "reduce_short_axis"));
+  CHECK(ran(seen, "reduce_boxes"));
   CHECK(ran_in_slices(seen, "reduce_long_rows"));
   CHECK(ran_in_slices(seen, "reduce_columns"));
 }

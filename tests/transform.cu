@@ -92,7 +92,7 @@ TEST_CASE("a matrix plus a transposed one is right on whole tiles too") {
           c(dense(side, 192));
       const auto seen =
           cb::explain([&] { cb::add(via, a.device, cb::transposed(b.device), c.device); });
-      if (picks_kernels(via)) CHECK(ran(seen, "transpose_boxes"));
+      if (picks_kernels(via)) CHECK(ran(seen, "copy_boxes"));
       for_each_point(c.host.shape(),
                      [&](const auto& at) { c.host[at] = a.host[at] + b.host(at[1], at[0]); });
       REQUIRE(c.matches());

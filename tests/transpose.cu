@@ -59,10 +59,10 @@ TEST_CASE_TEMPLATE("transpose takes elements of any size", T, std::uint8_t, std:
       CHECK(transposes<T>(via, 1, 5000, 3));
     });
     if (!picks_kernels(via)) return;
-    CHECK(ran(seen, sizeof(T) > 32 ? "copy_rows_vectorized" : "transpose_boxes"));
+    CHECK(ran(seen, sizeof(T) > 32 ? "copy_rows_vectorized" : "copy_boxes"));
     if (sizeof(T) <= 8) CHECK(ran(seen, "transpose_vectorized"));
     if (sizeof(T) == 1)
-      for (const char* const tile : {"256x256", "256x128", "128x256"})
+      for (const char* const tile : {"256x256", "128x128"})
         CHECK(ran(seen, "transpose_vectorized", tile));
   });
 }

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cb/histogram/atomic.cuh>
+#include <cb/histogram/byte_values.cuh>
+#include <cb/histogram/replicated.cuh>
 #include <cb/histogram/shared_atomic.cuh>
 #include <cb/histogram/wide_table.cuh>
 #include <cb/runtime/parallel.cuh>
@@ -15,8 +17,15 @@ template <>
 struct rung<algorithm::histogram, detail::best_on_gpu> {
   template <class X, class Counts, class BinOf>
   static void run(const context& ctx, const X& x, const Counts& counts, const BinOf& bin_of) {
-    if (detail::fits_shared<unsigned>(counts.size())) {
+    using namespace detail;
+    constexpr index_t most_parts =
+        8;  // by then, binning each sample so often costs as much as global atomics
+    if constexpr (std::integral<value_t<X>> && sizeof(value_t<X>) == 1) {
+      detail::count_bytes(ctx, x, counts, bin_of);
+    } else if (const index_t parts = parts_for(counts.size()); parts == 1) {
       detail::run_as<algorithm::histogram, tag::shared_atomic>(ctx, x, counts, bin_of);
+    } else if (parts <= most_parts && x.size() >= 64 * counts.size()) {
+      detail::count_in_parts(ctx, x, counts, bin_of);
     } else {
       detail::run_as<algorithm::histogram, tag::atomic>(ctx, x, counts, bin_of);
     }
@@ -29,25 +38,36 @@ struct rung<algorithm::scatter_reduce, detail::best_on_gpu> {
   static void run(const context& ctx, const Values& values, const Keys& keys,
                   const tensor_view<T, 2>& out, const Op& op) {
     using namespace detail;
-    const auto scatter = [&](const auto& terms, const auto& rows, const auto& table) {
-      if (privatising_pays(terms, table)) {
-        detail::run_as<algorithm::scatter_reduce, tag::shared_atomic>(ctx, terms, rows, table, op);
-      } else {
+    const auto scatter = [&]<class Cell>(const auto& terms, const auto& rows,
+                                         const tensor_view<Cell, 2>& table) {
+      if (private_copies<Op>(terms, table) == 0) {
         detail::run_as<algorithm::scatter_reduce, tag::atomic>(ctx, terms, rows, table, op);
+      } else if constexpr (has_known_identity<Op, Cell>) {
+        detail::scatter_into_copies(ctx, terms, rows, table, op, replication(table));
+      } else {
+        detail::run_as<algorithm::scatter_reduce, tag::shared_atomic>(ctx, terms, rows, table, op);
       }
     };
-    // Each block's own bins make a run.
-    if (privatising_pays(values, out) &&
-        values.extent(0) <= longest_run * device_info().multiprocessors)
+    // Each copy of a bin makes a run.
+    if (values.extent(0) <= longest_run * private_copies<Op>(values, out))
       return scatter(values, keys, out);
     detail::scatter_without_stalling<Op>(ctx, values, keys, out, scatter);
   }
 
  private:
-  template <class Values, class T>
-  static bool privatising_pays(const Values& values, const tensor_view<T, 2>& out) {
-    return detail::word_sized<T> && detail::fits_shared<detail::private_bin<T>>(2 * out.size()) &&
-           values.size() >= 16 * out.size();
+  /// How many copies of `out` the device's shared memory would hold; 0 if they wouldn't pay.
+  template <class Op, class Values, class T>
+  static index_t private_copies(const Values& values, const tensor_view<T, 2>& out) {
+    using namespace detail;
+    const index_t blocks = device_info().multiprocessors;
+    if (values.size() < 16 * out.size()) return 0;
+    if constexpr (has_known_identity<Op, T>) {
+      const replication plan(out);
+      if (plan.columns == 0 || out.extent(1) > plan.columns * max_grid_yz) return 0;
+      return greater(blocks / ceil_div(out.extent(1), plan.columns), 1) << plan.log_copies;
+    } else {
+      return word_sized<T> && 2 * out.size() <= bins_that_fit<private_bin<T>>() ? blocks : 0;
+    }
   }
 };
 

@@ -2,46 +2,48 @@
 // cheap and meet only its own threads. It adds them to the output once, at the end.
 #pragma once
 
-#include <cb/histogram/algorithm.cuh>
-#include <cb/simt/tile.cuh>
+#include <cb/histogram/private_bins.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-inline constexpr int histogram_loads = 4;
-
+/// If one block has no room for all the bins, each row of the grid counts a part of them. They all
+/// read the same samples at about the same time, so only the first waits for memory.
 template <int Width, class X, class Count, class BinOf>
 static __global__ void __launch_bounds__(max_block_threads)
     histogram_shared_atomic(flat<X> x, tensor_view<Count, 1> counts, BinOf bin_of) {
   auto* const own = dynamic_shared<unsigned>();
-  const int bins = static_cast<int>(counts.size());
-  for (int bin = thread_x(); bin < bins; bin += threads_in_block()) own[bin] = 0;
+  const unsigned in_part = ceil_div(static_cast<unsigned>(counts.size()), gridDim.y),
+                 first = blockIdx.y * in_part;
+  const unsigned bins = lesser(in_part, static_cast<unsigned>(counts.size()) - first);
+  for (unsigned bin = threadIdx.x; bin <= bins; bin += blockDim.x) own[bin] = 0;
   __syncthreads();
 
-  // A branch round each addition would cost more than to count outliers in bin 0, and take them
-  // out.
-  unsigned outliers = 0;
-  const auto count = [&](const value_t<X>& sample) {
-    const auto bin = static_cast<int>(bin_of(sample));
+  // A branch round each addition would cost more than to count all other samples in a spare bin.
+  detail::for_each_sample<Width>(x, [&](const value_t<X>& sample) {
     // Not `atomic_ref`, which hides that the address is shared: knowing that, the hardware merges a
     // warp's increments of one bin, and skewed data costs no more than even.
-    atomicAdd(own + greater(bin, 0), 1U);
-    outliers += bin < 0 ? 1 : 0;
-  };
-  detail::for_each_tile<Width, histogram_loads>(
-      x, blockIdx.x, gridDim.x, blockDim.x,
-      [&](const auto& /*tile*/, const auto& values) {
-        CB_UNROLL
-        for (int e = 0; e < histogram_loads * Width; ++e) count(values[e / Width][e % Width]);
-      },
-      [&](index_t i) { count(x[i]); });
-  if (outliers > 0) atomicSub(own, outliers);
+    atomicAdd(own + lesser(static_cast<unsigned>(bin_of(sample)) - first, bins), 1U);
+  });
   __syncthreads();
 
-  for (int bin = thread_x(); bin < bins; bin += threads_in_block())
+  for (unsigned bin = threadIdx.x; bin < bins; bin += blockDim.x)
     if (own[bin] != 0)
-      detail::atomic_combine<cuda::thread_scope_device>(counts(bin), static_cast<Count>(own[bin]),
-                                                        plus{});
+      detail::atomic_combine<cuda::thread_scope_device>(counts(first + bin),
+                                                        static_cast<Count>(own[bin]), plus{});
+}
+
+inline index_t parts_for(index_t bins) { return ceil_div(bins, bins_that_fit<unsigned>() - 1); }
+
+template <class X, class Count, class BinOf>
+void count_in_parts(const context& ctx, const X& x, const tensor_view<Count, 1>& counts,
+                    const BinOf& bin_of) {
+  const index_t parts = parts_for(counts.size()), bins = ceil_div(counts.size(), parts) + 1;
+  const bool fills_multiprocessor = 2 * bins > bins_that_fit<unsigned>();
+  detail::count_in_private_bins(ctx, "histogram_shared_atomic", x, counts, bin_of,
+                                histogram_shared_atomic<pack_width<X>, X, Count, BinOf>,
+                                histogram_shared_atomic<1, X, Count, BinOf>, bins,
+                                ctx.threads_or(fills_multiprocessor ? 1024 : 512), parts);
 }
 
 /// A bin of a block's own. An operator has no identity to start it from, so the first value to come
@@ -85,21 +87,9 @@ static __global__ void __launch_bounds__(max_block_threads)
 }
 
 template <class Bin>
-bool fits_shared(index_t bins) {
-  return bins <= static_cast<index_t>(device_info().shared_bytes_per_block / sizeof(Bin));
-}
-
-/// One block for each that the device holds at once, since each pays for clearing and adding its
-/// bins.
-template <class Bin, class... Params>
-config privatised(const context& ctx, void (*kernel)(Params...), index_t bins, index_t work,
-                  int threads) {
-  ctx.supports(fits_shared<Bin>(bins), "via::shared_atomic has no room for ", bins,
+void require_room(const context& ctx, index_t bins) {
+  ctx.supports(bins <= bins_that_fit<Bin>(), "via::shared_atomic has no room for ", bins,
                " bins in shared memory");
-  const std::size_t bytes = static_cast<std::size_t>(bins) * sizeof(Bin);
-
-  return {clamp(ceil_div(work, threads), 1, detail::resident_blocks(kernel, threads, bytes)),
-          threads, bytes};
 }
 
 }  // namespace detail
@@ -109,16 +99,8 @@ struct rung<algorithm::histogram, tag::shared_atomic> {
   template <class X, class Count, class BinOf>
   static void run(const context& ctx, const X& x, const tensor_view<Count, 1>& counts,
                   const BinOf& bin_of) {
-    using namespace detail;
-    constexpr int width = pack_width<X>;
-    const auto kernel = detail::packable_flat<width>(x)
-                            ? histogram_shared_atomic<width, X, Count, BinOf>
-                            : histogram_shared_atomic<1, X, Count, BinOf>;
-    config shape = detail::privatised<unsigned>(
-        ctx, kernel, counts.size(), x.size() / (histogram_loads * width), ctx.threads_or(512));
-    shape.grid.x = greater(shape.grid.x, x.size() / INT32_MAX + 1);  // a block counts in 32 bits
-    detail::clear_counts(ctx, counts);
-    detail::enqueue(ctx, {"histogram_shared_atomic"}, shape, kernel, flat(x), counts, bin_of);
+    detail::require_room<unsigned>(ctx, counts.size());
+    detail::count_in_parts(ctx, x, counts, bin_of);
   }
 };
 
@@ -129,6 +111,7 @@ struct rung<algorithm::scatter_reduce, tag::shared_atomic> {
                   const tensor_view<T, 2>& out, const Op& op) {
     using namespace detail;
     ctx.supports(word_sized<T>, "via::shared_atomic takes aligned values of 4 or 8 bytes");
+    detail::require_room<private_bin<T>>(ctx, out.size());
     if constexpr (word_sized<T>)
       detail::with_updates(
           ctx, values, keys, out, op,
@@ -136,7 +119,7 @@ struct rung<algorithm::scatter_reduce, tag::shared_atomic> {
             const auto kernel = scatter_shared_atomic<Updates, T, Combine>;
             detail::enqueue(ctx, {"scatter_shared_atomic"},
                             detail::privatised<private_bin<T>>(
-                                ctx, kernel, out.size(), values.size() / 16, ctx.threads_or(256)),
+                                kernel, out.size(), values.size() / 16, ctx.threads_or(256)),
                             kernel, all, out, combine);
           });
   }

@@ -83,10 +83,13 @@ void scatter_without_stalling(const context& ctx, const Values& values, const Ke
       scatter(detail::apply_lazily(cast<T>{}, sums),
               detail::apply_lazily(row_unless_zero{}, coordinate(out.shape(), 0), sums), out);
     };
-    // A table with more rows than there are terms costs more than the scatter itself.
-    const index_t terms = values.extent(0);
+    // A table costs more than the scatter itself unless it gets a term for each row, or several if
+    // it is too large for the cache.
+    constexpr index_t cached_bytes = index_t{32} << 20;
+    const index_t terms = values.extent(0),
+                  for_each_row = out.size() * index_t{sizeof(wide)} <= cached_bytes ? 1 : 8;
     const bool safe = terms <= longest_safe_run;
-    if ((!safe || terms > greater(longest_run, out.extent(0))) &&
+    if ((!safe || terms > greater(longest_run, for_each_row * out.extent(0))) &&
         detail::had_scratch(in_double, safe))
       return;
   }

@@ -5,6 +5,43 @@
 
 namespace cb::detail {
 
+/// A box in its array. At the array's far edges it is cut short.
+template <int Rank, class I = int>
+struct box {
+  coords<Rank, I> corner;
+  coords<Rank, int> size;
+
+  CB_HOST_DEVICE box(const coords<Rank, I>& from, const coords<Rank, int>& sides,
+                     const coords<Rank>& shape)
+      : corner(from), size{} {
+    CB_UNROLL
+    for (int axis = 0; axis < Rank; ++axis)
+      size[axis] =
+          static_cast<int>(lesser<I>(static_cast<I>(shape[axis]) - from[axis], sides[axis]));
+  }
+
+  /// `at` counts from the corner.
+  CB_HOST_DEVICE bool holds(const coords<Rank, int>& at) const {
+    bool inside = true;
+    CB_UNROLL
+    for (int axis = 0; axis < Rank; ++axis) inside &= at[axis] < size[axis];
+    return inside;
+  }
+};
+
+/// Of the box that is `place` boxes along each axis.
+template <int Rank>
+CB_HOST_DEVICE coords<Rank> corner_at(coords<Rank> place, const coords<Rank, int>& sides) {
+  CB_UNROLL
+  for (int axis = 0; axis < Rank; ++axis) place[axis] *= sides[axis];
+  return place;
+}
+
+/// A side of at most `longest` that leaves no last box nearly empty.
+inline index_t even_side(index_t extent, index_t longest) {
+  return ceil_div(extent, ceil_div(extent, longest));
+}
+
 /// Lengthens a box within `shape`, fastest axis of `order` first, until it spans about `run`
 /// neighbouring elements of that layout. Its volume stays within `budget`.
 template <int Rank>
@@ -16,8 +53,7 @@ coords<Rank> lengthened(coords<Rank> box, const coords<Rank>& shape, const coord
     if (extent == 1) continue;
     index_t side = extent < 2 * run && extent <= room ? extent : lesser(run, room);
     if (side >= 64 && side < extent) side -= side % 32;  // whole cache lines
-    // No last box that is nearly empty.
-    if (extent < 8 * side) side = ceil_div(extent, ceil_div(extent, side));
+    if (extent < 8 * side) side = even_side(extent, side);
     box[axis] = greater(side, box[axis]);
     if (box[axis] < extent) break;
     run /= extent;

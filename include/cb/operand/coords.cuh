@@ -76,6 +76,15 @@ CB_HOST_DEVICE constexpr coords<Rank> row_major_strides(const coords<Rank>& shap
   return strides;
 }
 
+/// Worked out in the type of the coordinates.
+template <int Rank, class I, class Stride>
+CB_HOST_DEVICE I offset_of(const coords<Rank, I>& at, const coords<Rank, Stride>& strides) {
+  I sum = 0;
+  CB_UNROLL
+  for (int axis = Rank - 1; axis >= 0; --axis) sum += at[axis] * static_cast<I>(strides[axis]);
+  return sum;
+}
+
 /// Turns a row-major position into coordinates.
 template <int Rank, class I = index_t>
 class unravel {

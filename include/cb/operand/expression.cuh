@@ -19,24 +19,29 @@ class branch : public node<Derived, First::rank> {
   static constexpr std::size_t widest_element =
       std::max({First::widest_element, Rest::widest_element...});
 
-  explicit branch(const First& first, const Rest&... rest) : children_(first, rest...) {}
+  CB_HOST_DEVICE explicit branch(const First& first, const Rest&... rest)
+      : children_(first, rest...) {}
 
   CB_HOST_DEVICE const coords<First::rank>& shape() const {
     return cuda::std::get<0>(children_).shape();
   }
+
+  CB_HOST_DEVICE const cuda::std::tuple<First, Rest...>& children() const { return children_; }
 
   template <class F>
   void for_each_leaf(F&& f) const {
     visit(f, std::index_sequence_for<First, Rest...>{});
   }
 
- protected:
   template <class F>
-  auto on_children(F f) const {
-    return on_children(f, std::index_sequence_for<First, Rest...>{});
+  auto with_leaves(const F& f) const {
+    return rebuild(f, std::index_sequence_for<First, Rest...>{});
   }
 
-  cuda::std::tuple<First, Rest...> children_;
+  template <int NewRank>
+  auto through(const window<NewRank>& w) const {
+    return with_leaves([&](const auto& leaf) { return leaf.through(w); });
+  }
 
  private:
   template <class F, std::size_t... K>
@@ -45,16 +50,19 @@ class branch : public node<Derived, First::rank> {
   }
 
   template <class F, std::size_t... K>
-  auto on_children(F f, std::index_sequence<K...> /*all*/) const {
-    return f(cuda::std::get<K>(children_)...);
+  auto rebuild(const F& f, std::index_sequence<K...> /*all*/) const {
+    return static_cast<const Derived&>(*this).with_children(
+        cuda::std::get<K>(children_).with_leaves(f)...);
   }
+
+  cuda::std::tuple<First, Rest...> children_;
 };
 
 template <class F, class... Children>
 class expression;
 
 template <class F, node_like... Children>
-expression<F, Children...> apply_lazily(const F& f, const Children&... children) {
+CB_HOST_DEVICE expression<F, Children...> apply_lazily(const F& f, const Children&... children) {
   return expression<F, Children...>(f, children...);
 }
 
@@ -64,11 +72,10 @@ class expression : public branch<expression<F, Children...>, Children...> {
   using value_type = result_t<F, value_t<Children>...>;
   static constexpr bool writable = false;
 
-  explicit expression(const F& f, const Children&... children)
+  CB_HOST_DEVICE explicit expression(const F& f, const Children&... children)
       : expression::branch(children...), f_(f) {}
 
   CB_HOST_DEVICE const F& functor() const { return f_; }
-  CB_HOST_DEVICE const cuda::std::tuple<Children...>& children() const { return this->children_; }
 
   template <class At>
   CB_HOST_DEVICE value_type operator[](const At& at) const {
@@ -76,20 +83,19 @@ class expression : public branch<expression<F, Children...>, Children...> {
         [&](const Children&... child) -> value_type {
           return detail::call_functor(f_, static_cast<const value_t<Children>&>(child[at])...);
         },
-        this->children_);
+        this->children());
   }
 
   template <int N, class At>
   CB_HOST_DEVICE pack<value_type, N> load(const At& at) const {
     return cuda::std::apply(
         [&](const Children&... child) { return on_packs<N>(child.template load<N>(at)...); },
-        this->children_);
+        this->children());
   }
 
-  template <int NewRank>
-  auto through(const window<NewRank>& w) const {
-    return this->on_children(
-        [&](const auto&... child) { return detail::apply_lazily(f_, child.through(w)...); });
+  template <class... Others>
+  CB_HOST_DEVICE expression<F, Others...> with_children(const Others&... others) const {
+    return detail::apply_lazily(f_, others...);
   }
 
  private:

@@ -129,15 +129,17 @@ class leaf : public node<leaf<Source, Rank>, Rank> {
     f(*this);
   }
 
- private:
-  template <class I>
-  CB_HOST_DEVICE I offset(const coords<Rank, I>& at) const {
-    I sum = 0;
-    CB_UNROLL
-    for (int axis = Rank - 1; axis >= 0; --axis) sum += at[axis] * static_cast<I>(strides_[axis]);
-    return sum;
+  template <class F>
+  auto with_leaves(const F& f) const {
+    return f(*this);
   }
 
+  template <class I>
+  CB_HOST_DEVICE I offset(const coords<Rank, I>& at) const {
+    return detail::offset_of(at, strides_);
+  }
+
+ private:
   Source source_{};
   coords<Rank> shape_{}, strides_{};
 };

@@ -6,6 +6,7 @@
 //   node[at], node.load<N>(at)   the value at coordinates, or N of them along the last axis
 //   node.store(at, x)            for outputs; x is a value or a pack
 //   node.through(window)         the same tree, indexed another way
+//   node.with_leaves(f)          the same tree, with `f(leaf)` for each leaf
 //   node.for_each_leaf(f)
 #pragma once
 

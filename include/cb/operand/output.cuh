@@ -68,25 +68,23 @@ class zipped : public branch<zipped<Children...>, Children...> {
   using value_type = parts<value_t<Children>...>;
   static constexpr bool writable = true;
 
-  explicit zipped(const Children&... children) : zipped::branch(children...) {}
+  CB_HOST_DEVICE explicit zipped(const Children&... children) : zipped::branch(children...) {}
 
   template <class At, class ValueOrPack>
   CB_HOST_DEVICE void store(const At& at, const ValueOrPack& x) const {
     store_each(at, x, std::index_sequence_for<Children...>{});
   }
 
-  template <int NewRank>
-  auto through(const window<NewRank>& w) const {
-    return this->on_children([&](const auto&... child) {
-      return zipped<decltype(child.through(w))...>(child.through(w)...);
-    });
+  template <class... Others>
+  CB_HOST_DEVICE static zipped<Others...> with_children(const Others&... others) {
+    return zipped<Others...>(others...);
   }
 
  private:
   template <class At, class ValueOrPack, std::size_t... K>
   CB_HOST_DEVICE void store_each(const At& at, const ValueOrPack& x,
                                  std::index_sequence<K...> /*all*/) const {
-    (cuda::std::get<K>(this->children_).store(at, share<K>(x)), ...);
+    (cuda::std::get<K>(this->children()).store(at, share<K>(x)), ...);
   }
 
   template <std::size_t K>

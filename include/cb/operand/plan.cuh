@@ -70,14 +70,6 @@ struct pack_phase {
   CB_HOST_DEVICE int head(const coords<Rank>& row) const {
     return static_cast<int>((0U - of_row(row)) % N);
   }
-
-  /// Whether every row begins at a multiple of `count` elements, a factor of N.
-  bool keeps_to(int count) const {
-    const auto is_multiple = [&](unsigned phase) {
-      return phase % static_cast<unsigned>(count) == 0;
-    };
-    return is_multiple(of_origin) && std::ranges::all_of(per_step.values, is_multiple);
-  }
 };
 
 template <int N, node_like Node>
@@ -96,18 +88,6 @@ std::optional<pack_phase<N, Node::rank>> common_phase(const Node& node) {
     }
   });
   return agreed ? common : std::nullopt;
-}
-
-/// The axis along which a leaf's elements lie closest together; -1 if it has only one element.
-template <class Leaf>
-int fastest_axis(const Leaf& leaf) {
-  int fastest = -1;
-  for (int axis = 0; axis < Leaf::rank; ++axis) {
-    if (leaf.extent(axis) == 1 || leaf.stride(axis) == 0) continue;
-    if (fastest < 0 || std::abs(leaf.stride(axis)) <= std::abs(leaf.stride(fastest)))
-      fastest = axis;
-  }
-  return fastest;
 }
 
 /// The axes from slowest to fastest, by the largest of the operand's arrays in memory.

@@ -6,6 +6,7 @@
 #include <cb/engine/reduction/thread.cuh>
 #include <cb/reduce/algorithm.cuh>
 #include <cb/reduce/tuning.cuh>
+#include <cb/simt/dependent_launch.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -21,7 +22,7 @@ __device__ state_t<Reducer, X> reduce_tiles(const X& x, const Reducer& reducer, 
       [&](const auto& tile, const auto& values) {
         mine.add(reducer, detail::reduce_tile(reducer, tile, values));
       },
-      [&](index_t i) { mine.add(reducer, reducer.lift(x[i], i)); });
+      [&](index_t i, const auto& value) { mine.add(reducer, reducer.lift(value, i)); });
 
   const index_t remaining = x.size() - block * (index_t{Loads} * Threads * Width);
   return detail::reduce_threads(mine.total(), detail::combiner_of(reducer),
@@ -33,6 +34,8 @@ static __global__ void __launch_bounds__(Threads)
     reduce_vectorized(flat<X> x, Reducer reducer, Out out,
                       last_block_reduction<state_t<Reducer, X>> last_block) {
   using state = state_t<Reducer, X>;
+  wait_for_previous_kernel();
+  let_next_kernel_start();
   state total = detail::reduce_tiles<Width, Threads, Loads>(x, reducer, blockIdx.x, gridDim.x);
   if (gridDim.x > 1) {
     if (!last_block.is_last_with(total)) return;
@@ -51,7 +54,10 @@ void reduce_in_packs(const context& ctx, const X& x, const Reducer& reducer, con
   const auto start = [&](index_t blocks) {
     detail::with_last_block_reduction<state>(
         ctx, blocks, [&](const last_block_reduction<state>& last_block) {
-          detail::enqueue(ctx, {"reduce_vectorized", {Tuning.threads * loads * Width}},
+          detail::enqueue(ctx,
+                          {.name = "reduce_vectorized",
+                           .tile = {Tuning.threads * loads * Width},
+                           .dependent_launch = true},
                           {blocks, Tuning.threads}, kernel, flat(x), reducer, out, last_block);
         });
   };

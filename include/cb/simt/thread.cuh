@@ -25,13 +25,17 @@ __device__ inline index_t threads_in_grid() { return index_t{gridDim.x} * blockD
 __device__ inline int thread_x() { return static_cast<int>(threadIdx.x); }
 __device__ inline int block_x() { return static_cast<int>(blockIdx.x); }
 
-/// `threadIdx.x`, hidden from the compiler. It would otherwise work out all that follows from it
-/// ahead of a kernel's main loop, and keep that in registers throughout.
-__device__ inline unsigned opaque_thread_x() {
-  unsigned thread = threadIdx.x;
-  asm volatile("" : "+r"(thread));
-  return thread;
+/// `x`, with its origin hidden from the compiler, which then neither works it out afresh at each
+/// use, nor moves what follows from it out of a loop.
+template <class Word>
+__device__ Word opaque(Word x) {
+  asm volatile("" : "+r"(x));
+  return x;
 }
+
+/// For use after a kernel's main loop. All that follows from `threadIdx.x` itself would be worked
+/// out ahead of the loop, and kept in registers throughout.
+__device__ inline unsigned opaque_thread_x() { return opaque(threadIdx.x); }
 
 /// first, first + step, ... while below `last`.
 class stepping {

@@ -89,15 +89,32 @@ struct array_operand {
   }
 };
 
+/// Calls `f(i, x[i])` for i from `first`, `step` apart, up to `end`. Small calls are all tail, so
+/// here too several loads start together.
+template <int Count, class X, class Index, class F>
+__device__ void visit_elements(const X& x, Index first, Index end, std::type_identity_t<Index> step,
+                               F f) {
+  CB_UNROLL_BY(1)
+  for (; first < end; first += Count * step) {
+    pack<typename X::value_type, Count> values;
+    CB_UNROLL
+    for (int k = 0; k < Count; ++k)
+      if (first + k * step < end) values.set(k, x[first + k * step]);
+    CB_UNROLL
+    for (int k = 0; k < Count; ++k)
+      if (first + k * step < end) f(first + k * step, values[k]);
+  }
+}
+
 /// For a block with one striped tile, from `start`. Calls `whole(tile, values)` with the thread's
-/// share, loaded. If `end` comes within the tile, calls `tail(i)` for its elements instead.
+/// share, loaded. If `end` comes within the tile, calls `tail(i, value)` for its elements instead.
 template <int Width, int Count, int Threads, class X, class Index, class Whole, class Tail>
 __device__ void visit_tile(const X& x, Index start, Index end, Whole whole, Tail tail) {
   if (start + Count * Threads * Width <= end) {
     const auto tile = detail::striped<Width, Count>(start, thread_x(), Threads);
     whole(tile, detail::load_tile(x, tile));
   } else {
-    for (Index i = start + thread_x(); i < end; i += Threads) tail(i);
+    detail::visit_elements<lesser(Width * Count, 4)>(x, start + thread_x(), end, Threads, tail);
   }
 }
 
@@ -111,7 +128,7 @@ __device__ void for_each_tile(const X& x, index_t block, index_t blocks, index_t
     const auto tile = detail::striped<Width, Count>(start, thread_x(), threads);
     whole(tile, detail::load_tile(x, tile));
   }
-  for (const index_t i : stepping(start + thread_x(), x.size(), threads)) tail(i);
+  detail::visit_elements<lesser(Width * Count, 8)>(x, start + thread_x(), x.size(), threads, tail);
 }
 
 }  // namespace cb::detail

@@ -13,8 +13,8 @@ struct rung<algorithm::transpose, tag::vectorized> {
   template <class In, class Out>
   static void run(const context& ctx, const In& in, const Out& out) {
     using namespace detail;
-    ctx.supports(worth_tiling<value_t<In>>, "via::vectorized takes elements of at most 32 bytes");
-    if constexpr (worth_tiling<value_t<In>>)
+    ctx.supports(worth_staging<value_t<In>>, "via::vectorized takes elements of at most 32 bytes");
+    if constexpr (worth_staging<value_t<In>>)
       detail::for_each_small_piece(
           [&](const In& from, const Out& to) {
             detail::copy_through_tiles(ctx, from, to, {0, 2, 1});

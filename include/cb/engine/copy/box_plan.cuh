@@ -1,116 +1,137 @@
-// Picks the sides of the boxes of `boxes.cuh`, and how a block's threads stand within one.
+// The boxes of `boxes.cuh`: their sides, and which block takes which.
 #pragma once
 
+#include <cb/engine/copy/tile_order.cuh>
 #include <cb/engine/copy/tuning.cuh>
-#include <cb/operand/box.cuh>
-
-#include <algorithm>
-#include <optional>
+#include <cb/simt/staging.cuh>
 
 namespace cb::detail {
 
-/// Threads cover a slab of the box, in memory order, and all step along one axis. Each then works
-/// out one position, and only adds to it.
-template <int Rank>
-struct box_sweep {
-  int axis;
-  coords<Rank> slab;
-  coords<Rank, int> order;
+/// A box's first run, if the array's axes lie in memory in `order`.
+struct box_run {
+  index_t length = 1;
+  int cut_axis = 0;  // the fastest that the box doesn't span, or else the slowest
 
-  /// In steps that are a multiple of `grain`.
-  static std::optional<box_sweep> along(int axis, index_t grain, const coords<Rank>& sides,
-                                        const coords<Rank, int>& order, box_tuning tuning) {
-    index_t step = lesser(tuning.threads / (sides.product() / sides[axis]), sides[axis]);
-    if (step < sides[axis]) step -= step % grain;
-    if (step * tuning.loads < sides[axis]) return std::nullopt;
-    return box_sweep{axis, sides.with(axis, step), order};
-  }
-
-  /// Steps along the fastest axis cut a warp's run short, and are a multiple of `grain`.
-  static std::optional<box_sweep> find(index_t grain, const coords<Rank>& sides,
-                                       const coords<Rank, int>& order, box_tuning tuning) {
-    index_t inner = sides.product();
-    for (const int axis : order.values) {  // slowest first, which leaves a warp the longest run
-      inner /= sides[axis];
-      const auto sweep = along(axis, inner == 1 ? grain : 1, sides, order, tuning);
-      if (sweep && (inner * sweep->slab[axis] >= 12 || sweep->slab == sides)) return sweep;
+  template <int Rank>
+  box_run(const coords<Rank>& shape, const coords<Rank>& sides, const coords<Rank, int>& order) {
+    for (int position = Rank - 1; position >= 0; --position) {
+      cut_axis = order[position];
+      length *= sides[cut_axis];
+      if (sides[cut_axis] < shape[cut_axis]) break;
     }
-    return std::nullopt;
   }
 };
 
-/// The output's order is row-major; `across` is the input's.
+/// Sides that give long runs both in the output, which is row-major, and in the order `across`.
 template <int Rank>
-struct box_plan {
-  static constexpr int last = Rank - 1;
+coords<Rank> box_sides(const coords<Rank>& shape, const coords<Rank, int>& across, index_t volume) {
+  coords<Rank> sides = unit_box<Rank>();
+  const auto lengthen = [&](const box_run& run) {
+    const index_t side = sides[run.cut_axis], extent = shape[run.cut_axis];
+    const index_t room = volume / (sides.product() / side);
+    const index_t longer = clamp(room, side, side + ceil_div(side, 4));
+    sides[run.cut_axis] = extent <= clamp(room, longer, longer * 3 / 2) ? extent : longer;
+    return sides[run.cut_axis] > side;
+  };
+  // The shorter run grows, a little at a time. Stores suffer more from short runs than loads do.
+  for (bool grew = true; grew;) {
+    const box_run stored(shape, sides, row_major_order<Rank>()), loaded(shape, sides, across);
+    grew = stored.length <= 2 * loaded.length ? lengthen(stored) || lengthen(loaded)
+                                              : lengthen(loaded) || lengthen(stored);
+  }
+  for (int axis = 0; axis < Rank; ++axis) {
+    sides[axis] = even_side(shape[axis], sides[axis]);
+    // Aligned rows then give aligned boxes.
+    if (sides[axis] >= 256 && shape[axis] > 8 * sides[axis])
+      sides[axis] -= sides[axis] % sector_bytes;
+  }
+  return sides;
+}
 
-  /// Memory is slow to take a sector that two blocks each write part of. So where the output's rows
-  /// aren't aligned, each row's share of a box is moved back to start on a sector, and a box reads
-  /// this many more elements to cover them all.
-  int halo = 0;
-  int threads;
-  coords<Rank> sides, spacing, counts, shared_strides{};
-  index_t slots = 1;
-  box_sweep<Rank> reading{}, writing{};
+/// By how many steps along `axis` boxes should overlap, for `run_overlap`. None if they meet on the
+/// edges of sectors anyway, if the runs aren't simple, or if it would repeat too much work.
+template <class T, int Rank>
+index_t halo_for(const tensor_view<T, Rank>& out, const coords<Rank>& sides, int axis) {
+  constexpr index_t element_bytes = sizeof(T);
+  const coords<Rank> dense = row_major_strides(out.shape());
+  bool aligned = reinterpret_cast<std::uintptr_t>(out.data()) % sector_bytes == 0;
+  for (int other = 0; other < Rank; ++other) {
+    if (out.extent(other) == 1) continue;
+    const index_t stride = out.stride(other);
+    if (other >= axis ? stride != dense[other] : std::abs(stride) == sides[axis] * dense[axis])
+      return 0;
+    if (other <= axis)
+      aligned =
+          aligned && stride * (other == axis ? sides[axis] : 1) * element_bytes % sector_bytes == 0;
+  }
+  const index_t halo = ceil_div(sector_bytes - index_t{alignof(T)}, dense[axis] * element_bytes);
+  return aligned || sides[axis] == out.extent(axis) || sides[axis] < 6 * halo ? 0 : halo;
+}
 
-  /// `sector` is in elements, or 0 if the rows are aligned.
-  box_plan(const coords<Rank>& shape, const coords<Rank, int>& across, box_tuning tuning,
-           int sector, index_t most_slots)
-      : threads(tuning.threads) {
-    // This ends, since a box of one element for each thread can always be swept.
-    index_t volume = index_t{tuning.threads} * tuning.loads;
-    while (!fit(shape, across, tuning, sector, volume) || lay_out_tile(across) > most_slots)
-      volume -= tuning.threads / 4;
-    counts = boxes_over(shape.with(last, shape[last] + halo), spacing);
+template <int Rank>
+class box_grid {
+ public:
+  template <class Out>
+  box_grid(const Out& out, const coords<Rank>& sides, const coords<Rank, int>& across,
+           bool may_overlap)
+      : sides_(narrowed(sides)), order_(unit_box<Rank>(), 1) {
+    const coords<Rank>& shape = out.shape();
+    const int of_output = box_run(shape, sides, row_major_order<Rank>()).cut_axis;
+    const int of_input = box_run(shape, sides, across).cut_axis;
+
+    index_t halo = 0;
+    if constexpr (is_view<Out>) {
+      if (may_overlap) halo = detail::halo_for(out, sides, of_output);
+      if (halo > 0)
+        run_spacing_ = static_cast<int>((sides[of_output] - halo) * out.stride(of_output) *
+                                        sizeof(value_t<Out>));
+    }
+    const coords<Rank> spacing = sides.with(of_output, sides[of_output] - halo);
+    const coords<Rank> counts = boxes_over(shape.with(of_output, shape[of_output] - halo), spacing);
+    along_runs_[of_output] = 1;
+    last_corner_ = static_cast<int>((counts[of_output] - 1) * spacing[of_output]);
+
+    // Boxes that continue each other's runs share cache lines, so they should be close in time.
+    coords<Rank, int> order = row_major_order<Rank>();
+    for (const int axis : {of_input, of_output})
+      *std::remove(std::begin(order.values), std::end(order.values), axis) = axis;
+    order_ = tile_order<Rank>(in_order(counts, order), of_input == of_output
+                                                           ? counts[of_output]
+                                                           : group_of_boxes(counts[of_output]));
+    for (int position = 0; position < Rank; ++position)
+      to_corner_[order[position]][position] = static_cast<int>(spacing[order[position]]);
   }
 
-  /// The plan that keeps the most loads in flight. Some shapes can use only half of a block's
-  /// threads, and then one more block, a little smaller, does better.
-  static box_plan fullest(const coords<Rank>& shape, const coords<Rank, int>& across,
-                          box_tuning tuning, int sector, index_t most_slots) {
-    const box_plan usual(shape, across, tuning, sector, most_slots);
-    const index_t boxes = usual.counts.product(), blocks = box_threads_at_once / tuning.threads;
-    const bool mostly_full = 10 * shape.product() >= 7 * boxes * tuning.threads * tuning.loads;
-    if (mostly_full || boxes < 256) return usual;  // so few are all in flight anyway
+  index_t blocks() const { return order_.blocks(); }
 
-    tuning.threads = static_cast<int>(box_threads_at_once / (blocks + 1) / warp_size * warp_size);
-    const box_plan smaller(shape, across, tuning, sector, most_slots);
-    return (blocks + 1) * boxes > blocks * smaller.counts.product() ? smaller : usual;
+  __device__ box<Rank> box_of(int block, const coords<Rank>& shape) const {
+    const coords<Rank, int> tile = order_.tile(block);
+    coords<Rank, int> corner{};
+    CB_UNROLL
+    for (int axis = 0; axis < Rank; ++axis)
+      corner[axis] = detail::offset_of(tile, to_corner_[axis]);
+    return {corner, sides_, shape};
+  }
+
+  /// A few blocks get boxes beyond the array.
+  __device__ bool has(const box<Rank>& b) const {
+    return detail::offset_of(b.corner, along_runs_) <= last_corner_;
+  }
+
+  __device__ run_overlap overlap_of(const box<Rank>& b) const {
+    const int corner = detail::offset_of(b.corner, along_runs_);
+    return {run_spacing_ > 0 && corner > 0, run_spacing_ > 0 && corner < last_corner_,
+            run_spacing_};
   }
 
  private:
-  /// The tile lies as the input does, but with an odd step along the output's rows, to spread the
-  /// banks.
-  index_t lay_out_tile(const coords<Rank, int>& across) {
-    slots = 1;
-    for (int position = last; position >= 0; --position) {
-      const int axis = across[position];
-      shared_strides[axis] = axis == last ? slots | 1 : slots;
-      slots = shared_strides[axis] * sides[axis];
-    }
-    return slots;
-  }
-
-  bool fit(const coords<Rank>& shape, const coords<Rank, int>& across, box_tuning tuning,
-           int sector, index_t volume) {
-    constexpr auto along = row_major_order<Rank>();
-    sides = lengthened(unit_box<Rank>(), shape, along,
-                       tuning.run * volume / (index_t{tuning.threads} * tuning.loads), volume);
-    sides =
-        lengthened(lengthened(sides, shape, across, volume, volume), shape, along, volume, volume);
-    halo = sides[last] < shape[last] && sides[last] >= 6 * index_t{sector} ? sector : 0;
-    spacing = halo == 0 ? sides : sides.with(last, sides[last] / halo * halo - halo);
-
-    // With a halo, a thread keeps to one row, and so to one shift.
-    const auto in = box_sweep<Rank>::find(1, sides, across, tuning);
-    const auto out = halo == 0
-                         ? box_sweep<Rank>::find(8, sides, along, tuning)
-                         : box_sweep<Rank>::along(last, lesser(halo, 8), spacing, along, tuning);
-    if (!in || !out) return false;
-    reading = *in;
-    writing = *out;
-    return true;
-  }
+  coords<Rank, int> sides_;
+  tile_order<Rank> order_;
+  // Registers can't be indexed at run time, so axes are picked by multiplying.
+  coords<Rank, int> to_corner_[Rank] = {};
+  coords<Rank, int> along_runs_{};  // 1 for the axis that cuts the output's runs
+  int last_corner_ = 0;             // along that axis
+  int run_spacing_ = 0;             // in bytes; 0 if boxes don't overlap
 };
 
 }  // namespace cb::detail

@@ -2,7 +2,6 @@
 // input lies in memory: along the output's rows, or across them.
 #pragma once
 
-#include <cb/engine/copy/mixed.cuh>
 #include <cb/engine/copy/rows.cuh>
 #include <cb/engine/copy/squares.cuh>
 
@@ -25,36 +24,56 @@ bool lies_across(const Leaf& leaf) {
 
 template <int Rank>
 struct layout_survey {
-  int across = -1;            // the first leaf that lies across the output
-  coords<Rank, int> order{};  // its memory order
-  bool mixed = false;         // whether another lies some other way
+  std::optional<coords<Rank, int>> across;  // the memory order of the first leaf that lies across
+  bool mixed = false;                       // whether another lies some other way
 
   template <class In>
   explicit layout_survey(const In& in) {
-    detail::for_each_numbered_leaf(in, [&]<class Leaf>(const Leaf& leaf, int number) {
+    in.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
       if (!Leaf::in_memory) return;
       if (!detail::lies_across(leaf)) {
         // One that is broadcast costs little either way.
         mixed = mixed || (leaf.stride(Rank - 1) != 0 && leaf.stride(Rank - 2) != 0);
-      } else if (across < 0) {
-        across = number;
-        order = detail::memory_order(leaf);
+      } else if (!across) {
+        across = detail::memory_order(leaf);
       } else {
-        mixed = mixed || order != detail::memory_order(leaf);
+        mixed = mixed || across != detail::memory_order(leaf);
       }
     });
   }
 };
 
+/// The least that the output has between two gaps. A box is stored run by run, in words, which
+/// doesn't pay for short ones.
+template <class Out>
+index_t shortest_run_bytes(const Out& out) {
+  index_t shortest = INT64_MAX;
+  out.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
+    index_t run = 1;
+    for (int axis = Leaf::rank - 1; axis >= 0 && std::abs(leaf.stride(axis)) == run; --axis)
+      run *= leaf.extent(axis);
+    if (Leaf::in_memory && run < leaf.size())
+      shortest = lesser(shortest, run * index_t{Leaf::widest_element});
+  });
+  return shortest;
+}
+
 template <class In, class Out>
 void copy_piece(const context& ctx, const In& in, const Out& out) {
-  if constexpr (Out::rank > 1 && In::widest_element > 0 && worth_tiling<value_t<In>>) {
+  [[maybe_unused]] const index_t run_bytes = detail::shortest_run_bytes(out);
+  if constexpr (Out::rank > 1 && In::arrays > 0 && worth_staging<value_t<In>>) {
+    // Where a few rows are interleaved with gaps, the cache does a box's work.
     const layout_survey<Out::rank> survey(in);
-    if (survey.across >= 0 && !survey.mixed)
-      return detail::copy_through_tiles(ctx, in, out, survey.order);
-    if constexpr (leaf_count<In> > 1) {
-      if (survey.across >= 0 && detail::copy_around_leaf(ctx, in, out, survey.across)) return;
-    }
+    if (survey.across && (run_bytes >= sector_bytes || out.extent(Out::rank - 1) >= warp_size))
+      return survey.mixed ? detail::copy_through_boxes(ctx, in, out, *survey.across)
+                          : detail::copy_through_tiles(ctx, in, out, *survey.across);
+  }
+  // Elements of 4 bytes reach full speed one at a time. Narrower ones must be moved in words.
+  constexpr int width = pack_width<In, Out>;
+  if constexpr (width >= 8 && In::arrays > 0 && Out::arrays > 0) {
+    if (run_bytes >= 2 * cache_line_bytes &&
+        (!detail::packable_flat<width>(in) || !detail::packable_flat<width>(out)))
+      return detail::copy_through_boxes(ctx, in, out, row_major_order<Out::rank>());
   }
   detail::copy_along_rows(ctx, in, out);
 }

@@ -6,6 +6,7 @@
 #include <cb/engine/copy/tuning.cuh>
 #include <cb/operand/output.cuh>
 #include <cb/runtime/launch.cuh>
+#include <cb/simt/dependent_launch.cuh>
 #include <cb/simt/tile.cuh>
 
 namespace CB_LOCAL cb {
@@ -14,17 +15,22 @@ namespace detail {
 template <int Width, int Threads, int Loads, class In, class Out>
 static __global__ void __launch_bounds__(Threads)
     copy_rows_vectorized(flat<In, int> in, flat<Out, int> out) {
+  wait_for_previous_kernel();
+  let_next_kernel_start();
   detail::visit_tile<Width, Loads, Threads>(
       in, block_x() * (Loads * Threads * Width), out.size(),
       [&](const auto& tile, const auto& values) { detail::store_tile(out, tile, values); },
-      [&](int i) { out.store(i, in[i]); });
+      [&](int i, const auto& value) { out.store(i, value); });
 }
 
 template <int Width, row_tuning Tuning, class In, class Out>
 void copy_in_packs(const context& ctx, const In& in, const Out& out) {
   constexpr int loads = clamp(Tuning.loads / greater(In::arrays, 1), 1,
                               lesser(8, items_within(128, sizeof(value_t<In>))));
-  detail::enqueue(ctx, {"copy_rows_vectorized", {Tuning.threads * loads * Width}},
+  detail::enqueue(ctx,
+                  {.name = "copy_rows_vectorized",
+                   .tile = {Tuning.threads * loads * Width},
+                   .dependent_launch = true},
                   {ceil_div(out.size(), Tuning.threads * loads * Width), Tuning.threads},
                   copy_rows_vectorized<Width, Tuning.threads, loads, In, Out>, flat<In, int>(in),
                   flat<Out, int>(out));

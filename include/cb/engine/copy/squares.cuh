@@ -8,23 +8,23 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-template <int Width, int Down, int Across, class In, class Out>
-static __global__ void __launch_bounds__(Down* Across)
+template <int Width, int Side, class In, class Out>
+static __global__ void __launch_bounds__(Side* Side)
     transpose_vectorized(In in, Out out, tile_order<In::rank> order) {
   using T = value_t<In>;
   constexpr int row = In::rank - 2, column = In::rank - 1;
   // The tile is already transposed. XOR spreads a column of it over the banks, as padding would.
   const auto slot = [](int j, int i_pack) {
-    return dynamic_shared<T>() + (j * Down + (i_pack ^ (j / Width % 8))) * Width;
+    return dynamic_shared<T>() + (j * Side + (i_pack ^ (j / Width % 8))) * Width;
   };
 
   const auto corner = order.tile(block_x());  // in the output
-  const int top = corner[column] * Down * Width, left = corner[row] * Across * Width;
+  const int top = corner[column] * Side * Width, left = corner[row] * Side * Width;
   const auto exists = [&](int i, int j) {
     return top + i < in.extent(row) && left + j < in.extent(column);
   };
 
-  const int i = thread_x() / Across * Width, j = thread_x() % Across * Width;
+  const int i = thread_x() / Side * Width, j = thread_x() % Side * Width;
   const auto source = [&](int r) { return corner.with(row, top + i + r).with(column, left + j); };
   if (exists(i, j)) {
     const auto square = detail::make_pack<pack<T, Width>, Width>(
@@ -38,29 +38,29 @@ static __global__ void __launch_bounds__(Down* Across)
 
   CB_UNROLL
   for (int k = 0; k < Width; ++k) {
-    const int out_row = thread_x() / Down + k * Across, out_pack = thread_x() % Down;
+    const int out_row = thread_x() / Side + k * Side, out_pack = thread_x() % Side;
     if (exists(out_pack * Width, out_row))
       out.store(corner.with(row, left + out_row).with(column, top + out_pack * Width),
                 detail::load_pack<Width>(slot(out_row, out_pack)));
   }
 }
 
-/// Returns false if the tiles would be less full than `percent`, which leaves too little in flight.
-template <int Width, int Down, int Across, class In, class Out>
-bool transpose_in_squares(const context& ctx, const In& in, const Out& out, int percent = 60) {
+/// Returns false if the tiles would be half empty or so, which leaves too little in flight.
+template <int Width, int Side, class In, class Out>
+bool transpose_in_squares(const context& ctx, const In& in, const Out& out) {
   constexpr int rank = In::rank;
-  const auto tile = unit_box<rank>().with(rank - 2, Across * Width).with(rank - 1, Down * Width);
+  const auto tile = unit_box<rank>().with(rank - 2, Side * Width).with(rank - 1, Side * Width);
   const auto tiles = boxes_over(out.shape(), tile);
-  if (100 * out.size() < percent * tiles.product() * tile.product()) return false;
+  if (100 * out.size() < 60 * tiles.product() * tile.product()) return false;
 
   index_t pitch = 0;
   in.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
     pitch = greater(pitch, leaf.stride(rank - 2) * index_t{Leaf::widest_element});
   });
   const tile_order<rank> order(tiles, group_of_squares(tiles[rank - 1], pitch));
-  detail::enqueue(ctx, {"transpose_vectorized", {Down * Width, Across * Width}},
-                  {order.blocks(), Down * Across, sizeof(value_t<In>) * tile.product()},
-                  transpose_vectorized<Width, Down, Across, In, Out>, in, out, order);
+  detail::enqueue(ctx, {"transpose_vectorized", {Side * Width, Side * Width}},
+                  {order.blocks(), Side * Side, sizeof(value_t<In>) * tile.product()},
+                  transpose_vectorized<Width, Side, In, Out>, in, out, order);
   return true;
 }
 
@@ -76,22 +76,13 @@ void copy_through_tiles(const context& ctx, const In& in, const Out& out,
     const auto from = cb::transposed(detail::move_axis(in, fastest, rank - 2));
     const auto to = detail::move_axis(out, fastest, rank - 2);
     if (fastest != rank - 1 && detail::all_packs<width>(from) && detail::all_packs<width>(to)) {
-      if (detail::transpose_in_squares<width, long_side, long_side>(ctx, from, to)) return;
-      if constexpr (width >= 8) {  // boxes would move such small elements one by one
-        if (detail::transpose_in_squares<width, long_side, short_side>(ctx, from, to)) return;
-        if (detail::transpose_in_squares<width, short_side, long_side>(ctx, from, to, 20)) return;
-      }
+      if (detail::transpose_in_squares<width, squares_in_side>(ctx, from, to)) return;
+      // A tile of bytes is so large that many matrices are narrower.
+      if constexpr (width == widest_access)
+        if (detail::transpose_in_squares<width, squares_in_side / 2>(ctx, from, to)) return;
     }
   }
-  if constexpr (rank > 2) {
-    // Every axis costs each thread some arithmetic, and most copies have only two that matter.
-    if (out.size() == out.extent(rank - 2) * out.extent(rank - 1) && across[rank - 1] != rank - 1) {
-      const window<2> matrix{{out.extent(rank - 2), out.extent(rank - 1)}, {rank - 2, rank - 1}};
-      return detail::copy_through_boxes<boxes_for(element_bytes)>(ctx, in.through(matrix),
-                                                                  out.through(matrix), {1, 0});
-    }
-  }
-  detail::copy_through_boxes<boxes_for(element_bytes)>(ctx, in, out, across);
+  detail::copy_through_boxes(ctx, in, out, across);
 }
 
 }  // namespace detail

@@ -47,6 +47,8 @@ static __global__ void __launch_bounds__(axis_threads)
     reduce_columns(X x, Reducer reducer, Results results, column_slices<X::rank> slices) {
   using state = state_t<Reducer, X>;
   constexpr int loads = axis_loads<state>, last = X::rank - 1;
+  wait_for_previous_kernel();
+  let_next_kernel_start();
   if (thread_in_grid() >= slices.tasks) return;
   const auto at = slices.place(thread_in_grid());
   const thread_columns<Width, Packs, X> mine{x, at};
@@ -86,6 +88,20 @@ template <int Width, bool Packs, class X, class Reducer, class Out>
 void reduce_columns_in_slices(const context& ctx, const X& x, const Reducer& reducer,
                               const Out& out);
 
+/// Reduces the totals of slices, which are the first axis. They are still in the L2 cache, so long
+/// columns of them are quickest read as rows, by whole warps.
+template <class Partials, class Reducer, class Out>
+void reduce_partials(const context& ctx, const Partials& partials, const Reducer& reducer,
+                     const Out& out) {
+  constexpr int last = Out::rank - 1;
+  if (partials.extent(0) > 2 * shortest_column_slice) {
+    detail::reduce_rows_in_slices<1>(ctx, detail::move_axis(partials, 0, last),
+                                     detail::resume(reducer), detail::move_axis(out, 0, last));
+  } else {
+    detail::reduce_columns_in_slices<2, false>(ctx, partials, detail::resume(reducer), out);
+  }
+}
+
 /// Enqueues `reduce_columns` on slices of `length` rows, and then reduces the slices' totals.
 template <int Width, bool Packs, class X, class Reducer, class Out>
 void start_columns(const context& ctx, const X& x, const Reducer& reducer, const Out& out,
@@ -108,19 +124,11 @@ void start_columns(const context& ctx, const X& x, const Reducer& reducer, const
       striped ? count : 1,
       length,
       count > 1 ? detail::packable<Width>(to.partials) : detail::packable<Width>(out)};
-  detail::enqueue(ctx, {.name = "reduce_columns", .slices = static_cast<int>(count)},
-                  {ceil_div(slices.tasks, axis_threads), axis_threads},
-                  reduce_columns<Width, Packs, X, Reducer, results>, x, reducer, to, slices);
-  if (count == 1) return;
-
-  // The partial totals are still in the L2 cache, so long columns of them are quickest read as
-  // rows, by whole warps.
-  if (count > 2 * shortest_column_slice) {
-    detail::reduce_rows_in_slices<1>(ctx, detail::move_axis(to.partials, 0, last),
-                                     detail::resume(reducer), detail::move_axis(out, 0, last));
-  } else {
-    detail::reduce_columns_in_slices<2, false>(ctx, to.partials, detail::resume(reducer), out);
-  }
+  detail::enqueue(
+      ctx, {.name = "reduce_columns", .slices = static_cast<int>(count), .dependent_launch = true},
+      {ceil_div(slices.tasks, axis_threads), axis_threads},
+      reduce_columns<Width, Packs, X, Reducer, results>, x, reducer, to, slices);
+  if (count > 1) detail::reduce_partials(ctx, to.partials, reducer, out);
 }
 
 template <int Width, bool Packs, class X, class Reducer, class Out>

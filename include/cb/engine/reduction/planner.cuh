@@ -1,11 +1,9 @@
 // No one mapping of threads suits every shape, so this looks at the strides and picks: sub-warps
-// along rows (`rows.cuh`, `staged_rows.cuh`), or threads side by side down columns (`columns.cuh`).
-// All keep order if they must.
+// along rows (`rows.cuh`), threads side by side down columns (`columns.cuh`), or boxes staged in
+// shared memory for all that is short or misaligned (`boxes.cuh`). All keep order if they must.
 #pragma once
 
-#include <cb/engine/reduction/columns.cuh>
-#include <cb/engine/reduction/rows.cuh>
-#include <cb/engine/reduction/staged_rows.cuh>
+#include <cb/engine/reduction/boxes.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -16,14 +14,18 @@ struct axis_plan {
   static constexpr int last = X::rank - 1;
   window<X::rank> merged;
   bool along_rows;  // whether the reduced axis is the fastest
+  int faster = 0;   // how many of the merged axes lie closer in memory than the reduced one
 
   axis_plan(const X& x, const Out& out) {
     auto order = detail::memory_order(x);
     const auto fastest = std::find_if(std::rbegin(order.values), std::rend(order.values),
                                       [&](int axis) { return x.extent(axis) > 1; });
     along_rows = out.size() == 1 || *fastest == last;
+    const auto faster_from = std::ranges::find(order.values, last) - order.values;
     *std::remove(std::begin(order.values), std::end(order.values), last) = last;
     merged = detail::merged_axes(order, last, x, out);
+    for (auto position = faster_from; position < last; ++position)
+      faster += static_cast<int>(std::ranges::count(merged.walks.values, order.values[position]));
   }
 
   X input(const X& x) const { return x.through(merged); }
@@ -34,36 +36,35 @@ struct axis_plan {
   }
 };
 
-/// All of a node's elements as one row, if it can be walked that way.
-template <class Node>
-auto as_one_row(const Node& x) {
-  const auto merged = detail::merged_axes(row_major_order<Node::rank>(), no_axis, x);
-  const auto row = x.through(window<1>{{x.size()}, {merged.walks[Node::rank - 1]}});
-  return merged.shape[Node::rank - 1] == x.size() ? std::optional(row) : std::nullopt;
-}
+template <class X, class Reducer>
+concept suits_boxes = X::arrays > 0 && sizeof(state_t<Reducer, X>) <= 32;
+
+/// Packs beat boxes only with a small state: they need shuffles along rows, and several states in
+/// each thread down columns.
+template <class X, class Reducer>
+concept suits_packs = sizeof(state_t<Reducer, X>) <= 8;
 
 template <class X, class Reducer, class Out>
 void reduce_rows(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
-  constexpr int width = axis_width<X>, half = greater(width / 2, 1);
-  const index_t length = x.extent(X::rank - 1), packs = length / width;
-  const bool whole_packs = detail::all_packs<width>(x);
-  if (length == half && detail::all_packs<half>(x))
-    return detail::reduce_rows_of_packs<half>(ctx, x, reducer, out);
-  if (whole_packs && packs <= warp_size && 4 * packs >= 3 * power_of_two_above(packs))
-    return detail::reduce_rows_of_packs<width>(ctx, x, reducer, out);
+  constexpr int width = axis_width<X>, full_width = pack_width<X>, last = X::rank - 1;
+  constexpr bool of_bytes = X::widest_element == 1;
+  const index_t length = x.extent(last), packs = length / width, full_packs = length / full_width;
+  const bool fits_warp = detail::all_packs<full_width>(x) && full_packs <= warp_size;
+  // Boxes leave no lanes idle, but aligned rows of bytes crowd their banks.
+  if (suits_packs<X, Reducer> && fits_warp &&
+      (of_bytes || 4 * full_packs >= 3 * power_of_two_above(full_packs)))
+    return detail::reduce_rows_of_packs<full_width>(ctx, x, reducer, out);
 
-  // A multiple of 32 would put every row in one bank.
-  if constexpr (width * sizeof(value_t<X>) <= 64) {
-    const auto elements = detail::as_one_row(x);
-    const auto results = detail::as_one_row(out);
-    if (length <= longest_staged_row && length % warp_size != 0 && elements && results &&
-        detail::packable<width>(*elements))
-      return detail::reduce_rows_staged<width>(ctx, *elements, static_cast<int>(length), reducer,
-                                               *results);
+  if constexpr (suits_boxes<X, Reducer>) {
+    // A warp's packs of single bytes are too small to reach full speed.
+    if ((length <= longest_boxed_row || of_bytes) &&
+        detail::reduce_in_boxes(ctx, detail::move_axis(x, last, 0), 0, reducer,
+                                detail::move_axis(out, last, 0)))
+      return;
   }
-  if (whole_packs && packs <= warp_size)
-    return detail::reduce_rows_of_packs<width>(ctx, x, reducer, out);
-  if (whole_packs) return detail::reduce_rows_in_slices<width>(ctx, x, reducer, out);
+  if (fits_warp) return detail::reduce_rows_of_packs<full_width>(ctx, x, reducer, out);
+  if (detail::all_packs<width>(x))
+    return detail::reduce_rows_in_slices<width>(ctx, x, reducer, out);
   // Each element of a row's head and tail needs a lane that also has a pack.
   const auto phase = detail::common_phase<width>(x);
   if (phase && reorderable<Reducer, X> && packs > 2 * width)
@@ -77,8 +78,15 @@ void reduce_axis_on_gpu(const context& ctx, const X& x, const Reducer& reducer, 
   constexpr int last = X::rank - 1;
   const axis_plan<X, Out> plan(x, out);
   if (plan.along_rows) return detail::reduce_rows(ctx, plan.input(x), reducer, plan.output(out));
-  detail::reduce_down_columns(ctx, detail::move_axis(plan.input(x), last, 0), reducer,
-                              detail::move_axis(plan.output(out), last, 0));
+
+  const X columns = detail::move_axis(plan.input(x), last, 0);
+  const Out results = detail::move_axis(plan.output(out), last, 0);
+  if constexpr (suits_boxes<X, Reducer>) {
+    const bool by_packs = suits_packs<X, Reducer> && detail::all_packs<axis_width<X>>(columns) &&
+                          columns.extent(last) > longest_boxed_row;
+    if (!by_packs && detail::reduce_in_boxes(ctx, columns, plan.faster, reducer, results)) return;
+  }
+  detail::reduce_down_columns(ctx, columns, reducer, results);
 }
 
 }  // namespace detail

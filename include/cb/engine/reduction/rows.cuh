@@ -9,6 +9,7 @@
 #include <cb/operand/row.cuh>
 #include <cb/runtime/launch.cuh>
 #include <cb/runtime/scratch.cuh>
+#include <cb/simt/dependent_launch.cuh>
 #include <cb/simt/warp.cuh>
 
 namespace CB_LOCAL cb {
@@ -64,6 +65,8 @@ static __global__ void __launch_bounds__(axis_threads)
   using state = state_t<Reducer, X>;
   constexpr bool any_order = reorderable<Reducer, X>;
   constexpr int log_lane_span = log2_of(any_order ? Width : Width * Loads);
+  wait_for_previous_kernel();
+  let_next_kernel_start();
   const index_t task = thread_in_grid() >> plan.log_lanes;
   const row_of<X> row{x, plan.place(lesser(task, plan.tasks - 1))};
   const int head = phase.head(row.at), tail = static_cast<int>(row.size() - head) & (Width - 1);
@@ -146,7 +149,10 @@ void reduce_rows_in_slices(const context& ctx, const X& x, const Reducer& reduce
 
     const scratch<state> partials(ctx, slices[last] > 1 ? plan.tasks : 0);
     const results to{{reducer, out}, detail::row_major(partials.data(), slices), slices[last] == 1};
-    detail::enqueue(ctx, {.name = "reduce_long_rows", .slices = static_cast<int>(plan.slices)},
+    detail::enqueue(ctx,
+                    {.name = "reduce_long_rows",
+                     .slices = static_cast<int>(plan.slices),
+                     .dependent_launch = true},
                     {ceil_div(plan.tasks << plan.log_lanes, axis_threads), axis_threads},
                     reduce_long_rows<Width, loads, X, Reducer, results>, x, reducer, to, plan,
                     phase);

@@ -62,6 +62,26 @@ CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_tile(const Reducer& reducer, c
   }
 }
 
+/// Calls `add(first, count)` on batches that cover [0, length): whole ones, then ever smaller ones.
+/// `count` is a constant, and a batch of a known size is much cheaper than single elements for
+/// argmax or a variance.
+template <int Batch, class Add>
+CB_HOST_DEVICE void in_batches(int length, const Add& add, int done = 0) {
+  CB_UNROLL_BY(1)
+  for (; done + Batch <= length; done += Batch) add(done, std::integral_constant<int, Batch>{});
+  if constexpr (Batch > 1) detail::in_batches<Batch / 2>(length, add, done);
+}
+
+/// Reduces `element(0)` to `element(Count - 1)`, whose indices are `step` apart from `first`.
+template <int Count, class Reducer, class Get>
+CB_HOST_DEVICE auto reduce_batch(const Reducer& reducer, index_t first, int step,
+                                 const Get& element) {
+  using T = std::decay_t<decltype(element(0))>;
+  const auto values = detail::make_pack<pack<T, 1>, Count>(
+      [&](int k) { return detail::make_pack<T, 1>([&](int /*only*/) { return element(k); }); });
+  return detail::reduce_tile(reducer, thread_tile<1, Count, index_t, int>{first, 0, step}, values);
+}
+
 /// The subtree of `Width * Loads` elements from `first`, or of as many as there are.
 template <int Width, int Loads, class X, class Reducer>
 CB_HOST_DEVICE state_t<Reducer, X> thread_subtree(const X& x, const Reducer& reducer, index_t first,
