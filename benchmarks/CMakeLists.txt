@@ -1,6 +1,7 @@
 set(workloads matmul sum transpose add)
 if(CB_BACKEND STREQUAL cuda)
-  list(PREPEND workloads tensor_cores survey float_products layouts axes reductions host_data)
+  list(PREPEND workloads tensor_cores survey float_products survey_layouts survey_axes survey_operands survey_sizes layouts axes
+       reductions host_data)
 endif()
 list(TRANSFORM workloads REPLACE ".+" "workloads/\\0.cu")
 

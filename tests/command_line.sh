@@ -49,6 +49,7 @@ expect 2 'only the survey' --seed 3
 if "$compare" --list | grep -q '^survey:'; then
   expect 0 'geometric mean' survey bf16-attention --seed 3 --json survey.json
   expect 0 'bf16-attention, seed 3: 24 cases' --from survey.json
+  expect 0 "u8-transposes, seed 1: 28 cases, as multiples of a copy's" survey u8-transposes
   expect 2 "no family 'f8'" survey f8
   expect 2 'whole number' survey --seed -1
 fi

@@ -35,7 +35,7 @@ inline const std::vector<workload>& catalogue() {
         {"tensor-cores", "products of bf16, f16, tf32, f64 and i8", tensor_cores},
         {"float-products", "products of f32, and min-plus", float_products},
         {"host-data", "pipelines over 4 GiB of host memory, and unified memory", host_data},
-        {"survey", "products of some 600 shapes drawn from --seed, against cuBLAS", survey},
+        {"survey", "products and memory-bound work, of shapes drawn from --seed", survey},
 #endif
     };
   }();

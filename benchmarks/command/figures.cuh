@@ -63,30 +63,38 @@ inline std::string survey_table(const cb::report& all) {
   const auto held_to = [](double ratio, double floor) {
     return ratio < floor ? "**" + fixed(ratio, 3) + "**" : fixed(ratio, 3);
   };
-  std::string text = heading(all) +
-                     "The survey, as multiples of cuBLAS's speed.\n\n"
-                     "| Family | Cases | Mean | Target | Tenth percentile | Target | Worst | At "
-                     "|\n|---|---|---|---|---|---|---|---|\n";
+  std::string text =
+      heading(all) +
+      "The survey, as multiples of a peer's speed.\n\n"
+      "| Family | Peer | Cases | Mean | Target | Tenth percentile | Target | Worst | At "
+      "|\n|---|---|---|---|---|---|---|---|---|\n";
   for (const family_summary& s : sum_up_survey(all))
-    text += "| " +
-            joined(" | ",
-                   {markdown_text(s.title), std::to_string(s.cases.size()),
-                    held_to(s.mean(), s.of->mean_target), fixed(s.of->mean_target, 2),
-                    held_to(s.tenth_percentile(), s.of->tenth_target), fixed(s.of->tenth_target, 2),
-                    held_to(s.cases.front().ratio, worst_case_target),
-                    markdown_text(s.cases.front().shape)}) +
-            " |\n";
+    text +=
+        "| " +
+        joined(
+            " | ",
+            {markdown_text(s.title), s.of->against.title, std::to_string(s.cases.size()),
+             held_to(s.mean(), s.of->mean_target), fixed(s.of->mean_target, 2),
+             held_to(s.tenth_percentile(), s.of->tenth_target), fixed(s.of->tenth_target, 2),
+             held_to(s.cases.front().ratio, s.of->products != nullptr ? worst_product_target : 0),
+             markdown_text(s.cases.front().shape)}) +
+        " |\n";
   return text;
 }
 
-inline std::string survey_chart(const cb::report& all) {
+/// Of the families that race against a copy, or else of those that race against the vendor.
+inline std::string survey_chart(const cb::report& all, bool of_copies) {
   using namespace cb::detail;
   std::vector<bar> bars;
   for (const family_summary& s : sum_up_survey(all))
-    bars.push_back({s.of->name, s.mean(),
-                    fixed(s.mean(), 2) + "x, worst " + fixed(s.cases.front().ratio, 2) + "x",
-                    s.mean() < 1 ? colour::rung : colour::best});
-  return bar_chart("Products' mean speed as a multiple of cuBLAS's, on an " + all.device, bars, 1);
+    if ((s.of->against.contender == std::string("copy")) == of_copies)
+      bars.push_back(
+          {s.of->name, s.mean(),
+           fixed(s.mean(), 2) + "x, worst " + fixed(s.cases.front().ratio, 2) + "x",
+           s.mean() < (of_copies ? s.of->mean_target : 1) ? colour::rung : colour::best});
+  return bar_chart(std::string("Mean speed as a multiple of ") +
+                       (of_copies ? "a copy's" : "cuBLAS's or CUB's") + ", on an " + all.device,
+                   bars, 1);
 }
 
 inline std::string target_table(const cb::report& all) {
@@ -134,7 +142,7 @@ inline std::string headline_chart(const cb::report& all) {
   return bar_chart("cb's speed as a multiple of CUB's or cuBLAS's, on an " + all.device, bars, 1);
 }
 
-/// The first report gives the charts, and the first survey its own; each report gives a table.
+/// The first report gives the charts, and the first survey its own two; each report gives a table.
 inline void write_figures(const fs::path& folder, const std::vector<cb::report>& reports) {
   std::string page =
       "# Figures\n\n`cb-compare --figures` writes this page from the JSON reports beside it. "
@@ -145,8 +153,10 @@ inline void write_figures(const fs::path& folder, const std::vector<cb::report>&
     const bool is_survey = !sum_up_survey(one).empty();
     if (is_survey) page += "\n" + survey_table(one);
     if (!is_survey || !group_targets(one).empty()) page += "\n" + target_table(one);
-    if (is_survey && !std::exchange(has_survey_chart, true))
-      write_file(folder / "survey.svg", survey_chart(one));
+    if (is_survey && !std::exchange(has_survey_chart, true)) {
+      write_file(folder / "survey.svg", survey_chart(one, /*of_copies=*/false));
+      write_file(folder / "survey_copies.svg", survey_chart(one, /*of_copies=*/true));
+    }
   }
   write_file(folder / "README.md", page);
   write_file(folder / "headline.svg", headline_chart(reports.front()));

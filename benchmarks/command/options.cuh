@@ -16,7 +16,7 @@ inline constexpr const char* help = R"(Usage: cb-compare [WORKLOAD...] [OPTION..
 
 Checks each of cb's strategies against the host, then times it beside the vendor's.
 With no workload it runs the four ladders: add, sum, transpose and matmul.
-The survey races products of random shapes against cuBLAS; --list has its families.
+The survey races random shapes against the vendor or a copy; --list has its families.
 
 What to run
   --workload NAMES    the same as naming them; see --list

@@ -16,7 +16,7 @@ inline const family* family_of(const cb::race_result& race) {
 
 struct family_summary {
   struct measured {
-    double ratio;  // of cb's speed to cuBLAS's
+    double ratio;  // of cb's speed to the peer's
     std::string shape;
   };
   const family* of;
@@ -36,10 +36,12 @@ inline std::vector<family_summary> sum_up_survey(const cb::report& all) {
   std::vector<family_summary> summaries;
   for (const cb::race_result& race : all.races) {
     const cb::contender_result* const best = race.find("best");
-    const auto ratio = best != nullptr ? race.ratio(*best, "cublas") : std::nullopt;
-    if (family_of(race) == nullptr || !ratio) continue;
+    const family* const of = family_of(race);
+    if (of == nullptr || best == nullptr) continue;
+    const auto ratio = race.ratio(*best, of->against.contender);
+    if (!ratio) continue;
     if (summaries.empty() || summaries.back().title != race.job.name)
-      summaries.push_back({family_of(race), race.job.name, {}});
+      summaries.push_back({of, race.job.name, {}});
     summaries.back().cases.push_back({*ratio, race.job.shape});
   }
   for (family_summary& s : summaries)
@@ -57,7 +59,8 @@ inline void print_survey(std::ostream& screen, const cb::report& all) {
   for (const family_summary& s : sum_up_survey(all)) {
     screen << '\n'
            << printable(s.title) << ": " << s.cases.size()
-           << (s.cases.size() > 1 ? " cases" : " case") << ", as multiples of cuBLAS's speed\n"
+           << (s.cases.size() > 1 ? " cases" : " case") << ", as multiples of "
+           << s.of->against.title << "'s speed\n"
            << "  geometric mean    " << beside_target(s.mean(), s.of->mean_target) << '\n'
            << "  tenth percentile  " << beside_target(s.tenth_percentile(), s.of->tenth_target)
            << '\n';

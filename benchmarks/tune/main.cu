@@ -31,9 +31,9 @@ void measure_type(std::uint64_t seed, int& product) {
     } while (cb::detail::seconds_since(start) < seconds && sampler.advance());
   };
   for (const family& f : families()) {
-    if (f.type() != type_name<T>()) continue;
+    if (f.products == nullptr || f.type() != type_name<T>()) continue;
     std::cerr << f.name << '\n';
-    for (const survey_case& size : f.cases(seed)) {
+    for (const survey_case& size : f.product_cases(seed)) {
       ++product;
       if (size.m * size.n <= 200) continue;  // other kernels take these
       if constexpr (std::same_as<T, float>) {

@@ -51,7 +51,7 @@ void tensor_cores(const request& s);
 void float_products(const request& s);
 void host_data(const request& s);
 
-/// Products of random shapes, against cuBLAS.
+/// Work of random shapes, against the vendor or a copy.
 void survey(const request& s);
 
 /// Of a device-to-device copy, in bytes read and written.

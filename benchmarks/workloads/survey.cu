@@ -1,7 +1,5 @@
-#include <iostream>
-
-#include "families.cuh"
 #include "product.cuh"
+#include "survey.cuh"
 
 namespace bench {
 namespace {
@@ -38,16 +36,16 @@ void race_case(const request& s, const family& of, const survey_case& c) {
 }  // namespace
 
 void survey(const request& s) {
-  const auto was_named = [&](const std::string& word) {
-    return std::ranges::count(s.families, word) > 0;
-  };
   for (const family& f : families()) {
-    if (!s.families.empty() && !was_named(f.name) && !was_named(f.type())) continue;
-    std::cerr << "  " << f.name << '\n';
-    for (const survey_case& c : f.cases(s.seed))
+    if (f.products == nullptr || !announce_if_chosen(s, f)) continue;
+    for (const survey_case& c : f.product_cases(s.seed))
       for_each_type<__nv_bfloat16, float, double>(
           s, {f.type()}, [&]<class T>(T /*type*/) { race_case<T>(s, f, c); });
   }
+  survey_sizes(s);
+  survey_axes(s);
+  survey_layouts(s);
+  survey_operands(s);
 }
 
 }  // namespace bench

@@ -1,0 +1,101 @@
+// The survey's fixed cases: unusual operands, histograms and scatters.
+#include <cb/histogram.cuh>
+#include <cb/reduce.cuh>
+#include <cb/transform.cuh>
+
+#include <thrust/iterator/transform_iterator.h>
+
+#include "survey.cuh"
+
+namespace bench {
+namespace {
+
+constexpr index_t n = survey_size<float>;
+
+struct point {
+  float x, y, z;
+  __host__ __device__ bool operator==(const point& other) const {
+    return x == other.x && y == other.y && z == other.z;
+  }
+};
+
+struct halved {
+  __host__ __device__ float operator()(float x) const { return x / 2; }
+};
+
+void race_operands(family_races& races) {
+  const array<float> x(n, random_values<float>{1, 0});
+  const array<std::uint8_t> bytes(4 * n, random_values<std::uint8_t>{2});
+
+  const auto copy = [&]<class Result>(Result /*type*/, const char* what, const auto& in) {
+    races.beside_copy<Result>(what, double(in.size() * (sizeof(*in.data()) + sizeof(Result))),
+                              in.size(), cb::via::naive,
+                              [&](auto via, const auto& out) { cb::copy(via, in, out); });
+  };
+  copy(__nv_bfloat16{}, "f32 to bf16", x.all);
+  copy(float{}, "u8 to f32", bytes.as(n));
+  copy(point{}, "12-byte elements", cb::view(reinterpret_cast<point*>(x.all.data()), n / 3));
+  copy(float{}, "reversed", cb::strided(x.all.data() + n - 1, {n}, {-1}));
+
+  const auto histogram = [&](const char* what, const auto& in, index_t bins, auto hi) {
+    races.beside_copy<int>(what, 4.0 * n, bins, cb::via::atomic, [&](auto via, const auto& out) {
+      cb::histogram(via, in, out, decltype(hi){0}, hi);
+    });
+  };
+  histogram("a histogram of u8", bytes.all, 256, 256);
+  histogram("65536 bins", x.all, 65536, 1.0F);
+
+  races.tolerance = 1e-4;
+  const auto sum = [&](const char* what, index_t count, const auto& in) {
+    races.beside_copy<float>(
+        what, 4.0 * double(count), 1, cb::via::cub,
+        [&](auto via, const auto& out) { cb::reduce_into(via, in, out, cb::sum); });
+  };
+  const auto halves =
+      thrust::make_transform_iterator(thrust::device_pointer_cast(x.all.data()), halved{});
+  sum("the sum of an iterator", n, cb::range(halves, halves + n));
+  sum("the sum of a slice", n / 1000 * 999, cb::slice(x.as(n / 1000, 1000), 1, 0, 999));
+  sum("the sum of a transpose", n, cb::transposed(x.as(8192, n / 8192)));
+}
+
+struct key_below {
+  int count;
+  __host__ __device__ int operator()(float share) const {
+    return static_cast<int>(double{share} * count);
+  }
+};
+
+void race_scatters(family_races& races) {
+  const array<float> x(n, random_values<float>{1, 0}), shares(n, random_values<float>{2, 0}),
+      spare(n);
+  const array<int> keys(n);
+  for (const int count : {1, 10, 1000, 1000000}) {
+    cb::copy(cb::via::naive, cb::map(key_below{count}, shares.all), keys.all);
+    for (const index_t width : {1, 64}) {
+      const index_t rows = n / width;
+      const array<float> out(count * width), expected(count * width);
+      const auto scatter = [&](auto via, const array<float>& to) {
+        cb::scatter_reduce(via, x.as(rows, width), keys.as(rows), to.as(count, width), cb::plus{});
+      };
+      cb::fill(expected.all, 0.0F);
+      scatter(cb::via::atomic, expected);
+
+      heat race = races.start(text_of({rows, width}) + " into " + text_of({count, width}),
+                              4.0 * double(n + rows));
+      race.expect(out.all, expected.all, 1e-3);
+      race.before_each([&](cb::stream_view stream) { cb::fill(cb::on(stream), out.all, 0.0F); });
+      race.add_copy(x, spare);
+      race.add(std::tuple{cb::via::best}, [&](auto via) { scatter(via, out); });
+      race.finish({"copy"});
+    }
+  }
+}
+
+}  // namespace
+
+void survey_operands(const request& s) {
+  run_family(s, "other-operands", race_operands);
+  run_family(s, "f32-scatter", race_scatters);
+}
+
+}  // namespace bench
