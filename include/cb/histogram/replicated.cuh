@@ -33,7 +33,7 @@ struct replication {
   /// It has no columns if too few fit to make a sector.
   template <class T>
   explicit replication(const tensor_view<T, 2>& out) {
-    const index_t room = lesser<index_t>(bins_that_fit<T>() / out.extent(0), threads);
+    const auto room = lesser<index_t>(bins_that_fit<T>() / out.extent(0), threads);
     if (room < lesser(out.extent(1), 8)) return;
     columns =
         static_cast<int>(out.extent(1) <= room ? out.extent(1) : power_of_two_above(room + 1) / 2);

@@ -9,11 +9,11 @@ namespace cb::detail {
 template <int Rank, class I = int>
 struct box {
   coords<Rank, I> corner;
-  coords<Rank, int> size;
+  coords<Rank, int> size{};
 
   CB_HOST_DEVICE box(const coords<Rank, I>& from, const coords<Rank, int>& sides,
                      const coords<Rank>& shape)
-      : corner(from), size{} {
+      : corner(from) {
     CB_UNROLL
     for (int axis = 0; axis < Rank; ++axis)
       size[axis] =

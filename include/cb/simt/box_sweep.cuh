@@ -17,7 +17,7 @@ class box_sweep {
 
   /// The slowest axis that is long enough is stepped along, which leaves a warp the longest runs.
   box_sweep(const coords<Rank>& sides, int threads) {
-    const index_t enough = lesser<index_t>(std::ranges::max(sides.values), 16);
+    const auto enough = lesser<index_t>(std::ranges::max(sides.values), 16);
     int axis = 0;
     while (sides[axis] < enough) ++axis;
     const index_t thickness = clamp(threads / (sides.product() / sides[axis]), 1, sides[axis]);
