@@ -73,8 +73,9 @@ void race_scatters(family_races& races) {
     cb::copy(cb::via::naive, cb::map(key_below{count}, shares.all), keys.all);
     for (const index_t width : {1, 64}) {
       const index_t rows = n / width;
-      const array<float> out(count * width), expected(count * width);
-      const auto scatter = [&](auto via, const array<float>& to) {
+      const array<float> out(count * width);
+      const array<double> expected(count * width);  // atomic sums of float would stall
+      const auto scatter = [&](auto via, const auto& to) {
         cb::scatter_reduce(via, x.as(rows, width), keys.as(rows), to.as(count, width), cb::plus{});
       };
       cb::fill(expected.all, 0.0F);

@@ -51,13 +51,15 @@ void reduce_in_packs(const context& ctx, const X& x, const Reducer& reducer, con
   constexpr int loads = loads_for(Tuning, Width, X::widest_element, sizeof(state));
   const auto kernel = reduce_vectorized<Width, Tuning.threads, loads, X, Reducer, Out>;
   const index_t tiles = ceil_div(x.size(), Tuning.threads * loads * Width);
+  // An early start costs the host more time than it saves a call that waits for its result.
+  const bool host_waits = ctx.borrowed != nullptr;
   const auto start = [&](index_t blocks) {
     detail::with_last_block_reduction<state>(
         ctx, blocks, [&](const last_block_reduction<state>& last_block) {
           detail::enqueue(ctx,
                           {.name = "reduce_vectorized",
                            .tile = {Tuning.threads * loads * Width},
-                           .dependent_launch = true},
+                           .dependent_launch = !host_waits},
                           {blocks, Tuning.threads}, kernel, flat(x), reducer, out, last_block);
         });
   };

@@ -31,11 +31,15 @@ inline int shared_stride_for(int stride, int least, int element_bytes) {
                           [&](int candidate) { return bank_conflicts(candidate * element_bytes); });
 }
 
-/// Whether rows this far apart would fall on the same few banks. Long rows of bytes are padded in
-/// any case: it costs them little, and they have no time to spare for conflicts.
+/// Whether rows this far apart fall on so few banks that padding pays. The narrower the elements,
+/// the less time there is for conflicts, and long rows of bytes cost so little to pad that all are.
 inline bool needs_padding(int stride, int element_bytes) {
-  const int crowded = items_within(element_bytes < 4 ? 32 : 64, element_bytes);
-  return stride != 0 && (stride % crowded == 0 || (element_bytes == 1 && stride >= 256));
+  if (stride * element_bytes < sector_bytes) return false;
+  if (element_bytes == 1 && stride >= 256) return true;
+  const int conflicts = bank_conflicts(stride * element_bytes);
+  return conflicts >= 4 * lesser(element_bytes, 4) &&
+         conflicts >= 2 * bank_conflicts(shared_stride_for(stride, stride + 1, element_bytes) *
+                                         element_bytes);
 }
 
 /// Whether a box is to be loaded or stored.
@@ -65,9 +69,10 @@ struct box_runs {
       const int stride = static_cast<int>(strides[axis]), side = static_cast<int>(sides[axis]);
       const int gap = std::abs(stride) - length;
       // A load may take in a small gap, which memory would deliver anyway. A store must skip it.
-      const bool padded = axis >= first_padded && needs_padding(std::abs(stride), element_bytes);
-      if (one_run &&
-          (way == direction::load ? gap <= sector_bytes / element_bytes && !padded : gap == 0)) {
+      const bool is_near = one_run && gap <= sector_bytes / element_bytes;
+      const bool padded =
+          is_near && axis >= first_padded && needs_padding(std::abs(stride), element_bytes);
+      if (is_near && (way == direction::load ? !padded : gap == 0)) {
         counts[axis] = 1;
         strides_within[axis] = shared_strides[axis] = stride;
         footprint = length += (side - 1) * std::abs(stride);

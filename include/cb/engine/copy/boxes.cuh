@@ -68,6 +68,10 @@ void copy_through_boxes(const context& ctx, const In& in, const Out& out,
       lesser(room / element_bytes, volume_to_spread(out.size())), room, area,
       [&](index_t volume) { return box_sides(bounds, across, volume); }, stage);
 
+  // Some shapes have no box near the room's size. Smaller blocks then let more run at once.
+  if (transposes && out.size() > 1024 * sides.product() &&
+      3 * element_bytes * sides.product() < room)
+    area.threads /= 2;
   const auto [from, to] = stage(sides, area);
   // Overlapping boxes work some elements out twice, which would be wrong if an input were also the
   // output. One that lies across it can't be.

@@ -39,10 +39,15 @@ struct axis_plan {
 template <class X, class Reducer>
 concept suits_boxes = X::arrays > 0 && sizeof(state_t<Reducer, X>) <= 32;
 
-/// Packs beat boxes only with a small state: they need shuffles along rows, and several states in
-/// each thread down columns.
-template <class X, class Reducer>
-concept suits_packs = sizeof(state_t<Reducer, X>) <= 8;
+/// Whether threads side by side down the first axis beat boxes.
+template <class Reducer, class X>
+bool suits_columns(const X& x) {
+  // They would carry an index along with each element.
+  if (finds_position<Reducer, value_t<X>>) return false;
+  const index_t width = x.extent(X::rank - 1);
+  if (X::widest_element >= 4) return width > 2 * axis_threads;
+  return width > longest_boxed_row && detail::all_packs<axis_width<X>>(x);
+}
 
 template <class X, class Reducer, class Out>
 void reduce_rows(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
@@ -50,8 +55,9 @@ void reduce_rows(const context& ctx, const X& x, const Reducer& reducer, const O
   constexpr bool of_bytes = X::widest_element == 1;
   const index_t length = x.extent(last), packs = length / width, full_packs = length / full_width;
   const bool fits_warp = detail::all_packs<full_width>(x) && full_packs <= warp_size;
-  // Boxes leave no lanes idle, but aligned rows of bytes crowd their banks.
-  if (suits_packs<X, Reducer> && fits_warp &&
+  // Boxes leave no lanes idle and shuffle no large states, but aligned rows of bytes crowd their
+  // banks.
+  if (sizeof(state_t<Reducer, X>) <= 8 && fits_warp &&
       (of_bytes || 4 * full_packs >= 3 * power_of_two_above(full_packs)))
     return detail::reduce_rows_of_packs<full_width>(ctx, x, reducer, out);
 
@@ -82,9 +88,9 @@ void reduce_axis_on_gpu(const context& ctx, const X& x, const Reducer& reducer, 
   const X columns = detail::move_axis(plan.input(x), last, 0);
   const Out results = detail::move_axis(plan.output(out), last, 0);
   if constexpr (suits_boxes<X, Reducer>) {
-    const bool by_packs = suits_packs<X, Reducer> && detail::all_packs<axis_width<X>>(columns) &&
-                          columns.extent(last) > longest_boxed_row;
-    if (!by_packs && detail::reduce_in_boxes(ctx, columns, plan.faster, reducer, results)) return;
+    if (!detail::suits_columns<Reducer>(columns) &&
+        detail::reduce_in_boxes(ctx, columns, plan.faster, reducer, results))
+      return;
   }
   detail::reduce_down_columns(ctx, columns, reducer, results);
 }
