@@ -60,7 +60,7 @@ TEST_CASE_TEMPLATE("boxes are copied between any two layouts", T, std::uint8_t, 
 
 TEST_CASE_TEMPLATE("boxes that overlap store each byte", T, std::uint8_t, std::uint16_t, float) {
   for_each_runnable(only_best, [](auto via) {
-    for (const auto& [rows, columns] : {std::pair{5, 9001}, {131, 1203}}) {
+    for (const auto& [rows, columns] : {std::pair{5, 9001}, {131, 1203}, {48, 1203}, {150, 347}}) {
       const coords<2> shape{rows, columns};
       for (const index_t offset : {0, 7, 31})
         CHECK(copies<T>(via, layout<2>{shape, {1, rows}}, layout<2>{shape, {columns, 1}, offset}));

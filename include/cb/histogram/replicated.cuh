@@ -83,12 +83,13 @@ static __global__ void __launch_bounds__(replication::threads)
             update(bin(static_cast<int>(key), row & (copies - 1)), next.value);
         });
   };
-  if (takes_part && copies == rows) {
+  if (takes_part && copies == rows) {  // no thread shares its copy
     for_each_update([&](T& place, const T& value) {
       place = detail::convert<T>(detail::call_functor(op, place, value));
     });
   } else if (takes_part) {
     for_each_update([&](T& place, const T& value) {
+      // Unlike `atomic_ref`, `atomicAdd` lets the compiler see that the address is shared.
       if constexpr (std::floating_point<T> && boils_down_to<Op, plus>)
         atomicAdd(&place, value);
       else
@@ -97,6 +98,7 @@ static __global__ void __launch_bounds__(replication::threads)
   }
   __syncthreads();
 
+  // A tree merges the copies into the first.
   for (int log_half = plan.log_copies - 1; log_half >= 0; --log_half) {
     for (int i = row; takes_part && i < bins << log_half; i += rows) {
       const int key = i >> log_half, copy = i - (key << log_half);

@@ -16,9 +16,10 @@ class box_sweep {
   box_sweep() = default;
 
   /// The slowest axis that is long enough is stepped along, which leaves a warp the longest runs.
-  box_sweep(const coords<Rank>& sides, int threads) {
+  /// With `along_last`, the last axis comes first, and a warp's lanes differ along the others.
+  box_sweep(const coords<Rank>& sides, int threads, bool along_last = false) {
     const auto enough = lesser<index_t>(std::ranges::max(sides.values), 16);
-    int axis = 0;
+    int axis = along_last && sides[Rank - 1] >= enough ? Rank - 1 : 0;
     while (sides[axis] < enough) ++axis;
     const index_t thickness = clamp(threads / (sides.product() / sides[axis]), 1, sides[axis]);
     start_of_ = unravel<Rank, int>(sides.with(axis, thickness));

@@ -170,11 +170,11 @@ class staged_view : public tensor_view<T, Rank> {
       const auto at = sweep_.start_of(line);
       const auto [begin, end] = range(lane % 2 * word_bytes);
       run mine = moved(first, at);
-      int along_run = opaque(lane * word_bytes - begin);
-      const unsigned room = opaque(greater(end - begin - word_bytes + 1, 0));
+      int along_run = detail::opaque(lane * word_bytes - begin);
+      const unsigned room = detail::opaque(greater(end - begin - word_bytes + 1, 0));
       mine.global += begin;
       mine.shared += begin;
-      unsigned phase = opaque(static_cast<unsigned>(mine.phase(sector_bytes) - begin));
+      unsigned phase = detail::opaque(static_cast<unsigned>(mine.phase(sector_bytes) - begin));
       CB_UNROLL_BY(1)
       for (int left = sweep_.length(b, at) * words_each_; left > 0; --left) {
         // A word before the range wraps round, and so fails the same test as one after it.

@@ -24,8 +24,13 @@ struct box_run {
 
 /// Sides that give long runs both in the output, which is row-major, and in the order `across`.
 template <int Rank>
-coords<Rank> box_sides(const coords<Rank>& shape, const coords<Rank, int>& across, index_t volume) {
+coords<Rank> box_sides(const coords<Rank>& shape, const coords<Rank, int>& across, index_t volume,
+                       index_t element_bytes) {
   coords<Rank> sides = unit_box<Rank>();
+  // Cut rows this short would be mostly edges, with sectors that two blocks share.
+  if (const index_t row = shape[Rank - 1]; row * element_bytes <= longest_uncut_row_bytes &&
+                                           row * sector_bytes <= volume * element_bytes)
+    sides[Rank - 1] = row;
   const auto lengthen = [&](const box_run& run) {
     const index_t side = sides[run.cut_axis], extent = shape[run.cut_axis];
     const index_t room = volume / (sides.product() / side);

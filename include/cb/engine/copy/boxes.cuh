@@ -45,6 +45,16 @@ static __global__ void __launch_bounds__(transposing_boxes.threads, transposing_
   detail::store_box(out, b, grid.overlap_of(b));
 }
 
+/// Whether lanes along the last axis would read bytes a whole number of words apart. Padding keeps
+/// that, so they would use only a quarter of the banks.
+template <class In>
+bool crowds_banks(const In& in) {
+  bool crowds = In::widest_element == 1;
+  in.for_each_leaf(
+      [&](const auto& leaf) { crowds = crowds && leaf.stride(In::rank - 1) % word_bytes == 0; });
+  return crowds;
+}
+
 /// Copies between operands of one shape, whose offsets fit an `int`. The output's order is
 /// row-major; `across` is the input's.
 template <class In, class Out>
@@ -66,7 +76,7 @@ void copy_through_boxes(const context& ctx, const In& in, const Out& out,
   staging_area area{.threads = tuning.threads, .first_padded_axis = transposes ? 0 : rank};
   const coords<rank> sides = detail::largest_box(
       lesser(room / element_bytes, volume_to_spread(out.size())), room, area,
-      [&](index_t volume) { return box_sides(bounds, across, volume); }, stage);
+      [&](index_t volume) { return box_sides(bounds, across, volume, element_bytes); }, stage);
 
   // Some shapes have no box near the room's size. Smaller blocks then let more run at once.
   if (transposes && out.size() > 1024 * sides.product() &&
@@ -78,7 +88,8 @@ void copy_through_boxes(const context& ctx, const In& in, const Out& out,
   const box_grid<rank> grid(out, sides, across, /*may_overlap=*/transposes && In::arrays == 1);
   detail::enqueue(ctx, box_launch("copy_boxes", sides),
                   {grid.blocks(), area.threads, static_cast<std::size_t>(area.bytes)}, copy_boxes,
-                  from, to, grid, box_sweep<rank>(sides, area.threads));
+                  from, to, grid,
+                  box_sweep<rank>(sides, area.threads, transposes && detail::crowds_banks(in)));
 }
 
 }  // namespace detail

@@ -29,6 +29,9 @@ inline constexpr box_tuning elementwise_boxes{.threads = 128, .at_once = 8};
 /// A box of an elementwise copy takes no more of a row, so that a broadcast row serves several.
 inline constexpr index_t longest_box_row_bytes = 4096;
 
+/// A box takes such a row of the output whole.
+inline constexpr index_t longest_uncut_row_bytes = 512;
+
 // The rasterization groups of `tile_order.cuh`. Whole rows of the output are best, unless the
 // input's rows are so far apart that they all fall on the same few memory channels, or the output's
 // so long that the cache forgets the sectors that neighbouring boxes share.
