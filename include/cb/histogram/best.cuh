@@ -18,8 +18,8 @@ struct rung<algorithm::histogram, detail::best_on_gpu> {
   template <class X, class Counts, class BinOf>
   static void run(const context& ctx, const X& x, const Counts& counts, const BinOf& bin_of) {
     using namespace detail;
-    constexpr index_t most_parts =
-        8;  // by then, binning each sample so often costs as much as global atomics
+    // Each part bins every sample, so more would cost as much as global atomics.
+    constexpr index_t most_parts = 8;
     if constexpr (std::integral<value_t<X>> && sizeof(value_t<X>) == 1) {
       detail::count_bytes(ctx, x, counts, bin_of);
     } else if (const index_t parts = parts_for(counts.size()); parts == 1) {

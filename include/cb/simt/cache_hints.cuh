@@ -6,18 +6,18 @@
 
 namespace cb::detail {
 
-/// Whether N neighbouring T are moved as one word, of a size that the function below can hint.
-template <class T, int N = 1>
-inline constexpr bool is_hintable = (makes_words<T, N> || sizeof(T) == alignof(T)) &&
-                                    N * sizeof(T) >= 4 && N * sizeof(T) <= widest_access;
+/// Whether a T is moved as one word, of a size that the function below can hint.
+template <class T>
+inline constexpr bool is_hintable =
+    sizeof(T) == alignof(T) && sizeof(T) >= 4 && sizeof(T) <= widest_access;
 
-/// As `load_pack`, but the cache fetches `Lines` whole lines, 1 or 2.
-template <int N, int Lines = 1, class T>
-__device__ pack<T, N> load_with_lines(const T* from) {
+/// `*from`, but the cache fetches `Lines` whole lines, 1 or 2.
+template <int Lines, class T>
+__device__ T load_with_lines(const T* from) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  if constexpr (is_hintable<T, N>) {
+  if constexpr (is_hintable<T>) {
     constexpr int fetched = Lines * cache_line_bytes;
-    std::uint32_t bits[N * sizeof(T) / 4];
+    std::uint32_t bits[sizeof(T) / 4];
     if constexpr (sizeof(bits) == 4) {
       asm volatile("ld.global.L2::%2B.b32 %0, [%1];" : "=r"(bits[0]) : "l"(from), "n"(fetched));
     } else if constexpr (sizeof(bits) == 8) {
@@ -29,12 +29,12 @@ __device__ pack<T, N> load_with_lines(const T* from) {
                    : "=r"(bits[0]), "=r"(bits[1]), "=r"(bits[2]), "=r"(bits[3])
                    : "l"(from), "n"(fetched));
     }
-    pack<T, N> result;
+    pack<T, 1> result;
     memcpy(static_cast<void*>(&result), bits, sizeof(bits));
-    return result;
+    return result[0];
   }
 #endif
-  return detail::load_pack<N>(from);
+  return *from;
 }
 
 }  // namespace cb::detail

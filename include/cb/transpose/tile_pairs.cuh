@@ -54,7 +54,7 @@ struct square_tile {
   template <int Lines>
   __device__ void load(pack<word, packs>& mine) const {
     for_each([&](const T* address, int /*i*/, int /*j*/, int k) {
-      mine.set(k, detail::load_with_lines<1, Lines>(reinterpret_cast<const word*>(address))[0]);
+      mine.set(k, detail::load_with_lines<Lines>(reinterpret_cast<const word*>(address)));
     });
   }
 
