@@ -41,6 +41,13 @@ bool copies(auto via, const layout<Rank>& from, const layout<Rank>& to) {
   return out.matches();
 }
 
+struct weighted_sum {
+  template <class T>
+  CB_HOST_DEVICE T operator()(T a, T b, T c) const {
+    return static_cast<T>(a + 3 * b + 5 * c);
+  }
+};
+
 }  // namespace
 
 TEST_CASE_TEMPLATE("boxes are copied between any two layouts", T, std::uint8_t, std::uint16_t,
@@ -68,6 +75,13 @@ TEST_CASE_TEMPLATE("boxes that overlap store each byte", T, std::uint8_t, std::u
   });
 }
 
+TEST_CASE_TEMPLATE("a transpose leaves the gaps in its output alone", T, std::uint8_t, float) {
+  for_each_runnable(only_best, [](auto via) {
+    const coords<2> shape{203, 347};
+    CHECK(copies<T>(via, layout<2>{shape, {1, 203}}, layout<2>{shape, {3 * 347, 3}, 1}));
+  });
+}
+
 TEST_CASE_TEMPLATE("narrow elements are broadcast and shifted, in place too", T, std::uint8_t,
                    std::uint16_t) {
   for_each_runnable(only_best, [](auto via) {
@@ -88,6 +102,32 @@ TEST_CASE_TEMPLATE("narrow elements are broadcast and shifted, in place too", T,
                                         column.host(at[0], 0) + wide.host(at[0], at[1] + 1));
       });
       CHECK(total.matches());
+    }
+  });
+}
+
+TEST_CASE_TEMPLATE("shifts of one array share a box", T, std::uint8_t, std::uint16_t) {
+  for_each_runnable(only_best, [](auto via) {
+    dice die(7);
+    // Near each other, linked only through the third, the same, and too far apart.
+    for (const coords<3>& shift : {coords<3>{1, 0, 2}, {0, 30, 15}, {3, 3, 0}, {0, 70, 71}}) {
+      for (const auto& [rows, columns] : {std::pair{900, 3}, {70, 101}, {3, 5001}}) {
+        INFO(shift.text(), " on rows of ", columns);
+        const tight_input<T, 2> x(dense(rows, columns + std::ranges::max(shift.values)), die);
+        const mirrored<T, 2> out(dense(rows, columns));
+        const mirrored<int, 1> sums(dense(rows));
+        const auto stencil = [&, n = columns](const auto& of) {
+          const auto from = [&](int k) { return cb::slice(of, 1, shift[k], shift[k] + n); };
+          return cb::map(weighted_sum{}, from(0), from(1), from(2));
+        };
+        cb::copy(via, stencil(x.device), out.device);
+        cb::reduce_axis(via, stencil(x.device), 1, sums.device, cb::sum);
+        for_each_point(out.host.shape(), [&](const auto& at) {
+          out.host[at] = stencil(x.host)[at];
+          sums.host(at[0]) = (at[1] == 0 ? 0 : sums.host(at[0])) + out.host[at];
+        });
+        CHECK((out.matches() && sums.matches()));
+      }
     }
   });
 }

@@ -5,6 +5,7 @@
 #include <cb/operand/leaf.cuh>
 #include <cb/simt/box_runs.cuh>
 #include <cb/simt/box_sweep.cuh>
+#include <cb/simt/shifts.cuh>
 
 namespace cb::detail {
 
@@ -29,15 +30,20 @@ class staged_view : public tensor_view<T, Rank> {
 
  public:
   staged_view(const tensor_view<T, Rank>& view, const coords<Rank>& sides, direction way,
-              staging_area& area)
-      : staged_view(
-            view, box_runs<Rank>(sides, view.strides(), element_bytes, way, area.first_padded_axis),
-            area) {}
+              shifts others, staging_area& area)
+      : staged_view(view,
+                    box_runs<Rank>(sides, view.strides(), element_bytes, way,
+                                   area.first_padded_axis, others.before + others.after),
+                    others, area) {}
+
+  /// For a box that another leaf loads.
+  void leave_loads_to_another() { loads_ = false; }
 
   /// Starts this thread's share of the loads. Whole words take in bytes beside the box, so it goes
   /// more carefully if those could lie outside the view's storage.
   template <class I>
   __device__ void start_loading(const box<Rank, I>& b) const {
+    if (!loads_) return;
     const run first = first_run(b);
     const auto [lowest, highest] = reach_of(b, this->strides());
     const T* const corner = &(*this)[b.corner];
@@ -94,8 +100,10 @@ class staged_view : public tensor_view<T, Rank> {
     }
   };
 
-  staged_view(const tensor_view<T, Rank>& view, const box_runs<Rank>& runs, staging_area& area)
+  staged_view(const tensor_view<T, Rank>& view, const box_runs<Rank>& runs, shifts others,
+              staging_area& area)
       : tensor_view<T, Rank>(view),
+        others_(others),
         shared_strides_(runs.shared_strides),
         run_strides_(runs.strides_within),
         run_at_(runs.counts),
@@ -126,15 +134,15 @@ class staged_view : public tensor_view<T, Rank> {
 
   template <class I>
   __device__ T* shared_corner(const box<Rank, I>& b) const {
-    const auto phase =
-        static_cast<int>(reinterpret_cast<std::uintptr_t>(&(*this)[b.corner]) % word_bytes);
-    return reinterpret_cast<T*>(dynamic_shared<char>() + origin_ + phase);
+    const auto phase = static_cast<int>(
+        reinterpret_cast<std::uintptr_t>(&(*this)[b.corner] - others_.before) % word_bytes);
+    return reinterpret_cast<T*>(dynamic_shared<char>() + origin_ + phase) + others_.before;
   }
 
-  /// The least and the greatest offset within the box.
+  /// The least and the greatest offset within the box, of any leaf that shares it.
   template <class I, class Stride>
-  __device__ static interval reach_of(const box<Rank, I>& b, const coords<Rank, Stride>& strides) {
-    interval reach{0, 0};
+  __device__ interval reach_of(const box<Rank, I>& b, const coords<Rank, Stride>& strides) const {
+    interval reach{-others_.before, others_.after};
     CB_UNROLL
     for (int axis = 0; axis < Rank; ++axis) {
       const int far = (b.size[axis] - 1) * static_cast<int>(strides[axis]);
@@ -207,6 +215,8 @@ class staged_view : public tensor_view<T, Rank> {
     }
   }
 
+  shifts others_;
+  bool loads_ = true;
   coords<Rank, int> shared_strides_, run_strides_;
   unravel<Rank, int> run_at_;
   int runs_;
@@ -219,7 +229,8 @@ class staged_view : public tensor_view<T, Rank> {
     index_t global = 0;
     int shared = 0, along_run = 0;
   } step_;  // in bytes
-  T *storage_begin_ = this->data(), *storage_end_ = this->data() + 1;
+  T *storage_begin_ = this->data() - others_.before,
+    *storage_end_ = this->data() + others_.after + 1;
 };
 
 }  // namespace cb::detail

@@ -7,18 +7,38 @@
 #include <cb/runtime/launch.cuh>
 #include <cb/simt/staged_view.cuh>
 
+#include <array>
+#include <tuple>
+
 namespace cb::detail {
 
 /// An element of more than a sector coalesces by itself.
 template <class T>
 inline constexpr bool worth_staging = sizeof(T) <= sector_bytes;
 
-/// `x`, with room in shared memory for a box of each array.
+/// `x`, with room in shared memory for a box of each array. Shifts of one array share theirs.
 template <node_like Node>
 auto staged(const Node& x, const coords<Node::rank>& sides, direction way, staging_area& area) {
+  struct placed_box {
+    std::tuple<const void*, std::size_t, coords<Node::rank>> array;
+    staging_area area_before;
+  };
+  std::array<placed_box, Node::arrays> placed{};
+  auto end = placed.begin();
   return x.with_leaves([&]<class Leaf>(const Leaf& leaf) {
     if constexpr (Leaf::in_memory && worth_staging<value_t<Leaf>>) {
-      return staged_view(leaf, sides, way, area);
+      const shifts others = detail::shifts_around(x, leaf);
+      const placed_box mine{{leaf.data() - others.before, Leaf::widest_element, leaf.strides()},
+                            area};
+      const auto same = std::ranges::find(placed.begin(), end, mine.array, &placed_box::array);
+      if (same == end) {
+        *end++ = mine;
+        return staged_view(leaf, sides, way, others, area);
+      }
+      staging_area as_then = same->area_before;
+      staged_view guest(leaf, sides, way, others, as_then);
+      guest.leave_loads_to_another();
+      return guest;
     } else {
       return leaf;
     }
@@ -104,17 +124,17 @@ __device__ void store_box(const Node& x, const Box& b, const run_overlap& overla
 }
 
 /// The elements `at + k * step` of a box of a staged operand, as an operand of rank 1 with no
-/// extent.
-template <class Node, int Rank, class I>
+/// extent. They are in shared memory, unless `InShared` is false.
+template <bool InShared = true, class Node, int Rank, class I>
 __device__ auto line_of(const Node& x, const box<Rank, I>& b, const coords<Rank, int>& at,
                         const coords<Rank, int>& step) {
   if constexpr (has_children<Node>) {
     return cuda::std::apply(
         [&](const auto&... child) {
-          return x.with_children(detail::line_of(child, b, at, step)...);
+          return x.with_children(detail::line_of<InShared>(child, b, at, step)...);
         },
         x.children());
-  } else if constexpr (is_staged<Node>) {
+  } else if constexpr (InShared && is_staged<Node>) {
     return x.line(b, at, step);
   } else {
     return leaf<std::decay_t<decltype(x.data())>, 1>(

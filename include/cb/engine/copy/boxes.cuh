@@ -30,7 +30,8 @@ __device__ void copy_line(const From& from, const To& to, int length) {
 
 template <class In, class Out>
 static __global__ void __launch_bounds__(transposing_boxes.threads, transposing_boxes.at_once)
-    copy_boxes(In in, Out out, box_grid<In::rank> grid, box_sweep<In::rank> sweep) {
+    copy_boxes(In in, Out out, box_grid<In::rank> grid, box_sweep<In::rank> sweep,
+               bool stages_output) {
   const auto b = grid.box_of(block_x(), out.shape());
   wait_for_previous_kernel();
   let_next_kernel_start();
@@ -39,10 +40,13 @@ static __global__ void __launch_bounds__(transposing_boxes.threads, transposing_
   detail::load_box(in, b);
   for (int line = thread_x(); line < sweep.lines(); line += threads_in_block()) {
     const auto at = sweep.start_of(line);
-    detail::copy_line(detail::line_of(in, b, at, sweep.step()),
-                      detail::line_of(out, b, at, sweep.step()), sweep.length(b, at));
+    const auto from = detail::line_of(in, b, at, sweep.step());
+    const int length = sweep.length(b, at);
+    stages_output
+        ? detail::copy_line(from, detail::line_of(out, b, at, sweep.step()), length)
+        : detail::copy_line(from, detail::line_of<false>(out, b, at, sweep.step()), length);
   }
-  detail::store_box(out, b, grid.overlap_of(b));
+  if (stages_output) detail::store_box(out, b, grid.overlap_of(b));
 }
 
 /// Whether lanes along the last axis would read bytes a whole number of words apart. Padding keeps
@@ -53,6 +57,21 @@ bool crowds_banks(const In& in) {
   in.for_each_leaf(
       [&](const auto& leaf) { crowds = crowds && leaf.stride(In::rank - 1) % word_bytes == 0; });
   return crowds;
+}
+
+/// The least that the output has between two gaps. A box is stored run by run, in words, which
+/// doesn't pay for short ones.
+template <class Out>
+index_t shortest_run_bytes(const Out& out) {
+  index_t shortest = INT64_MAX;
+  out.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
+    index_t run = 1;
+    for (int axis = Leaf::rank - 1; axis >= 0 && std::abs(leaf.stride(axis)) == run; --axis)
+      run *= leaf.extent(axis);
+    if (Leaf::in_memory && run < leaf.size())
+      shortest = lesser(shortest, run * index_t{Leaf::widest_element});
+  });
+  return shortest;
 }
 
 /// Copies between operands of one shape, whose offsets fit an `int`. The output's order is
@@ -67,9 +86,11 @@ void copy_through_boxes(const context& ctx, const In& in, const Out& out,
   if (!transposes && out.size() > bounds[last])
     bounds[last] = even_side(bounds[last], longest_box_row_bytes / element_bytes);
 
+  const bool stages_output = detail::shortest_run_bytes(out) >= sector_bytes;
   const auto stage = [&](const coords<rank>& sides, staging_area& area) {
-    return std::pair{detail::staged(in, sides, direction::load, area),
-                     detail::staged(out, sides, direction::store, area)};
+    return std::pair{
+        detail::staged(in, sides, direction::load, area),
+        detail::staged(out, stages_output ? sides : unit_box<rank>(), direction::store, area)};
   };
   const box_tuning tuning = transposes ? transposing_boxes : elementwise_boxes;
   const int room = shared_bytes_for_one_of(tuning.at_once);
@@ -85,11 +106,14 @@ void copy_through_boxes(const context& ctx, const In& in, const Out& out,
   const auto [from, to] = stage(sides, area);
   // Overlapping boxes work some elements out twice, which would be wrong if an input were also the
   // output. One that lies across it can't be.
-  const box_grid<rank> grid(out, sides, across, /*may_overlap=*/transposes && In::arrays == 1);
-  detail::enqueue(ctx, box_launch("copy_boxes", sides),
-                  {grid.blocks(), area.threads, static_cast<std::size_t>(area.bytes)}, copy_boxes,
-                  from, to, grid,
-                  box_sweep<rank>(sides, area.threads, transposes && detail::crowds_banks(in)));
+  const box_grid<rank> grid(out, sides, across,
+                            /*may_overlap=*/transposes && In::arrays == 1 && stages_output);
+  detail::enqueue(
+      ctx, box_launch("copy_boxes", sides),
+      {grid.blocks(), area.threads, static_cast<std::size_t>(area.bytes)}, copy_boxes, from, to,
+      grid,
+      box_sweep<rank>(sides, area.threads, transposes && stages_output && detail::crowds_banks(in)),
+      stages_output);
 }
 
 }  // namespace detail

@@ -43,21 +43,6 @@ struct layout_survey {
   }
 };
 
-/// The least that the output has between two gaps. A box is stored run by run, in words, which
-/// doesn't pay for short ones.
-template <class Out>
-index_t shortest_run_bytes(const Out& out) {
-  index_t shortest = INT64_MAX;
-  out.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
-    index_t run = 1;
-    for (int axis = Leaf::rank - 1; axis >= 0 && std::abs(leaf.stride(axis)) == run; --axis)
-      run *= leaf.extent(axis);
-    if (Leaf::in_memory && run < leaf.size())
-      shortest = lesser(shortest, run * index_t{Leaf::widest_element});
-  });
-  return shortest;
-}
-
 template <class In, class Out>
 void copy_piece(const context& ctx, const In& in, const Out& out) {
   [[maybe_unused]] const index_t run_bytes = detail::shortest_run_bytes(out);
