@@ -3,10 +3,19 @@
 #pragma once
 
 #include <cb/operand/box.cuh>
+#include <cb/simt/thread.cuh>
 
 #include <algorithm>
+#include <numeric>
 
 namespace cb::detail {
+
+/// Where a warp's lanes should be, for the fewest bank conflicts.
+enum class lanes_lie : std::uint8_t {
+  anywhere,
+  along_rows,  // of one row at a time, since two rows may fall on the same banks
+  across_rows
+};
 
 template <int Rank>
 class box_sweep {
@@ -16,12 +25,14 @@ class box_sweep {
   box_sweep() = default;
 
   /// The slowest axis that is long enough is stepped along, which leaves a warp the longest runs.
-  /// With `along_last`, the last axis comes first, and a warp's lanes differ along the others.
-  box_sweep(const coords<Rank>& sides, int threads, bool along_last = false) {
+  box_sweep(const coords<Rank>& sides, int threads, lanes_lie lanes = lanes_lie::anywhere) {
     const auto enough = lesser<index_t>(std::ranges::max(sides.values), 16);
-    int axis = along_last && sides[Rank - 1] >= enough ? Rank - 1 : 0;
+    int axis = lanes == lanes_lie::across_rows && sides[Rank - 1] >= enough ? Rank - 1 : 0;
     while (sides[axis] < enough) ++axis;
-    const index_t thickness = clamp(threads / (sides.product() / sides[axis]), 1, sides[axis]);
+    const index_t others = sides.product() / sides[axis];
+    index_t thickness = clamp(threads / others, 1, sides[axis]);
+    if (lanes == lanes_lie::along_rows && axis == Rank - 1 && sides[axis] >= 8 * threads)
+      thickness = threads / std::gcd(others, threads / warp_size);  // as many lines for each warp
     start_of_ = unravel<Rank, int>(sides.with(axis, thickness));
     lines_ = static_cast<int>(sides.with(axis, thickness).product());
     step_[axis] = static_cast<int>(thickness);

@@ -108,12 +108,12 @@ void copy_through_boxes(const context& ctx, const In& in, const Out& out,
   // output. One that lies across it can't be.
   const box_grid<rank> grid(out, sides, across,
                             /*may_overlap=*/transposes && In::arrays == 1 && stages_output);
-  detail::enqueue(
-      ctx, box_launch("copy_boxes", sides),
-      {grid.blocks(), area.threads, static_cast<std::size_t>(area.bytes)}, copy_boxes, from, to,
-      grid,
-      box_sweep<rank>(sides, area.threads, transposes && stages_output && detail::crowds_banks(in)),
-      stages_output);
+  const lanes_lie lanes = !transposes                                 ? lanes_lie::along_rows
+                          : stages_output && detail::crowds_banks(in) ? lanes_lie::across_rows
+                                                                      : lanes_lie::anywhere;
+  detail::enqueue(ctx, box_launch("copy_boxes", sides),
+                  {grid.blocks(), area.threads, static_cast<std::size_t>(area.bytes)}, copy_boxes,
+                  from, to, grid, box_sweep<rank>(sides, area.threads, lanes), stages_output);
 }
 
 }  // namespace detail
