@@ -1,9 +1,9 @@
 cb_find_doctest()
 include(snippets.cmake)
 
-set(suites matmul semirings reduce reducers reduce_axis histogram transpose transform memory operands kernel compare
+set(suites matmul matmul_reduce batches complex_products semirings reduce reducers reduce_axis histogram transpose transform memory operands kernel compare
            staging arithmetic scratch explain foreign_code)
-set(gpu_suites streams runtime tensor_cores float_products large)
+set(gpu_suites streams runtime tensor_cores narrow_types float_products large)
 list(TRANSFORM suites APPEND .cu OUTPUT_VARIABLE sources)
 if(CB_BACKEND STREQUAL cuda)
   list(TRANSFORM gpu_suites REPLACE ".+" "gpu/\\0.cu" OUTPUT_VARIABLE gpu_sources)
@@ -33,7 +33,8 @@ if(CB_BACKEND STREQUAL cuda)
   # Only the products differ from one architecture to another.
   add_custom_target(product_tests)
   foreach(arch none 80 90)
-    add_executable(cb-tests-${arch} EXCLUDE_FROM_ALL gpu/tensor_cores.cu gpu/float_products.cu support/main.cu)
+    add_executable(cb-tests-${arch} EXCLUDE_FROM_ALL gpu/tensor_cores.cu gpu/narrow_types.cu gpu/float_products.cu
+                   matmul_reduce.cu batches.cu complex_products.cu support/main.cu)
     cb_configure_program(cb-tests-${arch} ARCHITECTURE ${arch} ${optimize})
     target_include_directories(cb-tests-${arch} SYSTEM PRIVATE "${CB_DOCTEST_INCLUDE_DIR}")
     add_dependencies(product_tests cb-tests-${arch})

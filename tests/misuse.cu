@@ -48,6 +48,12 @@ void misuse([[maybe_unused]] thrust::device_vector<float>& x,
 #ifdef FLAT_OPERANDS  // a product takes matrices
   cb::matmul(x, x, x);
 #endif
+#ifdef PRODUCT_WITHOUT_REDUCER  // this isn't reducer_like
+  cb::matmul_reduce(m, m, x, cb::plus{});
+#endif
+#ifdef REDUCED_PRODUCT_OF_VECTOR  // b must have columns
+  cb::matmul_reduce(m, x, x, cb::sum);
+#endif
 #ifdef HUGE_STATE  // a reduction's state must fit in 1 KiB
   cb::reduce(cb::via::warp_shuffle, cb::tensor_view<huge, 1>{}, huge{}, cb::plus{});
 #endif
@@ -56,6 +62,11 @@ void misuse([[maybe_unused]] thrust::device_vector<float>& x,
 #endif
 #ifdef LAMBDA_IN_MAP  // needs a trailing return type
   cb::map([] __device__(float v) { return v; }, x);
+#endif
+#ifdef LAMBDA_IN_REDUCED_PRODUCT  // needs a trailing return type
+  cb::matmul_reduce(
+      m, m, x, cb::sum,
+      cb::epilogue([] __device__(float sum, cb::index_t, cb::index_t) { return sum; }));
 #endif
 #ifdef LAMBDA_IN_FOLD  // needs a trailing return type
   cb::reduce(x, 0.0F, [] __device__(float a, float b) { return a + b; });

@@ -33,6 +33,8 @@ inline const std::vector<workload>& catalogue() {
         {"axes", "row and column sums of many widths", axes},
         {"layouts", "transposes, permutations and broadcasts of many shapes", layouts},
         {"tensor-cores", "products of bf16, f16, tf32, f64 and i8", tensor_cores},
+        {"product-kinds", "FP8, narrow weights, several batch axes, and matmul_reduce",
+         product_kinds},
         {"float-products", "products of f32, and min-plus", float_products},
         {"host-data", "pipelines over 4 GiB of host memory, and unified memory", host_data},
         {"survey", "products and memory-bound work, of shapes drawn from --seed", survey},

@@ -30,8 +30,8 @@ struct CB_LOCAL plan_timing {
   template <class F>
   void for_each_field(F f) {
     const auto each = [&](auto&... fields) { (f(fields), ...); };
-    auto& [size, a, b, c_is_aligned, element_bytes, accumulator_bytes, stored_bytes,
-           transposes_by_tma] = traits;
+    auto& [size, a, b, c_is_aligned, element_bytes, accumulator_bytes, stored_bytes, is_complex,
+           reduces_rows, transposes_by_tma] = traits;
     each(product, size.batches, size.m, size.n, size.k, a.k_major, a.aligned, b.k_major, b.aligned,
          c_is_aligned, element_bytes, accumulator_bytes, stored_bytes);
     each(plan.family, plan.tile.rows, plan.tile.columns, plan.tile.depth, plan.warps, plan.stages,

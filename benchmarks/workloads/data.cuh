@@ -31,6 +31,9 @@ struct random_values {
     bits = (bits ^ bits >> 32) * 0xd6e8feb86659fd93U;
     if constexpr (std::integral<T>) {
       return static_cast<T>(static_cast<std::int64_t>(bits) >> (sizeof(T) == 1 ? 56 : 48));
+    } else if constexpr (cb::detail::standard_complex<T>) {
+      const random_values<typename T::value_type> part{seed, low};
+      return {part(2 * i), part(2 * i + 1)};
     } else {
       if (tiny_every > 0 && i % tiny_every == 0) return T(1e-20F);
       return T(low + (1 - low) * 0x1p-24F * static_cast<float>(bits >> 40));
@@ -113,6 +116,8 @@ template <class T>
 constexpr const char* type_name() {
   if (std::same_as<T, __half>) return "f16";
   if (std::same_as<T, __nv_bfloat16>) return "bf16";
+  if (cb::detail::float8<T>) return std::same_as<T, __nv_fp8_e4m3> ? "e4m3" : "e5m2";
+  if (cb::detail::standard_complex<T>) return sizeof(T) == 8 ? "c32" : "c64";
   if (std::floating_point<T>) return sizeof(T) == 4 ? "f32" : "f64";
   if (sizeof(T) == 1) return std::is_signed_v<T> ? "i8" : "u8";
   return sizeof(T) == 2 ? "u16" : "i32";

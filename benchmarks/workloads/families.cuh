@@ -53,6 +53,8 @@ inline const std::vector<family>& families() {
       {"f64-random", against_cublas, 0.95, 0.80, any_shapes<60, 5000, 1>},
       {"f64-thin", against_cublas, 1.00, 0.85, thin_shapes},
       {"f64-batches", against_cublas, 1.50, 0.95, small_batches},
+      {"c32-random", against_cublas, 0.95, 0.80, any_shapes<30, 4000, 8>},
+      {"c64-random", against_cublas, 0.90, 0.75, any_shapes<30, 3000, 8>},
       {"f32-add", against_cub, 1.00, 0.90},
       {"f32-sum", against_cub, 1.05, 0.90},
       {"f32-axis-sums", against_copy, 0.90, 0.80},

@@ -4,6 +4,8 @@
 #include <cb/cublas.cuh>
 #include <cb/matmul.cuh>
 
+#include <cuda/std/complex>
+
 #include "harness.cuh"
 
 namespace bench {
@@ -12,16 +14,23 @@ namespace bench {
 enum class layout : std::uint8_t { nn, nt, tn, tt };
 
 template <class T>
-using result_of = std::conditional_t<std::integral<T>, std::int32_t, T>;
+using result_of = std::conditional_t<std::integral<T>, std::int32_t,
+                                     std::conditional_t<cb::detail::float8<T>, __nv_bfloat16, T>>;
 
-template <class T>
+template <class T, class B = T>
 struct product {
+  static constexpr int reals = cb::detail::reals_in<T>;
+  using exact = std::conditional_t<reals == 2, cuda::std::complex<double>, double>;
+
   index_t batches, m, n, k;
   layout order;
-  random_values<T> first, second{2};
-  array<T> a_storage, b_storage;
+  random_values<T> first;
+  random_values<B> second{2};
+  array<T> a_storage;
+  array<B> b_storage;
   array<result_of<T>> c_storage;
-  cb::tensor_view<T, 3> a, b;
+  cb::tensor_view<T, 3> a;
+  cb::tensor_view<B, 3> b;
   cb::tensor_view<result_of<T>, 3> c;
 
   /// `size` is m, n, k, and perhaps a number of batches.
@@ -33,8 +42,8 @@ struct product {
         text_of({size[0], size[1], size[2]}) + letters[static_cast<int>(order)];
     return {std::move(name), type_name<T>(),
             size.size() > 3 ? std::to_string(size[3]) + " of " + matrices : matrices,
-            batches * ((m + n) * k * sizeof(T) + m * n * sizeof(result_of<T>)),
-            2 * batches * m * n * k};
+            batches * ((m * sizeof(T) + n * sizeof(B)) * k + m * n * sizeof(result_of<T>)),
+            2 * reals * reals * batches * m * n * k};
   }
 
   explicit product(const shape& size, layout stored = layout::nn, memory placement = memory::device,
@@ -58,7 +67,7 @@ struct product {
   /// `double`: `finish(fold(step, start, ...), j)`. The sample has the corners, and is spread over
   /// every part of the tiles.
   template <class Step, class Finish>
-  void expect_in(cb::race& race, double tolerance, double start, Step step, Finish finish) const {
+  void expect_in(cb::race& race, double tolerance, exact start, Step step, Finish finish) const {
     const index_t samples =
         std::min<index_t>(c.size(), std::max<index_t>((index_t{1} << 24) / k, 64));
     const auto places = on_host<index_t>(samples, [&](index_t s) {
@@ -69,16 +78,17 @@ struct product {
                  : static_cast<index_t>((static_cast<std::uint64_t>(s) * 0x9e3779b97f4a7c15U >> 8) %
                                         static_cast<std::uint64_t>(c.size()));
     });
-    const array<double> expected(on_host<double>(samples, [&](index_t s) {
+    const array<exact> expected(on_host<exact>(samples, [&](index_t s) {
       const index_t place = places[static_cast<std::size_t>(s)], batch = place / (m * n),
                     i = place / n % m, j = place % n;
-      double sum = start;
+      exact sum = start;
       for (index_t l = 0; l < k; ++l)
-        sum = step(sum, convert<double>(first(&a(batch, i, l) - a.data())),
-                   convert<double>(second(&b(batch, l, j) - b.data())));
+        sum = step(sum, convert<exact>(first(&a(batch, i, l) - a.data())),
+                   convert<exact>(second(&b(batch, l, j) - b.data())));
       return finish(sum, j);
     }));
-    const double typical = std::sqrt(double(k)) / 3;
+    const double typical =
+        std::sqrt(double(k)) / 3 * (std::integral<B> && !std::integral<T> ? 128 : 1);
     race.expect_error(
         c_storage.all,
         [=, all = c_storage.all, at = array<index_t>(places)] {
@@ -90,14 +100,15 @@ struct product {
 
   void expect_in(cb::race& race, double tolerance) const {
     expect_in(
-        race, tolerance, 0, [](double sum, double x, double y) { return sum + x * y; },
-        [](double sum, index_t /*j*/) { return sum; });
+        race, tolerance, 0, [](exact sum, exact x, exact y) { return sum + x * y; },
+        [](exact sum, index_t /*j*/) { return sum; });
   }
 
   /// Rounding the result, or else the error of a long sum.
   double usual_tolerance() const {
     if (std::integral<T>) return 0;
-    return sizeof(T) == 2 ? 8e-3 : (sizeof(T) == 4 ? 3e-7 : 1e-15) * (std::sqrt(double(k)) + 8);
+    if (sizeof(T) <= 2) return 8e-3;
+    return reals * (sizeof(T) == 4 * reals ? 3e-7 : 1e-15) * (std::sqrt(double(k)) + 8);
   }
 };
 

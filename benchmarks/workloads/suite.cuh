@@ -48,6 +48,7 @@ void reductions(const request& s);
 void axes(const request& s);
 void layouts(const request& s);
 void tensor_cores(const request& s);
+void product_kinds(const request& s);
 void float_products(const request& s);
 void host_data(const request& s);
 

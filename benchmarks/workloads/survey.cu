@@ -39,7 +39,8 @@ void survey(const request& s) {
   for (const family& f : families()) {
     if (f.products == nullptr || !announce_if_chosen(s, f)) continue;
     for (const survey_case& c : f.product_cases(s.seed))
-      for_each_type<__nv_bfloat16, float, double>(
+      for_each_type<__nv_bfloat16, float, double, cuda::std::complex<float>,
+                    cuda::std::complex<double>>(
           s, {f.type()}, [&]<class T>(T /*type*/) { race_case<T>(s, f, c); });
   }
   survey_sizes(s);

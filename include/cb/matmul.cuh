@@ -3,12 +3,13 @@
 //
 //   cb::matmul(cb::view(a, m, k), cb::view(b, k, n), cb::view(c, m, n));
 //   cb::matmul(cb::on(stream), edges, edges, paths, cb::min_plus{});
-//   cb::matmul(x, w, y, cb::epilogue([=] __device__(float sum, auto, auto j) { return sum +
-//   bias(j); }));
+//   cb::matmul(x, w, y, cb::epilogue(add_bias));
+//   cb::matmul_reduce(queries, cb::transposed(keys), best_matches, cb::argmax);
 #pragma once
 
 #include <cb/runtime/hide_macros.cuh>
 
+#include <cb/engine/reduction/nothing.cuh>
 #include <cb/functor.cuh>
 #include <cb/matmul/best.cuh>
 #include <cb/matmul/host.cuh>
@@ -16,13 +17,16 @@
 #include <cb/matmul/mma.cuh>
 #include <cb/matmul/naive.cuh>
 #include <cb/matmul/register_tiled.cuh>
+#include <cb/matmul/shapes.cuh>
 #include <cb/matmul/single_thread.cuh>
 #include <cb/matmul/split_precision.cuh>
 #include <cb/matmul/tensor_core.cuh>
 #include <cb/matmul/thread_tiled.cuh>
 #include <cb/matmul/tiled.cuh>
+#include <cb/matmul/without_storing.cuh>
 #include <cb/operand.cuh>
 #include <cb/operand/overlap.cuh>
+#include <cb/reduce/named.cuh>
 
 namespace CB_LOCAL cb {
 
@@ -30,62 +34,87 @@ inline constexpr std::tuple matmul_strategies{
     via::single_thread,  via::naive,  via::tiled,       via::thread_tiled,
     via::register_tiled, via::mma,    via::tensor_core, via::split_precision,
     via::tf32,           via::cublas, via::best};
+inline constexpr auto matmul_reduce_strategies = matmul_strategies;
 
 namespace detail {
 
-/// The three operands, checked, and all of rank 3.
-template <class A, class B, class C>
-auto checked_operands(const char* call, const A& a, const B& b, const C& c) {
-  static_assert(
-      (A::rank == 2 && B::rank == 1 && C::rank == 1) ||
-          (lesser(A::rank, B::rank) >= 2 && greater(A::rank, B::rank) <= C::rank && C::rank <= 3),
-      "cb: a product takes matrices, batches of them (rank 3), or a matrix and two vectors: try "
-      "cb::view(storage, rows, cols)");
-  const auto as_matrices = []<class X>(const X& x) {
-    return detail::as_batch(detail::with_rank<greater(X::rank, 2)>(x, 1));
-  };
-  const auto left = as_matrices(a);
-  const auto right = as_matrices(b);
-  const auto out = as_matrices(c);
-  const index_t batches = out.extent(0), m = left.extent(1), k = left.extent(2),
-                n = right.extent(2);
-  const auto serves_batch = [&](const auto& x) {
-    return x.extent(0) == batches || x.extent(0) == 1;
-  };
-  require(right.extent(1) == k, call, "a is ", a.shape(), " but b is ", b.shape());
-  require(out.extent(1) == m && out.extent(2) == n && serves_batch(left) && serves_batch(right),
-          call, "a is ", a.shape(), " and b is ", b.shape(), " but c is ", c.shape());
-  detail::check_overlap(call, in_place::forbidden, c, a, b);
-  return std::tuple(detail::broadcast(call, left, coords<3>{batches, m, k}),
-                    detail::broadcast(call, right, coords<3>{batches, k, n}), out);
+template <class Semiring, class A, class B, class Stored>
+using accumulator_for =
+    typename arithmetic_for<Semiring, value_t<A>, value_t<B>, Stored>::accumulator;
+
+/// With k = 0 every sum is the semiring's zero: the total of no slices.
+template <class Product>
+void multiply_nothing(const context& ctx, const Product& p) {
+  detail::reduce_split_k_slices(
+      ctx, p.math.semiring, static_cast<const typename Product::accumulator*>(nullptr), 0, p.out);
 }
 
-/// `make_epilogue(c)` is given the output as it is after `checked_operands`.
-template <strategy_like S, class Semiring, class MakeEpilogue>
-void multiply(const S& via, const char* call, operand_like auto& left, operand_like auto& right,
-              writable_operand auto& output, const Semiring& semiring, MakeEpilogue make_epilogue) {
-  const auto operands = detail::checked_operands(call, detail::as_input(left),
-                                                 detail::as_input(right), detail::as_node(output));
-  const auto& [a, b, c] = operands;
-  using math = arithmetic_for<Semiring, element_t<decltype(a)>, element_t<decltype(b)>,
-                              element_t<decltype(c)>>;
-  const product_output<typename math::accumulator, std::decay_t<decltype(c)>,
-                       decltype(make_epilogue(c))>
-      out{c, make_epilogue(c)};
-  using product_type = product<std::decay_t<decltype(a)>, std::decay_t<decltype(b)>, Semiring,
-                               std::decay_t<decltype(out)>>;
-  const product_type p{a, b, {semiring}, out};
+/// `make_epilogue(c)` is given the output with both axes of its matrices, even if one is a
+/// vector's.
+template <strategy_like S, class A, class B, class C, class Semiring, class MakeEpilogue>
+void multiply(const S& via, const char* call, const A& a, const B& b, const C& c,
+              const Semiring& semiring, MakeEpilogue make_epilogue) {
+  constexpr int rank = C::rank + (lesser(A::rank, B::rank) == 1 ? 1 : 0);
+  static_assert(
+      2 <= greater(A::rank, B::rank) && greater(A::rank, B::rank) <= rank && rank <= max_rank,
+      "cb: a product takes matrices or batches of them, and a vector on at most one side: "
+      "try cb::view(storage, rows, cols)");
+  const factors<rank, A, B> given(call, a, b);
+  const auto all = detail::with_rank<rank>(c, A::rank == 1 ? rank - 2 : rank - 1);
+  require(given.fills(all.shape()), call, "a is ", a.shape(), " and b is ", b.shape(), " but c is ",
+          c.shape());
+  detail::check_overlap(call, in_place::forbidden, c, a, b);
 
+  using output = product_output<accumulator_for<Semiring, A, B, value_t<C>>,
+                                decltype(detail::with_one_batch_axis(all)),
+                                decltype(make_epilogue(all)), greater(rank - 2, 1)>;
+  const auto p = detail::make_product(given.left(all.shape()), given.right(all.shape()), semiring,
+                                      output{detail::with_one_batch_axis(all), make_epilogue(all)});
   detail::perform(via, call, [&](const context& ctx) {
-    if (out.c.size() == 0) return;
-    if (p.k() == 0)
-      return detail::reduce_split_k_slices(
-          ctx, semiring, static_cast<const typename product_type::accumulator*>(nullptr), 0, out);
-    if constexpr (node_t<decltype(right)>::rank == 1 && std::same_as<typename S::tag, tag::best>) {
+    if (c.size() == 0) return;
+    if (p.k() == 0) return detail::multiply_nothing(ctx, p);
+    if constexpr (B::rank == 1 && rank == 2 && std::same_as<typename S::tag, tag::best>) {
       detail::multiply_by_vector(ctx, p);
     } else {
       detail::run_rung<algorithm::matmul>(via, ctx, p);
     }
+  });
+}
+
+/// The epilogue, `make_epilogue(shape)`, returns a `Value`.
+template <class Value, class A, class B, class Out, class Reducer, class Semiring,
+          class MakeEpilogue>
+void multiply_and_reduce(const strategy_like auto& via, const A& a, const B& b, Out& output,
+                         const Reducer& reducer, const Semiring& semiring,
+                         MakeEpilogue make_epilogue) {
+  const char* const call = "matmul_reduce";
+  constexpr int rank = greater(A::rank, B::rank);
+  static_assert(B::rank >= 2,
+                "cb::matmul_reduce: b must have columns: try cb::view(storage, rows, cols)");
+  static_assert(reducer_like<Reducer, Value>,
+                "cb::matmul_reduce: this isn't reducer_like, for the product's elements");
+  const factors<rank, A, B> given(call, a, b);
+  const coords<rank> shape = checked_shape(call, given.shape()), kept = shape.with(rank - 1, 1);
+  const auto out = detail::as_output(output, kept);
+  static_assert(
+      out.rank == rank || out.rank == rank - 1,
+      "cb::matmul_reduce: out has the product's axes, with the last dropped or kept as 1");
+  const auto results = detail::with_rank<rank>(out, rank - 1);
+  require(results.shape() == kept, call, "a is ", a.shape(), " and b is ", b.shape(),
+          ", so out must be ", kept, ", with or without its last axis, but it is ", out.shape());
+  detail::check_overlap(call, in_place::forbidden, out, a, b);
+
+  const auto rows = detail::with_one_batch_axis(results);
+  using elements = product_output<accumulator_for<Semiring, A, B, Value>, leaf<unstored<Value>, 3>,
+                                  decltype(make_epilogue(shape)), greater(rank - 2, 1)>;
+  const elements unreduced{{{}, rows.shape().with(2, shape[rank - 1]), {}}, make_epilogue(shape)};
+  const auto p = detail::make_product(
+      given.left(shape), given.right(shape), semiring,
+      reducing_output<elements, Reducer, std::decay_t<decltype(rows)>>{unreduced, reducer, rows});
+  detail::perform(via, call, [&](const context& ctx) {
+    if (shape.product() == 0) return detail::store_result_of_nothing<Value>(ctx, reducer, out);
+    if (p.k() == 0) return detail::multiply_nothing(ctx, p);
+    detail::multiply_without_storing(via, ctx, p);
   });
 }
 
@@ -96,16 +125,21 @@ struct matmul_call {
   template <operand_like A, operand_like B, writable_operand C,
             semiring_of<A, B> Semiring = plus_times>
   static void run(const strategy_like auto& via, A& a, B& b, C& c, const Semiring& semiring = {}) {
-    detail::multiply(via, "matmul", a, b, c, semiring,
-                     [](const auto& /*c*/) { return no_epilogue{}; });
+    detail::multiply(via, "matmul", detail::as_input(a), detail::as_input(b), detail::as_node(c),
+                     semiring, [](const auto& /*c*/) { return no_epilogue{}; });
   }
 
   template <operand_like A, operand_like B, writable_operand C, semiring_of<A, B> Semiring, class F>
   static void run(const strategy_like auto& via, A& a, B& b, C& c, const Semiring& semiring,
                   const user_epilogue<F>& epilogue) {
-    detail::multiply(via, "matmul", a, b, c, semiring, [&](const auto& /*c*/) {
-      return indexed_epilogue<element_t<C>, node_t<C>::rank == 3, F>{epilogue.f};
-    });
+    constexpr vector_side vector = node_t<A>::rank == 1   ? vector_side::left
+                                   : node_t<B>::rank == 1 ? vector_side::right
+                                                          : vector_side::neither;
+    detail::multiply(via, "matmul", detail::as_input(a), detail::as_input(b), detail::as_node(c),
+                     semiring, [&]<class All>(const All& all) {
+                       return indexed_epilogue<element_t<C>, All::rank - 2, vector, F>(epilogue.f,
+                                                                                       all.shape());
+                     });
   }
 
   template <class F>
@@ -115,24 +149,64 @@ struct matmul_call {
   }
 };
 
+struct matmul_reduce_call {
+  /// With no output to say otherwise, sums are as wide as their terms.
+  template <class Semiring, class A, class B>
+  using sum_t = term_t<Semiring, element_t<A>, element_t<B>>;
+
+  template <operand_like A, operand_like B, class Reducer, semiring_of<A, B> Semiring = plus_times>
+  static void run(const strategy_like auto& via, A& a, B& b, output_like auto& out,
+                  const Reducer& reducer, const Semiring& semiring = {}) {
+    detail::multiply_and_reduce<sum_t<Semiring, A, B>>(
+        via, detail::as_input(a), detail::as_input(b), out, reducer, semiring,
+        [](const auto& /*shape*/) { return no_epilogue{}; });
+  }
+
+  template <operand_like A, operand_like B, class Reducer, semiring_of<A, B> Semiring, class F>
+  static void run(const strategy_like auto& via, A& a, B& b, output_like auto& out,
+                  const Reducer& reducer, const Semiring& semiring,
+                  const user_epilogue<F>& epilogue) {
+    constexpr int rank = greater(node_t<A>::rank, node_t<B>::rank);
+    using value = epilogue_result_t<F, sum_t<Semiring, A, B>, rank>;
+    detail::multiply_and_reduce<value>(
+        via, detail::as_input(a), detail::as_input(b), out, reducer, semiring,
+        [&](const coords<rank>& shape) {
+          return indexed_epilogue<value, rank - 2, vector_side::neither, F>(epilogue.f, shape);
+        });
+  }
+
+  template <class Reducer, class F>
+  static void run(const strategy_like auto& via, operand_like auto& a, operand_like auto& b,
+                  output_like auto& out, const Reducer& reducer, const user_epilogue<F>& epilogue) {
+    run(via, a, b, out, reducer, plus_times{}, epilogue);
+  }
+};
+
 struct gemm_call {
-  template <scalar_like Alpha, scalar_like Beta>
+  template <scalar_like Alpha, scalar_like Beta, writable_operand C>
   static void run(const strategy_like auto& via, const Alpha& alpha, operand_like auto& a,
-                  operand_like auto& b, const Beta& beta, writable_operand auto& c) {
-    detail::multiply(via, "gemm", a, b, c, plus_times{}, [&]<class C>(const C& old) {
-      const auto weight = detail::convert<single_t<Beta>>(beta);
-      return scaled_epilogue<Alpha, single_t<Beta>, C>{alpha, weight, !(weight == single_t<Beta>{}),
-                                                       old};
-    });
+                  operand_like auto& b, const Beta& beta, C& c) {
+    const auto scale = detail::as_weight_of<element_t<C>>(alpha);
+    const auto weight = detail::as_weight_of<element_t<C>>(detail::convert<single_t<Beta>>(beta));
+    const bool reads_c = !(weight == decltype(weight){});
+    detail::multiply(via, "gemm", detail::as_input(a), detail::as_input(b), detail::as_node(c),
+                     plus_times{}, [&](const auto& all) {
+                       return scaled_epilogue{scale, weight, reads_c,
+                                              detail::with_one_batch_axis(all)};
+                     });
   }
 };
 
 }  // namespace detail
 
 /// `matmul([via,] a, b, c [, semiring] [, cb::epilogue(f)])` stores the product of a and b in c.
-/// Rank 3 is a batch, across which a matrix broadcasts. With vectors for b and c, it is a
-/// matrix-vector product.
+/// Axes before the last two are batches, which broadcast. Either a or b may be a vector, and c then
+/// lacks that side's axis.
 inline constexpr detail::front_door<detail::matmul_call> matmul;
+
+/// `matmul_reduce([via,] a, b, out, reducer [, semiring] [, cb::epilogue(f)])` reduces each row of
+/// the product, with the column as index, and never stores the product.
+inline constexpr detail::front_door<detail::matmul_reduce_call> matmul_reduce;
 
 /// `gemm([via,] alpha, a, b, beta, c)` stores `alpha * a * b + beta * c`. If beta is 0, c isn't
 /// read.

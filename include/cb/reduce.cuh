@@ -7,15 +7,15 @@
 
 #include <cb/runtime/hide_macros.cuh>
 
-#include <cb/engine/copy.cuh>
+#include <cb/engine/reduction/nothing.cuh>
 #include <cb/functor.cuh>
-#include <cb/functor/statistics.cuh>
 #include <cb/operand.cuh>
 #include <cb/operand/overlap.cuh>
 #include <cb/reduce/atomic.cuh>
 #include <cb/reduce/best.cuh>
 #include <cb/reduce/cub_block.cuh>
 #include <cb/reduce/divergent_tree.cuh>
+#include <cb/reduce/named.cuh>
 #include <cb/reduce/shared_tree.cuh>
 #include <cb/reduce/system_atomic.cuh>
 #include <cb/reduce/vendor.cuh>
@@ -40,16 +40,6 @@ namespace detail {
 template <class R, class X>
 concept reducer_of = reducer_like<R, element_t<X>>;
 
-template <class T, class Reducer>
-reducer_result_t<Reducer, T> result_of_nothing(const char* call, const Reducer& reducer) {
-  if constexpr (reduces_nothing<Reducer, T>) {
-    return reducer.template empty<T>();
-  } else {
-    throw argument_error(
-        message(call, "there are no elements, and this reducer has no result for none"));
-  }
-}
-
 /// Reduces into `out`, by the rung if there is anything to reduce.
 template <class Algorithm, class X, class Reducer, class Out>
 void reduce_to_output(const strategy_like auto& via, const char* call, const X& x,
@@ -57,11 +47,7 @@ void reduce_to_output(const strategy_like auto& via, const char* call, const X& 
   detail::check_overlap(call, in_place::forbidden, out, x);
   detail::perform(via, call, [&](const context& ctx) {
     if (x.size() > 0) return detail::run_rung<Algorithm>(via, ctx, x, reducer, out);
-    if (out.size() == 0) return;
-    [[maybe_unused]] const auto nothing = detail::result_of_nothing<value_t<X>>(call, reducer);
-    if constexpr (reduces_nothing<Reducer, value_t<X>>)
-      detail::copy_operand(
-          ctx, detail::repeated(detail::convert<value_t<Out>>(nothing), out.shape()), out);
+    detail::store_result_of_nothing<value_t<X>>(ctx, reducer, out);
   });
 }
 
@@ -80,6 +66,14 @@ reducer_result_t<Reducer, value_t<X>> reduce_to_value(const strategy_like auto& 
         }
       });
 }
+
+template <class Reducer>
+struct calls_need_cb_reduce_cuh {
+  static auto run(const strategy_like auto& via, const char* call, const auto& x,
+                  const Reducer& reducer) {
+    return detail::reduce_to_value(via, call, x, reducer);
+  }
+};
 
 struct reduce_call {
   template <operand_like X, reducer_of<X> Reducer>
@@ -165,47 +159,6 @@ inline constexpr detail::front_door<detail::reduce_axis_call> reduce_axis;
 
 /// `dot([via,] x, y)` multiplies and adds in the type that `sum` would use.
 inline constexpr detail::front_door<detail::dot_call> dot;
-
-}  // namespace cb
-
-namespace cb {
-namespace detail {
-
-/// A reducer that is also a call: `cb::sum(x)` is `cb::reduce(x, cb::sum)`.
-/// The calls are inlined so that, as with `CB_LOCAL`, no library can stand in for another's.
-template <class Reducer>
-struct named_reducer : Reducer {
-  const char* name;
-
-  template <operand_like X>
-  [[gnu::always_inline]] auto operator()(const strategy_like auto& via, X&& x) const {
-    return detail::reduce_to_value(via, name, detail::as_input(x), *this);
-  }
-  template <operand_like X>
-  [[gnu::always_inline]] auto operator()(X&& x) const {
-    return (*this)(via::best, x);
-  }
-};
-
-}  // namespace detail
-
-/// 16-bit floats add up in `float`; integers and `bool` in 64 bits.
-inline constexpr detail::named_reducer<detail::sum_reducer> sum{{}, "sum"};
-
-/// NaN, if there is one.
-inline constexpr detail::named_reducer<detail::operator_reducer<minimum>> min{{}, "min"};
-inline constexpr detail::named_reducer<detail::operator_reducer<maximum>> max{{}, "max"};
-
-/// The `indexed` first NaN, or else the first extreme.
-inline constexpr detail::named_reducer<detail::position_reducer<false>> argmin{{}, "argmin"};
-inline constexpr detail::named_reducer<detail::position_reducer<true>> argmax{{}, "argmax"};
-
-/// Of integers, these are `double`. `variance` divides by n, and `sample_variance` by n - 1; both
-/// are real for complex elements.
-inline constexpr detail::named_reducer<detail::mean_reducer> mean{{}, "mean"};
-inline constexpr detail::named_reducer<detail::variance_reducer<0>> variance{{}, "variance"};
-inline constexpr detail::named_reducer<detail::variance_reducer<1>> sample_variance{
-    {}, "sample_variance"};
 
 }  // namespace cb
 

@@ -3,11 +3,22 @@
 
 #include <cb/matmul.cuh>
 
+#if CB_CUDA
+#include <cuda_bf16.h>
+#endif
+
 #include <set>
 
 #include "testing.cuh"
 
 namespace testing {
+
+/// The type that takes the tensor cores on a GPU.
+#if CB_CUDA
+using fast_float = __nv_bfloat16;
+#else
+using fast_float = float;
+#endif
 
 /// Shows that it ran once, with the right indices.
 struct stamp {
@@ -17,9 +28,10 @@ struct stamp {
   }
 };
 
-template <class T, class Out = T>
+template <class T, class Out = T, class B = T>
 struct operands {
-  mirrored<T, 3> a, b;
+  mirrored<T, 3> a;
+  mirrored<B, 3> b;
   mirrored<Out, 3> c;
 
   /// `size` is batches, m, n, k. One operand in four is shared by the whole batch.
@@ -43,7 +55,7 @@ struct operands {
   bool holds(const Sum& zero, Step step, Finish finish) const {
     for_each_point(c.host.shape(), [&](const auto& at) {
       const T* x = &a.host(at[0] % a.host.extent(0), at[1], 0);
-      const T* y = &b.host(at[0] % b.host.extent(0), 0, at[2]);
+      const B* y = &b.host(at[0] % b.host.extent(0), 0, at[2]);
       Sum sum = zero;
       for (index_t l = 0; l < a.host.extent(2); ++l)
         sum = step(sum, x[l * a.host.stride(2)], y[l * b.host.stride(1)]);
@@ -95,18 +107,16 @@ struct CB_LOCAL forced_plan : cb::detail::plan_picker {
   }
 };
 
-/// Runs `multiply(a, b, c)` by each of its plans, and checks each result. Returns words for what
+/// Calls `check(plan number)` with each plan of the product that it runs. Returns words for what
 /// ran: kernels, tiles such as "128x256", and "split-K", "swapped", "down" or "across".
-template <class T, class Out, class Multiply, class... Finish>
-std::set<std::string> check_every_plan(operands<T, Out>& f, Multiply multiply, Finish... finish) {
+template <class Check>
+std::set<std::string> for_each_plan(Check check) {
   using cb::detail::pairing;
   std::set<std::string> words;
   for (forced_plan forced; forced.number < forced.count; ++forced.number) {
-    f.c.wipe_device();
-    const auto seen = cb::explain([&] { multiply(f.a.device, f.b.device, f.c.device); });
-    INFO(f.text(), ", plan ", forced.number, "\n", seen.text());
-    REQUIRE((forced.number == 0 ? f.holds_product(finish...) : f.c.matches()));
-    for (const cb::explanation::kernel& kernel : seen.kernels) {
+    INFO("plan ", forced.number);
+    for (const cb::explanation::kernel& kernel :
+         cb::explain([&] { check(forced.number); }).kernels) {
       words.insert({kernel.name, kernel.tile.substr(0, kernel.tile.rfind('x'))});
       if (kernel.slices > 1) words.insert("split-K");
     }
@@ -115,6 +125,18 @@ std::set<std::string> check_every_plan(operands<T, Out>& f, Multiply multiply, F
       words.insert(forced.taken.pair == pairing::down ? "down" : "across");
   }
   return words;
+}
+
+/// Runs `multiply(a, b, c)` by each of its plans, and checks each result.
+template <class T, class Out, class B, class Multiply, class... Finish>
+std::set<std::string> check_every_plan(operands<T, Out, B>& f, Multiply multiply,
+                                       Finish... finish) {
+  INFO(f.text());
+  return for_each_plan([&](std::size_t number) {
+    f.c.wipe_device();
+    multiply(f.a.device, f.b.device, f.c.device);
+    REQUIRE((number == 0 ? f.holds_product(finish...) : f.c.matches()));
+  });
 }
 
 inline void check_that_all_ran(const std::set<std::string>& words,

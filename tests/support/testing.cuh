@@ -186,6 +186,11 @@ bool suits_blas(const cb::tensor_view<T, 3>& x) {
 /// The GPU's half of `best`, which the emulator runs.
 inline constexpr cb::strategy<cb::detail::best_on_gpu> gpu_best;
 
+/// The same on either back end, so that a GPU's build compiles it only once.
+inline constexpr cb::strategy<
+    std::conditional_t<cb::on_gpu, cb::tag::best, cb::detail::best_on_gpu>>
+    kernels_best;
+
 /// Calls `test(via)` for each strategy that can run here, and with no GPU for `gpu_best` as well.
 template <class... Strategies, class Test>
 void for_each_runnable(const std::tuple<Strategies...>& list, Test test) {

@@ -57,6 +57,9 @@ struct relative_error {
       const auto x = detail::convert<double>(actual), y = detail::convert<double>(expected);
       if (detail::is_nan(x) || detail::is_nan(y)) return NAN;
       return x == y ? 0 : absolute{}(x - y) / greater(absolute{}(y), scale);
+    } else if constexpr (standard_complex<A> && standard_complex<B>) {
+      const relative_error of{greater<double>(abs(expected), scale)};
+      return maximum{}(of(actual.real(), expected.real()), of(actual.imag(), expected.imag()));
     } else if constexpr (integer<A> && integer<B>) {
       return detail::promoted_for<B>(actual) == detail::promoted_for<A>(expected) ? 0 : HUGE_VAL;
     } else {
@@ -101,7 +104,8 @@ void poison(const Out& out) {
 }  // namespace detail
 
 /// The largest |actual - expected| / max(|expected|, scale). It is NaN if any element is, and
-/// infinite if elements that aren't floating-point differ at all.
+/// infinite if elements that aren't floating-point differ at all. Of complex numbers it takes the
+/// worse part.
 template <operand_like Actual, operand_like Expected>
 double max_error(const Actual& actual, const Expected& expected, double scale = 1) {
   using namespace detail;

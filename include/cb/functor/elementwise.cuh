@@ -44,7 +44,7 @@ struct divides {
 struct negate {
   template <class T>
   CB_HOST_DEVICE constexpr auto operator()(const T& x) const {
-    return -x;
+    return -detail::promoted(x);
   }
 };
 
@@ -63,7 +63,8 @@ struct extreme {
  private:
   template <class T>
   CB_HOST_DEVICE static T pick(const T& a, const T& b) {
-    return detail::is_nan(b) || (!detail::is_nan(a) && (Greater ? a < b : b < a)) ? b : a;
+    const auto &x = detail::promoted(a), &y = detail::promoted(b);
+    return detail::is_nan(y) || (!detail::is_nan(x) && (Greater ? x < y : y < x)) ? b : a;
   }
 
   CB_HOST_DEVICE static float pick(float a, float b) {
@@ -85,7 +86,7 @@ struct maximum : detail::extreme<true> {};
 struct square {
   template <class T>
   CB_HOST_DEVICE constexpr auto operator()(const T& x) const {
-    return x * x;
+    return detail::promoted(x) * detail::promoted(x);
   }
 };
 
@@ -97,7 +98,7 @@ struct absolute {
       return x;
     } else if constexpr (std::same_as<T, detail::wide_integer>) {
       return x.value < 0 ? -x : x;
-    } else if constexpr (detail::float16<T>) {
+    } else if constexpr (detail::narrow_float<T>) {
       return T(abs(static_cast<float>(x)));
     } else {
       return abs(x);
@@ -115,7 +116,7 @@ CB_HOST_DEVICE auto as_real(const T& x, F f) {
   } else if constexpr (integer<T>) {
     return f(static_cast<double>(x));
   } else {
-    return f(x);
+    return f(detail::promoted(x));
   }
 }
 
@@ -138,6 +139,18 @@ struct exp {
       using std::exp;
       return exp(real);
     });
+  }
+};
+
+/// The complex conjugate. A real number is its own.
+struct conj {
+  template <class T>
+  CB_HOST_DEVICE constexpr T operator()(const T& x) const {
+    if constexpr (detail::complex_number<T>) {
+      return T(x.real(), -x.imag());
+    } else {
+      return x;
+    }
   }
 };
 

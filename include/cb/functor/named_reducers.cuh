@@ -53,7 +53,10 @@ struct position_reducer {
   }
   template <class T>
   CB_HOST_DEVICE indexed<T> combine(const indexed<T>& a, const indexed<T>& b) const {
-    const bool b_wins = beats(b.value, a.value) || (b.index < a.index && !beats(a.value, b.value));
+    // Each test is made first, since a branch would cost more than the test that it skips.
+    const bool b_beats = beats(b.value, a.value), a_beats = beats(a.value, b.value),
+               b_is_first = b.index < a.index;
+    const bool b_wins = b_beats || (b_is_first && !a_beats);
     return {b_wins ? b.value : a.value, b_wins ? b.index : a.index};
   }
   template <class T>
@@ -63,7 +66,10 @@ struct position_reducer {
 
   template <class T>
   CB_HOST_DEVICE static bool beats(const T& a, const T& b) {
-    return !detail::is_nan(b) && (detail::is_nan(a) || (Greatest ? b < a : a < b));
+    const auto &x = detail::promoted(a), &y = detail::promoted(b);
+    const bool x_is_nan = detail::is_nan(x), y_is_nan = detail::is_nan(y),
+               is_beyond = Greatest ? y < x : x < y;
+    return !y_is_nan && (x_is_nan || is_beyond);
   }
 };
 

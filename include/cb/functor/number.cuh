@@ -8,27 +8,47 @@
 #include <type_traits>
 
 // Declared only: a program that has such values has included their headers.
-struct __half;         // NOLINT(bugprone-reserved-identifier)
-struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier)
+// NOLINTBEGIN(bugprone-reserved-identifier)
+struct __half;
+struct __nv_bfloat16;
+struct __nv_fp8_e4m3;
+struct __nv_fp8_e5m2;
+// NOLINTEND(bugprone-reserved-identifier)
 
 namespace cb::detail {
 
 template <class T>
 concept float16 = std::same_as<T, __half> || std::same_as<T, __nv_bfloat16>;
 
+/// These have no arithmetic of their own, and conversions to them saturate.
+template <class T>
+concept float8 = std::same_as<T, __nv_fp8_e4m3> || std::same_as<T, __nv_fp8_e5m2>;
+
+template <class T>
+concept narrow_float = float16<T> || float8<T>;
+
 template <class T>
 concept integer = std::integral<T> || std::same_as<T, wide_integer>;
 
 template <class T>
-concept number = std::is_arithmetic_v<T> || integer<T> || float16<T>;
+concept number = std::is_arithmetic_v<T> || integer<T> || narrow_float<T>;
 
 /// Thrust's, libcu++'s, or one like them.
 template <class T>
 concept complex_number = requires(const T& z) { T(z.real(), z.imag()); };
 
-/// A 16-bit float as `float`; anything else as it is.
+/// One that surely multiplies as complex numbers do: a user's dual numbers have no `proj`.
 template <class T>
-using single_t = std::conditional_t<float16<T>, float, T>;
+concept standard_complex = complex_number<T> && std::floating_point<typename T::value_type> &&
+                           requires(const T& z) { proj(z); };
+
+/// What may be added up in any order.
+template <class T>
+concept real_or_complex = number<T> || standard_complex<T>;
+
+/// An 8- or 16-bit float as `float`; anything else as it is.
+template <class T>
+using single_t = std::conditional_t<narrow_float<T>, float, T>;
 
 /// What sums of T are carried in.
 template <class T>
@@ -49,12 +69,12 @@ using widened_beside_t =
 /// that takes scratch and there is none, a run may be as long as `longest_safe_run`.
 inline constexpr index_t longest_run = index_t{1} << 16, longest_safe_run = index_t{1} << 22;
 
-/// `static_cast`, by way of a built-in float where a 16-bit one would find it ambiguous.
+/// `static_cast`, by way of a built-in float where a narrow one would find it ambiguous.
 template <class To, class From>
 CB_HOST_DEVICE constexpr To convert(const From& x) {
-  if constexpr (float16<From> && number<To> && !std::same_as<To, From>) {
+  if constexpr (narrow_float<From> && number<To> && !std::same_as<To, From>) {
     return static_cast<To>(static_cast<float>(x));
-  } else if constexpr (float16<To> && std::same_as<From, wide_integer>) {
+  } else if constexpr (narrow_float<To> && std::same_as<From, wide_integer>) {
     return static_cast<To>(static_cast<double>(x));
   } else {
     return static_cast<To>(x);
@@ -87,17 +107,23 @@ struct common<A, B>
 template <class A, class B>
 using common_t = typename common<A, B>::type;
 
-/// `x`, ready for arithmetic with an `Other`: a 16-bit float meets any other type as `float`, and
-/// integers keep their values.
+/// `x`, ready for arithmetic with an `Other`: a 16-bit float meets any other type as `float`, an
+/// 8-bit one meets every type so, and integers keep their values.
 template <class Other, class T>
 CB_HOST_DEVICE constexpr decltype(auto) promoted_for(const T& x) {
-  if constexpr (float16<T> && !std::same_as<T, Other>) {
+  if constexpr (float8<T> || (float16<T> && !std::same_as<T, Other>)) {
     return static_cast<float>(x);
   } else if constexpr (needs_wider_integer<T, Other>) {
     return static_cast<common_t<T, Other>>(x);
   } else {
     return x;
   }
+}
+
+/// The same, for arithmetic with its own type.
+template <class T>
+CB_HOST_DEVICE constexpr decltype(auto) promoted(const T& x) {
+  return detail::promoted_for<T>(x);
 }
 
 // Under `-ffast-math` a host compiler takes every float to be finite, and drops the usual tests for

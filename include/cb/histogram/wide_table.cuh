@@ -21,7 +21,7 @@ constexpr auto table_type() {
     return std::conditional<wraps, T, common_t<T, Value>>{};
   } else {
     constexpr bool as_it_is =
-        std::same_as<common_t<T, Value>, T> && !(float16<T> && sums_or_multiplies<Op>);
+        std::same_as<common_t<T, Value>, T> && !(narrow_float<T> && sums_or_multiplies<Op>);
     return std::conditional<as_it_is, T, common_t<double, common_t<T, Value>>>{};
   }
 }

@@ -25,10 +25,13 @@ struct product {
   using math_type = arithmetic_for<Semiring, a_element, b_element, typename Output::stored>;
   using accumulator = typename math_type::accumulator;
 
+  static constexpr bool is_ordinary = std::same_as<Semiring, plus_times>;
+  static constexpr bool reduces_rows = Output::reduces_rows;
+
   /// Whether this is an ordinary product of two matrices of T.
   template <class T>
-  static constexpr bool is_plain = std::same_as<Semiring, plus_times> &&
-                                   std::same_as<a_element, T> && std::same_as<b_element, T>;
+  static constexpr bool is_plain =
+      is_ordinary && std::same_as<a_element, T> && std::same_as<b_element, T>;
 
   A a;
   B b;
@@ -51,6 +54,12 @@ struct product {
     return math.settle(total);
   }
 };
+
+template <class A, class B, class Semiring, class Output>
+product<A, B, Semiring, Output> make_product(const A& a, const B& b, const Semiring& semiring,
+                                             const Output& out) {
+  return {a, b, {semiring}, out};
+}
 
 /// An operand with its faster axis last. A K-major one is (batches, span, k), and an MN-major one
 /// is (batches, k, span), where the span is m or n.

@@ -11,7 +11,7 @@ namespace cb::detail {
 template <class Semiring>
 concept keeps_narrow_integers = requires { requires Semiring::keeps_narrow_integers; };
 
-/// What elements are multiplied as: 16-bit floats as `float`, 8-bit integers as `int32_t`.
+/// What elements are multiplied as: narrow floats as `float`, 8-bit integers as `int32_t`.
 template <class Semiring, class T>
 using compute_t =
     std::conditional_t<std::integral<T> && sizeof(T) == 1 && !keeps_narrow_integers<Semiring>,
@@ -65,7 +65,13 @@ struct arithmetic {
     }
   }
   CB_HOST_DEVICE accumulator step(const accumulator& sum, const left& a, const right& b) const {
-    return semiring.add(sum, term(a, b));
+    if constexpr (std::same_as<Semiring, plus_times> && standard_complex<A> && std::same_as<A, B>) {
+      // Four FMAs, as in BLAS. `a * b` would also look for infinities among its NaNs.
+      return {sum.real() + a.real() * b.real() - a.imag() * b.imag(),
+              sum.imag() + a.real() * b.imag() + a.imag() * b.real()};
+    } else {
+      return semiring.add(sum, term(a, b));
+    }
   }
   CB_HOST_DEVICE static accumulator settle(const accumulator& sum) { return sum; }
 };

@@ -25,11 +25,30 @@ inline bool tensor_cores_pay(const product_size& size) {
   return size.k >= 16 || (lesser(size.m, size.n) > 64 && size.batches * size.m * size.n >= 1 << 22);
 }
 
+/// One thread for each sum. It takes any product, and needs no scratch.
+template <class Product>
+void multiply_plainly(const context& ctx, const Product& p) {
+  if constexpr (Product::reduces_rows) {
+    detail::reduce_product_rows(ctx, state_of_dot<Product>{p}, p.out.n(), p.out);
+  } else {
+    detail::run_as<algorithm::matmul, tag::naive>(ctx, p);
+  }
+}
+
+template <class Product>
+void multiply_without_tiles(const context& ctx, const Product& p) {
+  if constexpr (!Product::reduces_rows) {
+    if (p.k() <= longest_run) return detail::multiply_small_matrices(ctx, p);
+  }
+  detail::multiply_plainly(ctx, p);
+}
+
 #if CB_CUDA
 /// With a short k, FMA's own error is so small that it might be the more exact.
 template <class Product>
 bool suits_splitting(const Product& p) {
-  return p.k() >= 128 && p.k() <= index_t{1} << 20 && detail::has_short_axes(p);
+  return p.k() * reals_in<typename Product::a_element> >= 128 && p.k() <= index_t{1} << 20 &&
+         detail::has_short_axes(p) && detail::can_split(p);
 }
 
 /// Only `wgmma` is six times as fast as FMA.
@@ -54,10 +73,8 @@ void fall_back_with_epilogue(context ctx, const Product& p) {
   if (detail::was_built(ctx.call, detail::register_tiled_kernel<full>(p))) {
     ctx.strategy = tag::register_tiled::name;
     detail::multiply_with_best_of(tunings<full>{}, ctx, p);
-  } else if (p.k() <= longest_run) {
-    detail::multiply_small_matrices(ctx, p);
   } else {
-    detail::run_as<algorithm::matmul, tag::naive>(ctx, p);
+    detail::multiply_without_tiles(ctx, p);
   }
 }
 #endif
@@ -76,22 +93,21 @@ void multiply_by_fma(const context& ctx, const Product& p) {
 
 template <>
 struct rung<algorithm::matmul, detail::best_on_gpu> {
+  static constexpr bool reduces_rows = true;
+
   template <class Product>
   static void run(const context& ctx, const Product& p) {
     using namespace detail;
     const auto served_by = [&]<class Tag>(strategy<Tag> /*via*/, const Product& piece) {
       return detail::had_scratch([&] { detail::run_as<algorithm::matmul, Tag>(ctx, piece); });
     };
-    const auto naive = [&](const Product& piece) {
-      detail::run_as<algorithm::matmul, tag::naive>(ctx, piece);
-    };
     const product_size size = detail::size_of(p);
     constexpr std::size_t bytes = widest_value<typename Product::math_type>;
     if constexpr (bytes <= widest_access) {
-      if (is_small(size, bytes)) return detail::multiply_small_matrices(ctx, p);
+      if (is_small(size, bytes)) return detail::multiply_without_tiles(ctx, p);
     } else if ((size.m * size.n <= 256 && size.k <= 64) ||
                !fits_register_tiles<typename Product::math_type>) {
-      return naive(p);
+      return detail::multiply_plainly(ctx, p);
     }
     if constexpr (may_be_dot_products<Product>) {
       const bool has_fast_tiles =
@@ -103,7 +119,7 @@ struct rung<algorithm::matmul, detail::best_on_gpu> {
 #if CB_CUDA
     if constexpr (tensor_core_product<Product>) {
       if (tensor_cores_pay(size)) detail::hint_at_build<typename Product::a_element>();
-    } else if constexpr (float_product<Product>) {
+    } else if constexpr (splittable_product<Product>) {
       const bool is_large = lesser(size.m, size.n) >= 512;
       if (is_large && detail::suits_splitting(p)) detail::hint_at_build<float>();
       if (detail::splitting_pays(p) && served_by(via::split_precision, p)) return;
@@ -116,7 +132,8 @@ struct rung<algorithm::matmul, detail::best_on_gpu> {
             tensor_cores_pay(size) && served_by(via::tensor_core, piece))
           return;
       }
-      if (!detail::had_scratch([&] { detail::multiply_by_fma(ctx, piece); })) naive(piece);
+      if (!detail::had_scratch([&] { detail::multiply_by_fma(ctx, piece); }))
+        detail::multiply_plainly(ctx, piece);
     });
   }
 };

@@ -76,7 +76,8 @@ class cost_model {
 
   double busiest_multiprocessor() const {
     const auto [rows, columns, depth] = plan_.tile;
-    const double passes = plan_.planes > 1 ? costs_.split_passes : 1;
+    // A complex term has twice the bytes of a real one, but four times the work.
+    const double passes = plan_.planes > 1 ? costs_.split_passes : traits_.is_complex ? 2 : 1;
     const double multiply =
         kernel_.multiply * passes * kibibytes(rows * columns * depth, traits_.element_bytes) / 1024;
     const double step = overlapped(multiply, kernel_.load * (of_a_ + of_b_));

@@ -1,6 +1,7 @@
 // `cublasGemmEx`: ordinary products of a few built-in types, with no epilogue but `gemm`'s.
 #pragma once
 
+#include <cb/matmul/complex_as_real.cuh>
 #include <cb/matmul/tensor_core/support.cuh>
 #include <cb/runtime/cuda/cublas.cuh>
 
@@ -11,6 +12,7 @@ template <class T>
 constexpr cudaDataType blas_type() {
   if (std::same_as<T, float>) return CUDA_R_32F;
   if (std::same_as<T, double>) return CUDA_R_64F;
+  if (standard_complex<T>) return sizeof(T) == 8 ? CUDA_C_32F : CUDA_C_64F;
   if (std::same_as<T, __half>) return CUDA_R_16F;
   if (std::same_as<T, __nv_bfloat16>) return CUDA_R_16BF;
   return std::same_as<T, std::int8_t> ? CUDA_R_8I : CUDA_R_32I;
@@ -25,8 +27,9 @@ template <class Sum>
 std::optional<std::pair<Sum, Sum>> blas_weights(const no_epilogue& /*none*/) {
   return std::pair<Sum, Sum>(1, 0);
 }
-template <class Sum, number Alpha, number Beta, class C>
-  requires(std::floating_point<Sum> || (std::integral<Alpha> && std::integral<Beta>))
+template <class Sum, real_or_complex Alpha, real_or_complex Beta, class C>
+  requires(standard_complex<Sum> || (std::floating_point<Sum> && number<Alpha> && number<Beta>) ||
+           (std::integral<Alpha> && std::integral<Beta>))
 std::optional<std::pair<Sum, Sum>> blas_weights(const scaled_epilogue<Alpha, Beta, C>& e) {
   return std::pair(detail::convert<Sum>(e.alpha), detail::convert<Sum>(e.beta));
 }
@@ -71,16 +74,17 @@ struct rung<algorithm::matmul, tag::cublas> {
     using C = decltype(p.out.c);
     constexpr bool supported =
         is_view<decltype(p.a)> && is_view<decltype(p.b)> && is_view<C> &&
-        (tensor_core_product<Product> || float_product<Product>) &&
+        (plain_product_of<Product, __half, __nv_bfloat16, std::int8_t, float, double> ||
+         (Product::template is_plain<T> && standard_complex<T>)) &&
         (std::same_as<value_t<C>, sum> || (float16<T> && std::same_as<value_t<C>, T>));
     ctx.supports(supported,
-                 "via::cublas takes ordinary products of views of one type: float, double, a "
-                 "16-bit float or int8_t");
+                 "via::cublas takes ordinary products of views up to rank 3, of one type: float, "
+                 "double, their complex numbers, a 16-bit float or int8_t");
     if constexpr (supported)
       detail::multiply_with_cublas(ctx, p,
-                                   std::same_as<sum, float>    ? CUBLAS_COMPUTE_32F
-                                   : std::same_as<sum, double> ? CUBLAS_COMPUTE_64F
-                                                               : CUBLAS_COMPUTE_32I);
+                                   std::integral<sum>                 ? CUBLAS_COMPUTE_32I
+                                   : sizeof(sum) == 4 * reals_in<sum> ? CUBLAS_COMPUTE_32F
+                                                                      : CUBLAS_COMPUTE_64F);
   }
 };
 

@@ -2,7 +2,7 @@
 // some fifteen instructions, so in a view a cursor keeps a pointer, and only adds to that.
 #pragma once
 
-#include <cb/operand/leaf.cuh>
+#include <cb/matmul/folded.cuh>
 
 namespace cb::detail {
 
@@ -21,13 +21,14 @@ struct cursor {
   }
 };
 
-template <class T>
-struct cursor<tensor_view<T, 3>> {
-  const tensor_view<T, 3>& x;
-  T* at;
+template <stored_matrices Node>
+struct cursor<Node> {
+  using T = value_t<Node>;
+  const Node& x;
+  decltype(&x[coords<3>{}]) at;
 
   __device__ void go_down(int rows) { at += rows * x.stride(1); }
-  __device__ std::remove_const_t<T> load(unsigned down, unsigned across) const {
+  __device__ T load(unsigned down, unsigned across) const {
     return at[down * x.stride(1) + across * x.stride(2)];
   }
   template <int N>
@@ -38,7 +39,7 @@ struct cursor<tensor_view<T, 3>> {
 
 template <class Node>
 __device__ cursor<Node> cursor_at(const Node& x, const coords<3>& at) {
-  if constexpr (is_view<Node>) {
+  if constexpr (stored_matrices<Node>) {
     return {x, &x[at]};
   } else {
     return {x, at};

@@ -73,8 +73,8 @@ static __global__ void __launch_bounds__(dots_threads)
 /// Terms are added out of order, which only numbers are sure to allow.
 template <class Product>
 concept may_be_dot_products =
-    number<typename Product::accumulator> && number<typename Product::a_element> &&
-    number<typename Product::b_element>;
+    real_or_complex<typename Product::accumulator> &&
+    real_or_complex<typename Product::a_element> && real_or_complex<typename Product::b_element>;
 
 /// Tensor cores are so fast on narrow types that they can afford an emptier tile.
 inline bool is_few_dot_products(const product_size& size, bool has_fast_tiles) {

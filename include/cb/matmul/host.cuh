@@ -7,6 +7,7 @@
 #include <cb/matmul/algorithm.cuh>
 #include <cb/runtime/parallel.cuh>
 
+#include <memory>
 #include <vector>
 
 namespace CB_LOCAL cb {
@@ -33,8 +34,10 @@ class host_tile {
         down_(ceil_div(lesser(p.out.m() - top, side), patch_rows)),
         across_(ceil_div(lesser(p.out.n() - left, side), patch_columns)) {}
 
-  /// The panels' sums are added as a tree, since a running total would stall over a long k.
-  void compute() {
+  /// Calls `use(sum, i, j)` for each element, row by row. The panels' sums are added as a tree,
+  /// since a running total would stall over a long k.
+  template <class Use>
+  void compute(Use use) {
     const patches accumulators = detail::climb<depth>(
         *this, [&](index_t first) { return over_panel(first); }, 0, power_of_two_above(p_.k()),
         p_.k());
@@ -43,7 +46,7 @@ class host_tile {
         const patch& around =
             accumulators[static_cast<std::size_t>(j / patch_columns * down_ + i / patch_rows)];
         const auto& sum = around[int(i % patch_rows * patch_columns + j % patch_columns)];
-        p_.out.store(p_.math.settle(sum), batch_, top_ + i, left_ + j);
+        use(p_.math.settle(sum), top_ + i, left_ + j);
       }
   }
 
@@ -100,6 +103,26 @@ class host_tile {
   std::vector<row_of_b> b_;
 };
 
+/// For `matmul_reduce`: the tiles across one band of rows, in order. Each tile's part of a row is
+/// reduced by itself first, so that a long sum doesn't stall.
+template <class Product>
+void reduce_band_on_host(const Product& p, index_t batch, index_t top) {
+  using tile = host_tile<Product>;
+  using total = running<typename decltype(p.out)::state>;
+  std::vector<total> rows(static_cast<std::size_t>(lesser(p.out.m() - top, tile::side)));
+  for (index_t left = 0; left < p.out.n(); left += tile::side) {
+    const index_t last = lesser(left + tile::side, p.out.n()) - 1;
+    total strip;
+    tile(p, batch, top, left).compute([&](const auto& sum, index_t i, index_t j) {
+      strip.add(p.out.reducer, p.out.lift(sum, batch, i, j));
+      if (j < last) return;
+      rows[static_cast<std::size_t>(i - top)].add(p.out.reducer, strip.total());
+      std::construct_at(&strip);
+    });
+  }
+  for (index_t i = top; const total& row : rows) p.out.store_row(row.total(), batch, i++);
+}
+
 }  // namespace detail
 
 template <>
@@ -109,11 +132,16 @@ struct rung<algorithm::matmul, detail::best_on_cpu> {
     using namespace detail;
     using tile = host_tile<Product>;
     const coords<3> tiles{p.out.batches(), ceil_div(p.out.m(), tile::side),
-                          ceil_div(p.out.n(), tile::side)};
+                          Product::reduces_rows ? 1 : ceil_div(p.out.n(), tile::side)};
     const unravel place(tiles);
     detail::parallel_for(tiles.product(), [&](index_t number) {
       const auto at = place(number);
-      tile(p, at[0], at[1] * tile::side, at[2] * tile::side).compute();
+      if constexpr (Product::reduces_rows) {
+        detail::reduce_band_on_host(p, at[0], at[1] * tile::side);
+      } else {
+        tile(p, at[0], at[1] * tile::side, at[2] * tile::side)
+            .compute([&](const auto& sum, index_t i, index_t j) { p.out.store(sum, at[0], i, j); });
+      }
     });
   }
 };

@@ -7,12 +7,14 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Halves (batches, m, n) until `fits` accepts it, or it is one element.
-template <class Fits>
-coords<3> largest_piece(const product_size& size, Fits fits) {
-  coords<3> piece{size.batches, size.m, size.n};
-  while (!fits(piece) && piece.product() > 1) {
-    index_t& longest = piece[piece[0] > 1 ? 0 : piece[1] >= piece[2] ? 1 : 2];
+/// Halves (batches, m, n) until `fits` accepts it, or it is one element. Rows that are to be
+/// reduced stay whole.
+template <class Product, class Fits>
+coords<3> largest_piece(const Product& p, Fits fits) {
+  constexpr bool whole_rows = Product::reduces_rows;
+  coords<3> piece = p.out.c.shape();
+  while (!fits(piece) && piece.product() > (whole_rows ? piece[2] : 1)) {
+    index_t& longest = piece[piece[0] > 1 ? 0 : whole_rows || piece[1] >= piece[2] ? 1 : 2];
     longest = longest > 512 ? round_up(ceil_div(longest, 2), 256) : ceil_div(longest, 2);
   }
   return piece;
@@ -28,12 +30,9 @@ void for_each_piece(const Product& p, const coords<3>& shape, F f) {
     const auto cut = [&](const auto& x, int axis) {
       return cb::slice(x, axis, first[axis], lesser(first[axis] + shape[axis], x.extent(axis)));
     };
-    coords<3> origin = p.out.origin;
-    for (int axis = 0; axis < 3; ++axis) origin[axis] += first[axis];
-    f(Product{cut(cut(p.a, 0), 1),
-              cut(cut(p.b, 0), 2),
-              p.math,
-              {cut(cut(cut(p.out.c, 0), 1), 2), p.out.epilogue, origin}});
+    const auto a = cut(cut(p.a, 0), 1);
+    const auto b = cut(cut(p.b, 0), 2);
+    f(Product{a, b, p.math, p.out.piece(first, {a.extent(0), a.extent(1), b.extent(2)})});
   }
 }
 
@@ -46,7 +45,7 @@ void with_room_for_slices(const Product& p, F f) {
   const index_t most =
       most_partial_bytes / index_t{sizeof(typename Product::accumulator)} / size.fewest_slices;
   const auto fits = [&](const coords<3>& piece) { return piece.product() <= most; };
-  detail::for_each_piece(p, detail::largest_piece(size, fits), f);
+  detail::for_each_piece(p, detail::largest_piece(p, fits), f);
 }
 
 }  // namespace detail

@@ -22,6 +22,8 @@ struct product_traits {
   operand_traits a, b;
   bool c_is_aligned;
   int element_bytes, accumulator_bytes, stored_bytes;
+  bool is_complex = false;
+  bool reduces_rows = false;
   bool transposes_by_tma = false;  // on Hopper, when it stores a swapped tile
 
   bool operator==(const product_traits&) const = default;
@@ -72,8 +74,12 @@ inline void offer_plan(std::vector<product_plan>& plans, const product_traits& t
   plans.push_back(plan);
 
   const index_t steps = ceil_div(size.k, plan.tile.depth), tiles = plan.tiles(size);
-  const index_t most = lesser(
-      steps / 2, most_partial_bytes / (size.batches * size.m * size.n * traits.accumulator_bytes));
+  // A product that mustn't be stored may have partial sums only if its operands dwarf them.
+  const index_t room = traits.reduces_rows ? lesser(most_partial_bytes,
+                                                    size.batches * (size.m + size.n) * size.k / 4)
+                                           : most_partial_bytes;
+  const index_t most =
+      lesser(steps / 2, room / (size.batches * size.m * size.n * traits.accumulator_bytes));
   const index_t multiprocessors = device_info().multiprocessors;
   for (const int half_waves : {1, 2, 4, 6, 8, 12, 16}) {
     if (half_waves > 2 * plan.blocks_per_multiprocessor + 2) break;

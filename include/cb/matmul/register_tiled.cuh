@@ -82,7 +82,11 @@ class accumulator_tile {
   using buffer = patch_buffer<accumulator, lanes_down * width, lanes_across * width>;
   static constexpr bool patches_make_one_row = false;
   static constexpr int patches_across = columns / width, patches = rows / width * patches_across;
-  static constexpr int runs = patches * width;
+  static constexpr int runs = patches * width, runs_in_row = patches_across,
+                       lanes_in_row = lanes_across;
+  __device__ static int run_at(int i, int j) {
+    return (i / width * patches_across + j) * width + i % width;
+  }
   __device__ static int first_row() { return thread_x() % warp_size / lanes_across * width; }
   __device__ static int first_column() { return thread_x() % lanes_across * width; }
   __device__ static int row(unsigned r) { return down(own_row(r)); }
@@ -216,7 +220,9 @@ product_traits fma_traits(const Product& p) {
           .c_is_aligned = detail::packable<width>(p.out.c),
           .element_bytes = bytes,
           .accumulator_bytes = sizeof(typename Product::accumulator),
-          .stored_bytes = sizeof(typename decltype(p.out)::stored)};
+          .stored_bytes = sizeof(typename decltype(p.out)::stored),
+          .is_complex = standard_complex<typename Product::accumulator>,
+          .reduces_rows = Product::reduces_rows};
 }
 
 template <class Tuning, class Product>
@@ -225,7 +231,7 @@ void multiply_in_registers(const context& ctx, const Product& p, int slices, gat
   const auto source = [](const auto& by_span) {
     const oriented operand(by_span);
     index_t step = Tuning::depth;
-    if constexpr (is_view<decltype(operand.node)>)
+    if constexpr (stored_matrices<decltype(operand.node)>)
       step *= operand.k_major ? 1 : operand.node.stride(1);
     return tile_source<decltype(operand.node)>{operand,
                                                detail::all_packs<tile::width>(operand.node), step};
@@ -236,7 +242,7 @@ void multiply_in_registers(const context& ctx, const Product& p, int slices, gat
       index_t{device_info().multiprocessors} * Tuning::blocks_per_multiprocessor;
   const index_t blocks = Tuning::is_gated ? lesser(schedule.tasks(), one_wave) : schedule.tasks();
   detail::with_destination<typename Product::accumulator>(
-      ctx, schedule, p.math.semiring, p.out, only_if, [&](const auto& to) {
+      ctx, schedule, Tuning::warp_columns, p.math.semiring, p.out, only_if, [&](const auto& to) {
         detail::enqueue(ctx, schedule.options("matmul_register_tiled", shape),
                         {blocks, Tuning::threads, tile::shared_bytes},
                         detail::register_tiled_kernel<Tuning>(p), source(p.a),
@@ -260,6 +266,9 @@ auto fma_tunings_for() {
   using math = typename Product::math_type;
   if constexpr (Product::template is_plain<float>) {
     return tunings<fma_large, fma_medium, fma_tiny, fma_flat, fma_tall, fma_thin>{};
+  } else if constexpr (Product::is_ordinary && standard_complex<typename math::accumulator> &&
+                       widest_value<math> == 8) {
+    return tunings<complex_tall, complex_wide, complex_small>{};
   } else if constexpr (sizeof(typename Product::a_element) == 4 && widest_value<math> == 4) {
     constexpr bool fused = !std::floating_point<typename math::accumulator> ||
                            std::same_as<decltype(math::semiring), plus_times>;
@@ -273,6 +282,8 @@ auto fma_tunings_for() {
 
 template <>
 struct rung<algorithm::matmul, tag::register_tiled> {
+  static constexpr bool reduces_rows = true;
+
   template <class Product>
   static void run(const context& ctx, const Product& p) {
     using namespace detail;

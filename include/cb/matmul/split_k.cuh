@@ -2,9 +2,9 @@
 // them up in order and runs the epilogue. Unlike atomics, that gives the same bits every time.
 #pragma once
 
-#include <cb/engine/reduction/destination.cuh>
 #include <cb/matmul/gate.cuh>
 #include <cb/matmul/planner.cuh>
+#include <cb/matmul/row_reduction.cuh>
 #include <cb/simt/dependent_launch.cuh>
 
 namespace CB_LOCAL cb {
@@ -17,16 +17,6 @@ inline constexpr int sums_in_pack = lesser(4, items_within(widest_access, sizeof
 /// Scratch with a batch for each slice of each batch. It has no epilogue.
 template <class Accumulator>
 using partial_sums = product_output<Accumulator, tensor_view<Accumulator, 3>, no_epilogue>;
-
-/// Where a tiled kernel's accumulators go.
-template <class Accumulator, class Output>
-struct product_destination : destination<Output, partial_sums<Accumulator>> {
-  bool takes_packs;
-
-  __device__ index_t batch_of(const tile_task& task) const {
-    return task.slice * this->out.batches() + task.batch;
-  }
-};
 
 inline constexpr int slices_in_flight = 6;
 
@@ -65,7 +55,7 @@ __device__ void add_slices(const Semiring& semiring, const slices_to_add<Accumul
       if (slice + e / N * lanes < from.slices)
         sums.set(e % N, semiring.add(sums[e % N], detail::convert<total>(more[e / N][e % N])));
   }
-  if constexpr (number<total>) {
+  if constexpr (real_or_complex<total>) {
     const auto add = [&](const total& x, const total& y) { return semiring.add(x, y); };
     CB_UNROLL
     for (int e = 0; e < N; ++e) sums.set(e, detail::reduce_lanes(sums[e], add, lanes, lanes));
@@ -95,7 +85,7 @@ void reduce_split_k_slices(const context& ctx, const Semiring& semiring, const A
   const index_t items = out.c.size() / (in_packs ? sums_in_pack<Accumulator> : 1);
   // Lanes that share an item take its slices out of order, which only numbers are sure to allow.
   const index_t lanes =
-      number<typename Output::accumulator>
+      real_or_complex<typename Output::accumulator>
           ? lesser<index_t>(2 * slices / slices_in_flight, resident_threads() / 2 / items)
           : 1;
   const int lane_bits = log2_of(static_cast<int>(clamp(lanes, 1, warp_size)));
@@ -107,23 +97,14 @@ void reduce_split_k_slices(const context& ctx, const Semiring& semiring, const A
                   out, only_if);
 }
 
-/// Calls `start(destination)` to enqueue a kernel that follows `schedule`, then adds up its slices.
-template <class Accumulator, class Semiring, class Output, class Start>
-void with_destination(const context& ctx, const tile_schedule& schedule, const Semiring& semiring,
-                      const Output& out, gate only_if, Start start) {
-  constexpr int width = sums_in_pack<Accumulator>;
-  ctx.supports(schedule.tasks() <= max_grid_x, "the product has ", schedule.tasks(),
-               " tiles, more than one launch can take");
-  const int slices = schedule.slices();
-  const coords<3> shape{slices * out.batches(), out.m(), out.n()};
-  const scratch<Accumulator> storage(ctx, slices > 1 ? shape.product() : 0);
-  const tensor_view<Accumulator, 3> partials = detail::row_major(storage.data(), shape);
-  start(product_destination<Accumulator, Output>{
-      {out, {partials, {}}, slices == 1},
-      slices > 1 ? detail::packable<width>(partials) : detail::packable<width>(out.c)});
-  if (slices > 1)
-    detail::reduce_split_k_slices<Semiring, Accumulator>(ctx, semiring, storage.data(), slices, out,
-                                                         only_if);
+template <class Semiring, class Accumulator, class Output>
+  requires Output::reduces_rows
+void reduce_split_k_slices(const context& ctx, const Semiring& semiring, const Accumulator* sums,
+                           int slices, const Output& out, gate only_if = {}) {
+  const coords<4> shape{slices, out.batches(), out.m(), out.n()};
+  detail::reduce_product_rows(
+      ctx, state_of_slices<Semiring, Accumulator>{semiring, detail::row_major(sums, shape)},
+      out.n(), out, only_if);
 }
 
 }  // namespace detail

@@ -56,7 +56,7 @@ class tile_loader {
         last_in_packs_(source.packs ? end - Depth : -1),
         batch_(batch),
         first_(first) {
-    if constexpr (is_view<Node>) {
+    if constexpr (stored_matrices<Node>) {
       const auto start = [&](index_t row, index_t column) {
         return &node_(batch, lesser(row, node_.extent(1) - 1),
                       lesser(column, node_.extent(2) - Width));
@@ -76,7 +76,7 @@ class tile_loader {
 
   /// Whether the tile from `first_k` can come in packs, which costs one addition for each.
   __device__ bool has_packs(index_t first_k) const {
-    return is_view<Node> && first_k <= last_in_packs_;
+    return stored_matrices<Node> && first_k <= last_in_packs_;
   }
 
   /// Tiles must be fetched in order. One beyond the end is left alone. `InPacks` promises

@@ -58,6 +58,14 @@ struct fma_tall : fma_tuning<fma_parameters{
 struct fma_thin : fma_tuning<fma_parameters{
     .warps = {2, 1}, .lanes = {16, 2}, .thread_tile = {4, 4}, .depth = 32, .blocks_per_multiprocessor = 5}> {};
 
+/// For complex floats, whose steps are four instructions.
+struct complex_tall : fma_tuning<fma_parameters{
+    .warps = {4, 1}, .thread_tile = {4, 4},  .depth = 16, .blocks_per_multiprocessor = 4}> {};
+struct complex_wide : fma_tuning<fma_parameters{
+    .warps = {2, 2}, .thread_tile = {4, 4},  .depth = 16, .blocks_per_multiprocessor = 4}> {};
+struct complex_small : fma_tuning<fma_parameters{
+    .warps = {2, 2}, .thread_tile = {2, 2},  .depth = 32, .blocks_per_multiprocessor = 5}> {};
+
 /// For the kernel behind split precision's gate. That is nearly always shut, and each wave of blocks
 /// would only cost time, so one wave takes all the tiles.
 struct fma_gated : fma_tuning<fma_parameters{

@@ -4,43 +4,15 @@
 // A warp's tile is made of `patches`, each of a size to fit its `buffer`. A thread's share comes
 // in `runs` of `width` neighbours along a row, patch by patch. Run r has the values `run(r)`, and
 // starts `row(r)` down and `column(r)` across from the thread's first element, which is at
-// `first_row()` and `first_column()`.
+// `first_row()` and `first_column()`. Each of its rows has `runs_in_row`, which are the runs
+// `run_at(i, j)`, and `lanes_in_row` neighbouring lanes take those in turn.
 #pragma once
 
 #include <cb/matmul/cursor.cuh>
-#include <cb/matmul/split_k.cuh>
+#include <cb/matmul/strips.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
-
-/// Calls `f` with `value` as a constant. It must be one of `First`, `First + Step`, ..., `Last`.
-template <int First, int Last, int Step = 1, class F>
-__device__ __forceinline__ void with_constant(int value, const F& f) {
-  if constexpr (First == Last) {
-    f(std::integral_constant<int, First>{});
-  } else {
-    constexpr int middle = First + (Last - First) / Step / 2 * Step;
-    if (value <= middle) {
-      detail::with_constant<First, middle, Step>(value, f);
-    } else {
-      detail::with_constant<middle + Step, Last, Step>(value, f);
-    }
-  }
-}
-
-/// A box of the output that one warp stores. It may be empty.
-struct output_box {
-  index_t batch, top, left;
-  int rows, columns;
-};
-
-/// What lies within the output of a tile of `rows` by `columns`.
-template <class Destination>
-__device__ output_box box_within(const Destination& to, index_t batch, index_t top, index_t left,
-                                 int rows, int columns) {
-  return {batch, top, left, static_cast<int>(lesser<index_t>(to.out.m() - top, rows)),
-          static_cast<int>(lesser<index_t>(to.out.n() - left, columns))};
-}
 
 /// A patch in shared memory. Its rows are padded, so that a fragment is written with no bank
 /// conflict.
@@ -86,7 +58,8 @@ __device__ void store_down(const Accumulator* from, int pitch, const Output& out
 
 /// Stores a warp's accumulators, from `first_patch` on, by way of shared memory. This takes any
 /// edge and any alignment, and it is a real loop, so the epilogue is compiled a few times and not
-/// once for each register. If `transposed`, their rows are the box's columns.
+/// once for each register. If `transposed`, their rows are the box's columns. An output that
+/// reduces its rows has them reduced instead.
 template <class Accumulators, class Accumulator, int Rows, int Columns, class Destination>
 __device__ __forceinline__ void store_patches(const Accumulators& mine,
                                               patch_buffer<Accumulator, Rows, Columns>& buffer,
@@ -95,6 +68,9 @@ __device__ __forceinline__ void store_patches(const Accumulators& mine,
   constexpr int width = Accumulators::width, runs = Accumulators::runs / Accumulators::patches;
   constexpr int in_pack = sums_in_pack<Accumulator>;
   if (box.rows <= 0 || box.columns <= 0) return;
+  if constexpr (decltype(to.out)::reduces_rows) {
+    if (to.is_final) return detail::reduce_strips(mine, to, box);
+  }
   const int pitch = transposed ? buffer.transposed_pitch : buffer.pitch;
   const int height = transposed ? Columns : Rows, breadth = transposed ? Rows : Columns;
   const bool packs = to.takes_packs && box.columns % in_pack == 0;

@@ -66,6 +66,21 @@ struct shared_array {
   __device__ T& operator[](int i) { return data()[i]; }
 };
 
+/// Calls `f` with `value` as a constant. It must be one of `First`, `First + Step`, ..., `Last`.
+template <int First, int Last, int Step = 1, class F>
+__device__ __forceinline__ void with_constant(int value, const F& f) {
+  if constexpr (First == Last) {
+    f(std::integral_constant<int, First>{});
+  } else {
+    constexpr int middle = First + (Last - First) / Step / 2 * Step;
+    if (value <= middle) {
+      detail::with_constant<First, middle, Step>(value, f);
+    } else {
+      detail::with_constant<middle + Step, Last, Step>(value, f);
+    }
+  }
+}
+
 }  // namespace detail
 
 /// This thread's share of [0, n): `for (auto i : cb::grid_stride(n))`. It spreads along x.

@@ -35,7 +35,8 @@ CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_pack(const Reducer& reducer,
 }
 
 template <class Reducer, class T>
-concept finds_position = std::is_arithmetic_v<T> && requires { typename Reducer::extreme_type; };
+concept finds_position =
+    std::is_arithmetic_v<single_t<T>> && requires { typename Reducer::extreme_type; };
 
 /// Reduces a thread's share of a tile.
 template <class Reducer, class Tile, class T, int N, int Count>
@@ -46,16 +47,17 @@ CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_tile(const Reducer& reducer, c
   if constexpr (finds_position<Reducer, T>) {
     // Finding the extreme first, and then its place, spares carrying 64-bit indices through the
     // tree.
-    const T best = detail::pairwise<N * Count>(operator_reducer<typename Reducer::extreme_type>{},
-                                               [&](int e) { return packs[e / N][e % N]; });
+    const auto value = [&](int e) { return detail::convert<single_t<T>>(packs[e / N][e % N]); };
+    const auto best =
+        detail::pairwise<N * Count>(operator_reducer<typename Reducer::extreme_type>{}, value);
     int place = 0;
     const auto find = [&](auto matches) {
       CB_UNROLL
-      for (int e = N * Count - 1; e >= 0; --e) place = matches(packs[e / N][e % N]) ? e : place;
+      for (int e = N * Count - 1; e >= 0; --e) place = matches(value(e)) ? e : place;
     };
-    find([&](const T& x) { return x == best; });
-    if (detail::is_nan(best)) find([](const T& x) { return detail::is_nan(x); });
-    return {best, first + (place / N * step + place % N)};
+    find([&](auto x) { return x == best; });
+    if (detail::is_nan(best)) find([](auto x) { return detail::is_nan(x); });
+    return {detail::convert<T>(best), first + (place / N * step + place % N)};
   } else {
     return detail::pairwise<Count>(
         reducer, [&](int k) { return detail::reduce_pack(reducer, packs[k], first + k * step); });

@@ -22,6 +22,8 @@ struct accumulator_fragment {
   using buffer = patch_buffer<Accumulator, fragment_rows, patch_columns>;
   static constexpr int patches = Rows / fragment_rows * Columns / patch_columns;
   static constexpr bool patches_make_one_row = Rows == fragment_rows;
+  static constexpr int runs_in_row = Columns / 8, lanes_in_row = 4;
+  __device__ static int run_at(int i, int j) { return i / 2 * (Columns / 4) + 2 * j + i % 2; }
   __device__ static int first_row(unsigned thread = threadIdx.x) { return thread % warp_size / 4; }
   __device__ static int first_column(unsigned thread = threadIdx.x) { return thread % 4 * 2; }
   __device__ static int row(unsigned r) { return r / (Columns / 4) * fragment_rows + r % 2 * 8; }

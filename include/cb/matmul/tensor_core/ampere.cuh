@@ -3,44 +3,12 @@
 // the lanes' registers, and `mma.sync` multiplies 16 by 8 tiles.
 #pragma once
 
+#include <cb/matmul/tensor_core/ampere_fragments.cuh>
 #include <cb/matmul/tensor_core/ampere_loader.cuh>
 #include <cb/matmul/tensor_core/tuning.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
-
-/// K-block s of the 16 rows of a, or columns of b, from `first`. It has four quarters: see
-/// `ptx::fragment`.
-template <class T, bool MnMajor, bool OfB>
-__device__ ptx::fragment<T> read_fragment(const unsigned char* tiles, int first, int s) {
-  const int lane = thread_x() % warp_size;
-  const auto rows_on = [](int quarter) { return 8 * (OfB ? quarter / 2 : quarter % 2); };
-  const auto half_of_k = [](int quarter) { return OfB ? quarter % 2 : quarter / 2; };
-  if constexpr (std::same_as<T, double>) {
-    // Any elements of k make a k-block, if a and b agree. These meet no bank conflict in either
-    // layout.
-    ptx::fragment<T> f;
-    CB_UNROLL
-    for (int quarter = 0; quarter < 4; ++quarter) {
-      const int t = lane % 4, i = lane / 4 + rows_on(quarter);
-      const int l = t % 2 + t / 2 * 8 + 2 * ((2 * s + half_of_k(quarter)) ^ t);
-      f.values[quarter] = *reinterpret_cast<const double*>(
-          tiles + first * shared_row_bytes + (MnMajor ? swizzled(l, 8 * i) : swizzled(i, 8 * l)));
-    }
-    return f;
-  } else if constexpr (MnMajor) {
-    const int rows_down = 16 * s + 8 * half_of_k(lane / 8);
-    const int byte = (first % shared_tile_rows + rows_on(lane / 8)) * int{sizeof(T)};
-    return ptx::load_matrices<T, true>(shared_address(tiles) +
-                                       first / shared_tile_rows * shared_tile_bytes +
-                                       rows_down * shared_row_bytes + swizzled(lane % 8, byte));
-  } else {
-    const int byte = s * k_block_bytes + 16 * half_of_k(lane / 8);
-    return ptx::load_matrices<T, false>(shared_address(tiles) +
-                                        (first + rows_on(lane / 8)) * shared_row_bytes +
-                                        swizzled(lane % 8, byte));
-  }
-}
 
 template <class Tuning>
 struct warp_tile {
@@ -62,13 +30,15 @@ struct warp_tile {
 
   template <bool AMnMajor, bool BMnMajor>
   __device__ static void read(fragments& to, const unsigned char* stage, int s) {
+    constexpr int a_tile_bytes = Tuning::rows * shared_row_bytes;
     CB_UNROLL
     for (int i = 0; i < down; ++i)
-      to.a[i] = read_fragment<T, AMnMajor, false>(stage, top() + 16 * i, s);
+      to.a[i] = detail::read_fragment<T, AMnMajor, false>(
+          stage + s / k_blocks_per_step * a_tile_bytes, top() + 16 * i, s % k_blocks_per_step);
     CB_UNROLL
     for (int j = 0; j < across; ++j)
-      to.b[j] = detail::read_fragment<T, BMnMajor, true>(stage + Tuning::rows * shared_row_bytes,
-                                                         left() + 16 * j, s);
+      to.b[j] = detail::read_fragment<T, BMnMajor, true, typename Tuning::b_element>(
+          stage + Tuning::a_tiles * a_tile_bytes, left() + 16 * j, s);
   }
 
   __device__ void accumulate(const fragments& s) {
@@ -88,28 +58,35 @@ __device__ inline int plane_in_pass(int pass, bool of_a) {
   return pass == 2 || (pass % 2 == 0) == of_a ? other : high;
 }
 
-template <class Tuning, bool AMnMajor, bool BMnMajor, class T>
-__device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_view<const T, 3>& a,
-                                 const tensor_view<const T, 3>& b, const tile_task& task) {
+template <class Tuning, bool AMnMajor, bool BMnMajor, class T, class B, int BatchAxes>
+__device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_operand<T, BatchAxes>& a,
+                                 const tensor_operand<B, BatchAxes>& b, const tile_task& task) {
   constexpr int passes_per_step = Tuning::planes == 1 ? 1 : 6, stages = Tuning::stages;
   const int passes = static_cast<int>(task.last_step - task.first_step) * passes_per_step;
   const auto stage = [](int pass) {
     return dynamic_shared<unsigned char>() + pass % stages * Tuning::stage_bytes;
   };
-  constexpr int k_blocks = step_depth<T> / ptx::fragment<T>::depth;
-  async_tile_loader<Tuning, Tuning::rows, AMnMajor> from_a(a, task.batch, task.top);
-  async_tile_loader<Tuning, Tuning::columns, BMnMajor> from_b(b, task.batch, task.left);
+  constexpr int k_blocks = Tuning::depth / ptx::fragment<T>::depth;
+  async_tile_loader<T, Tuning, Tuning::rows, AMnMajor> from_a(a.node, a.slot_of(task.batch),
+                                                              task.top);
+  async_tile_loader<B, Tuning, Tuning::columns, BMnMajor> from_b(b.node, b.slot_of(task.batch),
+                                                                 task.left);
   // Copies start in mid-pass, away from the barrier, and a's apart from b's.
   const auto fetch = [&](int pass, int s) {
     const auto first_k = [&](bool of_a) {
       const int step = static_cast<int>(task.first_step) + pass / passes_per_step;
       const int plane = Tuning::planes == 1 ? 0 : plane_in_pass(pass % passes_per_step, of_a);
-      return (step * Tuning::planes + plane) * step_depth<T>;
+      return (step * Tuning::planes + plane) * Tuning::depth;
     };
     const unsigned to = shared_address(stage(pass));
-    if (s == k_blocks / 4) from_a.fetch(to, first_k(true), pass < passes);
+    constexpr int a_tile_bytes = Tuning::rows * shared_row_bytes;
+    if (s == k_blocks / 4) {
+      CB_UNROLL
+      for (int tile = 0; tile < Tuning::a_tiles; ++tile)
+        from_a.fetch(to + tile * a_tile_bytes, first_k(true) + tile * step_depth<T>, pass < passes);
+    }
     if (s == k_blocks / 2) {
-      from_b.fetch(to + Tuning::rows * shared_row_bytes, first_k(false), pass < passes);
+      from_b.fetch(to + Tuning::a_tiles * a_tile_bytes, first_k(false), pass < passes);
       ptx::commit_copies();
     }
   };
@@ -132,7 +109,10 @@ __device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_view<con
     CB_UNROLL
     for (int s = 0; s < k_blocks; ++s) fetch(pass, s);
   }
-  if (ahead > 0) read(0, 0);
+  if (ahead > 0) {
+    read(0, 0);
+    fetch(stages - 1, 0);
+  }
   for (int pass = 0; pass < passes; ++pass) {
     CB_UNROLL
     for (int s = 0; s < k_blocks; ++s) {
@@ -148,21 +128,20 @@ __device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_view<con
   }
 }
 
-template <class Tuning, class T, class Destination>
+template <class Tuning, class A, class B, class Destination>
 static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::threads),
                                          Tuning::blocks_per_multiprocessor)
-    matmul_ampere([[maybe_unused]] tensor_operand<T> a, [[maybe_unused]] tensor_operand<T> b,
-                  [[maybe_unused]] Destination to, [[maybe_unused]] tile_schedule schedule,
-                  [[maybe_unused]] gate only_if) {
+    matmul_ampere([[maybe_unused]] A a, [[maybe_unused]] B b, [[maybe_unused]] Destination to,
+                  [[maybe_unused]] tile_schedule schedule, [[maybe_unused]] gate only_if) {
   if constexpr (Tuning::is_built) {
     const tile_task task = schedule.task(block_x());
     wait_for_previous_kernel();
     if (!only_if.is_open()) return;
     warp_tile<Tuning> mine;
-    detail::with_layouts<T>(a.k_major, b.k_major, [&](auto a_mn_major, auto b_mn_major) {
-      detail::ampere_main_loop<Tuning, a_mn_major.value, b_mn_major.value>(mine, a.node, b.node,
-                                                                           task);
-    });
+    detail::with_layouts<typename Tuning::element, typename Tuning::b_element>(
+        a.k_major, b.k_major, [&](auto a_mn_major, auto b_mn_major) {
+          detail::ampere_main_loop<Tuning, a_mn_major.value, b_mn_major.value>(mine, a, b, task);
+        });
     if (!to.is_final) let_next_kernel_start();  // which is small, and can wait beside this one
     __syncthreads();  // the stages are free, to hold a patch for each warp
     detail::store_patches(
@@ -173,19 +152,21 @@ static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::thre
   }
 }
 
-template <class... Tunings, class T, class Output>
-void multiply_on_ampere(const context& ctx, const tensor_product<T, Output>& p) {
-  using accumulator = tensor_accumulator_t<T>;
+template <class... Tunings, class A, class B, class Output>
+void multiply_on_ampere(const context& ctx, const tensor_product<A, B, Output>& p) {
+  using accumulator = tensor_accumulator_t<A>;
   detail::with_cheapest_plan<Tunings...>(
       p.traits(detail::packable<sums_in_pack<accumulator>>(p.out.c)),
       [&]<class Tuning>(const product_plan& plan) {
         const tile_schedule schedule(p.size, plan.tile, plan.slices);
         detail::with_destination<accumulator>(
-            ctx, schedule, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
+            ctx, schedule, Tuning::warp_columns, plus_times{}, p.out, p.only_if,
+            [&]<class To>(const To& to) {
               detail::enqueue(
                   ctx, schedule.options("matmul_ampere", plan.tile),
                   {schedule.tasks(), Tuning::threads, Tuning::stages * Tuning::stage_bytes},
-                  matmul_ampere<Tuning, T, To>, p.a, p.b, to, schedule, p.only_if);
+                  matmul_ampere<Tuning, decltype(p.a), decltype(p.b), To>, p.a, p.b, to, schedule,
+                  p.only_if);
             });
       });
 }

@@ -9,9 +9,8 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 /// For `Span` of m or n, one step of k at a time. Neighbouring threads copy each row of 128 bytes.
-template <class Tuning, int Span, bool MnMajor>
+template <class T, class Tuning, int Span, bool MnMajor>
 class async_tile_loader {
-  using T = typename Tuning::element;
   static constexpr int chunk_bytes = Tuning::copy_bytes, chunk = chunk_bytes / sizeof(T);
   static constexpr int threads_in_row = step_depth<T> / chunk,
                        rows_at_once = Tuning::threads / threads_in_row;
@@ -19,10 +18,10 @@ class async_tile_loader {
   static_assert(rows_at_once <= step_depth<T> && rows_at_once % 8 == 0);
 
  public:
-  __device__ async_tile_loader(const tensor_view<const T, 3>& x, index_t batch, index_t first)
+  __device__ async_tile_loader(const tensor_view<const T, 3>& x, index_t slot, index_t first)
       : x_(x),
         span_left_(static_cast<int>(x.extent(MnMajor ? 2 : 1) - first)),
-        corner_(x.data() + (x.extent(0) > 1 ? batch : 0) * x.stride(0) +
+        corner_(x.data() + slot * x.stride(0) +
                 offset(row() + (MnMajor ? 0 : first), column() + (MnMajor ? first : 0))) {}
 
   /// Starts copying the step from `first_k`, if it is `wanted`. Beyond m or n nothing is copied:
@@ -71,6 +70,52 @@ class async_tile_loader {
   const tensor_view<const T, 3>& x_;
   int span_left_, k_ = 0;
   const T* corner_;
+};
+
+/// A complex double is a whole copy, so no copy straddles an edge. Its MN-major squares are so
+/// small that the block fills two at once.
+template <standard_complex T, class Tuning, int Span, bool MnMajor>
+class async_tile_loader<T, Tuning, Span, MnMajor> {
+  static constexpr int depth = step_depth<T>, rows_at_once = Tuning::threads / depth;
+  static constexpr int span_axis = MnMajor ? 2 : 1, k_axis = 3 - span_axis;
+
+ public:
+  __device__ async_tile_loader(const tensor_view<const T, 3>& x, index_t slot, index_t first)
+      : x_(x),
+        rows_left_(static_cast<int>(x.extent(span_axis) - first) - row()),
+        next_(x.data() + slot * x.stride(0) + (first + row()) * stride(span_axis) +
+              column() * stride(k_axis)) {}
+
+  __device__ void fetch(unsigned to, int first_k, bool wanted) {
+    next_ += (first_k - k_) * stride(k_axis);
+    k_ = first_k;
+    const bool within_k = first_k + column() < static_cast<int>(x_.extent(k_axis));
+    const int room = wanted && within_k ? rows_left_ : 0;
+    to += MnMajor ? row() / depth * depth * shared_row_bytes +
+                        swizzled(column(), row() % depth * int{sizeof(T)})
+                  : swizzled(row(), column() * int{sizeof(T)});
+    CB_UNROLL
+    for (int down = 0; down < Span; down += rows_at_once)
+      ptx::copy_async_if<sizeof(T)>(down < room, to + down * shared_row_bytes,
+                                    next_ + down * stride(span_axis));
+    if (!wanted || within_k) return;
+    CB_UNROLL_BY(1)
+    for (int down = 0; down < Span; down += rows_at_once)
+      ptx::copy_async<sizeof(T)>(to + down * shared_row_bytes, x_.data(), 0);
+  }
+
+ private:
+  __device__ index_t stride(int axis) const { return axis == 2 ? 1 : x_.stride(1); }
+  __device__ static int row() {
+    return static_cast<int>(MnMajor ? threadIdx.x % rows_at_once : threadIdx.x / depth);
+  }
+  __device__ static int column() {
+    return static_cast<int>(MnMajor ? threadIdx.x / rows_at_once : threadIdx.x % depth);
+  }
+
+  const tensor_view<const T, 3>& x_;
+  int rows_left_, k_ = 0;
+  const T* next_;
 };
 
 }  // namespace detail

@@ -19,7 +19,7 @@ struct hopper_job {
   int batches;
   rows_by_columns size;  // of the output, as the kernel sees it
   cluster_work work;
-  tma_operand operands[2];
+  tma_operand<decltype(Destination::out)::batch_axes> operands[2];
   tma_output c;
   Destination to;
 };
@@ -74,13 +74,14 @@ static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::thre
     wait_for_previous_kernel();
     if (!job.only_if.is_open()) return;
     if (operand >= 0) {
-      if constexpr (Tuning::trades_registers) ptx::shrink_registers_to<40>();
+      if constexpr (Tuning::trades_registers)
+        ptx::shrink_registers_to<Tuning::producer_registers>();
       if (produces)
         detail::produce<Tuning>(shared, job.operands[operand], operand == 0, job.work.rank(),
                                 tasks);
       __syncwarp();
     } else {
-      if constexpr (Tuning::trades_registers) ptx::grow_registers_to<232>();
+      if constexpr (Tuning::trades_registers) ptx::grow_registers_to<Tuning::consumer_registers>();
       detail::consume<Tuning>(shared, job, warp, tasks);
     }
     // The other block may still arrive at this one's barriers.
@@ -88,12 +89,15 @@ static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::thre
   }
 }
 
-template <class Tuning, class T, class Output>
-void start_hopper(const context& ctx, const tensor_product<T, Output>& p,
+template <class Tuning, class A, class B, class Output>
+void start_hopper(const context& ctx, const tensor_product<A, B, Output>& p,
                   const product_plan& plan) {
   bind_context(ctx);
-  const tensor_operand<T>& a = plan.swapped ? p.b : p.a;
-  const tensor_operand<T>& b = plan.swapped ? p.a : p.b;
+  auto a = p.a;
+  auto b = p.b;
+  if constexpr (Tuning::may_swap) {
+    if (plan.swapped) std::swap(a, b);
+  }
   const bool down = plan.pair == pairing::down, across = plan.pair == pairing::across;
   const auto [rows, columns, depth] = plan.tile;
   const product_size size = plan.seen(p.size);
@@ -109,8 +113,8 @@ void start_hopper(const context& ctx, const tensor_product<T, Output>& p,
       "matmul_hopper", plan.swapped ? tile_shape{columns, rows, depth} : plan.tile);
   options.cluster_size = work.size;
 
-  detail::with_destination<tensor_accumulator_t<T>>(
-      ctx, schedule, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
+  detail::with_destination<tensor_accumulator_t<A>>(
+      ctx, schedule, columns, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
         detail::enqueue(
             ctx, options,
             {clusters * work.size, Tuning::threads, static_cast<std::size_t>(layout.bytes())},
@@ -130,8 +134,8 @@ void start_hopper(const context& ctx, const tensor_product<T, Output>& p,
       });
 }
 
-template <class... Tunings, class T, class Output>
-void multiply_on_hopper(const context& ctx, const tensor_product<T, Output>& p) {
+template <class... Tunings, class A, class B, class Output>
+void multiply_on_hopper(const context& ctx, const tensor_product<A, B, Output>& p) {
   product_traits traits = p.traits(detail::stores_by_tma(p.out));
   traits.transposes_by_tma = may_transpose_by_tma<Output>;
   detail::with_cheapest_plan<Tunings...>(traits, [&]<class Tuning>(const product_plan& plan) {

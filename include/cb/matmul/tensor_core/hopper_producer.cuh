@@ -31,16 +31,18 @@ struct tma_boxes {
 /// TMA is slow to make zeros for rows beyond an edge, so the last tile has boxes of its own, which
 /// leave those out. What stays in shared memory there only spoils accumulators that are never
 /// stored.
+template <int BatchAxes>
 struct tma_operand {
   tma_boxes whole, last;
   int last_starts_at;
-  bool k_major, batched, multicast;
+  bool k_major, multicast;
+  batch_map<BatchAxes> slot_of;
 };
 
 /// For tiles of `span` of m or n.
-template <class T>
-tma_operand make_tma_operand(const context& ctx, const tensor_operand<T>& x, int span,
-                             bool multicast) {
+template <class T, int BatchAxes>
+tma_operand<BatchAxes> make_tma_operand(const context& ctx, const tensor_operand<T, BatchAxes>& x,
+                                        int span, bool multicast) {
   // As tf32, floats are rounded on the way in, where the tensor core would truncate them.
   const auto type = std::same_as<T, float> ? CU_TENSOR_MAP_DATA_TYPE_TFLOAT32 : raw_bits(sizeof(T));
   const auto boxes_for = [&](int part) {
@@ -56,21 +58,22 @@ tma_operand make_tma_operand(const context& ctx, const tensor_operand<T>& x, int
           .last = last,
           .last_starts_at = last_starts_at,
           .k_major = x.k_major,
-          .batched = x.node.extent(0) > 1,
-          .multicast = multicast};
+          .multicast = multicast,
+          .slot_of = x.slot_of};
 }
 
 /// For a whole warp, since the compiler then keeps all this in the uniform registers that TMA
 /// reads.
-template <class Tuning>
-__device__ __forceinline__ void produce(const hopper_shared& shared, const tma_operand& x,
-                                        bool is_a, int rank, task_queue tasks) {
+template <class Tuning, int BatchAxes>
+__device__ __forceinline__ void produce(const hopper_shared& shared,
+                                        const tma_operand<BatchAxes>& x, bool is_a, int rank,
+                                        task_queue tasks) {
   constexpr int depth = step_depth<typename Tuning::element>;
   const int offset = is_a ? 0 : Tuning::rows * shared_row_bytes;
   pipeline_state state;
   while (tasks.has_more()) {
     const hopper_task task = tasks.take();
-    const int batch = x.batched ? task.batch : 0, first = is_a ? task.top : task.left;
+    const int batch = static_cast<int>(x.slot_of(task.batch)), first = is_a ? task.top : task.left;
     const tma_boxes& boxes = first < x.last_starts_at ? x.whole : x.last;
     const int count =
         first > x.last_starts_at ? 0 : boxes.count;  // half of a cluster may have no tile

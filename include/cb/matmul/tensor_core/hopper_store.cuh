@@ -12,7 +12,8 @@ namespace detail {
 
 /// Whether a row of a buffer, a piece, holds a whole number of patches' results.
 template <class Output>
-concept may_store_by_tma = is_view<decltype(Output::c)> && 4 % sizeof(typename Output::stored) == 0;
+concept may_store_by_tma =
+    stored_matrices<decltype(Output::c)> && 4 % sizeof(typename Output::stored) == 0;
 
 /// `stmatrix` transposes only 16-bit units, and an epilogue would have to be compiled once more.
 template <class Output>
@@ -22,11 +23,12 @@ concept may_transpose_by_tma =
 template <class Output>
 bool stores_by_tma(const Output& out) {
   if constexpr (may_store_by_tma<Output>) {
+    const auto& slots = detail::slots_of(out.c);
     const auto ascends = [&](int axis) {
-      return out.c.extent(axis) == 1 || out.c.stride(axis) > 0;
+      return slots.extent(axis) == 1 || slots.stride(axis) > 0;
     };
     return detail::all_packs<widest_access / sizeof(typename Output::stored)>(out.c) &&
-           ascends(0) && ascends(1);
+           ascends(0) && ascends(1) && slots.extent(0) <= INT32_MAX;
   } else {
     return false;
   }
@@ -41,7 +43,7 @@ template <class Output>
 tma_output make_tma_output(const context& ctx, const Output& out, bool transposed) {
   if constexpr (may_store_by_tma<Output>) {
     if (detail::stores_by_tma(out) && (!transposed || may_transpose_by_tma<Output>))
-      return {detail::tensor_map_of(ctx, out.c, fragment_rows), true};
+      return {detail::tensor_map_of(ctx, detail::slots_of(out.c), fragment_rows), true};
   }
   return {};
 }
@@ -83,6 +85,15 @@ class fragment_writer {
  private:
   __device__ static bool is_leader() { return thread_x() % warp_size == 0; }
 
+  template <class Output>
+  __device__ static int slot_of(const Output& out, const output_box& box) {
+    if constexpr (Output::batch_axes == 1) {
+      return static_cast<int>(box.batch);
+    } else {
+      return static_cast<int>(out.c.map()(box.batch));
+    }
+  }
+
   __device__ unsigned char* free_buffer() const {
     if (is_leader()) ptx::wait_for_tma_stores<store_buffers - 1>();
     __syncwarp();
@@ -108,6 +119,7 @@ class fragment_writer {
     const unsigned thread = opaque_thread_x();
     const int i = fragment.first_row(thread), j = fragment.first_column(thread);
     const unsigned first = swizzled(i, j * bytes);
+    const int slot = slot_of(out, box);
     CB_UNROLL
     for (int piece = 0; piece < Fragment::columns / columns; ++piece) {
       if (piece >= pieces) break;
@@ -123,10 +135,9 @@ class fragment_writer {
       ptx::fence_for_tma_store();
       __syncwarp();
       if (is_leader()) {
-        ptx::tma_store(c_.map,
-                       {static_cast<int>(box.left) + piece * columns, static_cast<int>(box.top),
-                        static_cast<int>(box.batch)},
-                       shared_address(buffer));
+        ptx::tma_store(
+            c_.map, {static_cast<int>(box.left) + piece * columns, static_cast<int>(box.top), slot},
+            shared_address(buffer));
         ptx::commit_tma_stores();
       }
       ++stores_;
@@ -141,6 +152,7 @@ class fragment_writer {
     constexpr int warps = 4, apart = store_buffers * store_buffer_bytes;
     const int rank = warp_ % warps, left = static_cast<int>(box.left) - rank * fragment_rows;
     if (left >= out.n()) return;
+    const int slot = slot_of(out, box);
     const unsigned lane = opaque_thread_x() % warp_size;
     const unsigned mine =
         swizzled(lane / 16 * 8 + lane % 8, (rank * fragment_rows + lane / 8 % 2 * 8) * 2);
@@ -159,9 +171,7 @@ class fragment_writer {
       const int down = first + rank * fragment_rows;
       if (is_leader()) {
         if (down < box.rows)
-          ptx::tma_store(c_.map,
-                         {left, static_cast<int>(box.top) + down, static_cast<int>(box.batch)},
-                         buffer);
+          ptx::tma_store(c_.map, {left, static_cast<int>(box.top) + down, slot}, buffer);
         ptx::commit_tma_stores();
       }
       ++stores_;

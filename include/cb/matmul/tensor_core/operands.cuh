@@ -4,7 +4,7 @@
 #pragma once
 
 #include <cb/engine/copy/planner.cuh>
-#include <cb/matmul/split_k.cuh>
+#include <cb/matmul/destination.cuh>
 #include <cb/simt/ptx/common.cuh>
 
 namespace CB_LOCAL cb {
@@ -14,7 +14,7 @@ namespace detail {
 /// enough for products of `int8_t` to overflow.
 template <class T>
 using tensor_accumulator_t = std::conditional_t<std::integral<T>, std::int32_t,
-                                                std::conditional_t<sizeof(T) == 8, double, float>>;
+                                                std::conditional_t<sizeof(T) >= 8, T, float>>;
 
 // Both kernels keep operands in shared tiles of 64 rows of 128 bytes. The 16-byte chunks
 // of row r are in the order `chunk ^ (r % 8)`, so that eight rows' copies of one chunk lie in
@@ -47,12 +47,18 @@ inline constexpr int planes_of = std::same_as<T, bf16_bits> ? split_planes : 1;
 /// float that of the tiniest bf16.
 inline constexpr float plane_scale = 0x1p16F;
 
-template <class T>
-using tensor_operand = oriented<tensor_view<const T, 3>>;
+/// Its slots, oriented as in `oriented`, and which slot each matrix of the batch is in.
+template <class T, int BatchAxes>
+struct tensor_operand {
+  tensor_view<const T, 3> node;
+  bool k_major;
+  batch_map<BatchAxes> slot_of{node.extent(0)};
+};
 
-template <class T, class Output>
+template <class A, class B, class Output>
 struct tensor_product {
-  tensor_operand<T> a, b;
+  tensor_operand<A, Output::batch_axes> a;
+  tensor_operand<B, Output::batch_axes> b;
   product_size size;
   Output out;
   gate only_if{};
@@ -60,38 +66,43 @@ struct tensor_product {
   product_traits traits(bool c_is_aligned) const {
     // If its rows don't start on cache lines, each row of a shared tile takes two requests. For
     // doubles it matters more that they can come in pairs.
-    const auto of = [](const tensor_operand<T>& x) {
-      return operand_traits{x.k_major,
-                            x.node.stride(1) % (sizeof(T) == 8 ? 2 : step_depth<T>) == 0};
+    const auto of = [](const auto& x) {
+      using T = value_t<decltype(x.node)>;
+      return operand_traits{
+          x.k_major, x.node.stride(1) % (sizeof(T) >= 8 ? 16 / sizeof(T) : step_depth<T>) == 0};
     };
     return {.size = size,
             .a = of(a),
             .b = of(b),
             .c_is_aligned = c_is_aligned,
-            .element_bytes = sizeof(T),
-            .accumulator_bytes = sizeof(tensor_accumulator_t<T>),
-            .stored_bytes = sizeof(typename Output::stored)};
+            .element_bytes = sizeof(B),
+            .accumulator_bytes = sizeof(tensor_accumulator_t<A>),
+            .stored_bytes = sizeof(typename Output::stored),
+            .is_complex = standard_complex<A>,
+            .reduces_rows = Output::reduces_rows};
   }
 };
 
-/// Tensor cores take other types only K-major. An MN-major shared tile is square.
-template <class T>
-concept may_be_mn_major = float16<T> || std::same_as<T, double>;
+/// Whether a T that meets an `Other` may be MN-major, in square shared tiles. Tensor cores take
+/// narrower types only K-major, but weights that are widened get there by way of registers.
+template <class T, class Other = T>
+concept may_be_mn_major =
+    std::same_as<T, Other> ? float16<T> || sizeof(T) >= 8 : sizeof(T) < sizeof(Other);
 
 /// Doubles are so slow to multiply that they can come one at a time, and then need no alignment.
 template <class T>
 inline constexpr int least_in_copy = sizeof(T) == 8 ? 1 : widest_access / sizeof(T);
 
 /// Calls `f(a_is_mn_major, b_is_mn_major)` with constants.
-template <class T, class F>
+template <class A, class B, class F>
 __device__ __forceinline__ void with_layouts(bool a_k_major, bool b_k_major, F f) {
   constexpr std::true_type mn_major;
   constexpr std::false_type k_major;
-  if constexpr (!may_be_mn_major<T>) {
+  if constexpr (!may_be_mn_major<B, A>) {
     f(k_major, k_major);
-  } else if (a_k_major) {
+  } else if (a_k_major || !may_be_mn_major<A, B>) {
     b_k_major ? f(k_major, k_major) : f(k_major, mn_major);
-  } else {
+  } else if constexpr (may_be_mn_major<A, B>) {
     b_k_major ? f(mn_major, k_major) : f(mn_major, mn_major);
   }
 }
@@ -112,12 +123,15 @@ inline index_t padded_row(index_t elements, index_t element_bytes) {
 /// A copy with shorter rows than this is made K-major, since padding them would cost too much.
 inline constexpr index_t shortest_mn_major_row = 64;
 
-template <class T, class Node>
+/// TMA counts slots in 32 bits.
+template <class T, class Other, class Node>
 bool feeds_tensor_cores(const oriented<Node>& x) {
-  if constexpr (is_view<Node>) {
-    return (x.k_major || may_be_mn_major<T>) && (x.node.stride(2) == 1 || x.node.extent(2) == 1) &&
-           detail::packable<least_in_copy<T>>(x.node) && x.node.stride(0) >= 0 &&
-           (x.node.stride(1) > 0 || x.node.extent(1) == 1);
+  if constexpr (stored_matrices<Node> && std::same_as<value_t<Node>, T>) {
+    const auto& slots = detail::slots_of(x.node);
+    return (x.k_major || may_be_mn_major<T, Other>) &&
+           (slots.stride(2) == 1 || slots.extent(2) == 1) &&
+           detail::packable<least_in_copy<T>>(slots) && slots.stride(0) >= 0 &&
+           (slots.stride(1) > 0 || slots.extent(1) == 1) && slots.extent(0) <= INT32_MAX;
   } else {
     return false;
   }
@@ -131,26 +145,36 @@ bool would_crowd_cache(const oriented<Node>& x, index_t other_span) {
          other_span * x.node.extent(1) >= 1 << 24;
 }
 
-/// Calls `f(operand)` with `by_span`, which is (batches, m or n, k), or with a copy of it.
-template <class T, class Node, class F>
+/// Calls `f(operand)` with `by_span`, which is (batches, m or n, k), or with a copy of it as T.
+template <class T, class Other, int BatchAxes, class Node, class F>
 void with_tensor_operand(const context& ctx, const Node& by_span, index_t other_span, F f) {
+  using operand = tensor_operand<T, BatchAxes>;
   const oriented<Node> given(detail::without_repeats(by_span));
-  if constexpr (is_view<Node>) {
-    if (detail::feeds_tensor_cores<T>(given) && !detail::would_crowd_cache<T>(given, other_span))
-      return f(given);
+  const bool feeds = detail::feeds_tensor_cores<T, Other>(given);
+  if constexpr (stored_matrices<Node> && std::same_as<value_t<Node>, T>) {
+    if (feeds && !detail::would_crowd_cache<T>(given, other_span))
+      return f(
+          operand{detail::slots_of(given.node), given.k_major, detail::batch_map_of(given.node)});
   }
-  if (!detail::feeds_tensor_cores<T>(given))
+  if (!feeds)
     record_hint(
-        "an operand of a product was copied first: tensor cores read only views whose rows are "
+        "an operand of a product was copied first: tensor cores read only views of their own "
+        "types, whose rows are "
         "contiguous, and aligned to 16 bytes");
   const bool k_major =
-      given.k_major || !may_be_mn_major<T> || by_span.extent(1) < shortest_mn_major_row;
+      given.k_major || !may_be_mn_major<T, Other> || by_span.extent(1) < shortest_mn_major_row;
   const Node source = oriented<Node>(detail::without_repeats(by_span), k_major).node;
   const coords<3> padded = source.shape().with(2, padded_row(source.extent(2), sizeof(T)));
   const scratch<T> storage(ctx, padded.product());
   const tensor_view<T, 3> copy(storage.data(), source.shape(), row_major_strides(padded));
-  detail::copy_on_gpu(ctx, source, copy);
-  f(tensor_operand<T>(k_major ? copy : cb::transposed(copy), k_major));
+  if constexpr (BatchAxes == 1) {
+    detail::copy_on_gpu(ctx, detail::converted_for<decltype(copy)>(source), copy);
+  } else {  // the copy engine moves axes about, which a folded one can't follow
+    detail::copy_on_gpu(
+        ctx, detail::converted_for<decltype(copy)>(detail::of_coordinates(source, source.shape())),
+        copy);
+  }
+  f(operand{copy, k_major});
 }
 
 }  // namespace detail

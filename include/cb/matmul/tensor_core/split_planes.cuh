@@ -2,6 +2,7 @@
 // the method can't take.
 #pragma once
 
+#include <cb/matmul/complex_as_real.cuh>
 #include <cb/matmul/cursor.cuh>
 #include <cb/matmul/tensor_core/operands.cuh>
 
@@ -22,8 +23,14 @@ __device__ inline bool splits_safely(float x) { return fabsf(x) < 0x1p44F; }
 /// A block splits one step of k for this many of m or n at a time.
 inline constexpr int split_span = 32, split_depth = step_depth<bf16_bits>, split_threads = 256;
 
-/// The planes of an operand of this shape, (batches, m or n, k). Each step of k becomes three, and
-/// a last, short step is filled with zeros.
+/// The shape, (batches, m or n, k), that an operand has as reals. Only b has `squares`.
+template <class T>
+coords<3> real_shape(const coords<3>& by_span, bool squares) {
+  return {by_span[0], by_span[1] * (squares ? reals_in<T> : 1), by_span[2] * reals_in<T>};
+}
+
+/// The planes of an operand of this real shape. Each step of k becomes three, and a last, short
+/// step is filled with zeros.
 inline coords<3> planes_shape(const coords<3>& by_span) {
   return by_span.with(2, split_planes * round_up(by_span[2], split_depth));
 }
@@ -31,19 +38,19 @@ inline coords<3> planes_shape(const coords<3>& by_span) {
 template <class Node>
 struct operand_to_split {
   Node by_span;
-  bool k_major;
+  bool k_major, squares;
   tensor_view<bf16_bits, 3> planes;
   coords<3> tiles;  // along each axis
   unravel<3> place;
 
-  operand_to_split(const Node& x, bf16_bits* storage)
+  operand_to_split(const Node& x, bool is_b, bf16_bits* storage)
       : by_span(x),
         k_major(oriented(x).k_major),
-        planes(detail::row_major(storage, planes_shape(x.shape()))),
-        tiles(boxes_over(x.shape(), coords<3>{1, split_span, split_depth})),
+        squares(is_b),
+        planes(detail::row_major(storage,
+                                 planes_shape(detail::real_shape<value_t<Node>>(x.shape(), is_b)))),
+        tiles(boxes_over(planes.shape(), coords<3>{1, split_span, split_planes * split_depth})),
         place(tiles) {}
-
-  tensor_operand<bf16_bits> get() const { return {planes, true}; }
 };
 
 /// The tile goes through shared memory, so that both loads and stores coalesce in either layout.
@@ -54,8 +61,11 @@ __device__ bool split_tile(const operand_to_split<Node>& x, index_t number,
   constexpr int each = split_span * split_depth / split_threads;
   const coords<3> at = x.place(number);
   const index_t batch = at[0], top = at[1] * split_span, first_k = at[2] * split_depth;
-  const int rows = static_cast<int>(x.by_span.extent(1) - top),
-            depth = static_cast<int>(x.by_span.extent(2) - first_k);
+  constexpr int reals = reals_in<value_t<Node>>;
+  const int doubled =
+      reals == 2 && x.squares ? 1 : 0;  // a shift, from rows of reals to the operand's
+  const int rows = static_cast<int>(x.planes.extent(1) - top),
+            depth = static_cast<int>(x.by_span.extent(2) * reals - first_k);
 
   const auto load = [&](auto k_major) {
     // Threads stand along the operand's faster axis, and each goes down the slower.
@@ -63,9 +73,12 @@ __device__ bool split_tile(const operand_to_split<Node>& x, index_t number,
     constexpr int down = k_major.value ? step : 0, along = step - down;
     const int i = k_major.value ? thread_x() / in_row : thread_x() % in_row,
               l = k_major.value ? thread_x() % in_row : thread_x() / in_row;
-    const auto first = detail::cursor_at(x.by_span, {batch, top + i, first_k + l});
+    const auto first =
+        detail::cursor_at(x.by_span, {batch, (top + i) >> doubled, (first_k + l) / reals});
     const auto values = detail::make_pack<float, each>([&](int e) {
-      return i + e * down < rows && l + e * along < depth ? first.load(e * down, e * along) : 0.0F;
+      if (i + e * down >= rows || l + e * along >= depth) return 0.0F;
+      return detail::real_part_at(first.load(e * down >> doubled, e * along / reals), l % reals,
+                                  i & doubled, x.squares);
     });
     CB_UNROLL
     for (int e = 0; e < each; ++e) tile[i + e * down][l + e * along] = values[e];

@@ -42,8 +42,26 @@ namespace detail {
 template <class Product, class... Types>
 concept plain_product_of = (Product::template is_plain<Types> || ...);
 
+/// `cp.async` moves these whole.
+template <class T>
+concept complex_double =
+    standard_complex<T> && alignof(T) == 16 && std::same_as<typename T::value_type, double>;
+
+/// What quantised weights are stored as.
+template <class T>
+concept narrow_weight = float8<T> || std::same_as<T, std::int8_t>;
+
+template <class A, class B>
+concept tensor_core_types =
+    (std::same_as<A, B> && (float16<A> || std::same_as<A, std::int8_t> || std::same_as<A, double> ||
+                            complex_double<A>)) ||
+    (float8<A> && float8<B>) || (float16<A> && narrow_weight<B>) ||
+    (narrow_weight<A> && float16<B>);
+
 template <class Product>
-concept tensor_core_product = plain_product_of<Product, __half, __nv_bfloat16, std::int8_t, double>;
+concept tensor_core_product =
+    Product::is_ordinary &&
+    tensor_core_types<typename Product::a_element, typename Product::b_element>;
 
 template <class Product>
 concept float_product = plain_product_of<Product, float>;
@@ -55,7 +73,7 @@ void hint_at_build() {
   if (!is_recording()) return;
   const int capability = device_info().compute_capability;
   const generation built = tensor_generation();
-  const generation enough = std::same_as<T, double> ? generation::ampere : generation::hopper;
+  const generation enough = sizeof(T) >= 8 ? generation::ampere : generation::hopper;
   if (capability == 90 && built < enough) {
     record_hint(
         "built without sm_90a, which this GPU's fastest products need: compile with "

@@ -14,28 +14,32 @@ struct ampere_parameters {
   int copy_bytes = widest_access;  // of each `cp.async`
 };
 
-template <class T, ampere_parameters P>
+template <class T, ampere_parameters P, class B = T>
 struct ampere_tuning {
   using element = T;
-  // Where `wgmma` exists, it serves every type but `double`.
-  static constexpr bool is_built = this_pass == generation::ampere ||
-                                   (this_pass == generation::hopper && std::same_as<T, double>);
+  using b_element = B;
+  // A step is a row of b's shared tile. If that has narrow weights, a needs two tiles to match.
+  static constexpr int depth = step_depth<B>, a_tiles = depth / step_depth<T>;
+  // Where `wgmma` exists, it serves all but those weights, and doubles.
+  static constexpr bool is_built =
+      this_pass == generation::ampere ||
+      (this_pass == generation::hopper && (sizeof(T) >= 8 || a_tiles > 1));
   static constexpr int planes = planes_of<T>, stages = P.stages, copy_bytes = P.copy_bytes;
   static constexpr int blocks_per_multiprocessor = P.blocks_per_multiprocessor;
   static constexpr int warps_across = P.warps.columns, warps = P.warps.rows * warps_across;
   static constexpr int threads = warps * warp_size;
   static constexpr int warp_rows = P.warp_tile.rows, warp_columns = P.warp_tile.columns;
   static constexpr int rows = P.warps.rows * warp_rows, columns = warps_across * warp_columns;
-  static constexpr int stage_bytes = (rows + columns) * shared_row_bytes;
+  static constexpr int stage_bytes = (a_tiles * rows + columns) * shared_row_bytes;
 
   static void offer_plans(std::vector<product_plan>& plans, const product_traits& traits,
                           int number) {
     const auto that_fit = static_cast<int>(device_info().shared_bytes_per_multiprocessor /
                                            (stages * stage_bytes + reserved_shared_bytes));
     offer_plan(plans, traits,
-               {.family = sizeof(T) == 8 ? kernel_family::ampere_double : kernel_family::ampere,
+               {.family = sizeof(T) >= 8 ? kernel_family::ampere_double : kernel_family::ampere,
                 .tuning = number,
-                .tile = {rows, columns, step_depth<T>},
+                .tile = {rows, columns, depth},
                 .warps = warps,
                 .stages = stages,
                 .blocks_per_multiprocessor = clamp(that_fit, 1, blocks_per_multiprocessor),
@@ -70,12 +74,15 @@ struct hopper_layout {
 struct hopper_parameters {
   int consumers;  // warpgroups, each with 64 rows of the tile
   int least_columns, most_columns;
-  bool has_epilogue = false;
+  bool has_epilogue = false, reduces_rows = false;
 };
 
-template <class T, hopper_parameters P>
+template <class T, hopper_parameters P, class B = T>
 struct hopper_tuning {
   using element = T;
+  using b_element = B;
+  static constexpr bool reduces_rows = P.reduces_rows;
+  static constexpr bool may_swap = std::same_as<T, B> && !P.reduces_rows;
   static constexpr bool is_built = this_pass == generation::hopper;
   static constexpr int planes = planes_of<T>, consumers = P.consumers,
                        consumer_warps = 4 * consumers;
@@ -84,20 +91,26 @@ struct hopper_tuning {
   // Two warps produce. Two consumers need registers from them, which only a whole warpgroup can
   // give.
   static constexpr bool trades_registers = consumers == 2;
+  static constexpr int consumer_registers = float8<T> ? 240 : 232,
+                       producer_registers = 504 - 2 * consumer_registers;
   static constexpr int threads = (consumer_warps + (trades_registers ? 4 : 2)) * warp_size;
   static constexpr int blocks_per_multiprocessor = trades_registers ? 1 : 2;
 
   /// The kernel learns the width of its tiles at run time, so that their number can be made to fill
   /// the last wave. A width is a multiple of this. Each costs compile time, and again for each
-  /// epilogue, so those have fewer, and so do the rarer layouts.
+  /// epilogue, so those have fewer, and so do the rarer layouts. A tile of 8-bit floats comes in
+  /// two halves, and strips are reduced 64 columns at a time.
   __host__ __device__ static constexpr int width_step(bool a_k_major, bool b_k_major) {
-    return lesser(16 * (a_k_major ? 1 : 2) * (b_k_major ? 1 : 2) * (P.has_epilogue ? 2 : 1), 64);
+    if (P.reduces_rows) return 64;
+    const bool has_fewer = P.has_epilogue || float8<T>;
+    return lesser(16 * (a_k_major ? 1 : 2) * (b_k_major ? 1 : 2) * (has_fewer ? 2 : 1), 64);
   }
 
   static void offer_plans(std::vector<product_plan>& plans, const product_traits& traits,
                           int number) {
     const int step = width_step(traits.a.k_major, traits.b.k_major);
     for (const bool swapped : {false, true}) {
+      if (swapped && !may_swap) break;
       const index_t n = swapped ? traits.size.m : traits.size.n;
       const int narrowest = round_up(least_columns, step);
       for (int columns = narrowest; columns <= most_columns; columns += step) {
@@ -148,16 +161,26 @@ struct ampere_double_tiny : ampere_tuning<double, ampere_parameters{
 template <class Tuning> struct unaligned : Tuning { static constexpr int copy_bytes = 8; };
 struct ampere_split : ampere_tuning<bf16_bits, ampere_parameters{
     .warps = {2, 4}, .warp_tile = {64, 32}, .stages = 3, .blocks_per_multiprocessor = 1}> {};
+template <class T> struct ampere_complex_large : ampere_tuning<T, ampere_parameters{
+    .warps = {2, 2}, .warp_tile = {32, 32}, .stages = 6, .blocks_per_multiprocessor = 2}> {};
+template <class T> struct ampere_complex_medium : ampere_tuning<T, ampere_parameters{
+    .warps = {2, 2}, .warp_tile = {32, 16}, .stages = 6, .blocks_per_multiprocessor = 3}> {};
+template <class T> struct ampere_complex_small : ampere_tuning<T, ampere_parameters{
+    .warps = {2, 2}, .warp_tile = {16, 16}, .stages = 8, .blocks_per_multiprocessor = 3}> {};
+template <class T, class B> struct ampere_weights_flat : ampere_tuning<T, ampere_parameters{
+    .warps = {1, 4}, .warp_tile = {16, 32}, .stages = 4, .blocks_per_multiprocessor = 2}, B> {};
+template <class T, class B> struct ampere_weights : ampere_tuning<T, ampere_parameters{
+    .warps = {1, 4}, .warp_tile = {64, 32}, .stages = 3, .blocks_per_multiprocessor = 2}, B> {};
 
-template <class T, bool HasEpilogue> struct hopper_large : hopper_tuning<T, hopper_parameters{
-    .consumers = 2, .least_columns = 64, .most_columns = 256, .has_epilogue = HasEpilogue}> {};
-template <class T, bool HasEpilogue> struct hopper_small : hopper_tuning<T, hopper_parameters{
-    .consumers = 1, .least_columns = 16, .most_columns = 128, .has_epilogue = HasEpilogue}> {};
+template <class T, class B, bool HasEpilogue, bool Reduces> struct hopper_large : hopper_tuning<T, hopper_parameters{
+    .consumers = 2, .least_columns = 64, .most_columns = 256, .has_epilogue = HasEpilogue, .reduces_rows = Reduces}, B> {};
+template <class T, class B, bool HasEpilogue, bool Reduces> struct hopper_small : hopper_tuning<T, hopper_parameters{
+    .consumers = 1, .least_columns = 16, .most_columns = 128, .has_epilogue = HasEpilogue, .reduces_rows = Reduces}, B> {};
 /// Split precision keeps two sets of accumulators.
-struct hopper_split_large : hopper_tuning<bf16_bits, hopper_parameters{
-    .consumers = 2, .least_columns = 48, .most_columns = 128}> {};
-struct hopper_split_small : hopper_tuning<bf16_bits, hopper_parameters{
-    .consumers = 1, .least_columns = 16, .most_columns = 96}> {};
+template <bool Reduces> struct hopper_split_large : hopper_tuning<bf16_bits, hopper_parameters{
+    .consumers = 2, .least_columns = 48, .most_columns = 128, .reduces_rows = Reduces}> {};
+template <bool Reduces> struct hopper_split_small : hopper_tuning<bf16_bits, hopper_parameters{
+    .consumers = 1, .least_columns = 16, .most_columns = Reduces ? 64 : 96, .reduces_rows = Reduces}> {};
 // clang-format on
 
 }  // namespace detail

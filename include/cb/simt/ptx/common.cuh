@@ -14,6 +14,9 @@ struct bf16_bits {
 template <class T>
 concept bf16 = std::same_as<T, __nv_bfloat16> || std::same_as<T, bf16_bits>;
 
+template <class T>
+concept e4m3 = std::same_as<T, __nv_fp8_e4m3>;
+
 /// PTX names shared memory by 32-bit addresses.
 __device__ inline unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));

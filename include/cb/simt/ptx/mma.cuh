@@ -62,6 +62,13 @@ struct fragment<double> {
   double values[depth / 2];
 };
 
+/// One element of each 8 rows.
+template <standard_complex T>
+struct fragment<T> {
+  static constexpr int depth = 4;
+  T values[2];
+};
+
 /// Loads four 8 by 8 matrices of 16-bit units. Each lane names one row.
 template <class T, bool Transposed>
 __device__ fragment<T> load_matrices(unsigned row) {
@@ -116,5 +123,23 @@ __device__ void mma(Accumulator* d, const fragment<T>& a, const fragment<T>& b, 
 }
 #undef CB_MMA
 // clang-format on
+
+/// Complex numbers, as reals: b's two parts lie along k, and each element x + iy of a is the square
+/// (x, -y; y, x), whose rows give the two parts of the result.
+template <standard_complex T>
+__device__ void mma(T* d, const fragment<T>& a, const fragment<T>& b, int half) {
+  CB_UNROLL
+  for (int rows = 0; rows < 2; ++rows) {
+    const T &x = a.values[rows], &y = b.values[half];
+    // Flipping the sign bit leaves the unit for doubles free to multiply.
+    const double negated =
+        __hiloint2double(__double2hiint(x.imag()) ^ INT32_MIN, __double2loint(x.imag()));
+    T* const pair = d + 2 * rows;
+    double sums[] = {pair[0].real(), pair[1].real(), pair[0].imag(), pair[1].imag()};
+    ptx::mma<double>(sums, {x.real(), x.imag(), negated, x.real()}, {y.real(), y.imag()}, 0);
+    pair[0] = T(sums[0], sums[2]);
+    pair[1] = T(sums[1], sums[3]);
+  }
+}
 
 }  // namespace cb::detail::ptx

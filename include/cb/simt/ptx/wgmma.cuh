@@ -126,21 +126,34 @@ struct wgmma_form {
     if constexpr (std::same_as<T, std::int8_t>)                                       \
       CB_WGMMA(n, "k32.s32.s8.s8", CB_INTEGERS, start, advance, "");                  \
   }
+// Narrow tiles also take 8-bit floats, of either kind.
+#define CB_NARROW_WGMMA(n, start, advance, majors)                                    \
+  CB_WGMMA_OF_WIDTH(n, start, advance, majors)                                        \
+  if constexpr (Form.columns == (n) && float8<T>) {                                   \
+    if constexpr (e4m3<T> && e4m3<B>)                                                 \
+      CB_WGMMA(n, "k32.f32.e4m3.e4m3", CB_FLOATS, start, advance, ", 1, 1");          \
+    if constexpr (e4m3<T> && !e4m3<B>)                                                \
+      CB_WGMMA(n, "k32.f32.e4m3.e5m2", CB_FLOATS, start, advance, ", 1, 1");          \
+    if constexpr (!e4m3<T> && e4m3<B>)                                                \
+      CB_WGMMA(n, "k32.f32.e5m2.e4m3", CB_FLOATS, start, advance, ", 1, 1");          \
+    if constexpr (!e4m3<T> && !e4m3<B>)                                               \
+      CB_WGMMA(n, "k32.f32.e5m2.e5m2", CB_FLOATS, start, advance, ", 1, 1");          \
+  }
 
 /// Starts `d = a * b`, plus d if `adds`, for 64 rows and 128 bytes of k.
-template <class T, wgmma_form Form, class Accumulator>
-  requires(Form.columns % 16 == 0 && Form.columns <= 256)
+template <class T, wgmma_form Form, class B = T, class Accumulator>
+  requires(Form.columns % 16 == 0 && Form.columns <= (float8<T> ? 128 : 256))
 __device__ __forceinline__ void wgmma(Accumulator* d, std::uint64_t a, std::uint64_t b, bool adds) {
   // In a descriptor's units of 16 bytes: the next k-block is 32 bytes along a row, or 16 rows down.
   [[maybe_unused]] constexpr int along = 32 / 16, down = 16 * 128 / 16;
-  CB_WGMMA_OF_WIDTH(16, CB_START(8, 9, 10), CB_ADVANCE(11, 12), "%13, %14")
-  CB_WGMMA_OF_WIDTH(32, CB_START(16, 17, 18), CB_ADVANCE(19, 20), "%21, %22")
-  CB_WGMMA_OF_WIDTH(48, CB_START(24, 25, 26), CB_ADVANCE(27, 28), "%29, %30")
-  CB_WGMMA_OF_WIDTH(64, CB_START(32, 33, 34), CB_ADVANCE(35, 36), "%37, %38")
-  CB_WGMMA_OF_WIDTH(80, CB_START(40, 41, 42), CB_ADVANCE(43, 44), "%45, %46")
-  CB_WGMMA_OF_WIDTH(96, CB_START(48, 49, 50), CB_ADVANCE(51, 52), "%53, %54")
-  CB_WGMMA_OF_WIDTH(112, CB_START(56, 57, 58), CB_ADVANCE(59, 60), "%61, %62")
-  CB_WGMMA_OF_WIDTH(128, CB_START(64, 65, 66), CB_ADVANCE(67, 68), "%69, %70")
+  CB_NARROW_WGMMA(16, CB_START(8, 9, 10), CB_ADVANCE(11, 12), "%13, %14")
+  CB_NARROW_WGMMA(32, CB_START(16, 17, 18), CB_ADVANCE(19, 20), "%21, %22")
+  CB_NARROW_WGMMA(48, CB_START(24, 25, 26), CB_ADVANCE(27, 28), "%29, %30")
+  CB_NARROW_WGMMA(64, CB_START(32, 33, 34), CB_ADVANCE(35, 36), "%37, %38")
+  CB_NARROW_WGMMA(80, CB_START(40, 41, 42), CB_ADVANCE(43, 44), "%45, %46")
+  CB_NARROW_WGMMA(96, CB_START(48, 49, 50), CB_ADVANCE(51, 52), "%53, %54")
+  CB_NARROW_WGMMA(112, CB_START(56, 57, 58), CB_ADVANCE(59, 60), "%61, %62")
+  CB_NARROW_WGMMA(128, CB_START(64, 65, 66), CB_ADVANCE(67, 68), "%69, %70")
   CB_WGMMA_OF_WIDTH(144, CB_START(72, 73, 74), CB_ADVANCE(75, 76), "%77, %78")
   CB_WGMMA_OF_WIDTH(160, CB_START(80, 81, 82), CB_ADVANCE(83, 84), "%85, %86")
   CB_WGMMA_OF_WIDTH(176, CB_START(88, 89, 90), CB_ADVANCE(91, 92), "%93, %94")
@@ -181,5 +194,6 @@ __device__ __forceinline__ void wgmma(Accumulator* d, std::uint64_t a, std::uint
 #undef CB_ADVANCE
 #undef CB_WGMMA
 #undef CB_WGMMA_OF_WIDTH
+#undef CB_NARROW_WGMMA
 
 }  // namespace cb::detail::ptx
