@@ -1,4 +1,5 @@
-// Lloyd's algorithm. Points times centres is a matrix product, and the nearest centre an argmin.
+// Lloyd's algorithm. Points times centres is a matrix product, and each point's nearest centre is
+// the argmax of its row, so the product needn't be stored.
 #include <cb/histogram.cuh>
 #include <cb/matmul.cuh>
 #include <cb/reduce.cuh>
@@ -15,20 +16,27 @@ struct scattered {
   }
 };
 
+/// |p - c|^2 is |c|^2 - 2 p.c, plus a term that is the same for every centre.
+struct closeness {
+  const float* norms;
+
+  __device__ float operator()(float dot, cb::index_t /*point*/, cb::index_t centre) const {
+    return 2 * dot - norms[centre];
+  }
+};
+
 bool kmeans() {
-  thrust::device_vector<float> point_data(n * dimensions), centre_data(k * dimensions),
-      score_data(n * k), norms(k);
+  thrust::device_vector<float> point_data(n * dimensions), centre_data(k * dimensions), norms(k);
   thrust::device_vector<int> labels(n), counts(k);
   const auto points = cb::view(point_data, n, dimensions),
-             centres = cb::view(centre_data, k, dimensions), scores = cb::view(score_data, n, k);
+             centres = cb::view(centre_data, k, dimensions);
   cb::copy(cb::generate(scattered{}, n, dimensions), points);
   cb::copy(cb::slice(points, 0, 0, k) * 0.8F + 3.0F, centres);
 
   for (int round = 0; round < 5; ++round) {
-    // |p - c|^2 is |c|^2 - 2 p.c, plus a term that is the same for every centre.
     cb::reduce_axis(cb::map(cb::square{}, centres), 1, norms, cb::sum);
-    cb::matmul(points, cb::transposed(centres), scores);
-    cb::reduce_axis(norms - 2.0F * scores, 1, cb::zip(cb::discard, labels), cb::argmin);
+    cb::matmul_reduce(points, cb::transposed(centres), cb::zip(cb::discard, labels), cb::argmax,
+                      cb::epilogue(closeness{norms.data().get()}));
 
     cb::fill(centres, 0);
     cb::scatter_reduce(points, labels, centres, cb::plus{});

@@ -115,6 +115,7 @@ TEST_CASE("rows are reduced, and c is scaled, under several batch axes") {
   dice die(3);
   const batched<float, 4> f(die, {2, 3, 5, 6}, 4);
   cb::gemm(cb::via::naive, 1, f.a.device, f.b.device, 0, f.c.device);
+  cb::gemm(cb::via::naive, -1, f.a.device, f.b.device, 2, f.c.device);
   REQUIRE(f.holds_product(false));
   const mirrored<float, 3> sums(layout<3>::random(die, {2, 3, 5}), [] { return 0; });
   const auto every_a = cb::detail::broadcast("test", f.a.device, coords<4>{2, 3, 5, 4});

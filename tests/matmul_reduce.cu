@@ -96,7 +96,8 @@ TEST_CASE("rows are reduced in order, after the epilogue, in any shape and layou
                                   {1, 130, 261, 20},
                                   {1, 3, 9000, 16},
                                   {2, 3, 4, 2100},
-                                  {1, 300, 7, 40}}) {
+                                  {1, 300, 7, 40},
+                                  {1, 9, 12, cb::on_gpu ? 70000 : 70}}) {
       dice die(size.product());
       const operands<fast_float, float> f(die, size);
       check_order(via, f, mirrored<affine, 2>(layout<2>::random(die, {size[0], size[1]})));

@@ -1,4 +1,6 @@
 // cb-tune: see `help` below.
+#include <cuda/std/complex>
+
 #include <fstream>
 #include <iostream>
 
@@ -53,6 +55,7 @@ void measure(const std::string& typed_seed) {
   measure_type<__nv_bfloat16>(seed, product);
   measure_type<float>(seed, product);
   measure_type<double>(seed, product);
+  measure_type<cuda::std::complex<double>>(seed, product);
 }
 
 void fit(std::span<const std::string> paths) {

@@ -18,7 +18,7 @@ struct CB_LOCAL plan_timing {
   /// Whether the cost model can take it.
   bool makes_sense() const {
     const auto& [batches, m, n, k, fewest_slices] = traits.size;
-    return plan.family <= cb::detail::kernel_family::hopper && nanoseconds > 0 &&
+    return plan.family <= cb::detail::kernel_family::ampere_complex && nanoseconds > 0 &&
            double(batches) * double(m) * double(n) * double(k) < 0x1p48 &&
            std::min({batches, m, n, k}) > 0 &&
            std::min({plan.tile.rows, plan.tile.columns, plan.tile.depth, plan.warps,
@@ -36,7 +36,7 @@ struct CB_LOCAL plan_timing {
          c_is_aligned, element_bytes, accumulator_bytes, stored_bytes);
     each(plan.family, plan.tile.rows, plan.tile.columns, plan.tile.depth, plan.warps, plan.stages,
          plan.blocks_per_multiprocessor, plan.slices, plan.pair, plan.swapped, nanoseconds,
-         plan.planes, transposes_by_tma);
+         plan.planes, transposes_by_tma, is_complex);
   }
 };
 

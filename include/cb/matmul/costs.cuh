@@ -24,7 +24,7 @@ struct kernel_costs {
 };
 
 struct device_costs {
-  kernel_costs of_family[4];  // in the order of `kernel_family`
+  kernel_costs of_family[5];  // in the order of `kernel_family`
 
   double launch;
   double l2;                // for a KiB from the L2 cache
@@ -49,7 +49,8 @@ inline constexpr device_costs fitted_costs{
     {{1135, 21.06, 0.1347, 424, 556.2, 237.4, 3968, 0.1367, 1.341, 0.4774},
      {119.1, 8.344, 15.82, 22.04, 860.6, 136.6, 3408, 0.1748, 1.443, 0.4243},
      {576.7, 15.99, 0.2276, 242, 784.5, 1373, 5401, 0.01932, 1.007, 0.26},
-     {125.7, 1.907, 10.46, 85.84, 1031, 474.7, 2136, 0.6232, 2.574, 0.2065}},
+     {125.7, 1.907, 10.46, 85.84, 1031, 474.7, 2136, 0.6232, 2.574, 0.2065},
+     {576.7, 0.5279, 5.712, 175.5, 1641, 1359, 3605, 0.2448, 1, 0.2136}},
     2207, 0.0515, 0.006823, 1.049, 360.5, 0.1653, 1.403, 1.467, 1.21, 458.4, 5136, 2.1, 7.636};
 // NOLINTEND(modernize-use-std-numbers)
 // clang-format on

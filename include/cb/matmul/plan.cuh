@@ -30,7 +30,7 @@ struct product_traits {
 };
 
 /// The kernels of one family differ only in their tiles, and share the cost model's constants.
-enum class kernel_family : std::uint8_t { fma, ampere, ampere_double, hopper };
+enum class kernel_family : std::uint8_t { fma, ampere, ampere_double, hopper, ampere_complex };
 
 /// Two blocks may form a cluster, with tiles one above the other or side by side.
 enum class pairing : std::uint8_t { none, down, across };

@@ -37,7 +37,9 @@ struct ampere_tuning {
     const auto that_fit = static_cast<int>(device_info().shared_bytes_per_multiprocessor /
                                            (stages * stage_bytes + reserved_shared_bytes));
     offer_plan(plans, traits,
-               {.family = sizeof(T) >= 8 ? kernel_family::ampere_double : kernel_family::ampere,
+               {.family = standard_complex<T> ? kernel_family::ampere_complex
+                          : sizeof(T) == 8    ? kernel_family::ampere_double
+                                              : kernel_family::ampere,
                 .tuning = number,
                 .tile = {rows, columns, depth},
                 .warps = warps,
