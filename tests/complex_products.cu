@@ -101,6 +101,37 @@ TEST_CASE("each plan for complex numbers is exact") {
   });
 }
 
+#if CB_CUDA
+TEST_CASE("complex floats are at least as exact as by cuBLAS" * doctest::test_suite("large")) {
+  for (const coords<4>& size :
+       {coords<4>{1, 88, 64, 112}, {1, 200, 80, 1500}, {1, 1024, 1024, 512}}) {
+    dice die(4);
+    operands<c32> f(size);
+    for (mirrored<c32, 3>* x : {&f.a, &f.b}) {
+      for_each_point(x->host.shape(), [&](const auto& at) {
+        x->host[at] = c32(die.real() - 0.5F, die.real() - 0.5F);
+      });
+      x->upload();
+    }
+    const auto squared_error = [&](auto via) {
+      using exact = cuda::std::complex<double>;
+      cb::matmul(via, f.a.device, f.b.device, f.c.device);
+      f.c.download();
+      double total = 0;
+      for_each_point(f.c.host.shape().with(1, 8), [&](const auto& at) {
+        exact sum;
+        for (index_t l = 0; l < size[3]; ++l)
+          sum += exact(f.a.host(0, at[1], l)) * exact(f.b.host(0, l, at[2]));
+        total += norm(sum - exact(f.c.host[at]));
+      });
+      return total;
+    };
+    INFO(size.text());
+    CHECK(squared_error(cb::via::best) <= 1.1 * squared_error(cb::via::cublas));
+  }
+}
+#endif
+
 TEST_CASE("conj is a lazy operand") {
   CHECK(cb::conj{}(2.5F) == 2.5F);
   dice die(2);

@@ -47,8 +47,7 @@ class accumulator_tile {
 
   __device__ explicit accumulator_tile(const Math& math)
       : math_(math), top_(warp_top() + first_row()), left_(warp_left() + first_column()) {
-    CB_UNROLL
-    for (int e = 0; e < rows * columns; ++e) accumulators_.set(e, math.zero());
+    clear();
   }
 
   __device__ void read(fragments& to, shared_tiles& from, int l) const {
@@ -69,6 +68,17 @@ class accumulator_tile {
                         math_.step(accumulators_[i * columns + j], s.a[i / width][i % width],
                                    s.b[j / width][j % width]));
     }
+  }
+
+  __device__ void add(const accumulator_tile& other) {
+    CB_UNROLL
+    for (int e = 0; e < rows * columns; ++e)
+      accumulators_.set(e, math_.semiring.add(accumulators_[e], other.accumulators_[e]));
+  }
+
+  __device__ void clear() {
+    CB_UNROLL
+    for (int e = 0; e < rows * columns; ++e) accumulators_.set(e, math_.zero());
   }
 
   __device__ static int warp_top() {
@@ -129,6 +139,17 @@ __device__ __forceinline__ void fma_main_loop(accumulator_tile<Tuning, Math>& mi
   tile_loader<B, Tuning::columns, depth, tile::width, Tuning::threads> next_b(
       b, task.batch, task.left, first, end);
   typename tile::fragments held[2];
+  [[maybe_unused]] tile run(math);
+  const auto accumulate = [&](const typename tile::fragments& terms, [[maybe_unused]] int l) {
+    if constexpr (Tuning::terms_in_run == 0) {
+      mine.accumulate(terms);
+    } else {
+      run.accumulate(terms);
+      if ((l + 1) % Tuning::terms_in_run != 0) return;
+      mine.add(run);
+      run.clear();
+    }
+  };
   int current = 0;
   const auto fetch = [&](auto in_packs, index_t from) {
     next_a.template fetch<in_packs.value>(from);
@@ -148,7 +169,7 @@ __device__ __forceinline__ void fma_main_loop(accumulator_tile<Tuning, Math>& mi
         store_to_shared(next_in_packs, first + depth);
       }
       mine.read(held[(l + 1) % 2], buffers[current], (l + 1) % depth);
-      mine.accumulate(held[l % 2]);
+      accumulate(held[l % 2], l);
     }
   };
 
@@ -163,8 +184,9 @@ __device__ __forceinline__ void fma_main_loop(accumulator_tile<Tuning, Math>& mi
   for (; first + depth <= end; first += depth) step(std::false_type{});
   for (int l = 0; l < end - first; ++l) {  // a last, short shared tile
     mine.read(held[0], buffers[current], l);
-    mine.accumulate(held[0]);
+    accumulate(held[0], l);
   }
+  if constexpr (Tuning::terms_in_run > 0) mine.add(run);
 }
 
 template <class Tuning, class A, class B, class Math, class Destination>

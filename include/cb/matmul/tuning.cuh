@@ -15,6 +15,9 @@ struct fma_parameters {
   /// Back and forth along the rows of a thread's tile, so that each step shares an operand with the
   /// last, and finds it in the reuse cache.
   bool serpentine = true;
+  /// If not 0, so many terms are added up by themselves before they join the total. That rounds
+  /// less, and takes twice the registers.
+  int terms_in_run = 0;
 };
 
 template <fma_parameters P>
@@ -28,6 +31,7 @@ struct fma_tuning {
   static constexpr int rows = P.warps.rows * warp_rows, columns = warps_across * warp_columns;
   static constexpr int depth = P.depth, blocks_per_multiprocessor = P.blocks_per_multiprocessor;
   static constexpr bool serpentine = P.serpentine;
+  static constexpr int terms_in_run = P.terms_in_run;
   static constexpr bool is_built = true;  // see `best.cuh`
   static constexpr bool is_gated = false;
 
@@ -64,7 +68,7 @@ struct complex_tall : fma_tuning<fma_parameters{
 struct complex_wide : fma_tuning<fma_parameters{
     .warps = {2, 2}, .thread_tile = {4, 4},  .depth = 16, .blocks_per_multiprocessor = 4}> {};
 struct complex_small : fma_tuning<fma_parameters{
-    .warps = {2, 2}, .thread_tile = {2, 2},  .depth = 32, .blocks_per_multiprocessor = 5}> {};
+    .warps = {2, 2}, .thread_tile = {2, 2},  .depth = 32, .blocks_per_multiprocessor = 5, .terms_in_run = 8}> {};
 
 /// For the kernel behind split precision's gate. That is nearly always shut, and each wave of blocks
 /// would only cost time, so one wave takes all the tiles.
