@@ -128,7 +128,7 @@ TEST_CASE("8-bit floats are elements of transforms and reductions") {
   mirrored<e5m2> y(dense(5003));
   cb::copy(cb::map(cb::absolute{}, -x.device) * x.device * 1024.0F, y.device);
   for (index_t i = 0; i < 5003; ++i) {
-    const float value = float(x.host(i));
+    const auto value = float(x.host(i));
     y.host(i) = e5m2(std::min(std::abs(value) * value * 1024, 57344.0F));
   }
   CHECK(y.matches());

@@ -87,7 +87,7 @@ struct tensor_product {
 /// narrower types only K-major, but weights that are widened get there by way of registers.
 template <class T, class Other = T>
 concept may_be_mn_major =
-    std::same_as<T, Other> ? float16<T> || sizeof(T) >= 8 : sizeof(T) < sizeof(Other);
+    (std::same_as<T, Other> && (float16<T> || sizeof(T) >= 8)) || sizeof(T) < sizeof(Other);
 
 /// Doubles are so slow to multiply that they can come one at a time, and then need no alignment.
 template <class T>
