@@ -6,7 +6,6 @@
 #include <cb/simt/thread.cuh>
 
 #include <algorithm>
-#include <numeric>
 
 namespace cb::detail {
 
@@ -29,10 +28,10 @@ class box_sweep {
     const auto enough = lesser<index_t>(std::ranges::max(sides.values), 16);
     int axis = lanes == lanes_lie::across_rows && sides[Rank - 1] >= enough ? Rank - 1 : 0;
     while (sides[axis] < enough) ++axis;
-    const index_t others = sides.product() / sides[axis];
-    index_t thickness = clamp(threads / others, 1, sides[axis]);
+    index_t thickness = threads / (sides.product() / sides[axis]);
     if (lanes == lanes_lie::along_rows && axis == Rank - 1 && sides[axis] >= 8 * threads)
-      thickness = threads / std::gcd(others, threads / warp_size);  // as many lines for each warp
+      thickness = greater(thickness - thickness % warp_size, warp_size);
+    thickness = clamp(thickness, 1, sides[axis]);
     start_of_ = unravel<Rank, int>(sides.with(axis, thickness));
     lines_ = static_cast<int>(sides.with(axis, thickness).product());
     step_[axis] = static_cast<int>(thickness);

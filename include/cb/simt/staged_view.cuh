@@ -76,13 +76,17 @@ class staged_view : public tensor_view<T, Rank> {
     });
   }
 
-  /// The elements `at + k * step` of the box, in shared memory.
-  template <class I>
-  __device__ tensor_view<T, 1> line(const box<Rank, I>& b, const coords<Rank, int>& at,
-                                    const coords<Rank, int>& step) const {
-    return {shared_corner(b) + detail::offset_of(at, shared_strides_),
+  /// The elements `at + k * step + ...` of the box, in shared memory, with an axis for each step.
+  template <class I, class... Steps>
+  __device__ tensor_view<T, sizeof...(Steps)> line(const box<Rank, I>& b,
+                                                   const coords<Rank, int>& at,
+                                                   const Steps&... steps) const {
+    // Short of registers, the compiler would work this out again for each element.
+    const int start =
+        detail::opaque(shared_corner(b) + detail::offset_of(at, shared_strides_) * element_bytes);
+    return {reinterpret_cast<T*>(dynamic_shared<char>() + start),
             {},
-            {detail::offset_of(step, shared_strides_)}};
+            {detail::offset_of(steps, shared_strides_)...}};
   }
 
  private:
@@ -132,11 +136,12 @@ class staged_view : public tensor_view<T, Rank> {
     }
   }
 
+  /// In bytes from the start of shared memory.
   template <class I>
-  __device__ T* shared_corner(const box<Rank, I>& b) const {
+  __device__ int shared_corner(const box<Rank, I>& b) const {
     const auto phase = static_cast<int>(
         reinterpret_cast<std::uintptr_t>(&(*this)[b.corner] - others_.before) % word_bytes);
-    return reinterpret_cast<T*>(dynamic_shared<char>() + origin_ + phase) + others_.before;
+    return origin_ + phase + others_.before * element_bytes;
   }
 
   /// The least and the greatest offset within the box, of any leaf that shares it.
@@ -154,10 +159,8 @@ class staged_view : public tensor_view<T, Rank> {
   template <class I>
   __device__ run first_run(const box<Rank, I>& b) const {
     const auto [lowest, highest] = reach_of(b, run_strides_);
-    const auto bytes_at = [](T* element) {
-      return const_cast<char*>(reinterpret_cast<const char*>(element));
-    };
-    return {bytes_at(&(*this)[b.corner] + lowest), bytes_at(shared_corner(b) + lowest),
+    return {const_cast<char*>(reinterpret_cast<const char*>(&(*this)[b.corner] + lowest)),
+            dynamic_shared<char>() + (shared_corner(b) + lowest * element_bytes),
             (highest - lowest + 1) * element_bytes};
   }
 

@@ -123,22 +123,22 @@ __device__ void store_box(const Node& x, const Box& b, const run_overlap& overla
   detail::for_each_staged(x, [&](const auto& view) { view.store_runs(b, overlap); });
 }
 
-/// The elements `at + k * step` of a box of a staged operand, as an operand of rank 1 with no
-/// extent. They are in shared memory, unless `InShared` is false.
-template <bool InShared = true, class Node, int Rank, class I>
+/// The elements `at + k * step + ...` of a box of a staged operand, as an operand with an axis for
+/// each step, and no extents. They are in shared memory, unless `InShared` is false.
+template <bool InShared = true, class Node, int Rank, class I, class... Steps>
 __device__ auto line_of(const Node& x, const box<Rank, I>& b, const coords<Rank, int>& at,
-                        const coords<Rank, int>& step) {
+                        const Steps&... steps) {
   if constexpr (has_children<Node>) {
     return cuda::std::apply(
         [&](const auto&... child) {
-          return x.with_children(detail::line_of<InShared>(child, b, at, step)...);
+          return x.with_children(detail::line_of<InShared>(child, b, at, steps...)...);
         },
         x.children());
   } else if constexpr (InShared && is_staged<Node>) {
-    return x.line(b, at, step);
+    return x.line(b, at, steps...);
   } else {
-    return leaf<std::decay_t<decltype(x.data())>, 1>(
-        x.data() + (index_t{x.offset(b.corner)} + x.offset(at)), {}, {x.offset(step)});
+    return leaf<std::decay_t<decltype(x.data())>, sizeof...(Steps)>(
+        x.data() + (index_t{x.offset(b.corner)} + x.offset(at)), {}, {x.offset(steps)...});
   }
 }
 

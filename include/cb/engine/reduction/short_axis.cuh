@@ -26,9 +26,8 @@ static __global__ void __launch_bounds__(axis_threads, reduction_boxes_at_once)
   detail::load_box(x, inputs);
   for (int line = thread_x(); line < sweep.lines(); line += axis_threads) {
     const auto at = sweep.start_of(line);
-    const auto element = [&](int result, int i) {
-      return detail::line_of(x, inputs, at.with(0, i), sweep.step())[coords<1, int>{result}];
-    };
+    const auto elements = detail::line_of(x, inputs, at, sweep.step(), coords<X::rank, int>{1});
+    const auto mine = detail::line_of(out, results, at, sweep.step());
     detail::in_batches<together>(
         sweep.length(results, at),
         [&]<int Count>(int first, std::integral_constant<int, Count> /*count*/) {
@@ -38,13 +37,12 @@ static __global__ void __launch_bounds__(axis_threads, reduction_boxes_at_once)
             for (int r = 0; r < Count; ++r)
               totals[r].add(reducer,
                             detail::reduce_batch<batch.value>(reducer, start, 1, [&](int i) {
-                              return element(first + r, start + i);
+                              return elements[coords<2, int>{first + r, start + i}];
                             }));
           });
           CB_UNROLL
           for (int r = 0; r < Count; ++r)
-            detail::store_result(detail::line_of(out, results, at, sweep.step()),
-                                 coords<1, int>{first + r}, reducer, totals[r].total());
+            detail::store_result(mine, coords<1, int>{first + r}, reducer, totals[r].total());
         });
   }
   detail::store_box(out, results);
