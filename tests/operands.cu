@@ -160,3 +160,46 @@ TEST_CASE("functors and combinators") {
                              cb::maximum{}(not_a_number, 1.0F), cb::maximum{}(1.0F, not_a_number)})
     CHECK(std::isnan(result));
 }
+
+TEST_CASE("comparisons and logic are lazy, broadcast, and go by value") {
+  const mirrored<int> x{-1, 0, 2};
+  const mirrored<unsigned, 2> y(dense(2, 1), [next = 0]() mutable { return 2 * next++; });
+  mirrored<int, 2> out(dense(2, 3));
+  const auto a = x.device;
+  const auto b = y.device;
+  cb::copy(cb::via::naive,
+           (a < b) + 2 * (a <= b) + 4 * (a > b) + 8 * (a >= b) + 16 * (a == b) + 32 * (a != b),
+           out.device);
+  CHECK(out.values() == std::vector{35, 26, 44, 35, 35, 26});
+  cb::copy(cb::via::naive, cb::where((0 < a && !b) || a == -1, a, 0.5) * 2, out.device);
+  CHECK(out.values() == std::vector{-2, 1, 4, -2, 1, 1});
+  CHECK_THROWS_AS(cb::where(a, cb::iota(2), 0), cb::argument_error);
+}
+
+TEST_CASE("take gathers along any axis, and fills where an index is out of range") {
+  const mirrored<int, 2> table(dense(3, 4), [next = 1]() mutable { return next++; });
+  const mirrored<std::int8_t> indices{2, -1, 0, 3};
+  mirrored<int, 2> rows(dense(4, 4));
+  cb::copy(cb::take(table.device, 0, indices.device), rows.device);
+  CHECK(rows.values() == std::vector{9, 10, 11, 12, 0, 0, 0, 0, 1, 2, 3, 4, 0, 0, 0, 0});
+
+  mirrored<int, 3> squares(dense(3, 2, 2));
+  const auto columns = cb::take(table.device * 10, -1, cb::view(indices.device, 2, 2), -7);
+  cb::copy(cb::via::naive, cb::transposed(columns), squares.device);
+  CHECK(squares.values() == std::vector{30, 10, -7, 40, 70, 50, -7, 80, 110, 90, -7, 120});
+  CHECK_THROWS_AS(cb::take(table.device, 2, indices.device), cb::argument_error);
+}
+
+TEST_CASE("what take reads is never an output, though its indices may be") {
+  const mirrored<int> table{5, 6, 7};
+  mirrored<int> x{2, 0, 1};
+  const auto gather = [](const auto& from, const auto& indices, const auto& out) {
+    cb::copy(cb::via::naive, -cb::take(from, 0, indices), out);
+  };
+  CHECK_THROWS_WITH_AS(gather(table.device, x.device, table.device),
+                       "cb::copy: the output, of shape 3, overlaps what a take reads",
+                       cb::argument_error);
+  CHECK(table.matches());
+  gather(table.device, x.device, x.device);
+  CHECK(x.values() == std::vector{-7, -5, -6});
+}

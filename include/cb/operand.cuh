@@ -5,7 +5,9 @@
 
 #include <cb/operand/expression.cuh>
 #include <cb/operand/map.cuh>
+#include <cb/operand/masks.cuh>
 #include <cb/operand/output.cuh>
+#include <cb/operand/take.cuh>
 #include <cb/operand/view.cuh>
 #include <cb/operand/windows.cuh>
 

@@ -70,9 +70,10 @@ auto map(F f, Operands&&... operands) {
 
 namespace detail {  // where argument-dependent lookup finds the operators
 
+/// The cheap test comes first, since every `==` between cb's own types asks this.
 template <class A, class B>
-concept lazy_pair = operand_or_scalar<A> && operand_or_scalar<B> &&
-                    (node_like<std::remove_cvref_t<A>> || node_like<std::remove_cvref_t<B>>);
+concept lazy_pair = (node_like<std::remove_cvref_t<A>> || node_like<std::remove_cvref_t<B>>) &&
+                    operand_or_scalar<A> && operand_or_scalar<B>;
 
 template <class A, class B>
   requires lazy_pair<A, B>

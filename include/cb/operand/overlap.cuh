@@ -1,7 +1,7 @@
 // Whether two strided views share a byte. The answer is exact, so interleaved slices are allowed.
 #pragma once
 
-#include <cb/operand/leaf.cuh>
+#include <cb/operand/take.cuh>
 
 #include <algorithm>
 #include <cstdlib>
@@ -106,6 +106,17 @@ void for_each_footprint(const Node& node, F f) {
   });
 }
 
+/// The same for the arrays behind each `take`, which aren't leaves of the tree.
+template <node_like Node, class F>
+void for_each_gathered_footprint(const Node& node, F f) {
+  if constexpr (gathers<Node>) {
+    detail::for_each_footprint(node.functor().gathered, f);
+    detail::for_each_gathered_footprint(node.functor().gathered, f);
+  }
+  if constexpr (has_children<Node>)
+    node.for_each_child([&](const auto& child) { detail::for_each_gathered_footprint(child, f); });
+}
+
 /// Calls `f(first, bytes)` for the stretch of memory that each of the operand's arrays lies in.
 template <node_like Node, class F>
 void for_each_stretch(const Node& node, F f) {
@@ -137,6 +148,11 @@ void check_overlap(const char* call, in_place same, const Out& out, const Ins&..
               "the output, of shape ", out.shape(), ", overlaps an input");
     };
     (detail::for_each_footprint(ins, check_read), ...);
+    [[maybe_unused]] const auto check_gathered = [&](const footprint& read) {
+      require(!written.overlaps(read), call, "the output, of shape ", out.shape(),
+              ", overlaps what a take reads");
+    };
+    (detail::for_each_gathered_footprint(ins, check_gathered), ...);
   });
 }
 

@@ -95,9 +95,6 @@ inline constexpr bool is_staged = false;
 template <class T, int Rank>
 inline constexpr bool is_staged<staged_view<T, Rank>> = true;
 
-template <class Node>
-concept has_children = requires(const Node& x) { x.children(); };
-
 template <class Node, class F>
 __device__ void for_each_staged(const Node& x, const F& f) {
   if constexpr (has_children<Node>) {

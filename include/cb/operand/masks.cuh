@@ -1,0 +1,74 @@
+// Lazy comparisons and logic, whose elements are `bool`, and `where`, which picks by them.
+#pragma once
+
+#include <cb/functor/logic.cuh>
+#include <cb/operand/map.cuh>
+
+namespace cb {
+namespace detail {  // where argument-dependent lookup finds the operators
+
+template <class A, class B>
+  requires lazy_pair<A, B>
+auto operator<(A&& a, B&& b) {
+  return cb::map(by_value<cuda::std::less<>>{}, std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+  requires lazy_pair<A, B>
+auto operator<=(A&& a, B&& b) {
+  return cb::map(by_value<cuda::std::less_equal<>>{}, std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+  requires lazy_pair<A, B>
+auto operator>(A&& a, B&& b) {
+  return cb::map(by_value<cuda::std::greater<>>{}, std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+  requires lazy_pair<A, B>
+auto operator>=(A&& a, B&& b) {
+  return cb::map(by_value<cuda::std::greater_equal<>>{}, std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+  requires lazy_pair<A, B>
+auto operator==(A&& a, B&& b) {
+  return cb::map(by_value<cuda::std::equal_to<>>{}, std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+  requires lazy_pair<A, B>
+auto operator!=(A&& a, B&& b) {
+  return cb::map(by_value<cuda::std::not_equal_to<>>{}, std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+  requires lazy_pair<A, B>
+auto operator&&(A&& a, B&& b) {
+  return cb::map(by_truth<cuda::std::logical_and<>>{}, std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+  requires lazy_pair<A, B>
+auto operator||(A&& a, B&& b) {
+  return cb::map(by_truth<cuda::std::logical_or<>>{}, std::forward<A>(a), std::forward<B>(b));
+}
+
+template <node_like Node>
+auto operator!(const Node& x) {
+  return cb::map(by_truth<cuda::std::logical_not<>>{}, x);
+}
+
+}  // namespace detail
+
+/// `a` where the mask is true, and `b` elsewhere, in the type that they meet in. Both are computed
+/// everywhere, and either may be a scalar.
+template <operand_like Mask, detail::operand_or_scalar A, detail::operand_or_scalar B>
+auto where(Mask&& mask, A&& a, B&& b) {
+  return detail::map_nodes("where", detail::choose{}, detail::as_input(std::forward<Mask>(mask)),
+                           detail::as_broadcastable(std::forward<A>(a)),
+                           detail::as_broadcastable(std::forward<B>(b)));
+}
+
+}  // namespace cb
