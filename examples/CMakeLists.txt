@@ -1,4 +1,4 @@
-foreach(example network conjugate_gradient kmeans kernel_density shortest_paths image_statistics race_your_kernel stencil
+foreach(example network conjugate_gradient kmeans kernel_density recurrence shortest_paths image_statistics race_your_kernel stencil
                 unified_memory vector_add)
   add_executable(${example} ${example}.cu)
   cb_configure_program(${example} SANITIZED)

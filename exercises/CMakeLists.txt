@@ -1,5 +1,5 @@
 # Always for the CPU, so that the emulator and the sanitizers check your kernels.
-foreach(exercise functor reducer semiring shuffle transpose strategy)
+foreach(exercise functor reducer semiring shuffle transpose strategy scan)
   add_executable(exercise_${exercise} ${exercise}.cu)
   add_executable(solution_${exercise} solutions/${exercise}.cu)
   foreach(kind exercise solution)

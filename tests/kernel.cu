@@ -18,6 +18,12 @@ __global__ void compose_all(const affine* maps, affine* result) {
   if (threadIdx.x == blockDim.x - 1) *result = all;
 }
 
+__global__ void compose_prefixes(const affine* maps, affine* of_block, affine* of_warp) {
+  const unsigned t = threadIdx.x + blockDim.x * threadIdx.y;
+  of_block[t] = cb::block_scan(maps[t], compose{});
+  of_warp[t] = cb::warp_scan(maps[t], compose{});
+}
+
 __global__ void reverse(cb::tensor_view<int, 1> x) {
   int* const staged = cb::dynamic_shared<int>();
   for (const index_t i : cb::grid_stride(x.size())) staged[i] = x(i);
@@ -58,6 +64,21 @@ TEST_CASE("block_reduce keeps order") {
   cb::launch({1, 200}, compose_all, maps.device.data(), result.device.data());
   result.host(0) = std::accumulate(&maps.host(0), &maps.host(200), affine{1, 0}, compose{});
   CHECK(result.matches());
+}
+
+TEST_CASE("block_scan and warp_scan keep order, in blocks of any size and shape") {
+  for (const cb::dims block : {cb::dims{1}, cb::dims{48}, cb::dims{7, 19}, cb::dims{1024}}) {
+    const index_t n = block.count();
+    dice die(n);
+    const mirrored<affine> maps(dense(n), [&] { return affine::random(die); }), of_block(dense(n)),
+        of_warp(dense(n));
+    cb::launch({1, block}, compose_prefixes, maps.device.data(), of_block.device.data(),
+               of_warp.device.data());
+    std::partial_sum(&maps.host(0), &maps.host(n), &of_block.host(0), compose{});
+    for (index_t t = 0; t < n; t += 32)
+      std::partial_sum(&maps.host(t), &maps.host(std::min(t + 32, n)), &of_warp.host(t), compose{});
+    CHECK((of_block.matches() && of_warp.matches()));
+  }
 }
 
 TEST_CASE("shuffles, votes and atomics mean the same on both back ends") {

@@ -1,6 +1,7 @@
 // Each case must fail to compile, with a message that matches the pattern beside its name.
 #include <cb/matmul.cuh>
 #include <cb/reduce.cuh>
+#include <cb/scan.cuh>
 #include <cb/transpose.cuh>
 
 #include <thrust/device_vector.h>
@@ -53,6 +54,12 @@ void misuse([[maybe_unused]] thrust::device_vector<float>& x,
 #endif
 #ifdef REDUCED_PRODUCT_OF_VECTOR  // b must have columns
   cb::matmul_reduce(m, x, x, cb::sum);
+#endif
+#ifdef EXCLUSIVE_WITHOUT_START  // has no result for no elements
+  cb::scan(x, x, cb::exclusive(cb::max));
+#endif
+#ifdef REAL_INDICES  // indices must be integers
+  cb::take(x, 0, x);
 #endif
 #ifdef HUGE_STATE  // a reduction's state must fit in 1 KiB
   cb::reduce(cb::via::warp_shuffle, cb::tensor_view<huge, 1>{}, huge{}, cb::plus{});

@@ -44,6 +44,7 @@ void survey(const request& s) {
           s, {f.type()}, [&]<class T>(T /*type*/) { race_case<T>(s, f, c); });
   }
   survey_sizes(s);
+  survey_scans(s);
   survey_axes(s);
   survey_layouts(s);
   survey_operands(s);

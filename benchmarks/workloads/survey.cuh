@@ -66,6 +66,7 @@ void run_family(const request& s, const std::string& name, const Race& race) {
 }
 
 void survey_sizes(const request& s);
+void survey_scans(const request& s);
 void survey_axes(const request& s);
 void survey_layouts(const request& s);
 void survey_operands(const request& s);

@@ -7,5 +7,6 @@
 #include <cb/memory.cuh>
 #include <cb/pipeline.cuh>
 #include <cb/reduce.cuh>
+#include <cb/scan.cuh>
 #include <cb/transform.cuh>
 #include <cb/transpose.cuh>

@@ -12,6 +12,7 @@
 #include <cb/operand.cuh>
 #include <cb/runtime/scratch.cuh>
 #include <cb/simt/block.cuh>
+#include <cb/simt/scan.cuh>
 #include <cb/strategy.cuh>
 
 namespace CB_LOCAL cb {

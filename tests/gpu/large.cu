@@ -35,6 +35,12 @@ struct numbered {
   }
 };
 
+struct summed_pattern {
+  __host__ __device__ std::uint8_t operator()(index_t i) const {
+    return static_cast<std::uint8_t>(i / 251 * (250 * 251 / 2) + i % 251 * (i % 251 + 1) / 2);
+  }
+};
+
 struct doubled_pattern {
   __host__ __device__ std::uint8_t operator()(index_t i) const {
     return static_cast<std::uint8_t>(2 * pattern{}(i));
@@ -86,6 +92,12 @@ TEST_CASE("add" * doctest::skip(!has_room())) {
     cb::add(via, x, x, y);
     CHECK(holds(y, doubled_pattern{}));
   });
+}
+
+TEST_CASE("scan" * doctest::skip(!has_room())) {
+  bytes x = patterned(huge);
+  cb::scan(x, x, cb::sum);
+  CHECK(holds(x, summed_pattern{}));
 }
 
 TEST_CASE("transpose" * doctest::skip(!has_room())) {

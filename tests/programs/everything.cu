@@ -17,9 +17,13 @@ void everything(cb::tensor_view<float, 2> m, cb::tensor_view<float, 1> v,
   cb::for_each_strategy(cb::histogram_strategies,
                         [&](auto via) { cb::histogram(via, v, keys, 0, 1); });
   cb::scatter_reduce(v, keys, v, cb::plus{});
+  cb::for_each_strategy(cb::scan_strategies, [&](auto via) {
+    cb::scan(via, cb::where(v > 0, cb::take(v, 0, keys), 0), v, cb::sum);
+  });
   cb::transpose(m, m);
   cb::transpose_in_place(m);
   cb::explain([&] { cb::matmul(m, m, m); });
+  cb::matmul_reduce(m, m, v, cb::max);
   cb::matmul(cb::via::thread_tiled, m, m, m);
 #if CB_CUDA
   const cb::tensor_view<__nv_bfloat16, 2> bf16;

@@ -191,7 +191,19 @@ template <class First, class Rest, class A, class B>
 inline constexpr bool commutes<joint_reducer<First, Rest>, both<A, B>> =
     commutes<First, A> && commutes<Rest, B>;
 
+template <class Reducer>
+struct exclusive_of {
+  Reducer reducer;
+};
+
 }  // namespace detail
+
+/// Makes a scan leave each element out of its own result. The first result is the reducer's
+/// `empty`.
+template <class Reducer>
+constexpr detail::exclusive_of<Reducer> exclusive(Reducer reducer) {
+  return {reducer};
+}
 
 /// The reducer `op(init, op(x0, op(x1, ...)))`, grouped in any way: `op` must be associative.
 template <class Init, class Op>

@@ -1,7 +1,7 @@
-// From sm_80 on, a load can ask the L2 cache to fetch more than it needs. Before that, it is a
-// plain load.
+// Loads and stores that tell the L2 cache what else to fetch, or what it needn't keep.
 #pragma once
 
+#include <cb/operand/leaf.cuh>
 #include <cb/operand/pack.cuh>
 
 namespace cb::detail {
@@ -11,7 +11,7 @@ template <class T>
 inline constexpr bool is_hintable =
     sizeof(T) == alignof(T) && sizeof(T) >= 4 && sizeof(T) <= widest_access;
 
-/// `*from`, but the cache fetches `Lines` whole lines, 1 or 2.
+/// `*from`, but from sm_80 on the cache fetches `Lines` whole lines, 1 or 2.
 template <int Lines, class T>
 __device__ T load_with_lines(const T* from) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
@@ -35,6 +35,37 @@ __device__ T load_with_lines(const T* from) {
   }
 #endif
   return *from;
+}
+
+template <class Node, int N>
+concept is_one_word_of = N > 1 && is_view<Node> && N * sizeof(value_t<Node>) == widest_access;
+
+/// For memory that won't be read again, so that the L2 cache drops it first, and keeps what will
+/// be.
+template <int N, class Node>
+__device__ pack<value_t<Node>, N> load_for_last_time(const flat<Node>& x, index_t i) {
+#ifdef __CUDA_ARCH__
+  if constexpr (is_one_word_of<Node, N>) {
+    const uint4 bits = __ldcs(reinterpret_cast<const uint4*>(&x[i]));
+    pack<value_t<Node>, N> values;
+    memcpy(static_cast<void*>(&values), &bits, sizeof(bits));
+    return values;
+  } else
+#endif
+    return x.template load<N>(i);
+}
+
+template <class Node, int N>
+__device__ void store_for_last_time(const flat<Node>& out, index_t i,
+                                    const pack<value_t<Node>, N>& values) {
+#ifdef __CUDA_ARCH__
+  if constexpr (is_one_word_of<Node, N>) {
+    uint4 bits;
+    memcpy(&bits, &values, sizeof(bits));
+    __stcs(reinterpret_cast<uint4*>(&out[i]), bits);
+  } else
+#endif
+    out.store(i, values);
 }
 
 }  // namespace cb::detail

@@ -1,0 +1,53 @@
+// Scans of a warp's values and of a block's, in thread order.
+#pragma once
+
+#include <cb/simt/block.cuh>
+
+namespace cb {
+namespace detail {
+
+template <class T>
+__device__ T shuffle_up(const T& value, int distance, unsigned mask = all_lanes) {
+  return detail::by_words(value, [=](unsigned word) {
+    return __shfl_up_sync(mask, word, static_cast<unsigned>(distance));
+  });
+}
+
+/// Leaves in each of the first `count` lanes the reduction of the values up to its own. `op` sees
+/// no other lane's value.
+template <class T, class Op>
+__device__ T scan_lanes(T value, Op op, int count, unsigned mask = all_lanes) {
+  const int me = lane();
+  CB_UNROLL
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    const T left = detail::shuffle_up(value, distance, mask);
+    if (me >= distance && me < count) value = op(left, value);
+  }
+  return value;
+}
+
+}  // namespace detail
+
+/// `op` over the values of the lanes up to this one, itself included. Every lane must call it.
+template <class T, class Op>
+__device__ T warp_scan(const T& value, Op op) {
+  const int lanes = detail::lanes_in_warp();
+  return detail::scan_lanes(value, op, lanes, detail::first_lanes(lanes));
+}
+
+/// `op` over the values of the threads up to this one, itself included. Every thread must call it.
+/// The block may have any size and shape.
+template <class T, class Op>
+__device__ T block_scan(const T& value, Op op) {
+  auto& of_warp = detail::slot_for_each_warp<T>();
+  T total = cb::warp_scan(value, op);
+  if (detail::lane() == detail::lanes_in_warp() - 1)
+    of_warp[detail::thread_in_block() / warp_size] = total;
+  __syncthreads();
+  for (int warp = detail::thread_in_block() / warp_size - 1; warp >= 0; --warp)
+    total = op(of_warp[warp], total);
+  __syncthreads();  // before the next call writes `of_warp`
+  return total;
+}
+
+}  // namespace cb
