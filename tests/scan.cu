@@ -58,8 +58,8 @@ TEST_CASE("scans keep order, and need no identity") {
       dice die(n);
       const mirrored<int> x(layout<1>::random(die, {n}), [&] { return die.roll(0, 9); }),
           out(layout<1>::random(die, {n}));
-      cb::scan(via, x.device, out.device, join<1>{});
-      REQUIRE(holds_scan(x, out, join<1>{}));
+      cb::scan(via, x.device, out.device, join<2>{});
+      REQUIRE(holds_scan(x, out, join<2>{}));
     }
   });
 }
@@ -81,8 +81,8 @@ TEST_CASE("the textbook rungs take any block") {
                       const mirrored<int> x(dense(1100), [] { return 3; });
                       for (const int threads : {1, 7, 48, 1024}) {
                         const mirrored<int> out(dense(1100));
-                        cb::scan(via.threads(threads), x.device, out.device, join<1>{});
-                        REQUIRE(holds_scan(x, out, join<1>{}));
+                        cb::scan(via.threads(threads), x.device, out.device, join<2>{});
+                        REQUIRE(holds_scan(x, out, join<2>{}));
                       }
                     });
 }
