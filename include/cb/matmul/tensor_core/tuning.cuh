@@ -91,7 +91,7 @@ struct hopper_tuning {
   static constexpr int rows = consumers * shared_tile_rows;
   static constexpr int least_columns = P.least_columns, most_columns = P.most_columns;
   // Two warps produce. Two consumers need registers from them, which only a whole warpgroup can
-  // give.
+  // give: the three have 504 for each lane. 8-bit floats keep a step's sums too.
   static constexpr bool trades_registers = consumers == 2;
   static constexpr int consumer_registers = float8<T> ? 240 : 232,
                        producer_registers = 504 - 2 * consumer_registers;
