@@ -29,13 +29,8 @@ class branch : public node<Derived, First::rank> {
   CB_HOST_DEVICE const cuda::std::tuple<First, Rest...>& children() const { return children_; }
 
   template <class F>
-  void for_each_child(const F& f) const {
-    visit(f, std::index_sequence_for<First, Rest...>{});
-  }
-
-  template <class F>
   void for_each_leaf(F&& f) const {
-    for_each_child([&](const auto& child) { child.for_each_leaf(f); });
+    visit(f, std::index_sequence_for<First, Rest...>{});
   }
 
   template <class F>
@@ -50,8 +45,8 @@ class branch : public node<Derived, First::rank> {
 
  private:
   template <class F, std::size_t... K>
-  void visit(const F& f, std::index_sequence<K...> /*all*/) const {
-    (f(cuda::std::get<K>(children_)), ...);
+  void visit(F& f, std::index_sequence<K...> /*all*/) const {
+    (cuda::std::get<K>(children_).for_each_leaf(f), ...);
   }
 
   template <class F, std::size_t... K>

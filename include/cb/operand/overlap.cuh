@@ -113,8 +113,11 @@ void for_each_gathered_footprint(const Node& node, F f) {
     detail::for_each_footprint(node.functor().gathered, f);
     detail::for_each_gathered_footprint(node.functor().gathered, f);
   }
-  if constexpr (has_children<Node>)
-    node.for_each_child([&](const auto& child) { detail::for_each_gathered_footprint(child, f); });
+  if constexpr (has_children<Node>) {
+    [&]<std::size_t... K>(std::index_sequence<K...> /*all*/) {
+      (detail::for_each_gathered_footprint(cuda::std::get<K>(node.children()), f), ...);
+    }(std::make_index_sequence<cuda::std::tuple_size_v<std::decay_t<decltype(node.children())>>>{});
+  }
 }
 
 /// Calls `f(first, bytes)` for the stretch of memory that each of the operand's arrays lies in.
