@@ -16,6 +16,7 @@ struct gather {
   template <class Index, class... Others>
   CB_HOST_DEVICE value_t<Node> operator()(const Index& index, const Others&... others) const {
     // A negative index becomes a huge one, so one test serves for both ends.
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number here
     const auto place = static_cast<std::uint64_t>(index);
     if (place >= static_cast<std::uint64_t>(gathered.extent(0))) return fill;
     return gathered[coords<Node::rank>{static_cast<index_t>(place), others...}];

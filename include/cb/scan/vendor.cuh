@@ -58,7 +58,7 @@ struct rung<algorithm::scan, tag::cub> {
     detail::as_vendor_scan(x, reducer, results,
                            [&](auto first, auto result, auto op, [[maybe_unused]] auto nothing) {
                              detail::with_cub(ctx, [&](void* storage, std::size_t& bytes) {
-                               const cudaStream_t stream = ctx.stream;
+                               cudaStream_t stream = ctx.stream;
                                if constexpr (Results::exclusive) {
                                  return cub::DeviceScan::ExclusiveScan(
                                      storage, bytes, first, result, op, nothing, x.size(), stream);
