@@ -3,25 +3,45 @@
 
 #include <cb/functor/number.cuh>
 
-#include <cuda/std/functional>
-
 namespace cb::detail {
 
-/// `Compare`, by value: a negative integer is less than any unsigned one.
-template <class Compare>
-struct by_value {
+// Not libcu++'s functors, whose header would slow every file that includes cb.
+enum class relation : std::uint8_t { less, less_equal, greater, greater_equal, equal, not_equal };
+
+/// Compares by value: a negative integer is less than any unsigned one.
+template <relation R>
+struct compares {
   template <class A, class B>
   CB_HOST_DEVICE constexpr bool operator()(const A& a, const B& b) const {
-    return Compare{}(detail::promoted_for<B>(a), detail::promoted_for<A>(b));
+    const auto& x = detail::promoted_for<B>(a);
+    const auto& y = detail::promoted_for<A>(b);
+    if constexpr (R == relation::less) return x < y;
+    if constexpr (R == relation::less_equal) return x <= y;
+    if constexpr (R == relation::greater) return x > y;
+    if constexpr (R == relation::greater_equal) return x >= y;
+    if constexpr (R == relation::equal) return x == y;
+    if constexpr (R == relation::not_equal) return x != y;
   }
 };
 
-/// `Logic`, on whatever converts to `bool`.
-template <class Logic>
-struct by_truth {
-  template <class... T>
-  CB_HOST_DEVICE constexpr bool operator()(const T&... x) const {
-    return Logic{}(detail::convert<bool>(x)...);
+struct logical_and {
+  template <class A, class B>
+  CB_HOST_DEVICE constexpr bool operator()(const A& a, const B& b) const {
+    return detail::convert<bool>(a) && detail::convert<bool>(b);
+  }
+};
+
+struct logical_or {
+  template <class A, class B>
+  CB_HOST_DEVICE constexpr bool operator()(const A& a, const B& b) const {
+    return detail::convert<bool>(a) || detail::convert<bool>(b);
+  }
+};
+
+struct logical_not {
+  template <class T>
+  CB_HOST_DEVICE constexpr bool operator()(const T& x) const {
+    return !detail::convert<bool>(x);
   }
 };
 

@@ -10,54 +10,54 @@ namespace detail {  // where argument-dependent lookup finds the operators
 template <class A, class B>
   requires lazy_pair<A, B>
 auto operator<(A&& a, B&& b) {
-  return cb::map(by_value<cuda::std::less<>>{}, std::forward<A>(a), std::forward<B>(b));
+  return cb::map(compares<relation::less>{}, std::forward<A>(a), std::forward<B>(b));
 }
 
 template <class A, class B>
   requires lazy_pair<A, B>
 auto operator<=(A&& a, B&& b) {
-  return cb::map(by_value<cuda::std::less_equal<>>{}, std::forward<A>(a), std::forward<B>(b));
+  return cb::map(compares<relation::less_equal>{}, std::forward<A>(a), std::forward<B>(b));
 }
 
 template <class A, class B>
   requires lazy_pair<A, B>
 auto operator>(A&& a, B&& b) {
-  return cb::map(by_value<cuda::std::greater<>>{}, std::forward<A>(a), std::forward<B>(b));
+  return cb::map(compares<relation::greater>{}, std::forward<A>(a), std::forward<B>(b));
 }
 
 template <class A, class B>
   requires lazy_pair<A, B>
 auto operator>=(A&& a, B&& b) {
-  return cb::map(by_value<cuda::std::greater_equal<>>{}, std::forward<A>(a), std::forward<B>(b));
+  return cb::map(compares<relation::greater_equal>{}, std::forward<A>(a), std::forward<B>(b));
 }
 
 template <class A, class B>
   requires lazy_pair<A, B>
 auto operator==(A&& a, B&& b) {
-  return cb::map(by_value<cuda::std::equal_to<>>{}, std::forward<A>(a), std::forward<B>(b));
+  return cb::map(compares<relation::equal>{}, std::forward<A>(a), std::forward<B>(b));
 }
 
 template <class A, class B>
   requires lazy_pair<A, B>
 auto operator!=(A&& a, B&& b) {
-  return cb::map(by_value<cuda::std::not_equal_to<>>{}, std::forward<A>(a), std::forward<B>(b));
+  return cb::map(compares<relation::not_equal>{}, std::forward<A>(a), std::forward<B>(b));
 }
 
 template <class A, class B>
   requires lazy_pair<A, B>
 auto operator&&(A&& a, B&& b) {
-  return cb::map(by_truth<cuda::std::logical_and<>>{}, std::forward<A>(a), std::forward<B>(b));
+  return cb::map(logical_and{}, std::forward<A>(a), std::forward<B>(b));
 }
 
 template <class A, class B>
   requires lazy_pair<A, B>
 auto operator||(A&& a, B&& b) {
-  return cb::map(by_truth<cuda::std::logical_or<>>{}, std::forward<A>(a), std::forward<B>(b));
+  return cb::map(logical_or{}, std::forward<A>(a), std::forward<B>(b));
 }
 
 template <node_like Node>
 auto operator!(const Node& x) {
-  return cb::map(by_truth<cuda::std::logical_not<>>{}, x);
+  return cb::map(logical_not{}, x);
 }
 
 }  // namespace detail

@@ -143,7 +143,9 @@ struct wgmma_form {
 /// Starts `d = a * b`, plus d if `adds`, for 64 rows and 128 bytes of k.
 template <class T, wgmma_form Form, class B = T, class Accumulator>
   requires(Form.columns % 16 == 0 && Form.columns <= (float8<T> ? 128 : 256))
-__device__ __forceinline__ void wgmma(Accumulator* d, std::uint64_t a, std::uint64_t b, bool adds) {
+__device__ __forceinline__ void wgmma([[maybe_unused]] Accumulator* d, [[maybe_unused]] std::uint64_t a,
+                                      [[maybe_unused]] std::uint64_t b, [[maybe_unused]] bool adds) {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL  // spares the compiler's other passes half a megabyte of text
   // In a descriptor's units of 16 bytes: the next k-block is 32 bytes along a row, or 16 rows down.
   [[maybe_unused]] constexpr int along = 32 / 16, down = 16 * 128 / 16;
   CB_NARROW_WGMMA(16, CB_START(8, 9, 10), CB_ADVANCE(11, 12), "%13, %14")
@@ -162,6 +164,7 @@ __device__ __forceinline__ void wgmma(Accumulator* d, std::uint64_t a, std::uint
   CB_WGMMA_OF_WIDTH(224, CB_START(112, 113, 114), CB_ADVANCE(115, 116), "%117, %118")
   CB_WGMMA_OF_WIDTH(240, CB_START(120, 121, 122), CB_ADVANCE(123, 124), "%125, %126")
   CB_WGMMA_OF_WIDTH(256, CB_START(128, 129, 130), CB_ADVANCE(131, 132), "%133, %134")
+#endif
 }
 // clang-format on
 #undef CB_REGISTERS_16
