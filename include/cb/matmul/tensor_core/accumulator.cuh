@@ -32,10 +32,22 @@ struct accumulator_fragment {
     return detail::make_pack<Accumulator, width>([&](int e) { return values[width * r + e]; });
   }
 
+  /// Moves the sums of `other` here.
+  __device__ void take_from(accumulator_fragment& other)
+    requires standard_complex<Accumulator>
+  {
+    CB_UNROLL
+    for (int e = 0; e < width * runs; ++e) {
+      values[e] += other.values[e];
+      other.values[e] = {};
+    }
+  }
+
   /// For split precision: moves the first `Count` sums of `other` here, and undoes the planes'
   /// scale. The FMA unit rounds where the tensor core truncates. What rounding drops stays in
   /// `other`, to be taken next time (Kahan's summation), so the error doesn't grow with k.
   template <int Count = width * runs>
+    requires std::same_as<Accumulator, float>
   __device__ void take_from(accumulator_fragment& other) {
     constexpr float scale = plane_scale * plane_scale;
     CB_UNROLL

@@ -30,15 +30,15 @@ struct warp_tile {
 
   template <bool AMnMajor, bool BMnMajor>
   __device__ static void read(fragments& to, const unsigned char* stage, int s) {
-    constexpr int a_tile_bytes = Tuning::rows * shared_row_bytes;
     CB_UNROLL
     for (int i = 0; i < down; ++i)
       to.a[i] = detail::read_fragment<T, AMnMajor, false>(
-          stage + s / k_blocks_per_step * a_tile_bytes, top() + 16 * i, s % k_blocks_per_step);
+          stage + s / k_blocks_per_step * Tuning::a_tile_bytes, top() + 16 * i,
+          s % k_blocks_per_step);
     CB_UNROLL
     for (int j = 0; j < across; ++j)
       to.b[j] = detail::read_fragment<T, BMnMajor, true, typename Tuning::b_element>(
-          stage + Tuning::a_tiles * a_tile_bytes, left() + 16 * j, s);
+          stage + Tuning::a_tiles * Tuning::a_tile_bytes, left() + 16 * j, s);
   }
 
   __device__ void accumulate(const fragments& s) {
@@ -79,14 +79,14 @@ __device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_operand<
       return (step * Tuning::planes + plane) * Tuning::depth;
     };
     const unsigned to = shared_address(stage(pass));
-    constexpr int a_tile_bytes = Tuning::rows * shared_row_bytes;
     if (s == k_blocks / 4) {
       CB_UNROLL
       for (int tile = 0; tile < Tuning::a_tiles; ++tile)
-        from_a.fetch(to + tile * a_tile_bytes, first_k(true) + tile * step_depth<T>, pass < passes);
+        from_a.fetch(to + tile * Tuning::a_tile_bytes, first_k(true) + tile * step_depth<T>,
+                     pass < passes);
     }
     if (s == k_blocks / 2) {
-      from_b.fetch(to + Tuning::a_tiles * a_tile_bytes, first_k(false), pass < passes);
+      from_b.fetch(to + Tuning::a_tiles * Tuning::a_tile_bytes, first_k(false), pass < passes);
       ptx::commit_copies();
     }
   };
@@ -103,7 +103,6 @@ __device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_operand<
     total.template read<AMnMajor, BMnMajor>(held[s % 2], stage(pass), s);
   };
 
-  [[maybe_unused]] warp_tile<Tuning> of_step;
   CB_UNROLL_BY(1)
   for (int pass = 0; pass < stages - 1; ++pass) {
     CB_UNROLL
@@ -113,17 +112,29 @@ __device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_operand<
     read(0, 0);
     fetch(stages - 1, 0);
   }
-  for (int pass = 0; pass < passes; ++pass) {
-    CB_UNROLL
-    for (int s = 0; s < k_blocks; ++s) {
-      const int next_pass = pass + (s + ahead) / k_blocks, next_k_block = (s + ahead) % k_blocks;
-      read(next_pass, next_k_block);
-      (Tuning::planes == 1 ? total : of_step).accumulate(held[s % 2]);
-      fetch(next_pass + stages - 1, next_k_block);
+  const auto multiply = [&](int first_pass, int last_pass, warp_tile<Tuning>& sums) {
+    for (int pass = first_pass; pass < last_pass; ++pass) {
+      CB_UNROLL
+      for (int s = 0; s < k_blocks; ++s) {
+        const int next_pass = pass + (s + ahead) / k_blocks, next_k_block = (s + ahead) % k_blocks;
+        read(next_pass, next_k_block);
+        sums.accumulate(held[s % 2]);
+        fetch(next_pass + stages - 1, next_k_block);
+      }
     }
-    if constexpr (Tuning::planes > 1) {
-      if (pass % passes_per_step == passes_per_step - 1)
-        total.accumulators.take_from(of_step.accumulators);
+  };
+  if constexpr (Tuning::shortest_run == 0) {
+    multiply(0, passes, total);
+  } else {
+    // Each run's end leaves the tensor cores idle a while, but split precision needs one each step.
+    constexpr int most_runs = 4;
+    const int passes_in_run = Tuning::planes > 1
+                                  ? passes_per_step
+                                  : greater(ceil_div(passes, most_runs), Tuning::shortest_run);
+    warp_tile<Tuning> run;
+    for (int pass = 0; pass < passes; pass += passes_in_run) {
+      multiply(pass, lesser(pass + passes_in_run, passes), run);
+      total.accumulators.take_from(run.accumulators);
     }
   }
 }

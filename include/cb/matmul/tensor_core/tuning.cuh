@@ -12,6 +12,9 @@ struct ampere_parameters {
   int stages;                 // of the pipeline
   int blocks_per_multiprocessor;
   int copy_bytes = widest_access;  // of each `cp.async`
+  // Rounding errors grow with the length of a sum. Unless this is 0, the steps are added up in a
+  // few runs of at least so many, which takes a second set of accumulators.
+  int shortest_run = 0;
 };
 
 template <class T, ampere_parameters P, class B = T>
@@ -30,10 +33,18 @@ struct ampere_tuning {
   static constexpr int threads = warps * warp_size;
   static constexpr int warp_rows = P.warp_tile.rows, warp_columns = P.warp_tile.columns;
   static constexpr int rows = P.warps.rows * warp_rows, columns = warps_across * warp_columns;
-  static constexpr int stage_bytes = (a_tiles * rows + columns) * shared_row_bytes;
+  static constexpr int a_tile_bytes = rows * shared_row_bytes;
+  static constexpr int stage_bytes = a_tiles * a_tile_bytes + columns * shared_row_bytes;
+  static constexpr int shortest_run = P.shortest_run;
 
-  static void offer_plans(std::vector<product_plan>& plans, const product_traits& traits,
-                          int number) {
+  static void offer_plans(std::vector<product_plan>& plans, product_traits traits, int number) {
+    // The largest complex tile has no registers for runs. Where its tiles leave the device half
+    // empty, two slices shorten a long sum at little cost.
+    product_size& size = traits.size;
+    if (standard_complex<T> && shortest_run == 0 && size.k >= 512 && !traits.reduces_rows &&
+        size.batches * ceil_div(size.m, rows) * ceil_div(size.n, columns) <=
+            device_info().multiprocessors)
+      size.fewest_slices = greater(size.fewest_slices, 2);
     const auto that_fit = static_cast<int>(device_info().shared_bytes_per_multiprocessor /
                                            (stages * stage_bytes + reserved_shared_bytes));
     offer_plan(plans, traits,
@@ -162,13 +173,13 @@ struct ampere_double_tiny : ampere_tuning<double, ampere_parameters{
     .warps = {2, 2}, .warp_tile = {16, 16}, .stages = 4, .blocks_per_multiprocessor = 6, .copy_bytes = 8}> {};
 template <class Tuning> struct unaligned : Tuning { static constexpr int copy_bytes = 8; };
 struct ampere_split : ampere_tuning<bf16_bits, ampere_parameters{
-    .warps = {2, 4}, .warp_tile = {64, 32}, .stages = 3, .blocks_per_multiprocessor = 1}> {};
+    .warps = {2, 4}, .warp_tile = {64, 32}, .stages = 3, .blocks_per_multiprocessor = 1, .shortest_run = 1}> {};
 template <class T> struct ampere_complex_large : ampere_tuning<T, ampere_parameters{
     .warps = {2, 2}, .warp_tile = {32, 32}, .stages = 6, .blocks_per_multiprocessor = 2}> {};
 template <class T> struct ampere_complex_medium : ampere_tuning<T, ampere_parameters{
-    .warps = {2, 2}, .warp_tile = {32, 16}, .stages = 6, .blocks_per_multiprocessor = 3}> {};
+    .warps = {2, 2}, .warp_tile = {32, 16}, .stages = 6, .blocks_per_multiprocessor = 3, .shortest_run = 16}> {};
 template <class T> struct ampere_complex_small : ampere_tuning<T, ampere_parameters{
-    .warps = {2, 2}, .warp_tile = {16, 16}, .stages = 8, .blocks_per_multiprocessor = 3}> {};
+    .warps = {2, 2}, .warp_tile = {16, 16}, .stages = 8, .blocks_per_multiprocessor = 3, .shortest_run = 2}> {};
 template <class T, class B> struct ampere_weights_flat : ampere_tuning<T, ampere_parameters{
     .warps = {1, 4}, .warp_tile = {16, 32}, .stages = 4, .blocks_per_multiprocessor = 2}, B> {};
 template <class T, class B> struct ampere_weights : ampere_tuning<T, ampere_parameters{
