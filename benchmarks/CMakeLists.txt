@@ -1,11 +1,13 @@
 set(workloads matmul sum transpose add)
 if(CB_BACKEND STREQUAL cuda)
   list(PREPEND workloads product_kinds tensor_cores survey float_products survey_layouts survey_axes survey_operands survey_sizes survey_scans
-       layouts axes reductions host_data)
+       survey_segments survey_selections layouts axes reductions host_data)
 endif()
 list(TRANSFORM workloads REPLACE ".+" "workloads/\\0.cu")
 
-add_executable(cb-compare ${workloads} command/main.cu)
+list(APPEND workloads command/main.cu)
+cb_bundle(workloads 5)
+add_executable(cb-compare ${workloads})
 cb_configure_program(cb-compare OPTIMIZE 2)
 set_target_properties(cb-compare PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
@@ -16,7 +18,7 @@ if(CB_BACKEND STREQUAL cuda AND OpenMP_CXX_FOUND)
 endif()
 
 if(CB_BACKEND STREQUAL cuda)
-  target_link_libraries(cb-compare PRIVATE CUDA::cublasLt)
+  target_link_libraries(cb-compare PRIVATE CUDA::cublasLt CUDA::cusparse)
   add_executable(cb-tune tune/main.cu)
   cb_configure_program(cb-tune OPTIMIZE 2)
   set_target_properties(cb-tune PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

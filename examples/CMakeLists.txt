@@ -1,5 +1,5 @@
-foreach(example network conjugate_gradient kmeans kernel_density recurrence shortest_paths image_statistics race_your_kernel stencil
-                unified_memory vector_add)
+foreach(example network conjugate_gradient kmeans kernel_density recurrence pagerank radix_sort summed_area shortest_paths
+                image_statistics race_your_kernel stencil unified_memory vector_add)
   add_executable(${example} ${example}.cu)
   cb_configure_program(${example} SANITIZED)
   add_test(NAME example.${example} COMMAND ${example})

@@ -255,3 +255,37 @@ TEST_CASE("a long scatter of floats doesn't stall, and leaves other keys alone")
     }
   });
 }
+
+TEST_CASE("with a reducer, a scatter overwrites, and a key with no values is as an empty segment") {
+  const mirrored<float> values{3, -1, 8, 8, not_a_number, 5, 100};
+  const mirrored<int> keys{0, 2, 0, 0, 3, 3, -1};
+  for_each_runnable(cb::scatter_reduce_strategies, [&](auto via) {
+    mirrored<float> out{9, 9, 9};
+    cb::scatter_reduce(via, values.device, keys.device, out.device, cb::sum);
+    CHECK(out.values() == std::vector<float>{19, 0, -1});
+    cb::scatter_reduce(via, cb::slice(values.device, 0, 0, 2), cb::slice(keys.device, 0, 1, 3),
+                       out.device, cb::max);
+    CHECK(out.values() == std::vector<float>{-1, 0, 3});
+  });
+  mirrored<int> places{-1, -1, -1, -1};
+  cb::scatter_reduce(values.device, keys.device, cb::zip(cb::discard, places.device), cb::argmax);
+  CHECK(places.values() == std::vector{2, -1, 1, 4});
+}
+
+TEST_CASE("many rows go to few keys, by a reducer whose state takes a lock") {
+  for_each_runnable(only_best, [](auto via) {
+    const index_t n = cb::on_gpu ? 3000000 : 3000;
+    dice die(5);
+    const mirrored<float, 2> values(dense(n, 2), [&] { return die.roll(0, 1 << 20); });
+    const mirrored<int> keys(dense(n), [&] { return die.roll(0, 3); });
+    const mirrored<int, 2> places(dense(3, 2), [] { return -1; });
+    cb::scatter_reduce(via, values.device, keys.device, cb::zip(cb::discard, places.device),
+                       cb::argmax);
+    for_each_point(values.host.shape(), [&](const auto& at) {
+      if (keys.host(at[0]) == 3) return;
+      int& place = places.host(keys.host(at[0]), at[1]);
+      if (place < 0 || values.host[at] > values.host(place, at[1])) place = static_cast<int>(at[0]);
+    });
+    CHECK(places.matches());
+  });
+}

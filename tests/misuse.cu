@@ -2,6 +2,8 @@
 #include <cb/matmul.cuh>
 #include <cb/reduce.cuh>
 #include <cb/scan.cuh>
+#include <cb/segments.cuh>
+#include <cb/top_k.cuh>
 #include <cb/transpose.cuh>
 
 #include <thrust/device_vector.h>
@@ -60,6 +62,12 @@ void misuse([[maybe_unused]] thrust::device_vector<float>& x,
 #endif
 #ifdef REAL_INDICES  // indices must be integers
   cb::take(x, 0, x);
+#endif
+#ifdef REAL_OFFSETS  // offsets must be a row of integers
+  cb::reduce_segments(x, x, x, cb::sum);
+#endif
+#ifdef TOP_WITHOUT_K  // k comes from the outputs
+  cb::top_k(x, 0, cb::discard, cb::discard);
 #endif
 #ifdef HUGE_STATE  // a reduction's state must fit in 1 KiB
   cb::reduce(cb::via::warp_shuffle, cb::tensor_view<huge, 1>{}, huge{}, cb::plus{});

@@ -1,50 +1,32 @@
 #include <cb/memory.cuh>
 #include <cb/scan.cuh>
 
-#include <optional>
-
-#include "support/testing.cuh"
+#include "support/scans.cuh"
 
 using namespace testing;
 TEST_SUITE_BEGIN("scan");
 
 namespace {
 
-/// A stretch of indices. It has no identity, and joining any but neighbours, left one first, spoils
-/// it.
-template <int Words>
-struct stretch {
-  index_t first, last;
-  record<Words> total;
-};
-
-template <int Words>
-struct join {
-  template <class T>
-  __host__ __device__ stretch<Words> lift(T x, index_t index) const {
-    return {index, index, record<Words>(x)};
-  }
-  __host__ __device__ static stretch<Words> combine(const stretch<Words>& a,
-                                                    const stretch<Words>& b) {
-    return {a.last + 1 == b.first && b.first >= 0 ? a.first : -1, b.last, a.total + b.total};
-  }
-  __host__ __device__ static int finish(const stretch<Words>& all) {
-    return all.first == 0 ? static_cast<int>(all.last + all.total.words[Words - 1]) : -1;
-  }
-};
-
 /// Whether `out` holds what a plain loop gives.
 template <bool Exclusive = false, class T, class Out, int Rank, class Reducer>
 bool holds_scan(const mirrored<T, Rank>& x, const mirrored<Out, Rank>& out,
                 const Reducer& reducer) {
-  std::optional<cb::reducer_state_t<Reducer, T>> total;
-  index_t index = 0;
-  for_each_point(x.host.shape(), [&](const auto& at) {
-    const auto next = reducer.lift(x.host[at], index++);
-    if constexpr (Exclusive)
-      out.host[at] = convert<Out>(total ? reducer.finish(*total) : reducer.template empty<T>());
-    total.emplace(total ? reducer.combine(*total, next) : next);
-    if constexpr (!Exclusive) out.host[at] = convert<Out>(reducer.finish(*total));
+  const cb::detail::flat in(x.host);
+  const cb::detail::flat results(out.host);
+  scan_by_hand<Exclusive>(
+      in.size(), reducer, [&](index_t i) { return in[i]; },
+      [&](index_t i, const auto& result) { results[i] = convert<Out>(result); });
+  return out.matches();
+}
+
+template <bool Exclusive = false, class T, class Out, int Rank, class Reducer>
+bool holds_scan_along(int axis, const mirrored<T, Rank>& x, const mirrored<Out, Rank>& out,
+                      const Reducer& reducer) {
+  for_each_point(x.host.shape().with(axis, 1), [&](const auto& at) {
+    scan_by_hand<Exclusive>(
+        x.host.extent(axis), reducer, [&](index_t i) { return x.host[at.with(axis, i)]; },
+        [&](index_t i, const auto& result) { out.host[at.with(axis, i)] = convert<Out>(result); });
   });
   return out.matches();
 }
@@ -137,6 +119,58 @@ TEST_CASE("sums of floats repeat their bits") {
   }
 }
 
+TEST_CASE("any axis of any layout is scanned in order") {
+  for_each_runnable(cb::scan_axis_strategies, [](auto via) {
+    for (int seed = 0; seed < (cb::on_gpu ? 200 : 18); ++seed) {
+      dice die(seed);
+      const coords<3> shape{die.pick({1, 2, 7}), die.pick({0, 1, 3, 34, 150}),
+                            die.pick({1, 2, 5, 33, 70})};
+      const int axis = seed % 3;
+      INFO(shape.text(), ", axis ", axis);
+      const bool is_dense = die.one_in(2);
+      const auto any_layout = [&] {
+        return is_dense ? layout<3>{shape} : layout<3>::random(die, shape);
+      };
+      const mirrored<int, 3> x(any_layout(), [&] { return die.roll(0, 9); }), out(any_layout());
+      cb::scan_axis(via, x.device, axis - 3, out.device, join<2>{});
+      REQUIRE(holds_scan_along(axis, x, out, join<2>{}));
+    }
+  });
+}
+
+TEST_CASE("long lines look back, and short columns don't, in place") {
+  for_each_runnable(only_best, [](auto via) {
+    const index_t scale = cb::on_gpu ? 40 : 1;
+    for (const auto& [shape, kernel] :
+         {std::pair{coords<3>{2, 18000 * scale, 1}, "scan_axis_lookback"},
+          {{1, 4500 * scale, 53}, "scan_axis_lookback"},
+          {{2, 300 * scale, 67}, "scan_axis_lookback"},
+          {{2, 3, 4101}, "scan_short_columns"},
+          {{1, 9, 5000}, "scan_short_columns"},
+          {{1, 37, 1025}, "scan_axis_lookback"}}) {
+      dice die(3);
+      const mirrored<int, 3> x(layout<3>{shape}, [&] { return die.roll(-99, 99); });
+      const auto seen =
+          cb::explain([&] { cb::scan_axis(via, x.device, 1, x.device, cb::exclusive(cb::sum)); });
+      REQUIRE(holds_scan_along<true>(1, x, x, cb::sum));
+      if (picks_kernels(via)) CHECK(ran(seen, kernel));
+    }
+  });
+}
+
+TEST_CASE("scan_axis takes wide states, and does without scratch") {
+  const mirrored<std::uint8_t, 2> x(dense(2300, 3), [] { return 7; });
+  mirrored<int, 2> out(dense(2300, 3));
+  cb::scan_axis(kernels_best, x.device, 0, out.device, join<40>{});
+  CHECK(holds_scan_along(0, x, out, join<40>{}));
+  out.wipe_device();
+  cb::arena none(0);
+  cb::scan_axis(kernels_best.scratch_from(none), x.device, 0, out.device, join<40>{});
+  CHECK(out.matches());
+  CHECK_THROWS_AS(cb::scan_axis(kernels_best, x.device, 2, out.device, join<40>{}),
+                  cb::argument_error);
+}
+
 TEST_CASE("bad scans, and those with no scratch, write nothing") {
   const mirrored<int> x(dense(50000));
   const auto part = [&](index_t first, index_t last) {
@@ -154,24 +188,13 @@ TEST_CASE("bad scans, and those with no scratch, write nothing") {
 
 #if CB_CUDA
 TEST_CASE("scans run on many streams at once, and replay from a graph") {
-  constexpr index_t n = 3000001, streams = 6;
-  const mirrored<int, 2> x(dense(streams, n), [] { return 1; });
-  const auto count_up = [&](const cb::stream& on, index_t row) {
+  const mirrored<int, 2> x(dense(streams, 3000001), [] { return 1; });
+  on_many_streams([&](auto via, index_t row) {
     const auto ones = cb::select(x.device, 0, row);
-    cb::scan(cb::on(on), ones, ones, cb::exclusive(cb::sum));
-  };
-  const std::array<cb::stream, streams> all;
-  for (index_t row = 1; row < streams; ++row) count_up(all[row], row);
-  cudaGraph_t graph = nullptr;
-  cudaGraphExec_t replay = nullptr;
-  REQUIRE(cudaStreamBeginCapture(all[0], cudaStreamCaptureModeGlobal) == cudaSuccess);
-  count_up(all[0], 0);
-  REQUIRE(cudaStreamEndCapture(all[0], &graph) == cudaSuccess);
-  REQUIRE(cudaGraphInstantiate(&replay, graph) == cudaSuccess);
-  for (int run = 0; run < 2; ++run) REQUIRE(cudaGraphLaunch(replay, all[0]) == cudaSuccess);
-  for (const cb::stream& stream : all) stream.synchronize();
-  cudaGraphExecDestroy(replay);
-  cudaGraphDestroy(graph);
+    const auto sum = cb::exclusive(cb::sum);
+    if (row % 2 == 0) cb::scan(via, ones, ones, sum);
+    if (row % 2 == 1) cb::scan_axis(via, ones, 0, ones, sum);
+  });
   for_each_point(x.host.shape(), [&](const auto& at) {
     x.host[at] = static_cast<int>(at[0] == 0 ? at[1] * (at[1] - 1) / 2 : at[1]);
   });

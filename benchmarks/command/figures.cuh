@@ -93,7 +93,7 @@ inline std::string survey_chart(const cb::report& all, bool of_copies) {
            fixed(s.mean(), 2) + "x, worst " + fixed(s.cases.front().ratio, 2) + "x",
            s.mean() < (of_copies ? s.of->mean_target : 1) ? colour::rung : colour::best});
   return bar_chart(std::string("Mean speed as a multiple of ") +
-                       (of_copies ? "a copy's" : "cuBLAS's or CUB's") + ", on an " + all.device,
+                       (of_copies ? "a copy's" : "the vendor's") + ", on an " + all.device,
                    bars, 1);
 }
 

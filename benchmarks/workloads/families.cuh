@@ -10,7 +10,7 @@ struct peer {
 };
 
 inline constexpr peer against_cublas{"cublas", "cuBLAS"}, against_cub{"cub", "CUB"},
-    against_copy{"copy", "a copy"};
+    against_cusparse{"cusparse", "cuSPARSE"}, against_copy{"copy", "a copy"};
 
 struct family {
   std::string name;  // starts with the elements' type
@@ -62,7 +62,15 @@ inline const std::vector<family>& families() {
       {"i32-scans", against_copy, 0.88, 0.88},
       {"i64-scans", against_copy, 0.88, 0.88},
       {"u8-scans", against_copy, 0.70, 0.70},
+      {"f32-axis-scans", against_copy, 0.80, 0.70},
       {"f32-take", against_copy, 0.75, 0.75},
+      {"f32-segments", against_copy, 0.80, 0.65},
+      {"f32-by-key", against_cub, 1.00, 1.00},
+      {"f32-csr", against_cusparse, 0.90, 0.90},
+      {"f32-filters", against_copy, 0.85, 0.85},
+      {"f32-filter-sizes", against_cub, 0.90, 0.90},
+      {"f32-top-64", against_copy, 0.50, 0.50},
+      {"f32-top-2048", against_copy, 0.25, 0.25},
       {"f32-axis-sums", against_copy, 0.90, 0.80},
       {"bf16-axis-sums", against_copy, 0.88, 0.78},
       {"f32-axis-variances", against_copy, 0.88, 0.78},

@@ -45,6 +45,8 @@ void survey(const request& s) {
   }
   survey_sizes(s);
   survey_scans(s);
+  survey_segments(s);
+  survey_selections(s);
   survey_axes(s);
   survey_layouts(s);
   survey_operands(s);

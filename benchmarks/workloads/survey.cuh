@@ -21,6 +21,15 @@ inline bool announce_if_chosen(const request& s, const family& f) {
 template <class T>
 inline constexpr index_t survey_size = (index_t{256} << 20) / sizeof(T);
 
+/// One of 0 to `count - 1`, as a function of i.
+struct random_index {
+  index_t count;
+  __device__ index_t operator()(index_t i) const {
+    const auto bits = static_cast<std::uint64_t>(i) * 0x9e3779b97f4a7c15U;
+    return static_cast<index_t>((bits ^ bits >> 32) * 0xd6e8feb86659fd93U >> 24) % count;
+  }
+};
+
 /// The races of one family of memory-bound work.
 class family_races {
  public:
@@ -42,8 +51,12 @@ class family_races {
     call(simple, expected.all);
     heat race = start(shape, bytes);
     race.expect(out.all, expected.all, tolerance);
-    race.add_copy(copied_, copy_);
     race.add(std::tuple{cb::via::best}, [&](auto via) { call(via, out.all); });
+    finish_beside_copy(race);
+  }
+
+  void finish_beside_copy(heat& race) const {
+    race.add_copy(copied_, copy_);
     race.finish({"copy"});
   }
 
@@ -67,6 +80,8 @@ void run_family(const request& s, const std::string& name, const Race& race) {
 
 void survey_sizes(const request& s);
 void survey_scans(const request& s);
+void survey_segments(const request& s);
+void survey_selections(const request& s);
 void survey_axes(const request& s);
 void survey_layouts(const request& s);
 void survey_operands(const request& s);

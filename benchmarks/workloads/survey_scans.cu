@@ -1,4 +1,5 @@
 // The survey's scans and gathers.
+#include <cb/reduce.cuh>
 #include <cb/scan.cuh>
 #include <cb/transform.cuh>
 
@@ -49,19 +50,42 @@ void race_long_scans(family_races& races) {
   }
 }
 
-struct random_row {
-  index_t rows;
-  __device__ index_t operator()(index_t i) const {
-    return static_cast<index_t>(static_cast<std::uint64_t>(i) * 0x9e3779b97f4a7c15U >> 24) % rows;
+/// How far a sum is from the one before it, plus its own element.
+struct step_error {
+  cb::tensor_view<float, 3> x, sums;
+  __device__ float operator()(index_t outer, index_t i, index_t inner) const {
+    return fabsf(sums(outer, i, inner) - (i > 0 ? sums(outer, i - 1, inner) : 0) -
+                 x(outer, i, inner));
   }
 };
+
+/// Along rows, down columns, and along the middle of three axes.
+void race_axis_scans(family_races& races) {
+  constexpr index_t size = 4 * survey_size<float>;
+  const array<float> x(size, random_values<float>{1}), out(size);
+  for (int i = 0; i < 36; ++i) {
+    const index_t width = races.draw.between(2, i % 3 < 2 ? 1e6 : 1e4);
+    const index_t inner = i % 3 == 0 ? 1 : width;
+    const index_t length = i % 3 == 0   ? width
+                           : i % 3 == 1 ? size / width
+                                        : races.draw.between(2, 1e4);
+    const index_t outer = size / length / inner;
+    const step_error step{x.as(outer, length, inner), out.as(outer, length, inner)};
+    heat race = races.start(text_of({outer, length, inner}), 8.0 * double(step.x.size()));
+    race.expect_error(
+        step.sums, [&] { return cb::max(cb::generate(step, outer, length, inner)); }, 0.02);
+    race.add(std::tuple{cb::via::best},
+             [&](auto via) { cb::scan_axis(via, step.x, 1, step.sums, cb::sum); });
+    races.finish_beside_copy(race);
+  }
+}
 
 void race_takes(family_races& races) {
   const array<float> table(survey_size<float>, random_values<float>{1});
   for (int i = 0; i < 20; ++i) {
     const index_t width = races.draw.between(16, 4096), rows = survey_size<float> / width;
     const array<int> indices(rows);
-    cb::copy(cb::via::naive, cb::generate(random_row{rows}, rows), indices.all);
+    cb::copy(cb::via::naive, cb::generate(random_index{rows}, rows), indices.all);
     races.beside_copy<float>(text_of({rows, width}), double(rows) * (8.0 * double(width) + 4),
                              rows * width, cb::via::naive, [&](auto via, const auto& out) {
                                cb::copy(via, cb::take(table.as(rows, width), 0, indices.all),
@@ -78,6 +102,7 @@ void survey_scans(const request& s) {
   run_family(s, "i32-scans", race_long_scans<std::int32_t>);
   run_family(s, "i64-scans", race_long_scans<std::int64_t>);
   run_family(s, "u8-scans", race_long_scans<std::uint8_t>);
+  run_family(s, "f32-axis-scans", race_axis_scans);
   run_family(s, "f32-take", race_takes);
 }
 

@@ -1,6 +1,7 @@
 // All of cb's algorithms. `<cb/cublas.cuh>` and `<cb/compare.cuh>` are apart.
 #pragma once
 
+#include <cb/filter.cuh>
 #include <cb/histogram.cuh>
 #include <cb/kernel.cuh>
 #include <cb/matmul.cuh>
@@ -8,5 +9,7 @@
 #include <cb/pipeline.cuh>
 #include <cb/reduce.cuh>
 #include <cb/scan.cuh>
+#include <cb/segments.cuh>
+#include <cb/top_k.cuh>
 #include <cb/transform.cuh>
 #include <cb/transpose.cuh>

@@ -9,11 +9,13 @@
 #include <cb/functor.cuh>
 #include <cb/histogram/atomic.cuh>
 #include <cb/histogram/best.cuh>
+#include <cb/histogram/by_reducer.cuh>
 #include <cb/histogram/cub.cuh>
 #include <cb/histogram/shared_atomic.cuh>
 #include <cb/histogram/wide_table.cuh>
 #include <cb/operand.cuh>
 #include <cb/operand/overlap.cuh>
+#include <cb/reduce/named.cuh>
 
 namespace CB_LOCAL cb {
 
@@ -48,27 +50,49 @@ struct histogram_call {
   }
 };
 
+template <class Values, class Keys, class Out>
+void check_scatter(const char* call, const Values& values, const Keys& keys, const Out& out,
+                   bool op_commutes) {
+  static_assert(Keys::rank == 1 && integer<value_t<Keys>>,
+                "cb::scatter_reduce: keys must be a row of integers");
+  static_assert(Values::rank == Out::rank && Out::rank <= 2,
+                "cb::scatter_reduce: values are (n) and out (k), or values (n, d) and out (k, d)");
+  require(values.extent(0) == keys.size(), call, "values is ", values.shape(), " but keys is ",
+          keys.shape());
+  require(values.shape().with(0, 0) == out.shape().with(0, 0), call, "values is ", values.shape(),
+          " but out is ", out.shape());
+  require<unsupported_error>(
+      op_commutes, call,
+      "updates come in any order, and this operator isn't known to commute: see cb::commutative");
+  detail::check_overlap(call, in_place::forbidden, out, values, keys);
+}
+
 struct scatter_reduce_call {
+  template <operand_like Values, writable_operand Out, reducer_like<element_t<Values>> Reducer>
+  static void run(const strategy_like auto& via, Values& given_values,
+                  operand_like auto& given_keys, Out& output, const Reducer& reducer) {
+    const char* const call = "scatter_reduce";
+    const auto values = detail::as_input(given_values);
+    const auto keys = detail::as_input(given_keys);
+    const auto out = detail::as_node(output);
+    detail::check_scatter(call, values, keys, out, reorderable<Reducer, decltype(values)>);
+    detail::perform(via, call, [&](const context& ctx) {
+      if (out.size() == 0) return;
+      detail::scatter_by_reducer(via, ctx, detail::with_rank<2>(values, 1),
+                                 detail::with_rank<2>(keys, 1), detail::with_rank<2>(out, 1),
+                                 reducer);
+    });
+  }
+
   template <operand_like Values, operand_like Keys, output_view Out, class Op>
+    requires(!reducer_like<Op, element_t<Values>>)
   static void run(const strategy_like auto& via, Values& given_values, Keys& given_keys,
                   Out& output, const Op& op) {
     const char* const call = "scatter_reduce";
     const auto values = detail::as_input(given_values);
     const auto keys = detail::as_input(given_keys);
     const auto out = detail::as_node(output);
-    static_assert(keys.rank == 1 && integer<element_t<Keys>>,
-                  "cb::scatter_reduce: keys must be a row of integers");
-    static_assert(
-        values.rank == out.rank && out.rank <= 2,
-        "cb::scatter_reduce: values are (n) and out (k), or values (n, d) and out (k, d)");
-    require(values.extent(0) == keys.size(), call, "values is ", values.shape(), " but keys is ",
-            keys.shape());
-    require(values.shape().with(0, 0) == out.shape().with(0, 0), call, "values is ", values.shape(),
-            " but out is ", out.shape());
-    require<unsupported_error>(
-        commutes<Op, element_t<Out>>, call,
-        "updates come in any order, and this operator isn't known to commute: see cb::commutative");
-    detail::check_overlap(call, in_place::forbidden, out, values, keys);
+    detail::check_scatter(call, values, keys, out, commutes<Op, element_t<Out>>);
 
     using wide = table_t<element_t<Out>, element_t<Values>, Op>;
     const auto rows = detail::with_rank<2>(detail::converted_for<tensor_view<wide, 2>>(values), 1);
@@ -93,6 +117,9 @@ inline constexpr detail::front_door<detail::histogram_call> histogram;
 /// `scatter_reduce([via,] values, keys, out, op)` does `out[keys[i]] = op(out[keys[i]], values[i])`
 /// for each key in range. Values of shape (n, d) go to the rows of an `out` of shape (k, d). `op`
 /// must commute. Each result converts to the type of `out` once, after all its updates.
+///
+/// With a reducer in place of `op`, it overwrites `out` with each key's reduction. A key with no
+/// values gets the reducer's `empty`, or is left alone if it has none.
 inline constexpr detail::front_door<detail::scatter_reduce_call> scatter_reduce;
 
 }  // namespace cb

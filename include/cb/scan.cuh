@@ -2,6 +2,7 @@
 //
 //   cb::scan(x, running, cb::max);                      // running[i] = max of x[0..i]
 //   cb::scan(counts, offsets, cb::exclusive(cb::sum));  // offsets[i] = sum of counts[0..i-1]
+//   cb::scan_axis(image, 0, image, cb::sum);            // down each column, in place
 #pragma once
 
 #include <cb/runtime/hide_macros.cuh>
@@ -15,51 +16,60 @@
 #include <cb/scan/hillis_steele.cuh>
 #include <cb/scan/vendor.cuh>
 #include <cb/scan/warp_shuffle.cuh>
+#include <cb/scan_axis/best.cuh>
 
 namespace CB_LOCAL cb {
 
 inline constexpr std::tuple scan_strategies{via::hillis_steele, via::blelloch, via::warp_shuffle,
                                             via::lookback,      via::thrust,   via::cub,
                                             via::best};
+inline constexpr std::tuple scan_axis_strategies{via::naive, via::lookback, via::best};
 
 namespace detail {
 
-template <bool Exclusive, class X, class Reducer>
-void scan_elements(const strategy_like auto& via, const X& x, output_like auto& output,
-                   const Reducer& given) {
-  const char* const call = "scan";
+/// The output as a node, once it is known to suit x.
+template <class X>
+auto scan_output(const char* call, const X& x, output_like auto& output) {
   const auto out = detail::as_output(output, x.shape());
   static_assert(out.rank == X::rank, "cb::scan: x and out must have the same rank");
   require(out.shape() == x.shape(), call, "x is ", x.shape(), " but out is ", out.shape());
   detail::check_overlap(call, in_place::allowed, out, x);
+  return out;
+}
 
-  const auto reducer = detail::cheapest_equivalent<value_t<X>, value_t<decltype(out)>>(given);
-  const auto merged = detail::merged_axes(row_major_order<X::rank>(), no_axis, x, out);
-  using Out = std::decay_t<decltype(out)>;
-  scan_results<std::decay_t<decltype(reducer)>, Out, Exclusive> results{
-      reducer, flat<Out>(out.through(merged))};
-  if constexpr (Exclusive)
-    results.of_nothing.set(0, detail::convert<value_t<Out>>(reducer.template empty<value_t<X>>()));
-  detail::perform(via, call, [&](const context& ctx) {
-    if (x.size() > 0)
-      detail::run_rung<algorithm::scan>(via, ctx, x.through(merged), reducer, results);
-  });
+template <class Algorithm, class X, class Out, class Scanner>
+void run_scan(const strategy_like auto& via, const char* call, const X& x, const Out& out,
+              const Scanner& scanner) {
+  detail::with_scan_results<value_t<X>>(
+      scanner, out, [&](const auto& reducer, const auto& results) {
+        detail::perform(via, call, [&](const context& ctx) {
+          if (x.size() > 0) detail::run_rung<Algorithm>(via, ctx, x, reducer, results);
+        });
+      });
 }
 
 struct scan_call {
-  template <operand_like X, reducer_like<element_t<X>> Reducer>
-  static void run(const strategy_like auto& via, X& x, output_like auto& out,
-                  const Reducer& reducer) {
-    detail::scan_elements<false>(via, detail::as_input(x), out, reducer);
+  template <operand_like X, scanner_of<element_t<X>> Scanner>
+  static void run(const strategy_like auto& via, X& input, output_like auto& output,
+                  const Scanner& scanner) {
+    const auto x = detail::as_input(input);
+    const auto out = detail::scan_output("scan", x, output);
+    const auto merged = detail::merged_axes(row_major_order<x.rank>(), no_axis, x, out);
+    detail::run_scan<algorithm::scan>(via, "scan", x.through(merged), out.through(merged), scanner);
   }
+};
 
-  template <operand_like X, reducer_like<element_t<X>> Reducer>
-  static void run(const strategy_like auto& via, X& x, output_like auto& out,
-                  const exclusive_of<Reducer>& exclusive) {
-    static_assert(
-        reduces_nothing<Reducer, element_t<X>>,
-        "cb::exclusive: this reducer has no result for no elements: try cb::fold(init, op)");
-    detail::scan_elements<true>(via, detail::as_input(x), out, exclusive.reducer);
+struct scan_axis_call {
+  template <operand_like X, scanner_of<element_t<X>> Scanner>
+  static void run(const strategy_like auto& via, X& input, const std::integral auto& which,
+                  output_like auto& output, const Scanner& scanner) {
+    const char* const call = "scan_axis";
+    const auto x = detail::as_input(input);
+    const int axis = checked_axis(call, which, x.rank);
+    const auto out = detail::scan_output(call, x, output);
+    const auto lines = detail::as_lines(x, out, axis);
+    detail::run_scan<algorithm::scan_axis>(via, call, x.through(lines), out.through(lines),
+                                           scanner);
   }
 };
 
@@ -68,6 +78,9 @@ struct scan_call {
 /// `scan([via,] x, out, reducer)` stores at each row-major position the reduction of the elements
 /// up to it, itself included. `out` may be `x`.
 inline constexpr detail::front_door<detail::scan_call> scan;
+
+/// `scan_axis([via,] x, axis, out, reducer)` scans each line along that axis by itself.
+inline constexpr detail::front_door<detail::scan_axis_call> scan_axis;
 
 }  // namespace cb
 

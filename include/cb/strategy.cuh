@@ -99,6 +99,7 @@ struct warp_shuffle   : kind::textbook { static constexpr auto name = "warp_shuf
 struct tiled          : kind::textbook { static constexpr auto name = "tiled"; };
 struct padded         : kind::textbook { static constexpr auto name = "padded"; };
 struct vectorized     : kind::kernel   { static constexpr auto name = "vectorized"; };
+struct lookback       : kind::kernel   { static constexpr auto name = "lookback"; };
 struct reproducible   : kind::kernel   { static constexpr auto name = "reproducible"; };
 struct thread_tiled   : kind::kernel   { static constexpr auto name = "thread_tiled"; };
 struct register_tiled : kind::kernel   { static constexpr auto name = "register_tiled"; };
@@ -129,6 +130,7 @@ inline constexpr strategy<tag::warp_shuffle> warp_shuffle;
 inline constexpr strategy<tag::tiled> tiled;
 inline constexpr strategy<tag::padded> padded;
 inline constexpr strategy<tag::vectorized> vectorized;
+inline constexpr strategy<tag::lookback> lookback;
 inline constexpr strategy<tag::reproducible> reproducible;
 inline constexpr strategy<tag::thread_tiled> thread_tiled;
 inline constexpr strategy<tag::register_tiled> register_tiled;

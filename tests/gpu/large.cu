@@ -100,6 +100,36 @@ TEST_CASE("scan" * doctest::skip(!has_room())) {
   CHECK(holds(x, summed_pattern{}));
 }
 
+TEST_CASE("scan_axis and segments" * doctest::skip(!has_room())) {
+  const bytes x = patterned(huge);
+  bytes y(huge);
+  cb::scan_axis(x, 0, y, cb::sum);
+  CHECK(holds(y, summed_pattern{}));
+  cb::fill(y, 1);
+  const mirrored<index_t> whole{0, huge}, offsets{0, 7, huge};
+  cb::scan_segments(x, whole.device, y, cb::sum);
+  CHECK(holds(y, summed_pattern{}));
+
+  mirrored<index_t> places(dense(2));
+  const auto where = cb::zip(cb::discard, places.device);
+  cb::reduce_segments(cb::iota(huge), offsets.device, where, cb::argmax);
+  CHECK(places.values() == std::vector<index_t>{6, huge - 8});
+  CHECK(cb::reduce_by_key(cb::iota(huge) < 3, cb::iota(huge), cb::discard, where, cb::argmax) == 2);
+  CHECK(places.values() == std::vector<index_t>{2, huge - 4});
+}
+
+TEST_CASE("filter and top_k" * doctest::skip(!has_room())) {
+  bytes y(huge);
+  CHECK(cb::copy_if(cb::generate(pattern{}, huge + 9), cb::iota(huge + 9) < huge, y) == huge);
+  CHECK(holds(y, pattern{}));
+  CHECK(cb::copy_if(cb::iota(4 * huge), cb::iota(4 * huge) > 4, cb::discard) == 4 * huge - 5);
+  for_each_runnable(std::tuple{cb::via::radix_select, cb::via::best}, [](auto via) {
+    mirrored<index_t> places(dense(3));
+    cb::top_k(via, cb::iota(huge) >= huge - 2, 0, cb::discard, places.device);
+    CHECK(places.values() == std::vector<index_t>{huge - 2, huge - 1, 0});
+  });
+}
+
 TEST_CASE("transpose" * doctest::skip(!has_room())) {
   for (const transposed_pattern shape :
        {transposed_pattern{2100001, 4}, {4, 2100001}, {65552, 65536}, {46349, 46351}}) {

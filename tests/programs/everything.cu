@@ -20,6 +20,15 @@ void everything(cb::tensor_view<float, 2> m, cb::tensor_view<float, 1> v,
   cb::for_each_strategy(cb::scan_strategies, [&](auto via) {
     cb::scan(via, cb::where(v > 0, cb::take(v, 0, keys), 0), v, cb::sum);
   });
+  cb::scatter_reduce(v, keys, v, cb::mean);
+  cb::scan_axis(m, 0, m, cb::sum);
+  cb::for_each_strategy(cb::reduce_segments_strategies,
+                        [&](auto via) { cb::reduce_segments(via, v, keys, v, cb::sum); });
+  cb::scan_segments(v, keys, v, cb::sum);
+  cb::for_each_strategy(cb::reduce_by_key_strategies,
+                        [&](auto via) { cb::reduce_by_key(via, keys, v, keys, v, cb::sum); });
+  cb::for_each_strategy(cb::copy_if_strategies, [&](auto via) { cb::copy_if(via, m, v > 0, m); });
+  cb::top_k(v, 0, v, keys);
   cb::transpose(m, m);
   cb::transpose_in_place(m);
   cb::explain([&] { cb::matmul(m, m, m); });

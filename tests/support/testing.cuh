@@ -144,6 +144,16 @@ class mirrored {
     return actual == host_bytes_;
   }
 
+  /// Whether the device's copy differs from the host's only in the array's own elements.
+  bool guards_hold() {
+    const std::vector<unsigned char> before = host_bytes_;
+    const std::vector<T> found = values();
+    std::ranges::copy(before, host_bytes_.begin());
+    for_each_point(host.shape(),
+                   [&, next = found.begin()](const auto& at) mutable { host[at] = *next++; });
+    return matches();
+  }
+
   std::vector<T> values() {
     download();
     std::vector<T> all;

@@ -28,6 +28,16 @@ class branch : public node<Derived, First::rank> {
 
   CB_HOST_DEVICE const cuda::std::tuple<First, Rest...>& children() const { return children_; }
 
+  CB_HOST_DEVICE bool has_unit_stride() const {
+    return cuda::std::apply([](const auto&... child) { return (child.has_unit_stride() && ...); },
+                            children_);
+  }
+
+  template <bool UnitStride = false>
+  CB_HOST_DEVICE auto line(const coords<First::rank>& at, int every) const {
+    return lines<UnitStride>(at, every, std::index_sequence_for<First, Rest...>{});
+  }
+
   template <class F>
   void for_each_leaf(F&& f) const {
     visit(f, std::index_sequence_for<First, Rest...>{});
@@ -44,6 +54,13 @@ class branch : public node<Derived, First::rank> {
   }
 
  private:
+  template <bool UnitStride, std::size_t... K>
+  CB_HOST_DEVICE auto lines(const coords<First::rank>& at, int every,
+                            std::index_sequence<K...> /*all*/) const {
+    return static_cast<const Derived&>(*this).with_children(
+        cuda::std::get<K>(children_).template line<UnitStride>(at, every)...);
+  }
+
   template <class F, std::size_t... K>
   void visit(F& f, std::index_sequence<K...> /*all*/) const {
     (cuda::std::get<K>(children_).for_each_leaf(f), ...);

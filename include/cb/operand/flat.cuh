@@ -14,7 +14,7 @@ class flat {
   explicit flat(const Node& node)
       : node_(node), place_(node.shape()), size_(static_cast<I>(node.size())) {}
 
-  const Node& node() const { return node_; }
+  CB_HOST_DEVICE const Node& node() const { return node_; }
   CB_HOST_DEVICE I size() const { return size_; }
 
   CB_HOST_DEVICE decltype(auto) operator[](I i) const { return node_[place_(i)]; }

@@ -113,6 +113,16 @@ class leaf : public node<leaf<Source, Rank>, Rank> {
     }
   }
 
+  CB_HOST_DEVICE bool has_unit_stride() const { return !in_memory || strides_[Rank - 1] == 1; }
+
+  /// The element at `at`, and each `every`-th after it along the last axis. It has no length. If
+  /// the compiler is told of a `UnitStride`, the offsets become constants.
+  template <bool UnitStride = false>
+  CB_HOST_DEVICE leaf<Source, 1> line(const coords<Rank>& at, int every) const {
+    return {
+        source_ + offset(at), {}, {UnitStride && in_memory ? every : every * strides_[Rank - 1]}};
+  }
+
   template <int NewRank>
   leaf<Source, NewRank> through(const window<NewRank>& w) const {
     coords<NewRank> strides{};

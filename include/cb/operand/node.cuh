@@ -8,6 +8,7 @@
 //   node.through(window)         the same tree, indexed another way
 //   node.with_leaves(f)          the same tree, with `f(leaf)` for each leaf
 //   node.for_each_leaf(f)
+//   node.line(at, every)         in kernels: a row from there, whose addresses cost little
 #pragma once
 
 #include <cb/operand/coords.cuh>

@@ -6,31 +6,47 @@
 
 namespace cb::detail {
 
-/// `writer[i] = x` stores `f(x)` at row-major position i.
-template <class Out, class Value, class F>
+/// `writer[i] = x` calls `store(i, x)`.
+template <class Value, class Store>
 struct writer {
   using value_type = Value;
 
   struct reference {
-    writer owner;
+    Store store;
     index_t position;
 
     // NOLINTNEXTLINE(misc-unconventional-assign-operator): a proxy is assigned through, not to
     CB_HOST_DEVICE const reference& operator=(const Value& x) const {
-      owner.out.store(position, detail::convert<value_t<Out>>(owner.f(x)));
+      store(position, x);
       return *this;
     }
   };
 
+  Store store;
+
+  CB_HOST_DEVICE reference operator[](index_t position) const { return {store, position}; }
+};
+
+template <class Value, class Store>
+index_iterator<writer<Value, Store>> iterator_into(const Store& store) {
+  return {{store}, 0};
+}
+
+template <class Out, class F>
+struct mapped_store {
   flat<Out> out;
   F f;
 
-  CB_HOST_DEVICE reference operator[](index_t position) const { return {*this, position}; }
+  template <class Value>
+  CB_HOST_DEVICE void operator()(index_t position, const Value& x) const {
+    out.store(position, detail::convert<value_t<Out>>(f(x)));
+  }
 };
 
+/// Stores `f(x)` for each x, by row-major position.
 template <class Value, node_like Out, class F>
-index_iterator<writer<Out, Value, F>> output_iterator(const Out& out, const F& f) {
-  return {{flat(out), f}, 0};
+auto output_iterator(const Out& out, const F& f) {
+  return detail::iterator_into<Value>(mapped_store<Out, F>{flat(out), f});
 }
 
 /// Whether the node is an array that a vendor's primitive can take as a bare pointer.

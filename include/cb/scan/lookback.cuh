@@ -73,12 +73,8 @@ class warp_stretch {
     for (int k = 0; k < Count; ++k) {
       if (elements(k) <= 0) break;
       running<state> total = prefix;
-      if (before_[k].any()) total.add(reducer_, before_[k].total());
-      const auto next = [&](int e) {
-        const running<state> without = total;
-        total.add(reducer_, lift(k, e));
-        return results(Results::exclusive ? without : total);
-      };
+      total.add_any(reducer_, before_[k]);
+      const auto next = [&](int e) { return results.advance(total, lift(k, e)); };
       if (elements(k) == Width) {
         detail::store_for_last_time(results.out, mine_.at(k),
                                     detail::make_pack<typename Results::stored, Width>(next));
@@ -133,13 +129,12 @@ __device__ void publish_tile(const flat<X>& x, const Reducer& reducer,
     }
   }();
   const state total = detail::reduce_warps<scan_threads>(of_warp, combine, scan_warps);
-  if (thread_x() < warp_size) tree.publish(tile, detail::shuffle_from(total, 0), combine);
+  if (thread_x() < warp_size) tree.publish(tile, total, combine);
 }
 
 template <int Width, int Count, bool Whole, class X, class Reducer, class Results>
 __device__ void scan_tile(const flat<X>& x, const Reducer& reducer, const Results& results,
-                          const totals_tree<state_t<Reducer, X>>& tree, index_t tile,
-                          bool is_published) {
+                          const totals_tree<state_t<Reducer, X>>& tree, index_t tile) {
   using state = state_t<Reducer, X>;
   static_assert(scan_warps >= most_levels);
   __shared__ shared_array<state, most_levels + scan_warps>
@@ -147,7 +142,7 @@ __device__ void scan_tile(const flat<X>& x, const Reducer& reducer, const Result
   const int warp = thread_x() / warp_size;
   warp_stretch<Width, Count, Whole, X, Reducer> mine(x, reducer, tile);
   if (warp < most_levels) {
-    const state elders = tree.look_back(tile, warp, is_published, detail::combiner_of(reducer));
+    const state elders = tree.look_back(tile, warp, Whole, detail::combiner_of(reducer));
     if (lane() == 0) totals[most_levels - 1 - warp] = elders;
   }
   const running<state> of_warp = mine.scan();
@@ -171,12 +166,12 @@ static __global__ void __launch_bounds__(scan_threads, scan_blocks_at_once<Width
                   totals_tree<state_t<Reducer, X>> tree, index_t last_tile, index_t lag) {
   wait_for_previous_kernel();
   let_next_kernel_start();
-  const index_t ahead = last_tile > 0 ? tree.take_ticket() : 0, behind = ahead - lag;
+  const index_t ahead = tree.take_ticket(), behind = ahead - lag;
   if (ahead < last_tile) detail::publish_tile<Width, Count>(x, reducer, tree, ahead);
   if (behind == last_tile) {
-    detail::scan_tile<Width, Count, false>(x, reducer, results, tree, behind, false);
+    detail::scan_tile<Width, Count, false>(x, reducer, results, tree, behind);
   } else if (behind >= 0) {
-    detail::scan_tile<Width, Count, true>(x, reducer, results, tree, behind, true);
+    detail::scan_tile<Width, Count, true>(x, reducer, results, tree, behind);
   }
 }
 
@@ -186,11 +181,13 @@ void scan_in_packs(const context& ctx, const X& x, const Reducer& reducer, const
   constexpr int count = scan_packs<Width, value_t<X>, state>, tile = scan_threads * count * Width;
   const index_t tiles = ceil_div(x.size(), tile);
   const index_t lag = scan_lag(tiles, tile * greater<index_t>(X::arrays * X::widest_element, 1));
-  detail::with_totals_tree<state>(ctx, tiles, [&](const totals_tree<state>& tree) {
-    detail::enqueue(ctx, {.name = "scan_lookback", .tile = {tile}, .dependent_launch = true},
-                    {tiles + lag, scan_threads}, scan_lookback<Width, count, X, Reducer, Results>,
-                    flat(x), reducer, results, tree, tiles - 1, lag);
-  });
+  detail::with_totals_tree<state>(
+      ctx, {.tiles = tiles, .is_waited_on = lag == 0}, [&](const totals_tree<state>& tree) {
+        detail::enqueue(ctx, {.name = "scan_lookback", .tile = {tile}, .dependent_launch = true},
+                        {tiles + lag, scan_threads},
+                        scan_lookback<Width, count, X, Reducer, Results>, flat(x), reducer, results,
+                        tree, tiles - 1, lag);
+      });
 }
 
 }  // namespace detail

@@ -26,6 +26,42 @@ __device__ T scan_lanes(T value, Op op, int count, unsigned mask = all_lanes) {
   return value;
 }
 
+template <class T>
+struct scanned {
+  T before, all;
+};
+
+/// For a block that is one row of `Threads`, in whole warps: the total of the values before each
+/// thread's, and of all. Before the next call with these types, the block must meet a barrier.
+template <int Threads, class T, class Op>
+__device__ scanned<T> exclusive_block_scan(const T& value, const T& identity, Op op) {
+  __shared__ shared_array<T, Threads / warp_size> of_warp;
+  const T up_to_mine = detail::scan_lanes(value, op, warp_size);
+  if (lane() == warp_size - 1) of_warp[thread_x() / warp_size] = up_to_mine;
+  __syncthreads();
+  scanned<T> totals{identity, identity};
+  CB_UNROLL
+  for (int warp = 0; warp < Threads / warp_size; ++warp) {
+    if (warp == thread_x() / warp_size) totals.before = totals.all;
+    totals.all = op(totals.all, of_warp[warp]);
+  }
+  const T within_warp = detail::shuffle_up(up_to_mine, 1);
+  if (lane() > 0) totals.before = op(totals.before, within_warp);
+  return totals;
+}
+
+/// The same for counts that the warps have left in shared memory.
+template <int Warps>
+__device__ scanned<int> sum_warps(const int* of_warp) {
+  scanned<int> sums{};
+  CB_UNROLL
+  for (int warp = 0; warp < Warps; ++warp) {
+    if (warp == thread_x() / warp_size) sums.before = sums.all;
+    sums.all += of_warp[warp];
+  }
+  return sums;
+}
+
 }  // namespace detail
 
 /// `op` over the values of the lanes up to this one, itself included. Every lane must call it.

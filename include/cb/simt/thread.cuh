@@ -4,6 +4,8 @@
 #include <cb/runtime/arithmetic.cuh>
 #include <cb/runtime/backend.cuh>
 
+#include <new>
+
 namespace cb {
 namespace detail {
 
@@ -31,6 +33,16 @@ template <class Word>
 __device__ Word opaque(Word x) {
   asm volatile("" : "+r"(x));
   return x;
+}
+
+/// The same for a pointer to shared memory, which takes four instructions to work out.
+template <class T>
+__device__ T* opaque_shared(T* pointer) {
+#ifdef __CUDA_ARCH__
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+  pointer = static_cast<T*>(__cvta_shared_to_generic(detail::opaque(address)));
+#endif
+  return pointer;
 }
 
 /// For use after a kernel's main loop. All that follows from `threadIdx.x` itself would be worked
@@ -64,6 +76,16 @@ struct shared_array {
 
   __device__ T* data() { return reinterpret_cast<T*>(bytes); }
   __device__ T& operator[](int i) { return data()[i]; }
+};
+
+/// A place in shared memory that holds an element first, and then what became of it.
+template <class Before, class After>
+union reused_slot {
+  Before before;
+  After after;
+
+  __device__ void fill(const Before& x) { ::new (static_cast<void*>(&before)) Before(x); }
+  __device__ void replace(const After& x) { ::new (static_cast<void*>(&after)) After(x); }
 };
 
 /// Calls `f` with `value` as a constant. It must be one of `First`, `First + Step`, ..., `Last`.

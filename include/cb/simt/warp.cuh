@@ -18,6 +18,9 @@ __device__ inline int lanes_in_warp() {
 
 __device__ inline unsigned first_lanes(int count) { return all_lanes >> (warp_size - count); }
 
+/// How many lanes before this one have their bit set.
+__device__ inline int votes_before(unsigned votes) { return __popc(votes & ((1U << lane()) - 1)); }
+
 /// The hardware shuffles 32 bits, so any other type goes word by word.
 template <class T, class Shuffle>
 __device__ T by_words(T value, Shuffle shuffle) {

@@ -40,6 +40,13 @@ class running {
     any_ = 1;
   }
 
+  template <class Reducer>
+  CB_HOST_DEVICE void add_any(const Reducer& reducer, const running& next) {
+    if (next.any()) add(reducer, next.total());
+  }
+
+  CB_HOST_DEVICE void clear() { any_ = 0; }
+
   CB_HOST_DEVICE bool any() const { return any_ != 0; }
 
   /// Mere bytes, unless `any()`.

@@ -18,7 +18,7 @@ struct running_combiner {
 
   template <class State>
   CB_HOST_DEVICE running<State> operator()(running<State> a, const running<State>& b) const {
-    if (b.any()) a.add(reducer, b.total());
+    a.add_any(reducer, b);
     return a;
   }
 };

@@ -1,0 +1,128 @@
+// Reductions and scans of an array's stretches, which may have any lengths. Each call takes an
+// optional strategy first.
+//
+//   cb::reduce_segments(cb::view(values) * cb::take(x, 0, columns), offsets, y, cb::sum);  // CSR
+//   cb::index_t days = cb::reduce_by_key(day_of_sale, price, day, takings, cb::sum);
+#pragma once
+
+#include <cb/runtime/hide_macros.cuh>
+
+#include <cb/engine/reduction/optional_results.cuh>
+#include <cb/functor.cuh>
+#include <cb/operand.cuh>
+#include <cb/operand/overlap.cuh>
+#include <cb/reduce/named.cuh>
+#include <cb/segments/best.cuh>
+#include <cb/segments/cub.cuh>
+#include <cb/segments/naive.cuh>
+
+namespace CB_LOCAL cb {
+
+inline constexpr std::tuple reduce_segments_strategies{via::naive, via::merge_path, via::cub,
+                                                       via::best};
+inline constexpr std::tuple scan_segments_strategies{via::naive, via::merge_path, via::best};
+inline constexpr std::tuple reduce_by_key_strategies{via::naive, via::lookback, via::cub,
+                                                     via::best};
+
+namespace detail {
+
+template <class X>
+auto offsets_into(const char* call, const X& x, operand_like auto& given) {
+  const auto offsets = detail::as_input(given);
+  static_assert(X::rank == 1, "cb: segments are stretches of a row: x must have rank 1");
+  static_assert(offsets.rank == 1 && integer<value_t<decltype(offsets)>>,
+                "cb: offsets must be a row of integers");
+  require(offsets.size() > 0, call, "offsets is empty, but needs one more than there are segments");
+  return bounded_offsets<std::decay_t<decltype(offsets)>>{offsets, x.size()};
+}
+
+auto output_row(output_like auto& output, index_t size_if_discarded) {
+  const auto out = detail::as_output(output, coords<1>{size_if_discarded});
+  static_assert(out.rank == 1, "cb: the outputs of segments must have rank 1");
+  return out;
+}
+
+struct reduce_segments_call {
+  template <operand_like X, output_like Out, reducer_like<element_t<X>> Reducer>
+  static void run(const strategy_like auto& via, X& input, operand_like auto& given, Out& output,
+                  const Reducer& reducer) {
+    const char* const call = "reduce_segments";
+    const auto x = detail::as_input(input);
+    const auto offsets = detail::offsets_into(call, x, given);
+    const auto out = detail::output_row(output, offsets.segments());
+    require(out.size() == offsets.segments(), call, offsets.size(), " offsets make ",
+            offsets.segments(), " segments, but out is ", out.shape());
+    detail::check_overlap(call, in_place::forbidden, out, x, offsets.given);
+    const optional_results<element_t<X>, Reducer, std::decay_t<decltype(out)>> results(reducer,
+                                                                                       out);
+    detail::perform(via, call, [&](const context& ctx) {
+      if (out.size() > 0)
+        detail::run_rung<algorithm::reduce_segments>(via, ctx, x, offsets, reducer, results);
+    });
+  }
+};
+
+struct scan_segments_call {
+  template <operand_like X, scanner_of<element_t<X>> Scanner>
+  static void run(const strategy_like auto& via, X& input, operand_like auto& given,
+                  output_like auto& output, const Scanner& scanner) {
+    const char* const call = "scan_segments";
+    const auto x = detail::as_input(input);
+    const auto offsets = detail::offsets_into(call, x, given);
+    const auto out = detail::output_row(output, x.size());
+    require(out.size() == x.size(), call, "x is ", x.shape(), " but out is ", out.shape());
+    detail::check_overlap(call, in_place::allowed, out, x);
+    detail::check_overlap(call, in_place::forbidden, out, offsets.given);
+    detail::with_scan_results<element_t<X>>(
+        scanner, out, [&](const auto& reducer, const auto& results) {
+          detail::perform(via, call, [&](const context& ctx) {
+            if (x.size() > 0 && offsets.segments() > 0)
+              detail::run_rung<algorithm::scan_segments>(via, ctx, x, offsets, reducer, results);
+          });
+        });
+  }
+};
+
+struct reduce_by_key_call {
+  template <operand_like X, reducer_like<element_t<X>> Reducer>
+  static index_t run(const strategy_like auto& via, operand_like auto& given_keys, X& input,
+                     output_like auto& keys_output, output_like auto& output,
+                     const Reducer& reducer) {
+    const char* const call = "reduce_by_key";
+    auto keys = detail::as_input(given_keys);
+    const auto x = detail::as_input(input);
+    static_assert(keys.rank == 1 && x.rank == 1, "cb::reduce_by_key: keys and x must have rank 1");
+    require(keys.size() == x.size(), call, "keys is ", keys.shape(), " but x is ", x.shape());
+    auto keys_out = detail::output_row(keys_output, 0);
+    auto out = detail::output_row(output, 0);
+    detail::check_overlap(call, in_place::forbidden, keys_out, keys, x);
+    detail::check_overlap(call, in_place::forbidden, out, keys, x, keys_out);
+    using totals = optional_results<element_t<X>, Reducer, decltype(out)>;
+    return detail::await_value<index_t>(
+        via.make_context(call), [&](const context& ctx, index_t* runs) {
+          *runs = 0;
+          const run_results<decltype(keys), totals, decltype(keys_out)> results{
+              {reducer, out}, flat(keys_out), runs};
+          if (x.size() > 0)
+            detail::run_rung<algorithm::reduce_by_key>(via, ctx, keys, x, reducer, results);
+        });
+  }
+};
+
+}  // namespace detail
+
+/// `reduce_segments([via,] x, offsets, out, reducer)` stores in `out[s]` the reduction of x from
+/// `offsets[s]` up to `offsets[s + 1]`. An empty segment gives the reducer's `empty`, or is left
+/// alone if it has none. Indices run within the segment.
+inline constexpr detail::front_door<detail::reduce_segments_call> reduce_segments;
+
+/// `scan_segments([via,] x, offsets, out, reducer)` scans each segment by itself. `out` may be `x`.
+inline constexpr detail::front_door<detail::scan_segments_call> scan_segments;
+
+/// `reduce_by_key([via,] keys, x, keys_out, out, reducer)` stores the first key and the reduction
+/// of each run of equal keys, as far as the outputs have room. It returns how many runs there are.
+inline constexpr detail::front_door<detail::reduce_by_key_call> reduce_by_key;
+
+}  // namespace cb
+
+#include <cb/runtime/restore_macros.cuh>

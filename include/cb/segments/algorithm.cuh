@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cb/engine/scan/results.cuh>
+#include <cb/strategy.cuh>
+
+namespace cb {
+
+namespace tag {
+struct merge_path : kind::kernel {
+  static constexpr auto name = "merge_path";
+};
+}  // namespace tag
+
+namespace via {
+inline constexpr strategy<tag::merge_path> merge_path;
+}  // namespace via
+
+}  // namespace cb
+
+namespace CB_LOCAL cb {
+namespace algorithm {
+
+/// `run(context, x, offsets, reducer, results)`: `results.store(s, total)` takes the `running`
+/// total of each segment. `offsets[j]` lies within x, but may be less than the one before. x may be
+/// empty, but there is a segment.
+struct reduce_segments {};
+
+/// The same arguments, with `results` as in `scan`. The output may be x.
+struct scan_segments {};
+
+/// `run(context, keys, x, reducer, results)`, where neither is empty. For run r, `results` has
+/// `store_key(r, key)` and `store(r, total)`, and at the end `*results.runs` takes their number.
+struct reduce_by_key {};
+
+}  // namespace algorithm
+
+namespace detail {
+
+/// A user's offsets, each forced into [0, elements].
+template <class Offsets>
+struct bounded_offsets {
+  using value_type = index_t;
+  Offsets given;
+  index_t elements;
+
+  CB_HOST_DEVICE index_t size() const { return given.size(); }
+  CB_HOST_DEVICE index_t segments() const { return size() - 1; }
+  // Of the segments, as given.
+  CB_HOST_DEVICE auto starts() const { return given.line({0}, 1); }
+  CB_HOST_DEVICE auto ends() const { return given.line({1}, 1); }
+
+  CB_HOST_DEVICE index_t operator[](index_t j) const {
+    const value_t<Offsets> offset = given(j);
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number here
+    return clamp(static_cast<index_t>(offset), 0, elements);
+  }
+};
+
+/// Elements `first` to `last` of x, as a row whose indices start from 0.
+template <class X>
+struct segment_of {
+  using value_type = value_t<X>;
+  const X& x;
+  index_t first, last;
+
+  CB_HOST_DEVICE index_t size() const { return last - first; }
+  CB_HOST_DEVICE value_type operator[](index_t i) const { return x(first + i); }
+  template <int N>
+  CB_HOST_DEVICE pack<value_type, N> load(index_t i) const {
+    return detail::make_pack<value_type, N>([&](int e) { return (*this)[i + e]; });
+  }
+};
+
+template <class Keys, class Results, class KeysOut>
+struct run_results : Results {
+  flat<KeysOut> keys_out;
+  index_t* runs;
+
+  CB_HOST_DEVICE static value_t<KeysOut> converted(const value_t<Keys>& key) {
+    return detail::convert<value_t<KeysOut>>(key);
+  }
+  CB_HOST_DEVICE void store_key(index_t r, const value_t<Keys>& key) const {
+    if (r < keys_out.size()) keys_out.store(r, converted(key));
+  }
+};
+
+template <class Key>
+CB_HOST_DEVICE bool same_key(const Key& a, const Key& b) {
+  return detail::promoted(a) == detail::promoted(b);
+}
+
+}  // namespace detail
+}  // namespace cb

@@ -1,0 +1,210 @@
+// Each block takes an equal piece of the merge path (see `path.cuh`), and scans it as a segmented
+// tile. A segment that began in an earlier tile gets the rest of its total by look-back.
+#pragma once
+
+#include <cb/segments/path.cuh>
+#include <cb/segments/tile.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+/// Each search is a long chain of loads, so all are made at once, ahead of the main kernel.
+template <class Offsets>
+static __global__ void cut_merge_path(Offsets offsets, index_t* cuts, index_t count, int length) {
+  wait_for_previous_kernel();
+  let_next_kernel_start();
+  const index_t cut = thread_in_grid();
+  if (cut < count) cuts[cut] = detail::offsets_within(offsets, (cut + 1) * length);
+}
+
+/// Within a tile, the low 32 bits of an offset say all.
+struct last_place {
+  unsigned first;
+
+  template <class Offset>
+  CB_HOST_DEVICE unsigned operator()(const Offset& start, const Offset& end) const {
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number here
+    return start == end ? ~0U : static_cast<unsigned>(end) - first - 1;
+  }
+};
+
+/// One tile's piece of the path. Bad offsets make bad cuts, so all is clamped.
+template <class Tile, class Offsets>
+struct path_piece {
+  const Offsets& offsets;
+  index_t first_end, first;  // its first offset, and its first element
+  int ends, count;
+
+  __device__ path_piece(const Offsets& all, const index_t* cuts, index_t tile) : offsets(all) {
+    const index_t start = tile * Tile::length;
+    const index_t steps = lesser<index_t>(detail::path_length(offsets) - start, Tile::length);
+    first_end = tile > 0 ? cuts[tile - 1] : 0;
+    first = start - first_end;
+    ends = static_cast<int>(
+        clamp((tile + 1 < gridDim.x ? cuts[tile] : offsets.size()) - first_end, 0, steps));
+    count = static_cast<int>(lesser(steps - ends, offsets.elements - first));
+  }
+
+  /// Where the tile's first segment starts. The elements before offset 0 count as one too.
+  __device__ index_t start() const {
+    return first_end > 0 ? lesser(offsets[first_end - 1], first) : 0;
+  }
+
+  /// How many of that segment's elements lie in the tile, if it ends here.
+  __device__ int head() const {
+    return static_cast<int>(clamp(offsets[first_end] - first, 0, count));
+  }
+
+  /// Whether the tile's first element belongs with the one before.
+  __device__ bool continues() const { return ends == 0 || head() > 0; }
+
+  /// The block calls `f(s, last)` for each later segment that ends in the tile. `last` is the place
+  /// of its last element, and is `count` or more if it has none.
+  template <class F>
+  __device__ void for_each_whole_segment(const F& f) const {
+    constexpr int batch = 4;
+    const auto places = detail::apply_lazily(last_place{static_cast<unsigned>(first)},
+                                             offsets.starts(), offsets.ends());
+    CB_UNROLL_BY(1)
+    for (int done = thread_x(); done < ends - 1; done += batch * Tile::threads) {
+      const int mine = ceil_div(ends - 1 - done, Tile::threads);
+      detail::load_line<batch, batch>(places, {first_end + done}, Tile::threads, mine,
+                                      [&](int k, unsigned last) {
+                                        if (k < mine) f(first_end + done + k * Tile::threads, last);
+                                      });
+    }
+  }
+
+  template <class X, class Reducer>
+  __device__ Tile load(const X& x, const Reducer& reducer) const {
+    __shared__ unsigned all_bits[Tile::length / warp_size];
+    unsigned* const bits = detail::opaque_shared(all_bits);
+    const auto mark = [&](index_t /*segment*/, unsigned last) {
+      if (last < static_cast<unsigned>(count))
+        atomicOr(bits + last / warp_size, 1U << last % warp_size);
+    };
+    if (thread_x() < Tile::length / warp_size) bits[thread_x()] = 0;
+    __syncthreads();
+    Tile tile(reducer, first, count);
+    tile.load(x);
+    if (ends > 0 && thread_x() == Tile::threads - 1) mark(first_end - 1, head() - 1);
+    for_each_whole_segment(mark);
+    __syncthreads();
+    const int mine = thread_x() * Tile::items;
+    tile.mark_ends(bits[mine / warp_size] >> mine % warp_size & first_lanes(Tile::items),
+                   [&](index_t /*last_start*/) { return continues() ? start() : first; });
+    return tile;
+  }
+};
+
+template <class Tile, class X, class Offsets, class Reducer, class Results>
+static __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_multiprocessor)
+    reduce_segments_merge_path(X x, Offsets offsets, Reducer reducer, Results results,
+                               const index_t* cuts, totals_tree<carry<typename Tile::state>> tree) {
+  wait_for_previous_kernel();
+  let_next_kernel_start();
+  const index_t number = tree.take_ticket();
+  const path_piece<Tile, Offsets> piece(offsets, cuts, number);
+  const Tile tile = piece.load(x, reducer);
+  const auto carries = tile.scan_carries();
+  tree.publish_block(number, {carries.all.open, static_cast<unsigned>(piece.ends)},
+                     tile.combiner());
+  if (piece.ends == 0) return;
+  tile.keep_totals(carries.before.open);
+  __syncthreads();
+
+  const auto* const slots = detail::opaque_shared(&Tile::at(0));
+  const auto store = [&](index_t segment, unsigned last, running<typename Tile::state> total = {}) {
+    if (last < static_cast<unsigned>(piece.count))
+      total.add(reducer, slots[Tile::padded(last)].after);
+    results.store(segment, total);
+  };
+  // Only the first segment can have begun earlier. If it is short, it waits for just one tile.
+  if (thread_x() >= Tile::threads - warp_size && piece.first_end > 0) {
+    carry<typename Tile::state> before;
+    if (const index_t start = piece.start(); start < piece.first) {
+      const bool is_short = start + piece.first_end >= (number - 1) * Tile::length;
+      before = is_short ? tree.total_of(number - 1) : tree.total_before(number, tile.combiner());
+    }
+    if (lane() == 0) store(piece.first_end - 1, piece.head() - 1, before.open);
+  }
+  piece.for_each_whole_segment(store);
+}
+
+template <class Tile, class X, class Offsets, class Reducer, class Results>
+static __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_multiprocessor)
+    scan_segments_merge_path(X x, Offsets offsets, Reducer reducer, Results results,
+                             const index_t* cuts, totals_tree<carry<typename Tile::state>> tree) {
+  wait_for_previous_kernel();
+  let_next_kernel_start();
+  const index_t number = tree.take_ticket();
+  const path_piece<Tile, Offsets> piece(offsets, cuts, number);
+  const Tile tile = piece.load(x, reducer);
+  const auto carries = tile.scan_carries();
+  tree.publish_block(number, {carries.all.open, static_cast<unsigned>(piece.ends)},
+                     tile.combiner());
+  auto before = tree.total_before_block(number, {}, tile.combiner());
+  if (!piece.continues()) before.open.clear();
+
+  auto total = tile.combiner()(before, carries.before).open;
+  tile.walk(total, [&](auto& slot, const auto& next, bool /*is_end*/) {
+    slot.replace(results.advance(total, next));
+  });
+  __syncwarp();
+  // What lies outside all segments is left alone.
+  const auto place_of = [&](index_t i) {
+    const int of_warp = Tile::striped(0) - lane();
+    return static_cast<int>(clamp(lesser<index_t>(i - piece.first, piece.count), of_warp,
+                                  of_warp + warp_size * Tile::items));
+  };
+  const int first = place_of(offsets[0]), last = place_of(offsets[offsets.segments()]);
+  const auto* const slots = detail::opaque_shared(&Tile::at(0));
+  detail::store_by_warp(results.out, piece.first + first, greater(last - first, 0),
+                        [&](int i) { return slots[Tile::padded(first + i)].after; });
+}
+
+template <class Tile, class Kernel, class X, class Offsets, class Reducer, class Results>
+void follow_merge_path(const context& ctx, const char* name, Kernel kernel, const X& x,
+                       const Offsets& offsets, const Reducer& reducer, const Results& results) {
+  constexpr int searchers = 128;
+  const index_t tiles = ceil_div<index_t>(detail::path_length(offsets), Tile::length);
+  const scratch<index_t> cuts(ctx, tiles - 1);
+  detail::with_totals_tree<carry<typename Tile::state>>(ctx, {tiles}, [&](const auto& tree) {
+    detail::enqueue(ctx, {.name = "cut_merge_path", .dependent_launch = true},
+                    {ceil_div<index_t>(tiles - 1, searchers), searchers}, cut_merge_path, offsets,
+                    cuts.data(), tiles - 1, Tile::length);
+    detail::enqueue(ctx, {.name = name, .tile = {Tile::length}, .dependent_launch = true},
+                    {tiles, Tile::threads}, kernel, x, offsets, reducer, results,
+                    static_cast<const index_t*>(cuts.data()), tree);
+  });
+}
+
+}  // namespace detail
+
+template <>
+struct rung<algorithm::reduce_segments, tag::merge_path> {
+  template <class X, class Offsets, class Reducer, class Results>
+  static void run(const context& ctx, const X& x, const Offsets& offsets, const Reducer& reducer,
+                  const Results& results) {
+    using namespace detail;
+    using tile = segmented_tile<X, Reducer, state_t<Reducer, X>>;
+    detail::follow_merge_path<tile>(ctx, "reduce_segments_merge_path",
+                                    reduce_segments_merge_path<tile, X, Offsets, Reducer, Results>,
+                                    x, offsets, reducer, results);
+  }
+};
+
+template <>
+struct rung<algorithm::scan_segments, tag::merge_path> {
+  template <class X, class Offsets, class Reducer, class Results>
+  static void run(const context& ctx, const X& x, const Offsets& offsets, const Reducer& reducer,
+                  const Results& results) {
+    using namespace detail;
+    using tile = segmented_tile<X, Reducer, typename Results::stored>;
+    detail::follow_merge_path<tile>(ctx, "scan_segments_merge_path",
+                                    scan_segments_merge_path<tile, X, Offsets, Reducer, Results>, x,
+                                    offsets, reducer, results);
+  }
+};
+
+}  // namespace cb

@@ -1,0 +1,84 @@
+// The k largest or smallest along an axis. The call takes an optional strategy first.
+//
+//   cb::top_k(cb::view(scores, rows, n), 1, cb::view(best, rows, k), cb::view(where, rows, k));
+//   cb::top_k(distances, 0, cb::discard, nearest, cb::smallest);
+#pragma once
+
+#include <cb/runtime/hide_macros.cuh>
+
+#include <cb/functor.cuh>
+#include <cb/operand.cuh>
+#include <cb/operand/overlap.cuh>
+#include <cb/top_k/best.cuh>
+#include <cb/top_k/naive.cuh>
+
+#include <limits>
+
+namespace cb {
+
+struct smallest_t {};
+
+/// Makes `top_k` keep the smallest.
+inline constexpr smallest_t smallest;
+
+}  // namespace cb
+
+namespace CB_LOCAL cb {
+
+inline constexpr std::tuple top_k_strategies{via::naive, via::radix_select, via::threshold,
+                                             via::best};
+
+namespace detail {
+
+struct top_k_call {
+  template <operand_like X, output_like Values, output_like Indices,
+            std::same_as<smallest_t>... Smallest>
+    requires(sizeof...(Smallest) <= 1)
+  static void run(const strategy_like auto& via, X& input, const std::integral auto& which,
+                  Values& values, Indices& indices, Smallest... /*if_given*/) {
+    const char* const call = "top_k";
+    static_assert(number<element_t<X>> && sizeof(element_t<X>) <= 8,
+                  "cb::top_k: elements must be real numbers of up to 64 bits");
+    static_assert(!is_discard<Values> || !is_discard<Indices>,
+                  "cb::top_k: k comes from the outputs, so only one may be discard");
+    const auto x = detail::as_input(input);
+    const int axis = checked_axis(call, which, x.rank);
+    const auto shape = detail::first_shape(values, indices);
+    static_assert(std::same_as<decltype(shape)&, decltype(x.shape())>,
+                  "cb::top_k: the outputs must have the rank of x");
+    const auto places = detail::as_output(indices, shape);
+    const index_t k = shape[axis], length = x.extent(axis);
+    require(places.shape() == shape, call, "values is ", shape, " but indices is ", places.shape());
+    require(shape == x.shape().with(axis, k), call, "x is ", x.shape(), " but the outputs are ",
+            shape, ", and only axis ", axis, " may differ");
+    require(k <= length, call, "k is ", k, ", but axis ", axis, " of ", x.shape(), " has only ",
+            length);
+    using index = value_t<decltype(places)>;
+    if constexpr (std::integral<index> && sizeof(index) < sizeof(index_t))
+      require(length - 1 <= (std::numeric_limits<index>::max)(), call, "indices of ", sizeof(index),
+              " bytes can't count up to ", length - 1);
+    const auto out = cb::zip(values, places);
+    detail::check_overlap(call, in_place::forbidden, out, x);
+
+    const auto axis_last = [&](const auto& node) {
+      return detail::with_rank<greater(x.rank, 2)>(detail::move_axis(node, axis, x.rank - 1), 0);
+    };
+    const top_k_rows<decltype(axis_last(x)), decltype(axis_last(out))> rows{axis_last(x),
+                                                                            axis_last(out)};
+    detail::perform(via, call, [&](const context& ctx) {
+      if (out.size() > 0)
+        detail::run_rung<algorithm::top_k>(via, ctx, rows, ranking{sizeof...(Smallest) > 0});
+    });
+  }
+};
+
+}  // namespace detail
+
+/// `top_k([via,] x, axis, values, indices [, cb::smallest])` stores the k largest of each line,
+/// best first, where k is the outputs' extent on that axis. Ties go to the lower index, NaN is the
+/// largest, and the two zeros are equal. Either output may be `discard`.
+inline constexpr detail::front_door<detail::top_k_call> top_k;
+
+}  // namespace cb
+
+#include <cb/runtime/restore_macros.cuh>
