@@ -48,7 +48,7 @@ bool radix_sort() {
     keys.swap(moved);
   }
 
-  std::sort(expected.begin(), expected.end());
+  std::sort(expected.data(), expected.data() + n);
   return thrust::host_vector<int>(keys) == expected;
 }
 

@@ -55,7 +55,7 @@ struct top_k_call {
             length);
     using index = value_t<decltype(places)>;
     if constexpr (std::integral<index> && sizeof(index) < sizeof(index_t))
-      require(length - 1 <= (std::numeric_limits<index>::max)(), call, "indices of ", sizeof(index),
+      require(length - 1 <= std::numeric_limits<index>::max(), call, "indices of ", sizeof(index),
               " bytes can't count up to ", length - 1);
     const auto out = cb::zip(values, places);
     detail::check_overlap(call, in_place::forbidden, out, x);

@@ -94,7 +94,7 @@ static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_mul
 template <int Width, class X, class Kept>
 void filter_in_packs(const context& ctx, const X& x, const Kept& kept) {
   using tuning = filter_tuning<typename value_t<X>::value_type, Width>;
-  const index_t tiles = ceil_div<index_t>(x.size(), tuning::tile);
+  const auto tiles = ceil_div<index_t>(x.size(), tuning::tile);
   cleared_words memory(ctx, counts_tree::size(tiles));
   detail::enqueue(ctx,
                   {.name = "copy_if_lookback", .tile = {tuning::tile}, .dependent_launch = true},

@@ -122,7 +122,7 @@ struct rung<algorithm::reduce_by_key, tag::lookback> {
     // A thread's keys stay in its registers.
     using tile =
         segmented_tile<X, Reducer, state, lesser(16, items_within(64, sizeof(value_t<Keys>)))>;
-    const index_t tiles = ceil_div<index_t>(x.size(), tile::length);
+    const auto tiles = ceil_div<index_t>(x.size(), tile::length);
     const tree_shape of_carries{tiles}, of_starts{ignores_index<Reducer> ? 1 : tiles};
     cleared_words memory(ctx, counts_tree::size(tiles) +
                                   totals_tree<carry<state>>::size(of_carries) +

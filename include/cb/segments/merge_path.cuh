@@ -37,7 +37,7 @@ struct path_piece {
 
   __device__ path_piece(const Offsets& all, const index_t* cuts, index_t tile) : offsets(all) {
     const index_t start = tile * Tile::length;
-    const index_t steps = lesser<index_t>(detail::path_length(offsets) - start, Tile::length);
+    const auto steps = lesser<index_t>(detail::path_length(offsets) - start, Tile::length);
     first_end = tile > 0 ? cuts[tile - 1] : 0;
     first = start - first_end;
     ends = static_cast<int>(
@@ -167,7 +167,7 @@ template <class Tile, class Kernel, class X, class Offsets, class Reducer, class
 void follow_merge_path(const context& ctx, const char* name, Kernel kernel, const X& x,
                        const Offsets& offsets, const Reducer& reducer, const Results& results) {
   constexpr int searchers = 128;
-  const index_t tiles = ceil_div<index_t>(detail::path_length(offsets), Tile::length);
+  const auto tiles = ceil_div<index_t>(detail::path_length(offsets), Tile::length);
   const scratch<index_t> cuts(ctx, tiles - 1);
   detail::with_totals_tree<carry<typename Tile::state>>(ctx, {tiles}, [&](const auto& tree) {
     detail::enqueue(ctx, {.name = "cut_merge_path", .dependent_launch = true},

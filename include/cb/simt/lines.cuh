@@ -42,11 +42,12 @@ __device__ void load_line(const X& x, const coords<X::rank>& at, int every, int 
 /// less. Usually all have the most, and then no k is tested. A slot past `count` may be read.
 template <int Most, class Slot, class F>
 __device__ void visit_slots(int count, const Slot& slot, const F& f) {
-  if (__all_sync(all_lanes, count >= Most || count <= 0 ? 1 : 0) != 0) {
-    if (count <= 0) return;
+  const bool has_some = count > 0, has_all = count >= Most;
+  if (__all_sync(all_lanes, has_some == has_all ? 1 : 0) != 0) {
+    if (!has_some) return;
     CB_UNROLL
     for (int k = 0; k < Most; ++k) f(k, slot(k));
-  } else if (count > 0) {
+  } else if (has_some) {
     count = detail::opaque(count);
     constexpr int batch = lesser(Most, 8);
     CB_UNROLL

@@ -65,7 +65,8 @@ struct ranking {
 
   template <class Entry>
   CB_HOST_DEVICE static index_t index_in(Entry entry) {
-    return static_cast<index_t>(~static_cast<half_of<Entry>>(entry));
+    const auto index = static_cast<half_of<Entry>>(~entry);
+    return static_cast<index_t>(index);
   }
 
   template <class Entry, class Row>

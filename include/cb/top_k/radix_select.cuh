@@ -94,7 +94,7 @@ void select_by_radix(const context& ctx, const Rows& rows, ranking order) {
   const scratch<row_search<Entry>> searches(ctx, count);
   const scratch<Entry> winners(ctx, count * k);
   const auto on_rows = [&](const char* name, index_t items, auto kernel, auto... arguments) {
-    const index_t blocks = ceil_div<index_t>(items, 16 * radix_threads);
+    const auto blocks = ceil_div<index_t>(items, 16 * radix_threads);
     detail::enqueue(ctx, {name}, {count * blocks, radix_threads}, kernel, arguments...,
                     row_share{divisor<index_t>(blocks)});
   };
