@@ -88,6 +88,16 @@ TEST_CASE("a comparison chooses positions, and the count may stay on the device"
   CHECK(count.values()[0] == 0);
 }
 
+TEST_CASE("a mask may read x itself, or its neighbours") {
+  const mirrored<int, 2> x(dense(2, 3000), [i = 0]() mutable { return i++; });
+  const auto top = cb::slice(x.device, 0, 0, 1), bottom = cb::slice(x.device, 0, 1, 2);
+  mirrored<int> out(dense(2));
+  CHECK(cb::copy_if(kernels_best, bottom, 3002 > bottom, out.device) == 2);
+  CHECK(out.values() == std::vector{3000, 3001});
+  CHECK(cb::copy_if(kernels_best, top, 3002 > bottom, out.device) == 2);
+  CHECK(out.values() == std::vector{0, 1});
+}
+
 TEST_CASE("shapes that don't fit, and overlaps, are errors") {
   const mirrored<short, 2> x(dense(4, 2));
   const mirrored<bool> mask{true, true, true};

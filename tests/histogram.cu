@@ -270,6 +270,9 @@ TEST_CASE("with a reducer, a scatter overwrites, and a key with no values is as 
   mirrored<int> places{-1, -1, -1, -1};
   cb::scatter_reduce(values.device, keys.device, cb::zip(cb::discard, places.device), cb::argmax);
   CHECK(places.values() == std::vector{2, -1, 1, 4});
+  mirrored<float> means{9, 9, 9};
+  cb::scatter_reduce(cb::iota(7), keys.device, means.device, cb::mean);
+  CHECK(means.values() == std::vector<float>{5.0F / 3, 9, 1});
 }
 
 TEST_CASE("many rows go to few keys, by a reducer whose state takes a lock") {

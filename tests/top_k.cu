@@ -1,4 +1,9 @@
+#include <cb/memory.cuh>
 #include <cb/top_k.cuh>
+
+#if CB_CUDA
+#include <cuda_bf16.h>
+#endif
 
 #include "support/scans.cuh"
 
@@ -6,6 +11,12 @@ using namespace testing;
 TEST_SUITE_BEGIN("top_k");
 
 namespace {
+
+#if CB_CUDA
+using narrowest_float = __nv_bfloat16;
+#else
+using narrowest_float = float;
+#endif
 
 /// Whether the outputs hold what a stable sort puts first.
 template <class T>
@@ -61,7 +72,8 @@ TEST_CASE(
   });
 }
 
-TEST_CASE_TEMPLATE("each type has its own order", T, std::int8_t, std::uint64_t, double) {
+TEST_CASE_TEMPLATE("each type has its own order", T, std::int8_t, std::uint64_t, double,
+                   narrowest_float) {
   for_each_runnable(only_best, [](auto via) {
     dice die(2);
     const mirrored<T, 2> x(dense(1, 900),
@@ -82,6 +94,12 @@ TEST_CASE("a long row is cut into slices, whether sorted, equal or random") {
       if (picks_kernels(via)) CHECK(ran_in_slices(seen, "top_k_threshold"));
     }
   });
+}
+
+TEST_CASE("with no scratch, one block takes a whole row") {
+  const mirrored<float, 2> x(dense(1, 20000), [i = 0]() mutable { return i++ * 7919 % 20011; });
+  cb::arena none(0);
+  CHECK(hints_at(check_top(kernels_best.scratch_from(none), x, 1, 3, false), "scratch ran out"));
 }
 
 TEST_CASE("k may be the whole length") {

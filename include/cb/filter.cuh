@@ -8,6 +8,7 @@
 
 #include <cb/engine/copy.cuh>
 #include <cb/filter/best.cuh>
+#include <cb/filter/candidates.cuh>
 #include <cb/filter/cub.cuh>
 #include <cb/functor.cuh>
 #include <cb/operand.cuh>
@@ -18,23 +19,6 @@ namespace CB_LOCAL cb {
 inline constexpr std::tuple copy_if_strategies{via::naive, via::lookback, via::cub, via::best};
 
 namespace detail {
-
-struct chosen_by_mask {
-  template <class T, class Mask>
-  CB_HOST_DEVICE candidate<T> operator()(const T& x, const Mask& mask) const {
-    return {x, detail::convert<bool>(mask)};
-  }
-};
-
-template <class Predicate>
-struct chosen_by_predicate {
-  Predicate predicate;
-
-  template <class T>
-  CB_HOST_DEVICE candidate<T> operator()(const T& x) const {
-    return {x, static_cast<bool>(detail::call_functor(predicate, x))};
-  }
-};
 
 template <class Candidates, class Out, class Count>
 void keep_chosen(const strategy_like auto& via, const context& ctx, const Candidates& x,
@@ -64,7 +48,9 @@ void keep_by_mask(const strategy_like auto& via, const context& ctx, const X& x,
                   output_like auto& output, const Count& count) {
   if constexpr (Mask::rank == X::rank) {
     require(x.shape() == mask.shape(), ctx.call, "x is ", x.shape(), " but mask is ", mask.shape());
-    detail::keep_elements(via, ctx, detail::apply_lazily(chosen_by_mask{}, x, mask), output, count);
+    detail::with_masked(x, mask, [&](const auto& candidates) {
+      detail::keep_elements(via, ctx, candidates, output, count);
+    });
   } else {
     const auto out = detail::as_output(output, x.shape().with(0, 0));
     static_assert(

@@ -36,7 +36,8 @@ struct axis_tiling {
 
   divisor<int> columns, piece_length;
   int groups, lines;  // of a tile
-  bool lines_abut;    // whether each line starts where the one before would go on
+
+  bool lines_abut;  // whether each line starts where the one before would go on
   // The tiles are numbered stripe first, then piece, then block of lines.
   divisor<int> stripes, pieces;
   unravel<Rank, int> block_at;
@@ -45,45 +46,53 @@ struct axis_tiling {
   int threads() const { return round_up(groups * columns.value(), warp_size); }
 };
 
+struct stripe_plan {
+  index_t threads, columns;
+};
+
+template <class Tuning>
+stripe_plan plan_stripes(index_t length, index_t width) {
+  constexpr index_t usual = Tuning::usual_threads, sector = 8;
+  const index_t larger = Tuning::fits(2 * usual) ? 2 * usual : usual;
+  const auto for_whole_lines = [&](index_t threads) {
+    return threads / ceil_div<index_t>(length, Tuning::rows_each);
+  };
+  const auto widest = [&](index_t threads) {
+    return greater(for_whole_lines(threads) / sector * sector,
+                   threads / Tuning::lanes_in_look_back);
+  };
+
+  // A tile that spans the width lies in one piece of memory, which is worth a larger block.
+  if (width <= greater(for_whole_lines(usual), widest(usual) / 2)) return {usual, width};
+  if (width <= greater(for_whole_lines(larger), widest(larger))) return {larger, width};
+
+  // So are wider stripes, if their edges split sectors.
+  const bool is_aligned = width % sector == 0;
+  const index_t threads = is_aligned ? usual : larger, stripes = ceil_div(width, widest(threads));
+  const index_t columns =
+      round_up(ceil_div(width, stripes), is_aligned || stripes > 3 ? sector : 1);
+  return {threads, lesser(columns, widest(threads))};
+}
+
 template <class Tuning, class X, class Out>
 axis_tiling<X::rank> cut_into_tiles(const X& x, const Out& out) {
   using tiling = axis_tiling<X::rank>;
   constexpr index_t each = Tuning::rows_each;
   const index_t length = x.extent(tiling::along), width = x.extent(tiling::across),
                 lines = x.extent(tiling::down);
-
-  const auto widest_for_whole_lines = [&](index_t threads) {
-    return threads / ceil_div(length, each);
-  };
-
-  // A tile that spans the width lies in one piece of memory, which is worth a larger block.
-  index_t threads = Tuning::usual_threads, columns = width;
-  const index_t narrow = threads / Tuning::lanes_in_look_back,
-                whole = widest_for_whole_lines(threads) / 8 * 8;
-  if (width > greater(widest_for_whole_lines(threads), narrow / 2)) {
-    const bool has_room = Tuning::fits(2 * threads);
-    if (has_room && width <= greater(widest_for_whole_lines(2 * threads), 2 * narrow)) {
-      threads *= 2;
-    } else {
-      // Narrow stripes look back for less. Wide ones split fewer cache lines, and if there are
-      // many, nothing that they look back for is still on its way.
-      const bool suits_wide = width % warp_size != 0 && width > 200 * narrow;
-      const index_t widest = greater(whole, suits_wide ? 2 * narrow : narrow);
-      columns = lesser(round_up(ceil_div(width, ceil_div(width, widest)), width % 8 == 0 ? 8 : 1),
-                       widest);
-    }
-  }
-
-  const index_t most_rows = threads / columns * each, pieces = ceil_div(length, most_rows);
-  const index_t piece_length = pieces == 1 ? length : round_up(ceil_div(length, pieces), each);
-  const index_t together = pieces == 1 ? lesser(most_rows / length, lines) : 1;
   bool abut = true;
   const auto check = [&](const auto& leaf) {
-    abut = abut && leaf.stride(tiling::down) == length * leaf.stride(tiling::along);
+    abut = abut && (lines == 1 || leaf.stride(tiling::down) == length * leaf.stride(tiling::along));
   };
   x.for_each_leaf(check);
   out.for_each_leaf(check);
 
+  const auto [threads, columns] = detail::plan_stripes<Tuning>(length, width);
+  const index_t stripes = ceil_div(width, columns), most_rows = threads / columns * each;
+  const index_t piece_length =
+      length <= most_rows ? length : round_up(ceil_div(length, ceil_div(length, most_rows)), each);
+  const index_t pieces = ceil_div(length, piece_length);
+  const index_t together = pieces == 1 ? lesser(most_rows / length, lines) : 1;
   const auto blocks =
       detail::line_starts(x).with(tiling::across, 1).with(tiling::down, ceil_div(lines, together));
   const auto by = [](index_t count) { return divisor<int>(static_cast<int>(count)); };
@@ -91,11 +100,12 @@ axis_tiling<X::rank> cut_into_tiles(const X& x, const Out& out) {
           .piece_length = by(piece_length),
           .groups = static_cast<int>(ceil_div(together * piece_length, each)),
           .lines = static_cast<int>(together),
+
           .lines_abut = abut || together == 1,
-          .stripes = by(ceil_div(width, columns)),
-          .pieces = by(ceil_div(length, piece_length)),
+          .stripes = by(stripes),
+          .pieces = by(pieces),
           .block_at = unravel<X::rank, int>(blocks),
-          .tiles = blocks.product() * ceil_div(length, piece_length) * ceil_div(width, columns)};
+          .tiles = blocks.product() * pieces * stripes};
 }
 
 }  // namespace detail

@@ -79,18 +79,20 @@ static __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_multipr
   const found_ends found = detail::find_ends<Tile::items>(
       keys, first + Tile::striped(0), left - Tile::striped(0), next_keys, [&] { tile.load(x); });
   if (lane() == 0) ends_in_warp[warp] = found.in_warp;
+  __syncthreads();
+  const auto [in_warps_before, in_tile] = detail::sum_warps<warps>(ends_in_warp);
+  trees.runs.publish(number, in_tile);
+
   tile.mark_ends(found.own, [&](index_t last_start) {
     trees.starts.publish_block(number, last_start, maximum{});
     return trees.starts.total_before_block(number, 0, maximum{});
   });
 
   const auto carries = tile.scan_carries();
-  const auto [in_warps_before, in_tile] = detail::sum_warps<warps>(ends_in_warp);
-  trees.runs.publish(number, in_tile);
+
   trees.carries.publish_block(number, carries.all, tile.combiner());
   if (in_tile == 0) return;
   if (found.in_warp > 0) tile.pack_totals(carries.before.open, found.in_lanes_before);
-  const index_t run = trees.runs.count_before(number) + in_warps_before;
 
   // The tile's first run may have begun earlier, most likely in the tile just before.
   auto* const totals = Tile::packed();
@@ -101,6 +103,7 @@ static __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_multipr
       totals->replace(reducer.combine(before.open.total(), totals->after));
     __syncwarp();
   }
+  const index_t run = trees.runs.count_before(number) + in_warps_before;
   const bool ends_x = left <= Tile::length && (left - 1) / (warp_size * Tile::items) == warp;
   detail::store_by_warp(results.out(), run, found.in_warp,
                         [&](int i) { return results.finish(totals[i].after); });

@@ -64,7 +64,7 @@ class segmented_tile {
   }
 
   __device__ void load(const X& x) const {
-    detail::load_line<items, lesser(items, X::arrays > 1 ? 16 : 32)>(
+    detail::load_line<items, lesser(items, X::arrays > 1 ? 8 : 32)>(
         x, {first_ + striped(0)}, warp_size, striped_count(),
         [&](int k, const value_t<X>& value) { striped_slot(k).fill(value); });
     __syncwarp();

@@ -41,23 +41,29 @@ class shortlist {
     size_ = next_place();
   }
 
-  /// While the list is empty: some `keys` of each thread show how good the k-th must be at least.
-  /// Each warp finds, bit by bit, a key that its share of k reaches.
+  /// A first threshold, from some `keys` of each thread. Each warp finds, bit by bit, a key that
+  /// its share of k reaches. It counts only the greatest key of each of a few groups, which is
+  /// quicker.
   template <class Key, int N>
   __device__ void start_from(const pack<Key, N>& keys, int k) {
     const int share = ceil_div(k, threads_in_block() / warp_size);
-    if (share > N * warp_size / 2) return;
+    constexpr int groups = 4;
+    if (share > groups * warp_size / 2) return;
+    auto greatest = detail::make_pack<Key, groups>([&](int g) { return keys[g]; });
+    CB_UNROLL
+    for (int e = groups; e < N; ++e) greatest[e % groups] = greater(greatest[e % groups], keys[e]);
+
     Key floor = 0;
     for (Key bit = Key{1} << (8 * sizeof(Key) - 1); bit != 0; bit >>= 1) {
       int count = 0;
       CB_UNROLL
-      for (int e = 0; e < N; ++e)
-        count += __popc(__ballot_sync(all_lanes, keys[e] >= (floor | bit) ? 1 : 0));
+      for (int g = 0; g < groups; ++g)
+        count += __popc(__ballot_sync(all_lanes, greatest[g] >= (floor | bit) ? 1 : 0));
       if (count >= share) floor |= bit;
       if (count >= share && count <= share + share / 8 + 1) break;
     }
     if (threads_in_block() > warp_size) floor = cb::block_reduce(floor, minimum{});
-    threshold_ = ranking::entry_of<Entry>(floor, -2);
+    threshold_ = ranking::entry_of<Entry>(floor, -2);  // as if at an index beyond all others
   }
 
   /// Raises the threshold until at least k entries are left, and at most `most`.
@@ -112,6 +118,7 @@ class shortlist {
         unknown = bit + 32 - __clz(word);
     unknown = threads_in_block() > warp_size ? cb::block_reduce(unknown, maximum{})
                                              : cb::warp_reduce(unknown, maximum{});
+    // In two steps, since a shift by all the bits is undefined.
     return {.floor = first >> (unknown - 1) >> 1 << (unknown - 1) << 1, .unknown = unknown};
   }
 

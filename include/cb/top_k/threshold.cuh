@@ -16,10 +16,13 @@ template <class T>
 struct threshold_tuning {
   static constexpr int items = sizeof(T) <= 4 ? 16 : 8, most_threads = 256;
 
-  int threads, sorted, room;  // `room` is for the shortlist, beside that for one more tile
+  int threads;
+  int sorted;  // k, up to a power of two
+  int room;    // how long the shortlist may grow; shared memory also holds one more tile
 
   threshold_tuning(index_t rows, index_t length, int k)
       : sorted(static_cast<int>(power_of_two_above(k))) {
+    // Small blocks wait least at barriers. Large ones are for a long sort, or for few rows.
     const index_t wanted =
         lesser(greater<index_t>(sorted / 4, resident_threads() / 2 / rows), length / items);
     threads = static_cast<int>(
@@ -77,17 +80,7 @@ static __global__ void __launch_bounds__(threshold_tuning<value_t<X>>::most_thre
     detail::load_line<items, items>(rows.x, row.at.with(X::rank - 1, start + first), warp_size,
                                     count,
                                     [&](int e, const T& value) { keys[e] = order.key_of(value); });
-    if (turn == 0 && size == tuning.tile()) {
-      constexpr int groups = 4;
-      best.start_from(detail::make_pack<key, groups>([&](int g) {
-                        key most = keys[g];
-                        CB_UNROLL
-                        for (int e = g + groups; e < items; e += groups)
-                          most = greater(most, keys[e]);
-                        return most;
-                      }),
-                      k);
-    }
+    if (turn == 0 && size == tuning.tile()) best.start_from(keys, k);
     best.template offer<items>(count, [&](int e) {
       return ranking::entry_of<entry_t<T>>(keys[e], first + e * warp_size);
     });
@@ -113,7 +106,7 @@ static __global__ void __launch_bounds__(threshold_tuning<value_t<X>>::most_thre
 /// The winners of a slice are in order, so ties among them still go to the lower index.
 template <class X, class Out>
 void select_by_threshold(const context& ctx, const top_k_rows<X, Out>& rows, ranking order,
-                         const index_t* origins = nullptr) {
+                         bool may_slice, const index_t* origins = nullptr) {
   using T = value_t<X>;
   const index_t k = rows.k(), length = rows.length();
   const threshold_tuning<T> tuning(rows.count(), length, static_cast<int>(k));
@@ -125,7 +118,8 @@ void select_by_threshold(const context& ctx, const top_k_rows<X, Out>& rows, ran
   // The first slices are long, so that their winners take little scratch.
   const index_t shortest = greater((origins == nullptr ? 128 : 16) * k, 2 * tuning.tile()),
                 longest = 1 << 30;
-  const index_t slices = greater(lesser(wanted, length / shortest), ceil_div(length, longest));
+  const index_t slices =
+      greater(may_slice ? lesser(wanted, length / shortest) : 1, ceil_div(length, longest));
 
   const index_t winners = slices > 1 ? rows.count() * slices * k : 0;
   const scratch<T> values(ctx, winners);
@@ -144,7 +138,7 @@ void select_by_threshold(const context& ctx, const top_k_rows<X, Out>& rows, ran
       detail::row_major(values.data(), rows.x.shape().with(X::rank - 1, slices * k));
   detail::select_by_threshold(ctx,
                               top_k_rows<tensor_view<const T, X::rank>, Out>{shorter, rows.out},
-                              order, indices.data());
+                              order, may_slice, indices.data());
 }
 
 }  // namespace detail
@@ -156,7 +150,9 @@ struct rung<algorithm::top_k, tag::threshold> {
                   detail::ranking order) {
     ctx.supports(detail::suits_threshold<detail::value_t<X>>(rows.k()),
                  "via::threshold has no room in shared memory for k = ", rows.k());
-    detail::select_by_threshold(ctx, rows, order);
+    if (!detail::had_scratch(
+            [&] { detail::select_by_threshold(ctx, rows, order, /*may_slice=*/true); }))
+      detail::select_by_threshold(ctx, rows, order, /*may_slice=*/false);
   }
 };
 

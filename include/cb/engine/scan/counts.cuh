@@ -31,12 +31,12 @@ class counts_tree {
         .fetch_add((std::uint64_t{1} << count_bits) + count, relaxed);
   }
 
-  /// For a whole block, whose warps take a level each. Every thread gets the count.
+  /// For a whole block, whose last warps take a level each. Every thread gets the count.
   __device__ index_t count_before(index_t tile) const {
     __shared__ index_t of_level[levels];
     __syncwarp();  // this block's own count is on its way before any lane waits
-    for (int level = thread_x() / warp_size; level < levels;
-         level += threads_in_block() / warp_size) {
+    const int warps = threads_in_block() / warp_size;
+    for (int level = warps - 1 - thread_x() / warp_size; level < levels; level += warps) {
       const index_t own = ancestor(tile, level),
                     eldest = level < levels - 1 ? own - own % warp_size : 0;
       index_t sum = 0;
