@@ -7,16 +7,16 @@
 namespace bench {
 namespace {
 
-constexpr index_t n = index_t{1} << 30;
-constexpr std::size_t bytes = n * sizeof(float);
-constexpr random_values<float> values{1, 0};
+constexpr index_t floats = index_t{1} << 30;
+constexpr std::size_t bytes = floats * sizeof(float);
+constexpr random_values<float> host_values{1, 0};
 const cb::race_options on_host_clock{.wall_clock = true, .seconds = 0.15};
 
 double host_sum() {
   constexpr index_t stretch = 1 << 22;
-  const auto partials = on_host<double>(n / stretch, [](index_t p) {
+  const auto partials = on_host<double>(floats / stretch, [](index_t p) {
     double sum = 0;
-    for (index_t i = p * stretch; i < (p + 1) * stretch; ++i) sum += values(i);
+    for (index_t i = p * stretch; i < (p + 1) * stretch; ++i) sum += host_values(i);
     return sum;
   });
   return std::accumulate(partials.begin(), partials.end(), 0.0);
@@ -24,13 +24,14 @@ double host_sum() {
 
 /// The rivals hold all the data on the device at once, in `whole`.
 void race_pipelines(const request& s) {
-  const array<float> pinned(n, values, memory::pinned), results(n, memory::pinned), whole(n);
-  const cuda::std::span<float> in(pinned.all.data(), n), out(results.all.data(), n);
+  const array<float> pinned(floats, host_values, memory::pinned), results(floats, memory::pinned),
+      whole(floats);
+  const cuda::std::span<float> in(pinned.all.data(), floats), out(results.all.data(), floats);
   const double expected = host_sum();
   float sum = 0;
   const auto sum_error = [&] { return std::abs(std::exchange(sum, 0) / expected - 1); };
   {
-    heat race(s, {"pipelined sum, pinned", "f32", text_of({n}), bytes}, on_host_clock);
+    heat race(s, {"pipelined sum, pinned", "f32", text_of({floats}), bytes}, on_host_clock);
     race.expect_error(sum_error, 1e-5);
     race.add(
             "upload",
@@ -41,8 +42,9 @@ void race_pipelines(const request& s) {
     race.finish({"upload"});
   }
   {
-    heat race(s, {"pipelined transform, pinned", "f32", text_of({n}), 2.0 * bytes}, on_host_clock);
-    race.expect(results.all, cb::map(cb::square{}, cb::generate(values, n)), 1e-6);
+    heat race(s, {"pipelined transform, pinned", "f32", text_of({floats}), 2.0 * bytes},
+              on_host_clock);
+    race.expect(results.all, cb::map(cb::square{}, cb::generate(host_values, floats)), 1e-6);
     race.add("in turn", [&](cb::stream_view stream) {
       copy_bytes(whole.all.data(), in.data(), bytes, stream);
       cb::transform(cb::on(stream), whole.all, whole.all, cb::square{});
@@ -53,11 +55,11 @@ void race_pipelines(const request& s) {
     race.finish({"in turn"});
   }
   const std::vector<float> pageable(in.begin(), in.end());
-  heat race(s, {"pipelined sum, pageable", "f32", text_of({n}), bytes}, on_host_clock);
+  heat race(s, {"pipelined sum, pageable", "f32", text_of({floats}), bytes}, on_host_clock);
   race.expect_error(sum_error, 1e-5);
   race.add("thrust", [&](cb::stream_view stream) {
     copy_bytes(whole.all.data(), pageable.data(), bytes, stream);
-    sum = thrust::reduce(thrust::device, whole.all.data(), whole.all.data() + n);
+    sum = thrust::reduce(thrust::device, whole.all.data(), whole.all.data() + floats);
   });
   race.add("best", [&](cb::stream_view) { sum = cb::pipelined_reduce(pageable, cb::sum); });
   race.hold("best", 2.0, "thrust");
