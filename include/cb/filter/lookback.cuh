@@ -20,7 +20,8 @@ struct filter_tuning {
   static constexpr int stretch = rows * warp_size * Width;
   static constexpr int warps = lesser(8, items_within(32 << 10, stretch * sizeof(T)));
   static constexpr int threads = warps * warp_size, tile = warps * stretch;
-  static constexpr int blocks_per_multiprocessor = 5, batch = lesser(rows, 16 / Width);
+  static constexpr int blocks_per_multiprocessor = blocks_at_once(threads, 5),
+                       batch = lesser(rows, 16 / Width);
 };
 
 /// For a whole warp: appends a row's chosen values to `packed`, which has `count` already.

@@ -44,7 +44,9 @@ class segmented_tile {
       clamp(items_within(32 << 10, items * sizeof(slot)), warp_size, 256);
   static constexpr int length = threads * items;
   // So few that no register spills: a state or an expression may need many.
-  static constexpr int blocks_per_multiprocessor = sizeof(state) > 8 ? 3 : X::arrays > 1 ? 4 : 5;
+  static constexpr int blocks_per_multiprocessor = blocks_at_once(threads, sizeof(state) > 8 ? 3
+                                                                           : X::arrays > 1   ? 4
+                                                                                             : 5);
 
   /// The tile has `count` elements from `first`.
   __device__ segmented_tile(const Reducer& reducer, index_t first, int count)

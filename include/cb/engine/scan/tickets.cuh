@@ -18,6 +18,15 @@ using shared_word = cuda::atomic_ref<std::uint64_t, cuda::thread_scope_device>;
 /// up there, and hold up the very store that they wait for.
 inline constexpr int words_in_line = cache_line_bytes / sizeof(std::uint64_t);
 
+/// Blocks that wait need many others beside them, so their kernels ask for `wanted` blocks on each
+/// multiprocessor. Those of sm_75 have room for only 1024 threads.
+constexpr int blocks_at_once([[maybe_unused]] int threads, int wanted) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+  wanted = lesser(wanted, 1024 / threads);
+#endif
+  return wanted;
+}
+
 /// CUDA may start blocks in any order. But a block with a lower ticket has surely started, so it is
 /// safe to wait for. Every thread of the block must call it. With no counter, nobody waits.
 __device__ inline index_t take_ticket(std::uint64_t* counter) {
