@@ -38,12 +38,13 @@ struct ampere_tuning {
   static constexpr int shortest_run = P.shortest_run;
 
   static void offer_plans(std::vector<product_plan>& plans, product_traits traits, int number) {
-    // The largest complex tile has no registers for runs. Where its tiles leave the device half
-    // empty, two slices shorten a long sum at little cost.
+    // The largest complex tile has no registers for runs. Where the results are too few to keep the
+    // device busy, two slices shorten a long sum at little cost.
     product_size& size = traits.size;
-    if (standard_complex<T> && shortest_run == 0 && size.k >= 512 && !traits.reduces_rows &&
-        size.batches * ceil_div(size.m, rows) * ceil_div(size.n, columns) <=
-            device_info().multiprocessors)
+    const bool are_few =
+        size.batches * size.m * size.n <= index_t{rows} * columns * device_info().multiprocessors;
+    if (standard_complex<T> && shortest_run == 0 && are_few && size.k >= 512 &&
+        !traits.reduces_rows)
       size.fewest_slices = greater(size.fewest_slices, 2);
     const auto that_fit = static_cast<int>(device_info().shared_bytes_per_multiprocessor /
                                            (stages * stage_bytes + reserved_shared_bytes));
@@ -177,7 +178,7 @@ struct ampere_split : ampere_tuning<bf16_bits, ampere_parameters{
 template <class T> struct ampere_complex_large : ampere_tuning<T, ampere_parameters{
     .warps = {2, 2}, .warp_tile = {32, 32}, .stages = 6, .blocks_per_multiprocessor = 2}> {};
 template <class T> struct ampere_complex_medium : ampere_tuning<T, ampere_parameters{
-    .warps = {2, 2}, .warp_tile = {32, 16}, .stages = 6, .blocks_per_multiprocessor = 3, .shortest_run = 16}> {};
+    .warps = {2, 2}, .warp_tile = {32, 16}, .stages = 6, .blocks_per_multiprocessor = 2, .shortest_run = 16}> {};
 template <class T> struct ampere_complex_small : ampere_tuning<T, ampere_parameters{
     .warps = {2, 2}, .warp_tile = {16, 16}, .stages = 8, .blocks_per_multiprocessor = 3, .shortest_run = 2}> {};
 template <class T, class B> struct ampere_weights_flat : ampere_tuning<T, ampere_parameters{
