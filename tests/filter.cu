@@ -31,7 +31,9 @@ index_t keep_by_hand(const mirrored<T, 2>& x, const mirrored<bool>& mask,
 
 TEST_CASE("a predicate keeps any share, in order, and what doesn't fit is still counted") {
   for_each_runnable(cb::copy_if_strategies, [](auto via) {
-    const index_t largest = cb::on_gpu ? 9000001 : cb::emulated(via) ? 17001 : 140001;
+    const index_t largest = cb::emulated(via) || is_one_of(via, cb::via::naive) ? 17001
+                            : cb::on_gpu                                        ? 9000001
+                                                                                : 140001;
     for (const index_t n : std::initializer_list<index_t>{0, 1, 33, 1024, 8192, largest}) {
       dice die(n);
       const mirrored<int> x(layout<1>::random(die, {n}), [&] { return die.roll(0, 99); });

@@ -85,7 +85,9 @@ static __global__ void __launch_bounds__(threshold_tuning<value_t<X>>::most_thre
       return ranking::entry_of<entry_t<T>>(keys[e], first + e * warp_size);
     });
     const bool is_done = front == back;
-    if (best.size() > (is_done ? tuning.sorted : tuning.room))
+    const bool is_full =
+        best.size() + lesser(back - front, tuning.tile()) > tuning.room + tuning.tile();
+    if (is_done ? best.size() > tuning.sorted : is_full)
       best.prune(k, is_done ? tuning.sorted : k + (tuning.room - k) / 4);
   }
   best.sort(tuning.sorted);
