@@ -4,6 +4,8 @@
 #include <thrust/complex.h>
 #include <cuda/std/complex>
 
+#include <complex>
+
 #include "support/products.cuh"
 
 using namespace testing;
@@ -102,33 +104,52 @@ TEST_CASE("each plan for complex numbers is exact") {
 }
 
 #if CB_CUDA
+namespace {
+
+/// On random operands, with all their digits in use.
+template <class T>
+void check_as_exact_as_cublas(const coords<4>& size) {
+  using real = typename T::value_type;
+  dice die(4);
+  const auto next = [&] {
+    const real high = die.real() - 0.5F;
+    return sizeof(real) == 4 ? high : high / real(1.37);
+  };
+  operands<T> f(size);
+  for (mirrored<T, 3>* x : {&f.a, &f.b}) {
+    for_each_point(x->host.shape(), [&](const auto& at) { x->host[at] = T(next(), next()); });
+    x->upload();
+  }
+  const auto squared_error = [&](auto via) {
+    const auto exact = [](const T& z) { return std::complex<long double>(z.real(), z.imag()); };
+    cb::matmul(via, f.a.device, f.b.device, f.c.device);
+    f.c.download();
+    long double total = 0;
+    for_each_point(f.c.host.shape().with(1, 8), [&](const auto& at) {
+      std::complex<long double> sum;
+      for (index_t l = 0; l < size[3]; ++l)
+        sum += exact(f.a.host(0, at[1], l)) * exact(f.b.host(0, l, at[2]));
+      total += norm(sum - exact(f.c.host[at]));
+    });
+    return static_cast<double>(total);
+  };
+  INFO(size.text());
+  CHECK(squared_error(cb::via::best) <= 1.1 * squared_error(cb::via::cublas));
+}
+
+}  // namespace
+
 TEST_CASE("complex floats are at least as exact as by cuBLAS" * doctest::test_suite("large")) {
   for (const coords<4>& size :
-       {coords<4>{1, 88, 64, 112}, {1, 200, 80, 1500}, {1, 1024, 1024, 512}}) {
-    dice die(4);
-    operands<c32> f(size);
-    for (mirrored<c32, 3>* x : {&f.a, &f.b}) {
-      for_each_point(x->host.shape(), [&](const auto& at) {
-        x->host[at] = c32(die.real() - 0.5F, die.real() - 0.5F);
-      });
-      x->upload();
-    }
-    const auto squared_error = [&](auto via) {
-      using exact = cuda::std::complex<double>;
-      cb::matmul(via, f.a.device, f.b.device, f.c.device);
-      f.c.download();
-      double total = 0;
-      for_each_point(f.c.host.shape().with(1, 8), [&](const auto& at) {
-        exact sum;
-        for (index_t l = 0; l < size[3]; ++l)
-          sum += exact(f.a.host(0, at[1], l)) * exact(f.b.host(0, l, at[2]));
-        total += norm(sum - exact(f.c.host[at]));
-      });
-      return total;
-    };
-    INFO(size.text());
-    CHECK(squared_error(cb::via::best) <= 1.1 * squared_error(cb::via::cublas));
-  }
+       {coords<4>{1, 88, 64, 112}, {1, 200, 80, 1500}, {1, 1024, 1024, 512}})
+    check_as_exact_as_cublas<c32>(size);
+}
+
+TEST_CASE("complex doubles are as exact as by cuBLAS where it cuts k" *
+          doctest::test_suite("large")) {
+  for (const coords<4>& size :
+       {coords<4>{1, 224, 240, 144}, {1, 208, 1880, 1336}, {1, 1432, 568, 1544}})
+    check_as_exact_as_cublas<c64>(size);
 }
 #endif
 
