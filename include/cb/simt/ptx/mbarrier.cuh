@@ -1,40 +1,44 @@
 // Barriers in shared memory that count arrivals and bytes, and the clusters of blocks that share
-// them.
+// them. `<cuda/ptx>` has most of these instructions, but would slow every product's compilation.
 #pragma once
 
 #include <cb/simt/ptx/common.cuh>
-
-#include <cuda/ptx>
 
 namespace cb::detail::ptx {
 
 /// A phase ends once all its arrivals, and all the bytes that they announced, have come.
 class mbarrier {
  public:
-  __device__ void init(int arrivals) { cuda::ptx::mbarrier_init(&state_, arrivals); }
+  __device__ unsigned address() const { return shared_address(&state_); }
 
-  __device__ void arrive_expecting(int bytes) {
-    cuda::ptx::mbarrier_arrive_expect_tx(cuda::ptx::sem_release, cuda::ptx::scope_cta,
-                                         cuda::ptx::space_shared, &state_, bytes);
+  __device__ void init(int arrivals) {
+    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(address()), "r"(arrivals) : "memory");
   }
 
-  /// Arrives at this barrier's twin in one of the cluster's blocks. `cuda::ptx` has no `mapa`.
+  __device__ void arrive_expecting(int bytes) {
+    asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(address()), "r"(bytes)
+                 : "memory");
+  }
+
+  /// Arrives at this barrier's twin in one of the cluster's blocks.
   __device__ void arrive_in(int block) {
     asm volatile(
         "{ .reg .b32 twin;\n"
         "  mapa.shared::cluster.u32 twin, %0, %1;\n"
-        "  mbarrier.arrive.shared::cluster.b64 _, [twin]; }" ::"r"(shared_address(&state_)),
+        "  mbarrier.arrive.shared::cluster.b64 _, [twin]; }" ::"r"(address()),
         "r"(block)
         : "memory");
   }
 
   /// Waits for the end of the phase with this parity.
   __device__ void wait(int parity) {
-    while (!cuda::ptx::mbarrier_try_wait_parity(&state_, parity)) {
-    }
+    for (int has_ended = 0; has_ended == 0;)
+      asm volatile(
+          "{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.b32 %0, 1, 0, p; }"
+          : "=r"(has_ended)
+          : "r"(address()), "r"(parity)
+          : "memory");
   }
-
-  __device__ std::uint64_t* native_handle() { return &state_; }
 
  private:
   std::uint64_t state_;
@@ -42,13 +46,12 @@ class mbarrier {
 
 /// Between `init` and the barrier that publishes it to the cluster.
 __device__ inline void fence_barrier_init() {
-  cuda::ptx::fence_mbarrier_init(cuda::ptx::sem_release, cuda::ptx::scope_cluster);
+  asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
 }
 
 /// For every thread of the cluster. It orders no memory access.
 __device__ inline void cluster_sync() {
-  cuda::ptx::barrier_cluster_arrive(cuda::ptx::sem_relaxed);
-  cuda::ptx::barrier_cluster_wait();
+  asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
 }
 
 }  // namespace cb::detail::ptx

@@ -23,17 +23,22 @@ __device__ inline bool elect_one() {
 /// Elements beyond the array's edges arrive as zeros.
 __device__ inline void tma_load(unsigned to, const CUtensorMap& map, box_corner at,
                                 mbarrier& done) {
-  cuda::ptx::cp_async_bulk_tensor(cuda::ptx::space_cluster, cuda::ptx::space_global,
-                                  __cvta_shared_to_generic(to), &map, {at.column, at.row, at.batch},
-                                  done.native_handle());
+  asm volatile(
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(to),
+      "l"(&map), "r"(at.column), "r"(at.row), "r"(at.batch), "r"(done.address())
+      : "memory");
 }
 
 /// Multicast: one read, delivered to the same place and barrier in both blocks of a cluster of two.
 __device__ inline void tma_load_multicast(unsigned to, const CUtensorMap& map, box_corner at,
                                           mbarrier& done) {
-  cuda::ptx::cp_async_bulk_tensor(cuda::ptx::space_cluster, cuda::ptx::space_global,
-                                  __cvta_shared_to_generic(to), &map, {at.column, at.row, at.batch},
-                                  done.native_handle(), std::uint16_t{0b11});
+  asm volatile(
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(to),
+      "l"(&map), "r"(at.column), "r"(at.row), "r"(at.batch), "r"(done.address()),
+      "h"(std::uint16_t{0b11})
+      : "memory");
 }
 
 /// So that the first copy doesn't wait for it.
@@ -43,7 +48,7 @@ __device__ inline void prefetch_tensor_map(const CUtensorMap& map) {
 
 /// Lets TMA see this thread's writes to shared memory.
 __device__ inline void fence_for_tma_store() {
-  cuda::ptx::fence_proxy_async(cuda::ptx::space_shared);
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
 __device__ inline void tma_store(const CUtensorMap& map, box_corner at, unsigned from) {
@@ -54,12 +59,14 @@ __device__ inline void tma_store(const CUtensorMap& map, box_corner at, unsigned
 }
 
 /// Makes a group of this thread's stores since the last, which may be none.
-__device__ inline void commit_tma_stores() { cuda::ptx::cp_async_bulk_commit_group(); }
+__device__ inline void commit_tma_stores() {
+  asm volatile("cp.async.bulk.commit_group;" ::: "memory");
+}
 
 /// Waits until this thread's earlier groups of stores have read their shared memory.
 template <int StillPending>
 __device__ void wait_for_tma_stores() {
-  cuda::ptx::cp_async_bulk_wait_group_read(cuda::ptx::n32_t<StillPending>{});
+  asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(StillPending) : "memory");
 }
 
 }  // namespace cb::detail::ptx
