@@ -113,6 +113,18 @@ TEST_CASE("k may be the whole length") {
   });
 }
 
+TEST_CASE_TEMPLATE("many winners are sorted, whether spread out or in tight clusters", T, float,
+                   std::int64_t) {
+  for_each_runnable(only_best, [](auto via) {
+    dice die(6);
+    for (const index_t values : {index_t{3}, index_t{500}, index_t{1} << 61}) {
+      const mirrored<T, 2> x(dense(cb::on_gpu ? 50 : 1, 2300),
+                             [&] { return die.roll(-values, values); });
+      for (const index_t k : {300, 512, 1108}) check_top(via, x, 1, k, k == 512);
+    }
+  });
+}
+
 TEST_CASE("either output may be discarded, and bad shapes are errors") {
   const mirrored<int> x{4, -9, 7, 1};
   mirrored<int> two(dense(2));

@@ -117,11 +117,8 @@ struct reduce_axis_call {
     require(out.shape() == kept, call, "x is ", x.shape(), ", so out must be ", kept,
             ", with or without axis ", axis, ", but it is ", given.shape());
 
-    const auto axis_last = [&](const auto& node) {
-      return detail::with_rank<greater(rank, 2)>(detail::move_axis(node, axis, rank - 1), 0);
-    };
-    detail::reduce_to_output<algorithm::reduce_axis>(via, call, axis_last(x), reducer,
-                                                     axis_last(out));
+    detail::reduce_to_output<algorithm::reduce_axis>(via, call, detail::as_rows(x, axis), reducer,
+                                                     detail::as_rows(out, axis));
   }
 };
 

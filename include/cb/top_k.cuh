@@ -60,11 +60,9 @@ struct top_k_call {
     const auto out = cb::zip(values, places);
     detail::check_overlap(call, in_place::forbidden, out, x);
 
-    const auto axis_last = [&](const auto& node) {
-      return detail::with_rank<greater(x.rank, 2)>(detail::move_axis(node, axis, x.rank - 1), 0);
-    };
-    const top_k_rows<decltype(axis_last(x)), decltype(axis_last(out))> rows{axis_last(x),
-                                                                            axis_last(out)};
+    using rows_t =
+        top_k_rows<decltype(detail::as_rows(x, axis)), decltype(detail::as_rows(out, axis))>;
+    const rows_t rows{detail::as_rows(x, axis), detail::as_rows(out, axis)};
     detail::perform(via, call, [&](const context& ctx) {
       if (out.size() > 0)
         detail::run_rung<algorithm::top_k>(via, ctx, rows, ranking{sizeof...(Smallest) > 0});

@@ -45,6 +45,12 @@ auto with_rank(const Node& x, int at) {
   }
 }
 
+/// The lines along one axis, as rows. A vector becomes one row of a matrix.
+template <node_like Node>
+auto as_rows(const Node& x, int axis) {
+  return detail::with_rank<greater(Node::rank, 2)>(detail::move_axis(x, axis, Node::rank - 1), 0);
+}
+
 /// A matrix as a batch of one; a batch as it is.
 template <node_like Node>
 auto as_batch(const Node& x) {

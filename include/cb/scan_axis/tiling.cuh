@@ -68,10 +68,15 @@ stripe_plan plan_stripes(index_t length, index_t width) {
 
   // So are wider stripes, if their edges split sectors.
   const bool is_aligned = width % sector == 0;
-  const index_t threads = is_aligned ? usual : larger, stripes = ceil_div(width, widest(threads));
+  const index_t threads = is_aligned ? usual : larger;
+  // Each row of a very wide tile lies in a page of its own, so fewer and longer ones are quicker.
+  const bool is_very_wide =
+      !is_aligned && width >= 1 << 16 && for_whole_lines(threads) < widest(threads);
+  const index_t most = greater(widest(threads), is_very_wide ? threads / 4 : 0),
+                stripes = ceil_div(width, most);
   const index_t columns =
       round_up(ceil_div(width, stripes), is_aligned || stripes > 3 ? sector : 1);
-  return {threads, lesser(columns, widest(threads))};
+  return {threads, lesser(columns, most)};
 }
 
 template <class Tuning, class X, class Out>

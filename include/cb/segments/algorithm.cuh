@@ -89,5 +89,11 @@ CB_HOST_DEVICE bool same_key(const Key& a, const Key& b) {
   return detail::promoted(a) == detail::promoted(b);
 }
 
+/// Whether a run of equal keys starts at i. Their end counts as a start.
+template <class Keys>
+CB_HOST_DEVICE bool starts_run(const Keys& keys, index_t i) {
+  return i == 0 || i == keys.size() || !detail::same_key<value_t<Keys>>(keys(i - 1), keys(i));
+}
+
 }  // namespace detail
 }  // namespace cb

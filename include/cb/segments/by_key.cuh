@@ -77,7 +77,8 @@ static __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_multipr
   auto* const next_keys =
       detail::opaque_shared(dynamic_shared<value_t<Keys>>() + warp * warp_size * Tile::items);
   const found_ends found = detail::find_ends<Tile::items>(
-      keys, first + Tile::striped(0), left - Tile::striped(0), next_keys, [&] { tile.load(x); });
+      keys, first + Tile::first_striped(), left - Tile::first_striped(), next_keys,
+      [&] { tile.template load<reading::ordinary>(x); });
   if (lane() == 0) ends_in_warp[warp] = found.in_warp;
   __syncthreads();
   const auto [in_warps_before, in_tile] = detail::sum_warps<warps>(ends_in_warp);

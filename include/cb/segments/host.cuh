@@ -46,10 +46,7 @@ running<state_t<Reducer, X>> total_on_host(const context& ctx, const segment_of<
 template <class Keys, class X, class Reducer, class Results>
 void reduce_by_key_on_host(const context& ctx, const Keys& keys, const X& x, const Reducer& reducer,
                            const Results& results) {
-  const auto starts_run = [&](index_t i) {
-    return i == 0 || i == x.size() || !detail::same_key<value_t<Keys>>(keys(i - 1), keys(i));
-  };
-  const chunked_count runs(x.size(), starts_run);
+  const chunked_count runs(x.size(), [&](index_t i) { return detail::starts_run(keys, i); });
   *results.runs = runs.total();
 
   // The last run to start in a piece may be long, so it waits too.
@@ -68,7 +65,7 @@ void reduce_by_key_on_host(const context& ctx, const Keys& keys, const X& x, con
     index_t next = piece + 1;
     while (next < std::ssize(last_start) && last_start[next] < 0) ++next;
     index_t end = lesser(next * runs.chunk, x.size());
-    while (!starts_run(end)) ++end;
+    while (!detail::starts_run(keys, end)) ++end;
     reduce_run(runs.before_chunk(piece + 1) - 1, last_start[piece], end);
   }
 }

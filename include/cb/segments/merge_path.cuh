@@ -24,7 +24,7 @@ static __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_multipr
   let_next_kernel_start();
   const index_t number = tree.take_ticket();
   const path_piece<Tile, Offsets> piece(offsets, cuts, number);
-  const Tile tile = piece.load(x, reducer);
+  const Tile tile = piece.template load<reading::for_last_time>(x, reducer);
   const auto carries = tile.scan_carries();
   tree.publish_block(number, {carries.all.open, static_cast<unsigned>(piece.ends)},
                      tile.combiner());
@@ -58,7 +58,7 @@ static __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_multipr
   let_next_kernel_start();
   const index_t number = tree.take_ticket();
   const path_piece<Tile, Offsets> piece(offsets, cuts, number);
-  const Tile tile = piece.load(x, reducer);
+  const Tile tile = piece.template load<reading::ordinary>(x, reducer);
   const auto carries = tile.scan_carries();
   tree.publish_block(number, {carries.all.open, static_cast<unsigned>(piece.ends)},
                      tile.combiner());
@@ -72,7 +72,7 @@ static __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_multipr
   __syncwarp();
   // What lies outside all segments is left alone.
   const auto place_of = [&](index_t i) {
-    const int of_warp = Tile::striped(0) - lane();
+    const int of_warp = Tile::first_striped() - lane();
     return static_cast<int>(clamp(lesser<index_t>(i - piece.first, piece.count), of_warp,
                                   of_warp + warp_size * Tile::items));
   };

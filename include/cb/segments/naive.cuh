@@ -34,18 +34,15 @@ static __global__ void __launch_bounds__(max_block_threads)
 template <class Keys, class X, class Reducer, class Results>
 static __global__ void __launch_bounds__(max_block_threads)
     reduce_by_key_naive(Keys keys, X x, Reducer reducer, Results results) {
-  const auto starts_run = [&](index_t i) {
-    return i == 0 || !detail::same_key<value_t<Keys>>(keys(i - 1), keys(i));
-  };
   index_t runs = 0;
   for (index_t first = 0; first < x.size(); first += blockDim.x) {
     const index_t i = first + thread_x();
-    const int flag = i < x.size() && starts_run(i) ? 1 : 0;
+    const int flag = i < x.size() && detail::starts_run(keys, i) ? 1 : 0;
     const index_t run = runs + cb::block_scan(flag, plus{}) - 1;
     runs += __syncthreads_count(flag);
     if (flag == 0) continue;
     running<state_t<Reducer, X>> total;
-    for (index_t j = i; j == i || (j < x.size() && !starts_run(j)); ++j)
+    for (index_t j = i; j == i || !detail::starts_run(keys, j); ++j)
       total.add(reducer, reducer.lift(x(j), j - i));
     results.store_key(run, keys(i));
     results.store(run, total);

@@ -65,7 +65,7 @@ struct path_piece {
     }
   }
 
-  template <class X, class Reducer>
+  template <reading How, class X, class Reducer>
   __device__ Tile load(const X& x, const Reducer& reducer) const {
     __shared__ unsigned all_bits[Tile::length / warp_size];
     unsigned* const bits = detail::opaque_shared(all_bits);
@@ -76,7 +76,7 @@ struct path_piece {
     if (thread_x() < Tile::length / warp_size) bits[thread_x()] = 0;
     __syncthreads();
     Tile tile(reducer, first, count);
-    tile.load(x);
+    tile.template load<How>(x);
     if (ends > 0 && thread_x() == Tile::threads - 1) mark(first_end - 1, head() - 1);
     for_each_whole_segment(mark);
     __syncthreads();

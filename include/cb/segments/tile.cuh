@@ -52,23 +52,20 @@ class segmented_tile {
   __device__ segmented_tile(const Reducer& reducer, index_t first, int count)
       : reducer_(reducer), first_(first), count_(count) {}
 
-  /// For coalescing, a warp moves its threads' elements as rows. This is the lane's place in row k.
-  __device__ static int striped(int k) {
-    return (thread_x() - lane()) * items + lane() + k * warp_size;
-  }
-  __device__ int striped_count() const { return ceil_div(count_ - striped(0), warp_size); }
+  /// For coalescing, a warp moves its threads' elements as rows. This is the lane's first place.
+  __device__ static int first_striped() { return (thread_x() - lane()) * items + lane(); }
 
   /// A gap after each thread's elements keeps a warp's walks in different banks.
   __device__ static unsigned padded(unsigned i) { return i + gap * (i / items); }
   __device__ static slot& at(unsigned i) { return slots()[padded(i)]; }
-  __device__ slot& striped_slot(int k) const {
-    return striped_[k * (warp_size + gap * warp_size / items)];
-  }
 
+  template <reading How>
   __device__ void load(const X& x) const {
-    detail::load_line<items, lesser(items, X::arrays > 1 ? 8 : 32)>(
-        x, {first_ + striped(0)}, warp_size, striped_count(),
-        [&](int k, const value_t<X>& value) { striped_slot(k).fill(value); });
+    detail::load_line<items, lesser(items, X::arrays > 1 ? 8 : 32), How>(
+        x, {first_ + first_striped()}, warp_size, ceil_div(count_ - first_striped(), warp_size),
+        [&](int k, const value_t<X>& value) {
+          striped_[k * (warp_size + gap * warp_size / items)].fill(value);
+        });
     __syncwarp();
   }
 
@@ -158,7 +155,7 @@ class segmented_tile {
   const Reducer& reducer_;
   index_t first_;
   int count_;
-  slot* striped_ = detail::opaque_shared(&at(striped(0)));
+  slot* striped_ = detail::opaque_shared(&at(first_striped()));
   unsigned ends_ = 0;
   index_t index_ = 0;  // of this thread's first element, within its segment
 };

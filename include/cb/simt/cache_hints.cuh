@@ -1,8 +1,7 @@
 // Loads and stores that tell the L2 cache what else to fetch, or what it needn't keep.
 #pragma once
 
-#include <cb/operand/leaf.cuh>
-#include <cb/operand/pack.cuh>
+#include <cb/operand/expression.cuh>
 
 namespace cb::detail {
 
@@ -53,6 +52,28 @@ __device__ pack<value_t<Node>, N> load_for_last_time(const flat<Node>& x, index_
   } else
 #endif
     return x.template load<N>(i);
+}
+
+/// The same for one element. What a `take` gathers from is no leaf, and so stays in the cache.
+template <class Node>
+__device__ value_t<Node> read_for_last_time(const Node& x, const coords<Node::rank>& at) {
+#ifdef __CUDA_ARCH__
+  using T = value_t<Node>;
+  if constexpr (has_children<Node>) {
+    return cuda::std::apply(
+        [&](const auto&... child) -> T {
+          return detail::call_functor(x.functor(), detail::read_for_last_time(child, at)...);
+        },
+        x.children());
+  } else if constexpr (is_view<Node> && is_hintable<T> && sizeof(T) <= 8) {
+    const auto bits =
+        __ldcs(reinterpret_cast<const std::conditional_t<sizeof(T) == 4, int, long long>*>(&x[at]));
+    pack<T, 1> value;
+    memcpy(static_cast<void*>(&value), &bits, sizeof(bits));
+    return value[0];
+  } else
+#endif
+    return x[at];
 }
 
 template <class Node, int N>

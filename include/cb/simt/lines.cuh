@@ -1,7 +1,7 @@
 // Moving elements one by one, at any alignment, for few instructions each.
 #pragma once
 
-#include <cb/operand/node.cuh>
+#include <cb/simt/cache_hints.cuh>
 #include <cb/simt/warp.cuh>
 
 namespace cb::detail {
@@ -23,13 +23,24 @@ __device__ void load_then_use(int count, const Load& load, const Use& use) {
   }
 }
 
+/// Whether the caches may drop what has been read before anything else.
+enum class reading : bool { ordinary, for_last_time };
+
 /// The same for the elements of x from `at`, `every` apart along the last axis.
-template <int Most, int Batch, class X, class Use>
+template <int Most, int Batch, reading How = reading::ordinary, class X, class Use>
 __device__ void load_line(const X& x, const coords<X::rank>& at, int every, int count,
                           const Use& use) {
   const auto load = [&](const auto& line, int so_many) {
     detail::load_then_use<Most, Batch>(
-        so_many, [&](unsigned k) -> value_t<X> { return line(k); }, use);
+        so_many,
+        [&](unsigned k) -> value_t<X> {
+          if constexpr (How == reading::for_last_time) {
+            return detail::read_for_last_time(line, {k});
+          } else {
+            return line(k);
+          }
+        },
+        use);
   };
   if (count >= Most && x.has_unit_stride()) {
     load(x.template line<true>(at, every), Most);  // here every offset is a constant

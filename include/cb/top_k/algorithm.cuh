@@ -69,6 +69,24 @@ struct ranking {
     return static_cast<index_t>(index);
   }
 
+  /// The element at index i, whose entry this is. Most keys can be undone, which spares a read.
+  template <class Entry, class Row>
+  CB_HOST_DEVICE value_t<Row> value_in(Entry entry, const Row& row, index_t i) const {
+    using T = value_t<Row>;
+    using key = key_t<T>;
+    constexpr key middle = key{1} << (8 * sizeof(key) - 1);
+    key bits = static_cast<key>(entry >> (4 * sizeof(Entry))) ^ (smallest_first ? ~key{0} : 0);
+    if constexpr (std::integral<T>) {
+      return static_cast<T>(bits - (std::is_signed_v<T> ? middle : 0));
+    } else {
+      if (bits == middle || bits == ~key{0}) return row[i];  // a zero's sign, or a NaN's payload
+      bits = bits > middle ? bits - middle : 0 - bits;
+      single_t<T> value;
+      memcpy(&value, &bits, sizeof(key));
+      return detail::convert<T>(value);
+    }
+  }
+
   template <class Entry, class Row>
   CB_HOST_DEVICE Entry entry_at(const Row& row, index_t index) const {
     return entry_of<Entry>(key_of(row[index]), index);

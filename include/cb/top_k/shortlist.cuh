@@ -3,10 +3,14 @@
 
 #include <cb/functor/elementwise.cuh>
 #include <cb/top_k/bitonic.cuh>
+#include <cb/top_k/bucket_sort.cuh>
 #include <cb/top_k/radix_search.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
+
+/// Beyond so many entries, buckets sort sooner.
+inline constexpr int most_for_bitonic = 256;
 
 template <class Entry>
 class shortlist {
@@ -31,11 +35,19 @@ class shortlist {
     chosen &= (1U << clamp(count, 0, Most)) - 1;
     // The barrier also parts this call from the reads of the one before.
     if (__syncthreads_or(chosen != 0 ? 1 : 0) == 0) return;
-    if (chosen != 0) {
-      Entry* to = entries_ + atomicAdd(&next_place(), __popc(chosen));
+    if (__any_sync(all_lanes, chosen != 0 ? 1 : 0) != 0) {
+      const int mine = __popc(chosen), up_to_mine = detail::scan_lanes(mine, plus{}, warp_size);
+      const int first = lane() == warp_size - 1 ? atomicAdd(&next_place(), up_to_mine) : 0;
+      // Runs of one length might all start in one bank, so then the lanes take turns.
+      const bool in_turn = __all_sync(all_lanes, up_to_mine == (lane() + 1) * mine ? 1 : 0) != 0;
+      Entry* to = entries_ + detail::shuffle_from(first, warp_size - 1) +
+                  (in_turn ? lane() : up_to_mine - mine);
       CB_UNROLL
-      for (int e = 0; e < Most; ++e)
-        if ((chosen >> e & 1) != 0) *to++ = entry(e);
+      for (int e = 0; e < Most; ++e) {
+        if ((chosen >> e & 1) == 0) continue;
+        *to = entry(e);
+        to += in_turn ? warp_size : 1;
+      }
     }
     __syncthreads();
     size_ = next_place();
@@ -96,8 +108,12 @@ class shortlist {
     }
   }
 
-  /// `room` is a power of two, from the size up to 8 for each thread.
-  __device__ void sort(int room) const {
+  /// There may be 8 entries for each thread. The memory past them is spare.
+  __device__ void sort() const {
+    const int room = 1 << (warp_size - __clz(size_ - 1));  // a power of two
+    if (size_ > most_for_bitonic &&
+        detail::sort_by_buckets(entries_, size_, reinterpret_cast<int*>(entries_ + room)))
+      return;
     const int each = room / threads_in_block();
     if (each <= 2) return detail::sort_in_block<2>(entries_, size_, room);
     if (each == 4) return detail::sort_in_block<4>(entries_, size_, room);

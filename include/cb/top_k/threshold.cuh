@@ -17,17 +17,19 @@ struct threshold_tuning {
   static constexpr int items = sizeof(T) <= 4 ? 16 : 8, most_threads = 256;
 
   int threads;
-  int sorted;  // k, up to a power of two
+  int sorted;  // how many entries may be left for the last sort
   int room;    // how long the shortlist may grow; shared memory also holds one more tile
 
-  threshold_tuning(index_t rows, index_t length, int k)
-      : sorted(static_cast<int>(power_of_two_above(k))) {
+  threshold_tuning(index_t rows, index_t length, int k) {
+    const auto whole = static_cast<int>(power_of_two_above(k));
     // Small blocks wait least at barriers. Large ones are for a long sort, or for few rows.
     const index_t wanted =
-        lesser(greater<index_t>(sorted / 4, resident_threads() / 2 / rows), length / items);
+        lesser(greater<index_t>(whole / 4, resident_threads() / 2 / rows), length / items);
     threads = static_cast<int>(
-        clamp(power_of_two_above(greater<index_t>(wanted, sorted / 8)), warp_size, most_threads));
-    room = greater(2 * sorted, tile() / 2);
+        clamp(power_of_two_above(greater<index_t>(wanted, whole / 8)), warp_size, most_threads));
+    room = greater(2 * whole, tile() / 2);
+    // Pruning to exactly k takes many passes, and a long sort costs little more for a few extra.
+    sorted = k > most_for_bitonic ? clamp(k + k / 4, whole, 8 * threads) : whole;
   }
 
   CB_HOST_DEVICE int tile() const { return threads * items; }
@@ -90,11 +92,11 @@ static __global__ void __launch_bounds__(threshold_tuning<value_t<X>>::most_thre
     if (is_done ? best.size() > tuning.sorted : is_full)
       best.prune(k, is_done ? tuning.sorted : k + (tuning.room - k) / 4);
   }
-  best.sort(tuning.sorted);
+  best.sort();
 
   for (int place = thread_x(); place < k; place += tuning.threads) {
     const index_t i = start + ranking::index_in(best[place]);
-    const indexed<T> winner{row[i],
+    const indexed<T> winner{order.value_in(best[place], row, i),
                             slices.origins != nullptr ? slices.origins[r * row.size() + i] : i};
     if (slices.values == nullptr) {
       rows.store(row, place, winner);
