@@ -1,7 +1,7 @@
 set(workloads matmul sum transpose add)
 if(CB_BACKEND STREQUAL cuda)
   list(PREPEND workloads product_kinds tensor_cores survey float_products survey_layouts survey_axes survey_operands survey_sizes survey_scans
-       survey_segments survey_selections layouts axes reductions host_data)
+       survey_segments survey_selections survey_norms layouts axes reductions host_data)
 endif()
 list(TRANSFORM workloads REPLACE ".+" "workloads/\\0.cu")
 
@@ -18,7 +18,7 @@ if(CB_BACKEND STREQUAL cuda AND OpenMP_CXX_FOUND)
 endif()
 
 if(CB_BACKEND STREQUAL cuda)
-  target_link_libraries(cb-compare PRIVATE CUDA::cublasLt CUDA::cusparse)
+  target_link_libraries(cb-compare PRIVATE CUDA::cublasLt CUDA::curand CUDA::cusparse)
   add_executable(cb-tune tune/main.cu)
   cb_configure_program(cb-tune OPTIMIZE 2)
   set_target_properties(cb-tune PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -1,6 +1,7 @@
-foreach(example network conjugate_gradient kmeans kernel_density recurrence pagerank radix_sort summed_area shortest_paths
+foreach(source gpt2/main network conjugate_gradient kmeans kernel_density recurrence pagerank radix_sort summed_area shortest_paths
                 image_statistics race_your_kernel stencil unified_memory vector_add)
-  add_executable(${example} ${example}.cu)
+  string(REPLACE /main "" example ${source})
+  add_executable(${example} ${source}.cu)
   cb_configure_program(${example} SANITIZED)
   add_test(NAME example.${example} COMMAND ${example})
   set_tests_properties(example.${example} PROPERTIES SKIP_RETURN_CODE 77)

@@ -1,6 +1,6 @@
 // Two layers in bf16, each with its bias and activation fused into the product, then a softmax.
 #include <cb/matmul.cuh>
-#include <cb/reduce.cuh>
+#include <cb/normalize.cuh>
 #include <cb/transform.cuh>
 
 #include <numeric>
@@ -50,10 +50,10 @@ std::vector<double> on_host(int sample) {
 bool network() {
   thrust::device_vector<weight> x_data(samples * inputs), w1_data(inputs * hidden),
       h_data(samples * hidden), w2_data(hidden * classes);
-  thrust::device_vector<float> bias(hidden), y_data(samples * classes), row_data(samples);
+  thrust::device_vector<float> bias(hidden), y_data(samples * classes);
   const auto x = cb::view(x_data, samples, inputs), w1 = cb::view(w1_data, inputs, hidden),
              h = cb::view(h_data, samples, hidden), w2 = cb::view(w2_data, hidden, classes);
-  const auto y = cb::view(y_data, samples, classes), of_row = cb::view(row_data, samples, 1);
+  const auto y = cb::view(y_data, samples, classes);
   cb::copy(cb::generate(values{1}, samples, inputs), x);
   cb::copy(cb::generate(values{2}, inputs, hidden), w1);
   cb::copy(cb::generate(values{3}, hidden, classes), w2);
@@ -61,11 +61,7 @@ bool network() {
 
   cb::matmul(x, w1, h, cb::epilogue(layer_end{bias.data().get(), true}));
   cb::matmul(h, w2, y, cb::epilogue(layer_end{bias.data().get(), false}));
-
-  cb::reduce_axis(y, 1, of_row, cb::max);
-  cb::copy(cb::map(cb::exp{}, y - of_row), y);
-  cb::reduce_axis(y, 1, of_row, cb::sum);
-  cb::copy(y / of_row, y);
+  cb::softmax(y, 1, y);
 
   const thrust::host_vector<float> found = y_data;
   bool right = true;

@@ -1,7 +1,7 @@
 cb_find_doctest()
 include(snippets.cmake)
 
-set(suites matmul matmul_reduce batches complex_products semirings reduce reducers reduce_axis scan segments filter top_k histogram transpose transform memory operands kernel compare
+set(suites matmul matmul_reduce batches complex_products semirings reduce reducers reduce_axis scan segments filter top_k normalize histogram transpose transform memory operands kernel compare
            staging arithmetic scratch explain foreign_code)
 set(gpu_suites streams runtime tensor_cores narrow_types float_products large)
 list(TRANSFORM suites APPEND .cu OUTPUT_VARIABLE sources)

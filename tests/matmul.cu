@@ -89,6 +89,27 @@ TEST_CASE("a few results with a long k are dot products") {
   }
 }
 
+TEST_CASE("one row times a matrix takes one kernel, in either layout") {
+  for (int seed = 0; seed < (cb::on_gpu ? 200 : 12); ++seed) {
+    dice die(seed);
+    const bool by_columns = seed % 2 == 0;
+    const index_t whole_packs = die.pick({64, 72, 264, 1032}),
+                  ragged = die.pick({64, 65, 101, cb::on_gpu ? 3001 : 130});
+    operands<fast_float, float> f(
+        {die.pick({1, 3, cb::on_gpu ? 20 : 2}), 1, by_columns ? ragged : whole_packs,
+         by_columns ? whole_packs : ragged},
+        die);
+    if (by_columns) f.b.read_by_columns();
+    INFO(f.text());
+    const auto seen = cb::explain([&] {
+      cb::matmul(kernels_best, f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{}));
+    });
+    CHECK((seen.kernels.size() == 1 &&
+           ran(seen, by_columns ? "matmul_row_by_columns" : "matmul_row_by_rows")));
+    REQUIRE(f.holds_product(stamp{}));
+  }
+}
+
 TEST_CASE("gemm scales, and never reads c when beta is 0") {
   for_each_runnable(std::tuple{cb::via::tiled, cb::via::cublas, cb::via::best}, [](auto via) {
     for (const auto& [k, beta] : {std::pair{70, 3.0F}, {70, 0.0F}, {0, 3.0F}, {900, -1.0F}}) {

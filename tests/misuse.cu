@@ -1,5 +1,6 @@
 // Each case must fail to compile, with a message that matches the pattern beside its name.
 #include <cb/matmul.cuh>
+#include <cb/normalize.cuh>
 #include <cb/reduce.cuh>
 #include <cb/scan.cuh>
 #include <cb/segments.cuh>
@@ -68,6 +69,12 @@ void misuse([[maybe_unused]] thrust::device_vector<float>& x,
 #endif
 #ifdef TOP_WITHOUT_K  // k comes from the outputs
   cb::top_k(x, 0, cb::discard, cb::discard);
+#endif
+#ifdef NORM_WITHOUT_OUTPUT  // an output, and a functor
+  cb::reduce_transform(m, 1, cb::max, m * 2, cb::divides{});
+#endif
+#ifdef TOO_MANY_AXES  // more axes listed than x has
+  cb::reduce_axis(x, {0, 1}, x, cb::sum);
 #endif
 #ifdef HUGE_STATE  // a reduction's state must fit in 1 KiB
   cb::reduce(cb::via::warp_shuffle, cb::tensor_view<huge, 1>{}, huge{}, cb::plus{});

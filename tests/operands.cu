@@ -6,6 +6,7 @@
 #include <thrust/scan.h>
 
 #include <set>
+#include <span>
 
 #include "support/testing.cuh"
 
@@ -20,6 +21,23 @@ template <class Operand>
 ints values_of(const Operand& x) {
   mirrored<int, Operand::rank> out(layout<Operand::rank>{x.shape()});
   cb::copy(cb::via::grid_stride, x, out.device);
+  return out.values();
+}
+
+/// `f` of each of `inputs`, worked out on the device, is near what `expected` gives.
+template <class F, class Expected>
+void check_function(F f, std::initializer_list<float> inputs, Expected expected) {
+  mirrored<float> x(inputs);
+  cb::transform(cb::via::naive, x.device, x.device, f);
+  CHECK(std::ranges::equal(x.values(), inputs, [&](float found, double input) {
+    return std::abs(found - expected(input)) <= 3e-6 * std::abs(expected(input));
+  }));
+}
+
+template <class T>
+std::vector<T> drawn(const auto& numbers, auto via) {
+  mirrored<T, std::decay_t<decltype(numbers)>::rank> out({numbers.shape()});
+  cb::copy(via, numbers, out.device);
   return out.values();
 }
 
@@ -159,6 +177,80 @@ TEST_CASE("functors and combinators") {
   for (const float result : {cb::minimum{}(not_a_number, 1.0F), cb::minimum{}(1.0F, not_a_number),
                              cb::maximum{}(not_a_number, 1.0F), cb::maximum{}(1.0F, not_a_number)})
     CHECK(std::isnan(result));
+}
+
+TEST_CASE("functions of real numbers") {
+  check_function(cb::log{}, {1e-30F, 1, 7}, [](double x) { return std::log(x); });
+  check_function(cb::tanh{}, {-100, 1e-9F, 0.7F}, [](double x) { return std::tanh(x); });
+  check_function(cb::rsqrt{}, {0.25F, 3}, [](double x) { return 1 / std::sqrt(x); });
+  check_function(cb::sigmoid{}, {-50, 0, 2, 200}, [](double x) { return 1 / (1 + std::exp(-x)); });
+  check_function(cb::bind_back(cb::pow{}, 3), {-2, 1.5F}, [](double x) { return x * x * x; });
+  check_function(cb::gelu{}, {-1e20F, -30, -4, -0.1F, 0, 1, 1e20F}, [](double x) {
+    return x / 2 * (1 + std::tanh(0.7978845608028654 * (x + 0.044715 * x * x * x)));
+  });
+  static_assert(std::same_as<decltype(cb::pow{}(2, 3)), double> &&
+                std::same_as<decltype(cb::pow{}(2.0F, 3)), float>);
+}
+
+TEST_CASE("reversed and reshaped are windows on views and expressions") {
+  const mirrored<int, 2> x(dense(2, 4), [i = 0]() mutable { return i++; });
+  CHECK(values_of(cb::reversed(x.device, -1)) == ints{3, 2, 1, 0, 7, 6, 5, 4});
+  CHECK(values_of(cb::reversed(cb::generate(digits{}, 2, 2), 0)) == ints{10, 11, 0, 1});
+  CHECK(cb::reversed(cb::slice(x.device, 0, 0, 0), 0).size() == 0);
+  CHECK(values_of(cb::transposed(cb::reshaped(x.device * 2, 4, 2))) ==
+        ints{0, 4, 8, 12, 2, 6, 10, 14});
+  CHECK(values_of(cb::reshaped(cb::reversed(cb::reversed(x.device, 0), 1), 8)) ==
+        ints{7, 6, 5, 4, 3, 2, 1, 0});
+  CHECK(values_of(cb::select(cb::reshaped(cb::transposed(x.device), 2, 1, 2, 2), 1, 0)) ==
+        ints{0, 4, 1, 5, 2, 6, 3, 7});
+  CHECK(cb::reshaped(cb::slice(x.device, 0, 0, 0), 7, 0).extent(0) == 7);
+  CHECK_THROWS_WITH_AS(cb::reshaped(x.device, 3, 3), "cb::reshaped: x is 2x4, so it can't be 3x3",
+                       cb::argument_error);
+  CHECK_THROWS_WITH_AS(
+      cb::reshaped(cb::transposed(x.device), 2, 4),
+      "cb::reshaped: the strides of x, which is 4x2, don't allow 2x4: copy it first",
+      cb::argument_error);
+  CHECK_THROWS_AS(cb::reshaped(x.device, -2, -4), cb::argument_error);
+  CHECK_THROWS_AS(cb::copy(cb::reversed(x.device, 1), x.device), cb::argument_error);
+}
+
+// The known answers that its authors publish with their Random123 library.
+TEST_CASE("Philox gives the published answers") {
+  const auto gives = [](cb::detail::philox_block counter, std::uint64_t key,
+                        std::array<std::uint32_t, 4> answer) {
+    return std::ranges::equal(cb::detail::philox(counter, key).words, answer);
+  };
+  CHECK(gives({}, 0, {0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}));
+  CHECK(gives({{~0U, ~0U, ~0U, ~0U}}, ~0ULL, {0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd}));
+  CHECK(gives({{0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344}}, 0x299f31d0a4093822,
+              {0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}));
+  CHECK(drawn<float>(cb::random_uniform<float>(0, 2), cb::via::best) ==
+        std::vector{0x6627e8p-24F, 0xe169c5p-24F});
+}
+
+TEST_CASE_TEMPLATE("a random number depends on its seed and its index alone", T, float, double) {
+  constexpr index_t n = 40000;
+  const auto uniform = drawn<T>(cb::random_uniform<T>(7, n), cb::via::best);
+  const auto normal = drawn<T>(cb::random_normal<T>(7, n), cb::via::best);
+  CHECK(uniform == drawn<T>(cb::random_uniform<T>(7, n / 5, 5), cb::via::grid_stride));
+  CHECK(uniform != drawn<T>(cb::random_uniform<T>(7 + (1ULL << 40), n), cb::via::best));
+  CHECK(std::ranges::equal(
+      drawn<T>(cb::slice(cb::random_normal<T>(7, 2 * n), 0, 3, n), cb::via::best),
+      std::span(normal).subspan(3)));
+  CHECK(std::equal(
+      uniform.begin(), uniform.end(),
+      drawn<T>(cb::reversed(cb::random_uniform<T>(7, n + 1), 0), cb::via::best).rbegin()));
+
+  const auto mean = [](const std::vector<T>& all, auto f) {
+    return std::transform_reduce(all.begin(), all.end(), 0.0, std::plus{}, f) / double(all.size());
+  };
+  CHECK((std::ranges::min(uniform) >= 0 && std::ranges::max(uniform) < 1));
+  CHECK(std::abs(mean(uniform, [](T x) { return x < T(0.3); }) - 0.3) < 0.01);
+  CHECK(std::abs(mean(normal, [](T x) { return x; })) < 0.02);
+  CHECK(std::abs(mean(normal, [](T x) { return x * x; }) - 1) < 0.03);
+  CHECK(std::abs(mean(normal, [](T x) { return x > 1; }) - 0.1587) < 0.008);
+  CHECK(std::abs(std::inner_product(normal.begin() + 1, normal.end(), normal.begin(), 0.0) / n) <
+        0.02);
 }
 
 TEST_CASE("comparisons and logic are lazy, broadcast, and go by value") {

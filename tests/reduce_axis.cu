@@ -1,6 +1,6 @@
 #include <cb/reduce.cuh>
 
-#include "support/testing.cuh"
+#include "support/scans.cuh"
 
 using namespace testing;
 TEST_SUITE_BEGIN("reduce_axis");
@@ -34,6 +34,28 @@ void check_every_kernel_ran(const cb::explanation& seen) {
   CHECK(ran(seen, "reduce_boxes"));
   CHECK(ran_in_slices(seen, "reduce_long_rows"));
   CHECK(ran_in_slices(seen, "reduce_columns"));
+}
+
+/// Reduces two of four axes, `first` before `second`.
+template <class Reducer>
+cb::explanation check_two_axes(auto via, const layout<4>& where, int first, int second,
+                               const Reducer& reducer) {
+  INFO(where.shape.text(), " with strides ", where.strides.text(), ", axes ", first, " and ",
+       second);
+  dice die(1);
+  const mirrored<int, 4> x(where, [&] { return die.roll(0, 99); });
+  const mirrored<int, 4> out(layout<4>::random(die, where.shape.with(first, 1).with(second, 1)));
+  auto seen = cb::explain(
+      [&] { cb::reduce_axis(via, x.device, {second - 4, first}, out.device, reducer); });
+  const index_t inner = where.shape[second];
+  for_each_point(out.host.shape(), [&](const auto& at) {
+    scan_by_hand(
+        where.shape[first] * inner, reducer,
+        [&](index_t i) { return x.host[at.with(first, i / inner).with(second, i % inner)]; },
+        [&](index_t /*i*/, auto so_far) { out.host[at] = static_cast<int>(so_far); });
+  });
+  REQUIRE(out.matches());
+  return seen;
 }
 
 }  // namespace
@@ -101,6 +123,44 @@ TEST_CASE("argmax counts along the axis, which may be dropped") {
         cb::argument_error);
     CHECK((none.matches() && three.matches()));
   });
+}
+
+TEST_CASE("several axes reduce as one, with a row-major index, and in order") {
+  for_each_runnable(std::tuple{cb::via::naive, cb::via::best}, [](auto via) {
+    for (int seed = 0; seed < (cb::on_gpu ? 200 : 16); ++seed) {
+      dice die(seed);
+      const auto first = static_cast<int>(die.roll(0, 2)),
+                 second = static_cast<int>(die.roll(first + 1, 3));
+      const auto shape =
+          coords<4>{die.roll(1, 3), die.roll(1, 3), die.roll(1, 3), die.roll(1, 3)}.with(
+              die.one_in(2) ? first : second, die.pick({2, 70, 300}));
+      const auto where = die.one_in(2) ? layout<4>{shape} : layout<4>::random(die, shape);
+      check_two_axes(via, where, first, second, join<1>{});
+      check_two_axes(via, where, first, second, cb::sum);
+    }
+  });
+}
+
+TEST_CASE("several axes take little scratch, may be dropped, and are checked") {
+  for (const layout<4>& where : {dense(400, 3, 2, 5), dense(2, 30, 2, 50)})
+    for (const auto& kernel : check_two_axes(kernels_best, where, 0, 2, cb::sum).kernels)
+      CHECK(kernel.scratch_bytes * 8 <= where.shape.product() * sizeof(int));
+
+  const mirrored<int, 4> x(dense(1, 2, 2, 3), [i = 0]() mutable { return i++; });
+  mirrored<int, 2> out(dense(1, 2));
+  cb::reduce_axis(cb::via::naive, x.device, {1, 3}, out.device, cb::sum);
+  CHECK(out.values() == std::vector{24, 42});
+  cb::reduce_axis(cb::via::naive, cb::slice(x.device, 3, 0, 0), {1, 3}, out.device, cb::sum);
+  CHECK(out.values() == std::vector{0, 0});
+  cb::reduce_axis(cb::via::naive, x.device, {0, 1, 2, 3}, cb::view(out.device, 1), cb::sum);
+  CHECK(out.values() == std::vector{66, 0});
+  CHECK_THROWS_WITH_AS(cb::reduce_axis(cb::via::naive, x.device, {1, -3}, out.device, cb::sum),
+                       "cb::reduce_axis: axis 1 is named twice", cb::argument_error);
+  CHECK_THROWS_AS(cb::reduce_axis(cb::via::naive, x.device, {1, 2}, out.device, cb::sum),
+                  cb::argument_error);
+  CHECK_THROWS_AS(
+      cb::reduce_axis(cb::via::naive, x.device, {1, 3}, cb::transposed(out.device), cb::sum),
+      cb::argument_error);
 }
 
 TEST_CASE("empty rows sum to zero, and bad shapes are refused") {

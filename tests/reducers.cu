@@ -23,6 +23,24 @@ struct last_positive {
   }
 };
 
+/// A sum that also counts how many elements came by way of `accumulate`.
+struct counted_sum {
+  static constexpr bool commutes = true;
+  struct state {
+    int sum, accumulated;
+  };
+  __host__ __device__ static state lift(float x, index_t index) {
+    return {int(x) * int(index % 3), 0};
+  }
+  __host__ __device__ static void accumulate(state& s, float x, index_t index) {
+    s = {s.sum + lift(x, index).sum, s.accumulated + 1};
+  }
+  __host__ __device__ static state combine(state a, state b) {
+    return {a.sum + b.sum, a.accumulated + b.accumulated};
+  }
+  __host__ __device__ static state finish(state s) { return s; }
+};
+
 }  // namespace
 
 static_assert(cb::reducer_like<last_positive, float> && !cb::reducer_like<cb::plus, float>);
@@ -90,6 +108,50 @@ TEST_CASE("a user's reducer gets indices and order") {
     const auto x = 20000.5F - cb::iota(50000);
     CHECK(cb::reduce(via, x, last_positive{}) == 20000);
     CHECK(cb::reduce(via, cb::slice(x, 0, 0, 0), last_positive{}) == -1);
+  });
+}
+
+TEST_CASE("most elements go through a reducer's accumulate") {
+  for_each_runnable(only_best, [](auto via) {
+    const mirrored<float, 2> x(dense(600, 600), [] { return 1; });
+    const auto whole = cb::reduce(via, x.device, counted_sum{});
+    CHECK((whole.sum == 360000 && whole.accumulated > 180000));
+    mirrored<counted_sum::state> lines(dense(600));
+    for (const int axis : {0, 1}) {
+      cb::reduce_axis(via, x.device, axis, lines.device, counted_sum{});
+      CHECK(std::ranges::all_of(lines.values(),
+                                [](auto s) { return s.sum == 600 && s.accumulated > 300; }));
+    }
+  });
+}
+
+TEST_CASE("logsumexp neither overflows nor trips on infinities") {
+  for_each_runnable(only_best, [](auto via) {
+    mirrored<float> x(dense(5000), [i = 0]() mutable { return i++ < 4000 ? -infinity : 1000; });
+    const auto of = [&](index_t first, index_t last) {
+      return cb::logsumexp(via, cb::slice(x.device, 0, first, last));
+    };
+    CHECK(of(0, 5000) == doctest::Approx(1000 + std::log(1000.0)).epsilon(1e-7));
+    CHECK(of(0, 4000) == -infinity);
+    CHECK(of(0, 0) == -infinity);
+    x.host(7) = x.host(4500) = infinity;
+    x.host(4999) = not_a_number;
+    x.host(4001) = 999;
+    x.upload();
+    CHECK(of(4000, 4002) == doctest::Approx(1000 + std::log1p(std::exp(-1.0))).epsilon(1e-7));
+    CHECK(of(0, 4999) == infinity);
+    CHECK(std::isnan(of(0, 5000)));
+  });
+}
+
+TEST_CASE("any and all ask whether elements are other than zero") {
+  for_each_runnable(only_best, [](auto via) {
+    const mirrored<float> x(dense(3000), [i = 0]() mutable { return i++ < 2999 ? 0.5F : 0; });
+    const auto part = [&](index_t first, index_t last) {
+      return cb::slice(x.device, 0, first, last);
+    };
+    CHECK((cb::any(via, x.device) && !cb::any(via, part(2999, 3000)) && !cb::any(via, part(0, 0))));
+    CHECK((!cb::all(via, x.device) && cb::all(via, part(0, 2999)) && cb::all(via, part(0, 0))));
   });
 }
 

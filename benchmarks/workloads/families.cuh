@@ -10,7 +10,8 @@ struct peer {
 };
 
 inline constexpr peer against_cublas{"cublas", "cuBLAS"}, against_cub{"cub", "CUB"},
-    against_cusparse{"cusparse", "cuSPARSE"}, against_copy{"copy", "a copy"};
+    against_cusparse{"cusparse", "cuSPARSE"}, against_curand{"curand", "cuRAND"},
+    against_copy{"copy", "a copy"};
 
 struct family {
   std::string name;  // starts with the elements' type
@@ -71,6 +72,14 @@ inline const std::vector<family>& families() {
       {"f32-filter-sizes", against_cub, 0.90, 0.90},
       {"f32-top-64", against_copy, 0.50, 0.50},
       {"f32-top-2048", against_copy, 0.25, 0.25},
+      {"f32-norms", against_copy, 0.90, 0.80},
+      {"f32-norms-of-sums", against_copy, 0.90, 0.80},
+      {"f32-long-lines", against_copy, 0.55, 0.55},
+      {"bf16-norms", against_copy, 0.90, 0.70},
+      {"bf16-norms-of-sums", against_copy, 0.90, 0.70},
+      {"bf16-long-lines", against_copy, 0.55, 0.55},
+      {"f32-channel-moments", against_copy, 0.85, 0.85},
+      {"f32-uniform-fills", against_curand, 0.90, 0.90},
       {"f32-axis-sums", against_copy, 0.90, 0.80},
       {"bf16-axis-sums", against_copy, 0.88, 0.78},
       {"f32-axis-variances", against_copy, 0.88, 0.78},

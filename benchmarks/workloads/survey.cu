@@ -47,6 +47,7 @@ void survey(const request& s) {
   survey_scans(s);
   survey_segments(s);
   survey_selections(s);
+  survey_norms(s);
   survey_axes(s);
   survey_layouts(s);
   survey_operands(s);

@@ -82,6 +82,7 @@ void survey_sizes(const request& s);
 void survey_scans(const request& s);
 void survey_segments(const request& s);
 void survey_selections(const request& s);
+void survey_norms(const request& s);
 void survey_axes(const request& s);
 void survey_layouts(const request& s);
 void survey_operands(const request& s);

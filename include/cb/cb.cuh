@@ -6,6 +6,7 @@
 #include <cb/kernel.cuh>
 #include <cb/matmul.cuh>
 #include <cb/memory.cuh>
+#include <cb/normalize.cuh>
 #include <cb/pipeline.cuh>
 #include <cb/reduce.cuh>
 #include <cb/scan.cuh>

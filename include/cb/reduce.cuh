@@ -122,6 +122,73 @@ struct reduce_axis_call {
   }
 };
 
+/// As `reduce_axis_call`, for a list of axes.
+template <strategy_like S, class X, int Count, class Reducer>
+void reduce_axes(const S& via, const X& x, const coords<Count>& axes, output_like auto& output,
+                 const Reducer& reducer) {
+  const char* const call = "reduce_axis";
+  constexpr int rank = X::rank, kept_axes = rank - Count, row_rank = greater(kept_axes, 1) + 1;
+  static_assert(kept_axes >= 0, "cb::reduce_axis: there are more axes listed than x has");
+  coords<rank, int> is_reduced{}, order = row_major_order<rank>();
+  coords<rank> kept = x.shape();
+  for (const index_t named : axes.values) {
+    const int axis = checked_axis(call, named, rank);
+    require(is_reduced[axis]++ == 0, call, "axis ", axis, " is named twice");
+    kept[axis] = 1;
+  }
+  std::ranges::sort(order.values, {}, [&](int axis) { return is_reduced[axis] * rank + axis; });
+
+  const auto given = detail::as_output(output, kept);
+  static_assert(
+      given.rank == rank || given.rank == row_rank - 1,
+      "cb::reduce_axis: out has the axes of x, with the reduced ones dropped or kept as 1");
+  window<row_rank> results{.shape = unit_box<row_rank>()};
+  std::ranges::fill(results.walks.values, results.nowhere);
+  bool fits = given.size() == kept.product();
+  for (int axis = 0; axis < kept_axes; ++axis) {
+    results.shape[axis] = kept[order[axis]];
+    results.walks[axis] = given.rank == rank ? order[axis] : axis;
+    fits = fits && given.extent(results.walks[axis]) == results.shape[axis];
+  }
+  require(fits, call, "x is ", x.shape(), ", so out must be ", kept,
+          ", with or without the reduced axes, but it is ", given.shape());
+  detail::check_overlap(call, in_place::forbidden, given, x);
+
+  const auto out = given.through(results);
+  const X ordered = detail::reorder(x, order);
+  detail::perform(via, call, [&](const context& ctx) {
+    if (x.size() == 0) return detail::store_result_of_nothing<value_t<X>>(ctx, reducer, out);
+    if constexpr (std::same_as<typename S::tag, tag::best> ||
+                  std::same_as<typename S::tag, best_on_gpu>) {
+      detail::reduce_last_axes<typename S::tag, Count>(ctx, ordered, reducer, out);
+    } else {
+      detail::run_rung<algorithm::reduce_axis>(via, ctx, detail::lazy_rows(ordered, out), reducer,
+                                               out);
+    }
+  });
+}
+
+/// A braced list has no type for `front_door` to deduce.
+struct reduce_axis_door : front_door<reduce_axis_call> {
+  using front_door::operator();
+
+  template <operand_like X, int Count, output_like Out, reducer_of<X> Reducer>
+  void operator()(const strategy_like auto& via, X&& x, const any_integer (&axes)[Count], Out&& out,
+                  const Reducer& reducer) const {
+    if constexpr (Count == 1) {
+      reduce_axis_call::run(via, x, axes[0].value, out, reducer);
+    } else {
+      detail::reduce_axes(via, detail::as_input(x), to_coords(axes), out, reducer);
+    }
+  }
+
+  template <operand_like X, int Count, output_like Out, reducer_of<X> Reducer>
+  void operator()(X&& x, const any_integer (&axes)[Count], Out&& out,
+                  const Reducer& reducer) const {
+    (*this)(via::best, x, axes, out, reducer);
+  }
+};
+
 struct widened_product {
   template <class A, class B>
   CB_HOST_DEVICE auto operator()(const A& a, const B& b) const {
@@ -151,8 +218,9 @@ inline constexpr detail::front_door<detail::reduce_call> reduce;
 /// `reduce_into([via,] x, out, reducer)` leaves the result in an output of one element.
 inline constexpr detail::front_door<detail::reduce_into_call> reduce_into;
 
-/// `reduce_axis([via,] x, axis, out, reducer)`. `out` has that axis dropped, or kept as 1.
-inline constexpr detail::front_door<detail::reduce_axis_call> reduce_axis;
+/// `reduce_axis([via,] x, axis, out, reducer)`. `out` has that axis dropped, or kept as 1. With a
+/// list such as `{0, 2}`, it reduces all those axes, and an index is row-major over them.
+inline constexpr detail::reduce_axis_door reduce_axis;
 
 /// `dot([via,] x, y)` multiplies and adds in the type that `sum` would use.
 inline constexpr detail::front_door<detail::dot_call> dot;

@@ -97,8 +97,7 @@ struct for_each_index_call {
     requires(sizeof...(Extents) >= 1 && sizeof...(Extents) <= 3)
   static void run(const S& via, const F& f, const Extents&... extents) {
     const char* const call = "for_each_index";
-    const auto shape =
-        checked_shape(call, coords<sizeof...(Extents)>{static_cast<index_t>(extents)...});
+    const auto shape = detail::checked_extents(call, extents...);
     if constexpr (std::same_as<typename S::tag, tag::naive>) {
       detail::perform(via, call, [&](const context& ctx) {
         if (shape.product() > 0) detail::one_thread_per_index(ctx, f, shape);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cb/functor/number.cuh>
+#include <cb/functor/real_functions.cuh>
 #include <cb/functor/result.cuh>
 
 #include <cmath>
@@ -103,42 +104,6 @@ struct absolute {
     } else {
       return abs(x);
     }
-  }
-};
-
-namespace detail {
-
-/// Gives a function of reals a 16-bit float as `float`, rounding back, and an integer as `double`.
-template <class T, class F>
-CB_HOST_DEVICE auto as_real(const T& x, F f) {
-  if constexpr (float16<T>) {
-    return T(f(static_cast<float>(x)));
-  } else if constexpr (integer<T>) {
-    return f(static_cast<double>(x));
-  } else {
-    return f(detail::promoted(x));
-  }
-}
-
-}  // namespace detail
-
-struct sqrt {
-  template <class T>
-  CB_HOST_DEVICE auto operator()(const T& x) const {
-    return detail::as_real(x, [](const auto& real) {
-      using std::sqrt;
-      return sqrt(real);
-    });
-  }
-};
-
-struct exp {
-  template <class T>
-  CB_HOST_DEVICE auto operator()(const T& x) const {
-    return detail::as_real(x, [](const auto& real) {
-      using std::exp;
-      return exp(real);
-    });
   }
 };
 

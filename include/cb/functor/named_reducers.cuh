@@ -41,6 +41,23 @@ struct sum_reducer : operator_reducer<plus> {
 template <class R>
 concept plain_sum = std::derived_from<R, sum_reducer>;
 
+/// Whether any element is true, or else whether all are.
+template <bool Any>
+struct truth_reducer {
+  static constexpr bool commutes = true, ignores_index = true;
+
+  template <class T>
+  CB_HOST_DEVICE bool lift(const T& x, index_t /*index*/) const {
+    return detail::convert<bool>(x);
+  }
+  CB_HOST_DEVICE static bool combine(bool a, bool b) { return Any ? a || b : a && b; }
+  CB_HOST_DEVICE static bool finish(bool state) { return state; }
+  template <class T>
+  CB_HOST_DEVICE bool empty() const {
+    return !Any;
+  }
+};
+
 /// The first NaN, or else the first of the extreme values.
 template <bool Greatest>
 struct position_reducer {

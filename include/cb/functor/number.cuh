@@ -50,6 +50,10 @@ concept real_or_complex = number<T> || standard_complex<T>;
 template <class T>
 using single_t = std::conditional_t<narrow_float<T>, float, T>;
 
+/// What statistics of T are worked out in.
+template <class T>
+using real_t = std::conditional_t<integer<T>, double, single_t<T>>;
+
 /// What sums of T are carried in.
 template <class T>
 using widened_t =

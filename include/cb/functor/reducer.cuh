@@ -3,6 +3,7 @@
 
 #include <cb/functor/number.cuh>
 #include <cb/functor/result.cuh>
+#include <cb/functor/runs.cuh>
 
 #include <cuda/std/tuple>
 
@@ -11,8 +12,9 @@ namespace cb {
 /// A reducer of T lifts each element to a state, combines neighbouring states (associatively, the
 /// left one first), and finishes the last state into the result. It needs no identity.
 ///
-/// It may add `template <class T> empty() const`, the result of no elements, and
-/// `static constexpr bool commutes = true`.
+/// It may add `template <class T> empty() const`, the result of no elements;
+/// `static constexpr bool commutes = true`; and `accumulate(state&, x, index)`, a quicker way to
+/// combine a state with the next element's.
 template <class R, class T>
 concept reducer_like = requires(const R& r, const T& x, index_t index) {
   {
@@ -22,8 +24,7 @@ concept reducer_like = requires(const R& r, const T& x, index_t index) {
 };
 
 template <class R, class T>
-using reducer_state_t = std::decay_t<decltype(cuda::std::declval<const R&>().lift(
-    cuda::std::declval<const T&>(), index_t{}))>;
+using reducer_state_t = detail::lifted_t<R, T>;
 
 template <class R, class T>
 using reducer_result_t = std::decay_t<decltype(cuda::std::declval<const R&>().finish(
@@ -133,7 +134,7 @@ inline constexpr bool commutes<fold_reducer<Init, Op>, State> = commutes<Op, Sta
 template <class First, class Rest>
 struct both {
   First first;
-  Rest rest;
+  [[no_unique_address]] Rest rest;
 };
 
 /// Ends the list of `together`.
@@ -156,6 +157,8 @@ struct no_reducer {
 template <class First, class Rest>
 struct joint_reducer {
   static constexpr bool ignores_index = detail::ignores_index<First> && detail::ignores_index<Rest>;
+  template <class T>
+  static constexpr bool lifts_runs = has_shortcut<First, T> || has_shortcut<Rest, T>;
   First first;
   Rest rest;
 
@@ -163,6 +166,11 @@ struct joint_reducer {
   CB_HOST_DEVICE both<reducer_state_t<First, T>, reducer_state_t<Rest, T>> lift(
       const T& x, index_t index) const {
     return {first.lift(x, index), rest.lift(x, index)};
+  }
+  template <int N, class Get, class Index>
+  CB_HOST_DEVICE auto lift_run(const Get& element, const Index& index) const {
+    return decltype(lift(element(0), 0)){detail::reduce_run<N>(first, element, index),
+                                         detail::reduce_run<N>(rest, element, index)};
   }
   template <class State>
   CB_HOST_DEVICE State combine(const State& a, const State& b) const {

@@ -1,15 +1,11 @@
 // The reducers behind `cb::mean` and `cb::variance`.
 #pragma once
 
-#include <cb/functor/number.cuh>
+#include <cb/functor/named_reducers.cuh>
 
 #include <cmath>
 
 namespace cb::detail {
-
-/// What statistics of T are worked out in.
-template <class T>
-using real_t = std::conditional_t<integer<T>, double, single_t<T>>;
 
 /// An integer with more digits than a `double` has.
 template <class T>
@@ -85,6 +81,22 @@ struct variance_reducer {
   CB_HOST_DEVICE state<pivot_t<T>> lift(const T& x, index_t /*index*/) const {
     return {detail::convert<pivot_t<T>>(x), 0, 0, 1};
   }
+  template <class T>
+  static constexpr bool lifts_runs = std::floating_point<single_t<T>>;
+
+  /// The mean first, and then the distances from it, as in a textbook.
+  template <int N, class Get, class Index>
+  CB_HOST_DEVICE auto lift_run(const Get& element, const Index& /*index*/) const {
+    auto run = lift(element(0), 0);
+    using real = decltype(run.pivot);
+    const auto from_pivot = [&](int e) { return detail::convert<real>(element(e)) - run.pivot; };
+    run.offset = detail::pairwise<N>(operator_reducer<plus>{}, from_pivot) / N;
+    CB_UNROLL
+    for (int e = 0; e < N; ++e) run.squares += square{}(from_pivot(e) - run.offset);
+    run.count = N;
+    return run;
+  }
+
   template <class Pivot>
   CB_HOST_DEVICE state<Pivot> combine(const state<Pivot>& a, const state<Pivot>& b) const {
     const typename state<Pivot>::real count = a.count + b.count;

@@ -4,6 +4,7 @@
 
 #include <cb/matmul/dot_products.cuh>
 #include <cb/matmul/naive.cuh>
+#include <cb/matmul/one_row.cuh>
 #include <cb/matmul/register_tiled.cuh>
 #include <cb/matmul/small_matrices.cuh>
 #include <cb/matmul/split_precision.cuh>
@@ -108,6 +109,9 @@ struct rung<algorithm::matmul, detail::best_on_gpu> {
     } else if ((size.m * size.n <= 256 && size.k <= 64) ||
                !fits_register_tiles<typename Product::math_type>) {
       return detail::multiply_plainly(ctx, p);
+    }
+    if constexpr (may_be_one_row<Product>) {
+      if (detail::multiply_one_row(ctx, p)) return;
     }
     if constexpr (may_be_dot_products<Product>) {
       const bool has_fast_tiles =

@@ -69,13 +69,6 @@ coords<Rank> boxes_over(const coords<Rank>& shape, const coords<Rank>& box) {
   return counts;
 }
 
-template <int Rank>
-coords<Rank> unit_box() {
-  coords<Rank> box{};
-  for (index_t& side : box.values) side = 1;
-  return box;
-}
-
 template <int Rank, class I>
 coords<Rank, I> in_order(const coords<Rank, I>& values, const coords<Rank, int>& order) {
   coords<Rank, I> result{};

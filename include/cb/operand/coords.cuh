@@ -65,6 +65,18 @@ coords<Rank> checked_shape(const char* call, const coords<Rank>& shape) {
   return shape;
 }
 
+template <std::integral... Extents>
+coords<sizeof...(Extents)> checked_extents(const char* call, Extents... extents) {
+  return detail::checked_shape(call, coords<sizeof...(Extents)>{static_cast<index_t>(extents)...});
+}
+
+template <int Rank>
+CB_HOST_DEVICE constexpr coords<Rank> unit_box() {
+  coords<Rank> box{};
+  for (index_t& side : box.values) side = 1;
+  return box;
+}
+
 template <int Rank>
 CB_HOST_DEVICE constexpr coords<Rank> row_major_strides(const coords<Rank>& shape) {
   coords<Rank> strides{};
@@ -118,6 +130,7 @@ struct window {
   coords<Rank> shape{};
   coords<Rank, int> walks{};  // the old axis that each new one moves along, or `nowhere`
   coords<max_rank> origin{};  // in the old coordinates
+  coords<Rank> steps = unit_box<Rank>();  // how far along its old axis each new one moves at a time
 };
 
 template <int Rank>

@@ -118,13 +118,13 @@ class expression : public branch<expression<F, Children...>, Children...> {
     return detail::apply_lazily(f_, others...);
   }
 
- private:
   template <int N>
   CB_HOST_DEVICE pack<value_type, N> on_packs(const pack<value_t<Children>, N>&... packs) const {
     return detail::make_pack<value_type, N>(
         [&](int i) -> value_type { return detail::call_functor(f_, packs[i]...); });
   }
 
+ private:
   F f_;
 };
 
@@ -202,9 +202,7 @@ inline auto iota(index_t n) {
 /// The array whose element (i, j, ...) is `f(i, j, ...)`.
 template <class F, std::integral... Extents>
 auto generate(F f, Extents... extents) {
-  return detail::of_coordinates(
-      f, detail::checked_shape("generate",
-                               coords<sizeof...(Extents)>{static_cast<index_t>(extents)...}));
+  return detail::of_coordinates(f, detail::checked_extents("generate", extents...));
 }
 
 }  // namespace cb

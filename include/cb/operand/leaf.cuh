@@ -29,6 +29,10 @@ struct constant {
   CB_HOST_DEVICE constant operator+(index_t /*offset*/) const { return *this; }
 };
 
+/// One of cb's sources that makes several values sooner together than one by one.
+template <class Source>
+concept makes_packs = requires(const Source& s) { s.template load<1>(index_t{}, index_t{}); };
+
 template <class Source>
 struct source_value {
   using type = typename Source::value_type;
@@ -92,6 +96,8 @@ class leaf : public node<leaf<Source, Rank>, Rank> {
   CB_HOST_DEVICE pack<value_type, N> load(const coords<Rank, I>& at) const {
     if constexpr (in_memory) {
       return detail::load_pack<N>(source_ + offset(at));
+    } else if constexpr (makes_packs<Source>) {
+      return source_.template load<N>(offset(at), strides_[Rank - 1]);
     } else {
       return detail::make_pack<value_type, N>(
           [&](int i) { return (*this)[at.with(Rank - 1, at[Rank - 1] + i)]; });
@@ -127,7 +133,7 @@ class leaf : public node<leaf<Source, Rank>, Rank> {
   leaf<Source, NewRank> through(const window<NewRank>& w) const {
     coords<NewRank> strides{};
     for (int axis = 0; axis < NewRank; ++axis)
-      if (w.walks[axis] != w.nowhere) strides[axis] = strides_[w.walks[axis]];
+      if (w.walks[axis] != w.nowhere) strides[axis] = strides_[w.walks[axis]] * w.steps[axis];
     index_t start = 0;
     if (w.shape.product() > 0)  // an empty window's origin may lie outside the storage
       for (int axis = 0; axis < Rank; ++axis) start += w.origin[axis] * strides_[axis];

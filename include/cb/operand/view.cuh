@@ -134,8 +134,7 @@ auto view_with_strides(const char* call, Storage&& storage, const coords<Rank>& 
 template <storage_like Storage, std::integral... Extents>
   requires(sizeof...(Extents) >= 1)
 auto view(Storage&& storage, Extents... extents) {
-  const auto shape =
-      detail::checked_shape("view", coords<sizeof...(Extents)>{static_cast<index_t>(extents)...});
+  const auto shape = detail::checked_extents("view", extents...);
   return detail::view_with_strides("view", std::forward<Storage>(storage), shape,
                                    detail::row_major_strides(shape));
 }

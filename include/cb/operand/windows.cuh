@@ -98,6 +98,17 @@ auto slice(X&& x, int axis, index_t first, index_t last) {
   return all.through(w);
 }
 
+/// x with that axis backwards.
+template <operand_like X>
+auto reversed(X&& x, int axis) {
+  const auto all = detail::as_node(std::forward<X>(x));
+  axis = detail::checked_axis("reversed", axis, all.rank);
+  auto w = detail::whole(all.shape());
+  w.origin[axis] = all.extent(axis) - 1;
+  w.steps[axis] = -1;
+  return all.through(w);
+}
+
 /// The part of x whose coordinate along `axis` is i, without that axis.
 template <operand_like X>
 auto select(X&& x, int axis, index_t i) {

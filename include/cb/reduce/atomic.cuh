@@ -12,8 +12,7 @@ template <class X, class Reducer, class State, class Combine>
 static __global__ void CB_MAX_REGISTERS(64) reduce_atomic(flat<X> x, Reducer reducer, State* total,
                                                           [[maybe_unused]] Combine combine_into) {
   running<State> mine;
-  for (const index_t i : grid_stride(x.size() - 1))
-    mine.add(reducer, reducer.lift(x[i + 1], i + 1));
+  for (const index_t i : grid_stride(x.size() - 1)) mine.add_element(reducer, x[i + 1], i + 1);
   if (!mine.any()) return;
 
   if constexpr (has_atomic_add<combiner<Reducer>, State>) {

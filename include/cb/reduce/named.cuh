@@ -1,6 +1,7 @@
 // The reducers that have names, for every algorithm that takes one.
 #pragma once
 
+#include <cb/functor/log_sum_exp.cuh>
 #include <cb/functor/named_reducers.cuh>
 #include <cb/functor/statistics.cuh>
 #include <cb/operand/expression.cuh>
@@ -48,5 +49,12 @@ inline constexpr detail::named_reducer<detail::mean_reducer> mean{{}, "mean"};
 inline constexpr detail::named_reducer<detail::variance_reducer<0>> variance{{}, "variance"};
 inline constexpr detail::named_reducer<detail::variance_reducer<1>> sample_variance{
     {}, "sample_variance"};
+
+/// `log(sum(exp(x)))`, with no overflow on the way.
+inline constexpr detail::named_reducer<detail::log_sum_exp_reducer> logsumexp{{}, "logsumexp"};
+
+/// An element is true if it isn't zero.
+inline constexpr detail::named_reducer<detail::truth_reducer<true>> any{{}, "any"};
+inline constexpr detail::named_reducer<detail::truth_reducer<false>> all{{}, "all"};
 
 }  // namespace cb

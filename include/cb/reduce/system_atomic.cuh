@@ -12,8 +12,7 @@ template <class X, class Reducer, class State>
 static __global__ void CB_MAX_REGISTERS(64) reduce_system_atomic(flat<X> x, Reducer reducer,
                                                                  State* total) {
   running<State> mine;
-  for (const index_t i : grid_stride(x.size() - 1))
-    mine.add(reducer, reducer.lift(x[i + 1], i + 1));
+  for (const index_t i : grid_stride(x.size() - 1)) mine.add_element(reducer, x[i + 1], i + 1);
   const int count =
       static_cast<int>(lesser(x.size() - 1 - index_t{blockIdx.x} * blockDim.x, blockDim.x));
   const State of_block = detail::reduce_threads(mine.total(), detail::combiner_of(reducer), count);

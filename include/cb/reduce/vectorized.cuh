@@ -22,7 +22,7 @@ __device__ state_t<Reducer, X> reduce_tiles(const X& x, const Reducer& reducer, 
       [&](const auto& tile, const auto& values) {
         mine.add(reducer, detail::reduce_tile(reducer, tile, values));
       },
-      [&](index_t i, const auto& value) { mine.add(reducer, reducer.lift(value, i)); });
+      [&](index_t i, const auto& value) { mine.add_element(reducer, value, i); });
 
   const index_t remaining = x.size() - block * (index_t{Loads} * Threads * Width);
   return detail::reduce_threads(mine.total(), detail::combiner_of(reducer),

@@ -13,7 +13,7 @@ static __global__ void __launch_bounds__(max_block_threads)
   for (const index_t r : grid_stride(out.size())) {
     const row_of<X> row{x, row_at(r)};
     running<state_t<Reducer, X>> sum;
-    for (index_t i = 0; i < row.size(); ++i) sum.add(reducer, reducer.lift(row[i], i));
+    for (index_t i = 0; i < row.size(); ++i) sum.add_element(reducer, row[i], i);
     detail::store_result(out, row.at, reducer, sum.total());
   }
 }

@@ -14,7 +14,7 @@ static __global__ void __launch_bounds__(max_block_threads)
   for (const index_t s : grid_stride(offsets.segments())) {
     const segment_of<X> segment{x, offsets[s], offsets[s + 1]};
     running<state_t<Reducer, X>> total;
-    for (index_t i = 0; i < segment.size(); ++i) total.add(reducer, reducer.lift(segment[i], i));
+    for (index_t i = 0; i < segment.size(); ++i) total.add_element(reducer, segment[i], i);
     results.store(s, total);
   }
 }
@@ -43,7 +43,7 @@ static __global__ void __launch_bounds__(max_block_threads)
     if (flag == 0) continue;
     running<state_t<Reducer, X>> total;
     for (index_t j = i; j == i || !detail::starts_run(keys, j); ++j)
-      total.add(reducer, reducer.lift(x(j), j - i));
+      total.add_element(reducer, x(j), j - i);
     results.store_key(run, keys(i));
     results.store(run, total);
   }

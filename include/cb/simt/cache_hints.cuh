@@ -36,6 +36,24 @@ __device__ T load_with_lines(const T* from) {
   return *from;
 }
 
+/// It reads nothing, so a dependent kernel may call it before it has waited.
+__device__ inline void prefetch_to_l2([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
+/// The same for each array behind an element.
+template <class Node>
+__device__ void prefetch_element(const Node& x, const coords<Node::rank>& at) {
+  if constexpr (has_children<Node>) {
+    cuda::std::apply([&](const auto&... child) { (detail::prefetch_element(child, at), ...); },
+                     x.children());
+  } else if constexpr (is_view<Node>) {
+    prefetch_to_l2(&x[at]);
+  }
+}
+
 template <class Node, int N>
 concept is_one_word_of = N > 1 && is_view<Node> && N * sizeof(value_t<Node>) == widest_access;
 

@@ -80,7 +80,7 @@ __device__ bool sort_by_buckets(Entry* entries, int count, int* spare) {
   all = cb::block_reduce(all, join);
 
   // Rounding never swaps two entries, so a float will do. Halving keeps 128 bits within its range.
-  const auto depth = [&](Entry entry) { return static_cast<float>((all.greatest - entry) / 2); };
+  const auto depth = [&](Entry entry) { return static_cast<float>((all.greatest - entry) >> 1); };
   const float scale = static_cast<float>(bucket_counts::size() - 1) / (depth(all.least) + 1);
   float along_bins[each] = {};
   for_each_own([&](int e) {

@@ -42,12 +42,13 @@ void reduce_columns_on_host(const X& x, const Reducer& reducer, const Out& out) 
     using totals = pack<state, width>;
     const auto reduce_leaf = [&](index_t top) {
       totals sums;
-      const auto lift = [&](index_t i, int c) {
-        return reducer.lift(x[at.with(across, left + c).with(along, i)], i);
+      const auto element = [&](index_t i, int c) -> value_t<X> {
+        return x[at.with(across, left + c).with(along, i)];
       };
-      for (int c = 0; c < columns; ++c) sums.set(c, lift(top, c));
+      for (int c = 0; c < columns; ++c) sums.set(c, reducer.lift(element(top, c), top));
       for (index_t i = top + 1; i < lesser(top + leaf_rows, length); ++i)
-        for (int c = 0; c < columns; ++c) sums.set(c, reducer.combine(sums[c], lift(i, c)));
+        for (int c = 0; c < columns; ++c)
+          sums.set(c, detail::with_element(reducer, sums[c], element(i, c), i));
       return sums;
     };
     const struct {

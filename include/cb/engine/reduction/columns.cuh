@@ -61,9 +61,9 @@ static __global__ void __launch_bounds__(axis_threads)
     const auto packs = detail::load_tile(mine, tile);
     CB_UNROLL
     for (int c = 0; c < Width; ++c)
-      totals[c].add(reducer, detail::pairwise<Count>(reducer, [&](int k) {
-                      return reducer.lift(packs[k][c], tile.at(k));
-                    }));
+      totals[c].add(reducer, detail::reduce_run<Count>(
+                                 reducer, [&](int k) { return packs[k][c]; },
+                                 [&](int k) { return tile.at(k); }));
     row += Count * slices.step;
   };
   while (row + (loads - 1) * slices.step < end) add_rows(std::integral_constant<int, loads>{});

@@ -20,7 +20,7 @@ struct axis_plan {
     auto order = detail::memory_order(x);
     const auto fastest = std::find_if(std::rbegin(order.values), std::rend(order.values),
                                       [&](int axis) { return x.extent(axis) > 1; });
-    along_rows = out.size() == 1 || *fastest == last;
+    along_rows = x.size() == x.extent(last) || *fastest == last;
     const auto faster_from = std::ranges::find(order.values, last) - order.values;
     *std::remove(std::begin(order.values), std::end(order.values), last) = last;
     merged = detail::merged_axes(order, last, x, out);

@@ -117,7 +117,7 @@ static __global__ void __launch_bounds__(axis_threads)
     }
     add(mine, left);
   }
-  if (has_edge) sum.add(reducer, reducer.lift(edge, edge_index));
+  if (has_edge) sum.add_element(reducer, edge, edge_index);
   const state total =
       any_order ? across_subwarp(sum.total(), static_cast<int>(lesser(end - begin, sweep)))
                 : sum.total();

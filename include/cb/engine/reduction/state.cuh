@@ -40,6 +40,14 @@ class running {
     any_ = 1;
   }
 
+  template <class Reducer, class T>
+  CB_HOST_DEVICE void add_element(const Reducer& reducer, const T& x, index_t index) {
+    if constexpr (accumulates<Reducer, T>) {
+      if (any()) return static_cast<void>(reducer.accumulate(total_[0], x, index));
+    }
+    add(reducer, reducer.lift(x, index));
+  }
+
   template <class Reducer>
   CB_HOST_DEVICE void add_any(const Reducer& reducer, const running& next) {
     if (next.any()) add(reducer, next.total());
@@ -58,6 +66,19 @@ class running {
   std::conditional_t<(alignof(State) > 4), std::uint64_t,
                      typename aligned_word<alignof(State)>::part>
       any_ = 0;
+};
+
+/// Combines totals that may be empty. They also give Thrust and CUB the identity and the default
+/// constructor that they ask for.
+template <class Reducer>
+struct running_combiner {
+  Reducer reducer;
+
+  template <class State>
+  CB_HOST_DEVICE running<State> operator()(running<State> a, const running<State>& b) const {
+    a.add_any(reducer, b);
+    return a;
+  }
 };
 
 }  // namespace detail

@@ -6,21 +6,6 @@
 
 namespace cb::detail {
 
-/// Combines `state(First)` to `state(count - 1)`, at most N of them, pairwise and in order. Unlike
-/// a running total, a tree has independent steps, and rounding errors that grow with only the
-/// logarithm of N.
-template <int N, int First = 0, class Reducer, class Get>
-CB_HOST_DEVICE auto pairwise(const Reducer& reducer, const Get& state, int count = First + N) {
-  if constexpr (N == 1) {
-    return state(First);
-  } else {
-    const auto left = detail::pairwise<N / 2, First>(reducer, state, count);
-    if (count <= First + N / 2) return left;
-    return decltype(left)(
-        reducer.combine(left, detail::pairwise<N - N / 2, First + N / 2>(reducer, state, count)));
-  }
-}
-
 /// Reduces a pack whose first element has index `first`.
 template <class Reducer, class T, int N>
 CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_pack(const Reducer& reducer,
@@ -30,7 +15,8 @@ CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_pack(const Reducer& reducer,
     return static_cast<widened_t<T>>(
         detail::pairwise<N>(reducer, [&](int i) { return int{values[i]}; }));
   } else {
-    return detail::pairwise<N>(reducer, [&](int i) { return reducer.lift(values[i], first + i); });
+    return detail::reduce_run<N>(
+        reducer, [&](int i) -> const T& { return values[i]; }, [&](int i) { return first + i; });
   }
 }
 
@@ -58,6 +44,10 @@ CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_tile(const Reducer& reducer, c
     find([&](auto x) { return x == best; });
     if (detail::is_nan(best)) find([](auto x) { return detail::is_nan(x); });
     return {detail::convert<T>(best), first + (place / N * step + place % N)};
+  } else if constexpr (has_shortcut<Reducer, T>) {
+    return detail::reduce_run<N * Count>(
+        reducer, [&](int e) -> const T& { return packs[e / N][e % N]; },
+        [&](int e) { return first + (e / N * step + e % N); });
   } else {
     return detail::pairwise<Count>(
         reducer, [&](int k) { return detail::reduce_pack(reducer, packs[k], first + k * step); });
@@ -93,10 +83,13 @@ CB_HOST_DEVICE state_t<Reducer, X> thread_subtree(const X& x, const Reducer& red
     const auto tile = detail::blocked<Width, Loads>(first, 0);
     return detail::reduce_tile(reducer, tile, detail::load_tile(x, tile));
   }
-  const auto lift = [&](int k) { return reducer.lift(x[first + k], first + k); };
-  return first + items <= x.size()
-             ? detail::pairwise<items>(reducer, lift)
-             : detail::pairwise<items>(reducer, lift, static_cast<int>(x.size() - first));
+  if (first + items <= x.size())
+    return detail::reduce_run<items>(
+        reducer, [&](int k) -> typename X::value_type { return x[first + k]; },
+        [&](int k) { return first + k; });
+  return detail::pairwise<items>(
+      reducer, [&](int k) { return reducer.lift(x[first + k], first + k); },
+      static_cast<int>(x.size() - first));
 }
 
 }  // namespace cb::detail

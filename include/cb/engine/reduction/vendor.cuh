@@ -10,19 +10,6 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Combines totals that may be empty. It gives Thrust and CUB the identity and the default
-/// constructor that they ask for.
-template <class Reducer>
-struct running_combiner {
-  Reducer reducer;
-
-  template <class State>
-  CB_HOST_DEVICE running<State> operator()(running<State> a, const running<State>& b) const {
-    a.add_any(reducer, b);
-    return a;
-  }
-};
-
 /// Element i of x as a total of one element. Its index counts from the start of each `period`.
 template <class X, class Reducer>
 struct lifted {

@@ -19,7 +19,7 @@ void scan_on_host(const X& x, const Reducer& reducer, const Store& store) {
     total own;
     for (index_t i = first; i < last; ++i) {
       const total without = own;
-      own.add(reducer, reducer.lift(x[i], i));
+      own.add_element(reducer, x[i], i);
       total all = before;
       all.add_any(reducer, Exclusive ? without : own);
       store(i, all);

@@ -17,6 +17,12 @@ inline void seed_emulator(std::uint64_t seed) { detail::emulator::instance().res
 
 namespace detail {
 
+/// The emulator runs one block at a time.
+template <class... Params>
+bool may_form_clusters(const char* /*call*/, void (* /*kernel*/)(Params...)) {
+  return false;
+}
+
 template <class... Params>
 void start_kernel(const context& ctx, const launch_options& /*options*/, const config& shape,
                   void (*kernel)(Params...), std::type_identity_t<Params>... args) {

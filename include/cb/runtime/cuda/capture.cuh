@@ -35,6 +35,25 @@ inline bool is_capturing(const char* call, native_stream stream) {
   return status != cudaStreamCaptureStatusNone;
 }
 
+/// Whether the next kernel may be a dependent launch. In a graph, only a kernel can have one.
+inline bool may_start_early(const char* call, native_stream stream) {
+  if (!is_capturing(call, stream)) return true;
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  const cudaGraphNode_t* ahead = nullptr;
+  const cudaGraphEdgeData* edges = nullptr;
+  std::size_t count = 0;
+#if CUDART_VERSION >= 13000
+  check(cudaStreamGetCaptureInfo(stream, &status, nullptr, nullptr, &ahead, &edges, &count), call);
+#else
+  check(cudaStreamGetCaptureInfo_v3(stream, &status, nullptr, nullptr, &ahead, &edges, &count),
+        call);
+#endif
+  if (status != cudaStreamCaptureStatusActive || count != 1) return false;
+  cudaGraphNodeType type{};
+  check(cudaGraphNodeGetType(*ahead, &type), call);
+  return type == cudaGraphNodeTypeKernel;
+}
+
 }  // namespace detail
 }  // namespace cb
 

@@ -19,6 +19,12 @@ inline dim3 to_dim3(dims d) {
   return {static_cast<unsigned>(d.x), static_cast<unsigned>(d.y), static_cast<unsigned>(d.z)};
 }
 
+/// Whether the code that the driver loaded for this kernel was built for Hopper or later.
+template <class... Params>
+bool may_form_clusters(const char* call, void (*kernel)(Params...)) {
+  return attributes_of(call, reinterpret_cast<const void*>(kernel)).ptxVersion >= 90;
+}
+
 /// Unlike `<<< >>>`, the call below returns its own status, so a caller's stale error isn't taken
 /// for ours.
 template <class... Params>
@@ -37,8 +43,9 @@ void start_kernel(const context& ctx, const launch_options& options, const confi
     attributes[launch.numAttrs++].val.clusterDim = {static_cast<unsigned>(options.cluster_size), 1,
                                                     1};
   }
-  // Code for an older GPU can't wait, and a graph may put an allocation between the two kernels.
-  if (options.dependent_launch && compiled.ptxVersion >= 90 && !is_capturing(ctx)) {
+  // Code for an older GPU can't wait.
+  if (options.dependent_launch && compiled.ptxVersion >= 90 &&
+      may_start_early(ctx.call, ctx.stream)) {
     attributes[launch.numAttrs].id = cudaLaunchAttributeProgrammaticStreamSerialization;
     attributes[launch.numAttrs++].val.programmaticStreamSerializationAllowed = 1;
   }

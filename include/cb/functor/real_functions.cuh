@@ -1,0 +1,131 @@
+// Functions of real numbers, as functors. Those that make sense for complex numbers take them too.
+#pragma once
+
+#include <cb/functor/number.cuh>
+
+#include <cmath>
+
+namespace cb {
+namespace detail {
+
+/// Gives a function of reals a 16-bit float as `float`, rounding back, and an integer as `double`.
+template <class T, class F>
+CB_HOST_DEVICE auto as_real(const T& x, F f) {
+  if constexpr (float16<T>) {
+    return T(f(static_cast<float>(x)));
+  } else if constexpr (integer<T>) {
+    return f(static_cast<double>(x));
+  } else {
+    return f(detail::promoted(x));
+  }
+}
+
+/// On the GPU, two instructions for a float in place of eight. It errs by about as much as a change
+/// in the last bit of x would make, and gives 0 for a subnormal result. So it suits an x that has
+/// just been rounded anyway.
+template <std::floating_point Real>
+CB_HOST_DEVICE Real quick_exp(Real x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::same_as<Real, float>) {
+    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x * float{M_LOG2E}));
+    return x;
+  } else
+#endif
+    return std::exp(x);
+}
+
+/// `a / b`, within two units of the last place, but 0 if a float b is past 2^126.
+template <std::floating_point Real>
+CB_HOST_DEVICE Real quick_divide(Real a, Real b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::same_as<Real, float>)
+    return __fdividef(a, b);
+  else
+#endif
+    return a / b;
+}
+
+}  // namespace detail
+
+struct sqrt {
+  template <class T>
+  CB_HOST_DEVICE auto operator()(const T& x) const {
+    return detail::as_real(x, [](const auto& real) {
+      using std::sqrt;
+      return sqrt(real);
+    });
+  }
+};
+
+/// `1 / sqrt(x)`
+struct rsqrt {
+  template <class T>
+  CB_HOST_DEVICE auto operator()(const T& x) const {
+    return detail::as_real(x, []<class Real>(const Real& real) { return Real(1) / sqrt{}(real); });
+  }
+};
+
+struct exp {
+  template <class T>
+  CB_HOST_DEVICE auto operator()(const T& x) const {
+    return detail::as_real(x, [](const auto& real) {
+      using std::exp;
+      return exp(real);
+    });
+  }
+};
+
+struct log {
+  template <class T>
+  CB_HOST_DEVICE auto operator()(const T& x) const {
+    return detail::as_real(x, [](const auto& real) {
+      using std::log;
+      return log(real);
+    });
+  }
+};
+
+struct pow {
+  template <class A, class B>
+  CB_HOST_DEVICE auto operator()(const A& base, const B& exponent) const {
+    return detail::as_real(detail::convert<detail::common_t<A, B>>(base),
+                           [&]<class Real>(const Real& real) {
+                             using std::pow;
+                             return pow(real, detail::convert<Real>(exponent));
+                           });
+  }
+};
+
+struct tanh {
+  template <class T>
+  CB_HOST_DEVICE auto operator()(const T& x) const {
+    return detail::as_real(x, [](const auto& real) {
+      using std::tanh;
+      return tanh(real);
+    });
+  }
+};
+
+/// `1 / (1 + exp(-x))`
+struct sigmoid {
+  template <class T>
+  CB_HOST_DEVICE auto operator()(const T& x) const {
+    return detail::as_real(
+        x, []<class Real>(const Real& real) { return Real(1) / (Real(1) + exp{}(-real)); });
+  }
+};
+
+/// `x / 2 * (1 + tanh(u))`, where `u = sqrt(2 / pi) * (x + 0.044715 * x^3)`.
+struct gelu {
+  template <class T>
+  CB_HOST_DEVICE auto operator()(const T& x) const {
+    return detail::as_real(x, []<class Real>(Real real) {
+      // That is `x * sigmoid(2 * u)`, which loses no digits where tanh is near -1.
+      constexpr double slope = M_2_SQRTPI * M_SQRT2;
+      const Real twice_u = real * (Real(slope) + Real(slope * 0.044715) * real * real);
+      return detail::quick_divide(real, 1 + detail::quick_exp(-twice_u));
+    });
+  }
+};
+
+}  // namespace cb

@@ -1,0 +1,121 @@
+// `best` keeps a line on chip if it fits: a row with a team of threads, short rows end to end,
+// and other short lines in boxes. Anything longer is read twice, first by the reduction engine.
+#pragma once
+
+#include <cb/engine/copy/host.cuh>
+#include <cb/engine/reduction/axis_host.cuh>
+#include <cb/normalize/boxes.cuh>
+#include <cb/normalize/naive.cuh>
+#include <cb/normalize/rows.cuh>
+#include <cb/normalize/short_rows.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+/// `reduce(results)` leaves each line's result in scratch, and `transform(results)` reads them, as
+/// broadcast along their lines.
+template <class Job, class Reduce, class Transform>
+void reduce_then_transform(const context& ctx, const Job& job, Reduce reduce, Transform transform) {
+  const scratch<typename Job::result> memory(ctx, job.lines().product());
+  const auto results = detail::row_major(memory.data(), job.lines());
+  reduce(results);
+  transform(detail::broadcast(ctx.call, detail::as_input(results), job.x.shape()));
+}
+
+template <class Job>
+auto plan_lines(const Job& job) {
+  return axis_plan(job.x, detail::all_of(job.others, job.out));
+}
+
+/// Returns false if the rows suit neither kernel that moves them in packs.
+template <class Job>
+bool reduce_transform_in_packs(const context& ctx, const Job& job) {
+  if constexpr (sizeof(typename Job::state) <= 256 && worth_staging<typename Job::element>) {
+    // In a short row, a team would spend its time on the head and the tail. Rows of whole sectors
+    // have neither, and end to end they would crowd a few banks.
+    constexpr int width = row_width<Job>;
+    const bool has_whole_sectors =
+        detail::all_packs<width>(job.out) && job.length() % (2 * width) == 0;
+    const bool suits_team = job.length() >= (has_whole_sectors ? 4 : 16) * width;
+    if (!(has_whole_sectors && suits_team) && detail::reduce_transform_end_to_end(ctx, job))
+      return true;
+    return suits_team && detail::reduce_transform_by_teams(ctx, job);
+  } else {
+    return false;
+  }
+}
+
+}  // namespace detail
+
+template <>
+struct rung<algorithm::reduce_transform, detail::best_on_gpu> {
+  template <class Job>
+  static void run(const context& ctx, const Job& given) {
+    using namespace detail;
+    const auto plan = detail::plan_lines(given);
+    const Job job =
+        given.with_operands([&](const auto& node) { return node.through(plan.merged); });
+    if (plan.along_rows && detail::reduce_transform_in_packs(ctx, job)) return;
+
+    // A box of columns must be a cache line wide, or as wide as they are many.
+    const boxed_lines<Job> boxes(job);
+    const index_t side_by_side =
+        std::accumulate(job.x.shape().values + Job::last - plan.faster,
+                        job.x.shape().values + Job::last, index_t{1}, std::multiplies{});
+    if (const auto sides = boxes.of_whole_lines(lesser<index_t>(
+            side_by_side, items_within(cache_line_bytes, sizeof(typename Job::element)))))
+      return boxes.enqueue(ctx, *sides);
+
+    // The second pass takes a few rows at a time, which share what they read of the others.
+    const auto in_two_passes = [&] {
+      detail::reduce_then_transform(
+          ctx, job,
+          [&](const auto& results) {
+            detail::reduce_axis_on_gpu(ctx, job.x, job.reducer, results);
+          },
+          [&](const auto& results) {
+            boxes.enqueue(ctx, boxes.of_pieces(clamp(side_by_side, 4, axis_threads)), results);
+          });
+    };
+    if (!detail::had_scratch(in_two_passes, job.length() <= longest_safe_run))
+      detail::run_as<algorithm::reduce_transform, tag::naive>(ctx, job);
+  }
+};
+
+/// Host threads share out the lines, each of which stays in the cache between its two reads. Long
+/// lines that are few, or lie down columns, are shared out better by the engines.
+template <>
+struct rung<algorithm::reduce_transform, detail::best_on_cpu> {
+  template <class Job>
+  static void run(const context& ctx, const Job& job) {
+    using namespace detail;
+    const index_t lines = job.lines().product(), length = job.length();
+    const auto in_two_passes = [&] {
+      detail::reduce_then_transform(
+          ctx, job,
+          [&](const auto& results) {
+            detail::reduce_axis_on_host(ctx, job.x, job.reducer, results);
+          },
+          [&](const auto& results) {
+            detail::copy_on_host(detail::apply_lazily(job.f, job.x, results, job.others), job.out);
+          });
+    };
+    if ((detail::plan_lines(job).along_rows ? lines < 16 && length > 1 << 16 : length > 256) &&
+        detail::had_scratch(in_two_passes))
+      return;
+
+    const unravel line_at(job.lines());
+    detail::parallel_chunks(
+        lines, ceil_div<index_t>(1 << 14, length), [&](index_t first, index_t last) {
+          for (index_t number = first; number < last; ++number) {
+            const row_of<decltype(job.x)> line{job.x, line_at(number)};
+            const typename Job::result result = job.reducer.finish(
+                detail::reduce_stretch(line, job.reducer, 0, power_of_two_above(length)));
+            for (index_t i = 0; i < length; ++i)
+              job.store(line.at.with(Job::last, i), line[i], result);
+          }
+        });
+  }
+};
+
+}  // namespace cb

@@ -1,0 +1,66 @@
+// Softmax and the norms, each as a reducer whose result is all that an element needs, and a functor
+// that applies it.
+#pragma once
+
+#include <cb/functor/log_sum_exp.cuh>
+#include <cb/functor/statistics.cuh>
+
+namespace cb::detail {
+
+struct softmax_rule : log_sum_exp_reducer {
+  template <class Real>
+  struct of_line {
+    Real shift, scale;
+  };
+
+  /// A line of nothing but -inf is masked out whole, and gets zeros.
+  template <class Real>
+  CB_HOST_DEVICE of_line<Real> finish(const scaled_sum<Real>& all) const {
+    return {all.shift(), all.greatest == -INFINITY ? 0 : 1 / all.sum};
+  }
+
+  template <class T, class Real>
+  CB_HOST_DEVICE Real operator()(const T& x, const of_line<Real>& line) const {
+    return detail::quick_exp(detail::convert<Real>(x) - line.shift) * line.scale;
+  }
+};
+
+template <class Real>
+struct layer_norm_rule : variance_reducer<0> {
+  Real epsilon;
+
+  /// The mean stays in two parts, so that data far from zero loses no digits to it.
+  struct of_line {
+    Real pivot, offset, scale;
+  };
+
+  CB_HOST_DEVICE of_line finish(const state<Real>& all) const {
+    return {all.pivot, all.offset, rsqrt{}(all.squares / all.count + epsilon)};
+  }
+
+  template <class T, class Scale, class Shift>
+  CB_HOST_DEVICE Real operator()(const T& x, const of_line& line, const Scale& scale,
+                                 const Shift& shift) const {
+    return (detail::convert<Real>(x) - line.pivot - line.offset) * line.scale *
+               detail::convert<Real>(scale) +
+           detail::convert<Real>(shift);
+  }
+};
+
+template <class Real>
+struct rms_norm_rule : operator_reducer<plus> {
+  Real length, epsilon;
+
+  template <class T>
+  CB_HOST_DEVICE Real lift(const T& x, index_t /*index*/) const {
+    return square{}(detail::convert<Real>(x));
+  }
+  CB_HOST_DEVICE Real finish(Real squares) const { return rsqrt{}(squares / length + epsilon); }
+
+  template <class T, class Scale>
+  CB_HOST_DEVICE Real operator()(const T& x, Real of_line, const Scale& scale) const {
+    return detail::convert<Real>(x) * of_line * detail::convert<Real>(scale);
+  }
+};
+
+}  // namespace cb::detail
