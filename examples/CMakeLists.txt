@@ -7,6 +7,14 @@ foreach(source gpt2/main network conjugate_gradient kmeans kernel_density recurr
   set_tests_properties(example.${example} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
+set(short_model "${CMAKE_CURRENT_BINARY_DIR}/short_model")
+file(WRITE "${short_model}/sizes.txt" "1 1 2 3 4")
+file(WRITE "${short_model}/weights.f32" "four")
+add_test(NAME example.gpt2.short_file COMMAND gpt2 logits "${short_model}" 0)
+add_test(NAME example.gpt2.missing_file COMMAND gpt2 logits "${short_model}/nowhere" 0)
+set_tests_properties(example.gpt2.short_file PROPERTIES PASS_REGULAR_EXPRESSION "has 4 bytes, but the model needs 368")
+set_tests_properties(example.gpt2.missing_file PROPERTIES PASS_REGULAR_EXPRESSION "sizes.txt can't be opened")
+
 option(CB_PYTORCH_EXAMPLE "Build and test the example that needs PyTorch and a GPU" OFF)
 if(CB_PYTORCH_EXAMPLE AND CB_BACKEND STREQUAL cuda)
   find_program(CB_PYTHON python3 REQUIRED)

@@ -16,7 +16,8 @@ struct softmax_rule : log_sum_exp_reducer {
   /// A line of nothing but -inf is masked out whole, and gets zeros.
   template <class Real>
   CB_HOST_DEVICE of_line<Real> finish(const scaled_sum<Real>& all) const {
-    return {all.shift(), all.greatest == -INFINITY ? 0 : 1 / all.sum};
+    const bool is_masked = !detail::is_finite(all.greatest) && all.greatest < 0;
+    return {all.shift(), is_masked ? 0 : 1 / all.sum};
   }
 
   template <class T, class Real>

@@ -3,7 +3,7 @@
 // few threads, the rows are cut into slices, whose totals form a shorter matrix to reduce in turn.
 #pragma once
 
-#include <cb/engine/reduction/rows.cuh>
+#include <cb/engine/reduction/states.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -42,6 +42,13 @@ struct thread_columns {
   }
 };
 
+/// Then a thread takes many rows of one column at a time: as many bytes in flight, for a quarter of
+/// the states.
+template <class Reducer, class X>
+concept has_costly_state = X::widest_element == 4 && sizeof(state_t<Reducer, X>) >= 16 &&
+                           sizeof(state_t<Reducer, X>) <= 32;
+inline constexpr int loads_of_one_column = 16;
+
 template <int Width, bool Packs, class X, class Reducer, class Results>
 static __global__ void __launch_bounds__(axis_threads)
     reduce_columns(X x, Reducer reducer, Results results, column_slices<X::rank> slices) {
@@ -66,6 +73,10 @@ static __global__ void __launch_bounds__(axis_threads)
                                  [&](int k) { return tile.at(k); }));
     row += Count * slices.step;
   };
+  if constexpr (Width == 1 && has_costly_state<Reducer, X>) {
+    while (row + (loads_of_one_column - 1) * slices.step < end)
+      add_rows(std::integral_constant<int, loads_of_one_column>{});
+  }
   while (row + (loads - 1) * slices.step < end) add_rows(std::integral_constant<int, loads>{});
   if (row + 2 * slices.step < end) add_rows(std::integral_constant<int, 3>{});
   if (row + slices.step < end) add_rows(std::integral_constant<int, 2>{});
@@ -89,14 +100,14 @@ void reduce_columns_in_slices(const context& ctx, const X& x, const Reducer& red
                               const Out& out);
 
 /// Reduces the totals of slices, which are the first axis. They are still in the L2 cache, so long
-/// columns of them are quickest read as rows, by whole warps.
+/// columns of them are quickest read as rows.
 template <class Partials, class Reducer, class Out>
 void reduce_partials(const context& ctx, const Partials& partials, const Reducer& reducer,
                      const Out& out) {
   constexpr int last = Out::rank - 1;
   if (partials.extent(0) > 2 * shortest_column_slice) {
-    detail::reduce_rows_in_slices<1>(ctx, detail::move_axis(partials, 0, last),
-                                     detail::resume(reducer), detail::move_axis(out, 0, last));
+    detail::reduce_rows_of_states(ctx, detail::move_axis(partials, 0, last),
+                                  detail::resume(reducer), detail::move_axis(out, 0, last));
   } else {
     detail::reduce_columns_in_slices<2, false>(ctx, partials, detail::resume(reducer), out);
   }
@@ -158,6 +169,10 @@ void reduce_columns_in_slices(const context& ctx, const X& x, const Reducer& red
 template <class X, class Reducer, class Out>
 void reduce_down_columns(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
   constexpr int width = axis_width<X>;
+  if constexpr (has_costly_state<Reducer, X>) {
+    if (x.extent(0) >= 4 * loads_of_one_column)
+      return detail::reduce_columns_in_slices<1, false>(ctx, x, reducer, out);
+  }
   if (detail::all_packs<width>(x))
     return detail::reduce_columns_in_slices<width, true>(ctx, x, reducer, out);
   // Four columns a thread keep more in flight, but with a row of few warps they cut its

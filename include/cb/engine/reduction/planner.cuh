@@ -45,6 +45,10 @@ bool suits_columns(const X& x) {
   // They would carry an index along with each element.
   if (finds_position<Reducer, value_t<X>>) return false;
   const index_t width = x.extent(X::rank - 1);
+  // Down one tall matrix the slices' rows alternate, so even narrow ones coalesce.
+  if (has_costly_state<Reducer, X> && reorderable<Reducer, X> && x.size() == x.extent(0) * width &&
+      x.extent(0) > longest_boxed_row && width >= 16)
+    return true;
   if (X::widest_element >= 4) return width > 2 * axis_threads;
   return width > longest_boxed_row && detail::all_packs<axis_width<X>>(x);
 }
@@ -63,7 +67,7 @@ void reduce_rows(const context& ctx, const X& x, const Reducer& reducer, const O
 
   if constexpr (suits_boxes<X, Reducer>) {
     // A warp's packs of single bytes are too small to reach full speed.
-    if ((length <= longest_boxed_row || of_bytes) &&
+    if ((length <= longest_boxed_row / (sizeof(state_t<Reducer, X>) > 16 ? 4 : 1) || of_bytes) &&
         detail::reduce_in_boxes(ctx, detail::move_axis(x, last, 0), 0, reducer,
                                 detail::move_axis(out, last, 0)))
       return;

@@ -26,7 +26,7 @@ inline constexpr int box_waves = items_within(4, X::widest_element);
 /// A second launch costs more than it gains on slices of fewer elements.
 inline constexpr index_t smallest_box_slice = 8192;
 
-/// Longer rows keep warps busy with no need for boxes.
+/// Longer rows keep warps busy with no need for boxes. So do shorter ones, if states are large.
 inline constexpr index_t longest_boxed_row = 4096;
 
 /// Elements that a thread takes from a box at a time.
