@@ -68,6 +68,11 @@ struct chunk_reducer {
   CB_HOST_DEVICE reducer_state_t<Reducer, T> lift(const T& x, index_t index) const {
     return reducer.lift(x, first + index);
   }
+  template <class State, class T>
+    requires accumulates<Reducer, T>
+  CB_HOST_DEVICE void accumulate(State& state, const T& x, index_t index) const {
+    reducer.accumulate(state, x, first + index);
+  }
   template <class State>
   CB_HOST_DEVICE State combine(const State& a, const State& b) const {
     return reducer.combine(a, b);

@@ -11,7 +11,7 @@
 namespace testing {
 
 /// A stretch of indices. It has no identity, and joining any but neighbours, left one first, spoils
-/// it.
+/// it. The wider ones are reduced by way of `accumulate`.
 template <int Words>
 struct stretch {
   index_t first, last;
@@ -27,6 +27,12 @@ struct join {
   __host__ __device__ static stretch<Words> combine(const stretch<Words>& a,
                                                     const stretch<Words>& b) {
     return {a.last + 1 == b.first && b.first >= 0 ? a.first : -1, b.last, a.total + b.total};
+  }
+  template <class T>
+  __host__ __device__ void accumulate(stretch<Words>& so_far, T x, index_t index) const
+    requires(Words > 1)
+  {
+    so_far = combine(so_far, lift(x, index));
   }
   __host__ __device__ static int finish(const stretch<Words>& all) {
     return all.first == 0 ? static_cast<int>(all.last + all.total.words[Words - 1]) : -1;

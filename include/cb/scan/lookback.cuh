@@ -74,7 +74,9 @@ class warp_stretch {
       if (elements(k) <= 0) break;
       running<state> total = prefix;
       total.add_any(reducer_, before_[k]);
-      const auto next = [&](int e) { return results.advance(total, lift(k, e)); };
+      const auto next = [&](int e) {
+        return results.advance(total, values_[k][e], mine_.at(k) + e);
+      };
       if (elements(k) == Width) {
         detail::store_for_last_time(results.out, mine_.at(k),
                                     detail::make_pack<typename Results::stored, Width>(next));
@@ -90,14 +92,13 @@ class warp_stretch {
   __device__ int elements(int k) const {
     return Whole ? Width : lesser(left_ - k * row_length - lane() * Width, Width);
   }
-  __device__ state lift(int k, int e) const {
-    return reducer_.lift(values_[k][e], mine_.at(k) + e);
-  }
 
   __device__ state pack_total(int k) const {
     if (Whole) return detail::reduce_pack(reducer_, values_[k], mine_.at(k));
     if (elements(k) <= 0) return running<state>().total();
-    return detail::pairwise<Width>(reducer_, [&](int e) { return lift(k, e); }, elements(k));
+    return detail::pairwise<Width>(
+        reducer_, [&](int e) { return reducer_.lift(values_[k][e], mine_.at(k) + e); },
+        elements(k));
   }
 
   const Reducer& reducer_;

@@ -15,7 +15,7 @@ struct rung<algorithm::scan_axis, detail::best_on_gpu> {
   template <class X, class Reducer, class Results>
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Results& results) {
     if (detail::has_short_columns(x))
-      return detail::scan_down_short_columns(ctx, x, reducer, results);
+      return detail::scan_down_short_columns<Reducer>(ctx, x, results);
     const auto by_tiles = [&] {
       detail::run_as<algorithm::scan_axis, tag::lookback>(ctx, x, reducer, results);
     };

@@ -52,7 +52,8 @@ class axis_tile {
   /// Leaves in `totals` what each thread's last line comes to, up to the thread's last row.
   __device__ void scan_totals() const {
     running<state> own;
-    walk(own, [&](slot& /*place*/, const state& next) { own.add(reducer_, next); });
+    walk(own,
+         [&](slot& /*place*/, const value_t<X>& x, index_t i) { own.add_element(reducer_, x, i); });
     const int last_row = group() * rows_each + greater(scanned_ - 1, 0);
     const int groups_before =
         scanned_ > 0
@@ -96,8 +97,9 @@ class axis_tile {
     running<state> total;
     if (scanned_ > 0 && piece() > 0) total.add(reducer_, before()[column()]);
     if (scanned_ > 0 && first_row() > 0) total.add(reducer_, totals()[thread_x() - columns()]);
-    walk(total,
-         [&](slot& place, const state& next) { place.replace(results.advance(total, next)); });
+    walk(total, [&](slot& place, const value_t<X>& x, index_t i) {
+      place.replace(results.advance(total, x, i));
+    });
   }
 
   __device__ void store(const Results& results) const {
@@ -155,7 +157,8 @@ class axis_tile {
     return cut_.piece_length.split(group() * rows_each).remainder;
   }
 
-  /// Calls `visit(slot, state)` for this thread's rows, and clears `total` where a line starts.
+  /// Calls `visit(slot, element, index)` for this thread's rows, and clears `total` where a line
+  /// starts.
   template <class Visit>
   __device__ void walk(running<state>& total, const Visit& visit) const {
     const int length = cut_.piece_length.value(), apart = detail::opaque(columns());
@@ -169,7 +172,7 @@ class axis_tile {
             row = 0;
             total.clear();
           }
-          visit(mine[k * apart], reducer_.lift(held.before, piece_start() + row++));
+          visit(mine[k * apart], held.before, piece_start() + row++);
         });
   }
 

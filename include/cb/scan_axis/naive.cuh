@@ -10,12 +10,12 @@ namespace detail {
 
 template <class X, class Reducer, class Results>
 static __global__ void __launch_bounds__(max_block_threads)
-    scan_axis_naive(X x, Reducer reducer, Results results, unravel<X::rank> line_at) {
+    scan_axis_naive(X x, Results results, unravel<X::rank> line_at) {
   constexpr int along = X::rank - 1;
   for (const index_t line : grid_stride(detail::line_starts(x).product())) {
     running<state_t<Reducer, X>> total;
     for (auto at = line_at(line); at[along] < x.extent(along); ++at[along])
-      results.out.node().store(at, results.advance(total, reducer.lift(x[at], at[along])));
+      results.out.node().store(at, results.advance(total, x[at], at[along]));
   }
 }
 
@@ -24,12 +24,13 @@ static __global__ void __launch_bounds__(max_block_threads)
 template <>
 struct rung<algorithm::scan_axis, tag::naive> {
   template <class X, class Reducer, class Results>
-  static void run(const context& ctx, const X& x, const Reducer& reducer, const Results& results) {
+  static void run(const context& ctx, const X& x, const Reducer& /*reducer*/,
+                  const Results& results) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
     const auto starts = detail::line_starts(x);
     detail::enqueue(ctx, {"scan_axis_naive"}, {blocks_to_fill(starts.product(), threads), threads},
-                    scan_axis_naive, x, reducer, results, unravel(starts));
+                    scan_axis_naive<X, Reducer, Results>, x, results, unravel(starts));
   }
 };
 

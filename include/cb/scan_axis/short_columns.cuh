@@ -14,7 +14,7 @@ inline constexpr int short_column_threads = 256, short_columns_each = 4;
 
 template <class X, class Reducer, class Results>
 static __global__ void __launch_bounds__(short_column_threads)
-    scan_short_columns(X x, Reducer reducer, Results results, unravel<X::rank> stripe_at) {
+    scan_short_columns(X x, Results results, unravel<X::rank> stripe_at) {
   constexpr int along = X::rank - 1, across = X::rank - 2, threads = short_column_threads;
   constexpr int columns = short_columns_each,
                 rows = lesser(4, items_within(32, sizeof(value_t<X>)));
@@ -38,7 +38,7 @@ static __global__ void __launch_bounds__(short_column_threads)
       const int c = e % columns;
       const index_t row = done + e / columns;
       if (row >= length) break;
-      const auto result = results.advance(totals[c], reducer.lift(values[e], row));
+      const auto result = results.advance(totals[c], values[e], row);
       if (column(c) < x.extent(across))
         results.out.node().line(top(c), 1).store(coords<1>{row}, result);
     }
@@ -51,14 +51,13 @@ bool has_short_columns(const X& x) {
          x.extent(X::rank - 2) >= 4 * short_columns_each * short_column_threads;
 }
 
-template <class X, class Reducer, class Results>
-void scan_down_short_columns(const context& ctx, const X& x, const Reducer& reducer,
-                             const Results& results) {
+template <class Reducer, class X, class Results>
+void scan_down_short_columns(const context& ctx, const X& x, const Results& results) {
   constexpr int across = X::rank - 2, threads = short_column_threads;
   const auto stripes = detail::line_starts(x).with(
       across, ceil_div<index_t>(x.extent(across), short_columns_each * threads));
   detail::enqueue(ctx, {.name = "scan_short_columns", .dependent_launch = true},
-                  {stripes.product(), threads}, scan_short_columns, x, reducer, results,
+                  {stripes.product(), threads}, scan_short_columns<X, Reducer, Results>, x, results,
                   unravel(stripes));
 }
 

@@ -66,8 +66,8 @@ static __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_multipr
   if (!piece.continues()) before.open.clear();
 
   auto total = tile.combiner()(before, carries.before).open;
-  tile.walk(total, [&](auto& slot, const auto& next, bool /*is_end*/) {
-    slot.replace(results.advance(total, next));
+  tile.walk(total, [&](auto& slot, const value_t<X>& value, index_t i, bool /*is_end*/) {
+    slot.replace(results.advance(total, value, i));
   });
   __syncwarp();
   // What lies outside all segments is left alone.

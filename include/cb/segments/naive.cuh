@@ -21,12 +21,12 @@ static __global__ void __launch_bounds__(max_block_threads)
 
 template <class X, class Offsets, class Reducer, class Results>
 static __global__ void __launch_bounds__(max_block_threads)
-    scan_segments_naive(X x, Offsets offsets, Reducer reducer, Results results) {
+    scan_segments_naive(X x, Offsets offsets, Results results) {
   for (const index_t s : grid_stride(offsets.segments())) {
     const segment_of<X> segment{x, offsets[s], offsets[s + 1]};
     running<state_t<Reducer, X>> total;
     for (index_t i = 0; i < segment.size(); ++i)
-      results.out.store(segment.first + i, results.advance(total, reducer.lift(segment[i], i)));
+      results.out.store(segment.first + i, results.advance(total, segment[i], i));
   }
 }
 
@@ -68,13 +68,13 @@ struct rung<algorithm::reduce_segments, tag::naive> {
 template <>
 struct rung<algorithm::scan_segments, tag::naive> {
   template <class X, class Offsets, class Reducer, class Results>
-  static void run(const context& ctx, const X& x, const Offsets& offsets, const Reducer& reducer,
-                  const Results& results) {
+  static void run(const context& ctx, const X& x, const Offsets& offsets,
+                  const Reducer& /*reducer*/, const Results& results) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
     detail::enqueue(ctx, {"scan_segments_naive"},
-                    {blocks_to_fill(offsets.segments(), threads), threads}, scan_segments_naive, x,
-                    offsets, reducer, results);
+                    {blocks_to_fill(offsets.segments(), threads), threads},
+                    scan_segments_naive<X, Offsets, Reducer, Results>, x, offsets, results);
   }
 };
 

@@ -87,8 +87,8 @@ class segmented_tile {
 
   __device__ scanned<carry<state>> scan_carries() const {
     carry<state> own{{}, ends_};
-    walk(own.open, [&](slot& /*place*/, const state& next, bool /*is_end*/) {
-      own.open.add(reducer_, next);
+    walk(own.open, [&](slot& /*place*/, const value_t<X>& x, index_t i, bool /*is_end*/) {
+      own.open.add_element(reducer_, x, i);
     });
     return detail::exclusive_block_scan<threads>(own, {}, combiner());
   }
@@ -96,8 +96,8 @@ class segmented_tile {
   /// Leaves each segment's total in its last slot. `total` is what comes before this thread.
   __device__ void keep_totals(running<state> total) const {
     if (__any_sync(all_lanes, ends_ != 0 ? 1 : 0) == 0) return;
-    walk(total, [&](slot& place, const state& next, bool is_end) {
-      total.add(reducer_, next);
+    walk(total, [&](slot& place, const value_t<X>& x, index_t i, bool is_end) {
+      total.add_element(reducer_, x, i);
       if (is_end) place.replace(total.total());
     });
   }
@@ -109,8 +109,8 @@ class segmented_tile {
         detail::make_pack<slot, items>([mine = own_slots()](int k) { return mine[k]; });
     __syncwarp();
     slot* to = packed() + place;
-    walk_over(held, total, [&](const slot& /*place*/, const state& next, bool is_end) {
-      total.add(reducer_, next);
+    walk_over(held, total, [&](const slot& /*place*/, const value_t<X>& x, index_t i, bool is_end) {
+      total.add_element(reducer_, x, i);
       if (is_end) to->replace(total.total());
       to += is_end ? 1 : 0;
     });
@@ -120,8 +120,8 @@ class segmented_tile {
     return detail::opaque_shared(&at((thread_x() - lane()) * items));
   }
 
-  /// Calls `visit(slot, state, is_end)` for this thread's elements, and clears `total` after each
-  /// end.
+  /// Calls `visit(slot, element, index, is_end)` for this thread's elements, and clears `total`
+  /// after each end.
   template <class Visit>
   __device__ void walk(running<state>& total, const Visit& visit) const {
     slot* const mine = own_slots();
@@ -146,7 +146,7 @@ class segmented_tile {
         count_ - thread_x() * items, [&](int k) { return mine[k]; },
         [&](int k, const slot& held) {
           const bool is_end = (ends >> k & 1) != 0;
-          visit(mine[k], reducer_.lift(held.before, index), is_end);
+          visit(mine[k], held.before, index, is_end);
           if (is_end) total.clear();
           index = is_end ? 0 : index + 1;
         });

@@ -45,10 +45,10 @@ struct scan_results {
   }
 
   /// Adds the next element to a total, and returns that element's result.
-  template <class State>
-  CB_HOST_DEVICE stored advance(running<State>& total, const State& next) const {
+  template <class State, class T>
+  CB_HOST_DEVICE stored advance(running<State>& total, const T& x, index_t index) const {
     const running<State> without = total;
-    total.add(reducer, next);
+    total.add_element(reducer, x, index);
     return (*this)(Exclusive ? without : total);
   }
 
