@@ -20,7 +20,7 @@ using activation = double;
 
 /// Each element counts, and so does its place.
 struct weighted_total {
-  static constexpr bool commutes = true;
+  [[maybe_unused]] static constexpr bool commutes = true;
   __host__ __device__ static int lift(int x, index_t index) {
     return x * static_cast<int>(index % 7);
   }

@@ -153,6 +153,25 @@ TEST_CASE("several axes reduce as one, with a row-major index, and in order") {
   });
 }
 
+TEST_CASE("each channel has its mean and variance, with the channels second or last") {
+  for (const int channel_axis : {1, 3}) {
+    const auto shape =
+        coords<4>{cb::on_gpu ? 3000 : 400, 1, 300, 1}.with(channel_axis, cb::on_gpu ? 17 : 2);
+    const index_t channels = shape[channel_axis];
+    mirrored<float, 4> x({shape});
+    for_each_point(shape,
+                   [&](const auto& at) { x.host[at] = float(at[channel_axis] + at[0] % 2 * 4); });
+    x.upload();
+    mirrored<float> means(dense(channels)), variances(dense(channels));
+    cb::reduce_axis(kernels_best, x.device, {0, 2, 4 - channel_axis},
+                    cb::zip(means.device, variances.device), cb::together(cb::mean, cb::variance));
+    for (index_t c = 0; c < channels; ++c) {
+      CHECK(means.values()[c] == doctest::Approx(c + 2));
+      CHECK(variances.values()[c] == doctest::Approx(4));
+    }
+  }
+}
+
 TEST_CASE("several axes take little scratch, may be dropped, and are checked") {
   for (const layout<4>& where : {dense(400, 3, 2, 5), dense(2, 30, 2, 50)})
     for (const auto& kernel : check_two_axes(kernels_best, where, 0, 2, cb::sum).kernels)

@@ -25,7 +25,7 @@ struct last_positive {
 
 /// A sum that also counts how many elements came by way of `accumulate`.
 struct counted_sum {
-  static constexpr bool commutes = true;
+  [[maybe_unused]] static constexpr bool commutes = true;
   struct state {
     int sum, accumulated;
   };

@@ -29,8 +29,12 @@ struct log_sum_exp_reducer {
   /// With the greatest found first, no sum need be rescaled.
   template <int N, class Get, class Index>
   CB_HOST_DEVICE auto lift_run(const Get& element, const Index& /*index*/) const {
-    const auto value = [&](int e) { return lift(element(e), 0).greatest; };
-    scaled_sum<decltype(value(0))> run{detail::pairwise<N>(operator_reducer<maximum>{}, value), 0};
+    using real = decltype(lift(element(0), 0).sum);
+    real values[N];
+    CB_UNROLL
+    for (int e = 0; e < N; ++e) values[e] = detail::convert<real>(element(e));
+    const auto value = [&](int e) { return values[e]; };
+    scaled_sum<real> run{detail::pairwise<N>(operator_reducer<maximum>{}, value), 0};
     const auto shift = run.shift();
     run.sum = detail::pairwise<N>(operator_reducer<plus>{},
                                   [&](int e) { return detail::quick_exp(value(e) - shift); });

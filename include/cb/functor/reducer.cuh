@@ -134,25 +134,43 @@ inline constexpr bool commutes<fold_reducer<Init, Op>, State> = commutes<Op, Sta
 template <class First, class Rest>
 struct both {
   First first;
-  [[no_unique_address]] Rest rest;
+  Rest rest;
 };
 
-/// Ends the list of `together`.
-struct no_reducer {
-  static constexpr bool commutes = true, ignores_index = true;
-  struct nothing {};
+/// Ends the list of `together`. Its state is the reducer's own, since an empty rest would take
+/// room.
+template <class Reducer>
+struct last_reducer {
+  static constexpr bool ignores_index = detail::ignores_index<Reducer>;
+  template <class T>
+  static constexpr bool lifts_runs = has_shortcut<Reducer, T>;
+  Reducer reducer;
 
   template <class T>
-  CB_HOST_DEVICE nothing lift(const T& /*x*/, index_t /*index*/) const {
-    return {};
+  CB_HOST_DEVICE reducer_state_t<Reducer, T> lift(const T& x, index_t index) const {
+    return reducer.lift(x, index);
   }
-  CB_HOST_DEVICE static nothing combine(nothing /*a*/, nothing /*b*/) { return {}; }
-  CB_HOST_DEVICE static cuda::std::tuple<> finish(nothing /*state*/) { return {}; }
+  template <int N, class Get, class Index>
+  CB_HOST_DEVICE auto lift_run(const Get& element, const Index& index) const {
+    return detail::reduce_run<N>(reducer, element, index);
+  }
+  template <class State>
+  CB_HOST_DEVICE State combine(const State& a, const State& b) const {
+    return reducer.combine(a, b);
+  }
+  template <class State>
+  CB_HOST_DEVICE auto finish(const State& state) const {
+    return cuda::std::make_tuple(reducer.finish(state));
+  }
   template <class T>
-  CB_HOST_DEVICE cuda::std::tuple<> empty() const {
-    return {};
+    requires reduces_nothing<Reducer, T>
+  auto empty() const {  // only the host asks
+    return cuda::std::make_tuple(reducer.template empty<T>());
   }
 };
+
+template <class Reducer, class State>
+inline constexpr bool commutes<last_reducer<Reducer>, State> = commutes<Reducer, State>;
 
 template <class First, class Rest>
 struct joint_reducer {
@@ -223,7 +241,7 @@ constexpr detail::fold_reducer<Init, Op> fold(Init init, Op op) {
 template <class First, class... Rest>
 constexpr auto together(First first, Rest... rest) {
   if constexpr (sizeof...(Rest) == 0) {
-    return detail::joint_reducer<First, detail::no_reducer>{first, {}};
+    return detail::last_reducer<First>{first};
   } else {
     return detail::joint_reducer<First, decltype(cb::together(rest...))>{first,
                                                                          cb::together(rest...)};

@@ -89,10 +89,14 @@ struct variance_reducer {
   CB_HOST_DEVICE auto lift_run(const Get& element, const Index& /*index*/) const {
     auto run = lift(element(0), 0);
     using real = decltype(run.pivot);
-    const auto from_pivot = [&](int e) { return detail::convert<real>(element(e)) - run.pivot; };
-    run.offset = detail::pairwise<N>(operator_reducer<plus>{}, from_pivot) / N;
+    real from_pivot[N];
     CB_UNROLL
-    for (int e = 0; e < N; ++e) run.squares += square{}(from_pivot(e) - run.offset);
+    for (int e = 0; e < N; ++e) from_pivot[e] = detail::convert<real>(element(e)) - run.pivot;
+    run.offset =
+        detail::pairwise<N>(operator_reducer<plus>{}, [&](int e) { return from_pivot[e]; }) *
+        (real{1} / N);
+    CB_UNROLL
+    for (const real distance : from_pivot) run.squares += square{}(distance - run.offset);
     run.count = N;
     return run;
   }

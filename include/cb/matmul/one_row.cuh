@@ -18,7 +18,7 @@ inline constexpr int by_columns_threads = 64, most_by_rows_threads = 512, one_ro
 struct one_row_plan {
   divisor<int> strips;  // of columns, in each matrix
   int log_lanes;        // of a group
-  bool prefetches;      // whether most blocks start early, while the kernel ahead still runs
+  int prefetched;       // how much of k to ask the L2 cache for, while the kernel ahead still runs
 
   __device__ int lanes() const { return 1 << log_lanes; }
   __device__ int rank() const { return thread_x() & (lanes() - 1); }
@@ -40,7 +40,7 @@ static __global__ void __launch_bounds__(by_columns_threads, 16)
   const auto column = [&](int c) {
     return corner + lesser(first + c * plan.groups(), n - 1) * p.b.stride(2);
   };
-  for (int l = plan.rank() * width; plan.prefetches && l < k; l += step) {
+  for (int l = plan.rank() * width; l < plan.prefetched; l += step) {
     CB_UNROLL
     for (int c = 0; c < each; ++c) prefetch_to_l2(column(c) + l);
   }
@@ -84,7 +84,7 @@ static __global__ void __launch_bounds__(most_by_rows_threads, 2)
   const int left = strip * plan.lanes() * width, step = plan.groups();
   const T* const row = &p.a(batch, 0, 0);
   const T* const top = &p.b(batch, 0, lesser(left + plan.rank() * width, n - width));
-  for (int l = plan.group(); plan.prefetches && l < k; l += step)
+  for (int l = plan.group(); l < plan.prefetched; l += step)
     prefetch_to_l2(top + l * p.b.stride(1));
   wait_for_previous_kernel();
   let_next_kernel_start();
@@ -126,19 +126,28 @@ concept may_be_one_row =
     !Product::reduces_rows && stored_matrices<decltype(Product::a)> &&
     stored_matrices<decltype(Product::b)>;
 
-/// With a longer k, slices of it keep more of the device busy.
-inline constexpr index_t longest_one_row = 4096;
+/// Past this size of b, TMA and split-K keep memory busier, unless the sums are short and many.
+inline constexpr index_t most_one_row_bytes = 6 << 20;
+
+inline bool one_row_pays(const product_size& size, index_t bytes, bool k_major) {
+  const bool is_small = bytes <= most_one_row_bytes && size.k <= 4096;
+  if (k_major) return size.k <= 1024 || (is_small && size.batches * size.n >= 512);
+  const bool are_many = size.batches >= device_info().multiprocessors;
+  return are_many ? size.k >= 128 && size.k <= 1024 : is_small;
+}
 
 /// Returns false if the product doesn't suit these kernels.
 template <may_be_one_row Product>
 bool multiply_one_row(const context& ctx, const Product& p) {
-  constexpr int width = widest_access / sizeof(typename Product::b_element);
+  constexpr int element_bytes = sizeof(typename Product::b_element),
+                width = widest_access / element_bytes;
   const product_size size = detail::size_of(p);
-  if (size.m > 1 || size.k < one_row_loads * width || size.k > longest_one_row ||
-      size.n < 4 * width || size.batches * size.n > INT32_MAX / 2)
+  if (size.m > 1 || size.k < one_row_loads * width || size.n < 4 * width ||
+      size.batches * size.n > INT32_MAX / 2)
     return false;
   const oriented b(cb::transposed(p.b));
-  if (!detail::all_packs<width>(b.node) ||
+  const index_t row_bytes = size.batches * size.n * element_bytes, bytes = row_bytes * size.k;
+  if (!one_row_pays(size, bytes, b.k_major) || !detail::all_packs<width>(b.node) ||
       !(b.k_major ? detail::packable<width>(p.a) : p.a.stride(2) == 1))
     return false;
 
@@ -150,11 +159,12 @@ bool multiply_one_row(const context& ctx, const Product& p) {
     return ceil_div<index_t>(size.n, b.k_major ? threads / lanes * one_row_loads : lanes * width);
   };
   const auto blocks = [&] { return size.batches * strips(); };
-  if (!b.k_major) {
+  index_t prefetched = bytes <= most_one_row_bytes ? size.k : 0;
+  if (!b.k_major && blocks() <= 4 * multiprocessors) {
     // If the blocks are few, strips narrow down to a sector, and a long k gets more threads.
     while (blocks() < multiprocessors / 2 && lanes > 2) lanes /= 2;
-    if (blocks() <= 4 * multiprocessors && size.k * lanes > threads * one_row_loads / 2)
-      threads = most_by_rows_threads;
+    if (size.k * lanes > threads * one_row_loads / 2) threads = most_by_rows_threads;
+    prefetched = lesser(size.k, 2 * most_one_row_bytes / row_bytes);
   }
   detail::enqueue(ctx,
                   {.name = b.k_major ? "matmul_row_by_columns" : "matmul_row_by_rows",
@@ -162,7 +172,7 @@ bool multiply_one_row(const context& ctx, const Product& p) {
                   {blocks(), threads},
                   b.k_major ? matmul_row_by_columns<Product> : matmul_row_by_rows<Product>, p,
                   one_row_plan{divisor<int>(static_cast<int>(strips())), log2_of(lanes),
-                               blocks() <= 8 * multiprocessors});
+                               static_cast<int>(prefetched)});
   return true;
 }
 

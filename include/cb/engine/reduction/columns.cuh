@@ -105,7 +105,9 @@ template <class Partials, class Reducer, class Out>
 void reduce_partials(const context& ctx, const Partials& partials, const Reducer& reducer,
                      const Out& out) {
   constexpr int last = Out::rank - 1;
-  if (partials.extent(0) > 2 * shortest_column_slice) {
+  const bool are_slow_to_combine =
+      sizeof(value_t<Partials>) >= 16 && out.size() < resident_threads() / 8;
+  if (partials.extent(0) > (are_slow_to_combine ? 12 : 2 * shortest_column_slice)) {
     detail::reduce_rows_of_states(ctx, detail::move_axis(partials, 0, last),
                                   detail::resume(reducer), detail::move_axis(out, 0, last));
   } else {
@@ -170,7 +172,7 @@ template <class X, class Reducer, class Out>
 void reduce_down_columns(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
   constexpr int width = axis_width<X>;
   if constexpr (has_costly_state<Reducer, X>) {
-    if (x.extent(0) >= 4 * loads_of_one_column)
+    if (x.extent(0) >= (sizeof(state_t<Reducer, X>) > 16 ? 64 : 512))
       return detail::reduce_columns_in_slices<1, false>(ctx, x, reducer, out);
   }
   if (detail::all_packs<width>(x))
