@@ -20,13 +20,14 @@ using activation = double;
 
 /// Each element counts, and so does its place.
 struct weighted_total {
-  [[maybe_unused]] static constexpr bool commutes = true;
+  static constexpr bool commutes = true;
   __host__ __device__ static int lift(int x, index_t index) {
     return x * static_cast<int>(index % 7);
   }
   __host__ __device__ static int combine(int a, int b) { return a + b; }
   __host__ __device__ static int finish(int state) { return state; }
 };
+static_assert(weighted_total::commutes);  // or nvcc would call it unused
 
 struct mix_in {
   __host__ __device__ int operator()(int x, int of_line, int other) const {

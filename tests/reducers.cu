@@ -25,7 +25,7 @@ struct last_positive {
 
 /// A sum that also counts how many elements came by way of `accumulate`.
 struct counted_sum {
-  [[maybe_unused]] static constexpr bool commutes = true;
+  static constexpr bool commutes = true;
   struct state {
     int sum, accumulated;
   };
@@ -43,6 +43,7 @@ struct counted_sum {
 
 }  // namespace
 
+static_assert(counted_sum::commutes);  // or nvcc would call it unused
 static_assert(cb::reducer_like<last_positive, float> && !cb::reducer_like<cb::plus, float>);
 
 TEST_CASE("sums widen") {

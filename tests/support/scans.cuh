@@ -15,14 +15,14 @@ namespace testing {
 template <int Words>
 struct stretch {
   index_t first, last;
-  record<Words> total;
+  record<Words + Words % 2> total;  // initcheck would report copies of padding
 };
 
 template <int Words>
 struct join {
   template <class T>
   __host__ __device__ stretch<Words> lift(T x, index_t index) const {
-    return {index, index, record<Words>(x)};
+    return {index, index, record<Words + Words % 2>(x)};
   }
   __host__ __device__ static stretch<Words> combine(const stretch<Words>& a,
                                                     const stretch<Words>& b) {
