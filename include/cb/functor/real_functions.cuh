@@ -29,9 +29,9 @@ CB_HOST_DEVICE Real quick_exp(Real x) {
   if constexpr (std::same_as<Real, float>) {
     asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x * float{M_LOG2E}));
     return x;
-  } else
+  }
 #endif
-    return std::exp(x);
+  return std::exp(x);
 }
 
 /// `a / b`, within two units of the last place, but 0 if a float b is past 2^126.

@@ -5,7 +5,6 @@
 
 #include <cb/matmul/algorithm.cuh>
 #include <cb/matmul/schedule.cuh>
-#include <cb/simt/cache_hints.cuh>
 #include <cb/simt/dependent_launch.cuh>
 #include <cb/simt/warp.cuh>
 

@@ -43,7 +43,7 @@ struct rung<algorithm::reduce_transform, tag::tiled> {
     const int threads = ctx.threads_or(256);
     detail::enqueue(ctx, {"reduce_transform_tiled", {job.length()}},
                     {lesser(job.lines().product(), max_grid_x), threads,
-                     checked_bytes<typename Job::element>(ctx.call, job.length())},
+                     detail::checked_bytes<typename Job::element>(ctx.call, job.length())},
                     reduce_transform_tiled, job, unravel(job.lines()));
   }
 };

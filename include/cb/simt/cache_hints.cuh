@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cb/operand/expression.cuh>
+#include <cb/simt/dependent_launch.cuh>
 
 namespace cb::detail {
 
@@ -36,14 +37,7 @@ __device__ T load_with_lines(const T* from) {
   return *from;
 }
 
-/// It reads nothing, so a dependent kernel may call it before it has waited.
-__device__ inline void prefetch_to_l2([[maybe_unused]] const void* address) {
-#ifdef __CUDA_ARCH__
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-#endif
-}
-
-/// The same for each array behind an element.
+/// `prefetch_to_l2`, for each array behind an element.
 template <class Node>
 __device__ void prefetch_element(const Node& x, const coords<Node::rank>& at) {
   if constexpr (has_children<Node>) {

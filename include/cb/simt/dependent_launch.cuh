@@ -16,6 +16,13 @@ __device__ inline void let_next_kernel_start() {
 #endif
 }
 
+/// It reads nothing, so a dependent kernel may call it before it has waited.
+__device__ inline void prefetch_to_l2([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 /// Returns once the kernel ahead has ended, and its writes can be seen.
 __device__ inline void wait_for_previous_kernel() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900

@@ -32,6 +32,7 @@ class mbarrier {
 
   /// Waits for the end of the phase with this parity.
   __device__ void wait(int parity) {
+    // NOLINTNEXTLINE(bugprone-infinite-loop): the instruction sets it
     for (int has_ended = 0; has_ended == 0;)
       asm volatile(
           "{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.b32 %0, 1, 0, p; }"
