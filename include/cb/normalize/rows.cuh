@@ -17,8 +17,8 @@ struct row_plan {
   team_plan teams;
   unravel<Rank> row_at;
   index_t rows;
-  pack_phase<Width, Rank> phase;  // the output's
-  pack_phase<packs_in_line * Width, Rank> line_phase;
+  pack_phase<Width, Rank> phase;  // where whole packs start in the output's rows
+  pack_phase<packs_in_line * Width, Rank> line_phase;  // the same for cache lines
   bool x_in_packs, others_in_packs;
   bool prefetches;  // whether all blocks start at once, and latency is all that counts
 };

@@ -42,8 +42,8 @@ struct thread_columns {
   }
 };
 
-/// Then a thread takes many rows of one column at a time: as many bytes in flight, for a quarter of
-/// the states.
+/// With a state this large, a thread takes many rows of one column, not a few rows of four. It has
+/// as many bytes in flight, for a quarter of the states.
 template <class Reducer, class X>
 concept has_costly_state = X::widest_element == 4 && sizeof(state_t<Reducer, X>) >= 16 &&
                            sizeof(state_t<Reducer, X>) <= 32;
