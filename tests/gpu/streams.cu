@@ -1,6 +1,7 @@
 #include <cb/cb.cuh>
 #include <cb/cublas.cuh>
 
+#include <thrust/device_vector.h>
 #include <cuda/stream_ref>
 
 #include <atomic>
@@ -104,6 +105,8 @@ cudaGraphExec_t captured(cudaStream_t stream, F f) {
   return replay;
 }
 
+__global__ void empty_kernel() {}
+
 std::size_t resident_host_bytes() {
   std::size_t pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages;
@@ -134,6 +137,38 @@ TEST_CASE("every enqueuing call can be captured, and replayed on changed input")
     }
     cudaGraphExecDestroy(replay);
   }
+}
+
+TEST_CASE("a graph has special edges only from calls with scratch_from") {
+  const cb::stream stream;
+  cb::arena arena(1 << 20);
+  thrust::device_vector<float> x(64 * 64, 1), y(64 * 64);
+  const auto list_edges = [&](auto via) {
+    cudaGraph_t graph = nullptr;
+    REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
+    for (int twice = 0; twice < 2; ++twice)
+      cb::matmul(via, cb::view(x, 64, 64), cb::view(x, 64, 64), cb::view(y, 64, 64));
+    REQUIRE(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
+    cudaGraphNode_t from[16], to[16];
+    cudaGraphEdgeData edges[16];
+    std::size_t count = 16;
+#if CUDART_VERSION >= 13000
+    REQUIRE(cudaGraphGetEdges(graph, from, to, edges, &count) == cudaSuccess);
+#else
+    REQUIRE(cudaGraphGetEdges_v2(graph, from, to, edges, &count) == cudaSuccess);
+#endif
+    cudaGraphDestroy(graph);
+    REQUIRE(count > 0);
+    return std::vector(edges, edges + count);
+  };
+  const auto is_plain = [](const cudaGraphEdgeData& edge) {
+    return edge.type == cudaGraphDependencyTypeDefault;
+  };
+  CHECK(std::ranges::all_of(list_edges(cb::on(stream)), is_plain));
+  cudaFuncAttributes built{};
+  REQUIRE(cudaFuncGetAttributes(&built, empty_kernel) == cudaSuccess);
+  CHECK(std::ranges::all_of(list_edges(cb::on(stream).scratch_from(arena)), is_plain) ==
+        (built.ptxVersion < 90));
 }
 
 TEST_CASE("a call that must wait refuses capture, and leaves it valid") {

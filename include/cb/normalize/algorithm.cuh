@@ -35,6 +35,7 @@ struct with_others {
 template <class X, class Reducer, class Others, class Out, class F>
 struct line_job {
   using element = value_t<X>;
+  using other = value_t<Others>;
   using state = state_t<Reducer, X>;
   using result = reducer_result_t<Reducer, element>;
   static constexpr int rank = X::rank, last = rank - 1;
@@ -62,6 +63,15 @@ struct line_job {
                     F>{change(x), reducer, change(others), change(out), f};
   }
 };
+
+template <class X>
+bool has_equal_rows(const X& x) {
+  bool equal = true;
+  x.for_each_leaf([&](const auto& leaf) {
+    equal = equal && leaf.strides().with(X::rank - 1, 0) == coords<X::rank>{};
+  });
+  return equal;
+}
 
 /// Several operands as one, so that a planner can ask about all their arrays at once.
 template <node_like... Nodes>

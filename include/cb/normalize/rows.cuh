@@ -4,8 +4,8 @@
 
 #include <cb/engine/reduction/thread.cuh>
 #include <cb/normalize/keep.cuh>
+#include <cb/normalize/shifted_copies.cuh>
 #include <cb/normalize/teams.cuh>
-#include <cb/simt/unaligned.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -28,6 +28,7 @@ struct row_plan {
 template <int Width, class Job>
 class kept_piece {
   using element = typename Job::element;
+  using other = typename Job::other;
 
  public:
   __device__ kept_piece(const Job& job, const row_plan<Width, Job::rank>& plan, index_t block,
@@ -36,8 +37,8 @@ class kept_piece {
     const auto [team, member] = plan.teams.members.split(thread_x());
     const index_t row = block * plan.teams.teams_in_block() + team;
     const auto start = plan.row_at(lesser(row, plan.rows - 1));
-    const int room = plan.teams.piece_length,
-              origin = piece * room - static_cast<int>(plan.phase.of_row(start) % Width);
+    phase_ = static_cast<int>(plan.phase.of_row(start) % Width);
+    const int room = plan.teams.piece_length, origin = piece * room - phase_;
     const int skipped = greater(-origin, 0), length = static_cast<int>(job.length());
     first_ = lesser(origin + skipped, length);
     at_ = start.with(Job::last, first_);
@@ -70,7 +71,7 @@ class kept_piece {
     const auto packed = job_.x.template line<true>(at_, 1);
     detail::start_keeping<Width>(packed, kept_, own_pack(0), head_ + packs_ * Width,
                                  members_ * Width);
-    for_each_outside(packs_, [&](int i) { keep(i, packed(i)); });
+    for_each_outside([&](int i) { keep(i, packed(i)); });
     wait_for_words();
   }
 
@@ -90,18 +91,15 @@ class kept_piece {
             [&](int k) { return detail::load_pack<Width>(kept_ + tile.offset + k * tile.step); });
         total.add(reducer, detail::reduce_tile(reducer, tile, packs));
       });
-      for_each_outside(packs_, [&](int i) { total.add_element(reducer, kept_[i], first_ + i); });
+      for_each_outside([&](int i) { total.add_element(reducer, kept_[i], first_ + i); });
     }
     return total;
   }
 
-  __device__ void store(const typename Job::result& result, bool others_in_packs) const {
-    using other = value_t<decltype(Job::others)>;
+  __device__ void store(const typename Job::result& result, bool others_in_packs,
+                        const shifted_copies<other>& copies) const {
     const auto out = job_.out.template line<true>(at_, 1);
     const auto others = job_.others.line(at_, 1);
-    const auto store_element = [&](int i) {
-      out.store(coords<1, int>{i}, job_.f(kept_[i], result, other(others(i))));
-    };
     // A few at a time, so that their loads overlap.
     const auto store_packs = [&](const auto& load_others) {
       detail::in_batches<others.arrays * Width <= 8 ? 4 : 2>(own_packs_, [&](int done, auto count) {
@@ -119,41 +117,45 @@ class kept_piece {
       });
     };
 
-    const auto packed = job_.others.template line<true>(at_, 1);
-    int packs = packs_;
     if (others.arrays == 0 || others_in_packs) {
+      const auto packed = job_.others.template line<true>(at_, 1);
       store_packs([&](int i) { return packed.template load<Width>(coords<1, int>{i}); });
-    } else if (job_.others.has_unit_stride()) {
-      store_packs([&](int i) { return detail::load_unaligned<Width>(packed, i); });
+    } else if (copies.data != nullptr) {
+      const other* const copy = copies.shifted_by(phase_) + first_;
+      store_packs([&](int i) { return detail::load_pack<Width>(copy + i); });
     } else {
-      packs = 0;
+      store_packs([&](int i) {
+        return detail::make_pack<other, Width>([&](int e) -> other { return others(i + e); });
+      });
     }
-    for_each_outside(packs, store_element);
+    for_each_outside(
+        [&](int i) { out.store(coords<1, int>{i}, job_.f(kept_[i], result, other(others(i)))); });
   }
 
  private:
   /// Where this thread's k-th pack starts.
   __device__ int own_pack(int k) const { return head_ + (member_ + k * members_) * Width; }
 
-  /// Calls `f(i)` for this thread's share of the head, and of what follows so many packs.
+  /// Calls `f(i)` for this thread's share of the head and the tail.
   template <class F>
-  __device__ void for_each_outside(int packs, const F& f) const {
+  __device__ void for_each_outside(const F& f) const {
     CB_UNROLL_BY(1)
-    for (int e = member_; e < size_ - packs * Width; e += members_)
-      f(e < head_ ? e : e + packs * Width);
+    for (int e = member_; e < size_ - packs_ * Width; e += members_)
+      f(e < head_ ? e : e + packs_ * Width);
   }
 
   const Job& job_;
   coords<Job::rank> at_;
   element* kept_;
   int members_, member_, own_packs_;
-  int first_, size_, head_, packs_;
+  int phase_, first_, size_, head_, packs_;
 };
 
 template <int Width, class Job>
 static __global__ void __launch_bounds__(most_team_threads,
                                          sizeof(typename Job::state) <= 16 ? 4 : 1)
-    reduce_transform_rows(Job job, row_plan<Width, Job::rank> plan) {
+    reduce_transform_rows(Job job, row_plan<Width, Job::rank> plan,
+                          shifted_copies<typename Job::other> copies) {
   const auto [block, piece] = plan.teams.pieces.split(block_x());
   if (plan.teams.pieces.value() > 1) arrive_in_cluster(/*publishes=*/false);
   const kept_piece<Width, Job> mine(job, plan, block, piece);
@@ -168,7 +170,7 @@ static __global__ void __launch_bounds__(most_team_threads,
     __syncwarp();
   }
   const auto total = detail::total_of_team(job.reducer, mine.reduce(), plan.teams, piece);
-  mine.store(job.reducer.finish(total), plan.others_in_packs);
+  mine.store(job.reducer.finish(total), plan.others_in_packs, copies);
 }
 
 /// Returns false if the rows don't fit on chip, or the output's can't be stored in packs.
@@ -191,21 +193,29 @@ bool reduce_transform_by_teams(const context& ctx, const Job& job) {
   const auto shares_phase = [&](const auto& node) {
     return detail::common_phase<width>(detail::all_of(node, job.out)).has_value();
   };
-  detail::enqueue(
-      ctx,
-      {.name = "reduce_transform_rows",
-       .tile = {teams.teams_in_block(), teams.piece_length},
-       .slices = teams.pieces.value(),
-       .cluster_size = teams.pieces.value(),
-       .dependent_launch = true},
-      {ceil_div<index_t>(rows, teams.teams_in_block()) * teams.pieces.value(), teams.threads,
-       bytes},
-      kernel, job,
-      row_plan<width, Job::rank>{teams, unravel(job.lines()), rows, *phase,
-                                 detail::common_phase<packs_in_line * width>(job.out).value_or(
-                                     pack_phase<packs_in_line * width, Job::rank>{}),
-                                 shares_phase(job.x), shares_phase(job.others),
-                                 rows <= device_info().multiprocessors});
+  const row_plan<width, Job::rank> plan{
+      teams,
+      unravel(job.lines()),
+      rows,
+      *phase,
+      detail::common_phase<packs_in_line * width>(job.out).value_or(
+          pack_phase<packs_in_line * width, Job::rank>{}),
+      shares_phase(job.x),
+      shares_phase(job.others),
+      rows <= device_info().multiprocessors};
+  const auto start = [&](shifted_copies<typename Job::other> copies) {
+    detail::enqueue(ctx,
+                    {.name = "reduce_transform_rows",
+                     .tile = {teams.teams_in_block(), teams.piece_length},
+                     .slices = teams.pieces.value(),
+                     .cluster_size = teams.pieces.value(),
+                     .dependent_launch = true},
+                    {ceil_div<index_t>(rows, teams.teams_in_block()) * teams.pieces.value(),
+                     teams.threads, bytes},
+                    kernel, job, plan, copies);
+  };
+  if (plan.others_in_packs || !detail::with_shifted_copies<width>(ctx, job.others, start))
+    start({});
   return true;
 }
 

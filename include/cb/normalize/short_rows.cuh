@@ -86,12 +86,9 @@ bool reduce_transform_end_to_end(const context& ctx, const Job& job) {
   const index_t rows = job.lines().product();
   const auto flat = detail::merged_axes(row_major_order<Job::rank>(), no_axis, job.x, job.out);
   const Job stretch{job.x.through(flat), job.reducer, job.others, job.out.through(flat), job.f};
-  bool suits = job.length() >= width && job.length() <= most_short_row_threads &&
-               stretch.length() == job.x.size() &&
-               detail::packable<width>(detail::all_of(stretch.x, stretch.out));
-  job.others.for_each_leaf([&](const auto& leaf) {
-    suits = suits && leaf.strides().with(Job::last, 0) == coords<Job::rank>{};
-  });
+  const bool suits = job.length() >= width && job.length() <= most_short_row_threads &&
+                     detail::has_equal_rows(job.others) && stretch.length() == job.x.size() &&
+                     detail::packable<width>(detail::all_of(stretch.x, stretch.out));
   if (!suits) return false;
 
   constexpr int usual_movers = 128, most_sweeps = 8;

@@ -35,9 +35,14 @@ inline bool is_capturing(const char* call, native_stream stream) {
   return status != cudaStreamCaptureStatusNone;
 }
 
-/// Whether the next kernel may be a dependent launch. In a graph, only a kernel can have one.
-inline bool may_start_early(const char* call, native_stream stream) {
+/// Whether the next kernel may be a dependent launch. In a graph that is a special edge, which can
+/// only come from a kernel. CUDA refuses to list such edges to a program that doesn't expect them,
+/// so only a call with scratch of its own, as those made for graphs have, adds one.
+inline bool may_start_early(const context& ctx) {
+  const char* const call = ctx.call;
+  const native_stream stream = ctx.stream;
   if (!is_capturing(call, stream)) return true;
+  if (!ctx.scratch_source) return false;
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   const cudaGraphNode_t* ahead = nullptr;
   const cudaGraphEdgeData* edges = nullptr;

@@ -44,8 +44,7 @@ void start_kernel(const context& ctx, const launch_options& options, const confi
                                                     1};
   }
   // Code for an older GPU can't wait.
-  if (options.dependent_launch && compiled.ptxVersion >= 90 &&
-      may_start_early(ctx.call, ctx.stream)) {
+  if (options.dependent_launch && compiled.ptxVersion >= 90 && may_start_early(ctx)) {
     attributes[launch.numAttrs].id = cudaLaunchAttributeProgrammaticStreamSerialization;
     attributes[launch.numAttrs++].val.programmaticStreamSerializationAllowed = 1;
   }
