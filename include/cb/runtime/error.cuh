@@ -56,6 +56,13 @@ std::string to_text(const T& value) {
   }
 }
 
+template <class... Parts>
+std::string concatenate(const Parts&... parts) {
+  std::string text;
+  (text.append(to_text(parts)), ...);
+  return text;
+}
+
 /// "cb::matmul: a is 3x4 but b is 5x2", from its parts.
 template <class... Parts>
 std::string message(const char* call, const Parts&... parts) {

@@ -4,6 +4,7 @@
 #include <cb/runtime/arithmetic.cuh>
 #include <cb/runtime/backend.cuh>
 #include <cb/runtime/explain.cuh>
+#include <cb/runtime/profile.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {

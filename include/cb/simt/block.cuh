@@ -47,7 +47,8 @@ __device__ T reduce_threads(T value, Op op, int count) {
 /// `op` over the block's values, in thread order. Every thread must call it, and every thread gets
 /// the result. The block may have any size and shape.
 template <class T, class Op>
-__device__ T block_reduce(const T& value, Op op) {
+__device__ T block_reduce(const T& value, Op op, detail::call_site at = {}) {
+  detail::require_whole_block("block_reduce", at);
   __shared__ detail::shared_array<T, 1> result;
   const T total = detail::reduce_threads(value, op, detail::threads_in_block());
   if (detail::thread_in_block() == 0) result[0] = total;

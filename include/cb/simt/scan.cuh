@@ -74,7 +74,8 @@ __device__ T warp_scan(const T& value, Op op) {
 /// `op` over the values of the threads up to this one, itself included. Every thread must call it.
 /// The block may have any size and shape.
 template <class T, class Op>
-__device__ T block_scan(const T& value, Op op) {
+__device__ T block_scan(const T& value, Op op, detail::call_site at = {}) {
+  detail::require_whole_block("block_scan", at);
   auto& of_warp = detail::slot_for_each_warp<T>();
   T total = cb::warp_scan(value, op);
   if (detail::lane() == detail::lanes_in_warp() - 1)

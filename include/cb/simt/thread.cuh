@@ -106,7 +106,8 @@ __device__ __forceinline__ void with_constant(int value, const F& f) {
 }  // namespace detail
 
 /// This thread's share of [0, n): `for (auto i : cb::grid_stride(n))`. It spreads along x.
-__device__ inline detail::stepping grid_stride(index_t n) {
+__device__ inline detail::stepping grid_stride(index_t n, detail::call_site at = {}) {
+  detail::require_kernel("grid_stride", at);
   return {detail::thread_in_grid(), n, detail::threads_in_grid()};
 }
 

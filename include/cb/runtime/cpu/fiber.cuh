@@ -1,18 +1,11 @@
 // A fiber is a stack of its own, so an emulated thread can stop at a barrier and go on later.
 #pragma once
 
-#include <sys/mman.h>
+#include <cb/runtime/cpu/guarded_memory.cuh>
+
 #include <ucontext.h>
 
-#include <cstddef>
-#include <new>
-
-#if __has_include(<sanitizer/asan_interface.h>)
-#include <sanitizer/asan_interface.h>
-#if __has_feature(address_sanitizer) || defined(__SANITIZE_ADDRESS__)
-#define CB_ADDRESS_SANITIZER
-#endif
-#endif
+#include <cstdlib>
 
 namespace cb::detail {
 
@@ -20,21 +13,11 @@ class fiber {
  public:
   /// `body` must never return.
   explicit fiber(void (*body)()) : body_(body) {
-    stack_ = mmap(nullptr, stack_bytes, PROT_READ | PROT_WRITE,
-                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (stack_ == MAP_FAILED) throw std::bad_alloc();
-    mprotect(stack_, guard_bytes, PROT_NONE);
-    inside_.bottom = stack_;
+    inside_.bottom = stack_.bytes().data();
     inside_.bytes = stack_bytes;
   }
-  fiber(const fiber&) = delete;
-  fiber& operator=(const fiber&) = delete;
-  ~fiber() {
-#ifdef CB_ADDRESS_SANITIZER
-    ASAN_UNPOISON_MEMORY_REGION(stack_, stack_bytes);
-#endif
-    munmap(stack_, stack_bytes);
-  }
+
+  const guarded_memory& stack() const { return stack_; }
 
   /// Runs the fiber until it calls `suspend`.
   void resume() {
@@ -44,9 +27,14 @@ class fiber {
 
   static void suspend() { transfer(running->inside_, running->outside_); }
 
+  /// The same, for a fiber that will never be resumed.
+  [[noreturn]] static void abandon() {
+    suspend();
+    std::abort();
+  }
+
  private:
   static constexpr std::size_t stack_bytes = std::size_t{1} << 20;
-  static constexpr std::size_t guard_bytes = std::size_t{64} << 10;
 
   struct place {
     void* registers[5] = {};
@@ -71,7 +59,7 @@ class fiber {
     if (to.saved) __builtin_longjmp(to.registers, 1);
     static ucontext_t start;
     getcontext(&start);
-    start.uc_stack.ss_sp = running->stack_;
+    start.uc_stack.ss_sp = running->stack_.bytes().data();
     start.uc_stack.ss_size = stack_bytes;
     makecontext(&start, begin, 0);
     setcontext(&start);
@@ -91,7 +79,7 @@ class fiber {
 
   static inline fiber* running = nullptr;
   void (*body_)();
-  void* stack_;
+  guarded_memory stack_{stack_bytes};
   place inside_, outside_;
 };
 

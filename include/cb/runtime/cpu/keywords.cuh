@@ -3,6 +3,7 @@
 
 // The toolkit's headers define these names too, so where they exist they go first.
 #if __has_include(<vector_types.h>)
+#define CB_HAS_TOOLKIT
 #include <cuda_runtime_api.h>
 #else
 struct uint3 {
@@ -11,6 +12,8 @@ struct uint3 {
 struct dim3 {
   unsigned x, y, z;
   constexpr dim3(unsigned nx = 1, unsigned ny = 1, unsigned nz = 1) : x(nx), y(ny), z(nz) {}
+  constexpr dim3(uint3 v) : x(v.x), y(v.y), z(v.z) {}
+  constexpr operator uint3() const { return {x, y, z}; }
 };
 #endif
 
@@ -29,9 +32,14 @@ struct dim3 {
 #define __host__
 #define __device__
 #define __global__
-#define __shared__ static  // the emulator runs one block at a time
+// The emulator runs one block at a time. The tag is for `shared_memory.cuh`.
+#define __shared__ static __attribute__((abi_tag("cb_shared"), used))
 #define __managed__
+#ifdef CB_TRACING
+#define __constant__ __attribute__((abi_tag("cb_constant")))
+#else
 #define __constant__
+#endif
 #define __grid_constant__
 #define __forceinline__ inline
 #define __launch_bounds__(...)

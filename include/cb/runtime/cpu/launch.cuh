@@ -8,12 +8,15 @@ namespace cb {
 
 /// The block's `config::shared_bytes` of shared memory.
 template <class T>
-T* dynamic_shared() {
-  return static_cast<T*>(detail::emulator::instance().shared_memory());
+T* dynamic_shared(detail::call_site at = {}) {
+  const detail::unobserved quiet;
+  return static_cast<T*>(detail::emulator::inside_kernel("dynamic_shared", at).dynamic_shared());
 }
 
 /// Picks the order in which the emulator runs blocks and threads from now on.
-inline void seed_emulator(std::uint64_t seed) { detail::emulator::instance().reseed(seed); }
+inline void seed_emulator(std::uint64_t seed) {
+  detail::emulator::outside_kernel("seed_emulator").reseed(seed);
+}
 
 namespace detail {
 
@@ -24,12 +27,19 @@ bool may_form_clusters(const char* /*call*/, void (* /*kernel*/)(Params...)) {
 }
 
 template <class... Params>
-void start_kernel(const context& ctx, const launch_options& /*options*/, const config& shape,
+void start_kernel(const context& ctx, const launch_options& options, const config& shape,
                   void (*kernel)(Params...), std::type_identity_t<Params>... args) {
   const std::size_t limit = device_info().shared_bytes_per_block;
   ctx.supports(shape.shared_bytes <= limit, "the kernel needs ", shape.shared_bytes,
                " bytes of dynamic shared memory, but this device has ", limit);
-  emulator::instance().run(ctx.call, shape, [&] { kernel(args...); });
+  const auto bound = [=] { kernel(args...); };
+  emulator::outside_kernel(ctx.call).run(
+      {ctx.call,
+       options.name,
+       shape,
+       reinterpret_cast<const void*>(kernel),
+       [](const void* arguments) { (*static_cast<decltype(&bound)>(arguments))(); },
+       {reinterpret_cast<const unsigned char*>(&bound), sizeof(bound)}});
 }
 
 }  // namespace detail

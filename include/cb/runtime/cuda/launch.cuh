@@ -15,6 +15,11 @@ __device__ T* dynamic_shared() {
 
 namespace detail {
 
+// The emulator checks these two, and says which line was wrong. A GPU doesn't.
+struct call_site {};
+__device__ inline void require_kernel(const char* /*what*/, call_site /*at*/) {}
+__device__ inline void require_whole_block(const char* /*function*/, call_site /*at*/) {}
+
 inline dim3 to_dim3(dims d) {
   return {static_cast<unsigned>(d.x), static_cast<unsigned>(d.y), static_cast<unsigned>(d.z)};
 }

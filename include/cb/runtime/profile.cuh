@@ -1,0 +1,29 @@
+// Seeing why a kernel is slow, or wrong, with no GPU. `cpu/tracing/hooks.cuh` says how it works.
+#pragma once
+
+#include <cb/runtime/backend.cuh>
+#include <cb/runtime/profile_result.cuh>
+
+#ifdef CB_TRACING
+#include <cb/runtime/cpu/tracing/hooks.cuh>
+#endif
+
+namespace cb {
+
+/// Runs `launches()`, and returns what each kernel that this thread launched did with memory.
+template <std::invocable Launches>
+profile_result profile([[maybe_unused]] Launches&& launches) {
+#ifdef CB_TRACING
+  detail::tracer tracer;
+  static_cast<void>(std::forward<Launches>(launches)());
+  return tracer.take();
+#else
+  throw unsupported_error(detail::message(
+      "profile",
+      on_gpu ? "it runs on the emulator, so build for the CPU" : "this build doesn't trace",
+      ": link the CMake target cb::tracing, or add to g++ -DCB_TRACING -O1 -g "
+      "-Wp,-fsanitize=thread,-fsanitize=alignment -fno-tree-sra -fno-thread-jumps"));
+#endif
+}
+
+}  // namespace cb
