@@ -5,11 +5,22 @@ if(CB_BACKEND STREQUAL cuda)
 endif()
 list(TRANSFORM workloads REPLACE ".+" "workloads/\\0.cu")
 
+set(ladders ${workloads} workloads/traced.cu)
 list(APPEND workloads command/main.cu)
 cb_bundle(workloads 5)
 add_executable(cb-compare ${workloads})
 cb_configure_program(cb-compare OPTIMIZE 2)
 set_target_properties(cb-compare PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+if(CB_BACKEND STREQUAL cpu AND CB_CAN_TRACE)
+  list(REVERSE ladders) # a bundle is named after its first source
+  cb_bundle(ladders 5)
+  add_library(cb-traced-ladders SHARED ${ladders})
+  cb_configure_program(cb-traced-ladders TRACED)
+  target_link_options(cb-traced-ladders PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/workloads/traced.map")
+  target_link_libraries(cb-compare PRIVATE cb-traced-ladders)
+  target_compile_definitions(cb-compare PRIVATE CB_HAS_TRACED_LADDERS)
+endif()
 
 find_package(OpenMP QUIET COMPONENTS CXX) # for the references on the host
 if(CB_BACKEND STREQUAL cuda AND OpenMP_CXX_FOUND)

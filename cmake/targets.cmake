@@ -1,4 +1,4 @@
-# cb::cb and cb::cpu, the same for a checkout and for an installed package. They are made in the
+# cb::cb, cb::cpu and cb::tracing, the same for a checkout and for an installed package. They are made in the
 # user's own build, since where CCCL and OpenMP are is a fact about that machine.
 include("${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake")
 
@@ -7,7 +7,7 @@ function(cb_define_targets include_dir)
     return()
   endif()
   get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
-  foreach(target cb::cb cb::cpu)
+  foreach(target cb::cb cb::cpu cb::tracing)
     add_library(${target} INTERFACE IMPORTED GLOBAL)
     target_include_directories(${target} INTERFACE "${include_dir}")
     if(cb_IS_TOP_LEVEL)
@@ -45,4 +45,11 @@ function(cb_define_targets include_dir)
     target_link_libraries(cb::cpu INTERFACE ${OpenMP_CXX_LIBRARIES})
   endif()
   target_compile_definitions(cb::cpu INTERFACE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_${system})
+
+  # For cb::profile. The sanitizers' libraries aren't linked: cb has hooks of its own. The last two
+  # flags keep g++ from cutting up a vector's access, and from copying one into several branches.
+  target_link_libraries(cb::tracing INTERFACE cb::cpu)
+  target_compile_definitions(cb::tracing INTERFACE CB_TRACING)
+  target_compile_options(cb::tracing INTERFACE -O1 $<IF:$<CONFIG:Debug,RelWithDebInfo>,-g,-g1> -fsanitize=thread,alignment
+                         -Wno-tsan -fno-tree-sra -fno-thread-jumps)
 endfunction()

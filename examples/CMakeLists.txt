@@ -1,4 +1,4 @@
-foreach(source gpt2/main network conjugate_gradient kmeans kernel_density recurrence pagerank radix_sort summed_area shortest_paths
+foreach(source gpt2/main course/main network conjugate_gradient kmeans kernel_density recurrence pagerank radix_sort summed_area shortest_paths
                 image_statistics race_your_kernel stencil unified_memory vector_add)
   string(REPLACE /main "" example ${source})
   add_executable(${example} ${source}.cu)
@@ -6,6 +6,19 @@ foreach(source gpt2/main network conjugate_gradient kmeans kernel_density recurr
   add_test(NAME example.${example} COMMAND ${example})
   set_tests_properties(example.${example} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+
+# The course again, under cb::profile, and as on a machine that has no CUDA toolkit.
+if(CB_BACKEND STREQUAL cpu AND CB_CAN_TRACE)
+  add_executable(course_traced course/main.cu)
+  cb_configure_program(course_traced TRACED)
+  target_compile_options(course_traced PRIVATE -nostdinc)
+  foreach(folder IN LISTS CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+    if(NOT EXISTS "${folder}/vector_types.h" OR EXISTS "${folder}/stdio.h")
+      target_compile_options(course_traced PRIVATE "SHELL:-idirafter ${folder}")
+    endif()
+  endforeach()
+  add_test(NAME example.course_traced COMMAND course_traced)
+endif()
 
 set(short_model "${CMAKE_CURRENT_BINARY_DIR}/short_model")
 file(WRITE "${short_model}/sizes.txt" "1 1 2 3 4")

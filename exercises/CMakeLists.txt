@@ -1,10 +1,32 @@
-# Always for the CPU, so that the emulator and the sanitizers check your kernels.
-foreach(exercise functor reducer semiring shuffle transpose strategy scan)
+# Always for the CPU, so that the emulator checks your kernels, with the sanitizers or with cb::profile.
+foreach(exercise functor reducer semiring shuffle transpose strategy scan sum)
+  set(checker SANITIZED)
+  if(exercise MATCHES "transpose|sum" AND CB_CAN_TRACE)
+    set(checker TRACED)
+  endif()
   add_executable(exercise_${exercise} ${exercise}.cu)
   add_executable(solution_${exercise} solutions/${exercise}.cu)
   foreach(kind exercise solution)
-    cb_configure_program(${kind}_${exercise} CPU SANITIZED)
+    cb_configure_program(${kind}_${exercise} CPU ${checker})
     add_test(NAME ${kind}.${exercise} COMMAND ${kind}_${exercise})
   endforeach()
   set_tests_properties(exercise.${exercise} PROPERTIES PASS_REGULAR_EXPRESSION "Not yet")
 endforeach()
+
+if(NOT CB_CAN_TRACE)
+  set_tests_properties(exercise.transpose exercise.sum PROPERTIES DISABLED ON) # only a trace shows their faults
+  return()
+endif()
+set_tests_properties(exercise.sum PROPERTIES PASS_REGULAR_EXPRESSION "Not yet: a race on global memory: .* at .*sum.cu:[0-9]+, .* at .*sum.cu:")
+set_tests_properties(exercise.transpose PROPERTIES PASS_REGULAR_EXPRESSION "Not yet: .* coalesce")
+
+# The solution, less its padding.
+file(READ solutions/transpose.cu solution)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS solutions/transpose.cu)
+string(REPLACE "[side + 1]" "[side]" unpadded "${solution}")
+file(CONFIGURE OUTPUT unpadded.cu CONTENT "${unpadded}")
+add_executable(unpadded_transpose "${CMAKE_CURRENT_BINARY_DIR}/unpadded.cu")
+target_include_directories(unpadded_transpose PRIVATE solutions)
+cb_configure_program(unpadded_transpose CPU TRACED)
+add_test(NAME exercise.unpadded_transpose COMMAND unpadded_transpose)
+set_tests_properties(exercise.unpadded_transpose PROPERTIES PASS_REGULAR_EXPRESSION "Not yet: bank conflicts")

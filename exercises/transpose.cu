@@ -1,17 +1,17 @@
-// Exercise 5. Transpose through a tile in shared memory. Neighbouring threads must read
-// neighbouring elements of `in`, and write neighbouring elements of `out`. Mind the edges, and the
-// barrier.
+// Exercise 5. This transpose is right, but slow. Send it through a tile in shared memory, so that
+// neighbouring threads read neighbouring elements of `in`, and write neighbouring elements of `out`.
+// Mind the edges, the barrier, and the banks.
 #include <cb/kernel.cuh>
 
-constexpr int side = 16;  // of a block of threads
+constexpr int side = 32;  // of a block of threads
 
 __global__ void tiled_transpose(cb::tensor_view<float, 2> in, cb::tensor_view<float, 2> out) {
-  __shared__ float tile[side][side + 1];
+  
   const cb::index_t top = cb::index_t{blockIdx.y} * side, left = cb::index_t{blockIdx.x} * side;
   const unsigned y = threadIdx.y, x = threadIdx.x;
 
-  // Your code here. This copies one element, and transposes nothing.
-  if (top + y + left + x == 0) out(0, 0) = tile[0][0] = in(0, 0);
+  // Your code here, with a `__shared__ float tile[side][side]`.
+  if (top + y < in.extent(0) && left + x < in.extent(1)) out(left + x, top + y) = in(top + y, left + x);
 }
 
 #include "checks/transpose.cuh"

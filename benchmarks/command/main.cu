@@ -78,17 +78,36 @@ void print_race(std::ostream& screen, const cb::report& all, const cb::race_resu
   screen.flush();
 }
 
+/// Runs a race's emulated rungs again, to count their accesses and to look for data races.
+cb::race_result with_accesses([[maybe_unused]] const workload& ladder, cb::race_result race) {
+#ifdef CB_HAS_TRACED_LADDERS
+  request again{{.types = {race.job.type}, .shapes = {parse_shape(race.job.shape)}, .seconds = 0}, {}};
+  for (const cb::contender_result& row : race.contenders)
+    if (row.status == cb::outcome::checked) again.strategies.push_back(row.name);
+  again.record = [&](const cb::race_result& traced) {
+    for (cb::contender_result& row : race.contenders)
+      if (row.status == cb::outcome::checked) row = *traced.find(row.name);
+  };
+  if (!again.strategies.empty()) run_traced(ladder.name, again);
+#endif
+  return race;
+}
+
 void run_workloads(const options& chosen, cb::report& all, std::ostream& screen) {
   all = {cb::device_info().name, software(), measure_peak()};
   if (!cb::on_gpu)
     screen << "This build has no GPU. It times `best` and `thrust` on the CPU, and checks the "
               "other rungs on the emulator.\n";
+#ifdef CB_HAS_TRACED_LADDERS
+screen << "For those it counts the warps' requests to global and to shared memory. For each, it shows the\n"
+"sectors of 32 bytes moved, the ways of bank conflict, and the lanes at work.\n";
+#endif
   print_heading(screen, all);
   std::size_t begun = 0;
   for (const workload* w : chosen.workloads) {
     std::cerr << "[" << ++begun << "/" << chosen.workloads.size() << "] " << w->name << '\n';
     w->run({settings_for(*w, chosen), [&](const cb::race_result& race) {
-              print_race(screen, all, all.races.emplace_back(race));
+              print_race(screen, all, all.races.emplace_back(with_accesses(*w, race)));
             }});
   }
 }

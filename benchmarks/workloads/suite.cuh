@@ -43,6 +43,9 @@ void sum(const request& s);
 void transpose(const request& s);
 void matmul(const request& s);
 
+/// A ladder again, as built with `cb::tracing`.
+void run_traced(const std::string& ladder, const request& s);
+
 // Sweeps that hold `via::best` to its targets.
 void reductions(const request& s);
 void axes(const request& s);

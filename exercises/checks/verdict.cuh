@@ -14,6 +14,19 @@ inline void expect(bool holds, const char* hint) {
   std::exit(1);
 }
 
+/// Runs a launch, and returns how it used memory. Only g++ can trace that: otherwise all is 0.
+inline cb::access_counts without_races(const auto& launch) {
+#ifdef CB_TRACING
+  const cb::profile_result::kernel kernel = cb::profile(launch).kernels.at(0);
+  for (const auto& race : kernel.races)
+    expect(false, (race.text() + ". Put a barrier between them, or use an atomic").c_str());
+  return kernel;
+#else
+  launch();
+  return {};
+#endif
+}
+
 /// Runs the checks in several orders of threads.
 inline int judge(void (*checks)()) {
   try {

@@ -1,7 +1,7 @@
 // A solution to `../transpose.cu`.
 #include <cb/kernel.cuh>
 
-constexpr int side = 16;  // of a block of threads
+constexpr int side = 32;  // of a block of threads
 
 __global__ void tiled_transpose(cb::tensor_view<float, 2> in, cb::tensor_view<float, 2> out) {
   __shared__ float tile[side][side + 1];
