@@ -1,5 +1,6 @@
 // Exercise 8. This sum is right on the emulator, where threads take turns, and wrong on a GPU. Mend
-// it. The quickest way is for each block to add up its share in shared memory, and to touch the total only once.
+// it. The quickest way is for each block to add up its share in shared memory, and to touch the
+// total only once.
 #include <cb/kernel.cuh>
 
 constexpr int threads = 128;  // in a block

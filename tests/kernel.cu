@@ -125,3 +125,9 @@ TEST_CASE("occupancy names the resource that runs out") {
   CHECK(hungry.limited_by == cb::resource::shared_memory);
   CHECK(hungry.blocks_per_multiprocessor == 1);
 }
+
+#ifndef CB_TRACING
+TEST_CASE("a build that doesn't trace can't profile, and says how to") {
+  CHECK_THROWS_WITH_AS(cb::profile([] {}), doctest::Contains("cb::tracing"), cb::unsupported_error);
+}
+#endif

@@ -81,7 +81,10 @@ void print_race(std::ostream& screen, const cb::report& all, const cb::race_resu
 /// Runs a race's emulated rungs again, to count their accesses and to look for data races.
 cb::race_result with_accesses([[maybe_unused]] const workload& ladder, cb::race_result race) {
 #ifdef CB_HAS_TRACED_LADDERS
-  request again{{.types = {race.job.type}, .shapes = {parse_shape(race.job.shape)}, .seconds = 0}, {}};
+  request again;
+  again.types = {race.job.type};
+  again.shapes = {parse_shape(race.job.shape)};
+  again.seconds = 0;
   for (const cb::contender_result& row : race.contenders)
     if (row.status == cb::outcome::checked) again.strategies.push_back(row.name);
   again.record = [&](const cb::race_result& traced) {
@@ -99,8 +102,9 @@ void run_workloads(const options& chosen, cb::report& all, std::ostream& screen)
     screen << "This build has no GPU. It times `best` and `thrust` on the CPU, and checks the "
               "other rungs on the emulator.\n";
 #ifdef CB_HAS_TRACED_LADDERS
-screen << "For those it counts the warps' requests to global and to shared memory. For each, it shows the\n"
-"sectors of 32 bytes moved, the ways of bank conflict, and the lanes at work.\n";
+  screen << "For those it counts the warps' requests to global and to shared memory. For each, it "
+            "shows the\n"
+            "sectors of 32 bytes moved, the ways of bank conflict, and the lanes at work.\n";
 #endif
   print_heading(screen, all);
   std::size_t begun = 0;

@@ -1,4 +1,5 @@
-// A convolution, with its weights in constant memory, and a block's stretch and halo in shared memory.
+// A convolution, with its weights in constant memory, and a block's stretch and halo in shared
+// memory.
 #pragma once
 
 #include "device_array.cuh"
@@ -10,7 +11,8 @@ static __constant__ float weights[taps];
 static __global__ void convolve(const float* in, float* out, int n) {
   __shared__ float stretch[128 + 2 * radius];
   const int t = threadIdx.x, first = blockIdx.x * 128;
-  for (int s = t; s < 128 + 2 * radius; s += 128) stretch[s] = in[min(max(first + s - radius, 0), n - 1)];
+  for (int s = t; s < 128 + 2 * radius; s += 128)
+    stretch[s] = in[min(max(first + s - radius, 0), n - 1)];
   __syncthreads();
 
   float sum = 0;

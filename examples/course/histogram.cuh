@@ -23,7 +23,8 @@ static bool try_histogram() {
   const auto bytes = sample<unsigned char>(n, 256);
   const device_array<unsigned char> d_bytes(bytes);
   const device_array<unsigned> d_bins(256);
-  cb::launch({4, 128}, byte_histogram, reinterpret_cast<const uchar4*>(d_bytes.data()), n / 4, d_bins.data());
+  cb::launch({4, 128}, byte_histogram, reinterpret_cast<const uchar4*>(d_bytes.data()), n / 4,
+             d_bins.data());
 
   std::vector<unsigned> bins(256);
   for (const unsigned char byte : bytes) ++bins[byte];

@@ -1,4 +1,5 @@
-// A maximum in one launch. Each block climbs a tree, and the last to finish takes all their results.
+// A maximum in one launch. Each block climbs a tree, and the last to finish takes all their
+// results.
 #pragma once
 
 #include <algorithm>
@@ -20,7 +21,8 @@ inline __device__ float tree_max(float mine) {
   return tree[0];
 }
 
-static __global__ void last_block_max(const float* x, int n, volatile float* of_block, float* result) {
+static __global__ void last_block_max(const float* x, int n, volatile float* of_block,
+                                      float* result) {
   __shared__ bool is_last;
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   float best = tree_max(i < n ? x[i] : -INFINITY);

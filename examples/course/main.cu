@@ -15,8 +15,9 @@
 #include "transpose.cuh"
 
 bool try_all() {
-  return try_saxpy() && try_matmul() && try_transpose() && try_group_sum() && try_last_block_max() &&
-         try_scan() && try_histogram() && try_convolution() && try_n_body() && try_compaction();
+  return try_saxpy() && try_matmul() && try_transpose() && try_group_sum() &&
+         try_last_block_max() && try_scan() && try_histogram() && try_convolution() &&
+         try_n_body() && try_compaction();
 }
 
 bool course() {

@@ -29,14 +29,16 @@ static bool try_n_body() {
   constexpr int n = 192;
   const auto b = sample<float>(4 * n);
   const device_array<float> d_bodies(b), d_pulls(3 * n);
-  cb::launch({n / 64, 64}, n_body, reinterpret_cast<const float4*>(d_bodies.data()), reinterpret_cast<float3*>(d_pulls.data()), n);
+  cb::launch({n / 64, 64}, n_body, reinterpret_cast<const float4*>(d_bodies.data()),
+             reinterpret_cast<float3*>(d_pulls.data()), n);
 
   const auto pulls = d_pulls.to_host();
   for (int e = 0; e < 3 * n; ++e) {
     double pull = 0;
     for (int j = 0; j < n; ++j) {
       const auto d = [&](int axis) { return b[4 * j + axis] - b[e / 3 * 4 + axis]; };
-      pull += b[4 * j + 3] * d(e % 3) / std::pow(d(0) * d(0) + d(1) * d(1) + d(2) * d(2) + softening, 1.5);
+      pull += b[4 * j + 3] * d(e % 3) /
+              std::pow(d(0) * d(0) + d(1) * d(1) + d(2) * d(2) + softening, 1.5);
     }
     if (!(std::abs(pulls[e] - pull) < 1e-3)) return false;
   }

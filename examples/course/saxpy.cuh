@@ -8,7 +8,8 @@ static __global__ void saxpy(int n, float a, const float* __restrict__ x, float*
   for (int i = first; i < n / 4; i += step) {
     const float4 u = __ldg(reinterpret_cast<const float4*>(x) + i);
     const float4 v = reinterpret_cast<float4*>(y)[i];
-    reinterpret_cast<float4*>(y)[i] = make_float4(a * u.x + v.x, a * u.y + v.y, a * u.z + v.z, a * u.w + v.w);
+    reinterpret_cast<float4*>(y)[i] =
+        make_float4(a * u.x + v.x, a * u.y + v.y, a * u.z + v.z, a * u.w + v.w);
   }
   for (int i = n / 4 * 4 + first; i < n; i += step) y[i] += a * x[i];
 }

@@ -1,5 +1,5 @@
 #define DOCTEST_CONFIG_IMPLEMENT
-#include <cb/runtime/backend.cuh>
+#include <cb/runtime/profile.cuh>
 
 #include <doctest/doctest.h>
 
@@ -13,5 +13,16 @@ int main(int argc, char** argv) {
     std::printf("skipped: these tests need a GPU (%s)\n", failure.what());
     return skipped;
   }
-  return doctest::Context(argc, argv).run();
+  doctest::Context tests(argc, argv);
+#ifdef CB_TRACING
+  int status = 0;
+  for (const auto& kernel : cb::profile([&] { status = tests.run(); }).kernels) {
+    for (const auto& race : kernel.races)
+      std::printf("%s: %s\n", kernel.name.c_str(), race.text().c_str());
+    if (!kernel.races.empty()) status = 1;
+  }
+  return status;
+#else
+  return tests.run();
+#endif
 }

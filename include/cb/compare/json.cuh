@@ -65,8 +65,14 @@ inline std::string json_text(const contender_result& row) {
   if (row.target)
     text += R"(, "target": {)" + field("floor", row.target->floor) + ", " +
             field("against", row.target->against) + "}";
-if (const auto& a = row.accesses)
-  text += R"(, "accesses": {)" + joined(", ", {field("global_requests", a->global_requests), field("shared_requests", a->shared_requests), field("sectors", a->global_sectors_per_request), field("ways", a->shared_ways_per_request), field("lanes", a->active_lanes_per_request)}) + "}";
+  if (const auto& a = row.accesses)
+    text += R"(, "accesses": {)" +
+            joined(", ", {field("global_requests", a->global_requests),
+                          field("shared_requests", a->shared_requests),
+                          field("sectors", a->global_sectors_per_request),
+                          field("ways", a->shared_ways_per_request),
+                          field("lanes", a->active_lanes_per_request)}) +
+            "}";
   return text + "}";
 }
 
@@ -155,10 +161,11 @@ inline contender_result read_contender(const json_fields& f) {
   }
   if (const json_value* const value = f.find("target"))
     row.target = {json_fields(*value).number("floor"), json_fields(*value).text("against")};
-if (const json_value* const value = f.find("accesses")) {
-const json_fields a(*value);
-row.accesses = {a.count("global_requests"), a.count("shared_requests"), a.number("sectors"), a.number("ways"), a.number("lanes")};
-}
+  if (const json_value* const value = f.find("accesses")) {
+    const json_fields a(*value);
+    row.accesses = {a.count("global_requests"), a.count("shared_requests"), a.number("sectors"),
+                    a.number("ways"), a.number("lanes")};
+  }
   return row;
 }
 

@@ -144,9 +144,12 @@ class race {
 namespace detail {
 
 /// In a build that traces, this also counts the accesses, and throws if there is a data race.
-inline void run_on_emulator(const std::function<void()>& launches, [[maybe_unused]] contender_result& result) {
+inline void run_on_emulator(const std::function<void()>& launches,
+                            [[maybe_unused]] contender_result& result) {
 #ifdef CB_TRACING
-  const auto requests = [](const access_counts& k) { return k.global_requests + k.shared_requests; };
+  const auto requests = [](const access_counts& k) {
+    return k.global_requests + k.shared_requests;
+  };
   for (const auto& kernel : cb::profile(launches).kernels) {
     if (!kernel.races.empty()) throw error(kernel.races.front().text());
     if (!result.accesses || requests(kernel) > requests(*result.accesses)) result.accesses = kernel;
@@ -190,11 +193,11 @@ inline contender_result race::check(const contender& c) const {
     const auto run = [&] {
       detail::forget_last_error();
       if (c.emulated) {
- detail::run_on_emulator([&] { c.run({}); }, result);
-} else {
- c.run({});
-}
-detail::check_own_launches();
+        detail::run_on_emulator([&] { c.run({}); }, result);
+      } else {
+        c.run({});
+      }
+      detail::check_own_launches();
       detail::wait({.call = "race", .stream = {}});
     };
     if (c.yardstick_work == 0) poison_();

@@ -44,7 +44,7 @@ struct contender_result {
   double rate = 0;                           ///< bytes or operations a second
   std::optional<kernel_occupancy> kernel{};  ///< of its largest launch
   std::optional<speed_target> target{};
-std::optional<access_counts> accesses{};  ///< of its busiest kernel, if the emulator traced it
+  std::optional<access_counts> accesses{};  ///< of its busiest kernel, if the emulator traced it
 };
 
 struct race_result {

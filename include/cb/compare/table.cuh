@@ -94,18 +94,20 @@ inline void print_table(std::ostream& out, const race_result& race,
       {"", "time", "spread", rate_unit(race.job), race.baseline.empty() ? "" : "x " + race.baseline,
        of_peak ? "of peak" : "", kernels ? "registers" : "", kernels ? "shared" : "",
        kernels ? "occupancy" : "", ""}};
-  const bool traced = std::ranges::any_of(race.contenders, [](const contender_result& row) { return row.accesses.has_value(); });
-if (traced) rows[0].insert(rows[0].end() - 1, {"global", "sectors", "shared", "ways", "lanes"});
-for (const contender_result& row : race.contenders) { auto& cells = rows.emplace_back(rows.front().size());
+  const bool traced = std::ranges::any_of(
+      race.contenders, [](const contender_result& row) { return row.accesses.has_value(); });
+  if (traced) rows[0].insert(rows[0].end() - 1, {"global", "sectors", "shared", "ways", "lanes"});
+  for (const contender_result& row : race.contenders) {
+    auto& cells = rows.emplace_back(rows.front().size());
     cells.front() = row.name;
     cells.back() = remark(race, row);
-if (const auto& a = row.accesses) {
-cells[9] = std::to_string(a->global_requests);
-cells[10] = fixed(a->global_sectors_per_request, 1);
-cells[11] = std::to_string(a->shared_requests);
-cells[12] = a->shared_requests > 0 ? fixed(a->shared_ways_per_request, 1) : "";
-cells[13] = fixed(a->active_lanes_per_request, 1);
-}
+    if (const auto& a = row.accesses) {
+      cells[9] = std::to_string(a->global_requests);
+      cells[10] = fixed(a->global_sectors_per_request, 1);
+      cells[11] = std::to_string(a->shared_requests);
+      cells[12] = a->shared_requests > 0 ? fixed(a->shared_ways_per_request, 1) : "";
+      cells[13] = fixed(a->active_lanes_per_request, 1);
+    }
     if (row.status != outcome::timed) continue;
     cells[1] = duration_text(row.seconds);
     cells[2] = fixed(100 * row.spread, 1) + "%";

@@ -72,6 +72,14 @@ inline cudaError_t checked_fill(void* to, int byte, std::size_t bytes) {
   return cudaSuccess;
 }
 
+/// Null if the variable is too short.
+template <class T>
+void* part_of(const T& variable, std::size_t offset, std::size_t bytes) {
+  if (offset > sizeof(T) || bytes > sizeof(T) - offset) return nullptr;
+  return static_cast<char*>(const_cast<void*>(static_cast<const volatile void*>(&variable))) +
+         offset;
+}
+
 struct error_words {
   const char *name, *meaning;
 };
@@ -98,7 +106,9 @@ CB_RUNTIME_CALL cudaError_t cudaMallocManaged(void** data, std::size_t bytes, un
 CB_RUNTIME_CALL cudaError_t cudaMallocHost(void** data, std::size_t bytes) {
   return cudaMalloc(data, bytes);
 }
-CB_RUNTIME_CALL cudaError_t cudaHostAlloc(void** data, std::size_t bytes, unsigned /*flags*/) { return cudaMalloc(data, bytes); }
+CB_RUNTIME_CALL cudaError_t cudaHostAlloc(void** data, std::size_t bytes, unsigned /*flags*/) {
+  return cudaMalloc(data, bytes);
+}
 CB_RUNTIME_CALL cudaError_t cudaFree(void* data) {
   return cb::detail::allocations::instance().free(data);
 }
@@ -111,14 +121,18 @@ CB_RUNTIME_CALL cudaError_t cudaMemcpy(void* to, const void* from, std::size_t b
                                        cudaMemcpyKind /*kind*/) {
   return cb::detail::checked_copy(to, from, bytes);
 }
-CB_RUNTIME_CALL cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from,
-                                               std::size_t bytes, std::size_t offset,
-                                               cudaMemcpyKind kind) {
-  return cudaMemcpy(static_cast<char*>(const_cast<void*>(symbol)) + offset, from, bytes, kind);
+
+template <class T>
+cudaError_t cudaMemcpyToSymbol(const T& symbol, const void* from, std::size_t bytes,
+                               std::size_t offset = 0,
+                               cudaMemcpyKind /*kind*/ = cudaMemcpyHostToDevice) {
+  return cb::detail::checked_copy(cb::detail::part_of(symbol, offset, bytes), from, bytes);
 }
-CB_RUNTIME_CALL cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, std::size_t bytes,
-                                                 std::size_t offset, cudaMemcpyKind kind) {
-  return cudaMemcpy(to, static_cast<const char*>(symbol) + offset, bytes, kind);
+template <class T>
+cudaError_t cudaMemcpyFromSymbol(void* to, const T& symbol, std::size_t bytes,
+                                 std::size_t offset = 0,
+                                 cudaMemcpyKind /*kind*/ = cudaMemcpyDeviceToHost) {
+  return cb::detail::checked_copy(to, cb::detail::part_of(symbol, offset, bytes), bytes);
 }
 
 /// A launch has ended when it returns, and throws if it fails.

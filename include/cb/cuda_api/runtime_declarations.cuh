@@ -25,10 +25,6 @@ inline cudaError_t cudaMalloc(void** data, std::size_t bytes);
 inline cudaError_t cudaMallocHost(void** data, std::size_t bytes);
 inline cudaError_t cudaMallocManaged(void** data, std::size_t bytes,
                                      unsigned flags = cudaMemAttachGlobal);
-inline cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, std::size_t bytes,
-                                      std::size_t offset, cudaMemcpyKind kind);
-inline cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, std::size_t bytes,
-                                        std::size_t offset, cudaMemcpyKind kind);
 }
 
 template <class T>
@@ -42,17 +38,5 @@ cudaError_t cudaMallocHost(T** data, std::size_t bytes) {
 template <class T>
 cudaError_t cudaMallocManaged(T** data, std::size_t bytes, unsigned flags = cudaMemAttachGlobal) {
   return cudaMallocManaged(reinterpret_cast<void**>(data), bytes, flags);
-}
-template <class T>
-cudaError_t cudaMemcpyToSymbol(const T& symbol, const void* from, std::size_t bytes,
-                               std::size_t offset = 0,
-                               cudaMemcpyKind kind = cudaMemcpyHostToDevice) {
-  return cudaMemcpyToSymbol(static_cast<const void*>(&symbol), from, bytes, offset, kind);
-}
-template <class T>
-cudaError_t cudaMemcpyFromSymbol(void* to, const T& symbol, std::size_t bytes,
-                                 std::size_t offset = 0,
-                                 cudaMemcpyKind kind = cudaMemcpyDeviceToHost) {
-  return cudaMemcpyFromSymbol(to, static_cast<const void*>(&symbol), bytes, offset, kind);
 }
 #endif

@@ -3,7 +3,7 @@
 // these take its place, so an unchanged kernel tells the tracer all that it does.
 #pragma once
 
-#if CB_CUDA || defined(__clang__) || !defined(__SANITIZE_THREAD__)
+#if (CB_CUDA || defined(__clang__) || !defined(__SANITIZE_THREAD__)) && !defined(__clang_analyzer__)
 #error "cb: CB_TRACING needs g++, the CPU back end, and the flags of the CMake target cb::tracing"
 #endif
 
