@@ -66,6 +66,9 @@ if(CB_BACKEND STREQUAL cpu AND CB_CAN_TRACE)
   add_test(NAME profile COMMAND profile)
 endif()
 
+add_executable(ladders EXCLUDE_FROM_ALL ladders.cu) # for scripts/check_profile
+cb_configure_program(ladders TRACED)
+
 add_executable(long_sums long_sums.cu support/main.cu)
 cb_configure_program(long_sums OPTIMIZE 2)
 target_include_directories(long_sums SYSTEM PRIVATE "${CB_DOCTEST_INCLUDE_DIR}")
