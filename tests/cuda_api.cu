@@ -100,7 +100,7 @@ __global__ void use_atomics(int one) {
   __shared__ float f;
   __shared__ unsigned long long w;
   u = one, i = INT32_MAX, f = 0.5F, w = 1ULL << 40;
-  CLAIM(atomicInc(&u, 2) == 1 && atomicInc(&u, 2) == 2 && atomicDec(&u, 5) == 0 &&
+  CLAIM(atomicInc(&u, 7) == 1 && atomicInc(&u, 2) == 2 && atomicDec(&u, 5) == 0 &&
         atomicDec(&u, 3) == 5 && u == 3);
   CLAIM(atomicOr(&u, 12) == 3 && atomicAnd(&u, 6) == 15 && atomicXor(&u, 3) == 6 && u == 5);
   CLAIM(atomicAdd(&i, one) == INT32_MAX && atomicSub(&i, one) == INT32_MIN &&
@@ -114,7 +114,7 @@ __global__ void use_atomics(int one) {
 __global__ void shuffle_and_vote(int one) {
   const int lane = static_cast<int>(threadIdx.x % 32) * one;
   CLAIM(__shfl_sync(every_lane, lane, 35) == 3 &&
-        __shfl_sync(every_lane, 0.5 * lane, 9, 8) == 0.5 * (lane / 8 * 8 + 1));
+        __shfl_sync(every_lane, 0.5 * lane, 9, 8) == 0.5 * (lane - lane % 8 + 1));
   CLAIM(__shfl_down_sync(every_lane, lane, 3, 8) == (lane % 8 < 5 ? lane + 3 : lane));
   CLAIM(__shfl_up_sync(every_lane, lane, 3, 8) == (lane % 8 >= 3 ? lane - 3 : lane));
   CLAIM(__shfl_down_sync(every_lane, lane, 33 * one) == min(lane + 1, 31));

@@ -96,6 +96,12 @@ __device__ int recurse(const volatile int* caller) {
 
 __global__ void recurse_for_ever(int* out) { *out = recurse(out); }
 
+__global__ void use_huge_array(int* out) {
+  volatile int huge[1 << 23];
+  huge[*out] = 1;
+  *out = huge[0];
+}
+
 [[gnu::no_sanitize("undefined")]] __global__ void divide(int* out) { *out = 12 / *out; }
 
 __global__ void launch_another() { cb::launch({1, 1}, leave_early); }
@@ -196,6 +202,7 @@ TEST_CASE("what would be a signal is an error, and the emulator goes on") {
     CHECK_SAYS(complaint({1, 256, 256}, fill_dynamic), "shared_bytes is 256");
     CHECK_SAYS(complaint({1, 1}, recurse_for_ever, &zero), "a stack overflow",
                "of recurse_for_ever");
+    CHECK_SAYS(complaint({1, 1}, use_huge_array, &zero), "a stack overflow");
     CHECK_SAYS(complaint({1, 1}, write_own_slot, nullptr), "an illegal or misaligned address");
 #ifdef __x86_64__  // Arm has no such signal
     CHECK_SAYS(complaint({1, 1}, divide, &zero), "division by zero");

@@ -41,14 +41,14 @@ class allocations {
     return cudaSuccess;
   }
 
-  /// Of other memory, nothing is known but that null is none.
-  bool has_room(const void* data, std::size_t bytes) {
+  /// Of other memory nothing is known, so it never overflows.
+  bool overflows(const void* data, std::size_t bytes) {
     const std::scoped_lock lock(guard_);
     const auto* const start = static_cast<const char*>(data);
     const auto found = sizes_.lower_bound(start);
-    if (found == sizes_.end()) return data != nullptr;
+    if (found == sizes_.end()) return false;
     const auto offset = static_cast<std::size_t>(start - found->first);
-    return offset >= found->second || bytes <= found->second - offset;
+    return offset < found->second && bytes > found->second - offset;
   }
 
  private:
@@ -56,18 +56,20 @@ class allocations {
   std::map<const char*, std::size_t, std::greater<>> sizes_;
 };
 
+inline bool has_room(const void* data, std::size_t bytes) {
+  return data != nullptr && !allocations::instance().overflows(data, bytes);
+}
+
 inline cudaError_t checked_copy(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return cudaSuccess;
-  if (!allocations::instance().has_room(to, bytes) ||
-      !allocations::instance().has_room(from, bytes))
-    return remember(cudaErrorInvalidValue);
+  if (!has_room(to, bytes) || !has_room(from, bytes)) return remember(cudaErrorInvalidValue);
   std::memmove(to, from, bytes);
   return cudaSuccess;
 }
 
 inline cudaError_t checked_fill(void* to, int byte, std::size_t bytes) {
   if (bytes == 0) return cudaSuccess;
-  if (!allocations::instance().has_room(to, bytes)) return remember(cudaErrorInvalidValue);
+  if (!has_room(to, bytes)) return remember(cudaErrorInvalidValue);
   std::memset(to, byte, bytes);
   return cudaSuccess;
 }

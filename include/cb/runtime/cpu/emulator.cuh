@@ -63,6 +63,7 @@ class emulator {
     const auto narrow = [](dims d) { return dim3(unsigned(d.x), unsigned(d.y), unsigned(d.z)); };
     gridDim = narrow(launch.shape.grid);
     blockDim = narrow(launch.shape.block);
+    fault_.reset();
     threads_.clear();  // a launch that failed leaves some halfway
     threads_.resize(static_cast<std::size_t>(launch.shape.block.count()));
     shared_.begin_kernel(launch.kernel, launch.shape.shared_bytes);
@@ -188,8 +189,7 @@ class emulator {
     running = this;
     t.stack->resume();
     running = nullptr;
-    if (fault_)
-      report(describe(*std::exchange(fault_, {})) + ", in thread " + text_of_index(threadIdx));
+    if (fault_) report(describe(*fault_) + ", in thread " + text_of_index(threadIdx));
     if (t.status == t.ended) spare_.push_back(std::move(t.stack));
     if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
   }
@@ -249,7 +249,8 @@ class emulator {
     if (shared_.is_beside_dynamic(f.address))
       return "an access outside dynamic shared memory, for which the launch's shared_bytes is " +
              std::to_string(launch_->shape.shared_bytes) + ',' + at;
-    if (current_->stack->stack().guards(f.address))
+    const guarded_memory& stack = current_->stack->stack();
+    if (stack.guards(f.address) || !contains(stack.bytes(), f.trace.stack_pointer))
       return "a stack overflow, by deep recursion or a large local array," + at;
     return "an illegal or misaligned address" + at;
   }

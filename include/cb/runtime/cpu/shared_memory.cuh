@@ -1,40 +1,11 @@
 // A block's shared memory. On a GPU it starts out holding whatever was there, so here every bit is
 // set before each block. What is read too early is then NaN, or -1.
-//
-// A `__shared__` variable is a `static` one with a tag in its name, by which the symbol table finds
-// it.
 #pragma once
 
 #include <cb/runtime/arithmetic.cuh>
-#include <cb/runtime/cpu/symbols.cuh>
-
-#include <algorithm>
-#include <vector>
+#include <cb/runtime/cpu/tagged_variables.cuh>
 
 namespace cb::detail {
-
-struct tagged_variable {
-  std::string mangled_name;
-  byte_span bytes;
-};
-
-/// In the order of their addresses.
-inline std::vector<tagged_variable> variables_tagged(std::string_view tag,
-                                                     const loaded_file& file) {
-  std::vector<tagged_variable> found;
-  detail::for_each_symbol(file, STT_OBJECT, [&](std::string_view name, byte_span bytes) {
-    const bool is_guard = name.starts_with("_ZG");  // of a variable's construction
-    if (!name.starts_with("_Z") || is_guard || name.find(tag) == name.npos) return;
-#ifdef CB_ADDRESS_SANITIZER
-    // Clang counts the red zone in a variable's size.
-    if (void* const zone = __asan_region_is_poisoned(bytes.data(), bytes.size()))
-      bytes = {bytes.data(), static_cast<unsigned char*>(zone)};
-#endif
-    if (!bytes.empty()) found.push_back({std::string(name), bytes});
-  });
-  std::ranges::sort(found, {}, [](const tagged_variable& v) { return v.bytes.data(); });
-  return found;
-}
 
 class shared_memory {
  public:
@@ -44,13 +15,9 @@ class shared_memory {
     // As near the guard as alignment allows.
     dynamic_ = room_.bytes().last(round_up(dynamic_bytes, alignment)).first(dynamic_bytes);
     room_.allow_only(dynamic_);
-    if (loaded_file file = file_holding(kernel);
-        file.path != file_.path || file.unloads != file_.unloads) {
-      variables_ = variables_tagged("cb_shared", file);
-      file_ = std::move(file);
-    }
+    variables_.find_beside(kernel);
     in_use_.clear();
-    for (const tagged_variable& variable : variables_) in_use_.push_back(variable.bytes);
+    for (const auto& variable : variables_.all()) in_use_.push_back(variable.bytes);
   }
 
   void begin_block() const {
@@ -69,7 +36,7 @@ class shared_memory {
 
   byte_span dynamic() const { return dynamic_; }
   bool is_beside_dynamic(const void* address) const { return room_.guards(address); }
-  const std::vector<tagged_variable>& variables() const { return variables_; }
+  const tagged_variables& variables() const { return variables_; }
 
  private:
   static constexpr std::size_t alignment = 128;
@@ -81,8 +48,7 @@ class shared_memory {
 
   guarded_memory room_;
   byte_span dynamic_;
-  loaded_file file_;
-  std::vector<tagged_variable> variables_;
+  tagged_variables variables_{"cb_shared"};
   std::vector<byte_span> in_use_;
 };
 

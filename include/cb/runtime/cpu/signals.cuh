@@ -14,16 +14,20 @@ namespace cb::detail {
 struct backtrace {
   std::array<const void*, 32> calls{};
   std::size_t count = 0;
+  const void* stack_pointer = nullptr;  // of the code that a signal interrupted
 
   static backtrace here() {
     backtrace trace;
     _Unwind_Backtrace(
         [](_Unwind_Context* frame, void* data) {
-          auto& [calls, count] = *static_cast<backtrace*>(data);
+          auto& [calls, count, stack_pointer] = *static_cast<backtrace*>(data);
           int was_interrupted = 0;
           const auto next = _Unwind_GetIPInfo(frame, &was_interrupted);
-          // NOLINTNEXTLINE(performance-no-int-to-ptr): the unwinder gives a number
+          // NOLINTBEGIN(performance-no-int-to-ptr): the unwinder gives numbers
+          if (was_interrupted != 0)
+            stack_pointer = reinterpret_cast<const void*>(_Unwind_GetCFA(frame));
           calls[count++] = reinterpret_cast<const void*>(was_interrupted != 0 ? next : next - 1);
+          // NOLINTEND(performance-no-int-to-ptr)
           return count < calls.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
         },
         &trace);

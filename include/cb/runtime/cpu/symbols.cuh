@@ -8,6 +8,7 @@
 #include <link.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <string>
@@ -23,11 +24,10 @@ struct loaded_file {
   std::uint64_t unloads = 0;  // of any library so far, after which addresses may be used again
 
   bool holds(const void* address) const {
-    for (const auto& segment : segments)
-      if (segment.p_type == PT_LOAD &&
-          reinterpret_cast<std::uintptr_t>(address) - base - segment.p_vaddr < segment.p_memsz)
-        return true;
-    return false;
+    return std::ranges::any_of(segments, [&](const auto& segment) {
+      return segment.p_type == PT_LOAD &&
+             reinterpret_cast<std::uintptr_t>(address) - base - segment.p_vaddr < segment.p_memsz;
+    });
   }
 };
 

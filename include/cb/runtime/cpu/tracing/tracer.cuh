@@ -15,16 +15,12 @@ namespace cb::detail {
 class kernel_trace {
  public:
   kernel_trace(const emulated_launch& launch, const shared_memory& shared)
-      : order(launch.shape.block.count()),
-        launch_(launch),
-        shared_(shared),
-        constants_(variables_tagged("cb_constant", file_holding(launch.kernel))) {}
+      : order(launch.shape.block.count()), launch_(launch), shared_(shared) {}
 
   void record(int thread, const call_stack& stack, const void* code, const void* address, int bytes,
               access_kind kind) {
-    if (variable_at(constants_, address) != nullptr) return;
-    const bool is_shared = contains(shared_.dynamic(), address) ||
-                           variable_at(shared_.variables(), address) != nullptr;
+    const bool is_shared =
+        contains(shared_.dynamic(), address) || shared_.variables().at(address) != nullptr;
     const int site = sites_.site_of(stack, code);
     const auto first = reinterpret_cast<std::uintptr_t>(address), end = first + bytes;
     // On the host, an atomic sum of floats is a read and then an update. On a GPU it is one
@@ -71,16 +67,8 @@ class kernel_trace {
     const void* address;
   };
 
-  static const tagged_variable* variable_at(const std::vector<tagged_variable>& variables,
-                                            const void* address) {
-    if (variables.empty() || address > &variables.back().bytes.back()) return nullptr;
-    const auto found = std::ranges::partition_point(
-        variables, [&](const tagged_variable& v) { return &v.bytes.back() < address; });
-    return contains(found->bytes, address) ? &*found : nullptr;
-  }
-
   std::string memory_at(const void* address) const {
-    if (const tagged_variable* variable = variable_at(shared_.variables(), address))
+    if (const auto* const variable = shared_.variables().at(address))
       return "__shared__ " + short_name(variable->mangled_name);
     return contains(shared_.dynamic(), address) ? "dynamic shared memory" : "global memory";
   }
@@ -94,7 +82,7 @@ class kernel_trace {
 
   emulated_launch launch_;
   const shared_memory& shared_;
-  std::vector<tagged_variable> constants_;
+
   site_table sites_;
   shadow_memory shadow_;
   std::map<std::pair<int, int>, found_race> races_;  // by their sites
@@ -111,8 +99,9 @@ class tracer final : public observer {
   profile_result take() { return std::move(result_); }
 
   void begin_kernel(const emulated_launch& launch, const shared_memory& shared) override {
-    require<unsupported_error>(!name_of_function(launch.kernel).empty(), "profile",
+    require<unsupported_error>(!shared.variables().is_stripped(), "profile",
                                "it needs the symbols that were stripped from this program");
+    constants_.find_beside(launch.kernel);
     kernel_ = std::make_unique<kernel_trace>(launch, shared);
     stacks_.assign(launch.shape.block.count(), {});
     arguments_ = launch.arguments;
@@ -139,7 +128,8 @@ class tracer final : public observer {
         is_part_of(gridDim, address))
       return;
     const unobserved quiet;
-    kernel_->record(thread_, *calls_, code, address, static_cast<int>(bytes), kind);
+    if (constants_.at(address) == nullptr)
+      kernel_->record(thread_, *calls_, code, address, static_cast<int>(bytes), kind);
   }
 
   CB_UNTRACED call_stack& calls() { return *calls_; }
@@ -160,6 +150,7 @@ class tracer final : public observer {
 
   observer* outer_ = std::exchange(launch_observer, this);
   profile_result result_;
+  tagged_variables constants_{"cb_constant"};
   std::unique_ptr<kernel_trace> kernel_;
   std::vector<call_stack> stacks_;
   address_range arguments_;
