@@ -66,10 +66,7 @@ std::string concatenate(const Parts&... parts) {
 /// "cb::matmul: a is 3x4 but b is 5x2", from its parts.
 template <class... Parts>
 std::string message(const char* call, const Parts&... parts) {
-  std::string text = "cb::";
-  text.append(call).append(": ");
-  (text.append(to_text(parts)), ...);
-  return text;
+  return detail::concatenate("cb::", call, ": ", parts...);
 }
 
 template <class Error = argument_error, class... Parts>

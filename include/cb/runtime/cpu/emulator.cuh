@@ -6,9 +6,7 @@
 #pragma once
 
 #include <cb/runtime/cpu/device.cuh>
-#include <cb/runtime/cpu/observer.cuh>
-#include <cb/runtime/cpu/signals.cuh>
-#include <cb/runtime/cpu/source_lines.cuh>
+#include <cb/runtime/cpu/fault.cuh>
 #include <cb/runtime/cpu/threads.cuh>
 
 #include <exception>
@@ -19,15 +17,6 @@
 #include <utility>
 
 namespace cb::detail {
-
-inline std::string text_of_index(uint3 at) {
-  return concatenate("(", at.x, ", ", at.y, ", ", at.z, ")");
-}
-
-inline uint3 index_in(dim3 size, index_t flat) {
-  return {unsigned(flat % size.x), unsigned(flat / size.x % size.y),
-          unsigned(flat / size.x / size.y)};
-}
 
 class emulator {
  public:
@@ -101,13 +90,6 @@ class emulator {
   }
 
  private:
-  struct fault {
-    std::string what;  // or else, it is a signal's
-    int signal = 0;
-    const void* address = nullptr;
-    backtrace trace;
-  };
-
   template <class... Params, class... Args>
   static void notify(void (observer::*event)(Params...), const Args&... args) {
     if (launch_observer != nullptr) (launch_observer->*event)(args...);
@@ -189,7 +171,9 @@ class emulator {
     running = this;
     t.stack->resume();
     running = nullptr;
-    if (fault_) report(describe(*fault_) + ", in thread " + text_of_index(threadIdx));
+    if (fault_)
+      report(fault_->describe(*launch_, shared_, t.stack->stack()) + ", in thread " +
+             text_of_index(threadIdx));
     if (t.status == t.ended) spare_.push_back(std::move(t.stack));
     if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
   }
@@ -239,20 +223,6 @@ class emulator {
       throw error(message(launch_->call, launch_->kernel_name(), " has ", bytes,
                           " bytes of __shared__ variables, but a GPU allows ", default_shared_limit,
                           ": for more, use cb::dynamic_shared"));
-  }
-
-  std::string describe(const fault& f) const {
-    if (!f.what.empty()) return f.what;
-    const std::string at =
-        " at " + line_to_blame(launch_->kernel, std::span(f.trace.calls).first(f.trace.count));
-    if (f.signal == SIGFPE) return "an integer division by zero" + at;
-    if (shared_.is_beside_dynamic(f.address))
-      return "an access outside dynamic shared memory, for which the launch's shared_bytes is " +
-             std::to_string(launch_->shape.shared_bytes) + ',' + at;
-    const guarded_memory& stack = current_->stack->stack();
-    if (stack.guards(f.address) || !contains(stack.bytes(), f.trace.stack_pointer))
-      return "a stack overflow, by deep recursion or a large local array," + at;
-    return "an illegal or misaligned address" + at;
   }
 
   [[noreturn]] void report(const std::string& what) const {

@@ -48,6 +48,8 @@ class fiber {
   [[gnu::noinline]] static void transfer(place& from, place& to) {
     from.saved = true;
     if (__builtin_setjmp(from.registers) == 0) jump(from, to);
+    asm volatile(
+        "");  // or clang would give up this frame before the jump, with the registers in it
     arrive(from);
   }
 

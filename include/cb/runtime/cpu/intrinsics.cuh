@@ -18,8 +18,8 @@ auto meet_lanes(std::string_view operation, unsigned mask, const T& value, const
   const unobserved quiet;
   emulator& machine = emulator::inside_kernel(operation, at);
   if (!has_lane(mask, machine.lane()))
-    machine.fail(
-        concatenate("the mask of ", operation, " at ", at, " leaves out the lane that calls"));
+    machine.fail(detail::concatenate("the mask of ", operation, " at ", at,
+                                     " leaves out the lane that calls"));
   std::uint64_t bits = 0;
   std::memcpy(&bits, &value, sizeof(T));
   return result(machine, machine.meet_warp({operation, at, mask, bits}));
@@ -32,13 +32,13 @@ T emulate_shuffle(std::string_view operation, unsigned mask, T value, int width,
                   const call_site& at, Pick pick) {
   return detail::meet_lanes(operation, mask, value, at, [&](emulator& machine, const meeting& met) {
     if (width < 1 || width > warp_size || !std::has_single_bit(unsigned(width)))
-      machine.fail(concatenate("the width of ", operation, " at ", at, " is ", width,
-                               ", but must be a power of two up to 32"));
+      machine.fail(detail::concatenate("the width of ", operation, " at ", at, " is ", width,
+                                       ", but must be a power of two up to 32"));
     const int first = machine.lane() & -width, picked = pick(machine.lane(), first);
     const int source = picked < first + width ? picked : machine.lane();
     if (has_lane(met.returned, source))
-      machine.fail(
-          concatenate(operation, " at ", at, " reads lane ", source, ", which has returned"));
+      machine.fail(detail::concatenate(operation, " at ", at, " reads lane ", source,
+                                       ", which has returned"));
     const std::uint64_t bits = has_lane(met.present, source) ? machine.value_of(source) : ~0ULL;
     std::memcpy(static_cast<void*>(&value), &bits, sizeof(T));
     return value;

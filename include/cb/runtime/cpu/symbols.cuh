@@ -4,11 +4,12 @@
 #include <cb/runtime/cpu/guarded_memory.cuh>
 
 #include <cxxabi.h>
-#include <fcntl.h>
+
 #include <link.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <string>
@@ -53,11 +54,11 @@ inline loaded_file file_holding(const void* address) {
 /// Calls `f(mangled name, bytes)` for each function or each variable: `STT_FUNC` or `STT_OBJECT`.
 template <class F>
 void for_each_symbol(const loaded_file& file, int type, const F& f) {
-  const int descriptor = open(file.path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return;
-  const auto size = static_cast<std::size_t>(lseek(descriptor, 0, SEEK_END));
-  void* const mapped = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  close(descriptor);
+  std::FILE* const opened = std::fopen(file.path.c_str(), "re");
+  if (opened == nullptr) return;
+  const auto size = static_cast<std::size_t>(lseek(fileno(opened), 0, SEEK_END));
+  void* const mapped = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(opened), 0);
+  std::fclose(opened);
   if (mapped == MAP_FAILED) return;
 
   const char* const image = static_cast<const char*>(mapped);

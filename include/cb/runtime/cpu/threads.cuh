@@ -14,6 +14,15 @@
 
 namespace cb::detail {
 
+inline std::string text_of_index(uint3 at) {
+  return concatenate("(", at.x, ", ", at.y, ", ", at.z, ")");
+}
+
+inline uint3 index_in(dim3 size, index_t flat) {
+  return {unsigned(flat % size.x), unsigned(flat / size.x % size.y),
+          unsigned(flat / size.x / size.y)};
+}
+
 /// The line that called a function, if its last parameter is `call_site at = {}`.
 struct call_site {
   std::source_location line;
