@@ -156,6 +156,7 @@ TEST_CASE("a sparse product, with a column out of range") {
   CHECK(y.values() == std::vector<float>{1020, 0, 400});
 }
 
+#ifndef CB_TRACING  // segments that overlap do race
 TEST_CASE("bad offsets touch nothing out of bounds") {
   for_each_runnable(std::tuple{cb::via::naive, cb::via::best}, [](auto via) {
     constexpr index_t n = 5000, count = 2500;
@@ -171,6 +172,7 @@ TEST_CASE("bad offsets touch nothing out of bounds") {
     CHECK(sums.guards_hold());
   });
 }
+#endif
 
 TEST_CASE("shapes that don't fit, and overlaps, are errors") {
   const mirrored<int> x{1, 2, 3}, offsets{0, 1, 3}, none(dense(0));

@@ -46,6 +46,7 @@ TEST_CASE("no rung has a race") {
   check_no_races(cb::scan_strategies, [&](auto via) { cb::scan(via, x, y, cb::sum); });
   check_no_races(cb::scan_axis_strategies, [&](auto via) {
     for (const int axis : {0, 1}) cb::scan_axis(via, in, axis, out, cb::sum);
+    cb::scan_axis(via, cb::view(y, 5, n / 5), 0, cb::view(y, 5, n / 5), cb::sum);
   });
   check_no_races(cb::reduce_segments_strategies,
                  [&](auto via) { cb::reduce_segments(via, x, offsets, first(y, rows), cb::sum); });
@@ -58,7 +59,7 @@ TEST_CASE("no rung has a race") {
   check_no_races(cb::top_k_strategies,
                  [&](auto via) { cb::top_k(via, x, 0, first(y, 5), first(indices, 5)); });
   check_no_races(cb::reduce_transform_strategies, [&](auto via) {
-    for (const int axis : {0, 1}) cb::softmax(via, in, axis, out);
+    for (const int axis : {0, 1}) cb::softmax(via, out, axis, out);
   });
   check_no_races(cb::histogram_strategies,
                  [&](auto via) { cb::histogram(via, x, first(indices, rows), 0, 1); });

@@ -1,6 +1,7 @@
 // One call of every algorithm and kind of kernel, for `scripts/check_toolchains` to compile.
 #include <cb/cb.cuh>
 #include <cb/compare.cuh>
+#include <cb/cuda_api.cuh>
 
 #if CB_CUDA
 #include <cuda_bf16.h>

@@ -22,14 +22,15 @@ static __global__ void __launch_bounds__(short_column_threads)
   let_next_kernel_start();
   const auto stripe = stripe_at(block_x());
   const auto column = [&](int c) { return (stripe[across] * columns + c) * threads + thread_x(); };
+  if (column(0) >= x.extent(across)) return;
   const auto top = [&](int c) {
-    return stripe.with(across, lesser(column(c), x.extent(across) - 1));
+    return stripe.with(across, column(c) < x.extent(across) ? column(c) : column(0));
   };
   const auto length = static_cast<unsigned>(x.extent(along));
 
   running<state_t<Reducer, X>> totals[columns];
   for (unsigned done = 0; done < length; done += rows) {
-    // Loads past an edge repeat others.
+    // Loads past an edge repeat this thread's own: in place, another's may be changing.
     const auto values = detail::make_pack<value_t<X>, rows * columns>([&](int e) -> value_t<X> {
       return x.line(top(e % columns), 1)(lesser(done + e / columns, length - 1));
     });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cb/operand/pack.cuh>
+#include <cb/runtime/backend.cuh>
 
 namespace cb::detail {
 
@@ -44,7 +45,10 @@ __device__ inline void start_loading_word(char* shared, const char* global,
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(global) : "memory");
   }
 #else
-  copy_aligned<word_bytes>(shared, global);
+  // A word may reach past what its block uses, into what another block is writing.
+  using word = aligned_word<word_bytes>;
+  *reinterpret_cast<word*>(shared) =
+      detail::read_partly_unused(reinterpret_cast<const word*>(global));
 #endif
 }
 

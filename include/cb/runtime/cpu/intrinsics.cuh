@@ -82,6 +82,16 @@ template <class T, class Next>
   return std::exchange(*at, static_cast<T>(next(*at)));
 }
 
+/// For a read whose unused bytes may change meanwhile. An observer counts it, but takes it for no
+/// race.
+template <class T>
+[[gnu::noinline]] CB_UNTRACED T read_partly_unused(const T* at) {
+  if (access_observer != nullptr)
+    access_observer->access(at, sizeof(T), access_kind::partly_unused_read,
+                            __builtin_return_address(0));
+  return *at;
+}
+
 /// Integers wrap around, as a GPU's do.
 template <class T>
 using wrapping_t = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>,

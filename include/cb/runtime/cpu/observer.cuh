@@ -24,7 +24,13 @@ struct emulated_launch {
   }
 };
 
-enum class access_kind : std::uint8_t { read, write, atomic_read, atomic_write };
+enum class access_kind : std::uint8_t {
+  read,
+  write,
+  atomic_read,
+  atomic_write,
+  partly_unused_read
+};
 
 class observer {
  public:

@@ -20,6 +20,11 @@ struct call_site {};
 __device__ inline void require_kernel(const char* /*what*/, call_site /*at*/) {}
 __device__ inline void require_whole_block(const char* /*function*/, call_site /*at*/) {}
 
+template <class T>
+__device__ T read_partly_unused(const T* at) {
+  return *at;
+}
+
 inline dim3 to_dim3(dims d) {
   return {static_cast<unsigned>(d.x), static_cast<unsigned>(d.y), static_cast<unsigned>(d.z)};
 }

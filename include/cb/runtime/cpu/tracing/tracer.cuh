@@ -29,6 +29,8 @@ class kernel_trace {
       requests.add(site, thread % warp_size, first, bytes, is_shared,
                    kind == access_kind::atomic_write);
 
+    if (kind == access_kind::partly_unused_read) return;
+
     constexpr std::uintptr_t word = shadow_memory::word_bytes;
     for (std::uintptr_t at = first, next = 0; at < end; at = next) {
       next = lesser(end, at / word * word + word);
