@@ -1,11 +1,9 @@
+#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
 #include <cb/cuda_api.cuh>
 
+#include <doctest/doctest.h>
+
 #include <set>
-
-#include "../support/testing.cuh"
-
-using namespace testing;
-TEST_SUITE_BEGIN("emulator");
 
 namespace {
 

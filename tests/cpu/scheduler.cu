@@ -1,0 +1,11 @@
+// The suites are built unoptimised, which is quickest, but then spend most of their time in the
+// emulator's scheduler. This file is optimised, and comes first, so the linker keeps its copies.
+#include <cb/runtime/backend.cuh>
+
+#include <tuple>
+
+using cb::detail::emulator;
+
+[[gnu::used]] static const std::tuple kept{&emulator::run, &emulator::meet_warp,
+                                           &cb::detail::emulate_barrier, &cb::detail::emulate_vote,
+                                           &cb::detail::fiber::suspend};
