@@ -6,11 +6,21 @@ endif()
 list(TRANSFORM workloads REPLACE ".+" "workloads/\\0.cu")
 
 set(ladders ${workloads} workloads/traced.cu)
+if(CB_BACKEND STREQUAL cpu)
+  list(PREPEND workloads workloads/survey_cpu.cu)
+endif()
 list(APPEND workloads command/main.cu)
 cb_bundle(workloads 5)
 add_executable(cb-compare ${workloads})
 cb_configure_program(cb-compare OPTIMIZE 2)
 set_target_properties(cb-compare PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+# Only the peer. Debian keeps each build in a folder, and the one for OpenMP shares cb's threads.
+find_library(CB_OPENBLAS openblas PATH_SUFFIXES openblas-openmp)
+if(CB_BACKEND STREQUAL cpu AND CB_OPENBLAS)
+  target_link_libraries(cb-compare PRIVATE "${CB_OPENBLAS}")
+  target_compile_definitions(cb-compare PRIVATE CB_HAS_OPENBLAS)
+endif()
 
 if(CB_BACKEND STREQUAL cpu AND CB_CAN_TRACE)
   list(REVERSE ladders) # a bundle is named after its first source

@@ -46,6 +46,12 @@ else()
     add_test(NAME ${suite} COMMAND "${CMAKE_COMMAND}" -E echo "needs a GPU")
     set_tests_properties(${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "needs a GPU")
   endforeach()
+  add_executable(instruction_sets cpu/instruction_sets.cu)
+  cb_configure_program(instruction_sets)
+  target_compile_options(instruction_sets PRIVATE -O2)
+  target_include_directories(instruction_sets SYSTEM PRIVATE "${CB_DOCTEST_INCLUDE_DIR}")
+  add_test(NAME instruction_sets COMMAND instruction_sets)
+
   # A small program, in which addr2line is quick to find a fault's line.
   add_executable(emulator cpu/emulator.cu)
   cb_configure_program(emulator SANITIZED)

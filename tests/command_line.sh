@@ -46,13 +46,16 @@ expect 2 "can't write" --json missing/folder.json
 expect 2 "can't read" --baseline missing.json
 expect 2 'would overwrite' --from all.json --csv all.json
 expect 2 'only the survey' --seed 3
-if "$compare" --list | grep -q '^survey:'; then
+if "$compare" --list | grep -q bf16-attention; then
   expect 0 'geometric mean' survey bf16-attention --seed 3 --json survey.json
   expect 0 'bf16-attention, seed 3: 24 cases' --from survey.json
   expect 0 "u8-transposes, seed 1: 28 cases, as multiples of a copy's" survey u8-transposes
-  expect 2 "no family 'f8'" survey f8
-  expect 2 'whole number' survey --seed -1
+else
+  expect 0 "f32-cpu-short-sum, seed 3: 1 case, as multiples of std::accumulate's" survey f32-cpu-short-sum --seed 3
+  expect 0 'openblas' matmul --shape 8 --strategy best
 fi
+expect 2 "no family 'f8'" survey f8
+expect 2 'whole number' survey --seed -1
 
 # A survey of three cases, with ratios of 0.5, 2 and 8.
 survey_race() {

@@ -37,8 +37,8 @@ inline const std::vector<workload>& catalogue() {
          product_kinds},
         {"float-products", "products of f32, and min-plus", float_products},
         {"host-data", "pipelines over 4 GiB of host memory, and unified memory", host_data},
-        {"survey", "products and memory-bound work, of shapes drawn from --seed", survey},
 #endif
+        {"survey", "products and memory-bound work, of shapes drawn from --seed", survey},
     };
   }();
   return all;

@@ -61,9 +61,9 @@ void answer(const std::string& question) {
       std::cout << "  types: " << joined(" ", w.types)
                 << "\n  strategies: " << joined(" ", w.strategies) << '\n';
   }
-  if (!cb::on_gpu) return;
   std::cout << "  families:";
-  for (const family& f : families()) std::cout << ' ' << f.name;
+  for (const family& f : families())
+    if (f.runs_here()) std::cout << ' ' << f.name;
   std::cout << '\n';
 }
 
@@ -82,16 +82,18 @@ void print_race(std::ostream& screen, const cb::report& all, const cb::race_resu
 cb::race_result with_accesses([[maybe_unused]] const workload& ladder, cb::race_result race) {
 #ifdef CB_HAS_TRACED_LADDERS
   request again;
+
+  for (const cb::contender_result& row : race.contenders)
+    if (row.status == cb::outcome::checked) again.strategies.push_back(row.name);
+  if (again.strategies.empty()) return race;
   again.types = {race.job.type};
   again.shapes = {parse_shape(race.job.shape)};
   again.seconds = 0;
-  for (const cb::contender_result& row : race.contenders)
-    if (row.status == cb::outcome::checked) again.strategies.push_back(row.name);
   again.record = [&](const cb::race_result& traced) {
     for (cb::contender_result& row : race.contenders)
       if (row.status == cb::outcome::checked) row = *traced.find(row.name);
   };
-  if (!again.strategies.empty()) run_traced(ladder.name, again);
+  run_traced(ladder.name, again);
 #endif
   return race;
 }
@@ -102,9 +104,11 @@ void run_workloads(const options& chosen, cb::report& all, std::ostream& screen)
     screen << "This build has no GPU. It times `best` and `thrust` on the CPU, and checks the "
               "other rungs on the emulator.\n";
 #ifdef CB_HAS_TRACED_LADDERS
-  screen << "For those it counts the warps' requests to global and to shared memory. For each, it "
-            "shows the\n"
-            "sectors of 32 bytes moved, the ways of bank conflict, and the lanes at work.\n";
+  if (std::ranges::any_of(chosen.workloads, &workload::is_ladder))
+    screen
+        << "For those it counts the warps' requests to global and to shared memory. For each, it "
+           "shows the\n"
+           "sectors of 32 bytes moved, the ways of bank conflict, and the lanes at work.\n";
 #endif
   print_heading(screen, all);
   std::size_t begun = 0;

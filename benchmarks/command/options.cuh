@@ -168,6 +168,7 @@ class option_parser {
   void add_families(const std::string& list) {
     std::vector<std::string> names;
     for (const family& f : families()) {
+      if (!f.runs_here()) continue;
       if (std::ranges::count(names, f.type()) == 0) names.push_back(f.type());
       names.push_back(f.name);
     }

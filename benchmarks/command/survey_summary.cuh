@@ -53,6 +53,7 @@ inline void print_survey(std::ostream& screen, const cb::report& all) {
   using cb::detail::fixed;
   using cb::detail::printable;
   const auto beside_target = [](double ratio, double floor) {
+    if (floor == 0) return fixed(ratio, 3);
     return fixed(ratio, 3) + (ratio < floor ? ", under its target of " : ", target ") +
            fixed(floor, 2);
   };

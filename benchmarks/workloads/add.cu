@@ -42,8 +42,7 @@ double measure_peak() {
   cb::race race({.name = "copy", .bytes = 2.0 * double(from.bytes())});
   race.expect(to.all, from.all);
   race.add("copy", [&](cb::stream_view stream) {
-    if (cb::on_gpu) return copy_bytes(to.all.data(), from.all.data(), from.bytes(), stream);
-    cb::copy(from.all, to.all);  // `memcpy` would use one core
+    copy_bytes(to.all.data(), from.all.data(), from.bytes(), stream);
   });
   return race.run().contenders.front().rate;
 }

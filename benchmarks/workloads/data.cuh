@@ -52,7 +52,15 @@ struct fill_with {
 };
 
 inline void copy_bytes(void* to, const void* from, std::size_t bytes, cb::stream_view stream = {}) {
-  cb::detail::copy_bytes({.call = "compare", .stream = stream}, to, from, bytes);
+  if (cb::on_gpu)
+    return cb::detail::copy_bytes({.call = "compare", .stream = stream}, to, from, bytes);
+  // One `memcpy` would use one core.
+  const auto size = static_cast<index_t>(bytes);
+  cb::detail::parallel_chunks(size, size / cb::detail::host_threads() + 4096,
+                              [&](index_t first, index_t last) {
+                                std::memcpy(static_cast<char*>(to) + first,
+                                            static_cast<const char*>(from) + first, last - first);
+                              });
 }
 
 template <class T>

@@ -11,16 +11,20 @@ struct peer {
 
 inline constexpr peer against_cublas{"cublas", "cuBLAS"}, against_cub{"cub", "CUB"},
     against_cusparse{"cusparse", "cuSPARSE"}, against_curand{"curand", "cuRAND"},
-    against_copy{"copy", "a copy"};
+    against_copy{"copy", "a copy"}, against_openblas{"openblas", "OpenBLAS"},
+    against_product{"product", "an ordinary product"},
+    against_accumulate{"accumulate", "std::accumulate"};
 
 struct family {
   std::string name;  // starts with the elements' type
   peer against;
-  double mean_target, tenth_target;                // as multiples of the peer's speed
+  double mean_target, tenth_target;                // as multiples of the peer's speed; 0 for none
   case_list (*products)(shape_source&) = nullptr;  // null for memory-bound work
   bool has_tiny_element = false;
 
   std::string type() const { return name.substr(0, name.find('-')); }
+
+  bool runs_here() const { return name.find("-cpu-") == name.npos ? cb::on_gpu : !cb::on_gpu; }
 
   /// Its races are named with this, and then the seed.
   std::string race_name_prefix() const { return name + ", seed "; }
@@ -95,6 +99,22 @@ inline const std::vector<family>& families() {
       {"u8-broadcasts", against_copy, 0.90, 0.85},
       {"other-operands", against_copy, 0.78, 0.30},
       {"f32-scatter", against_copy, 0.50, 0.14},
+      {"f32-cpu-products", against_openblas, 0.85, 0, any_shapes<40, 2000, 1>},
+      {"f64-cpu-products", against_openblas, 0.85, 0, any_shapes<40, 2000, 1>},
+      {"f32-cpu-large-products", against_openblas, 0.80, 0, large_shapes},
+      {"f64-cpu-large-products", against_openblas, 0.80, 0, large_shapes},
+      {"f32-cpu-min-plus", against_product, 0.40, 0, any_shapes<16, 2000, 1>},
+      {"f32-cpu-add", against_copy, 0.70, 0},
+      {"f32-cpu-sum", against_copy, 0.70, 0},
+      {"f32-cpu-max", against_copy, 0.70, 0},
+      {"f32-cpu-argmax", against_copy, 0.70, 0},
+      {"f32-cpu-row-sums", against_copy, 0.70, 0},
+      {"f32-cpu-column-sums", against_copy, 0.70, 0},
+      {"f32-cpu-transposes", against_copy, 0.40, 0},
+      {"f32-cpu-scans", against_copy, 0.50, 0},
+      {"f32-cpu-filters", against_copy, 0.50, 0},
+      {"f32-cpu-softmax", against_copy, 0.30, 0},
+      {"f32-cpu-short-sum", against_accumulate, 1.00, 0},
   };
   return all;
 }

@@ -1,3 +1,4 @@
+#include "openblas.cuh"
 #include "product.cuh"
 
 namespace bench {
@@ -22,7 +23,8 @@ void race_matmul(const request& s, const shape& size) {
   race.spare_emulator(exact_strategies, job.flops > 1e7);
   if (job.flops > 1e7) race["single_thread"].excuse = "too large for one thread";
   if (job.flops > 1e7 && std::same_as<T, float>) race.hold("register_tiled", 0.88, "cublas");
-  race.finish({"cublas"});
+  if constexpr (!cb::on_gpu) add_openblas(race, p);
+  race.finish({"cublas", "openblas"});
 }
 
 }  // namespace

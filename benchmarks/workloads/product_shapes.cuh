@@ -23,6 +23,15 @@ case_list any_shapes(shape_source& draw) {
   return cases;
 }
 
+/// Large for a CPU.
+inline case_list large_shapes(shape_source& draw) {
+  case_list cases;
+  while (cases.size() < 8)
+    cases.push_back(
+        {1, draw.between(1000, 2000), draw.between(1000, 2000), draw.between(1000, 2000), false});
+  return cases;
+}
+
 /// The linear layers of GPT-2, Llama 3 8B and Qwen2 7B, for any number of tokens.
 template <int FewestTokens, int MostTokens>
 case_list model_layers(shape_source& draw) {

@@ -12,6 +12,7 @@ inline bool announce_if_chosen(const request& s, const family& f) {
   const auto was_named = [&](const std::string& word) {
     return std::ranges::count(s.families, word) > 0;
   };
+  if (!f.runs_here()) return false;
   if (!s.families.empty() && !was_named(f.name) && !was_named(f.type())) return false;
   std::cerr << "  " << f.name << '\n';
   return true;
@@ -19,7 +20,7 @@ inline bool announce_if_chosen(const request& s, const family& f) {
 
 /// A memory-bound case's largest operand has about so many elements.
 template <class T>
-inline constexpr index_t survey_size = (index_t{256} << 20) / sizeof(T);
+inline constexpr index_t survey_size = (index_t{cb::on_gpu ? 256 : 128} << 20) / sizeof(T);
 
 /// One of 0 to `count - 1`, as a function of i.
 struct random_index {

@@ -12,7 +12,7 @@
 #include <cb/engine/reduction/nothing.cuh>
 #include <cb/functor.cuh>
 #include <cb/matmul/best.cuh>
-#include <cb/matmul/host.cuh>
+
 #include <cb/matmul/matrix_vector.cuh>
 #include <cb/matmul/mma.cuh>
 #include <cb/matmul/naive.cuh>
@@ -27,6 +27,10 @@
 #include <cb/operand.cuh>
 #include <cb/operand/overlap.cuh>
 #include <cb/reduce/named.cuh>
+
+#if !CB_CUDA
+#include <cb/matmul/host.cuh>
+#endif
 
 namespace CB_LOCAL cb {
 

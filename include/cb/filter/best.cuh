@@ -1,7 +1,7 @@
-// `best` is `lookback`, or else host threads, which count first and copy afterwards.
+// `best` is `lookback`, or else host threads.
 #pragma once
 
-#include <cb/engine/scan/host.cuh>
+#include <cb/filter/host.cuh>
 #include <cb/filter/lookback.cuh>
 #include <cb/filter/naive.cuh>
 
@@ -25,12 +25,7 @@ template <>
 struct rung<algorithm::copy_if, detail::best_on_cpu> {
   template <class X, class Kept>
   static void run(const context& /*ctx*/, const X& x, const Kept& kept) {
-    const detail::flat candidates(x);
-    const detail::chunked_count chosen(x.size(),
-                                       [&](index_t i) { return candidates[i].is_chosen; });
-    chosen.for_each_chosen(
-        [&](index_t place, index_t i) { kept.store(place, candidates[i].value); });
-    kept.store_count(chosen.total());
+    detail::filter_on_host(detail::flat(x), kept);
   }
 };
 

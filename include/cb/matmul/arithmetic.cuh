@@ -49,6 +49,7 @@ struct arithmetic {
   using right = compute_t<Semiring, B>;
   using accumulator = std::conditional_t<WideAccumulator, widened_t<term_t<Semiring, A, B>>,
                                          term_t<Semiring, A, B>>;
+  static constexpr bool changes_elements = false;  // other than by converting them
 
   Semiring semiring;
 
@@ -92,6 +93,7 @@ struct arithmetic<Semiring, T, T, false> {
   using left = T;
   using right = T;
   using accumulator = T;
+  static constexpr bool changes_elements = true;
   static constexpr T infinite = infinity<T, Semiring::infinity_is_positive>();
 
   Semiring semiring;

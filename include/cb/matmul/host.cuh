@@ -1,126 +1,206 @@
 // `best` with no GPU, by the same two ideas as `register_tiled`. Each host thread takes a tile of
-// c, copies panels of a and b to where they are contiguous and stay in cache, and keeps a patch of
-// accumulators in registers.
+// c. For each stretch of k it packs a panel of b, which stays in the L2 cache. Each strip of a, in
+// the L1 cache, then meets the whole panel.
 #pragma once
 
 #include <cb/engine/reduction/host.cuh>
 #include <cb/matmul/algorithm.cuh>
+#include <cb/matmul/host/microkernel.cuh>
+#include <cb/matmul/host/panels.cuh>
+#include <cb/operand/box.cuh>
 #include <cb/runtime/parallel.cuh>
 
-#include <memory>
 #include <vector>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-template <class Product>
+inline constexpr int host_panel_depth = 256, host_panel_bytes = 256 << 10, most_host_rows = 480;
+
+/// The sums of a tile: `rows` of one operand by `columns` of the other, each (batches, span, k).
+template <class Math>
 class host_tile {
-  using math = typename Product::math_type;
-  static constexpr int patch_rows = 4, patch_columns = lesser(
-                                           8, items_within(32, sizeof(typename math::accumulator)));
-  using column_of_a = pack<typename math::left, patch_rows>;
-  using row_of_b = pack<typename math::right, patch_columns>;
-  using patch = pack<typename math::accumulator, patch_rows * patch_columns>;
-  using patches = std::vector<patch>;  // column by column
+  using accumulator = typename Math::accumulator;
 
  public:
-  static constexpr index_t side = 128, depth = 256;
+  /// Of the tile's corner, and then its size.
+  struct place {
+    index_t batch, top, left;
+    int rows, columns;
+  };
 
-  host_tile(const Product& p, index_t batch, index_t top, index_t left)
-      : p_(p),
-        batch_(batch),
-        top_(top),
-        left_(left),
-        down_(ceil_div(lesser(p.out.m() - top, side), patch_rows)),
-        across_(ceil_div(lesser(p.out.n() - left, side), patch_columns)) {}
-
-  /// Calls `use(sum, i, j)` for each element, row by row. The panels' sums are added as a tree,
-  /// since a running total would stall over a long k.
-  template <class Use>
-  void compute(Use use) {
-    const patches accumulators = detail::climb<depth>(
-        *this, [&](index_t first) { return over_panel(first); }, 0, power_of_two_above(p_.k()),
-        p_.k());
-    for (index_t i = 0; i < lesser(p_.out.m() - top_, side); ++i)
-      for (index_t j = 0; j < lesser(p_.out.n() - left_, side); ++j) {
-        const patch& around =
-            accumulators[static_cast<std::size_t>(j / patch_columns * down_ + i / patch_rows)];
-        const auto& sum = around[int(i % patch_rows * patch_columns + j % patch_columns)];
-        use(p_.math.settle(sum), top_ + i, left_ + j);
-      }
+  template <class A, class B>
+  host_tile(const Math& math, const A& a, const B& b, const place& at, index_t first, index_t last)
+      : math_(math),
+        at_(at),
+        pitch_(round_up(at.columns, width_)),
+        sums_(round_up(at.rows, patch_rows) * pitch_) {
+    const auto depth = static_cast<int>(even_side(last - first, host_panel_depth));
+    const host_buffer<typename Math::left> of_a(round_up(at.rows, patch_rows) * depth);
+    const host_buffer<typename Math::right> of_b(pitch_ * depth);
+    for (index_t step = first; step < last; step += depth)
+      add_panels(a, b, of_a.data(), of_b.data(), step, static_cast<int>(lesser(last - step, depth)),
+                 step == first);
   }
 
-  patches combine(patches left, const patches& right) const {
-    for (std::size_t at = 0; at < left.size(); ++at)
-      for (int e = 0; e < patch::size; ++e)
-        left[at].set(e, p_.math.semiring.add(left[at][e], right[at][e]));
-    return left;
+  const accumulator* row(int i) const { return sums_.data() + i * pitch_; }
+
+  void add(const host_tile& later) {
+    for (int i = 0; i < at_.rows; ++i)
+      for (int e = i * pitch_; e < i * pitch_ + at_.columns; ++e)
+        std::construct_at(sums_.data() + e,
+                          math_.semiring.add(sums_.data()[e], later.sums_.data()[e]));
   }
 
  private:
-  patches over_panel(index_t first) {
-    const index_t steps = lesser(p_.k() - first, depth);
-    gather(a_, p_.a, top_, down_, first, steps);
-    gather(b_, cb::transposed(p_.b), left_, across_, first, steps);
-    patches accumulators;
-    accumulators.reserve(static_cast<std::size_t>(down_ * across_));
-    for (index_t x = 0; x < across_; ++x)
-      for (index_t y = 0; y < down_; ++y)
-        accumulators.push_back(accumulate(a_.data() + y * steps, b_.data() + x * steps, steps));
-    return accumulators;
-  }
+  template <class A, class B>
+  void add_panels(const A& a, const B& b, typename Math::left* of_a, typename Math::right* of_b,
+                  index_t first, int steps, bool is_first) {
+    // Rows of a that run along k are as good as packed.
+    bool in_place = false;
+    if constexpr (needs_no_preparing<A, Math> && !may_drop_nan<Math>) in_place = a.stride(2) == 1;
+    if (!in_place)
+      detail::pack_panel<patch_rows>(of_a, patch_rows, a,
+                                     {at_.batch, at_.top, first, at_.rows, steps}, math_);
+    detail::pack_panel<scalar_patch_columns<Math>>(
+        of_b, width_, b, {at_.batch, at_.left, first, at_.columns, steps}, math_);
 
-  /// `by_span` is (batches, m or n, k). Beyond its edge, the last row repeats.
-  template <class T, int N, class Node>
-  void gather(std::vector<pack<T, N>>& panel, const Node& by_span, index_t start,
-              index_t micro_panels, index_t first, index_t steps) const {
-    panel.clear();
-    for (index_t micro_panel = 0; micro_panel < micro_panels; ++micro_panel)
-      for (index_t l = first; l < first + steps; ++l)
-        panel.push_back(detail::make_pack<T, N>([&](int e) {
-          return p_.math.prepare(
-              by_span(batch_, lesser(start + micro_panel * N + e, by_span.extent(1) - 1), l));
-        }));
-  }
-
-  patch accumulate(const column_of_a* a, const row_of_b* b, index_t steps) const {
-    patch accumulators = detail::make_pack<typename math::accumulator, patch::size>(
-        [&](int) { return p_.math.zero(); });
-    for (index_t l = 0; l < steps; ++l) {
-      // Unrolled, so that the compiler vectorises it.
-      [&]<int... E>(std::integer_sequence<int, E...>) {
-        (accumulators.set(
-             E, p_.math.step(accumulators[E], a[l][E / patch_columns], b[l][E % patch_columns])),
-         ...);
-      }(std::make_integer_sequence<int, patch::size>{});
+    if constexpr (may_drop_nan<Math>) {
+      using edges = std::span<const accumulator>;
+      may_have_nan_ =
+          may_have_nan_ ||
+          detail::may_make_nan(math_, edges(of_a, round_up(at_.rows, patch_rows) * steps)) ||
+          detail::may_make_nan(math_, edges(of_b, pitch_ * steps));
     }
-    return patch(accumulators);  // a copy, so that the originals can stay in registers
+
+    for (int top = 0; top < at_.rows; top += patch_rows) {
+      strip_product<Math> job{{},    in_place ? 1 : patch_rows,   of_b,   width_,  at_.columns,
+                              steps, sums_.data() + top * pitch_, pitch_, is_first};
+      for (int r = 0; r < patch_rows; ++r) {
+        job.a[r] = of_a + top * steps + r;
+        if constexpr (needs_no_preparing<A, Math>) {
+          if (in_place) job.a[r] = &a(at_.batch, at_.top + lesser(top + r, at_.rows - 1), first);
+        }
+      }
+      multiply(job);
+    }
   }
 
-  const Product& p_;
-  index_t batch_, top_, left_, down_, across_;
-  std::vector<column_of_a> a_;
-  std::vector<row_of_b> b_;
+  void multiply(const strip_product<Math>& job) const {
+    if constexpr (has_vector_kernel<Math>) {
+      if (!may_have_nan_) return detail::multiply_by_vectors(math_, job);
+    }
+    if constexpr (!has_vector_kernel<Math> || may_drop_nan<Math>)
+      detail::multiply_by_scalars(math_, job);
+  }
+
+  Math math_;
+  place at_;
+  int width_ = strip_width<Math>(), pitch_;
+  host_buffer<accumulator> sums_;
+  bool may_have_nan_ = false;
 };
 
-/// For `matmul_reduce`: the tiles across one band of rows, in order. Each tile's part of a row is
-/// reduced by itself first, so that a long sum doesn't stall.
-template <class Product>
-void reduce_band_on_host(const Product& p, index_t batch, index_t top) {
-  using tile = host_tile<Product>;
-  using total = running<typename decltype(p.out)::state>;
-  std::vector<total> rows(static_cast<std::size_t>(lesser(p.out.m() - top, tile::side)));
-  for (index_t left = 0; left < p.out.n(); left += tile::side) {
-    const index_t last = lesser(left + tile::side, p.out.n()) - 1;
-    total strip;
-    tile(p, batch, top, left).compute([&](const auto& sum, index_t i, index_t j) {
-      strip.add(p.out.reducer, p.out.lift(sum, batch, i, j));
-      if (j < last) return;
-      rows[static_cast<std::size_t>(i - top)].add(p.out.reducer, strip.total());
-      std::construct_at(&strip);
-    });
+/// Over all of k. A running total would stall over a long one, so its stretches are added as a
+/// tree.
+template <class Math, class A, class B>
+host_tile<Math> multiply_tile(const Math& math, const A& a, const B& b,
+                              const typename host_tile<Math>::place& at, index_t first,
+                              index_t last) {
+  if (last - first <= longest_run) return {math, a, b, at, first, last};
+  const index_t middle = first + power_of_two_above(last - first) / 2;
+  auto sums = detail::multiply_tile(math, a, b, at, first, middle);
+  sums.add(detail::multiply_tile(math, a, b, at, middle, last));
+  return sums;
+}
+
+/// Tiles that fit the cache, and that the threads can share out evenly. No sum depends on them.
+template <class Math>
+coords<3> host_tile_sides(const coords<3>& shape, index_t k, bool may_cut_columns) {
+  constexpr index_t least_work = 1 << 17;  // for a thread to be worth waking
+  const index_t width = strip_width<Math>(), threads = host_threads();
+  const index_t widest =
+      items_within(host_panel_bytes / host_panel_depth, sizeof(typename Math::accumulator));
+  coords<3> cuts{shape[0], ceil_div(shape[1], most_host_rows), ceil_div(shape[2], widest)};
+  const auto sides = [&] {
+    return coords<3>{1, round_up(ceil_div(shape[1], cuts[1]), patch_rows),
+                     round_up(ceil_div(shape[2], cuts[2]), width)};
+  };
+  const auto tasks = [&] { return (may_cut_columns ? cuts : cuts.with(2, 1)).product(); };
+  while (tasks() % threads != 0 && tasks() < 8 * threads &&
+         sides().product() * k >= 2 * least_work) {
+    const int longer = may_cut_columns && sides()[2] > greater(sides()[1], width) ? 2 : 1;
+    if (sides()[longer] == patch_rows) break;
+    ++cuts[longer];
   }
-  for (index_t i = top; const total& row : rows) p.out.store_row(row.total(), batch, i++);
+  return sides();
+}
+
+/// Calls `use(tile, its place)` for the tiles of a times the transpose of b. With `InOrder`, one
+/// thread takes those of a band of rows, from left to right.
+template <class Math, class A, class B, class Use>
+void for_each_host_tile(const Math& math, const A& a, const B& b, index_t batches, bool in_order,
+                        const Use& use) {
+  const coords<3> shape{batches, a.extent(1), b.extent(1)};
+  const coords<3> sides = host_tile_sides<Math>(shape, a.extent(2), !in_order),
+                  tiles = boxes_over(shape, sides);
+  const unravel tile_at(tiles);
+  detail::parallel_chunks(
+      tiles.product(), in_order ? tiles[2] : 1, [&](index_t first, index_t last) {
+        auto use_here = use;
+        for (index_t number = first; number < last; ++number) {
+          const box<3, index_t> part(detail::corner_at(tile_at(number), narrowed(sides)),
+                                     narrowed(sides), shape);
+          const typename host_tile<Math>::place at{part.corner[0], part.corner[1], part.corner[2],
+                                                   part.size[1], part.size[2]};
+          use_here(detail::multiply_tile(math, a, b, at, 0, a.extent(2)), at);
+        }
+      });
+}
+
+/// With `Swapped`, it works out the transpose, whose rows are the columns of c.
+template <bool Swapped, class Product, class A, class B>
+void multiply_on_host(const Product& p, const A& a, const B& b) {
+  using math = typename Product::math_type;
+  detail::for_each_host_tile(
+      p.math, a, b, p.out.batches(), false, [&](const auto& tile, const auto& at) {
+        const auto out = p.out;  // a copy, which no store can change
+        for (int r = 0; r < at.rows; ++r) {
+          const auto place = [&](int c) {
+            return Swapped ? coords<3>{at.batch, at.left + c, at.top + r}
+                           : coords<3>{at.batch, at.top + r, at.left + c};
+          };
+          if constexpr (out.is_mere_conversion && needs_no_preparing<decltype(out.c), math>) {
+            if (out.c.stride(Swapped ? 1 : 2) == 1) {
+              std::copy_n(tile.row(r), at.columns, &out.c[place(0)]);
+              continue;
+            }
+          }
+          for (int c = 0; c < at.columns; ++c)
+            out.store(math::settle(tile.row(r)[c]), at.batch, place(c)[1], place(c)[2]);
+        }
+      });
+}
+
+/// For `matmul_reduce`. Each tile's part of a row is reduced by itself first, so that a long sum
+/// doesn't stall.
+template <class Product>
+void multiply_and_reduce_on_host(const Product& p) {
+  using total = running<typename decltype(p.out)::state>;
+  detail::for_each_host_tile(
+      p.math, p.a, cb::transposed(p.b), p.out.batches(), true,
+      [&, rows = std::vector<total>()](const auto& tile, const auto& at) mutable {
+        rows.resize(at.rows);
+        for (int r = 0; r < at.rows; ++r) {
+          total strip;
+          for (int c = 0; c < at.columns; ++c)
+            strip.add(p.out.reducer,
+                      p.out.lift(p.math.settle(tile.row(r)[c]), at.batch, at.top + r, at.left + c));
+          rows[r].add(p.out.reducer, strip.total());
+          if (at.left + at.columns == p.out.n())
+            p.out.store_row(rows[r].total(), at.batch, at.top + r);
+        }
+      });
 }
 
 }  // namespace detail
@@ -130,19 +210,16 @@ struct rung<algorithm::matmul, detail::best_on_cpu> {
   template <class Product>
   static void run(const context& /*ctx*/, const Product& p) {
     using namespace detail;
-    using tile = host_tile<Product>;
-    const coords<3> tiles{p.out.batches(), ceil_div(p.out.m(), tile::side),
-                          Product::reduces_rows ? 1 : ceil_div(p.out.n(), tile::side)};
-    const unravel place(tiles);
-    detail::parallel_for(tiles.product(), [&](index_t number) {
-      const auto at = place(number);
-      if constexpr (Product::reduces_rows) {
-        detail::reduce_band_on_host(p, at[0], at[1] * tile::side);
-      } else {
-        tile(p, at[0], at[1] * tile::side, at[2] * tile::side)
-            .compute([&](const auto& sum, index_t i, index_t j) { p.out.store(sum, at[0], i, j); });
+    if constexpr (Product::reduces_rows) {
+      detail::multiply_and_reduce_on_host(p);
+    } else {
+      // The vector kernels' products commute, so they can follow an output that lies by columns.
+      if constexpr (has_vector_kernel<typename Product::math_type>) {
+        if (!oriented(p.out.c).k_major)
+          return detail::multiply_on_host<true>(p, cb::transposed(p.b), p.a);
       }
-    });
+      detail::multiply_on_host<false>(p, p.a, cb::transposed(p.b));
+    }
   }
 };
 

@@ -45,6 +45,25 @@ bool reduce_transform_in_packs(const context& ctx, const Job& job) {
   }
 }
 
+/// Stores the results of so many neighbours in a line, on the host.
+template <class Job>
+void transform_run(const Job& job, const coords<Job::rank>& at, int count,
+                   const typename Job::result& of_line) {
+  if (!job.x.has_unit_stride() || !job.others.has_unit_stride() || !job.out.has_unit_stride()) {
+    for (auto next = at; next[Job::last] < at[Job::last] + count; ++next[Job::last])
+      job.store(next, job.x[next], of_line);
+    return;
+  }
+  detail::with_vector_unit([&](auto /*unit*/) {
+    // Copies, which no store can change.
+    detail::for_each_lane(count, [f = job.f, of_line, x = job.x.template line<true>(at, 1),
+                                  others = job.others.template line<true>(at, 1),
+                                  out = job.out.template line<true>(at, 1)](int i) {
+      out.store(coords<1, int>{i}, f(x(i), of_line, typename Job::other(others(i))));
+    });
+  });
+}
+
 }  // namespace detail
 
 template <>
@@ -111,8 +130,10 @@ struct rung<algorithm::reduce_transform, detail::best_on_cpu> {
             const row_of<decltype(job.x)> line{job.x, line_at(number)};
             const typename Job::result result = job.reducer.finish(
                 detail::reduce_stretch(line, job.reducer, 0, power_of_two_above(length)));
-            for (index_t i = 0; i < length; ++i)
-              job.store(line.at.with(Job::last, i), line[i], result);
+            for (index_t i = 0; i < length; i += host_run)
+              detail::transform_run(job, line.at.with(Job::last, i),
+                                    static_cast<int>(lesser<index_t>(length - i, host_run)),
+                                    result);
           }
         });
   }

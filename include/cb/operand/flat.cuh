@@ -16,6 +16,7 @@ class flat {
 
   CB_HOST_DEVICE const Node& node() const { return node_; }
   CB_HOST_DEVICE I size() const { return size_; }
+  CB_HOST_DEVICE coords<Node::rank, I> place(I i) const { return place_(i); }
 
   CB_HOST_DEVICE decltype(auto) operator[](I i) const { return node_[place_(i)]; }
 

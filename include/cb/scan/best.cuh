@@ -20,7 +20,8 @@ struct rung<algorithm::scan, detail::best_on_cpu> {
   static void run(const context& /*ctx*/, const X& x, const Reducer& reducer,
                   const Results& results) {
     detail::scan_on_host<Results::exclusive>(
-        detail::flat(x), reducer, [&](index_t i, const auto& total) { results.store(i, total); });
+        detail::flat(x), reducer,
+        [results](index_t i, const auto& total) { results.store(i, total); });
   }
 };
 

@@ -39,9 +39,11 @@ struct rung<algorithm::scan_axis, detail::best_on_cpu> {
     detail::parallel_chunks(lines, together, [&](index_t first, index_t last) {
       for (index_t line = first; line < last; ++line) {
         const row_of<X> row{x, line_at(line)};
-        detail::scan_on_host<Results::exclusive>(row, reducer, [&](index_t i, const auto& total) {
-          results.out.node().store(row.at.with(along, i), results(total));
-        });
+        detail::scan_on_host<Results::exclusive>(
+            row, reducer,
+            [results, out = results.out.node().line(row.at, 1)](index_t i, const auto& total) {
+              out.store(coords<1>{i}, results(total));
+            });
       }
     });
   }

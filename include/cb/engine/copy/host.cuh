@@ -2,10 +2,12 @@
 // output's, so a transpose is blocked and a plain transform runs along long rows.
 #pragma once
 
+#include <cb/engine/copy/host_transpose.cuh>
 #include <cb/operand/box.cuh>
 #include <cb/operand/output.cuh>
 #include <cb/operand/plan.cuh>
 #include <cb/runtime/parallel.cuh>
+#include <cb/simt/host_runs.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -16,6 +18,16 @@ void copy_row(const In in, const Out out, coords<Out::rank> at, index_t last) {
   index_t& j = at[Out::rank - 1];
   for (; j + Width <= last; j += Width) out.store(at, in.template load<Width>(at));
   for (; j < last; ++j) out.store(at, in[at]);
+}
+
+/// The same at any alignment, if the compiler can vectorise it.
+template <class In, class Out>
+[[gnu::flatten]] void copy_unaligned_row(const In& in, const Out& out, const coords<Out::rank>& at,
+                                         index_t last) {
+  const auto from = in.template line<true>(at, 1);
+  const auto to = out.template line<true>(at, 1);
+  detail::for_each_lane(static_cast<int>(last - at[Out::rank - 1]),
+                        [&](int i) { to.store(coords<1, int>{i}, from(i)); });
 }
 
 template <class In, class Out>
@@ -41,8 +53,14 @@ void copy_in_boxes(const In& in, const Out& out) {
         inside = inside && at[axis] < shape[axis];
       }
       const index_t end = lesser(at[last] + box[last], shape[last]);
-      if (inside)
-        packs ? detail::copy_row<width>(in, out, at, end) : detail::copy_row<1>(in, out, at, end);
+      if (!inside) continue;
+      if (packs) {
+        detail::copy_row<width>(in, out, at, end);
+      } else if (in.has_unit_stride() && out.has_unit_stride()) {
+        detail::copy_unaligned_row(in, out, at, end);
+      } else {
+        detail::copy_row<1>(in, out, at, end);
+      }
     }
   });
 }
@@ -50,6 +68,9 @@ void copy_in_boxes(const In& in, const Out& out) {
 template <class In, class Out>
 void copy_on_host(const In& in, const Out& out) {
   const auto merged = detail::merged_axes(detail::memory_order(out), no_axis, out, in);
+  if constexpr (transposes_by_vectors<In, Out>) {
+    if (detail::transpose_on_host(in.through(merged), out.through(merged))) return;
+  }
   detail::copy_in_boxes(in.through(merged), out.through(merged));
 }
 

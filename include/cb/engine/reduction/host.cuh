@@ -1,7 +1,8 @@
-// A reduction with no GPU. Host threads climb the tree of `reduce/reproducible.cuh`, so the result
-// is the same however many there are.
+// A reduction with no GPU. Host threads climb one tree, as in `reduce/reproducible.cuh`, so the
+// result is the same however many there are. For the common reducers its leaves are whole runs.
 #pragma once
 
+#include <cb/engine/reduction/host_vectors.cuh>
 #include <cb/engine/reduction/thread.cuh>
 #include <cb/runtime/parallel.cuh>
 #include <cb/runtime/scratch.cuh>
@@ -26,11 +27,33 @@ auto climb(const Reducer& reducer, const Subtree& leaf, index_t first, index_t s
 template <class X, class Reducer>
 state_t<Reducer, X> reduce_stretch(const X& x, const Reducer& reducer, index_t first,
                                    index_t size) {
-  constexpr int items = sizeof(state_t<Reducer, X>) <= 16 ? 32 : 2;
-  const auto leaf = [&](index_t start) {
-    return detail::thread_subtree<1, items>(x, reducer, start, false);
-  };
-  return detail::climb<items>(reducer, leaf, first, size, x.size());
+  if constexpr (reduces_by_vectors<Reducer, value_t<X>>) {
+    value_t<X> buffer[host_run];
+    const auto count = [&](index_t start) {
+      return static_cast<int>(lesser<index_t>(x.size() - start, host_run));
+    };
+    const auto run = [&](index_t start) {
+      return detail::read_run(x, start, count(start), buffer);
+    };
+    const auto leaf = [&](index_t start) {
+      return detail::reduce_by_vectors<Reducer>(run(start), count(start), start);
+    };
+    auto total = size <= host_run ? leaf(first)
+                                  : detail::climb<host_run>(reducer, leaf, first, size, x.size());
+    if constexpr (finds_position<Reducer, value_t<X>>) {
+      // Only the run that won is searched.
+      const value_t<X>* const values = run(total.index);
+      const int place = detail::place_in_run(values, count(total.index), total.value);
+      total = {values[place], total.index + place};
+    }
+    return total;
+  } else {
+    constexpr int items = sizeof(state_t<Reducer, X>) <= 16 ? 32 : 2;
+    const auto leaf = [&](index_t start) {
+      return detail::thread_subtree<1, items>(x, reducer, start, false);
+    };
+    return detail::climb<items>(reducer, leaf, first, size, x.size());
+  }
 }
 
 template <class X, class Reducer>

@@ -10,36 +10,70 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
+/// Scans [first, last) of a row, from the total of all `before`. The operands are copies, which no
+/// store can change.
+template <bool Exclusive, class X, class Reducer, class Store>
+[[gnu::flatten]] void scan_chunk(const X x, const Reducer reducer, const Store store, index_t first,
+                                 index_t last, const running<state_t<Reducer, X>> before) {
+  using state = state_t<Reducer, X>;
+  // The chunk's own total is kept apart, so that a large prefix doesn't swallow its terms.
+  running<state> own;
+  const auto scan_element = [&](index_t i) {
+    running<state> all = before;
+    if (Exclusive) all.add_any(reducer, own);
+    own.add_element(reducer, x[i], i);
+    if (!Exclusive) all.add_any(reducer, own);
+    store(i, all);
+  };
+  scan_element(first);
+
+  // Each step of a scan waits for the one before. But a short run scanned by itself waits for no
+  // other, so the processor overlaps several.
+  constexpr int run = 8;
+  const index_t ahead = host_threads() * longest_run;
+  index_t i = first + 1;
+  for (; sizeof(state) <= 16 && i + run <= last; i += run) {
+    detail::prefetch_on_host(x, i + ahead);  // for the next round
+    const state base =
+        before.any() ? state(reducer.combine(before.total(), own.total())) : own.total();
+    running<state> within;
+    CB_HOST_UNROLL(8)
+    for (int e = 0; e < run; ++e) {
+      running<state> all;
+      all.add(reducer, base);
+      if (Exclusive) all.add_any(reducer, within);
+      within.add_element(reducer, x[i + e], i + e);
+      if (!Exclusive) all.add_any(reducer, within);
+      store(i + e, all);
+    }
+    own.add_any(reducer, within);
+  }
+  for (; i < last; ++i) scan_element(i);
+}
+
 /// Calls `store(i, total)` with the `running` total up to each element of a row that isn't empty.
 template <bool Exclusive, class X, class Reducer, class Store>
 void scan_on_host(const X& x, const Reducer& reducer, const Store& store) {
   using total = running<state_t<Reducer, X>>;
-  const auto scan_chunk = [&](index_t first, index_t last, const total& before) {
-    // The chunk's own total is kept apart, so that a large prefix doesn't swallow its terms.
-    total own;
-    for (index_t i = first; i < last; ++i) {
-      const total without = own;
-      own.add_element(reducer, x[i], i);
-      total all = before;
-      all.add_any(reducer, Exclusive ? without : own);
-      store(i, all);
-    }
-  };
   constexpr index_t chunk = longest_run;
-  if (x.size() <= chunk) return scan_chunk(0, x.size(), {});
+  if (x.size() <= chunk) return detail::scan_chunk<Exclusive>(x, reducer, store, 0, x.size(), {});
 
-  std::vector<total> before(static_cast<std::size_t>(ceil_div(x.size(), chunk)));
-  detail::parallel_for(std::ssize(before) - 1, [&](index_t c) {
-    before[c + 1].add(reducer, detail::reduce_stretch(x, reducer, c * chunk, chunk));
-  });
+  std::vector<total> totals(static_cast<std::size_t>(host_threads()));
   total so_far;
-  for (total& next : before) {
-    so_far.add_any(reducer, next);
-    std::construct_at(&next, so_far);
-  }
-  detail::parallel_chunks(x.size(), chunk, [&](index_t first, index_t last) {
-    scan_chunk(first, last, before[first / chunk]);
-  });
+  detail::parallel_rounds(
+      x.size(), chunk, host_threads(),
+      [&](index_t thread, index_t first, index_t /*last*/) {
+        totals[thread].clear();
+        totals[thread].add(reducer, detail::reduce_stretch(x, reducer, first, chunk));
+      },
+      [&](index_t thread) {
+        const total own = totals[thread];
+        std::construct_at(&totals[thread], so_far);
+        so_far.add_any(reducer, own);
+      },
+      [&](index_t thread, index_t first, index_t last) {
+        detail::scan_chunk<Exclusive>(x, reducer, store, first, last, totals[thread]);
+      });
 }
 
 /// The same for flags: numbers the positions below n that are chosen.

@@ -40,7 +40,7 @@ inline bool is_capturing(const char* call, native_stream stream) {
 /// so only a call with scratch of its own, as those made for graphs have, adds one.
 inline bool may_start_early(const context& ctx) {
   const char* const call = ctx.call;
-  const native_stream stream = ctx.stream;
+  const stream_view stream = ctx.stream;
   if (!is_capturing(call, stream)) return true;
   if (!ctx.scratch_source) return false;
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
