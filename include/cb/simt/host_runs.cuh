@@ -22,6 +22,14 @@ void for_each_lane(int count, const F& f) {
   for (int i = whole; i < count; ++i) f(i);
 }
 
+/// The same, but with no slow tail: its last vectors overlap the others. So `f(i)` may be called
+/// twice.
+template <class F>
+void cover_lanes(int count, const F& f) {
+  detail::for_each_lane(count < 16 ? count : count & -16, f);
+  if (count > 16 && count % 16 != 0) detail::for_each_lane(16, [&](int i) { f(count - 16 + i); });
+}
+
 /// The same for `total = combine(total, value(i))`, which is vectorised for integers.
 template <class Total, class Get, class Combine>
 Total fold_lanes(int count, Total total, const Get& value, const Combine& combine) {

@@ -71,7 +71,11 @@ T extreme_of_run(const T* x, int count) {
   const int whole = count & -16;
   CB_HOST_UNROLL(4)
   for (int i = 0; i < whole; ++i) see(i);
-  for (int i = whole; i < count; ++i) see(i);
+  if (whole == 0) {
+    for (int i = 0; i < count; ++i) see(i);
+  } else {
+    for (int i = 0; i < 16; ++i) see(count - 16 + i);  // some for the second time
+  }
   const auto wanted = std::bit_cast<T>(flipped(Greatest ? most : least)),
              other = std::bit_cast<T>(flipped(Greatest ? least : most));
   return detail::is_nan(other) ? other : wanted;
@@ -121,7 +125,7 @@ reducer_state_t<Reducer, T> reduce_by_vectors(const T* x, int count, index_t fir
     } else {
       state run{detail::extreme_of_run<true>(x, count), 0};
       T terms[host_run];
-      detail::for_each_lane(
+      detail::cover_lanes(
           count, [&, shift = run.shift()](int i) { terms[i] = detail::quick_exp(x[i] - shift); });
       run.sum = detail::sum_of_run<Unit>(terms, count);
       return run;
