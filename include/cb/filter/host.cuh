@@ -77,7 +77,7 @@ T* compact_chunk(const flat<X>& x, index_t first, index_t last, T* to) {
 template <class X, class Kept>
 void filter_on_host(const flat<X>& x, const Kept& kept) {
   using element = typename value_t<X>::value_type;
-  const index_t chunk = lesser<index_t>(items_within(512 << 10, sizeof(element)), x.size());
+  const auto chunk = lesser<index_t>(items_within(512 << 10, sizeof(element)), x.size());
   const auto threads = static_cast<int>(lesser<index_t>(host_threads(), ceil_div(x.size(), chunk)));
   const host_buffer<element> buffers(threads * chunk);
   std::vector<index_t> counts(threads), places(threads);

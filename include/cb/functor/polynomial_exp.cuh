@@ -23,7 +23,7 @@ inline Real polynomial_exp(Real x) {
   constexpr int fraction_bits = limits::digits - 1, bias = limits::max_exponent - 1;
   constexpr int degree = sizeof(Real) == 4 ? 7 : 13;
   // The first part is short, so that n times it is exact.
-  constexpr double ln2_high = 0.693359375, ln2_low = -2.1219444005469058277e-4,
+  constexpr double ln2_high = 355.0 / 512, ln2_low = -2.1219444005469058277e-4,
                    ln2 = ln2_high + ln2_low;
 
   // Beside so large a number there is no room for a fraction, so the sum's low bits are n.

@@ -142,7 +142,7 @@ template <class Math, class A, class B, class Use>
 void for_each_host_tile(const Math& math, const A& a, const B& b, index_t batches, bool in_order,
                         const Use& use) {
   const coords<3> shape{batches, a.extent(1), b.extent(1)};
-  const coords<3> sides = host_tile_sides<Math>(shape, a.extent(2), !in_order),
+  const coords<3> sides = detail::host_tile_sides<Math>(shape, a.extent(2), !in_order),
                   tiles = boxes_over(shape, sides);
   const unravel tile_at(tiles);
   detail::parallel_chunks(
