@@ -60,15 +60,15 @@ TEST_CASE("shortest paths keep infinities, and pass NaN on") {
   });
 }
 
-TEST_CASE_TEMPLATE("a sum has the same bits by every instruction set", T, float, double) {
-  for (const index_t n : run_lengths) {
-    dice die(n);
-    const mirrored<T> x(dense(n), [&] { return T{die.real()} / 3; });
-    std::set<T> sums;
-    for_each_instruction_set([&] { sums.insert(cb::sum(x.device)); });
-    REQUIRE(sums.size() == 1);
-    CHECK(*sums.begin() ==
-          doctest::Approx(std::accumulate(&x.host(0), &x.host(0) + n, 0.0)).epsilon(1e-6));
+TEST_CASE_TEMPLATE("a sum pairs neighbours, at every length", T, float, double) {
+  dice die(1);
+  std::vector<T> x;
+  while (x.size() < 4200) {
+    x.push_back(T{die.real()} / 3);
+    std::vector<T> tree = x;
+    for (std::size_t gap = 1; gap < x.size(); gap *= 2)
+      for (std::size_t i = 0; i + gap < x.size(); i += 2 * gap) tree[i] += tree[i + gap];
+    for_each_instruction_set([&] { REQUIRE(cb::sum(cb::view(x.data(), x.size())) == tree[0]); });
   }
 }
 

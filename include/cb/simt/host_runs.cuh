@@ -30,7 +30,7 @@ void cover_lanes(int count, const F& f) {
   if (count > 16 && count % 16 != 0) detail::for_each_lane(16, [&](int i) { f(count - 16 + i); });
 }
 
-/// The same for `total = combine(total, value(i))`, which is vectorised for integers.
+/// Does `total = combine(total, value(i))` for each i, which is vectorised for integers.
 template <class Total, class Get, class Combine>
 Total fold_lanes(int count, Total total, const Get& value, const Combine& combine) {
   const int whole = count & -64;

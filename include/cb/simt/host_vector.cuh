@@ -62,18 +62,20 @@ void store_vector(T* to, const Vector& from) {
   std::memcpy(static_cast<void*>(to), &from, sizeof(Vector));
 }
 
-/// Uninitialised, and aligned to a cache line.
+/// Uninitialised. If it is large, it starts on a cache line.
 template <class T>
 class host_buffer {
  public:
-  explicit host_buffer(index_t count)
-      : data_(static_cast<T*>(
-            ::operator new(static_cast<std::size_t>(count) * sizeof(T), alignment))) {}
+  explicit host_buffer(index_t count) {
+    const auto bytes = static_cast<std::size_t>(count) * sizeof(T);
+    const std::align_val_t alignment{greater<std::size_t>(alignof(T), bytes < 4096 ? 16 : 64)};
+    data_ = {static_cast<T*>(::operator new(bytes, alignment)), release{alignment}};
+  }
   T* data() const { return data_.get(); }
 
  private:
-  static constexpr std::align_val_t alignment{greater<std::size_t>(alignof(T), 64)};
   struct release {
+    std::align_val_t alignment;
     void operator()(T* data) const { ::operator delete(data, alignment); }
   };
   std::unique_ptr<T, release> data_;

@@ -11,6 +11,8 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
+inline constexpr index_t shortest_vector_row = 24;
+
 /// Too short for vectors, these go element by element, and the processor overlaps several rows. The
 /// operands are copies, which no store can change.
 template <class X, class Reducer, class Out>
@@ -38,7 +40,8 @@ void reduce_rows_on_host(const context& ctx, const X& x, const Reducer& reducer,
   }
   detail::parallel_chunks(
       out.size(), ceil_div<index_t>(1 << 14, length), [&](index_t first, index_t last) {
-        if (length < 24) return detail::reduce_short_rows_on_host(x, reducer, out, first, last);
+        if (length < shortest_vector_row)
+          return detail::reduce_short_rows_on_host(x, reducer, out, first, last);
         for (index_t r = first; r < last; ++r)
           detail::store_result(out, row_at(r), reducer,
                                detail::reduce_stretch(row_of<X>{x, row_at(r)}, reducer, 0,
@@ -145,7 +148,9 @@ void reduce_columns_on_host(const X& x, const Reducer& reducer, const Out& out) 
 template <class X, class Reducer, class Out>
 void reduce_axis_on_host(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
   const axis_plan<X, Out> plan(x, out);
-  if (plan.along_rows || out.size() < 4) {
+  const bool has_small_stripes =
+      x.extent(X::rank - 1) < shortest_vector_row && plan.merged.shape[X::rank - 2] < 32;
+  if (plan.along_rows || out.size() < 4 || has_small_stripes) {
     detail::reduce_rows_on_host(ctx, plan.input(x), reducer, plan.output(out));
   } else {
     detail::reduce_columns_on_host(cb::transposed(plan.input(x)), reducer,

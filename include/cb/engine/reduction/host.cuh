@@ -1,5 +1,5 @@
-// A reduction with no GPU. Host threads climb one tree, as in `reduce/reproducible.cuh`, so the
-// result is the same however many there are. For the common reducers its leaves are whole runs.
+// A reduction with no GPU. Host threads climb the tree of `reduce/reproducible.cuh`, so the result
+// is the same however many there are. The common reducers take whole runs at a time.
 #pragma once
 
 #include <cb/engine/reduction/host_vectors.cuh>

@@ -1,5 +1,4 @@
-// The common reducers on a run of built-in numbers, in vector instructions. Each groups its
-// elements in the same way for every instruction set.
+// The common reducers on a run of built-in numbers, in vector instructions.
 #pragma once
 
 #include <cb/functor/log_sum_exp.cuh>
@@ -11,39 +10,78 @@
 
 namespace cb::detail {
 
-/// A compiler may not regroup a sum of reals, so this spells its lanes out.
+template <class T>
+using short_vector = host_vector<T, 16>;
+
+/// One level of the tree: the sums of neighbours, first in `left` and then in `right`.
+template <class Vector>
+Vector pair_up(const Vector& left, const Vector& right) {
+  if constexpr (sizeof(left[0]) == 4) {
+    return __builtin_shufflevector(left, right, 0, 2, 4, 6) +
+           __builtin_shufflevector(left, right, 1, 3, 5, 7);
+  } else {
+    return __builtin_shufflevector(left, right, 0, 2) + __builtin_shufflevector(left, right, 1, 3);
+  }
+}
+
+/// Of so many short vectors. Each lane has the sum of that many neighbours.
+template <class Unit, int Vectors, class T>
+short_vector<T> subtrees(const T* x) {
+  constexpr int lanes = 16 / sizeof(T);
+  short_vector<T> sums;
+  if constexpr (Vectors == 1) {
+    detail::load_vector(sums, x);
+  } else if constexpr (Vectors == 8 && lanes == 4 && Unit::bytes >= 32) {
+    // Shuffles are cheap only within each half of a longer vector, so the halves meet last.
+    host_vector<T, 32> wide[4];
+    CB_HOST_UNROLL(4)
+    for (int v = 0; v < 4; ++v) detail::load_vector(wide[v], x + 8 * v);
+    const auto pair_up_halves = [](auto& left, const auto& right) {
+      left = __builtin_shufflevector(left, right, 0, 2, 8, 10, 4, 6, 12, 14) +
+             __builtin_shufflevector(left, right, 1, 3, 9, 11, 5, 7, 13, 15);
+    };
+    pair_up_halves(wide[0], wide[1]);
+    pair_up_halves(wide[2], wide[3]);
+    pair_up_halves(wide[0], wide[2]);
+    sums = __builtin_shufflevector(wide[0], wide[0], 0, 1, 2, 3) +
+           __builtin_shufflevector(wide[0], wide[0], 4, 5, 6, 7);
+  } else {
+    sums = detail::pair_up(detail::subtrees<Unit, Vectors / 2>(x),
+                           detail::subtrees<Unit, Vectors / 2>(x + Vectors / 2 * lanes));
+  }
+  return sums;
+}
+
+/// Grouped as `reduce/reproducible.cuh` does: a whole tree for each bit of `count`, added from the
+/// right. The blocks are read first, and in order, which lets the processor fetch ahead.
 template <class Unit, std::floating_point T>
 T sum_of_run(const T* x, int count) {
-  constexpr int lanes = 128 / sizeof(T), width = Unit::bytes / sizeof(T), vectors = lanes / width;
-  constexpr int fewest = 16 / sizeof(T);
-  // To add -0 changes nothing, not even a zero's sign.
-  auto narrow = -host_vector<T, 16>{};
-  int i = 0;
-  if (count >= lanes) {
-    host_vector<T, Unit::bytes> sums[vectors], next;
-    CB_HOST_UNROLL(8)
-    for (int v = 0; v < vectors; ++v) detail::load_vector(sums[v], x + v * width);
-    for (i = lanes; i + lanes <= count; i += lanes) {
-      CB_HOST_UNROLL(8)
-      for (int v = 0; v < vectors; ++v) {
-        detail::load_vector(next, x + i + v * width);
-        sums[v] += next;
-      }
+  constexpr int lanes = 16 / sizeof(T), block = 16 * lanes;
+  short_vector<T> of_block[host_run / block];
+  for (int b = 0; b < count / block; ++b) of_block[b] = detail::subtrees<Unit, 16>(x + b * block);
+
+  T total = -0.0;  // to add it changes nothing, not even a zero's sign
+  const auto add = [&](const short_vector<T>& sums) {
+    if constexpr (lanes == 4) {
+      total += (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    } else {
+      total += sums[0] + sums[1];
     }
-    // The upper half folds onto the lower, again and again.
-    decltype(narrow) parts[lanes / fewest];
-    std::memcpy(parts, sums, sizeof(parts));
-    CB_HOST_UNROLL(8)
-    for (unsigned p = lanes / fewest - 1; p > 0; --p) parts[p - std::bit_floor(p)] += parts[p];
-    narrow = parts[0];
+  };
+  const auto start_of = [&](int size) { return count & -2 * size; };
+  if ((count & 1) != 0) total = x[count - 1];
+  if (lanes == 4 && (count & 2) != 0) total += x[start_of(2)] + x[start_of(2) + 1];
+  if ((count & lanes) != 0) add(detail::subtrees<Unit, 1>(x + start_of(lanes)));
+  if ((count & 2 * lanes) != 0) add(detail::subtrees<Unit, 2>(x + start_of(2 * lanes)));
+  if ((count & 4 * lanes) != 0) add(detail::subtrees<Unit, 4>(x + start_of(4 * lanes)));
+  if ((count & 8 * lanes) != 0) add(detail::subtrees<Unit, 8>(x + start_of(8 * lanes)));
+  for (int size = block; size <= count; size *= 2) {
+    if ((count & size) == 0) continue;
+    short_vector<T>* const level = of_block + start_of(size) / block;
+    for (int pairs = size / block / 2; pairs > 0; pairs /= 2)
+      for (int p = 0; p < pairs; ++p) level[p] = detail::pair_up(level[2 * p], level[2 * p + 1]);
+    add(level[0]);
   }
-  for (decltype(narrow) next; i + fewest <= count; i += fewest) {
-    detail::load_vector(next, x + i);
-    narrow += next;
-  }
-  T total = narrow[0] + narrow[1];
-  if constexpr (fewest == 4) total += narrow[2] + narrow[3];
-  for (; i < count; ++i) total += x[i];
   return total;
 }
 

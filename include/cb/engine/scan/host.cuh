@@ -51,11 +51,12 @@ template <bool Exclusive, class X, class Reducer, class Store>
   for (; i < last; ++i) scan_element(i);
 }
 
-/// Calls `store(i, total)` with the `running` total up to each element of a row that isn't empty.
+/// Calls `store(i, total)` with the `running` total up to each element of a row.
 template <bool Exclusive, class X, class Reducer, class Store>
 void scan_on_host(const X& x, const Reducer& reducer, const Store& store) {
   using total = running<state_t<Reducer, X>>;
   constexpr index_t chunk = longest_run;
+  if (x.size() <= 0) return;
   if (x.size() <= chunk) return detail::scan_chunk<Exclusive>(x, reducer, store, 0, x.size(), {});
 
   std::vector<total> totals(static_cast<std::size_t>(host_threads()));
