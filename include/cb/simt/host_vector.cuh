@@ -21,7 +21,7 @@ namespace cb::detail {
 enum class instruction_set : std::uint8_t { baseline, avx2, avx512 };
 
 inline instruction_set widest_instruction_set() {
-#ifdef __x86_64__
+#if defined(__x86_64__) && !CB_CUDA
   __builtin_cpu_init();  // in case a static's constructor is asking
   if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
       __builtin_cpu_supports("avx512bw"))
@@ -82,7 +82,7 @@ class host_buffer {
 };
 
 // `flatten` inlines all that `f` calls, which is thereby compiled for the instruction set too.
-#ifdef __x86_64__
+#if defined(__x86_64__) && !CB_CUDA
 template <class F>
 [[gnu::flatten, gnu::target("avx2,fma")]] auto with_avx2(const F& f) {
   return f(vector_unit<32, 16>{});
@@ -104,7 +104,7 @@ template <class F>
 /// Returns `f(vector_unit)`.
 template <class F>
 auto with_vector_unit(const F& f) {
-#ifdef __x86_64__
+#if defined(__x86_64__) && !CB_CUDA
   if (instruction_set_in_use() == instruction_set::avx512) return detail::with_avx512(f);
   if (instruction_set_in_use() == instruction_set::avx2) return detail::with_avx2(f);
 #endif
