@@ -86,6 +86,27 @@ TEST_CASE_TEMPLATE("sums and extremes are exact, and ties go to the first", T, f
   });
 }
 
+TEST_CASE("operands that are large enough to prefetch give exact sums along either axis") {
+  for_each_instruction_set([] {
+    for (const index_t columns : {45, 9001}) {
+      dice die(columns);
+      const index_t rows = 10'000'000 / columns;
+      std::vector<float> x(rows * columns), sums(std::max(rows, columns));
+      std::vector<float> of_row(rows), of_column(columns);
+      for (index_t i = 0; i < rows * columns; ++i) {
+        x[i] = static_cast<float>(die.roll(-9, 9));
+        of_row[i / columns] += x[i];
+        of_column[i % columns] += x[i];
+      }
+      cb::reduce_axis(cb::view(x.data(), rows, columns), 1, cb::view(sums.data(), rows), cb::sum);
+      CHECK(std::equal(of_row.begin(), of_row.end(), sums.begin()));
+      cb::reduce_axis(cb::view(x.data(), rows, columns), 0, cb::view(sums.data(), columns),
+                      cb::sum);
+      CHECK(std::equal(of_column.begin(), of_column.end(), sums.begin()));
+    }
+  });
+}
+
 TEST_CASE("the first NaN of either sign is the extreme, and the zeros are equal") {
   for_each_instruction_set([] {
     for (const float odd : {not_a_number, -not_a_number}) {

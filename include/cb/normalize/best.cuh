@@ -56,11 +56,14 @@ void transform_run(const Job& job, const coords<Job::rank>& at, int count,
   }
   detail::with_vector_unit([&](auto /*unit*/) {
     // Copies, which no store can change.
-    detail::for_each_lane(count, [f = job.f, of_line, x = job.x.template line<true>(at, 1),
-                                  others = job.others.template line<true>(at, 1),
-                                  out = job.out.template line<true>(at, 1)](int i) {
-      out.store(coords<1, int>{i}, f(x(i), of_line, typename Job::other(others(i))));
-    });
+    const auto out = job.out.template line<true>(at, 1);
+    detail::for_each_lane(
+        count,
+        [f = job.f, of_line, x = job.x.template line<true>(at, 1),
+         others = job.others.template line<true>(at, 1), out](int i) {
+          out.store(coords<1, int>{i}, f(x(i), of_line, typename Job::other(others(i))));
+        },
+        prefetcher(job.out), out);
   });
 }
 

@@ -21,7 +21,10 @@ struct rung<algorithm::scan, detail::best_on_cpu> {
                   const Results& results) {
     detail::scan_on_host<Results::exclusive>(
         detail::flat(x), reducer,
-        [results](index_t i, const auto& total) { results.store(i, total); });
+        [results](index_t i, const auto& total) { results.store(i, total); },
+        [out = results.out, ahead = detail::prefetcher(results.out.node())](index_t i) {
+          ahead.reached(out.node(), out.place(i));
+        });
   }
 };
 

@@ -34,15 +34,21 @@ struct rung<algorithm::scan_axis, detail::best_on_cpu> {
     constexpr int along = X::rank - 1;
     const index_t lines = detail::line_starts(x).product();
     const unravel line_at(detail::line_starts(x));
+    const prefetcher ahead(x, results.out.node());
     // If the lines are too few to share out, the threads share each one.
     const index_t together = lines < 16 ? lines : ceil_div<index_t>(1 << 14, x.extent(along));
     detail::parallel_chunks(lines, together, [&](index_t first, index_t last) {
       for (index_t line = first; line < last; ++line) {
         const row_of<X> row{x, line_at(line)};
+        const auto out = results.out.node().line(row.at, 1);
         detail::scan_on_host<Results::exclusive>(
             row, reducer,
-            [results, out = results.out.node().line(row.at, 1)](index_t i, const auto& total) {
+            [results, out](index_t i, const auto& total) {
               out.store(coords<1>{i}, results(total));
+            },
+            [ahead, in = x.line(row.at, 1), out](index_t i) {
+              ahead.reached(in, coords<1>{i});
+              ahead.reached(out, coords<1>{i});
             });
       }
     });

@@ -70,9 +70,10 @@ struct rung<algorithm::scan_segments, detail::best_on_cpu> {
   static void run(const context& /*ctx*/, const X& x, const Offsets& offsets,
                   const Reducer& reducer, const Results& results) {
     detail::for_each_segment_on_host(x, offsets, [&](index_t /*s*/, const auto& segment) {
-      detail::scan_on_host<Results::exclusive>(segment, reducer, [&](index_t i, const auto& total) {
-        results.store(segment.first + i, total);
-      });
+      detail::scan_on_host<Results::exclusive>(
+          segment, reducer,
+          [&](index_t i, const auto& total) { results.store(segment.first + i, total); },
+          /*prefetch=*/[](index_t /*i*/) {});
     });
   }
 };

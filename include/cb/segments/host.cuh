@@ -36,7 +36,9 @@ running<state_t<Reducer, X>> total_on_host(const context& ctx, const segment_of<
   running<state_t<Reducer, X>> total;
   if (segment.size() > host_piece) {
     total.add(reducer, detail::reduce_on_host(ctx, segment, reducer));
-  } else if (segment.size() > 0) {
+  } else if (segment.size() < host_block) {
+    for (index_t i = 0; i < segment.size(); ++i) total.add_element(reducer, segment[i], i);
+  } else {
     total.add(reducer,
               detail::reduce_stretch(segment, reducer, 0, power_of_two_above(segment.size())));
   }

@@ -4,7 +4,7 @@
 #include <cb/operand/flat.cuh>
 #include <cb/operand/leaf.cuh>
 #include <cb/operand/row.cuh>
-#include <cb/simt/host_vector.cuh>
+#include <cb/simt/host_prefetch.cuh>
 
 #include <memory>
 
@@ -12,22 +12,27 @@ namespace cb::detail {
 
 inline constexpr int host_run = 2048;
 
-/// Calls `f(i)` for each i below `count`. No call may read what another writes. Most go in a loop
-/// of whole vectors, the only kind that g++ vectorises at -O2.
-template <class F>
-void for_each_lane(int count, const F& f) {
-  const int whole = count & -16;
-  CB_INDEPENDENT
-  for (int i = 0; i < whole; ++i) f(i);
-  for (int i = whole; i < count; ++i) f(i);
+/// Calls `f(i)` for each i below `count`. No call may read what another writes. Most go in blocks
+/// of a fixed length, the only loops that g++ reliably vectorises at -O2. The `lines`, which `f`
+/// indexes by i, are fetched ahead.
+template <class F, class... Lines>
+void for_each_lane(int count, const F& f, [[maybe_unused]] prefetcher ahead = {},
+                   const Lines&... lines) {
+  int first = 0;
+  for (; first + host_block <= count; first += host_block) {
+    (ahead.reached(lines, coords<1, int>{first}), ...);
+    CB_INDEPENDENT
+    CB_HOST_UNROLL(4)
+    for (int e = 0; e < host_block; ++e) f(first + e);
+  }
+  for (int i = first; i < count; ++i) f(i);
 }
 
-/// The same, but with no slow tail: its last vectors overlap the others. So `f(i)` may be called
-/// twice.
+/// Calls `f(first)` for blocks that cover `count` elements, which must fill one. So that there is
+/// no slow tail, the last may overlap the one before.
 template <class F>
-void cover_lanes(int count, const F& f) {
-  detail::for_each_lane(count < 16 ? count : count & -16, f);
-  if (count > 16 && count % 16 != 0) detail::for_each_lane(16, [&](int i) { f(count - 16 + i); });
+void cover_with_blocks(int count, const F& f) {
+  for (int first = 0; first < count; first += host_block) f(lesser(first, count - host_block));
 }
 
 /// Does `total = combine(total, value(i))` for each i, which is vectorised for integers.
@@ -39,18 +44,6 @@ Total fold_lanes(int count, Total total, const Get& value, const Combine& combin
   return total;
 }
 
-/// Starts to fetch the element's cache line, if x has that element in memory.
-template <class X>
-void prefetch_on_host(const X& x, index_t i) {
-  if constexpr (requires { x.node(); }) {
-    if (i >= x.size()) return;
-    x.node().for_each_leaf([at = x.place(i)]<class Leaf>(const Leaf& leaf) {
-      if constexpr (Leaf::in_memory && Leaf::rank == std::decay_t<decltype(x.node())>::rank)
-        __builtin_prefetch(&leaf[at]);
-    });
-  }
-}
-
 /// Calls `f(line, i, place)` for so many elements of x from `at` along the last axis. The element
 /// is `line(i)`, and places count from `first_place`.
 template <class X, class F>
@@ -58,7 +51,8 @@ template <class X, class F>
                                        int count, const F f) {
   if (x.has_unit_stride()) {
     const auto line = x.template line<true>(at, 1);
-    return detail::for_each_lane(count, [&](int i) { f(line, i, first_place + i); });
+    return detail::for_each_lane(
+        count, [&](int i) { f(line, i, first_place + i); }, prefetcher(x), line);
   }
   const auto line = x.line(at, 1);
   for (int i = 0; i < count; ++i) f(line, i, first_place + i);
@@ -81,31 +75,38 @@ auto copier_into(T* buffer) {
       [buffer](const auto& line, int i, int place) { std::construct_at(buffer + place, line(i)); };
 }
 
+template <class T>
+struct run_of {
+  const T* values;
+  int count;
+  prefetcher ahead{};
+};
+
 /// So many elements from `first`: where they lie, if they are neighbours in memory, and otherwise
 /// in `buffer`.
 template <class X, class T>
-const T* read_run(const X& x, index_t first, int count, T* buffer) {
+run_of<T> read_run(const X& x, index_t first, int count, T* buffer) {
   for (int i = 0; i < count; ++i) std::construct_at(buffer + i, x[first + i]);
-  return buffer;
+  return {buffer, count};
 }
 
 template <class X, class T>
-const T* read_run(const row_of<X>& row, index_t first, int count, T* buffer) {
+run_of<T> read_run(const row_of<X>& row, index_t first, int count, T* buffer) {
   const auto at = row.at.with(row.last, first);
   if constexpr (is_view<X>) {
-    if (row.x.has_unit_stride()) return &row.x[at];
+    if (row.x.has_unit_stride()) return {&row.x[at], count, prefetcher(row.x)};
   }
   detail::for_each_of_line(row.x, at, 0, count, detail::copier_into(buffer));
-  return buffer;
+  return {buffer, count};
 }
 
 template <class X, class T>
-const T* read_run(const flat<X>& x, index_t first, int count, T* buffer) {
+run_of<T> read_run(const flat<X>& x, index_t first, int count, T* buffer) {
   const row_of<X> row{x.node(), x.place(first)};
   if (row.at[row.last] + count <= row.size())
     return detail::read_run(row, row.at[row.last], count, buffer);
   detail::for_each_of_run(x, first, count, detail::copier_into(buffer));
-  return buffer;
+  return {buffer, count};
 }
 
 }  // namespace cb::detail

@@ -12,22 +12,29 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
+/// The operands are copies, which no store can change.
 template <int Width, class In, class Out>
-// Copies, which no store can alias.
-void copy_row(const In in, const Out out, coords<Out::rank> at, index_t last) {
+void copy_row(const In in, const Out out, coords<Out::rank> at, index_t last, prefetcher ahead) {
   index_t& j = at[Out::rank - 1];
-  for (; j + Width <= last; j += Width) out.store(at, in.template load<Width>(at));
+  for (; j + Width <= last; j += Width) {
+    if ((j & (host_block - 1)) < Width) {
+      ahead.reached(in, at);
+      ahead.reached(out, at);
+    }
+    out.store(at, in.template load<Width>(at));
+  }
   for (; j < last; ++j) out.store(at, in[at]);
 }
 
 /// The same at any alignment, if the compiler can vectorise it.
 template <class In, class Out>
 [[gnu::flatten]] void copy_unaligned_row(const In& in, const Out& out, const coords<Out::rank>& at,
-                                         index_t last) {
+                                         index_t last, prefetcher ahead) {
   const auto from = in.template line<true>(at, 1);
   const auto to = out.template line<true>(at, 1);
-  detail::for_each_lane(static_cast<int>(last - at[Out::rank - 1]),
-                        [&](int i) { to.store(coords<1, int>{i}, from(i)); });
+  detail::for_each_lane(
+      static_cast<int>(last - at[Out::rank - 1]),
+      [&](int i) { to.store(coords<1, int>{i}, from(i)); }, ahead, from, to);
 }
 
 template <class In, class Out>
@@ -43,6 +50,8 @@ void copy_in_boxes(const In& in, const Out& out) {
   const bool packs = detail::packable<width>(in) && detail::packable<width>(out) &&
                      (boxes[last] == 1 || box[last] % width == 0);
 
+  const prefetcher ahead(in, out);
+
   detail::parallel_for(boxes.product(), [&](index_t b) {
     const coords<rank> corner = box_at(b);
     for (index_t row = 0; row < box.product() / box[last]; ++row) {
@@ -55,11 +64,11 @@ void copy_in_boxes(const In& in, const Out& out) {
       const index_t end = lesser(at[last] + box[last], shape[last]);
       if (!inside) continue;
       if (packs) {
-        detail::copy_row<width>(in, out, at, end);
+        detail::copy_row<width>(in, out, at, end, ahead);
       } else if (in.has_unit_stride() && out.has_unit_stride()) {
-        detail::copy_unaligned_row(in, out, at, end);
+        detail::copy_unaligned_row(in, out, at, end, ahead);
       } else {
-        detail::copy_row<1>(in, out, at, end);
+        detail::copy_row<1>(in, out, at, end, ahead);
       }
     }
   });

@@ -125,24 +125,28 @@ void reduce_columns_on_host(const X& x, const Reducer& reducer, const Out& out) 
       detail::store_result(out, own.top.with(across, own.top[across] + c), reducer, sums[c][0]);
   };
 
-  const index_t size = power_of_two_above(x.extent(along));
-  const index_t slice = greater<index_t>(size / 32, stripe::leaf_rows),
+  const index_t size = power_of_two_above(x.extent(along)), count = stripes.product();
+  const index_t slice = greater<index_t>(
+                    size / power_of_two_above(ceil_div(16 * host_threads(), count)),
+                    stripe::leaf_rows),
                 slices = ceil_div(x.extent(along), slice);
-  if (stripes.product() >= 8 * host_threads() || stripes.product() >= slices || x.size() < 1 << 16)
-    return detail::parallel_chunks(stripes.product(), ceil_div<index_t>(1 << 14, width * size),
+  if (slices == 1 || x.size() < 1 << 16)
+    return detail::parallel_chunks(count, ceil_div<index_t>(1 << 14, width * size),
                                    [&](index_t first, index_t last) {
                                      for (index_t s = first; s < last; ++s)
                                        store(stripe_at(s), stripe_at(s).reduce(0, size));
                                    });
-  // The stripes are too few to share out, so the threads share each one's subtrees.
-  std::vector<typename stripe::totals> parts(static_cast<std::size_t>(slices));
-  for (index_t s = 0; s < stripes.product(); ++s) {
+  // The stripes are too few to share out evenly, so the threads share out their subtrees.
+  std::vector<typename stripe::totals> parts(static_cast<std::size_t>(count * slices));
+  detail::parallel_for(count * slices, [&](index_t p) {
+    parts[p] = stripe_at(p / slices).reduce(p % slices * slice, slice);
+  });
+  detail::parallel_for(count, [&](index_t s) {
     const stripe own = stripe_at(s);
-    detail::parallel_for(slices, [&](index_t p) { parts[p] = own.reduce(p * slice, slice); });
     store(own, detail::climb<1>(
-                   own, [&](index_t p) { return std::move(parts[p]); }, 0,
+                   own, [&](index_t p) { return std::move(parts[s * slices + p]); }, 0,
                    power_of_two_above(slices), slices));
-  }
+  });
 }
 
 template <class X, class Reducer, class Out>

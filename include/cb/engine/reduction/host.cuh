@@ -29,22 +29,20 @@ state_t<Reducer, X> reduce_stretch(const X& x, const Reducer& reducer, index_t f
                                    index_t size) {
   if constexpr (reduces_by_vectors<Reducer, value_t<X>>) {
     value_t<X> buffer[host_run];
-    const auto count = [&](index_t start) {
-      return static_cast<int>(lesser<index_t>(x.size() - start, host_run));
-    };
     const auto run = [&](index_t start) {
-      return detail::read_run(x, start, count(start), buffer);
+      return detail::read_run(
+          x, start, static_cast<int>(lesser<index_t>(x.size() - start, host_run)), buffer);
     };
     const auto leaf = [&](index_t start) {
-      return detail::reduce_by_vectors<Reducer>(run(start), count(start), start);
+      return detail::reduce_by_vectors<Reducer>(run(start), start);
     };
     auto total = size <= host_run ? leaf(first)
                                   : detail::climb<host_run>(reducer, leaf, first, size, x.size());
     if constexpr (finds_position<Reducer, value_t<X>>) {
       // Only the run that won is searched.
-      const value_t<X>* const values = run(total.index);
-      const int place = detail::place_in_run(values, count(total.index), total.value);
-      total = {values[place], total.index + place};
+      const auto winner = run(total.index);
+      const int place = detail::place_in_run(winner.values, winner.count, total.value);
+      total = {winner.values[place], total.index + place};
     }
     return total;
   } else {

@@ -55,10 +55,16 @@ short_vector<T> subtrees(const T* x) {
 /// Grouped as `reduce/reproducible.cuh` does: a whole tree for each bit of `count`, added from the
 /// right. The blocks are read first, and in order, which lets the processor fetch ahead.
 template <class Unit, std::floating_point T>
-T sum_of_run(const T* x, int count) {
+T sum_of_run(const run_of<T> run) {
+  const T* const x = run.values;
+  const int count = run.count;
   constexpr int lanes = 16 / sizeof(T), block = 16 * lanes;
   short_vector<T> of_block[host_run / block];
-  for (int b = 0; b < count / block; ++b) of_block[b] = detail::subtrees<Unit, 16>(x + b * block);
+  for (int b = 0; b < count / block; ++b) {
+    CB_HOST_UNROLL(4)
+    for (int e = 0; e < block; e += host_block) run.ahead.reached(x + b * block + e);
+    of_block[b] = detail::subtrees<Unit, 16>(x + b * block);
+  }
 
   T total = -0.0;  // to add it changes nothing, not even a zero's sign
   const auto add = [&](const short_vector<T>& sums) {
@@ -85,37 +91,60 @@ T sum_of_run(const T* x, int count) {
   return total;
 }
 
-template <bool Greatest, std::integral T>
-T extreme_of_run(const T* x, int count) {
-  return detail::fold_lanes(
-      count, x[0], [&](int i) { return x[i]; },
-      [](T a, T b) { return (Greatest ? a < b : b < a) ? b : a; });
+/// For integers, whose order is free.
+template <class T, class Total, class Combine>
+Total fold_run(const run_of<T>& run, Total total, const Combine& combine) {
+  constexpr int piece = 1024 / sizeof(T);
+  for (int first = 0; first < run.count; first += piece) {
+    const T* const x = run.values + first;
+    const int count = lesser(run.count - first, piece);
+    for (int e = 0; e < count; e += host_block) run.ahead.reached(x + e);
+    total = detail::fold_lanes(count, total, [&](int i) { return Total{x[i]}; }, combine);
+  }
+  return total;
+}
+
+template <bool Greatest, class Unit, std::integral T>
+T extreme_of_run(const run_of<T> run) {
+  return detail::fold_run(run, run.values[0],
+                          [](T a, T b) { return (Greatest ? a < b : b < a) ? b : a; });
 }
 
 /// With a negative real's other bits flipped, integers have the order of reals, and NaN lies beyond
 /// one infinity or the other. To flip again gives the real back.
-template <bool Greatest, std::floating_point T>
-T extreme_of_run(const T* x, int count) {
+template <bool Greatest, class Unit, std::floating_point T>
+T extreme_of_run(const run_of<T> run) {
   using key = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
-  const auto flipped = [](key bits) {
-    return bits ^ (bits >> (8 * sizeof(T) - 1) & std::numeric_limits<key>::max());
+  const auto flip = [](auto& bits) {
+    bits ^= bits >> (8 * sizeof(T) - 1) & std::numeric_limits<key>::max();
   };
-  key least = flipped(std::bit_cast<key>(x[0])), most = least;
-  const auto see = [&](int i) {
-    const key next = flipped(std::bit_cast<key>(x[i]));
-    least = next < least ? next : least;
-    most = next > most ? next : most;
+  const auto widen = [](auto& least, auto& most, const auto& low, const auto& high) {
+    least = low < least ? low : least;
+    most = high > most ? high : most;
   };
-  const int whole = count & -16;
-  CB_HOST_UNROLL(4)
-  for (int i = 0; i < whole; ++i) see(i);
-  if (whole == 0) {
-    for (int i = 0; i < count; ++i) see(i);
+  const auto see = [&](auto& least, auto& most, int i) {
+    std::decay_t<decltype(least)> next;
+    detail::load_vector(next, run.values + i);
+    flip(next);
+    widen(least, most, next, next);
+  };
+  key least = std::numeric_limits<key>::max(), most = std::numeric_limits<key>::min();
+  constexpr int lanes = Unit::bytes / sizeof(T);
+  if (run.count >= host_block) {
+    using keys = host_vector<key, Unit::bytes>;
+    keys low = keys{} + least, high = keys{} + most;
+    detail::cover_with_blocks(run.count, [&](int first) {
+      run.ahead.reached(run.values + first);
+      CB_HOST_UNROLL(8)
+      for (int e = 0; e < host_block; e += lanes) see(low, high, first + e);
+    });
+    for (int lane = 0; lane < lanes; ++lane) widen(least, most, key{low[lane]}, key{high[lane]});
   } else {
-    for (int i = 0; i < 16; ++i) see(count - 16 + i);  // some for the second time
+    for (int i = 0; i < run.count; ++i) see(least, most, i);
   }
-  const auto wanted = std::bit_cast<T>(flipped(Greatest ? most : least)),
-             other = std::bit_cast<T>(flipped(Greatest ? least : most));
+  flip(least), flip(most);
+  const auto wanted = std::bit_cast<T>(Greatest ? most : least),
+             other = std::bit_cast<T>(Greatest ? least : most);
   return detail::is_nan(other) ? other : wanted;
 }
 
@@ -142,31 +171,43 @@ concept reduces_by_vectors =
      requires { typename Reducer::extreme_type; } ||
      (std::derived_from<Reducer, log_sum_exp_reducer> && std::floating_point<T>));
 
+template <class Unit, class T>
+auto sum_of_exponentials(const run_of<T>& run, T shift) {
+  T terms[host_run];
+  const auto find_term = [&, x = run.values](int i) { terms[i] = detail::quick_exp(x[i] - shift); };
+  if (run.count < host_block) {
+    for (int i = 0; i < run.count; ++i) find_term(i);
+  } else {
+    detail::cover_with_blocks(run.count, [&](int first) {
+      run.ahead.reached(run.values + first);
+      detail::for_each_lane(host_block, [&](int e) { find_term(first + e); });
+    });
+  }
+  return detail::sum_of_run<Unit>(run_of<T>{terms, run.count});
+}
+
 /// Of at most `host_run` elements, the first of which has index `first`. For an extreme's position,
 /// that index stands for the whole run.
 template <class Reducer, class T>
   requires reduces_by_vectors<Reducer, T>
-reducer_state_t<Reducer, T> reduce_by_vectors(const T* x, int count, index_t first) {
+reducer_state_t<Reducer, T> reduce_by_vectors(const run_of<T> run, index_t first) {
   using state = reducer_state_t<Reducer, T>;
   return detail::with_vector_unit([=]<class Unit>(Unit /*unit*/) -> state {
     if constexpr (plain_sum<Reducer> && std::floating_point<T>) {
-      return detail::sum_of_run<Unit>(x, count);
+      return detail::sum_of_run<Unit>(run);
     } else if constexpr (plain_sum<Reducer>) {
       using total = std::conditional_t<sizeof(T) <= 2, int, state>;  // a run can't overflow it
-      return detail::fold_lanes(count, total{0}, [&](int i) { return total{x[i]}; }, plus{});
+      return detail::fold_run(run, total{0}, plus{});
     } else if constexpr (std::same_as<state, T>) {
-      return detail::extreme_of_run<reduces_by<Reducer, maximum>>(x, count);
+      return detail::extreme_of_run<reduces_by<Reducer, maximum>, Unit>(run);
     } else if constexpr (std::same_as<state, indexed<T>>) {
-      return {detail::extreme_of_run<std::same_as<typename Reducer::extreme_type, extreme<true>>>(
-                  x, count),
-              first};
+      constexpr bool greatest = std::same_as<typename Reducer::extreme_type, extreme<true>>;
+      return {detail::extreme_of_run<greatest, Unit>(run), first};
     } else {
-      state run{detail::extreme_of_run<true>(x, count), 0};
-      T terms[host_run];
-      detail::cover_lanes(
-          count, [&, shift = run.shift()](int i) { terms[i] = detail::quick_exp(x[i] - shift); });
-      run.sum = detail::sum_of_run<Unit>(terms, count);
-      return run;
+      // Only the second pass fetches ahead: it is the slower, and hides more of the wait.
+      state total{detail::extreme_of_run<true, Unit>(run_of<T>{run.values, run.count}), 0};
+      total.sum = detail::sum_of_exponentials<Unit>(run, total.shift());
+      return total;
     }
   });
 }

@@ -12,9 +12,10 @@ namespace detail {
 
 /// Scans [first, last) of a row, from the total of all `before`. The operands are copies, which no
 /// store can change.
-template <bool Exclusive, class X, class Reducer, class Store>
-[[gnu::flatten]] void scan_chunk(const X x, const Reducer reducer, const Store store, index_t first,
-                                 index_t last, const running<state_t<Reducer, X>> before) {
+template <bool Exclusive, class X, class Reducer, class Store, class Prefetch>
+[[gnu::flatten]] void scan_chunk(const X x, const Reducer reducer, const Store store,
+                                 const Prefetch prefetch, index_t first, index_t last,
+                                 const running<state_t<Reducer, X>> before) {
   using state = state_t<Reducer, X>;
   // The chunk's own total is kept apart, so that a large prefix doesn't swallow its terms.
   running<state> own;
@@ -30,10 +31,10 @@ template <bool Exclusive, class X, class Reducer, class Store>
   // Each step of a scan waits for the one before. But a short run scanned by itself waits for no
   // other, so the processor overlaps several.
   constexpr int run = 8;
-  const index_t ahead = host_threads() * longest_run;
+
   index_t i = first + 1;
   for (; sizeof(state) <= 16 && i + run <= last; i += run) {
-    detail::prefetch_on_host(x, i + ahead);  // for the next round
+    if ((i & (host_block - 1)) < run) prefetch(i);
     const state base =
         before.any() ? state(reducer.combine(before.total(), own.total())) : own.total();
     running<state> within;
@@ -51,13 +52,16 @@ template <bool Exclusive, class X, class Reducer, class Store>
   for (; i < last; ++i) scan_element(i);
 }
 
-/// Calls `store(i, total)` with the `running` total up to each element of a row.
-template <bool Exclusive, class X, class Reducer, class Store>
-void scan_on_host(const X& x, const Reducer& reducer, const Store& store) {
+/// Calls `store(i, total)` with the `running` total up to each element of a row, and `prefetch(i)`
+/// once in each `host_block`.
+template <bool Exclusive, class X, class Reducer, class Store, class Prefetch>
+void scan_on_host(const X& x, const Reducer& reducer, const Store& store,
+                  const Prefetch& prefetch) {
   using total = running<state_t<Reducer, X>>;
   constexpr index_t chunk = longest_run;
   if (x.size() <= 0) return;
-  if (x.size() <= chunk) return detail::scan_chunk<Exclusive>(x, reducer, store, 0, x.size(), {});
+  if (x.size() <= chunk)
+    return detail::scan_chunk<Exclusive>(x, reducer, store, prefetch, 0, x.size(), {});
 
   std::vector<total> totals(static_cast<std::size_t>(host_threads()));
   total so_far;
@@ -73,7 +77,7 @@ void scan_on_host(const X& x, const Reducer& reducer, const Store& store) {
         so_far.add_any(reducer, own);
       },
       [&](index_t thread, index_t first, index_t last) {
-        detail::scan_chunk<Exclusive>(x, reducer, store, first, last, totals[thread]);
+        detail::scan_chunk<Exclusive>(x, reducer, store, prefetch, first, last, totals[thread]);
       });
 }
 

@@ -1,0 +1,63 @@
+// A core's own prefetcher stops at the end of each page, and keeps too few loads in flight to fill
+// a server's memory bus. So host loops ask for what they will need a little later.
+#pragma once
+
+#include <cb/operand/node.cuh>
+#include <cb/simt/host_vector.cuh>
+
+namespace cb::detail {
+
+/// A loop takes so many elements between two calls of a `prefetcher`.
+inline constexpr int host_block = 16;
+
+class prefetcher {
+ public:
+  /// It fetches nothing.
+  prefetcher() = default;
+
+  /// For loops along the last axis of these operands. It fetches nothing for small ones, which may
+  /// well be in the cache, or if what follows a short row isn't the next one.
+  template <node_like... Nodes>
+  explicit prefetcher(const Nodes&... operands) : is_on_(true) {
+    (operands.for_each_leaf([&](const auto& leaf) { is_on_ = is_on_ && streams(leaf); }), ...);
+  }
+
+  /// The loop has reached the block that starts here.
+  template <class T>
+  [[gnu::always_inline]] void reached(const T* block) const {
+    if (!is_on_) return;
+    // The address may lie past the array, where a prefetch does no harm, but a pointer may not
+    // point.
+    const auto ahead = reinterpret_cast<std::uintptr_t>(block) + distance;
+    CB_HOST_UNROLL(4)
+    for (std::size_t byte = 0; byte < host_block * sizeof(T); byte += line_bytes)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      __builtin_prefetch(reinterpret_cast<const void*>(ahead + byte), 0, /*into L2*/ 2);
+    asm volatile("");  // g++ drops a call that does nothing but prefetch
+  }
+
+  /// The same for each array behind an operand.
+  template <node_like Node, class I>
+  void reached(const Node& x, const coords<Node::rank, I>& at) const {
+    x.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
+      if constexpr (Leaf::in_memory) reached(&leaf[at]);
+    });
+  }
+
+ private:
+  static constexpr index_t line_bytes = 64, distance = 8 << 10, least_bytes = 1 << 20;
+
+  template <class Leaf>
+  static bool streams(const Leaf& leaf) {
+    constexpr int last = Leaf::rank - 1, outer = greater(last - 1, 0);
+    constexpr index_t size = sizeof(value_t<Leaf>);
+    return !Leaf::in_memory ||
+           (leaf.has_unit_stride() && leaf.size() * size >= least_bytes &&
+            (leaf.extent(last) * size >= 4 * distance ||
+             (leaf.stride(outer) >= 0 && leaf.stride(outer) <= leaf.extent(last))));
+  }
+
+  bool is_on_ = false;
+};
+
+}  // namespace cb::detail
