@@ -9,7 +9,7 @@ set(ladders ${workloads} workloads/traced.cu)
 if(CB_BACKEND STREQUAL cpu)
   list(PREPEND workloads workloads/survey_cpu.cu)
 endif()
-list(APPEND workloads command/main.cu)
+list(APPEND workloads workloads/roofs.cu command/main.cu)
 cb_bundle(workloads 5)
 add_executable(cb-compare ${workloads})
 cb_configure_program(cb-compare OPTIMIZE 2)
@@ -46,7 +46,7 @@ if(CB_BACKEND STREQUAL cuda)
 endif()
 
 cb_add_parallel_target(build-cb-compare cb-compare)
-add_custom_target(compare USES_TERMINAL COMMAND "${PROJECT_BINARY_DIR}/cb-compare")
+add_custom_target(compare USES_TERMINAL COMMAND "${PROJECT_BINARY_DIR}/cb-compare" --html "${PROJECT_BINARY_DIR}/compare.html")
 add_custom_target(figures USES_TERMINAL COMMAND "${CMAKE_COMMAND}" -D "COMPARE=${PROJECT_BINARY_DIR}/cb-compare"
                   -D "BACKEND=${CB_BACKEND}" -D "FOLDER=${PROJECT_SOURCE_DIR}/docs/figures"
                   -P "${CMAKE_CURRENT_SOURCE_DIR}/figures.cmake")

@@ -9,7 +9,7 @@ write_basic_package_version_file(cb-config-version.cmake COMPATIBILITY AnyNewerV
 
 install(DIRECTORY include/cb TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
-install(FILES cmake/dependencies.cmake cmake/targets.cmake "${PROJECT_BINARY_DIR}/cb-config.cmake"
+install(FILES cmake/backend.cmake cmake/dependencies.cmake cmake/targets.cmake "${PROJECT_BINARY_DIR}/cb-config.cmake"
               "${PROJECT_BINARY_DIR}/cb-config-version.cmake" DESTINATION "${package_dir}")
 
 if(PROJECT_IS_TOP_LEVEL)

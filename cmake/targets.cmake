@@ -1,5 +1,6 @@
 # cb::cb, cb::cpu and cb::tracing, the same for a checkout and for an installed package. They are made in the
 # user's own build, since where CCCL and OpenMP are is a fact about that machine.
+include("${CMAKE_CURRENT_LIST_DIR}/backend.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake")
 
 function(cb_define_targets include_dir)
@@ -14,6 +15,13 @@ function(cb_define_targets include_dir)
       set_target_properties(${target} PROPERTIES SYSTEM OFF) # so that warnings show
     endif()
   endforeach()
+
+  # At the end of the user's directory, since the architectures may be set after cb is found.
+  set(users_directory "${CMAKE_CURRENT_SOURCE_DIR}")
+  if(PROJECT_NAME STREQUAL cb AND NOT cb_IS_TOP_LEVEL)
+    get_directory_property(users_directory PARENT_DIRECTORY)
+  endif()
+  cmake_language(DEFER DIRECTORY "${users_directory}" CALL cb_check_architectures)
 
   target_compile_options(cb::cb INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda>)
   if(CMAKE_VERSION VERSION_LESS 3.25.2) # which doesn't know C++20 for nvcc

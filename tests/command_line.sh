@@ -25,6 +25,9 @@ holds() { "$@" || { echo "FAILED: $*"; failures=$((failures + 1)); }; }
 expect 0 'Usage:' --help
 expect 0 'strategies: naive grid_stride' --list
 expect 0 'matmul f32 33x33x33' --type F32 --shape 33 --json all.json --csv all.csv --html all.html
+holds grep -q "^The charts are in $(pwd -P)/all.html" output
+holds grep -Eq '^  sum +best / (cub|thrust) +[0-9.]+ +[0-9.]+ +f32 33$' output
+holds grep -q 'TFLOP/s: fused multiply-adds' all.html
 expect 0 'transpose f32 40x50' --shape=40X50 --strategy best
 expect 0 'sum u8 16384' sum --type u8 --strategy best --sweep 1K:2^14
 expect 0 'add \(unified\) f32 1000' add --type f32 --strategy best --shape 1e3 --memory unified

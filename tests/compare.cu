@@ -1,4 +1,5 @@
 #include <cb/compare.cuh>
+#include <cb/transform.cuh>
 
 #include <fstream>
 #include <sstream>
@@ -53,6 +54,8 @@ std::string written(void (*write)(std::ostream&, const cb::report&), const cb::r
   return text.str();
 }
 
+bool mentions(const std::string& text, const char* words) { return text.find(words) != text.npos; }
+
 std::string replaced(std::string text, const std::string& from, const std::string& to) {
   return text.replace(text.find(from), from.size(), to);
 }
@@ -73,20 +76,47 @@ TEST_CASE("a race checks before it times") {
   race.add("lazy", writing(999, 0));  // would pass on what "right" left, but for the poison
   race.add("wrong", writing(1000, 0.5F));
   race.add("kernel", cb::config{2, 64}, write_indices, out.device, 1000, 0.0F);
+  const mirrored<float> right_values(dense(1000), [i = 0]() mutable { return i++; });
+  race.add("copy", [&](cb::stream_view stream) {
+    cb::copy(cb::on(stream), right_values.device, out.device);
+  });
   race.add("refusing", [](cb::stream_view) { throw cb::unsupported_error("no"); });
   race.add("throwing", [](cb::stream_view) { throw std::logic_error("broken"); });
   CHECK_THROWS_AS(race.add("right", writing(1, 0)), cb::argument_error);
 
-  const cb::race_result result = race.run({"absent", "right"});
+  const cb::race_result result = race.run({"absent", "copy", "right"});
   using enum cb::outcome;
   std::vector<cb::outcome> outcomes;
   for (const auto& row : result.contenders) outcomes.push_back(row.status);
-  CHECK(outcomes ==
-        std::vector{timed, failed, failed, cb::on_gpu ? timed : checked, skipped, failed});
-  CHECK((!result.passed() && result.baseline == "right" && std::isnan(result.contenders[1].error)));
-  const cb::contender_result& right = result.contenders.front();
-  CHECK((right.samples >= 1 && right.rate == 4000 / right.seconds &&
-         right.kernel.has_value() == cb::on_gpu));
+  const cb::outcome if_right = cb::on_gpu ? timed : checked;  // the emulator's time means nothing
+  CHECK(outcomes == std::vector{if_right, failed, failed, if_right, timed, skipped, failed});
+  CHECK((!result.passed() && result.baseline == "copy" && std::isnan(result.contenders[1].error)));
+  const cb::contender_result& copy = result.contenders[4];
+  CHECK((copy.samples >= 1 && copy.rate == 4000 / copy.seconds &&
+         copy.kernel.has_value() == cb::on_gpu));
+
+  CHECK(mentions(result.contenders[1].note,
+                 "unwritten: 1 of 1000 elements is off; the worst, at (999)"));
+  CHECK(result.contenders[2].note ==
+        "a wrong result: 1000 of 1000 elements are off; the worst, at (0), is 0.5 but should be 0, "
+        "an error of 0.5 where the tolerance is 0");
+
+  const std::string saved = written(cb::write_json, {.races = {result}});
+  std::ostringstream table;
+  table << parsed(saved).races[0];
+  CHECK(mentions(table.str(), "no contender is named \"absent\""));
+  CHECK(race.run().unknown_baselines.empty());
+}
+
+TEST_CASE("a failure tells one unit of the last place from a real bug") {
+  const mirrored<float> given{1, 2, 3, std::nextafter(4.0F, 5.0F)}, right{1, 2, 3, 4},
+      out(dense(4));
+  cb::race race({.name = "copy"}, {.seconds = 0.001});
+  race.expect(cb::view(out.device, 2, 2), cb::view(right.device, 2, 2), 2e-8);
+  race.add("mine", cb::config{1, 32}, copy_and_wipe, given.device, out.device, 1.0F, false);
+  CHECK(race.run().contenders[0].note ==
+        "a wrong result: 1 of 4 elements is off; the worst, at (1, 1), is 4.0000005 but should be "
+        "4, an error of 1.1920929e-07 where the tolerance is 2e-08");
 }
 
 TEST_CASE("a reset hook serves a kernel that accumulates") {
@@ -113,7 +143,7 @@ TEST_CASE("a kernel that wipes its input fails, and spoils no other's turn") {
   race.add("honest", cb::config{1, 32}, copy_and_wipe, in.device, out.device, 2.0F, false);
   const cb::race_result result = race.run();
   std::vector<std::string> notes;
-  for (const auto& row : result.contenders) notes.push_back(row.note);
+  for (const auto& row : result.contenders) notes.push_back(row.note.substr(0, row.note.find(':')));
   CHECK(notes == std::vector<std::string>{"a wrong result", "it changed its input", ""});
   CHECK((result.contenders[1].status == cb::outcome::failed && in.matches()));
 }
@@ -196,6 +226,43 @@ TEST_CASE("labels are escaped in every format") {
   std::ostringstream table;
   table << all.races[0];
   CHECK(table.str().find('\x1b') == std::string::npos);
+}
+
+TEST_CASE("a page draws only the roofs that its report has, each for its own type") {
+  cb::report all = parsed(stored_report());
+  all.roofs = {{"f32", "floats' units", 5e13}, {"i8", "bytes' units", 2e15}};
+  all = parsed(written(cb::write_json, all));
+  CHECK(mentions(written(cb::write_html, all), "The slope is a copy's speed"));
+  CHECK(!mentions(written(cb::write_html, all), "units"));
+
+  all.races[0].job.flops = 12000;
+  CHECK(mentions(written(cb::write_html, all), "50 TFLOP/s: floats&#39; units"));
+  CHECK(!mentions(written(cb::write_html, all), "bytes&#39; units"));
+}
+
+TEST_CASE("a page joins shapes with a line only if they grow in step") {
+  const auto page_of = [](std::initializer_list<const char*> shapes) {
+    cb::report all = parsed(stored_report());
+    all.races.resize(shapes.size(), all.races[0]);
+    for (std::size_t i = 0; const char* shape : shapes) all.races[i++].job.shape = shape;
+    return written(cb::write_html, all);
+  };
+  CHECK(mentions(page_of({"8x2", "8x4", "8x16"}), "by shape"));
+  CHECK(!mentions(page_of({"8x2", "16x4", "4x16"}), "by shape"));
+  CHECK(!mentions(page_of({"1", "2", "4 of 9"}), "by shape"));
+  CHECK(mentions(page_of({"9", "2", "7", "1", "5", "3"}), "The worst cases of best / cub"));
+}
+
+TEST_CASE("regressions are found by title, in any order") {
+  cb::report before = parsed(stored_report());
+  before.races.resize(5000, before.races[0]);
+  for (int i = 0; cb::race_result& race : before.races) race.job.shape = std::to_string(i++);
+  cb::report now = before;
+  now.races[7].contenders[1].rate /= 2;
+  std::ranges::reverse(now.races);
+  const cb::regression_check found = cb::find_regressions(before, now);
+  CHECK(
+      (found.compared == 10000 && found.slower.size() == 1 && found.slower[0].race == "add f32 7"));
 }
 
 TEST_CASE("sizes read as people type them") {

@@ -1,4 +1,5 @@
 // Each case must fail to compile, with a message that matches the pattern beside its name.
+#include <cb/compare.cuh>
 #include <cb/matmul.cuh>
 #include <cb/normalize.cuh>
 #include <cb/reduce.cuh>
@@ -16,6 +17,8 @@ struct huge {
   __host__ __device__ huge operator+(const huge& /*other*/) const { return *this; }
 };
 
+__global__ void clear(float* x) { x[threadIdx.x] = 0; }
+
 void misuse([[maybe_unused]] thrust::device_vector<float>& x,
             [[maybe_unused]] cb::tensor_view<float, 2> m) {
 #ifdef FOREIGN_STRATEGY  // this algorithm has no such strategy
@@ -24,10 +27,10 @@ void misuse([[maybe_unused]] thrust::device_vector<float>& x,
 #ifdef CUBLAS_NOT_INCLUDED  // needs <cb/cublas.cuh>
   cb::matmul(cb::via::cublas, m, m, m);
 #endif
-#ifdef HOST_VECTOR  // operand_like
+#ifdef HOST_VECTOR  // copy it to a thrust::device_vector
   cb::sum(std::vector<float>(3));
 #endif
-#ifdef HOST_VECTOR_INPUT  // an input is neither operand_like nor a scalar
+#ifdef HOST_VECTOR_INPUT  // copy it to a thrust::device_vector
   cb::transform(std::vector<float>(3), x, cb::square{});
 #endif
 #ifdef HOST_ITERATORS  // these iterators point to host memory
@@ -43,7 +46,7 @@ void misuse([[maybe_unused]] thrust::device_vector<float>& x,
 #ifdef CONST_OUTPUT  // isn't output_like
   cb::transform(x, std::as_const(x), cb::square{});
 #endif
-#ifdef NOT_A_REDUCER  // reducer_like
+#ifdef NOT_A_REDUCER  // write reduce..via,. x, init, op
   cb::reduce(x, cb::plus{});
 #endif
 #ifdef NOT_A_SEMIRING  // semiring_like
@@ -77,10 +80,48 @@ void misuse([[maybe_unused]] thrust::device_vector<float>& x,
   cb::reduce_axis(x, {0, 1}, x, cb::sum);
 #endif
 #ifdef HUGE_STATE  // a reduction's state must fit in 1 KiB
-  cb::reduce(cb::via::warp_shuffle, cb::tensor_view<huge, 1>{}, huge{}, cb::plus{});
+  const cb::tensor_view<huge, 1> row{};
+  cb::reduce_into(cb::via::warp_shuffle, row, row, cb::fold(huge{}, cb::plus{}));
 #endif
-#ifdef NOT_A_RESOURCE  // scratch_resource
+#ifdef NOT_A_RESOURCE  // make a cb::arena
   cb::sum(cb::via::best.scratch_from(x), x);
+#endif
+#ifdef HOST_VECTOR_OUTPUT  // copy it to a thrust::device_vector
+  std::vector<float> host(3);
+  cb::scan(x, host, cb::sum);
+#endif
+#ifdef THRUST_HABIT  // pass the container
+  cb::transform(x.begin(), x.end(), x.begin(), cb::square{});
+#endif
+#ifdef SUM_WITH_AXIS  // write cb::reduce_axis
+  cb::sum(m, 1);
+#endif
+#ifdef SCAN_WITH_OPERATOR  // such as cb::sum or cb::fold
+  cb::scan(x, x, cb::plus{});
+#endif
+#ifdef REDUCER_AS_FUNCTOR  // takes a functor, such as cb::plus
+  cb::transform(x, x, x, cb::max);
+#endif
+#ifdef TOO_FEW_PARAMETERS  // one parameter for each input
+  cb::transform(x, x, x, cb::square{});
+#endif
+#ifdef TOO_MANY_PARAMETERS  // one parameter for each input
+  cb::map(cb::plus{}, x);
+#endif
+#ifdef DEVICE_PTR  // write x.data...get
+  cb::launch({1, 1}, clear, x.data());
+#endif
+#ifdef DEVICE_PTR_IN_RACE  // write x.data...get
+  cb::race({}).add("mine", {1, 1}, clear, x.data());
+#endif
+#ifdef CONTAINER_FOR_POINTER  // pass x.data...get
+  cb::launch({1, 1}, clear, x);
+#endif
+#ifdef LAMBDA_ON_HOST  // write ... __device__
+  cb::transform(x, x, [](float v) { return v; });
+#endif
+#ifdef LAMBDA_OF_TWO  // one parameter for each input
+  cb::transform(x, x, [] __device__(float v, float w) { return v + w; });
 #endif
 #ifdef LAMBDA_IN_MAP  // needs a trailing return type
   cb::map([] __device__(float v) { return v; }, x);

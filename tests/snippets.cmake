@@ -1,9 +1,10 @@
-# Makes a test of each C++ block in the README and the manual. A block marked `cpp` is a test's body,
-# and may use the arrays declared below; one marked `cpp global` goes at file scope.
-function(cb_extract_snippets output)
+# Makes a test of each block marked `cpp` in the README, the manual and the headers' comments. It is a
+# test's body, and may use the arrays declared below. One that is marked `cpp global`, or that begins
+# with a kernel, goes at file scope. `cpp traced` needs a build that traces, so it has a file apart.
+function(cb_extract_snippets output traced_output)
   file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
-  set(code [=[
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/*.cuh")
+  set(globals [=[
 #include <cb/cb.cuh>
 #include <cb/compare.cuh>
 #include <doctest/doctest.h>
@@ -19,23 +20,38 @@ struct arrays {
 };
 TEST_SUITE_BEGIN("manual");
 ]=])
+  if(CB_DLPACK_INCLUDE_DIR)
+    string(PREPEND globals "#include <cb/dlpack.cuh>\n")
+  else()
+    list(FILTER headers EXCLUDE REGEX "/dlpack.cuh$")
+  endif()
+  set(traced "${globals}")
   set(number 0)
-  foreach(page IN LISTS pages)
+  foreach(page IN LISTS pages headers)
     file(READ "${page}" text)
+    if(page IN_LIST pages OR text MATCHES "```cpp")
+      set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${page}")
+    endif()
+    string(REGEX REPLACE "\n */// ?" "\n" text "${text}")
     cmake_path(GET page FILENAME name)
-    while(text MATCHES "```cpp( global)?\n([^`]*)```(.*)")
-      set(text "${CMAKE_MATCH_3}")
+    while(text MATCHES "```cpp( global| traced)?\n(([^`]|`[^`])*)```(.*)")
+      set(kind "${CMAKE_MATCH_1}")
+      set(code "${CMAKE_MATCH_2}")
+      set(text "${CMAKE_MATCH_4}")
       math(EXPR number "${number} + 1")
-      if(CMAKE_MATCH_1)
-        string(APPEND code "${CMAKE_MATCH_2}")
+      if(kind MATCHES traced)
+        string(APPEND traced "TEST_CASE(\"${name} ${number}\") {\n${code}}\n")
+      elseif(kind OR code MATCHES "^__global__")
+        string(APPEND globals "${code}")
       else()
         # A free function, since nvcc allows no device lambda in doctest's classes.
-        string(APPEND code "void snippet_${number}() {\narrays given;\n"
+        string(APPEND cases "void snippet_${number}() {\narrays given;\n"
                "[[maybe_unused]] auto &x = given.x, &y = given.y, &z = given.z, &a = given.a, &b = given.b, &c = given.c;\n"
-               "{\n${CMAKE_MATCH_2}}\n}\nTEST_CASE(\"${name} ${number}\") { CHECK_NOTHROW(snippet_${number}()); }\n")
+               "{\n${code}}\n}\nTEST_CASE(\"${name} ${number}\") { CHECK_NOTHROW(snippet_${number}()); }\n")
       endif()
     endwhile()
   endforeach()
-  file(WRITE "${output}.new" "${code}")
+  file(WRITE "${output}.new" "${globals}${cases}")
   file(COPY_FILE "${output}.new" "${output}" ONLY_IF_DIFFERENT)
+  file(CONFIGURE OUTPUT "${traced_output}" CONTENT "${traced}")
 endfunction()

@@ -1,7 +1,7 @@
 // The tables and charts in `docs/figures`.
 #pragma once
 
-#include <cb/compare/html.cuh>
+#include <cb/compare/charts.cuh>
 
 #include "files.cuh"
 #include "survey_summary.cuh"

@@ -1,5 +1,6 @@
 // cb-compare: see `help` in options.cuh.
 #include <cb/compare/csv.cuh>
+#include <cb/compare/html.cuh>
 #include <cb/compare/regression.cuh>
 #include <cb/version.cuh>
 
@@ -68,7 +69,7 @@ void answer(const std::string& question) {
 }
 
 void print_heading(std::ostream& screen, const cb::report& all) {
-  screen << cb::detail::printable(all.device + ": " + all.software) << "\nThe peak, a copy, is "
+  screen << cb::detail::printable(all.device + ": " + all.software) << "\nA copy runs at "
          << fixed(all.peak_bytes_per_second / 1e9, 1) << " GB/s.\n";
 }
 
@@ -100,6 +101,7 @@ cb::race_result with_accesses([[maybe_unused]] const workload& ladder, cb::race_
 
 void run_workloads(const options& chosen, cb::report& all, std::ostream& screen) {
   all = {cb::device_info().name, software(), measure_peak()};
+  all.roofs = measure_roofs();
   if (!cb::on_gpu)
     screen << "This build has no GPU. It times `best` and `thrust` on the CPU, and checks the "
               "other rungs on the emulator.\n";
@@ -118,6 +120,21 @@ void run_workloads(const options& chosen, cb::report& all, std::ostream& screen)
               print_race(screen, all, all.races.emplace_back(with_accesses(*w, race)));
             }});
   }
+}
+
+/// A line for each job outside the survey, which has a summary of its own.
+void print_summary(std::ostream& screen, const cb::report& all) {
+  using namespace cb::detail;
+  std::vector<std::vector<std::string>> rows{{"job", "speed of", "mean", "worst", "at"}};
+  for (const race_group& group :
+       group_races(all, [](const cb::workload& job) { return job.name; })) {
+    if (group.standings.empty() || family_of(*group.races[0]) != nullptr) continue;
+    const auto [worst, race] = group.standings[0];
+    rows.push_back({group.title, pairing_of(group), fixed(group.mean(), 2), fixed(worst, 2),
+                    race->job.type + " " + race->job.shape});
+  }
+  screen << '\n' << tally(all) << '\n';
+  if (rows.size() > 1) print_columns(screen, rows);
 }
 
 void write_outputs(const options& chosen, const cb::report& all) {
@@ -175,8 +192,14 @@ int run(const options& chosen) {
     if (!all.races.empty()) write_outputs(chosen, all);  // what was measured so far
     throw;
   }
-  for (const cb::report& one : reports) print_survey(screen, one);
+  for (const cb::report& one : reports) {
+    print_survey(screen, one);
+    print_summary(screen, one);
+  }
   write_outputs(chosen, all);
+  if (const auto page = chosen.outputs.find("html");
+      page != chosen.outputs.end() && page->second != "-")
+    screen << "The charts are in " << fs::absolute(page->second).string() << '\n';
   if (!chosen.figures.empty()) write_figures(chosen.figures, reports);
 
   const bool right = std::ranges::all_of(all.races, &cb::race_result::passed);

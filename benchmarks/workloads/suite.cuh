@@ -61,4 +61,7 @@ void survey(const request& s);
 /// Of a device-to-device copy, in bytes read and written.
 double measure_peak();
 
+/// What limits this machine's arithmetic, for each type that has products.
+std::vector<cb::roof> measure_roofs();
+
 }  // namespace bench

@@ -1,33 +1,35 @@
-// cb on PyTorch's tensors and stream. A tensor is a pointer and strides, so this needs none of
-// PyTorch's headers.
+// cb on another library's tensors and stream. They come by DLPack, so this needs none of PyTorch's
+// headers, and built for the CPU it takes NumPy's arrays just as well.
+#include <cb/dlpack.cuh>
 #include <cb/matmul.cuh>
 
+#if CB_CUDA
 #include <cuda_bf16.h>
+using real = __nv_bfloat16;
+#else
+using real = float;
+#endif
 
-#include <cstdio>
+struct add_bias_and_relu {
+  cb::tensor_view<const real, 1> bias;
 
-struct matrix {
-  void* data;
-  std::int64_t shape[2], strides[2];
-
-  template <class T>
-  cb::tensor_view<T, 2> as() const {
-    return cb::strided(static_cast<T*>(data), {shape[0], shape[1]}, {strides[0], strides[1]});
+  __device__ float operator()(float sum, cb::index_t /*i*/, cb::index_t j) const {
+    return cb::relu{}(sum + static_cast<float>(bias(j)));
   }
 };
 
-/// y = relu(x w^T + bias), all in bf16. Returns whether it was enqueued.
-extern "C" bool linear_relu(matrix x, matrix w, matrix bias, matrix y, cudaStream_t stream) {
-  using bf16 = __nv_bfloat16;
-  const auto b = bias.as<bf16>();
-  const auto finish = cb::epilogue([b] __device__(float sum, cb::index_t /*i*/, cb::index_t j) {
-    return cb::relu{}(sum + static_cast<float>(b(0, j)));
-  });
+/// Enqueues y = relu(x w^T + bias). Returns null, or else what was wrong.
+extern "C" const char* linear_relu(const DLTensor* x, const DLTensor* w, const DLTensor* bias,
+                                   const DLTensor* y, cb::native_stream stream) {
+  thread_local std::string complaint;
   try {
-    cb::matmul(cb::on(stream), x.as<bf16>(), cb::transposed(w.as<bf16>()), y.as<bf16>(), finish);
-    return true;
+    const auto out = cb::from_dlpack<real, 2>(*y);
+    const add_bias_and_relu finish{cb::from_dlpack<const real, 1>(*bias)};
+    if (finish.bias.size() != out.extent(1)) return "bias needs one element for each column of y";
+    cb::matmul(cb::on(stream), cb::from_dlpack<const real, 2>(*x),
+               cb::transposed(cb::from_dlpack<const real, 2>(*w)), out, cb::epilogue(finish));
+    return nullptr;
   } catch (const cb::error& failure) {
-    std::puts(failure.what());
-    return false;
+    return (complaint = failure.what()).c_str();
   }
 }

@@ -1,4 +1,4 @@
-// All of cb's algorithms. `<cb/cublas.cuh>`, `<cb/compare.cuh>` and `<cb/cuda_api.cuh>` are apart.
+// All of cb's algorithms. `cublas.cuh`, `compare.cuh`, `cuda_api.cuh` and `dlpack.cuh` are apart.
 #pragma once
 
 #include <cb/filter.cuh>

@@ -1,7 +1,4 @@
 // Filters, which keep some elements, in order. Each call takes an optional strategy first.
-//
-//   cb::index_t kept = cb::copy_if(rows, cb::view(price) > 100.0F, out);
-//   cb::copy_if(x, out, [] __device__(int v) { return v % 2 == 0; });
 #pragma once
 
 #include <cb/runtime/hide_macros.cuh>
@@ -16,6 +13,7 @@
 
 namespace CB_LOCAL cb {
 
+/// The strategies of `copy_if`, for `for_each_strategy`.
 inline constexpr std::tuple copy_if_strategies{via::naive, via::lookback, via::cub, via::best};
 
 namespace detail {
@@ -70,6 +68,8 @@ void keep_by_mask(const strategy_like auto& via, const context& ctx, const X& x,
 }
 
 struct copy_if_call {
+  CB_USAGE("cb::copy_if: write copy_if([via,] x, mask, out) or copy_if([via,] x, out, predicate)")
+
   static index_t run(const strategy_like auto& via, operand_like auto& x, operand_like auto& mask,
                      output_like auto& out) {
     return counted(via, [&](const context& ctx, const auto& count) {
@@ -99,6 +99,10 @@ struct copy_if_call {
 };
 
 struct copy_if_into_call {
+  CB_USAGE(
+      "cb::copy_if_into: write copy_if_into([via,] x, mask, out, count), where count is an output "
+      "of one element")
+
   static void run(const strategy_like auto& via, operand_like auto& input,
                   operand_like auto& given_mask, output_like auto& out,
                   output_like auto& given_count) {
@@ -119,10 +123,23 @@ struct copy_if_into_call {
 
 /// `copy_if([via,] x, mask, out)` and `copy_if([via,] x, out, predicate)` store the chosen
 /// elements, as far as `out` has room, and return how many were chosen. A mask of (n) chooses among
-/// the rows of an x of (n, d).
+/// the rows of an x of (n, d). Order is kept.
+/// \throws argument_error if the shapes don't fit, or if the output overlaps an input.
+///
+/// ```cpp
+/// x[4] = 9;
+/// assert(cb::copy_if(x, cb::view(x) >= 2, z) == 1 && z[0] == 9);
+/// ```
 inline constexpr detail::front_door<detail::copy_if_call> copy_if;
 
-/// `copy_if_into([via,] x, mask, out, count)` leaves that number in an output of one element.
+/// `copy_if_into([via,] x, mask, out, count)` is `copy_if`, but leaves the number chosen in an
+/// output of one element, so that the host needn't wait.
+/// \throws argument_error if `count` has another size, or as `copy_if` does.
+///
+/// ```cpp
+/// cb::copy_if_into(x, cb::view(x) >= 1, z, cb::view(y, 1));
+/// assert(y[0] == n);
+/// ```
 inline constexpr detail::front_door<detail::copy_if_into_call> copy_if_into;
 
 }  // namespace cb

@@ -1,7 +1,4 @@
 // Reductions by key. Each call takes an optional strategy first.
-//
-//   cb::histogram(pixels, counts, 0, 256);
-//   cb::scatter_reduce(cb::view(points, n, d), labels, cb::view(sums, k, d), cb::plus{});
 #pragma once
 
 #include <cb/runtime/hide_macros.cuh>
@@ -19,8 +16,10 @@
 
 namespace CB_LOCAL cb {
 
+/// The strategies of `histogram`, for `for_each_strategy`.
 inline constexpr std::tuple histogram_strategies{via::atomic, via::shared_atomic, via::cub,
                                                  via::best};
+/// The strategies of `scatter_reduce`, for `for_each_strategy`.
 inline constexpr std::tuple scatter_reduce_strategies{via::atomic, via::shared_atomic, via::best};
 
 namespace detail {
@@ -29,6 +28,10 @@ template <class T>
 concept output_view = output_like<T> && is_view<node_t<T>>;
 
 struct histogram_call {
+  CB_USAGE(
+      "cb::histogram: write histogram([via,] x, counts, lo, hi), where counts is an array that "
+      "isn't const")
+
   template <operand_like X, output_view Counts, number Lo, number Hi>
   static void run(const strategy_like auto& via, X& input, Counts& output, const Lo& lo,
                   const Hi& hi) {
@@ -68,6 +71,10 @@ void check_scatter(const char* call, const Values& values, const Keys& keys, con
 }
 
 struct scatter_reduce_call {
+  CB_USAGE(
+      "cb::scatter_reduce: write scatter_reduce([via,] values, keys, out, op), where op is an "
+      "operator or a reducer, and out isn't const")
+
   template <operand_like Values, writable_operand Out, reducer_like<element_t<Values>> Reducer>
   static void run(const strategy_like auto& via, Values& given_values,
                   operand_like auto& given_keys, Out& output, const Reducer& reducer) {
@@ -111,7 +118,15 @@ struct scatter_reduce_call {
 }  // namespace detail
 
 /// `histogram([via,] x, counts, lo, hi)` overwrites `counts` with how many samples fall in each of
-/// as many equal bins on [lo, hi). It ignores NaN and outliers.
+/// as many equal bins on [lo, hi). It ignores NaN and outliers. `counts` is a row of 32- or 64-bit
+/// integers.
+/// \throws argument_error unless `lo` is below `hi`, and `counts` lies apart from `x`.
+///
+/// ```cpp
+/// thrust::device_vector<int> counts(2);
+/// cb::histogram(cb::iota(10), counts, 0, 6);
+/// assert(counts[0] == 3 && counts[1] == 3);
+/// ```
 inline constexpr detail::front_door<detail::histogram_call> histogram;
 
 /// `scatter_reduce([via,] values, keys, out, op)` does `out[keys[i]] = op(out[keys[i]], values[i])`
@@ -120,6 +135,14 @@ inline constexpr detail::front_door<detail::histogram_call> histogram;
 ///
 /// With a reducer in place of `op`, it overwrites `out` with each key's reduction. A key with no
 /// values gets the reducer's `empty`, or is left alone if it has none.
+/// \throws argument_error if the shapes don't fit, or if the output overlaps an input.
+/// \throws unsupported_error if the operator isn't known to commute: see `commutative`.
+///
+/// ```cpp
+/// thrust::device_vector<int> totals(2);
+/// cb::scatter_reduce(cb::iota(6), cb::iota(6) / 3, totals, cb::max);
+/// assert(totals[0] == 2 && totals[1] == 5);
+/// ```
 inline constexpr detail::front_door<detail::scatter_reduce_call> scatter_reduce;
 
 }  // namespace cb

@@ -1,9 +1,4 @@
-// For writing kernels of your own, which then run on a GPU or on the emulator:
-//
-//   __global__ void scale(float* x, cb::index_t n) {
-//     for (auto i : cb::grid_stride(n)) x[i] *= 2;
-//   }
-//   cb::launch(cb::config{blocks, 256}, scale, x, n);
+// For writing kernels of your own, which then run on a GPU or on the emulator.
 #pragma once
 
 #include <cb/runtime/hide_macros.cuh>
@@ -19,15 +14,16 @@ namespace CB_LOCAL cb {
 
 /// Enqueues `kernel(args...)` for the call that a rung serves.
 template <class... Params, class... Args>
-  requires std::invocable<void (*)(Params...), const Args&...>
+
 void launch(const context& ctx, const config& shape, void (*kernel)(Params...),
             const Args&... args) {
-  detail::enqueue<Params...>(ctx, {"your kernel"}, shape, kernel, args...);
+  if constexpr (detail::check_kernel_arguments<decltype(kernel), Args...>())
+    detail::enqueue<Params...>(ctx, {"your kernel"}, shape, kernel, args...);
 }
 
 /// Enqueues `kernel(args...)` on the stream of `cb::on(stream)`.
 template <class... Params, class... Args>
-  requires std::invocable<void (*)(Params...), const Args&...>
+
 void launch(const strategy<tag::best>& via, const config& shape, void (*kernel)(Params...),
             const Args&... args) {
   detail::perform(via, "launch",
@@ -36,7 +32,16 @@ void launch(const strategy<tag::best>& via, const config& shape, void (*kernel)(
 
 /// Runs `kernel(args...)` and waits for it.
 template <class... Params, class... Args>
-  requires std::invocable<void (*)(Params...), const Args&...>
+
+/// Each argument must convert to the kernel's parameter.
+/// \throws argument_error if the grid or the block is outside CUDA's limits.
+/// \throws unsupported_error if the device has too little shared memory.
+///
+/// ```cpp
+/// // `fill_with_sum` is the example of `block_reduce`.
+/// cb::launch(cb::config{.grid = 1, .block = 64}, fill_with_sum, cb::view(z));
+/// assert(z[0] == 64);
+/// ```
 void launch(const config& shape, void (*kernel)(Params...), const Args&... args) {
   cb::launch(via::best, shape, kernel, args...);
 }

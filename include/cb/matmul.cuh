@@ -1,10 +1,5 @@
 // Matrix products, over any semiring and with any epilogue. Each call takes an optional strategy
 // first.
-//
-//   cb::matmul(cb::view(a, m, k), cb::view(b, k, n), cb::view(c, m, n));
-//   cb::matmul(cb::on(stream), edges, edges, paths, cb::min_plus{});
-//   cb::matmul(x, w, y, cb::epilogue(add_bias));
-//   cb::matmul_reduce(queries, cb::transposed(keys), best_matches, cb::argmax);
 #pragma once
 
 #include <cb/runtime/hide_macros.cuh>
@@ -34,10 +29,12 @@
 
 namespace CB_LOCAL cb {
 
+/// The strategies of `matmul`, for `for_each_strategy`.
 inline constexpr std::tuple matmul_strategies{
     via::single_thread,  via::naive,  via::tiled,       via::thread_tiled,
     via::register_tiled, via::mma,    via::tensor_core, via::split_precision,
     via::tf32,           via::cublas, via::best};
+/// The strategies of `matmul_reduce`, for `for_each_strategy`.
 inline constexpr auto matmul_reduce_strategies = matmul_strategies;
 
 namespace detail {
@@ -126,6 +123,10 @@ template <class S, class A, class B>
 concept semiring_of = semiring_like<S, compute_t<S, element_t<A>>, compute_t<S, element_t<B>>>;
 
 struct matmul_call {
+  CB_USAGE(
+      "cb::matmul: write matmul([via,] a, b, c [, semiring] [, cb::epilogue(f)]), where c isn't "
+      "const, and a semiring is semiring_like, such as cb::min_plus{}")
+
   template <operand_like A, operand_like B, writable_operand C,
             semiring_of<A, B> Semiring = plus_times>
   static void run(const strategy_like auto& via, A& a, B& b, C& c, const Semiring& semiring = {}) {
@@ -154,6 +155,10 @@ struct matmul_call {
 };
 
 struct matmul_reduce_call {
+  CB_USAGE(
+      "cb::matmul_reduce: write matmul_reduce([via,] a, b, out, reducer [, semiring] [, "
+      "cb::epilogue(f)])")
+
   /// With no output to say otherwise, sums are as wide as their terms.
   template <class Semiring, class A, class B>
   using sum_t = term_t<Semiring, element_t<A>, element_t<B>>;
@@ -187,6 +192,10 @@ struct matmul_reduce_call {
 };
 
 struct gemm_call {
+  CB_USAGE(
+      "cb::gemm: write gemm([via,] alpha, a, b, beta, c), where alpha and beta are numbers, and c "
+      "isn't const")
+
   template <scalar_like Alpha, scalar_like Beta, writable_operand C>
   static void run(const strategy_like auto& via, const Alpha& alpha, operand_like auto& a,
                   operand_like auto& b, const Beta& beta, C& c) {
@@ -205,15 +214,34 @@ struct gemm_call {
 
 /// `matmul([via,] a, b, c [, semiring] [, cb::epilogue(f)])` stores the product of a and b in c.
 /// Axes before the last two are batches, which broadcast. Either a or b may be a vector, and c then
-/// lacks that side's axis.
+/// lacks that side's axis. The semiring is `semiring_like`, and by default `plus_times`.
+/// \throws argument_error if the shapes don't fit, or if the output overlaps an input.
+///
+/// ```cpp
+/// cb::matmul(cb::view(a, m, k), cb::view(b, k, n), cb::view(c, m, n));
+/// assert(c[0] == 2 * k);
+/// ```
 inline constexpr detail::front_door<detail::matmul_call> matmul;
 
 /// `matmul_reduce([via,] a, b, out, reducer [, semiring] [, cb::epilogue(f)])` reduces each row of
-/// the product, with the column as index, and never stores the product.
+/// the product, with the column as index, and never stores the product. `out` has the product's
+/// shape, with the last axis dropped or kept as 1.
+/// \throws argument_error if the shapes don't fit, or if the output overlaps an input.
+///
+/// ```cpp
+/// cb::matmul_reduce(cb::view(a, m, k), cb::view(b, k, n), cb::view(z, m), cb::sum);
+/// assert(z[0] == 2 * k * n);
+/// ```
 inline constexpr detail::front_door<detail::matmul_reduce_call> matmul_reduce;
 
 /// `gemm([via,] alpha, a, b, beta, c)` stores `alpha * a * b + beta * c`. If beta is 0, c isn't
 /// read.
+/// \throws argument_error if the shapes don't fit, or if the output overlaps an input.
+///
+/// ```cpp
+/// cb::gemm(0.5F, cb::view(a, m, k), cb::view(b, k, n), 0.0F, cb::view(c, m, n));
+/// assert(c[0] == k);
+/// ```
 inline constexpr detail::front_door<detail::gemm_call> gemm;
 
 }  // namespace cb

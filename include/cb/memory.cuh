@@ -1,8 +1,4 @@
 // Containers, hints for unified memory, `arena` and `release_scratch`.
-//
-//   thrust::universal_vector<float> x(n);
-//   cb::prefetch(x);                       // to the GPU in bulk, instead of a page at each fault
-//   cb::prefetch(x, cb::location::host);
 #pragma once
 
 #include <cb/runtime/hide_macros.cuh>
@@ -18,7 +14,7 @@
 namespace CB_LOCAL cb {
 
 /// Moves an operand's managed memory to the current device or to the host. Other memory stays where
-/// it is.
+/// it is. `via` is `cb::on(stream)`.
 template <operand_like X>
 void prefetch(const strategy<tag::best>& via, X&& x, location where = location::device) {
   detail::perform(via, "prefetch", [&](const context& ctx) {
@@ -28,12 +24,26 @@ void prefetch(const strategy<tag::best>& via, X&& x, location where = location::
   });
 }
 
+/// The same, and waits for it. One bulk move is much quicker than a page at each fault.
+///
+/// ```cpp
+/// thrust::universal_vector<float> shared(n, 2.0F);
+/// cb::prefetch(shared);
+/// assert(cb::sum(shared) == 2 * n);
+/// cb::prefetch(shared, cb::location::host);
+/// ```
 template <operand_like X>
 void prefetch(X&& x, location where = location::device) {
   cb::prefetch(via::best, x, where);
 }
 
 /// Tells the driver how an operand's managed memory will be used. It does nothing to other memory.
+///
+/// ```cpp
+/// thrust::universal_vector<float> table(n, 2.0F);
+/// cb::advise(table, cb::advice::read_mostly);
+/// assert(cb::sum(table) == 2 * n);
+/// ```
 template <operand_like X>
 void advise(X&& x, advice hint, location where = location::device) {
   detail::for_each_stretch(detail::as_node(x), [&](const void* first, std::size_t bytes) {

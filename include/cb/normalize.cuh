@@ -1,8 +1,4 @@
 // Each element transformed by a reduction of its line. Each call takes an optional strategy first.
-//
-//   cb::reduce_transform(x, 1, cb::max, y, cb::divides{});  // each row over its maximum
-//   cb::softmax(scores, -1, scores);
-//   cb::layer_norm(x + residual, scale, shift, y, 1e-5);
 #pragma once
 
 #include <cb/runtime/hide_macros.cuh>
@@ -18,6 +14,7 @@
 
 namespace CB_LOCAL cb {
 
+/// The strategies of `reduce_transform`, `softmax` and the norms, for `for_each_strategy`.
 inline constexpr std::tuple reduce_transform_strategies{via::naive, via::tiled, via::best};
 
 namespace detail {
@@ -54,6 +51,10 @@ void transform_lines(const strategy_like auto& via, const char* call, const X& x
 }
 
 struct reduce_transform_call {
+  CB_USAGE(
+      "cb::reduce_transform: write reduce_transform([via,] x, axis, reducer, others..., out, f), "
+      "with a reducer, such as cb::sum or cb::fold(init, op)")
+
   template <operand_like X, reducer_like<element_t<X>> Reducer, class... Rest>
     requires(sizeof...(Rest) >= 2)
   static void run(const strategy_like auto& via, X& x, const std::integral auto& axis,
@@ -93,6 +94,8 @@ real_of<X> checked_epsilon(const char* call, double epsilon) {
 }
 
 struct softmax_call {
+  CB_USAGE("cb::softmax: write softmax([via,] x, axis, out), where x is floating-point")
+
   static void run(const strategy_like auto& via, operand_of_reals auto& x,
                   const std::integral auto& axis, output_like auto& out) {
     detail::transform_lines(via, "softmax", detail::as_input(x), axis, softmax_rule{}, out,
@@ -101,6 +104,10 @@ struct softmax_call {
 };
 
 struct layer_norm_call {
+  CB_USAGE(
+      "cb::layer_norm: write layer_norm([via,] x, scale, shift, out, epsilon), where x is "
+      "floating-point")
+
   template <operand_of_reals X>
   static void run(const strategy_like auto& via, X& x, operand_or_scalar auto& scale,
                   operand_or_scalar auto& shift, output_like auto& out, double epsilon) {
@@ -111,6 +118,8 @@ struct layer_norm_call {
 };
 
 struct rms_norm_call {
+  CB_USAGE("cb::rms_norm: write rms_norm([via,] x, scale, out, epsilon), where x is floating-point")
+
   template <operand_of_reals X>
   static void run(const strategy_like auto& via, X& input, operand_or_scalar auto& scale,
                   output_like auto& out, double epsilon) {
@@ -127,18 +136,44 @@ struct rms_norm_call {
 /// `reduce_transform([via,] x, axis, reducer, others..., out, f)` stores `f(x, r, others...)`,
 /// where r is the reduction of the element's line along that axis. The others broadcast. `out` may
 /// be x.
+/// \throws argument_error if the axis is out of range or the shapes don't fit, or if the output
+/// overlaps an input other than element for element.
+///
+/// ```cpp
+/// const auto table = cb::view(a, m, k);
+/// cb::reduce_transform(table, 1, cb::max, table, cb::divides{});  // each row over its maximum
+/// assert(a[0] == 1);
+/// ```
 inline constexpr detail::front_door<detail::reduce_transform_call> reduce_transform;
 
 /// `softmax([via,] x, axis, out)` stores `exp(x)` over its line's sum. A line of all -inf gets
-/// zeros.
+/// zeros. `x` must be floating-point. It throws as `reduce_transform` does.
+///
+/// ```cpp
+/// cb::softmax(y, 0, z);
+/// assert(z[0] == 1.0F / n);
+/// ```
 inline constexpr detail::front_door<detail::softmax_call> softmax;
 
-/// `layer_norm([via,] x, scale, shift, out, epsilon)` stores
-/// `(x - mean) / sqrt(variance + epsilon) * scale + shift`, along the last axis.
+/// `layer_norm([via,] x, scale, shift, out, epsilon)` normalises each line along the last axis. It
+/// stores `(x - mean) / sqrt(variance + epsilon) * scale + shift`. `x` must be floating-point. The
+/// scale and the shift broadcast, and may be scalars.
+/// \throws argument_error if epsilon is negative or NaN, or as `reduce_transform` does.
+///
+/// ```cpp
+/// cb::layer_norm(y, 2.0F, 5.0F, z, 1e-5);
+/// assert(z[0] == 5);
+/// ```
 inline constexpr detail::front_door<detail::layer_norm_call> layer_norm;
 
 /// `rms_norm([via,] x, scale, out, epsilon)` stores `x / sqrt(mean(x * x) + epsilon) * scale`,
-/// along the last axis.
+/// along the last axis. `x` must be floating-point. The scale broadcasts, and may be a scalar.
+/// \throws argument_error if epsilon is negative or NaN, or as `reduce_transform` does.
+///
+/// ```cpp
+/// cb::rms_norm(y, 2.0F, z, 0);
+/// assert(std::abs(z[0] - 2) < 1e-5);
+/// ```
 inline constexpr detail::front_door<detail::rms_norm_call> rms_norm;
 
 }  // namespace cb

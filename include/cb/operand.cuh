@@ -7,6 +7,7 @@
 #include <cb/operand/map.cuh>
 #include <cb/operand/masks.cuh>
 #include <cb/operand/output.cuh>
+#include <cb/operand/print.cuh>
 #include <cb/operand/random.cuh>
 #include <cb/operand/reshape.cuh>
 #include <cb/operand/take.cuh>

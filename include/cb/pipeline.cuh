@@ -15,6 +15,10 @@
 namespace CB_LOCAL cb {
 
 /// Contiguous elements that the host can reach: a `std::vector`, a span, a `pinned_vector`.
+///
+/// ```cpp
+/// static_assert(cb::host_array_like<std::vector<float>>);
+/// ```
 template <class T>
 concept host_array_like = requires(T& x) {
   { x.data() } -> detail::bare_storage;
@@ -88,8 +92,15 @@ inline constexpr bool commutes<chunk_reducer<Reducer>, State> = commutes<Reducer
 
 }  // namespace detail
 
-/// `out[i] = f(in[i])`. The output may be the input. After an error, some of it may have been
-/// written.
+/// Stores `f(in[i])` in `out[i]`, for host memory of any size, which passes through the GPU in
+/// chunks. The output may be the input. After an error, some of it may have been written.
+/// \throws argument_error if the sizes differ, or the arrays overlap in part.
+///
+/// ```cpp
+/// std::vector<float> samples(1000, 3);
+/// cb::pipelined_transform(samples, samples, cb::square{}, cb::pipeline_options{.lanes = 2});
+/// assert(samples[999] == 9);
+/// ```
 template <host_array_like In, host_array_like Out, class F>
 void pipelined_transform(const In& host_in, Out&& host_out, F f,
                          const pipeline_options& options = {}) {
@@ -123,6 +134,11 @@ void pipelined_transform(const In& host_in, Out&& host_out, F f,
 }
 
 /// `cb::reduce(in, reducer)` for host memory. Chunks combine in order.
+/// \throws argument_error if there are no elements and the reducer has no result for that.
+///
+/// ```cpp
+/// assert(cb::pipelined_reduce(std::vector<float>(1000, 3), cb::sum) == 3000);
+/// ```
 template <host_array_like In, class Reducer>
 auto pipelined_reduce(const In& host_in, const Reducer& reducer,
                       const pipeline_options& options = {}) {

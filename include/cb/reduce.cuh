@@ -1,8 +1,4 @@
 // Reductions. Each call takes an optional strategy first.
-//
-//   float total = cb::sum(x);
-//   auto [least, most] = cb::reduce(x, cb::together(cb::min, cb::max));
-//   cb::reduce_axis(cb::view(x, rows, cols), 1, row_means, cb::mean);
 #pragma once
 
 #include <cb/runtime/hide_macros.cuh>
@@ -28,10 +24,12 @@
 
 namespace CB_LOCAL cb {
 
+/// The strategies of `reduce`, for `for_each_strategy`.
 inline constexpr std::tuple reduce_strategies{
     via::atomic,    via::system_atomic, via::divergent_tree, via::shared_tree, via::warp_shuffle,
     via::cub_block, via::vectorized,    via::reproducible,   via::thrust,      via::cub,
     via::best};
+/// The strategies of `reduce_axis`, for `for_each_strategy`.
 inline constexpr std::tuple reduce_axis_strategies{via::naive, via::warp_shuffle, via::vectorized,
                                                    via::cub, via::best};
 
@@ -76,6 +74,10 @@ struct calls_need_cb_reduce_cuh {
 };
 
 struct reduce_call {
+  CB_USAGE(
+      "cb::reduce: write reduce([via,] x, init, op) for an operator such as cb::plus{}, or "
+      "reduce([via,] x, reducer) for what is reducer_like, such as cb::sum")
+
   template <operand_like X, reducer_of<X> Reducer>
   static auto run(const strategy_like auto& via, X& x, const Reducer& reducer) {
     return detail::reduce_to_value(via, "reduce", detail::as_input(x), reducer);
@@ -89,6 +91,10 @@ struct reduce_call {
 };
 
 struct reduce_into_call {
+  CB_USAGE(
+      "cb::reduce_into: write reduce_into([via,] x, out, reducer), with a reducer, such as cb::sum "
+      "or cb::fold(init, op)")
+
   template <operand_like X, reducer_of<X> Reducer>
   static void run(const strategy_like auto& via, X& x, output_like auto& output,
                   const Reducer& reducer) {
@@ -101,6 +107,10 @@ struct reduce_into_call {
 };
 
 struct reduce_axis_call {
+  CB_USAGE(
+      "cb::reduce_axis: write reduce_axis([via,] x, axis, out, reducer), with a reducer, such as "
+      "cb::sum or cb::fold(init, op)")
+
   template <operand_like X, reducer_of<X> Reducer>
   static void run(const strategy_like auto& via, X& input, const std::integral auto& which,
                   output_like auto& output, const Reducer& reducer) {
@@ -198,6 +208,8 @@ struct widened_product {
 };
 
 struct dot_call {
+  CB_USAGE("cb::dot: write dot([via,] x, y), of two operands")
+
   static auto run(const strategy_like auto& via, operand_like auto& left,
                   operand_like auto& right) {
     const auto x = detail::as_input(left);
@@ -211,18 +223,45 @@ struct dot_call {
 
 }  // namespace detail
 
-/// `reduce([via,] x, reducer)` and `reduce([via,] x, init, op)` return the result, and so wait for
-/// it.
+/// `reduce([via,] x, reducer)` and `reduce([via,] x, init, op)` return the reduction of all
+/// elements, and so wait for it. `reducer` is `reducer_like`, and `op` must be associative.
+/// \throws argument_error if there are no elements and the reducer has no result for that.
+///
+/// ```cpp
+/// assert(cb::reduce(y, cb::max) == 3);
+/// assert(cb::reduce(y, 1.0F, cb::plus{}) == 1 + 3 * n);
+/// ```
 inline constexpr detail::front_door<detail::reduce_call> reduce;
 
-/// `reduce_into([via,] x, out, reducer)` leaves the result in an output of one element.
+/// `reduce_into([via,] x, out, reducer)` leaves the result in an output of one element. On a
+/// stream, the host needn't wait for it.
+/// \throws argument_error if `out` has another size or overlaps `x`, or if there are no elements
+/// and the reducer has no result for that.
+///
+/// ```cpp
+/// cb::reduce_into(y, cb::view(z, 1), cb::sum);
+/// assert(z[0] == 3 * n);
+/// ```
 inline constexpr detail::front_door<detail::reduce_into_call> reduce_into;
 
-/// `reduce_axis([via,] x, axis, out, reducer)`. `out` has that axis dropped, or kept as 1. With a
-/// list such as `{0, 2}`, it reduces all those axes, and an index is row-major over them.
+/// `reduce_axis([via,] x, axis, out, reducer)` reduces each line along that axis. `out` has the
+/// shape of `x`, with the axis dropped, or kept as 1. With a list such as `{0, 2}`, it reduces all
+/// those axes, and an index is row-major over them.
+/// \throws argument_error if an axis is out of range or named twice, or `out` has another shape or
+/// overlaps `x`; also if there are no elements and the reducer has no result for that.
+///
+/// ```cpp
+/// cb::reduce_axis(cb::view(a, m, k), 1, cb::view(z, m), cb::sum);
+/// assert(z[0] == k);
+/// ```
 inline constexpr detail::reduce_axis_door reduce_axis;
 
-/// `dot([via,] x, y)` multiplies and adds in the type that `sum` would use.
+/// `dot([via,] x, y)` returns the sum of the products, worked out in the type that `sum` would use.
+/// \throws argument_error if the shapes differ.
+///
+/// ```cpp
+/// assert(cb::dot(x, y) == 3 * n);
+/// ```
 inline constexpr detail::front_door<detail::dot_call> dot;
 
 }  // namespace cb

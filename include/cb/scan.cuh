@@ -1,8 +1,4 @@
 // Scans: a reduction of each prefix. Each call takes an optional strategy first.
-//
-//   cb::scan(x, running, cb::max);                      // running[i] = max of x[0..i]
-//   cb::scan(counts, offsets, cb::exclusive(cb::sum));  // offsets[i] = sum of counts[0..i-1]
-//   cb::scan_axis(image, 0, image, cb::sum);            // down each column, in place
 #pragma once
 
 #include <cb/runtime/hide_macros.cuh>
@@ -20,9 +16,11 @@
 
 namespace CB_LOCAL cb {
 
+/// The strategies of `scan`, for `for_each_strategy`.
 inline constexpr std::tuple scan_strategies{via::hillis_steele, via::blelloch, via::warp_shuffle,
                                             via::lookback,      via::thrust,   via::cub,
                                             via::best};
+/// The strategies of `scan_axis`, for `for_each_strategy`.
 inline constexpr std::tuple scan_axis_strategies{via::naive, via::lookback, via::best};
 
 namespace detail {
@@ -49,6 +47,10 @@ void run_scan(const strategy_like auto& via, const char* call, const X& x, const
 }
 
 struct scan_call {
+  CB_USAGE(
+      "cb::scan: write scan([via,] x, out, reducer), with a reducer, such as cb::sum or "
+      "cb::fold(init, op)")
+
   template <operand_like X, scanner_of<element_t<X>> Scanner>
   static void run(const strategy_like auto& via, X& input, output_like auto& output,
                   const Scanner& scanner) {
@@ -60,6 +62,10 @@ struct scan_call {
 };
 
 struct scan_axis_call {
+  CB_USAGE(
+      "cb::scan_axis: write scan_axis([via,] x, axis, out, reducer), with a reducer, such as "
+      "cb::sum or cb::fold(init, op)")
+
   template <operand_like X, scanner_of<element_t<X>> Scanner>
   static void run(const strategy_like auto& via, X& input, const std::integral auto& which,
                   output_like auto& output, const Scanner& scanner) {
@@ -76,10 +82,24 @@ struct scan_axis_call {
 }  // namespace detail
 
 /// `scan([via,] x, out, reducer)` stores at each row-major position the reduction of the elements
-/// up to it, itself included. `out` may be `x`.
+/// up to it, itself included. `out` may be `x`. With `exclusive(reducer)`, an element is left out
+/// of its own result.
+/// \throws argument_error if the shapes differ, or if the output overlaps an input other than
+/// element for element.
+///
+/// ```cpp
+/// cb::scan(y, z, cb::sum);
+/// assert(z[2] == 9);
+/// ```
 inline constexpr detail::front_door<detail::scan_call> scan;
 
 /// `scan_axis([via,] x, axis, out, reducer)` scans each line along that axis by itself.
+/// \throws argument_error if the axis is out of range, or as `scan` does.
+///
+/// ```cpp
+/// cb::scan_axis(cb::view(y, 2, 4), 1, cb::view(z, 2, 4), cb::sum);
+/// assert(z[3] == 12 && z[4] == 3);
+/// ```
 inline constexpr detail::front_door<detail::scan_axis_call> scan_axis;
 
 }  // namespace cb

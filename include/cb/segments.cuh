@@ -1,8 +1,5 @@
 // Reductions and scans of an array's stretches, which may have any lengths. Each call takes an
 // optional strategy first.
-//
-//   cb::reduce_segments(cb::view(values) * cb::take(x, 0, columns), offsets, y, cb::sum);  // CSR
-//   cb::index_t days = cb::reduce_by_key(day_of_sale, price, day, takings, cb::sum);
 #pragma once
 
 #include <cb/runtime/hide_macros.cuh>
@@ -18,9 +15,12 @@
 
 namespace CB_LOCAL cb {
 
+/// The strategies of `reduce_segments`, for `for_each_strategy`.
 inline constexpr std::tuple reduce_segments_strategies{via::naive, via::merge_path, via::cub,
                                                        via::best};
+/// The strategies of `scan_segments`, for `for_each_strategy`.
 inline constexpr std::tuple scan_segments_strategies{via::naive, via::merge_path, via::best};
+/// The strategies of `reduce_by_key`, for `for_each_strategy`.
 inline constexpr std::tuple reduce_by_key_strategies{via::naive, via::lookback, via::cub,
                                                      via::best};
 
@@ -43,6 +43,10 @@ auto output_row(output_like auto& output, index_t size_if_discarded) {
 }
 
 struct reduce_segments_call {
+  CB_USAGE(
+      "cb::reduce_segments: write reduce_segments([via,] x, offsets, out, reducer), with a "
+      "reducer, such as cb::sum or cb::fold(init, op)")
+
   template <operand_like X, output_like Out, reducer_like<element_t<X>> Reducer>
   static void run(const strategy_like auto& via, X& input, operand_like auto& given, Out& output,
                   const Reducer& reducer) {
@@ -63,6 +67,10 @@ struct reduce_segments_call {
 };
 
 struct scan_segments_call {
+  CB_USAGE(
+      "cb::scan_segments: write scan_segments([via,] x, offsets, out, reducer), with a reducer, "
+      "such as cb::sum or cb::fold(init, op)")
+
   template <operand_like X, scanner_of<element_t<X>> Scanner>
   static void run(const strategy_like auto& via, X& input, operand_like auto& given,
                   output_like auto& output, const Scanner& scanner) {
@@ -84,6 +92,10 @@ struct scan_segments_call {
 };
 
 struct reduce_by_key_call {
+  CB_USAGE(
+      "cb::reduce_by_key: write reduce_by_key([via,] keys, x, keys_out, out, reducer), with a "
+      "reducer, such as cb::sum or cb::fold(init, op)")
+
   template <operand_like X, reducer_like<element_t<X>> Reducer>
   static index_t run(const strategy_like auto& via, operand_like auto& given_keys, X& input,
                      output_like auto& keys_output, output_like auto& output,
@@ -113,14 +125,35 @@ struct reduce_by_key_call {
 
 /// `reduce_segments([via,] x, offsets, out, reducer)` stores in `out[s]` the reduction of x from
 /// `offsets[s]` up to `offsets[s + 1]`. An empty segment gives the reducer's `empty`, or is left
-/// alone if it has none. Indices run within the segment.
+/// alone if it has none. Indices run within the segment. All operands have rank 1, and offsets are
+/// integers.
+/// \throws argument_error unless `out` has one element fewer than `offsets`, and overlaps no input.
+///
+/// ```cpp
+/// const thrust::device_vector<int> offsets{0, 3, n};
+/// cb::reduce_segments(x, offsets, cb::view(z, 2), cb::sum);
+/// assert(z[0] == 3 && z[1] == n - 3);
+/// ```
 inline constexpr detail::front_door<detail::reduce_segments_call> reduce_segments;
 
 /// `scan_segments([via,] x, offsets, out, reducer)` scans each segment by itself. `out` may be `x`.
+/// \throws argument_error if `offsets` is empty, or as `scan` does.
+///
+/// ```cpp
+/// const thrust::device_vector<int> offsets{0, 3, n};
+/// cb::scan_segments(x, offsets, z, cb::sum);
+/// assert(z[2] == 3 && z[3] == 1);
+/// ```
 inline constexpr detail::front_door<detail::scan_segments_call> scan_segments;
 
 /// `reduce_by_key([via,] keys, x, keys_out, out, reducer)` stores the first key and the reduction
 /// of each run of equal keys, as far as the outputs have room. It returns how many runs there are.
+/// \throws argument_error if `keys` and `x` differ in size, or an output overlaps another operand.
+///
+/// ```cpp
+/// assert(cb::reduce_by_key(cb::iota(n) / 5, x, cb::discard, z, cb::sum) == 2);
+/// assert(z[0] == 5 && z[1] == n - 5);
+/// ```
 inline constexpr detail::front_door<detail::reduce_by_key_call> reduce_by_key;
 
 }  // namespace cb

@@ -4,6 +4,7 @@
 #include <cb/runtime/hide_macros.cuh>
 
 #include <cb/runtime/launch.cuh>
+#include <cb/runtime/misuse.cuh>
 #include <cb/runtime/scratch.cuh>
 
 #include <concepts>
@@ -24,6 +25,11 @@ struct native {};
 struct gpu_only {};
 }  // namespace kind
 
+/// What a call takes as its optional first argument.
+///
+/// ```cpp
+/// static_assert(cb::strategy_like<cb::strategy<cb::tag::naive>>);
+/// ```
 template <class S>
 concept strategy_like = requires(const S& s) {
   { S::tag::name } -> std::convertible_to<const char*>;
@@ -31,6 +37,14 @@ concept strategy_like = requires(const S& s) {
   { s.waits() } -> std::convertible_to<bool>;
 };
 
+/// Says how a call is computed: by the rung of its `tag`, whose `name` it has, and on which stream.
+/// cb's own are in `via`. An algorithm asks it whether the call `waits`, and has it `make_context`
+/// for the rung.
+///
+/// ```cpp
+/// cb::stream stream;
+/// assert(cb::sum(cb::via::shared_tree.threads(64).on(stream), x) == n);
+/// ```
 template <class Tag>
 class strategy {
  public:
@@ -44,11 +58,13 @@ class strategy {
     bound.waits_ = false;
     return bound;
   }
+  /// The same, for the default stream.
   [[nodiscard]] constexpr strategy on(std::nullptr_t /*default_stream*/) const {
     return on(stream_view());
   }
 
   /// The same strategy with `count` threads in a block.
+  /// \throws argument_error if that is outside 1 to 1024.
   [[nodiscard]] strategy threads(int count) const
     requires std::derived_from<Tag, kind::textbook>
   {
@@ -61,10 +77,14 @@ class strategy {
 
   /// The same strategy, with its scratch from `resource`, which must outlive the calls: anything
   /// with `allocate(stream, bytes, alignment)` and `deallocate(stream, pointer, bytes, alignment)`.
-  template <detail::scratch_resource Resource>
+  template <class Resource>
   [[nodiscard]] strategy scratch_from(Resource& resource) const {
+    static_assert(detail::scratch_resource<Resource>,
+                  "cb: scratch comes from a resource, with allocate and deallocate: make a "
+                  "cb::arena over the memory");
     strategy supplied = *this;
-    supplied.scratch_source_ = detail::resource_ref(resource);
+    if constexpr (detail::scratch_resource<Resource>)
+      supplied.scratch_source_ = detail::resource_ref(resource);
     return supplied;
   }
 
@@ -85,6 +105,7 @@ class strategy {
 };
 
 // clang-format off
+/// A type for each strategy in `via`, of the same name, by which a `rung` is picked.
 namespace tag {
 struct best           : kind::native   { static constexpr auto name = "best"; };
 struct single_thread  : kind::kernel   { static constexpr auto name = "single_thread"; };
@@ -116,42 +137,77 @@ struct best_on_cpu    : kind::native   { static constexpr auto name = "best_on_c
 }  // namespace detail
 // clang-format on
 
+/// The strategies. Each algorithm lists those that it takes, as in `reduce_strategies`.
 namespace via {
+/// The default, which picks by type, shape and device.
 inline constexpr strategy<tag::best> best;
+/// One thread does it all.
 inline constexpr strategy<tag::single_thread> single_thread;
+/// The simplest kernel: mostly a thread for each result.
 inline constexpr strategy<tag::naive> naive;
+/// A grid that fills the GPU, and loops.
 inline constexpr strategy<tag::grid_stride> grid_stride;
+/// Each thread updates the result atomically.
 inline constexpr strategy<tag::atomic> atomic;
+/// The same, with atomics that the host sees too.
 inline constexpr strategy<tag::system_atomic> system_atomic;
+/// Each block has bins of its own, in shared memory.
 inline constexpr strategy<tag::shared_atomic> shared_atomic;
+/// A tree of neighbours, whose warps diverge.
 inline constexpr strategy<tag::divergent_tree> divergent_tree;
+/// A tree whose working threads stay side by side.
 inline constexpr strategy<tag::shared_tree> shared_tree;
+/// Lanes read each other's registers.
 inline constexpr strategy<tag::warp_shuffle> warp_shuffle;
+/// Tiles pass through shared memory.
 inline constexpr strategy<tag::tiled> tiled;
+/// The same, with no bank conflicts.
 inline constexpr strategy<tag::padded> padded;
+/// Each access moves 16 bytes.
 inline constexpr strategy<tag::vectorized> vectorized;
+/// One pass, in which blocks read the totals of earlier ones.
 inline constexpr strategy<tag::lookback> lookback;
+/// A fixed tree, whose sums have the same bits everywhere.
 inline constexpr strategy<tag::reproducible> reproducible;
+/// Each thread keeps a tile of sums in registers.
 inline constexpr strategy<tag::thread_tiled> thread_tiled;
+/// The same, larger, and fetching a step ahead.
 inline constexpr strategy<tag::register_tiled> register_tiled;
+/// A kernel on CUB's `BlockReduce`.
 inline constexpr strategy<tag::cub_block> cub_block;
+/// Thrust's own algorithm.
 inline constexpr strategy<tag::thrust> thrust;
+/// CUB's own algorithm.
 inline constexpr strategy<tag::cub> cub;
-inline constexpr strategy<tag::cublas> cublas;  // its rungs are in <cb/cublas.cuh>
+/// cuBLAS, which needs `<cb/cublas.cuh>` and `-lcublas`.
+inline constexpr strategy<tag::cublas> cublas;
 }  // namespace via
 
+/// Short for `via::best.on(stream)`: the call only enqueues its work there.
 constexpr strategy<tag::best> on(stream_view stream) { return via::best.on(stream); }
+/// The same, for the default stream.
 constexpr strategy<tag::best> on(std::nullptr_t default_stream) {
   return via::best.on(default_stream);
 }
 
 /// Calls `f(strategy)` for each of a list, such as `cb::reduce_strategies`.
+///
+/// ```cpp
+/// cb::for_each_strategy(cb::transform_strategies, [&](auto via) {
+///   if (cb::available(via)) cb::add(via, x, y, z);
+/// });
+/// assert(z[0] == 4);
+/// ```
 template <strategy_like... Strategies, class F>
 void for_each_strategy(const std::tuple<Strategies...>& list, F f) {
   (f(std::get<Strategies>(list)), ...);
 }
 
 /// Whether the strategy runs on the emulator here, so that its speed means nothing.
+///
+/// ```cpp
+/// assert(cb::emulated(cb::via::naive) == !cb::on_gpu);
+/// ```
 template <strategy_like S>
 constexpr bool emulated(const S& /*via*/) {
   return !on_gpu && std::derived_from<typename S::tag, kind::kernel>;
@@ -162,6 +218,10 @@ constexpr bool emulated(const S& /*via*/) {
 namespace CB_LOCAL cb {
 
 /// Whether this build and device can run the strategy.
+///
+/// ```cpp
+/// assert(cb::available(cb::via::cub) == cb::on_gpu);
+/// ```
 template <strategy_like S>
 bool available(const S& /*via*/) {
   using tag = typename S::tag;
@@ -175,7 +235,8 @@ bool available(const S& /*via*/) {
 }
 
 /// One way to compute one algorithm: specialise it with a `static void run(const context&, ...)`
-/// that enqueues the work. Each algorithm's tag, in `cb::algorithm`, says what `run` is given.
+/// that enqueues the work. Each algorithm's tag, in `cb::algorithm`, says what `run` is given. The
+/// primary template has only `missing`. `docs/kernels.md` has a whole example.
 template <class Algorithm, class Tag>
 struct rung {
   using missing = void;
@@ -219,19 +280,28 @@ void perform(const S& via, const char* call, Work work) {
   if (via.waits()) wait(ctx);
 }
 
+template <class Call, class S, class... Args>
+concept takes_arguments = requires(const S& via, Args&... args) { Call::run(via, args...); };
+
 /// Makes `Call::run(via, args...)` a function object whose strategy may be left out. As an object,
 /// it is safe from the argument-dependent lookup that would find `thrust::copy` or `std::reduce`.
 template <class Call>
 struct front_door {
   template <strategy_like S, class... Args>
   auto operator()(const S& via, Args&&... args) const {
-    return Call::run(via, args...);
+    if constexpr (detail::check_lambdas<Args...>()) {
+      if constexpr (takes_arguments<Call, S, Args...>) {
+        return Call::run(via, args...);
+      } else if constexpr (detail::check_habits<Args...>()) {
+        Call::template misused<Args...>();
+      }
+    }
   }
 
   template <class First, class... Args>
     requires(!strategy_like<std::remove_cvref_t<First>>)
   auto operator()(First&& first, Args&&... args) const {
-    return Call::run(via::best, first, args...);
+    return (*this)(via::best, first, args...);
   }
 };
 

@@ -1,7 +1,4 @@
 // The k largest or smallest along an axis. The call takes an optional strategy first.
-//
-//   cb::top_k(cb::view(scores, rows, n), 1, cb::view(best, rows, k), cb::view(where, rows, k));
-//   cb::top_k(distances, 0, cb::discard, nearest, cb::smallest);
 #pragma once
 
 #include <cb/runtime/hide_macros.cuh>
@@ -16,6 +13,7 @@
 
 namespace cb {
 
+/// The type of `smallest`.
 struct smallest_t {};
 
 /// Makes `top_k` keep the smallest.
@@ -25,12 +23,17 @@ inline constexpr smallest_t smallest;
 
 namespace CB_LOCAL cb {
 
+/// The strategies of `top_k`, for `for_each_strategy`.
 inline constexpr std::tuple top_k_strategies{via::naive, via::radix_select, via::threshold,
                                              via::best};
 
 namespace detail {
 
 struct top_k_call {
+  CB_USAGE(
+      "cb::top_k: write top_k([via,] x, axis, values, indices [, cb::smallest]); k is the outputs' "
+      "extent on that axis")
+
   template <operand_like X, output_like Values, output_like Indices,
             std::same_as<smallest_t>... Smallest>
     requires(sizeof...(Smallest) <= 1)
@@ -74,7 +77,17 @@ struct top_k_call {
 
 /// `top_k([via,] x, axis, values, indices [, cb::smallest])` stores the k largest of each line,
 /// best first, where k is the outputs' extent on that axis. Ties go to the lower index, NaN is the
-/// largest, and the two zeros are equal. Either output may be `discard`.
+/// largest, and the two zeros are equal. Either output may be `discard`. Elements are real numbers
+/// of up to 64 bits.
+/// \throws argument_error if k is longer than the axis, the shapes don't fit, the indices' type is
+/// too small, or an output overlaps `x`.
+///
+/// ```cpp
+/// const thrust::device_vector<int> scores{5, 9, 1, 7};
+/// thrust::device_vector<int> places(2);
+/// cb::top_k(scores, 0, cb::discard, places, cb::smallest);
+/// assert(places[0] == 2 && places[1] == 0);
+/// ```
 inline constexpr detail::front_door<detail::top_k_call> top_k;
 
 }  // namespace cb

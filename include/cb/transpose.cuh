@@ -1,7 +1,4 @@
 // Moving data into another layout. Each call takes an optional strategy first.
-//
-//   cb::transpose(cb::view(a, rows, cols), cb::view(b, cols, rows));
-//   cb::permute(cb::view(nchw, n, c, h, w), cb::view(nhwc, n, h, w, c), {0, 2, 3, 1});
 #pragma once
 
 #include <cb/runtime/hide_macros.cuh>
@@ -17,13 +14,17 @@
 
 namespace CB_LOCAL cb {
 
+/// The strategies of `transpose`, for `for_each_strategy`.
 inline constexpr std::tuple transpose_strategies{
     via::naive, via::tiled, via::padded, via::vectorized, via::thrust, via::cublas, via::best};
+/// The strategies of `transpose_in_place`, for `for_each_strategy`.
 inline constexpr std::tuple transpose_in_place_strategies{via::naive, via::best};
 
 namespace detail {
 
 struct transpose_call {
+  CB_USAGE("cb::transpose: write transpose([via,] in, out), where out isn't const")
+
   static void run(const strategy_like auto& via, operand_like auto& input,
                   output_like auto& output) {
     const char* const call = "transpose";
@@ -45,6 +46,10 @@ struct transpose_call {
 };
 
 struct transpose_in_place_call {
+  CB_USAGE(
+      "cb::transpose_in_place: write transpose_in_place([via,] square), for a view that isn't "
+      "const")
+
   template <output_like Square>
     requires is_view<node_t<Square>>
   static void run(const strategy_like auto& via, Square& square) {
@@ -85,13 +90,35 @@ struct permute_door {
 }  // namespace detail
 
 /// `transpose([via,] in, out)` swaps the last two axes. Rank 3 is a batch of matrices.
+/// \throws argument_error if the shapes don't fit, or if the output overlaps an input.
+///
+/// ```cpp
+/// b[1] = 7;
+/// cb::transpose(cb::view(b, k, n), cb::view(c, n, k));
+/// assert(c[k] == 7);
+/// ```
 inline constexpr detail::front_door<detail::transpose_call> transpose;
 
-/// `transpose_in_place([via,] square)` uses no scratch. Rank 3 is a batch of matrices.
+/// `transpose_in_place([via,] square)` transposes a view where it lies, with no scratch. Rank 3 is
+/// a batch of matrices.
+/// \throws argument_error if the matrix isn't square.
+///
+/// ```cpp
+/// c[1] = 7;
+/// cb::transpose_in_place(cb::view(c, 3, 3));
+/// assert(c[3] == 7);
+/// ```
 inline constexpr detail::front_door<detail::transpose_in_place_call> transpose_in_place;
 
 /// `permute([via,] in, out, {2, 0, 1})`: axis k of `out` is axis `axes[k]` of `in`, as in NumPy. It
 /// takes the strategies of `transform`.
+/// \throws argument_error if the list isn't a permutation, or as `transpose` does.
+///
+/// ```cpp
+/// a[1] = 7;
+/// cb::permute(cb::view(a, 2, 3, 4), cb::view(c, 4, 2, 3), {2, 0, 1});
+/// assert(c[6] == 7);
+/// ```
 inline constexpr detail::permute_door permute;
 
 }  // namespace cb

@@ -16,8 +16,13 @@ endif()
 add_executable(on_cpu main.cpp)
 target_link_libraries(on_cpu PRIVATE cb::cpu)
 
+# A `.cu` file, for the GPU if CUDA is enabled or there is one, and else for the CPU.
+configure_file(main.cpp either.cu COPYONLY)
+add_executable(on_either)
+cb_target_sources(on_either "${PROJECT_BINARY_DIR}/either.cu")
+
 if(WITH_CUDA)
   configure_file(main.cpp main.cu COPYONLY)
-  add_executable(on_gpu "${PROJECT_BINARY_DIR}/main.cu")
+  add_executable(on_gpu EXCLUDE_FROM_ALL "${PROJECT_BINARY_DIR}/main.cu")
   target_link_libraries(on_gpu PRIVATE cb::cb)
 endif()

@@ -2,7 +2,7 @@
 
 foreach(arch 80 90a)
   add_library(library_${arch} MODULE library.cu)
-  cb_configure_program(library_${arch} ARCHITECTURE ${arch})
+  cb_configure_program(library_${arch} ARCHITECTURE ${arch} ASSEMBLED)
 endforeach()
 add_executable(two_libraries two_libraries.cpp)
 target_link_libraries(two_libraries PRIVATE ${CMAKE_DL_LIBS})
@@ -11,7 +11,7 @@ add_test(NAME two_libraries.older_first COMMAND two_libraries $<TARGET_FILE:libr
 add_test(NAME two_libraries.newer_first COMMAND two_libraries $<TARGET_FILE:library_90a> $<TARGET_FILE:library_80>)
 
 add_executable(odd_flags odd_flags.cu)
-cb_configure_program(odd_flags)
+cb_configure_program(odd_flags ASSEMBLED)
 target_compile_options(odd_flags PRIVATE -G --default-stream=per-thread)
 add_test(NAME odd_flags COMMAND odd_flags)
 set_tests_properties(odd_flags two_libraries.older_first two_libraries.newer_first PROPERTIES SKIP_RETURN_CODE 77)

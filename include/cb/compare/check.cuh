@@ -72,17 +72,91 @@ struct relative_error {
   }
 };
 
-template <class Errors>
-struct find_worst {
-  flat<Errors> errors;
-  double* of_share;
+/// How an operand differs from what it should be.
+struct mismatch {
+  double worst = 0;
+  index_t worst_index = 0;  // row-major; the first of equals
+  index_t count = 0;        // of elements outside the tolerance
 
-  __device__ void operator()(index_t share, stepping indices) const {
-    double worst = 0;
-    for (const index_t i : indices) worst = maximum{}(worst, errors[i]);
-    of_share[share] = worst;
+  CB_HOST_DEVICE void add(const mismatch& other) {
+    const bool ties =
+        other.worst == worst || (detail::is_nan(other.worst) && detail::is_nan(worst));
+    if (ties ? other.worst_index < worst_index
+             : detail::is_nan(other.worst) || (!detail::is_nan(worst) && other.worst > worst)) {
+      worst = other.worst;
+      worst_index = other.worst_index;
+    }
+    count += other.count;
   }
 };
+
+CB_HOST_DEVICE inline bool is_within(double error, double tolerance) {
+  return !detail::is_nan(error) && error <= tolerance;
+}
+
+template <class Errors>
+struct find_mismatch {
+  flat<Errors> errors;
+  double tolerance;
+  mismatch* of_share;
+
+  __device__ void operator()(index_t share, stepping indices) const {
+    mismatch found;
+    for (const index_t i : indices) {
+      const double error = errors[i];
+      found.add({error, i, is_within(error, tolerance) ? 0 : 1});
+    }
+    of_share[share] = found;
+  }
+};
+
+template <node_like Actual, node_like Expected>
+mismatch compare_elements(const context& ctx, const Actual& actual, const Expected& expected,
+                          double scale, double tolerance) {
+  auto errors = detail::map_nodes(ctx.call, relative_error{scale}, actual, expected);
+  const scratch<mismatch> on_device(ctx, shares);
+  detail::for_each_share(
+      ctx, errors.size(),
+      find_mismatch<decltype(errors)>{flat(errors), tolerance, on_device.data()});
+  std::vector<mismatch> of_share(shares);
+  copy_bytes(ctx, of_share.data(), on_device.data(), shares * sizeof(mismatch));
+  wait(ctx);
+  mismatch all;
+  for (const mismatch& share : of_share) all.add(share);
+  return all;
+}
+
+/// With all the digits that tell it from its neighbours.
+template <class T>
+std::string exact_element_text(const T& x) {
+  if constexpr (std::floating_point<single_t<T>>) {
+    return detail::to_text(detail::convert<single_t<T>>(x));
+  } else {
+    std::ostringstream format;
+    format.precision(std::numeric_limits<double>::max_digits10);
+    return detail::element_text(x, format);
+  }
+}
+
+/// Such as "3 of 8 elements are off; the worst, at (0, 5), is 1.5 but should be 1".
+template <node_like Actual, node_like Expected>
+std::string describe(const context& ctx, const mismatch& found, const Actual& actual,
+                     const Expected& expected) {
+  const auto shape = detail::common_shape(ctx.call, actual, expected);
+  const auto at = unravel(shape)(found.worst_index);
+  std::string text = concatenate(found.count, " of ", shape.product(), " elements ",
+                                 found.count == 1 ? "is" : "are", " off; the worst, at (");
+  for (const index_t& i : at.values) text.append(&i == at.values ? "" : ", ").append(to_text(i));
+  if constexpr (printable_element<value_t<Actual>> && printable_element<value_t<Expected>>) {
+    const auto value_in = [&](const auto& x) {
+      return detail::exact_element_text(
+          detail::elements_at(ctx, detail::broadcast(ctx.call, x, shape), {at})[0][0]);
+    };
+    return text + "), is " + value_in(actual) + " but should be " + value_in(expected);
+  } else {
+    return text + "), differs";
+  }
+}
 
 template <class Out>
 struct spread_poison {
@@ -106,21 +180,16 @@ void poison(const Out& out) {
 /// The largest |actual - expected| / max(|expected|, scale). It is NaN if any element is, and
 /// infinite if elements that aren't floating-point differ at all. Of complex numbers it takes the
 /// worse part.
+/// \throws argument_error if the shapes don't broadcast.
+///
+/// ```cpp
+/// assert(cb::max_error(y, x) == 2);
+/// ```
 template <operand_like Actual, operand_like Expected>
 double max_error(const Actual& actual, const Expected& expected, double scale = 1) {
-  using namespace detail;
-  const context ctx{.call = "max_error", .stream = {}};
-  auto errors = detail::map_nodes(ctx.call, relative_error{scale}, detail::as_input(actual),
-                                  detail::as_input(expected));
-  const scratch<double> on_device(ctx, shares);
-  detail::for_each_share(ctx, errors.size(),
-                         find_worst<decltype(errors)>{flat(errors), on_device.data()});
-  std::vector<double> of_share(shares);
-  copy_bytes(ctx, of_share.data(), on_device.data(), shares * sizeof(double));
-  wait(ctx);
-  double worst = 0;
-  for (const double error : of_share) worst = maximum{}(worst, error);
-  return worst;
+  return detail::compare_elements({.call = "max_error", .stream = {}}, detail::as_input(actual),
+                                  detail::as_input(expected), scale, 0)
+      .worst;
 }
 
 }  // namespace cb

@@ -1,138 +1,140 @@
-// A report as one self-contained page: a roofline, size sweeps, and a ladder for each race.
+// A report as one self-contained page: a summary that is also its index, the rooflines, and then
+// each group of races, folded away.
 #pragma once
 
-#include <cb/compare/svg.cuh>
-
-#include <map>
-#include <sstream>
+#include <cb/compare/charts.cuh>
+#include <cb/compare/roofline.cuh>
 
 namespace cb {
 namespace detail {
 
-inline std::string ladder_chart(const race_result& race) {
-  std::vector<bar> bars;
-  for (const contender_result& row : race.contenders) {
-    if (row.status == outcome::skipped) continue;
-    const auto ratio = race.ratio(row, race.baseline);
-    const std::string speed =
-        rate_text(race.job, row.rate) + (ratio ? " (" + fixed(*ratio, 2) + "x)" : "");
-    const char* const fill = row.name == "best"          ? colour::best
-                             : row.name == race.baseline ? colour::rival
-                                                         : colour::rung;
-    bars.push_back({row.name, row.rate,
-                    row.status == outcome::timed    ? speed
-                    : row.status == outcome::failed ? "FAILED"
-                                                    : "checked on the emulator",
-                    fill});
-  }
-  return bar_chart(title_of(race.job) + ", " + rate_unit(race.job), bars);
+inline constexpr const char* page_style = R"(
+body { font-family: sans-serif; color: #1f2933; background: #fff; max-width: 960px; margin: 2em auto; padding: 0 1em }
+svg { max-width: 100%; height: auto; display: block }
+table { border-collapse: collapse; font-size: 13px }
+td, th { padding: 1px 8px; text-align: left; border-bottom: 1px solid #d9dee3 }
+td svg, th svg { max-width: none }
+pre { font-size: 12px }
+pre, .wide { overflow-x: auto }
+details details, details div > svg { margin: 0.7em 0 }
+summary { cursor: pointer; padding: 3px 0 }
+.failed { color: #c62828 }
+)";
+
+inline std::string table_row(const char* tag, const std::vector<std::string>& cells) {
+  std::string row = "<tr>";
+  for (const std::string& cell : cells) row += concatenate("<", tag, ">", cell);
+  return row + '\n';
 }
 
-/// Races of one job at several shapes.
-inline std::string sweep_chart(const std::vector<const race_result*>& races) {
-  const workload& job = races.front()->job;
-  plot chart(job.name + " " + job.type + " by shape, " + rate_unit(job));
-  double most = 0;
-  for (const race_result* race : races)
-    for (const contender_result& row : race->contenders) most = std::max(most, row.rate);
-  for (int quarter = 0; quarter <= 4; ++quarter)
-    chart.y_tick(quarter / 4.0, rate_text(job, most * quarter / 4));
-
-  std::map<std::string, std::pair<double, double>> previous;
-  for (std::size_t i = 0; i < races.size(); ++i) {
-    const double share = double(i) / double(races.size() - 1);
-    if (i % ((races.size() + 4) / 5) == 0) chart.x_tick(share, races[i]->job.shape);
-    for (const contender_result& row : races[i]->contenders) {
-      if (row.status != outcome::timed) continue;
-      const double x = plot::x(share), y = plot::y(row.rate / most);
-      const char* const fill = chart.colour_of(row.name);
-      if (previous.contains(row.name))
-        chart.line(previous[row.name].first, previous[row.name].second, x, y, fill, 2);
-      chart.dot(x, y, fill,
-                row.name + " at " + races[i]->job.shape + ": " + rate_text(job, row.rate));
-      previous[row.name] = {x, y};
+/// Lists the contenders that `has_problem`, with their remarks.
+template <class HasProblem>
+void write_problems(std::ostream& out, const report& all, const char* heading, bool is_open,
+                    HasProblem has_problem) {
+  std::string items;
+  int count = 0;
+  for (const race_result& race : all.races) {
+    for (const contender_result& row : race.contenders) {
+      if (!has_problem(race, row)) continue;
+      ++count;
+      items += concatenate(
+          "<li>",
+          xml_text(concatenate(title_of(race.job), ", ", row.name, ": ", remark(race, row))), "\n");
     }
   }
-  return chart.finish();
+  if (count > 0)
+    out << (is_open ? "<details open class='failed'>" : "<details>") << "<summary>" << heading
+        << ": " << count << "</summary><ul>\n"
+        << items << "</ul></details>\n";
 }
 
-/// Operations a second against operations a byte, under a roof made of the copy's speed and the
-/// fastest arithmetic seen.
-inline std::string roofline_chart(const report& all) {
-  struct point {
-    double intensity, speed;  // both as powers of ten
-    std::string series, tip;
-  };
-  std::vector<point> points;
-  for (const race_result& race : all.races) {
-    const double operations = std::max(race.job.flops, race.job.side_flops);
-    for (const contender_result& row : race.contenders)
-      if (row.status == outcome::timed && row.name != "copy" && operations > 0 &&
-          race.job.bytes > 0)
-        points.push_back({std::log10(operations / race.job.bytes),
-                          std::log10(operations / row.seconds / 1e9),
-                          race.job.name.substr(0, race.job.name.find_first_of(" ,")),
-                          title_of(race.job) + ": " + row.name});
+inline void write_summary(std::ostream& out, const report& all,
+                          const std::vector<race_group>& groups) {
+  out << "<h2>Summary</h2>\n<p>" << tally(all) << "</p>\n";
+  write_problems(out, all, "Failures", true,
+                 [](const race_result& /*race*/, const contender_result& row) {
+                   return row.status == outcome::failed;
+                 });
+  write_problems(out, all, "Missed targets", false, misses_target);
+  out << "<p>Each dot is a race: one contender's speed as a multiple of its baseline's. The mean "
+         "is "
+         "geometric.</p>\n<div class='wide'><table>\n"
+      << table_row("th", {"Job", "Races", "Speed of", distribution_scale(), "Mean", "Worst", "At"});
+  for (const race_group& group : groups) {
+    std::vector<std::string> cells{
+        concatenate("<a href='#group", &group - groups.data(), "'>", xml_text(group.title), "</a>"),
+        to_text(group.races.size())};
+    if (!group.standings.empty())
+      cells.insert(cells.end(), {xml_text(pairing_of(group)), distribution_strip(group),
+                                 fixed(group.mean(), 2), fixed(group.standings[0].ratio, 2),
+                                 xml_text(group.standings[0].race->job.shape)});
+    cells.resize(7);
+    out << table_row("td", cells);
   }
-  if (points.empty() || all.peak_bytes_per_second <= 0) return {};
+  out << "</table></div>\n";
+}
 
-  const auto [leftmost, rightmost] = std::ranges::minmax(points, {}, &point::intensity);
-  const auto [slowest, fastest] = std::ranges::minmax(points, {}, &point::speed);
-  const double bandwidth = std::log10(all.peak_bytes_per_second / 1e9);
-  const int left = static_cast<int>(std::floor(leftmost.intensity)),
-            right = static_cast<int>(std::floor(rightmost.intensity)) + 1;
-  const int low = static_cast<int>(std::floor(std::min(slowest.speed, bandwidth + left))),
-            high = static_cast<int>(std::floor(fastest.speed)) + 1;
-  const auto across = [&](double power) { return (power - left) / (right - left); };
-  const auto up = [&](double power) { return (power - low) / (high - low); };
-  const auto ten_to = [](int power) { return fixed(std::pow(10.0, power), std::max(-power, 0)); };
+inline void write_worst_cases(std::ostream& out, const race_group& group) {
+  std::vector<bar> bars;
+  for (std::size_t i = 0; i < std::min<std::size_t>(5, group.standings.size()); ++i) {
+    const auto [ratio, race] = group.standings[i];
+    bars.push_back(
+        {race->job.shape, ratio,
+         concatenate(fixed(ratio, 2), "x, ", rate_text(race->job, subject_of(*race)->rate), " ",
+                     rate_unit(race->job)),
+         colour::rung});
+  }
+  if (!bars.empty()) out << bar_chart("The worst cases of " + pairing_of(group), bars, 1);
+}
 
-  plot chart("Roofline: GFLOP/s against operations for each byte");
-  for (int power = left; power <= right; ++power) chart.x_tick(across(power), ten_to(power));
-  for (int power = low; power <= high; ++power) chart.y_tick(up(power), ten_to(power));
-  const double knee = std::clamp<double>(fastest.speed - bandwidth, left, right),
-               roof = std::min(fastest.speed, bandwidth + knee);
-  chart.line(plot::x(0), plot::y(up(std::min(roof, bandwidth + left))), plot::x(across(knee)),
-             plot::y(up(roof)), colour::ink, 2);
-  chart.line(plot::x(across(knee)), plot::y(up(roof)), plot::x(1), plot::y(up(roof)), colour::ink,
-             2);
-  for (const point& p : points)
-    chart.dot(plot::x(across(p.intensity)), plot::y(up(p.speed)), chart.colour_of(p.series), p.tip);
-  return chart.finish();
+inline void write_group(std::ostream& out, const report& all, const race_group& group,
+                        index_t number) {
+  const bool passed = std::ranges::all_of(group.races, &race_result::passed);
+  out << (passed ? "<details>" : "<details open>") << "<summary>" << xml_text(group.title)
+      << "</summary><div id='group" << number << "'>\n";
+  if (is_sweep(group.races) && !group.standings.empty()) {
+    out << sweep_chart(group.races);
+  } else if (group.races.size() > 5) {
+    write_worst_cases(out, group);
+  } else {
+    for (const race_result* race : group.races)
+      if (std::ranges::count(race->contenders, outcome::timed, &contender_result::status) > 0)
+        out << ladder_chart(*race);
+  }
+  std::stringstream tables;
+  for (const race_result* race : group.races)
+    print_table(tables << '\n', *race, all.peak_bytes_per_second);
+  out << (passed ? "<details>" : "<details open>") << "<summary>Each race's table</summary><pre>";
+  for (std::string line; std::getline(tables, line);) out << xml_text(line) << '\n';
+  out << "</pre></details></div></details>\n";
 }
 
 }  // namespace detail
 
+/// Writes the report as one page that needs no other file: a summary, the rooflines, and each job's
+/// charts and tables.
+///
+/// ```cpp
+/// std::ostringstream page;
+/// cb::write_html(page, cb::report{.device = "my GPU"});
+/// assert(page.str().starts_with("<!doctype html>"));
+/// ```
 inline void write_html(std::ostream& out, const report& all) {
   using namespace detail;
-  out << "<!doctype html>\n<html lang='en'><meta charset='utf-8'><meta name='viewport' "
-         "content='width=device-width'>\n<title>cb-compare: "
-      << xml_text(all.device)
-      << "</"
-         "title>\n<style>body{font-family:sans-serif;color:#1f2933;background:#fff;max-width:800px;"
-         "margin:2em auto;padding:0 1em}"
-         "svg{max-width:100%;height:auto;display:block;margin-top:1em}pre{overflow-x:auto;font-"
-         "size:12px}summary{color:#7b8794;cursor:pointer}</style>\n<h1>"
-      << xml_text(all.device) << "</h1>\n<p>" << xml_text(all.software) << "</p>\n"
-      << roofline_chart(all);
-
-  std::map<std::string, std::vector<const race_result*>> sweeps;
-  for (const race_result& race : all.races)
-    if (std::ranges::count(race.contenders, outcome::timed, &contender_result::status) > 0)
-      sweeps[race.job.name + " " + race.job.type].push_back(&race);
-  std::erase_if(sweeps, [](const auto& sweep) { return sweep.second.size() < 3; });
-  if (!sweeps.empty()) out << "<h2>Sweeps</h2>\n";
-  for (const auto& sweep : sweeps) out << sweep_chart(sweep.second);
-
-  out << "<h2>Ladders</h2>\n";
-  for (const race_result& race : all.races) {
-    std::stringstream table;
-    print_table(table, race, all.peak_bytes_per_second);
-    out << ladder_chart(race) << "<details" << (race.passed() ? "" : " open")
-        << "><summary>Table</summary><pre>";
-    for (std::string line; std::getline(table, line);) out << xml_text(line) << '\n';
-    out << "</pre></details>\n";
-  }
+  out << "<!doctype html>\n<html lang='en'><meta charset='utf-8'>\n"
+      << "<meta name='viewport' content='width=device-width'>\n"
+      << "<title>cb-compare: " << xml_text(all.device) << "</title>\n<style>" << page_style
+      << "</style>\n"
+      << "<h1>" << xml_text(all.device) << "</h1>\n<p>" << xml_text(all.software) << "</p>\n";
+  const auto groups = group_races(all, [](const workload& job) {
+    // A survey's names begin with their type.
+    return job.name.starts_with(job.type) ? job.name : job.name + " " + job.type;
+  });
+  write_summary(out, all, groups);
+  if (const std::string charts = rooflines(all); !charts.empty())
+    out << "<h2>Rooflines</h2>\n" << charts;
+  out << "<h2>Jobs</h2>\n";
+  for (const race_group& group : groups) write_group(out, all, group, &group - groups.data());
   out << "</html>\n";
 }
 

@@ -11,18 +11,13 @@
 
 namespace cb {
 
-/// Raise it when a field changes its meaning or goes, and teach `read_json` the old one.
+/// The version of the JSON format. It rises only if a field goes or changes its meaning, and
+/// `read_json` then still reads the older ones.
 inline constexpr int report_format_version = 1;
 
 namespace detail {
 
 inline constexpr const char* resource_names[] = {"threads", "blocks", "registers", "shared_memory"};
-
-/// The fewest digits that read back as the same number.
-inline std::string exact_text(double value) {
-  char text[32];
-  return {text, std::to_chars(text, text + sizeof(text), value).ptr};
-}
 
 inline std::string json_text(const std::string& value) {
   std::string text = "\"";
@@ -37,7 +32,7 @@ inline std::string json_text(const std::string& value) {
 
 /// JSON has no NaN or infinity, so those go as strings.
 inline std::string json_text(double value) {
-  return is_finite(value) ? exact_text(value) : json_text(exact_text(value));
+  return is_finite(value) ? to_text(value) : json_text(to_text(value));
 }
 
 template <class T>
@@ -47,6 +42,14 @@ std::string field(const char* name, const T& value) {
   } else {
     return json_text(name) + ": " + json_text(value);
   }
+}
+
+/// One more field, which is a list of objects, unless that would be empty.
+template <class T, class Fields>
+std::string optional_list(const char* name, const std::vector<T>& items, Fields fields) {
+  std::vector<std::string> objects;
+  for (const T& item : items) objects.push_back("{" + fields(item) + "}");
+  return items.empty() ? "" : ", " + json_text(name) + ": [" + joined(", ", objects) + "]";
 }
 
 inline std::string json_text(const contender_result& row) {
@@ -127,7 +130,7 @@ class json_fields {
 
   int count(const char* name) const {
     const double value = number(name);
-    require(value >= 0 && value <= INT32_MAX, call, "\"", name, "\" is ", exact_text(value),
+    require(value >= 0 && value <= INT32_MAX, call, "\"", name, "\" is ", to_text(value),
             ", which isn't a count");
     return static_cast<int>(value);
   }
@@ -152,7 +155,7 @@ inline contender_result read_contender(const json_fields& f) {
                        f.number("seconds"), f.number("spread"),
                        f.count("samples"),  f.number("rate")};
   require(row.status != outcome::timed || (row.rate > 0 && is_finite(row.rate)), json_fields::call,
-          row.name, " was timed, but its rate is ", exact_text(row.rate));
+          row.name, " was timed, but its rate is ", to_text(row.rate));
   if (const json_value* const value = f.find("kernel")) {
     const json_fields k(*value);
     row.kernel = {k.count("blocks"), k.number("occupancy"),
@@ -171,6 +174,7 @@ inline contender_result read_contender(const json_fields& f) {
 
 }  // namespace detail
 
+/// Writes all of a report, for `read_json` or `cb-compare --from`.
 inline void write_json(std::ostream& out, const report& all) {
   using namespace detail;
   std::vector<std::string> races;
@@ -184,6 +188,8 @@ inline void write_json(std::ostream& out, const report& all) {
                       field("bytes", job.bytes), field("flops", job.flops),
                       field("side_flops", job.side_flops), field("baseline", race.baseline),
                       "\"contenders\": [" + joined(",", rows) + "]"}) +
+        optional_list("unknown_baselines", race.unknown_baselines,
+                      [](const std::string& name) { return field("name", name); }) +
         "}");
   }
   out << "{\n  "
@@ -191,11 +197,22 @@ inline void write_json(std::ostream& out, const report& all) {
                           field("device", all.device), field("software", all.software),
                           field("peak_bytes_per_second", all.peak_bytes_per_second),
                           "\"races\": [" + joined(",", races) + "\n  ]"})
+      << optional_list("roofs", all.roofs,
+                       [](const roof& r) {
+                         return joined(", ", {field("type", r.type), field("name", r.name),
+                                              field("flops_per_second", r.flops_per_second)});
+                       })
       << "\n}\n";
 }
 
-/// Throws `argument_error` for anything but a whole report of this format version or an earlier
-/// one, of at most 64 MiB.
+/// Reads what `write_json` wrote, in this release or an earlier one.
+/// \throws argument_error for anything but a whole report, of at most 64 MiB.
+///
+/// ```cpp
+/// std::stringstream file;
+/// cb::write_json(file, cb::report{.device = "my GPU"});
+/// assert(cb::read_json(file).device == "my GPU");
+/// ```
 inline report read_json(std::istream& in) {
   using namespace detail;
   const std::string text = read_text(json_fields::call, in);
@@ -213,8 +230,16 @@ inline report read_json(std::istream& in) {
                      {}};
     f.for_each_in("contenders",
                   [&](const json_fields& row) { race.contenders.push_back(read_contender(row)); });
+    if (f.find("unknown_baselines") != nullptr)
+      f.for_each_in("unknown_baselines", [&](const json_fields& b) {
+        race.unknown_baselines.push_back(b.text("name"));
+      });
     all.races.push_back(std::move(race));
   });
+  if (top.find("roofs") != nullptr)
+    top.for_each_in("roofs", [&](const json_fields& f) {
+      all.roofs.push_back({f.text("type"), f.text("name"), f.number("flops_per_second")});
+    });
   return all;
 }
 

@@ -13,32 +13,76 @@
 
 namespace cb {
 
+/// How a `race` times its contenders.
 struct race_options {
-  bool cold_cache = true;
-  bool wall_clock = false;  ///< for work that ends on the host
+  bool cold_cache = true;   ///< whether the GPU's L2 cache is emptied before each timing
+  bool wall_clock = false;  ///< whether the host's clock is used, for work that ends there
   double noise = 0.002;     ///< timing stops once each median is known to this share of itself
   double seconds = 0.2;     ///< or once a contender has used this much, and has 3 timings
   std::function<bool(const std::string& name)>
       admits{};  ///< picks contenders; the baseline always runs
 };
 
-/// One way to do the job.
+/// One way to do the job: its `name`, and the function to `run`. `race::add` returns it, for you to
+/// change.
 struct contender {
   std::string name;
   std::function<void(stream_view)> run;
-  bool emulated = false;
+  bool emulated =
+      false;  ///< if true, it is checked but not timed; the race also sees this for itself
   std::string excuse{};  ///< if not empty, it is skipped, with this note
   double yardstick_work =
       0;  ///< if not 0, it does another job of this size, such as a copy, and isn't checked
-  std::optional<speed_target> target{};
+  std::optional<speed_target> target{};  ///< which the table shows as met or missed
 };
 
+namespace detail {
+
+/// The timings of one contender.
+struct timing {
+  const contender* who;
+  std::size_t row;
+  double head_start = 0, spent = 0;
+  std::vector<double> samples{};  // sorted
+
+  void add(double seconds) {
+    samples.insert(std::ranges::upper_bound(samples, seconds), seconds);
+    spent += seconds;
+  }
+  double quantile(double q) const {
+    return samples[static_cast<std::size_t>(std::lround(q * double(samples.size() - 1)))];
+  }
+  double spread() const { return (quantile(0.75) - quantile(0.25)) / quantile(0.5); }
+
+  /// The standard error of a median is about its quartiles' distance over the root of the count.
+  bool is_settled(double noise) const {
+    return samples.size() >= 15 && spread() <= noise * std::sqrt(double(samples.size()));
+  }
+  bool is_spent(double seconds) const {
+    return samples.size() >= 300 ||
+           (spent > seconds && (samples.size() >= 3 || spent > 5 * seconds));
+  }
+};
+
+}  // namespace detail
+
+/// Checks several ways to do one job, and then times them side by side.
+///
+/// ```cpp
+/// cb::race race(cb::workload{.name = "add", .bytes = 3.0 * n * sizeof(float)},
+///               cb::race_options{.seconds = 0.01});
+/// race.expect(z, cb::view(x) + cb::view(y));
+/// race.add("mine", [&](cb::stream_view stream) { cb::add(cb::on(stream), x, y, z); });
+/// const cb::race_result result = race.run();
+/// assert(result.passed() && result.contenders[0].status == cb::outcome::timed);
+/// ```
 class race {
  public:
   explicit race(workload job, race_options options = {})
       : job_(std::move(job)), options_(std::move(options)) {}
 
-  /// `run(stream)` enqueues the work on that stream.
+  /// Adds a contender. `run(stream)` enqueues its work on that stream.
+  /// \throws argument_error if another has that name.
   contender& add(std::string name, std::function<void(stream_view)> run) {
     detail::require(std::ranges::count(contenders_, name, &contender::name) == 0, "race",
                     "two contenders are named ", name);
@@ -49,9 +93,11 @@ class race {
   template <class... Params, class... Args>
   contender& add(std::string name, const config& shape, void (*kernel)(Params...),
                  const Args&... args) {
+    constexpr bool fits = detail::check_kernel_arguments<decltype(kernel), Args...>();
     contender& added = add(std::move(name), [=](stream_view stream) {
-      detail::enqueue<Params...>({.call = "race", .stream = stream}, {"your kernel"}, shape, kernel,
-                                 args...);
+      if constexpr (fits)
+        detail::enqueue<Params...>({.call = "race", .stream = stream}, {"your kernel"}, shape,
+                                   kernel, args...);
     });
     added.emulated = !on_gpu;
     return added;
@@ -65,6 +111,8 @@ class race {
     });
   }
 
+  /// The contender of that name.
+  /// \throws argument_error if there is none.
   contender& operator[](const std::string& name) {
     const auto found = std::ranges::find(contenders_, name, &contender::name);
     detail::require(found != contenders_.end(), "race", "no contender is named ", name);
@@ -83,10 +131,15 @@ class race {
     judge_ = [=](const std::function<void()>& run, bool may_change_inputs) {
       const detail::snapshot before(right);
       run();
-      verdict found{.error = cb::max_error(out, before.values(), scale)};
-      found.changed_inputs = !may_change_inputs && is_within(found.error, tolerance) &&
-                             !is_within(cb::max_error(out, right, scale), tolerance);
-      if (found.changed_inputs || !is_within(found.error, tolerance)) before.restore();
+      const context ctx{.call = "race", .stream = {}};
+      const auto actual = detail::as_input(out);
+      const auto wanted = detail::as_input(before.values());
+      const detail::mismatch off = detail::compare_elements(ctx, actual, wanted, scale, tolerance);
+      verdict found{.error = off.worst};
+      if (off.count > 0) found.details = detail::describe(ctx, off, actual, wanted);
+      found.changed_inputs = !may_change_inputs && detail::is_within(found.error, tolerance) &&
+                             !detail::is_within(cb::max_error(out, right, scale), tolerance);
+      if (found.changed_inputs || !detail::is_within(found.error, tolerance)) before.restore();
       return found;
     };
   }
@@ -113,24 +166,25 @@ class race {
   /// place.
   void before_each(std::function<void(stream_view)> reset) { reset_ = std::move(reset); }
 
-  /// Speeds are given as multiples of the first of `baselines` that runs here.
-  CB_LOCAL race_result run(const std::vector<std::string>& baselines = {"cub", "cublas",
-                                                                        "thrust"}) const;
+  /// Checks each contender, and times those that were right. Speeds are given as multiples of the
+  /// first of `baselines` that runs here: by default "cub", "cublas" or "thrust". The result lists
+  /// the names that you gave in vain.
+  /// \throws argument_error if nothing was said of what to expect.
+  CB_LOCAL race_result run(const std::vector<std::string>& baselines = vendors()) const;
 
  private:
-  struct timing;
+  static std::vector<std::string> vendors() { return {"cub", "cublas", "thrust"}; }
+
   struct verdict {
     double error = 0;
     bool changed_inputs = false;
+    std::string details{};
   };
-  static bool is_within(double error, double tolerance) {
-    return !detail::is_nan(error) && error <= tolerance;
-  }
   void reset() const {
     if (reset_) reset_({});
   }
   CB_LOCAL contender_result check(const contender& c) const;
-  CB_LOCAL void time_in_turn(std::vector<timing>& timings) const;
+  CB_LOCAL void time_in_turn(std::vector<detail::timing>& timings) const;
 
   workload job_;
   race_options options_;
@@ -143,60 +197,44 @@ class race {
 
 namespace detail {
 
-/// In a build that traces, this also counts the accesses, and throws if there is a data race.
-inline void run_on_emulator(const std::function<void()>& launches,
-                            [[maybe_unused]] contender_result& result) {
+/// Runs some work, and returns whether any of it went to the emulator. In a build that traces, this
+/// also counts the accesses, and throws if there is a data race.
+inline bool run_and_watch(const std::function<void()>& work,
+                          [[maybe_unused]] contender_result& result) {
 #ifdef CB_TRACING
   const auto requests = [](const access_counts& k) {
     return k.global_requests + k.shared_requests;
   };
-  for (const auto& kernel : cb::profile(launches).kernels) {
+  for (const auto& kernel : cb::profile(work).kernels) {
     if (!kernel.races.empty()) throw error(kernel.races.front().text());
     if (!result.accesses || requests(kernel) > requests(*result.accesses)) result.accesses = kernel;
   }
+  return result.accesses.has_value();
 #else
-  launches();
+  const auto is_kernel = [](const explanation::kernel& k) { return k.grid.count() > 0; };
+  return std::ranges::any_of(cb::explain(work).kernels, is_kernel) && !on_gpu;
 #endif
 }
 
+inline std::string complaint(double error, double tolerance, const std::string& details) {
+  if (is_nan(error))
+    return "a NaN, or an element left unwritten" + (details.empty() ? "" : ": " + details);
+  // As floats, they have few enough digits to take in.
+  return concatenate("a wrong result: ", details, details.empty() ? "" : ", ", "an error of ",
+                     static_cast<float>(error), " where the tolerance is ",
+                     static_cast<float>(tolerance));
+}
+
 }  // namespace detail
-
-struct race::timing {
-  const contender* who;
-  std::size_t row;
-  double head_start = 0, spent = 0;
-  std::vector<double> samples{};  // sorted
-
-  void add(double seconds) {
-    samples.insert(std::ranges::upper_bound(samples, seconds), seconds);
-    spent += seconds;
-  }
-  double quantile(double q) const {
-    return samples[static_cast<std::size_t>(std::lround(q * double(samples.size() - 1)))];
-  }
-  double spread() const { return (quantile(0.75) - quantile(0.25)) / quantile(0.5); }
-
-  /// The standard error of a median is about its quartiles' distance over the root of the count.
-  bool is_settled(double noise) const {
-    return samples.size() >= 15 && spread() <= noise * std::sqrt(double(samples.size()));
-  }
-  bool is_spent(double seconds) const {
-    return samples.size() >= 300 ||
-           (spent > seconds && (samples.size() >= 3 || spent > 5 * seconds));
-  }
-};
 
 inline contender_result race::check(const contender& c) const {
   contender_result result{.name = c.name, .note = c.excuse, .target = c.target};
   if (!c.excuse.empty()) return result;
   try {
+    bool emulated = false;
     const auto run = [&] {
       detail::forget_last_error();
-      if (c.emulated) {
-        detail::run_on_emulator([&] { c.run({}); }, result);
-      } else {
-        c.run({});
-      }
+      emulated = detail::run_and_watch([&] { c.run({}); }, result) || c.emulated;
       detail::check_own_launches();
       detail::wait({.call = "race", .stream = {}});
     };
@@ -211,12 +249,11 @@ inline contender_result race::check(const contender& c) const {
     result.error = found.error;
     if (found.changed_inputs) {
       result.note = "it changed its input";
-    } else if (!is_within(found.error, tolerance_)) {
-      result.note =
-          detail::is_nan(found.error) ? "a NaN, or an element left unwritten" : "a wrong result";
+    } else if (!detail::is_within(found.error, tolerance_)) {
+      result.note = detail::complaint(found.error, tolerance_, found.details);
     }
     result.status = !result.note.empty() ? outcome::failed
-                    : c.emulated         ? outcome::checked
+                    : emulated           ? outcome::checked
                                          : outcome::timed;
   } catch (const unsupported_error& refusal) {
     result.note = refusal.what();
@@ -228,21 +265,22 @@ inline contender_result race::check(const contender& c) const {
 }
 
 /// Taking turns, all contenders meet the same clocks and temperatures.
-inline void race::time_in_turn(std::vector<timing>& timings) const {
+inline void race::time_in_turn(std::vector<detail::timing>& timings) const {
   detail::stopwatch watch(options_.cold_cache);
-  for (timing& t : timings) {  // a warm-up, which also shows how long the host takes to enqueue
+  for (detail::timing& t :
+       timings) {  // a warm-up, which also shows how long the host takes to enqueue
     reset();
     const auto start = detail::host_clock::now();
     t.who->run({});
     t.head_start = std::min(2 * detail::seconds_since(start) + 20e-6, 1e-3);
     detail::wait({.call = "race", .stream = {}});
   }
-  const auto is_done = [&](const timing& t) {
+  const auto is_done = [&](const detail::timing& t) {
     return t.is_spent(options_.seconds) || t.is_settled(options_.noise);
   };
   for (std::size_t round = 0; !std::ranges::all_of(timings, is_done); ++round) {
     for (std::size_t turn = 0; turn < timings.size(); ++turn) {
-      timing& t = timings[round % 2 == 0 ? turn : timings.size() - 1 - turn];
+      detail::timing& t = timings[round % 2 == 0 ? turn : timings.size() - 1 - turn];
       if (t.is_spent(options_.seconds)) continue;
       reset();
       t.add(options_.wall_clock ? watch.on_host(t.who->run)
@@ -255,7 +293,7 @@ inline race_result race::run(const std::vector<std::string>& baselines) const {
   detail::require(judge_ != nullptr, "race", job_.name,
                   " has nothing to check results against: call expect first");
   race_result result{job_, {}, {}};
-  std::vector<timing> timings;
+  std::vector<detail::timing> timings;
   for (const contender& c : contenders_) {
     if (options_.admits && !options_.admits(c.name) && std::ranges::count(baselines, c.name) == 0)
       continue;
@@ -264,7 +302,7 @@ inline race_result race::run(const std::vector<std::string>& baselines) const {
   }
   time_in_turn(timings);
 
-  for (const timing& t : timings) {
+  for (const detail::timing& t : timings) {
     contender_result& row = result.contenders[t.row];
     row.seconds = t.quantile(0.5);
     row.spread = t.spread();
@@ -280,6 +318,7 @@ inline race_result race::run(const std::vector<std::string>& baselines) const {
     const contender_result* const row = result.find(name);
     if (result.baseline.empty() && row != nullptr && row->status == outcome::timed)
       result.baseline = name;
+    if (row == nullptr && baselines != vendors()) result.unknown_baselines.push_back(name);
   }
   return result;
 }

@@ -31,12 +31,16 @@ class canvas {
  public:
   static constexpr double width = 760;
 
-  canvas(const std::string& title, double height) {
-    svg_ =
-        "<svg xmlns='http://www.w3.org/2000/svg' role='img' font-family='sans-serif' "
-        "font-size='13' viewBox='0 0 " +
-        fixed(width, 0) + " " + fixed(height, 0) + "' width='" + fixed(width, 0) + "'><title>" +
-        xml_text(title) + "</title>\n";
+  /// Blank, but for a title that only tools show.
+  canvas(const std::string& title, double across, double height)
+      : svg_(
+            "<svg xmlns='http://www.w3.org/2000/svg' role='img' font-family='sans-serif' "
+            "font-size='13' viewBox='0 0 " +
+            fixed(across, 0) + " " + fixed(height, 0) + "' width='" + fixed(across, 0) +
+            "'><title>" + xml_text(title) + "</title>\n") {}
+
+  /// Of the usual width, under a heading.
+  canvas(const std::string& title, double height) : canvas(title, width, height) {
     box(0, 0, width, height, "#fff");
     text(12, 22, title, "start", " font-weight='bold'");
   }
@@ -51,9 +55,9 @@ class canvas {
             at("stroke-width", thickness) + " stroke='" + stroke + "'/>\n";
   }
 
-  void dot(double x, double y, const char* fill, const std::string& tip) {
-    svg_ += "<circle r='4'" + at("cx", x) + at("cy", y) + " fill='" + fill + "'><title>" +
-            xml_text(tip) + "</title></circle>\n";
+  void dot(double x, double y, const char* fill, const std::string& tip, double radius = 4) {
+    svg_ += "<circle" + at("r", radius) + at("cx", x) + at("cy", y) + " fill='" + fill +
+            "'><title>" + xml_text(tip) + "</title></circle>\n";
   }
 
   void text(double x, double y, const std::string& words, const char* anchor = "start",

@@ -83,16 +83,21 @@ inline void print_columns(std::ostream& out, const std::vector<std::vector<std::
 
 }  // namespace detail
 
-/// Given the speed of a device-to-device copy, it also shows each contender's share of that.
+/// Prints a race as a table. Given the speed of a device-to-device copy, it also shows each
+/// contender's share of that.
+///
+/// ```cpp
+/// cb::print_table(std::cout, cb::race_result{}, /*peak_bytes_per_second=*/3e12);
+/// ```
 inline void print_table(std::ostream& out, const race_result& race,
                         double peak_bytes_per_second = 0) {
   using namespace detail;
-  const bool of_peak = peak_bytes_per_second > 0 && race.job.flops == 0 && race.job.bytes > 0;
+  const bool of_copy = peak_bytes_per_second > 0 && race.job.flops == 0 && race.job.bytes > 0;
   const bool kernels = std::ranges::any_of(
       race.contenders, [](const contender_result& row) { return row.kernel.has_value(); });
   std::vector<std::vector<std::string>> rows{
       {"", "time", "spread", rate_unit(race.job), race.baseline.empty() ? "" : "x " + race.baseline,
-       of_peak ? "of peak" : "", kernels ? "registers" : "", kernels ? "shared" : "",
+       of_copy ? "of copy" : "", kernels ? "registers" : "", kernels ? "shared" : "",
        kernels ? "occupancy" : "", ""}};
   const bool traced = std::ranges::any_of(
       race.contenders, [](const contender_result& row) { return row.accesses.has_value(); });
@@ -113,7 +118,7 @@ inline void print_table(std::ostream& out, const race_result& race,
     cells[2] = fixed(100 * row.spread, 1) + "%";
     cells[3] = rate_text(race.job, row.rate);
     if (const auto ratio = race.ratio(row, race.baseline)) cells[4] = fixed(*ratio, 3);
-    if (of_peak) cells[5] = fixed(100 * row.rate / peak_bytes_per_second, 0) + "%";
+    if (of_copy) cells[5] = fixed(100 * row.rate / peak_bytes_per_second, 0) + "%";
     if (!row.kernel) continue;
     cells[6] = std::to_string(row.kernel->registers_per_thread);
     cells[7] = std::to_string(row.kernel->shared_bytes);
@@ -121,8 +126,13 @@ inline void print_table(std::ostream& out, const race_result& race,
   }
   out << printable(title_of(race.job)) << '\n';
   print_columns(out, rows);
+  for (const std::string& name : race.unknown_baselines)
+    out << printable("  WARNING: no contender is named \"" + name +
+                     "\", so it can't be the baseline")
+        << '\n';
 }
 
+/// Prints the race by `print_table`.
 inline std::ostream& operator<<(std::ostream& out, const race_result& race) {
   print_table(out, race);
   return out;

@@ -53,6 +53,10 @@ struct commuting {
 }  // namespace detail
 
 /// `pipe(f, g, h)(x...)` is `h(g(f(x...)))`.
+///
+/// ```cpp
+/// assert(cb::pipe(cb::minus{}, cb::square{})(1, 4) == 9);
+/// ```
 template <class F, class... Rest>
 constexpr auto pipe(F f, Rest... rest) {
   if constexpr (sizeof...(Rest) == 0) {
@@ -63,6 +67,10 @@ constexpr auto pipe(F f, Rest... rest) {
 }
 
 /// `bind_front(f, a, b)(x...)` is `f(a, b, x...)`.
+///
+/// ```cpp
+/// assert(cb::bind_front(cb::minus{}, 10)(3) == 7);
+/// ```
 template <class F, class Value, class... Rest>
 constexpr auto bind_front(F f, Value value, Rest... rest) {
   const detail::bound_front<F, Value> one{f, value};
@@ -74,6 +82,10 @@ constexpr auto bind_front(F f, Value value, Rest... rest) {
 }
 
 /// `bind_back(f, a, b)(x...)` is `f(x..., a, b)`.
+///
+/// ```cpp
+/// assert(cb::bind_back(cb::minus{}, 10)(3) == -7);
+/// ```
 template <class F, class Value, class... Rest>
 constexpr auto bind_back(F f, Value value, Rest... rest) {
   if constexpr (sizeof...(Rest) == 0) {
@@ -84,6 +96,11 @@ constexpr auto bind_back(F f, Value value, Rest... rest) {
 }
 
 /// Promises that `op(a, b)` is `op(b, a)`, which frees a reduction to take elements in any order.
+///
+/// ```cpp
+/// const auto larger = [] __device__(float p, float q) -> float { return p < q ? q : p; };
+/// assert(cb::reduce(cb::via::atomic, y, 0.0F, cb::commutative(larger)) == 3);
+/// ```
 template <class Op>
 constexpr detail::commuting<Op> commutative(Op op) {
   return {op};

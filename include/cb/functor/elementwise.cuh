@@ -9,6 +9,12 @@
 
 namespace cb {
 
+/// `a + b`, which `commutes`. Here and in the other functors, signed and unsigned integers meet by
+/// value, and a 16-bit float meets another type as `float`.
+///
+/// ```cpp
+/// assert(cb::plus{}(-2, 1U) == -1);
+/// ```
 struct plus {
   static constexpr bool commutes = true;
   template <class A, class B>
@@ -17,6 +23,11 @@ struct plus {
   }
 };
 
+/// `a - b`.
+///
+/// ```cpp
+/// assert(cb::minus{}(5, 2) == 3);
+/// ```
 struct minus {
   template <class A, class B>
   CB_HOST_DEVICE constexpr auto operator()(const A& a, const B& b) const {
@@ -24,6 +35,11 @@ struct minus {
   }
 };
 
+/// `a * b`. It is known to commute for built-in numbers only.
+///
+/// ```cpp
+/// assert(cb::multiplies{}(2, 3) == 6);
+/// ```
 struct multiplies {
   template <class A, class B>
   CB_HOST_DEVICE constexpr auto operator()(const A& a, const B& b) const {
@@ -35,6 +51,11 @@ struct multiplies {
 template <class T>
 inline constexpr bool detail::commutes<multiplies, T> = detail::number<T>;
 
+/// `a / b`.
+///
+/// ```cpp
+/// assert(cb::divides{}(1.0, 4) == 0.25);
+/// ```
 struct divides {
   template <class A, class B>
   CB_HOST_DEVICE constexpr auto operator()(const A& a, const B& b) const {
@@ -42,6 +63,11 @@ struct divides {
   }
 };
 
+/// `-x`.
+///
+/// ```cpp
+/// assert(cb::negate{}(2) == -2);
+/// ```
 struct negate {
   template <class T>
   CB_HOST_DEVICE constexpr auto operator()(const T& x) const {
@@ -81,9 +107,25 @@ struct extreme {
 
 }  // namespace detail
 
+/// The lesser of two values; NaN if either is.
+///
+/// ```cpp
+/// assert(cb::minimum{}(2, 3) == 2);
+/// ```
 struct minimum : detail::extreme<false> {};
+
+/// The greater of two values; NaN if either is.
+///
+/// ```cpp
+/// assert(cb::maximum{}(2, 3) == 3);
+/// ```
 struct maximum : detail::extreme<true> {};
 
+/// `x * x`.
+///
+/// ```cpp
+/// assert(cb::square{}(3) == 9);
+/// ```
 struct square {
   template <class T>
   CB_HOST_DEVICE constexpr auto operator()(const T& x) const {
@@ -91,6 +133,11 @@ struct square {
   }
 };
 
+/// The absolute value.
+///
+/// ```cpp
+/// assert(cb::absolute{}(-3) == 3);
+/// ```
 struct absolute {
   template <class T>
   CB_HOST_DEVICE auto operator()(const T& x) const {
@@ -108,6 +155,10 @@ struct absolute {
 };
 
 /// The complex conjugate. A real number is its own.
+///
+/// ```cpp
+/// assert(cb::conj{}(2.0) == 2);
+/// ```
 struct conj {
   template <class T>
   CB_HOST_DEVICE constexpr T operator()(const T& x) const {
@@ -119,6 +170,11 @@ struct conj {
   }
 };
 
+/// The greater of x and 0.
+///
+/// ```cpp
+/// assert(cb::relu{}(-2.0F) == 0);
+/// ```
 struct relu {
   template <class T>
   CB_HOST_DEVICE T operator()(const T& x) const {
@@ -126,6 +182,11 @@ struct relu {
   }
 };
 
+/// Converts to `To`, as `static_cast` does.
+///
+/// ```cpp
+/// assert(cb::cast<int>{}(2.5) == 2);
+/// ```
 template <class To>
 struct cast {
   template <class T>
@@ -134,6 +195,11 @@ struct cast {
   }
 };
 
+/// Its argument, unchanged.
+///
+/// ```cpp
+/// assert(cb::identity{}(2) == 2);
+/// ```
 struct identity {
   template <class T>
   CB_HOST_DEVICE constexpr T operator()(const T& x) const {

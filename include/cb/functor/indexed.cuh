@@ -5,6 +5,7 @@
 
 namespace cb {
 
+/// A `value`, and the `index` at which `argmin` or `argmax` found it.
 template <class T>
 struct indexed {
   T value;

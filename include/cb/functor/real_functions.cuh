@@ -50,6 +50,11 @@ CB_HOST_DEVICE Real quick_divide(Real a, Real b) {
 
 }  // namespace detail
 
+/// The square root. Like the other functions of reals, it takes an integer as `double`.
+///
+/// ```cpp
+/// assert(cb::sqrt{}(9) == 3);
+/// ```
 struct sqrt {
   template <class T>
   CB_HOST_DEVICE auto operator()(const T& x) const {
@@ -60,7 +65,11 @@ struct sqrt {
   }
 };
 
-/// `1 / sqrt(x)`
+/// `1 / sqrt(x)`.
+///
+/// ```cpp
+/// assert(cb::rsqrt{}(4.0F) == 0.5F);
+/// ```
 struct rsqrt {
   template <class T>
   CB_HOST_DEVICE auto operator()(const T& x) const {
@@ -68,6 +77,11 @@ struct rsqrt {
   }
 };
 
+/// e to the power x.
+///
+/// ```cpp
+/// assert(cb::exp{}(0.0F) == 1);
+/// ```
 struct exp {
   template <class T>
   CB_HOST_DEVICE auto operator()(const T& x) const {
@@ -78,6 +92,11 @@ struct exp {
   }
 };
 
+/// The natural logarithm.
+///
+/// ```cpp
+/// assert(cb::log{}(1.0F) == 0);
+/// ```
 struct log {
   template <class T>
   CB_HOST_DEVICE auto operator()(const T& x) const {
@@ -88,6 +107,11 @@ struct log {
   }
 };
 
+/// The base to the power of the exponent.
+///
+/// ```cpp
+/// assert(cb::pow{}(2.0, 3) == 8);
+/// ```
 struct pow {
   template <class A, class B>
   CB_HOST_DEVICE auto operator()(const A& base, const B& exponent) const {
@@ -99,6 +123,11 @@ struct pow {
   }
 };
 
+/// The hyperbolic tangent.
+///
+/// ```cpp
+/// assert(cb::tanh{}(0.0F) == 0);
+/// ```
 struct tanh {
   template <class T>
   CB_HOST_DEVICE auto operator()(const T& x) const {
@@ -109,7 +138,11 @@ struct tanh {
   }
 };
 
-/// `1 / (1 + exp(-x))`
+/// `1 / (1 + exp(-x))`.
+///
+/// ```cpp
+/// assert(cb::sigmoid{}(0.0F) == 0.5F);
+/// ```
 struct sigmoid {
   template <class T>
   CB_HOST_DEVICE auto operator()(const T& x) const {
@@ -119,6 +152,10 @@ struct sigmoid {
 };
 
 /// `x / 2 * (1 + tanh(u))`, where `u = sqrt(2 / pi) * (x + 0.044715 * x^3)`.
+///
+/// ```cpp
+/// assert(cb::gelu{}(0.0F) == 0);
+/// ```
 struct gelu {
   template <class T>
   CB_HOST_DEVICE auto operator()(const T& x) const {

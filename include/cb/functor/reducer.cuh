@@ -15,6 +15,11 @@ namespace cb {
 /// It may add `template <class T> empty() const`, the result of no elements;
 /// `static constexpr bool commutes = true`; and `accumulate(state&, x, index)`, a quicker way to
 /// combine a state with the next element's.
+///
+/// ```cpp
+/// static_assert(cb::reducer_like<decltype(cb::sum), float>);
+/// static_assert(!cb::reducer_like<cb::plus, float>);  // but `cb::fold(0.0F, cb::plus{})` is
+/// ```
 template <class R, class T>
 concept reducer_like = requires(const R& r, const T& x, index_t index) {
   {
@@ -23,9 +28,19 @@ concept reducer_like = requires(const R& r, const T& x, index_t index) {
   r.finish(r.lift(x, index));
 };
 
+/// What the reducer R lifts an element of type T to.
+///
+/// ```cpp
+/// static_assert(std::same_as<cb::reducer_state_t<decltype(cb::sum), int>, std::int64_t>);
+/// ```
 template <class R, class T>
 using reducer_state_t = detail::lifted_t<R, T>;
 
+/// What the reducer R makes of elements of type T.
+///
+/// ```cpp
+/// static_assert(std::same_as<cb::reducer_result_t<decltype(cb::mean), int>, double>);
+/// ```
 template <class R, class T>
 using reducer_result_t = std::decay_t<decltype(cuda::std::declval<const R&>().finish(
     cuda::std::declval<reducer_state_t<R, T>>()))>;
@@ -225,19 +240,34 @@ struct exclusive_of {
 }  // namespace detail
 
 /// Makes a scan leave each element out of its own result. The first result is the reducer's
-/// `empty`.
+/// `empty`. It must have one.
+///
+/// ```cpp
+/// cb::scan(y, z, cb::exclusive(cb::sum));
+/// assert(z[0] == 0 && z[2] == 6);
+/// ```
 template <class Reducer>
 constexpr detail::exclusive_of<Reducer> exclusive(Reducer reducer) {
   return {reducer};
 }
 
 /// The reducer `op(init, op(x0, op(x1, ...)))`, grouped in any way: `op` must be associative.
+/// `init` is used once, and is the result of no elements.
+///
+/// ```cpp
+/// assert(cb::reduce(y, cb::fold(1.0F, cb::plus{})) == 1 + 3 * n);
+/// ```
 template <class Init, class Op>
 constexpr detail::fold_reducer<Init, Op> fold(Init init, Op op) {
   return {init, op};
 }
 
 /// Several reducers in one pass over the data. The result is a `cuda::std::tuple` of theirs.
+///
+/// ```cpp
+/// const auto both = cb::reduce(y, cb::together(cb::sum, cb::max));
+/// assert(cuda::std::get<0>(both) == 3 * n && cuda::std::get<1>(both) == 3);
+/// ```
 template <class First, class... Rest>
 constexpr auto together(First first, Rest... rest) {
   if constexpr (sizeof...(Rest) == 0) {

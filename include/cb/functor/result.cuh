@@ -1,7 +1,7 @@
 // How a functor is called, what it returns, and whether it commutes.
 #pragma once
 
-#include <cb/runtime/config.cuh>
+#include <cb/runtime/misuse.cuh>
 
 #include <cuda/std/utility>
 
@@ -23,7 +23,8 @@ constexpr bool hides_its_result() {
 
 template <class F>
 struct known_result {
-  static_assert(!hides_its_result<F>(),
+  static constexpr bool checked = detail::check_lambdas<F>();
+  static_assert(!checked || !hides_its_result<F>(),
                 "cb: this __device__ lambda needs a trailing return type: [] __device__(...) -> T");
   using type = F;
 };
@@ -47,6 +48,28 @@ CB_HOST_DEVICE constexpr auto call_functor(const F& f, const Args&... args) {
     F copy = f;
     return copy(args...);
   }
+}
+
+/// Such as `cb::sum`, whose `operator()` takes a whole operand.
+template <class F>
+concept names_a_reduction = requires { typename F::is_named_reducer; };
+
+template <class F, class... Args>
+concept takes_elements =
+    !names_a_reduction<F> && requires(F& f, const Args&... args) { f(args...); };
+
+/// As the checks of `runtime/misuse.cuh`: whether F is a functor of such elements.
+template <class F, class... Args>
+constexpr bool check_functor() {
+  constexpr bool fine = takes_elements<std::decay_t<F>, Args...>;
+  constexpr bool is_reducer = names_a_reduction<F> || requires { &F::combine; };
+  static_assert(fine || !is_reducer,
+                "cb: this is a reducer, for cb::reduce or cb::scan: elementwise work takes a "
+                "functor, such as cb::plus{} or cb::maximum{}");
+  static_assert(fine || is_reducer,
+                "cb: the functor can't be called with these elements: give it one parameter for "
+                "each input, in order, by value or by const reference");
+  return fine;
 }
 
 template <class Op>

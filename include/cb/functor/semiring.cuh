@@ -7,13 +7,23 @@
 
 namespace cb {
 
+/// The two operations of a product: `multiply(a, b)` makes a term, and `add(a, b)` joins terms.
 /// `add` must be associative, and `zero<T>()` its identity.
+///
+/// ```cpp
+/// static_assert(cb::semiring_like<cb::min_plus, float>);
+/// ```
 template <class S, class A, class B = A>
 concept semiring_like = requires(const S& s, const A& a, const B& b) {
   s.add(s.multiply(a, b), s.multiply(a, b));
   s.template zero<std::decay_t<decltype(s.multiply(a, b))>>();
 };
 
+/// The ordinary product: `add` is `+`, `multiply` is `*`, and `zero` is `T{}`.
+///
+/// ```cpp
+/// assert(cb::plus_times{}.multiply(2, 3) == 6);
+/// ```
 struct plus_times {
   template <class T>
   CB_HOST_DEVICE constexpr T add(const T& a, const T& b) const {
@@ -89,13 +99,27 @@ struct custom_semiring {
 
 }  // namespace detail
 
-/// Shortest paths.
+/// Shortest paths: `add` is the minimum, `multiply` is `+`, and `zero` is infinity.
+///
+/// ```cpp
+/// cb::matmul(cb::view(a, m, k), cb::view(b, k, n), cb::view(c, m, n), cb::min_plus{});
+/// assert(c[0] == 1 + 2);
+/// ```
 struct min_plus : detail::tropical<minimum, true> {};
 
-/// Longest paths, or the likeliest ones in log space.
+/// Longest paths, or the likeliest ones in log space: `add` is the maximum, and `multiply` is `+`.
+///
+/// ```cpp
+/// assert(cb::max_plus{}.add(2, 3) == 3);
+/// ```
 struct max_plus : detail::tropical<maximum, false> {};
 
-/// Widest paths: a path is as wide as its narrowest edge.
+/// Widest paths: `add` is the maximum, `multiply` is the minimum, and `zero` is -infinity. It
+/// `keeps_narrow_integers`, so that their infinity survives.
+///
+/// ```cpp
+/// assert(cb::max_min{}.multiply(2, 3) == 2);
+/// ```
 struct max_min {
   static constexpr bool keeps_narrow_integers = true;
 
@@ -113,7 +137,12 @@ struct max_min {
   }
 };
 
-/// Reachability.
+/// Reachability: `add` is `||`, `multiply` is `&&`, and `zero` is false. It
+/// `keeps_narrow_integers`.
+///
+/// ```cpp
+/// assert(cb::or_and{}.add(false, true));
+/// ```
 struct or_and {
   static constexpr bool keeps_narrow_integers = true;
 
@@ -129,6 +158,12 @@ struct or_and {
 };
 
 /// A semiring from two functors and the identity of the first.
+///
+/// ```cpp
+/// const auto likeliest = cb::semiring(cb::maximum{}, cb::multiplies{}, 0.0F);
+/// cb::matmul(cb::view(a, m, k), cb::view(b, k, n), cb::view(c, m, n), likeliest);
+/// assert(c[0] == 2);
+/// ```
 template <class Add, class Multiply, class Zero>
 constexpr detail::custom_semiring<Add, Multiply, Zero> semiring(Add add, Multiply multiply,
                                                                 Zero zero) {

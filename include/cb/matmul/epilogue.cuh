@@ -183,9 +183,16 @@ struct product_output {
 }  // namespace detail
 
 /// Makes a product use `f(sum, i, j)` in place of the sum. An index for each batch axis comes
-/// before i.
+/// before i. `f` runs once for each element, and may read `c(i, j)`.
+///
+/// ```cpp
+/// const auto plus_j = [] __device__(float sum, cb::index_t, cb::index_t j) { return sum + j; };
+/// cb::matmul(cb::view(a, m, k), cb::view(b, k, n), cb::view(c, m, n), cb::epilogue(plus_j));
+/// assert(c[1] == 2 * k + 1);
+/// ```
 template <class F>
 constexpr detail::user_epilogue<F> epilogue(F f) {
+  detail::check_lambdas<F>();
   return {f};
 }
 

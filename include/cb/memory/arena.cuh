@@ -13,6 +13,13 @@ namespace cb {
 
 /// A resource for `via.scratch_from(...)`. Memory that one call frees goes straight to the next, so
 /// an arena serves one stream at a time. It must outlive the work, and any graph, that uses it.
+/// \throws argument_error if the buffer is null or has gaps, or two streams use the arena at once.
+///
+/// ```cpp
+/// cb::arena arena(1 << 20);
+/// assert(cb::sum(cb::via::best.scratch_from(arena), x) == n);
+/// assert(arena.peak() <= 1 << 20);
+/// ```
 class arena {
  public:
   /// Owns `bytes` of the current device's memory.
@@ -67,6 +74,7 @@ class arena {
     return first_ + start;
   }
 
+  /// Frees what `allocate` returned, for the next work on that stream.
   void deallocate(stream_view /*stream*/, void* data, std::size_t /*bytes*/,
                   std::size_t /*alignment*/) noexcept {
     const std::scoped_lock lock(guard_);

@@ -34,10 +34,24 @@ struct pinned_allocator : thrust::universal_allocator<T> {
 }  // namespace detail
 
 /// Host memory that is locked in place, so kernels can reach it and copies of it can overlap them.
+///
+/// ```cpp
+/// const cb::pinned_vector<float> staged(n, 2.0F);
+/// assert(cb::sum(staged) == 2 * n);
+/// ```
 template <class T>
 using pinned_vector = thrust::universal_vector<T, detail::pinned_allocator<T>>;
 
-/// Device memory for a result: unlike `thrust::device_vector`, it runs no kernel to fill itself.
+/// Device memory for a result: unlike `thrust::device_vector`, it runs no kernel to fill itself. As
+/// in a standard container, there are `value_type`, `iterator`, `const_iterator`, `size`, `empty`,
+/// `data`, `begin`, `end` and `swap`.
+/// \throws cuda_error if the memory can't be had.
+///
+/// ```cpp
+/// cb::uninitialized_vector<float> total(n);
+/// cb::add(x, y, total);
+/// assert(total[0] == 4);
+/// ```
 template <class T>
   requires std::is_trivially_copyable_v<T>
 class uninitialized_vector {

@@ -8,7 +8,14 @@
 
 namespace cb {
 
-/// Kernels whose offsets are known to be small take `I = int`, which halves their index arithmetic.
+/// A number for each axis, in `values`: a shape, strides or a place. `product` multiplies them,
+/// `with` changes one, and `text` reads "3x4". Kernels whose offsets are known to be small take
+/// `I = int`, which halves their index arithmetic.
+///
+/// ```cpp
+/// const cb::coords<2> shape = cb::view(a, m, k).shape();
+/// assert(shape[0] == m && shape.product() == m * k);
+/// ```
 template <int Rank, class I = index_t>
 struct coords {
   static_assert(Rank >= 1 && Rank <= max_rank, "cb: ranks go from 1 to 6");

@@ -153,6 +153,10 @@ concept custom_operand = !node_like<T> && requires(const T& x) {
 /// Whatever an algorithm can read: a Thrust device or universal container, a `cuda::std::span` or
 /// `mdspan`, a view or an expression; or a type of yours with `static constexpr int rank`,
 /// `extent(axis)` and a const `operator()` of that many indices that kernels can call.
+///
+/// ```cpp
+/// static_assert(cb::operand_like<decltype(x)> && !cb::operand_like<std::vector<float>>);
+/// ```
 template <class T>
 concept operand_like = detail::node_like<std::remove_cvref_t<T>> ||
                        detail::sized_storage<std::remove_reference_t<T>> ||
@@ -191,15 +195,32 @@ using node_t = decltype(detail::as_node(std::declval<std::remove_reference_t<T>&
 }  // namespace detail
 
 /// The type of an operand's elements.
+///
+/// ```cpp
+/// static_assert(std::same_as<cb::element_t<decltype(x)>, float>);
+/// ```
 template <operand_like T>
 using element_t = detail::value_t<detail::node_t<T>>;
 
-/// 0, 1, ..., n - 1.
+/// The numbers 0, 1, ..., n - 1, which take no memory.
+/// \throws argument_error if n is negative.
+///
+/// ```cpp
+/// cb::copy(cb::iota(n), z);
+/// assert(z[5] == 5);
+/// ```
 inline auto iota(index_t n) {
   return detail::coordinate(detail::checked_shape("iota", coords<1>{n}), 0);
 }
 
-/// The array whose element (i, j, ...) is `f(i, j, ...)`.
+/// The array whose element (i, j, ...) is `f(i, j, ...)`. `f` must be pure, since an element may be
+/// computed more than once.
+/// \throws argument_error if an extent is negative.
+///
+/// ```cpp
+/// cb::copy(cb::generate(cb::multiplies{}, m, n), cb::view(c, m, n));
+/// assert(c[2 * n + 3] == 6);
+/// ```
 template <class F, std::integral... Extents>
 auto generate(F f, Extents... extents) {
   return detail::of_coordinates(f, detail::checked_extents("generate", extents...));

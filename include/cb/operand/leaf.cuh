@@ -172,7 +172,17 @@ leaf<constant<T>, Rank> repeated(const T& value, const coords<Rank>& shape) {
 
 }  // namespace detail
 
-/// A strided window on memory that it doesn't own. `v(i, j)` is a reference, for use in kernels.
+/// A strided window on memory that it doesn't own. It has `rank`, `size()`, `shape()`,
+/// `extent(axis)`, `strides()`, `stride(axis)`, `data()` and `mdspan()`, and `begin()` and `end()`
+/// for Thrust. `v(i, j)` is a reference, for use in kernels.
+///
+/// Views and expressions take `+ - * /`, the comparisons and `&& || !`, which broadcast, and give
+/// lazy expressions. `std::cout << v` prints either.
+///
+/// ```cpp
+/// const cb::tensor_view<float, 2> table = cb::view(a, m, k);
+/// assert(table.extent(1) == k && table.stride(0) == k);
+/// ```
 template <class T, int Rank>
 using tensor_view = detail::leaf<T*, Rank>;
 

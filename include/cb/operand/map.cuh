@@ -56,12 +56,19 @@ auto common_shape(const char* call, const Nodes&... nodes) {
 template <class F, node_like... Nodes>
 auto map_nodes(const char* call, const F& f, const Nodes&... nodes) {
   const auto shape = detail::common_shape(call, nodes...);
-  return detail::apply_lazily(f, detail::broadcast(call, nodes, shape)...);
+  if constexpr (detail::check_functor<F, value_t<Nodes>...>())
+    return detail::apply_lazily(f, detail::broadcast(call, nodes, shape)...);
 }
 
 }  // namespace detail
 
 /// `f` of the operands' elements, computed when it is read. Scalars may stand among the operands.
+/// `f` must be pure, and a `__device__` lambda needs a trailing return type.
+/// \throws argument_error if the shapes don't broadcast.
+///
+/// ```cpp
+/// assert(cb::sum(cb::map(cb::square{}, y)) == 9 * n);
+/// ```
 template <class F, detail::operand_or_scalar... Operands>
   requires(operand_like<Operands> || ...)
 auto map(F f, Operands&&... operands) {

@@ -64,6 +64,12 @@ auto operator!(const Node& x) {
 
 /// `a` where the mask is true, and `b` elsewhere, in the type that they meet in. Both are computed
 /// everywhere, and either may be a scalar.
+/// \throws argument_error if the shapes don't broadcast.
+///
+/// ```cpp
+/// cb::copy(cb::where(cb::iota(n) < 2, y, 0.0F), z);
+/// assert(z[1] == 3 && z[2] == 0);
+/// ```
 template <operand_like Mask, detail::operand_or_scalar A, detail::operand_or_scalar B>
 auto where(Mask&& mask, A&& a, B&& b) {
   return detail::map_nodes("where", detail::choose{}, detail::as_input(std::forward<Mask>(mask)),

@@ -6,6 +6,7 @@
 
 namespace cb {
 
+/// The type of `discard`.
 struct discard_t {};
 
 /// An output that keeps nothing. It takes the shape of its neighbours.
@@ -106,6 +107,10 @@ concept writable_operand = operand_like<T> && node_t<T>::writable;
 }  // namespace detail
 
 /// Whatever an algorithm can write: an operand in memory that isn't const, a `zip`, or `discard`.
+///
+/// ```cpp
+/// static_assert(cb::output_like<decltype(z)> && !cb::output_like<decltype(cb::iota(n))>);
+/// ```
 template <class T>
 concept output_like = detail::is_discard<T> || detail::writable_operand<T>;
 
@@ -155,6 +160,14 @@ auto converted_for(const In& in) {
 }  // namespace detail
 
 /// An output that sends each part of a tuple, or of an `indexed`, to an output of its own.
+/// \throws argument_error if their shapes differ.
+///
+/// ```cpp
+/// thrust::device_vector<int> places(m);
+/// a[2] = 5;
+/// cb::reduce_axis(cb::view(a, m, k), 1, cb::zip(cb::discard, places), cb::argmax);
+/// assert(places[0] == 2);
+/// ```
 template <output_like... Outs>
   requires(!detail::is_discard<Outs> || ...)
 auto zip(Outs&&... outs) {

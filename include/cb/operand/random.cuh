@@ -101,14 +101,26 @@ struct random_source {
 
 }  // namespace detail
 
-/// Uniform on [0, 1). A value depends on the seed and its row-major index alone.
+/// Uniform on [0, 1). A value depends on the seed and its row-major index alone. T is `float`,
+/// `double` or a 16-bit float.
+/// \throws argument_error if an extent is negative.
+///
+/// ```cpp
+/// cb::copy(cb::random_uniform<float>(/*seed=*/1, n), z);
+/// assert(cb::min(z) >= 0 && cb::max(z) < 1);
+/// ```
 template <detail::random_real T, std::integral... Extents>
 auto random_uniform(std::uint64_t seed, Extents... extents) {
   return detail::row_major(detail::random_source<T, detail::uniform_numbers<T>>{seed},
                            detail::checked_extents("random_uniform", extents...));
 }
 
-/// The same, but normal, with mean 0 and variance 1.
+/// As `random_uniform`, but normal, with mean 0 and variance 1.
+///
+/// ```cpp
+/// cb::copy(cb::random_normal<float>(/*seed=*/1, m * n), c);
+/// assert(std::abs(cb::mean(c)) < 1);
+/// ```
 template <detail::random_real T, std::integral... Extents>
 auto random_normal(std::uint64_t seed, Extents... extents) {
   return detail::row_major(detail::random_source<T, detail::normal_numbers<T>>{seed},

@@ -8,6 +8,11 @@ namespace cb {
 
 /// The values of x, in row-major order, in another shape. Nothing moves, so x's strides must allow
 /// it.
+/// \throws argument_error if they don't, or the sizes differ.
+///
+/// ```cpp
+/// assert(cb::reshaped(cb::iota(6), 2, 3).extent(1) == 3);
+/// ```
 template <operand_like X, std::integral... Extents>
 auto reshaped(X&& x, Extents... extents) {
   using namespace detail;

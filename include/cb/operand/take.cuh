@@ -55,7 +55,13 @@ auto take_from(const Node& x, int axis, const Indices& indices, const value_t<No
 }  // namespace detail
 
 /// x, with the axes of `indices` in place of `axis`, as in NumPy. An index that is negative or out
-/// of range gives `fill`.
+/// of range gives `fill`. The indices are integers, of any rank.
+/// \throws argument_error if the axis is out of range.
+///
+/// ```cpp
+/// cb::copy(cb::take(y, 0, cb::iota(n) * 2, -1), z);
+/// assert(z[0] == 3 && z[n - 1] == -1);
+/// ```
 template <operand_like X, operand_like Indices, class Fill = element_t<X>>
 auto take(X&& x, int axis, Indices&& indices, const Fill& fill = {}) {
   return detail::take_from(detail::as_input(std::forward<X>(x)), axis,

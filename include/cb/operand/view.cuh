@@ -69,10 +69,18 @@ bool is_row_major(const tensor_view<T, Rank>& v) {
 
 /// Where views can look: Thrust's device and universal containers, `cuda::std::span` and `mdspan`,
 /// other views, and pointers to memory that the device can reach.
+///
+/// ```cpp
+/// static_assert(cb::storage_like<decltype(x)> && cb::storage_like<float*>);
+/// ```
 template <class S>
 concept storage_like = detail::sized_storage<std::remove_reference_t<S>> || detail::bare_storage<S>;
 
-/// All of the storage, in the shape that it has.
+/// All of the storage, in the shape that it has. A container must outlive its views.
+///
+/// ```cpp
+/// assert(cb::view(x).size() == n);
+/// ```
 template <class Storage>
   requires detail::sized_storage<std::remove_reference_t<Storage>>
 auto view(Storage&& storage) {
@@ -131,6 +139,11 @@ auto view_with_strides(const char* call, Storage&& storage, const coords<Rank>& 
 }  // namespace detail
 
 /// The start of the storage as a row-major array.
+/// \throws argument_error if the storage is too short or has gaps, or a pointer is null.
+///
+/// ```cpp
+/// assert(cb::view(a, m, k).stride(0) == k);
+/// ```
 template <storage_like Storage, std::integral... Extents>
   requires(sizeof...(Extents) >= 1)
 auto view(Storage&& storage, Extents... extents) {
@@ -139,7 +152,13 @@ auto view(Storage&& storage, Extents... extents) {
                                    detail::row_major_strides(shape));
 }
 
-/// Any layout. Strides count elements.
+/// A view of any layout. Strides count elements.
+/// \throws argument_error if the storage is too short or has gaps, or a pointer is null.
+///
+/// ```cpp
+/// const auto diagonal = cb::strided(a, {k}, {k + 1});
+/// assert(cb::sum(diagonal) == k);
+/// ```
 template <storage_like Storage, int Rank>
 auto strided(Storage&& storage, const detail::any_integer (&extents)[Rank],
              const detail::any_integer (&strides)[Rank]) {
@@ -148,6 +167,7 @@ auto strided(Storage&& storage, const detail::any_integer (&extents)[Rank],
 }
 
 /// A matrix as BLAS and Fortran keep it, with `ld` elements from one column to the next.
+/// \throws argument_error if `ld` is less than `rows`, or as `view` does.
 template <storage_like Storage>
 auto column_major(Storage&& storage, index_t rows, index_t cols, index_t ld) {
   detail::require(ld >= rows, "column_major", "ld is ", ld, " but a column has ", rows, " rows");
@@ -155,12 +175,22 @@ auto column_major(Storage&& storage, index_t rows, index_t cols, index_t ld) {
                                    coords<2>{rows, cols}, coords<2>{1, ld});
 }
 
+/// The same, with no gap between columns.
+///
+/// ```cpp
+/// assert(cb::column_major(a, m, k).stride(1) == m);
+/// ```
 template <storage_like Storage>
 auto column_major(Storage&& storage, index_t rows, index_t cols) {
   return cb::column_major(std::forward<Storage>(storage), rows, cols, rows);
 }
 
-/// The values between two Thrust iterators.
+/// The values between two Thrust iterators. They must not point to a host container.
+/// \throws argument_error if `last` is before `first`.
+///
+/// ```cpp
+/// assert(cb::sum(cb::range(y.begin(), y.begin() + 2)) == 6);
+/// ```
 template <class Iterator>
   requires requires(Iterator it) { it[it - it]; }
 auto range(Iterator first, Iterator last) {

@@ -70,7 +70,11 @@ auto checked_permutation(const char* call, const Node& x, const coords<Node::ran
 
 }  // namespace detail
 
-/// Swaps the last two axes.
+/// x with its last two axes swapped. Like the other windows, it moves no data.
+///
+/// ```cpp
+/// assert(cb::transposed(cb::view(a, m, k)).extent(0) == k);
+/// ```
 template <operand_like X>
 auto transposed(X&& x) {
   constexpr int rank = detail::node_t<X>::rank;
@@ -79,6 +83,11 @@ auto transposed(X&& x) {
 }
 
 /// Axis k of the result is axis `axes[k]` of x, as in NumPy.
+/// \throws argument_error if the list isn't a permutation.
+///
+/// ```cpp
+/// assert(cb::permuted(cb::view(a, 2, 3, 4), {2, 0, 1}).extent(0) == 4);
+/// ```
 template <operand_like X, int Rank>
 auto permuted(X&& x, const detail::any_integer (&axes)[Rank]) {
   static_assert(Rank == detail::node_t<X>::rank, "cb: a permutation names each axis once");
@@ -86,7 +95,12 @@ auto permuted(X&& x, const detail::any_integer (&axes)[Rank]) {
                                      detail::to_coords(axes));
 }
 
-/// The part of x whose coordinate along `axis` is in [first, last).
+/// The part of x whose coordinate along `axis` is in [first, last). Axis -1 is the last.
+/// \throws argument_error if that is out of range.
+///
+/// ```cpp
+/// assert(cb::sum(cb::slice(y, 0, 2, 5)) == 9);
+/// ```
 template <operand_like X>
 auto slice(X&& x, int axis, index_t first, index_t last) {
   const auto all = detail::as_node(std::forward<X>(x));
@@ -99,6 +113,12 @@ auto slice(X&& x, int axis, index_t first, index_t last) {
 }
 
 /// x with that axis backwards.
+/// \throws argument_error if the axis is out of range.
+///
+/// ```cpp
+/// cb::copy(cb::reversed(cb::iota(n), 0), z);
+/// assert(z[0] == n - 1);
+/// ```
 template <operand_like X>
 auto reversed(X&& x, int axis) {
   const auto all = detail::as_node(std::forward<X>(x));
@@ -110,6 +130,12 @@ auto reversed(X&& x, int axis) {
 }
 
 /// The part of x whose coordinate along `axis` is i, without that axis.
+/// \throws argument_error if that is out of range.
+///
+/// ```cpp
+/// const auto first_column = cb::select(cb::view(a, m, k), 1, 0);
+/// assert(cb::sum(first_column) == m);
+/// ```
 template <operand_like X>
 auto select(X&& x, int axis, index_t i) {
   constexpr int rank = detail::node_t<X>::rank;

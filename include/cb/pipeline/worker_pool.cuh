@@ -14,8 +14,9 @@
 
 namespace cb {
 
+/// How a pipeline cuts up its work, and tells of its progress.
 struct pipeline_options {
-  /// Of the input or the output, whichever is larger.
+  /// A chunk's size, in the input or the output, whichever is larger.
   std::size_t chunk_bytes = std::size_t{8} << 20;
   int lanes = 0;  ///< chunks in flight, each with a stream and a host thread; 0 lets cb pick
   /// Called on the caller's thread as elements get done, last with `done == total`. To cancel,

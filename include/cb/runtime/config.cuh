@@ -57,13 +57,16 @@
 
 namespace cb {
 
+/// The type of every size, stride and index.
 using index_t = std::int64_t;
 
 /// The most elements in an operand, and bytes in a buffer. It leaves kernels room to count past the
 /// end without overflow.
 inline constexpr index_t max_size = index_t{1} << 56;
 
+/// The most axes that an operand has.
 inline constexpr int max_rank = 6;
+/// The threads in a warp.
 inline constexpr int warp_size = 32;
 
 /// True on the CUDA back end, false on the CPU back end.

@@ -3,6 +3,7 @@
 
 #include <cb/runtime/config.cuh>
 
+#include <charconv>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -10,6 +11,15 @@
 
 namespace cb {
 
+/// The base of all that cb throws. Its message names the call and the values.
+///
+/// ```cpp
+/// try {
+///   cb::add(x, a, z);
+/// } catch (const cb::error& failure) {
+///   assert(std::string(failure.what()).starts_with("cb::add: "));
+/// }
+/// ```
 struct error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -27,10 +37,11 @@ struct unsupported_error : error {
 #if CB_CUDA
 using error_code = cudaError_t;
 #else
+/// `cudaError_t` on the GPU, and a number with the same meaning on the CPU.
 using error_code = int;
 #endif
 
-/// The CUDA runtime, or a library on top of it, failed.
+/// The CUDA runtime, or a library on top of it, failed, or scratch ran out. `code` says how.
 class cuda_error : public error {
  public:
   cuda_error(error_code code, const std::string& what) : error(what), code_(code) {}
@@ -47,7 +58,10 @@ inline constexpr auto out_of_memory = static_cast<error_code>(2);
 
 template <class T>
 std::string to_text(const T& value) {
-  if constexpr (std::is_arithmetic_v<T>) {
+  if constexpr (std::is_floating_point_v<T>) {
+    char text[32];  // the fewest digits that read back as the same number
+    return {text, std::to_chars(text, text + sizeof(text), value).ptr};
+  } else if constexpr (std::is_arithmetic_v<T>) {
     return std::to_string(value);
   } else if constexpr (std::is_convertible_v<T, std::string_view>) {
     return std::string(value);

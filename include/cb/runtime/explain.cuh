@@ -90,6 +90,11 @@ inline void record_hint(const char* text) {
 }  // namespace detail
 
 /// Runs `calls()`, and returns what cb launched for them on this thread.
+///
+/// ```cpp
+/// const cb::explanation seen = cb::explain([&] { cb::add(cb::via::naive, x, y, z); });
+/// assert(seen.kernels[0].name == "transform_naive");
+/// ```
 template <std::invocable Calls>
 explanation explain(Calls&& calls) {
   detail::recorder recorder;

@@ -10,8 +10,10 @@
 
 namespace cb {
 
+/// What `explain` saw. It can be printed.
 struct explanation {
-  /// One launch. Work that Thrust, CUB, cuBLAS or host threads did has a name, but an empty grid.
+  /// One launch, with its `grid` and `block`. Work that Thrust, CUB, cuBLAS or host threads did has
+  /// a name, but an empty grid.
   struct kernel {
     std::string call;      ///< such as "matmul"
     std::string strategy;  ///< the one that was named, or the rung that `best` picked

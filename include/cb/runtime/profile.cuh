@@ -11,6 +11,13 @@
 namespace cb {
 
 /// Runs `launches()`, and returns what each kernel that this thread launched did with memory.
+/// \throws unsupported_error unless the build traces: see the CMake target `cb::tracing`.
+///
+/// ```cpp traced
+/// thrust::device_vector<float> ones(64);
+/// const cb::profile_result seen = cb::profile([&] { cb::fill(cb::via::naive, ones, 1.0F); });
+/// assert(seen.kernels[0].races.empty());
+/// ```
 template <std::invocable Launches>
 profile_result profile([[maybe_unused]] Launches&& launches) {
 #ifdef CB_TRACING

@@ -9,8 +9,9 @@
 
 namespace cb {
 
-/// How well a kernel uses memory. A request is one load, store or atomic of a warp. Each figure is
-/// a mean, and 0 if there was no such request.
+/// How well a kernel uses memory. A request is one load, store or atomic of a warp, and
+/// `global_requests` and `shared_requests` count them. The other figures are means, and 0 if there
+/// was no such request.
 struct access_counts {
   index_t global_requests = 0, shared_requests = 0;
   double global_sectors_per_request = 0;  ///< of 32 bytes: 4 if floats coalesce, and at worst 32
@@ -18,9 +19,12 @@ struct access_counts {
   double active_lanes_per_request = 0;    ///< 32 with no divergence
 };
 
+/// What `profile` saw. It can be printed.
 struct profile_result {
-  /// Two accesses to one place, by different threads, with nothing to say which comes first.
+  /// Two accesses to one place, `first` and `second`, by different threads, with nothing to put
+  /// them in order. `text` says all of it in a line.
   struct race {
+    /// One side of a race.
     struct access {
       std::string action;  ///< "read", "write", "atomic read" or "atomic update"
       std::string line;    ///< as "file:line"
@@ -38,6 +42,7 @@ struct profile_result {
     }
   };
 
+  /// One launch, with its `name`, `grid` and `block`.
   struct kernel : access_counts {
     std::string name;
     dims grid, block;

@@ -43,8 +43,16 @@ bool had_scratch(Work work, bool has_other_way = true) {
 
 }  // namespace detail
 
-/// Uninitialised device memory in stream order: work enqueued on the call's stream while this
-/// object lives may use it, even if that work runs later.
+/// Uninitialised device memory at `data`, for a rung's own use. It is in stream order: work
+/// enqueued on the call's stream while this object lives may use it, even if that work runs later.
+/// \throws cuda_error if the memory can't be had.
+///
+/// ```cpp
+/// const cb::context ctx = cb::via::best.make_context("mine");
+/// const cb::scratch<float> zeros(ctx, n);
+/// zeros.clear(ctx);
+/// assert(cb::sum(cb::view(zeros.data(), n)) == 0);
+/// ```
 template <class T>
 class scratch {
  public:

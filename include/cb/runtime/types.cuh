@@ -31,7 +31,8 @@ class stream_view {
   native_stream stream_;
 };
 
-/// Like `dim3`, but wide enough that a size too large for a launch is reported instead of wrapped.
+/// Like `dim3`, with `x`, `y` and `z`, but wide enough that a size too large for a launch is
+/// reported instead of wrapped. `count` is their product, and `text` reads "4x2x1".
 struct dims {
   index_t x = 1, y = 1, z = 1;
 
@@ -47,13 +48,18 @@ struct dims {
   }
 };
 
-/// What goes between `<<<` and `>>>`, less the stream.
+/// What goes between `<<<` and `>>>`, less the stream: the `grid` in blocks, the `block` in
+/// threads, and the dynamic `shared_bytes` of each block.
 struct config {
   dims grid;
   dims block;
   std::size_t shared_bytes = 0;
 };
 
+/// What `device_info` returns: the device's `name`, its `memory_bytes` and `l2_bytes`, and how many
+/// `multiprocessors` it has. What each of those holds at once is in `threads_per_multiprocessor`,
+/// `blocks_per_multiprocessor`, `registers_per_multiprocessor` and
+/// `shared_bytes_per_multiprocessor`.
 struct device_properties {
   std::string name;
   int compute_capability = 0;  ///< 90 for Hopper; 0 on the CPU back end
@@ -68,17 +74,19 @@ struct device_properties {
   double peak_bytes_per_second = 0;        ///< from the memory's clock and width; 0 if unknown
 };
 
+/// What a multiprocessor can run out of: `threads`, `blocks`, `registers` or `shared_memory`.
 enum class resource : std::uint8_t { threads, blocks, registers, shared_memory };
 
+/// What `occupancy` returns.
 struct kernel_occupancy {
-  int blocks_per_multiprocessor = 0;
-  double fraction = 0;  ///< of the threads that a multiprocessor can hold
-  resource limited_by = resource::threads;
-  int registers_per_thread = 0;
-  std::size_t shared_bytes = 0;  ///< static and dynamic, for one block
+  int blocks_per_multiprocessor = 0;        ///< that fit at once
+  double fraction = 0;                      ///< of the threads that a multiprocessor can hold
+  resource limited_by = resource::threads;  ///< what keeps one more block out
+  int registers_per_thread = 0;             ///< 0 on the emulator
+  std::size_t shared_bytes = 0;             ///< static and dynamic, for one block
 };
 
-/// The current device, or the host.
+/// Where managed memory goes: the current `device`, or the `host`.
 enum class location : std::uint8_t { device, host };
 
 /// How managed memory will be used.
@@ -133,13 +141,14 @@ struct workspace {
 
 /// What a rung is told about the call that it serves.
 struct context {
-  const char* call = "launch";  ///< for error messages
-  stream_view stream;
-  int threads = 0;  ///< from `.threads(n)`, or 0
-  const detail::workspace* borrowed = nullptr;
-  detail::resource_ref scratch_source{};  ///< from `.scratch_from(resource)`, or none
-  const char* strategy = "best";          ///< for `cb::explain`
+  const char* call = "launch";                  ///< for error messages
+  stream_view stream;                           ///< on which the rung enqueues its work
+  int threads = 0;                              ///< from `.threads(n)`, or 0
+  const detail::workspace* borrowed = nullptr;  ///< for cb's own rungs
+  detail::resource_ref scratch_source{};        ///< from `.scratch_from(resource)`, or none
+  const char* strategy = "best";                ///< for `cb::explain`
 
+  /// What `.threads(n)` said, or else the usual number.
   int threads_or(int usual) const { return threads != 0 ? threads : usual; }
 
   /// Throws `unsupported_error`, with the parts as its message, unless `holds`.

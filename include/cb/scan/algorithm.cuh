@@ -13,7 +13,9 @@ struct blelloch      : kind::textbook { static constexpr auto name = "blelloch";
 // clang-format on
 
 namespace via {
+/// A scan in log n steps, and n log n work.
 inline constexpr strategy<tag::hillis_steele> hillis_steele;
+/// A scan that goes up a tree and down again.
 inline constexpr strategy<tag::blelloch> blelloch;
 }  // namespace via
 

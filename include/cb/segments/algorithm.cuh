@@ -12,6 +12,7 @@ struct merge_path : kind::kernel {
 }  // namespace tag
 
 namespace via {
+/// Threads get equal shares of elements and offsets.
 inline constexpr strategy<tag::merge_path> merge_path;
 }  // namespace via
 

@@ -46,6 +46,13 @@ __device__ T reduce_threads(T value, Op op, int count) {
 
 /// `op` over the block's values, in thread order. Every thread must call it, and every thread gets
 /// the result. The block may have any size and shape.
+///
+/// ```cpp
+/// __global__ void fill_with_sum(cb::tensor_view<float, 1> out) {
+///   const float total = cb::block_reduce(1.0F, cb::plus{});
+///   for (const cb::index_t i : cb::grid_stride(out.size())) out(i) = total;
+/// }
+/// ```
 template <class T, class Op>
 __device__ T block_reduce(const T& value, Op op, detail::call_site at = {}) {
   detail::require_whole_block("block_reduce", at);

@@ -65,6 +65,12 @@ __device__ scanned<int> sum_warps(const int* of_warp) {
 }  // namespace detail
 
 /// `op` over the values of the lanes up to this one, itself included. Every lane must call it.
+///
+/// ```cpp
+/// __global__ void scan_each_warp(int* x) {
+///   x[threadIdx.x] = cb::warp_scan(x[threadIdx.x], cb::plus{});
+/// }
+/// ```
 template <class T, class Op>
 __device__ T warp_scan(const T& value, Op op) {
   const int lanes = detail::lanes_in_warp();
@@ -73,6 +79,12 @@ __device__ T warp_scan(const T& value, Op op) {
 
 /// `op` over the values of the threads up to this one, itself included. Every thread must call it.
 /// The block may have any size and shape.
+///
+/// ```cpp
+/// __global__ void scan_one_block(int* x) {
+///   x[threadIdx.x] = cb::block_scan(x[threadIdx.x], cb::plus{});
+/// }
+/// ```
 template <class T, class Op>
 __device__ T block_scan(const T& value, Op op, detail::call_site at = {}) {
   detail::require_whole_block("block_scan", at);

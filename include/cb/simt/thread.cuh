@@ -105,7 +105,14 @@ __device__ __forceinline__ void with_constant(int value, const F& f) {
 
 }  // namespace detail
 
-/// This thread's share of [0, n): `for (auto i : cb::grid_stride(n))`. It spreads along x.
+/// In a kernel, this thread's share of [0, n). Neighbouring threads get neighbouring indices, along
+/// x.
+///
+/// ```cpp
+/// __global__ void double_all(float* x, cb::index_t count) {
+///   for (const cb::index_t i : cb::grid_stride(count)) x[i] *= 2;
+/// }
+/// ```
 __device__ inline detail::stepping grid_stride(index_t n, detail::call_site at = {}) {
   detail::require_kernel("grid_stride", at);
   return {detail::thread_in_grid(), n, detail::threads_in_grid()};

@@ -64,6 +64,13 @@ __device__ T reduce_lanes(T value, Op op, int count, int width = warp_size,
 
 /// `op` over the warp's values, in lane order. Every lane must call it, and every lane gets the
 /// result.
+///
+/// ```cpp
+/// __global__ void largest_of_warp(const float* in, float* out) {
+///   const float largest = cb::warp_reduce(in[threadIdx.x], cb::maximum{});
+///   if (threadIdx.x % cb::warp_size == 0) out[threadIdx.x / cb::warp_size] = largest;
+/// }
+/// ```
 template <class T, class Op>
 __device__ T warp_reduce(const T& value, Op op) {
   const int lanes = detail::lanes_in_warp();

@@ -14,7 +14,9 @@ struct threshold    : kind::kernel { static constexpr auto name = "threshold"; }
 // clang-format on
 
 namespace via {
+/// Finds the k-th element digit by digit.
 inline constexpr strategy<tag::radix_select> radix_select;
+/// Turns away what is below the best k so far.
 inline constexpr strategy<tag::threshold> threshold;
 }  // namespace via
 

@@ -6,6 +6,7 @@
 #include <cb/strategy.cuh>
 
 namespace CB_LOCAL cb {
+/// A tag for each algorithm, which says what its `rung` is given.
 namespace algorithm {
 
 /// `run(context, in, out)` copies. The functor is already part of the expression `in`, which has

@@ -93,9 +93,9 @@ concept may_drop_nan = has_vector_kernel<Math> && tropical_semiring<decltype(Mat
 /// Whether a path's length could be NaN: an edge is, or is the opposite of "no edge".
 template <class Math, class T>
 bool may_make_nan(const Math& math, std::span<const T> edges) {
-  bool found = false;
-  for (const T edge : edges) found |= detail::is_nan(edge) | (edge == -math.zero());
-  return found;
+  int found = 0;  // with no branch, so that it is vectorised
+  for (const T edge : edges) found |= int{detail::is_nan(edge)} | int{edge == -math.zero()};
+  return found != 0;
 }
 
 template <class Unit>

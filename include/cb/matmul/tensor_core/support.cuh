@@ -28,9 +28,13 @@ struct split_precision : detail::needs_tensor_cores { static constexpr auto name
 // clang-format on
 
 namespace via {
+/// The simplest kernel on tensor cores.
 inline constexpr strategy<tag::mma> mma;
+/// The tuned kernels on tensor cores.
 inline constexpr strategy<tag::tensor_core> tensor_core;
+/// Floats on tensor cores, rounded to 11 bits.
 inline constexpr strategy<tag::tf32> tf32;
+/// Floats on tensor cores, in three exact parts.
 inline constexpr strategy<tag::split_precision> split_precision;
 }  // namespace via
 

@@ -8,6 +8,12 @@
 
 namespace cb {
 
+/// The current GPU. With none, it is the very small one that the emulator stands for.
+///
+/// ```cpp
+/// const cb::device_properties& device = cb::device_info();
+/// assert(device.multiprocessors > 0);
+/// ```
 inline const device_properties& device_info() {
   static const device_properties emulated{
       .name = "CPU",
@@ -20,7 +26,14 @@ inline const device_properties& device_info() {
   return emulated;
 }
 
-/// The emulator can't see a kernel's registers or static shared memory, and counts neither.
+/// How many blocks of a kernel fit on one multiprocessor, and what limits them. The emulator can't
+/// see a kernel's registers or static shared memory, and counts neither.
+/// \throws argument_error if the block's size is outside CUDA's limits.
+///
+/// ```cpp
+/// const cb::kernel_occupancy fit = cb::occupancy(fill_with_sum, 256);
+/// assert(fit.fraction > 0 && fit.limited_by != cb::resource::shared_memory);
+/// ```
 template <class... Params>
 kernel_occupancy occupancy(void (* /*kernel*/)(Params...), int threads,
                            std::size_t shared_bytes = 0) {

@@ -6,14 +6,31 @@
 
 namespace cb {
 
-/// The block's `config::shared_bytes` of shared memory.
+/// In a kernel, the block's `config::shared_bytes` of shared memory.
+///
+/// ```cpp
+/// __global__ void reverse_block(int* x) {
+///   int* const staged = cb::dynamic_shared<int>();
+///   staged[threadIdx.x] = x[threadIdx.x];
+///   __syncthreads();
+///   x[threadIdx.x] = staged[blockDim.x - 1 - threadIdx.x];
+/// }
+/// ```
 template <class T>
 T* dynamic_shared(detail::call_site at = {}) {
   const detail::unobserved quiet;
   return static_cast<T*>(detail::emulator::inside_kernel("dynamic_shared", at).dynamic_shared());
 }
 
-/// Picks the order in which the emulator runs blocks and threads from now on.
+/// Picks the order in which the emulator runs blocks and threads from now on. Only the CPU back end
+/// has it.
+///
+/// ```cpp
+/// #if !CB_CUDA
+/// cb::seed_emulator(7);
+/// #endif
+/// assert(cb::sum(cb::via::shared_tree, x) == n);
+/// ```
 inline void seed_emulator(std::uint64_t seed) {
   detail::emulator::outside_kernel("seed_emulator").reseed(seed);
 }

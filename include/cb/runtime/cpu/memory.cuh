@@ -56,7 +56,13 @@ class workspace_loan {
 
 }  // namespace detail
 
+/// Waits for the device, and gives back all that cb keeps there. Call it before `cudaDeviceReset`.
 /// The CPU back end keeps no scratch between calls.
+///
+/// ```cpp
+/// cb::release_scratch();
+/// assert(cb::sum(x) == n);  // cb takes what it needs again
+/// ```
 inline void release_scratch() {}
 
 }  // namespace cb

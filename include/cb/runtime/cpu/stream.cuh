@@ -22,6 +22,16 @@ struct move_only {
 
 }  // namespace detail
 
+/// A CUDA event, with one owner. `record` marks a point in a stream, and `synchronize` waits for
+/// it. `seconds_since` waits too, and gives the time from an earlier event.
+///
+/// ```cpp
+/// cb::event start, stop;
+/// start.record();
+/// cb::add(x, y, z);
+/// stop.record();
+/// assert(stop.seconds_since(start) >= 0);
+/// ```
 class event : detail::move_only {
  public:
   void record(stream_view /*stream*/ = {}) { time_ = std::chrono::steady_clock::now(); }
@@ -34,6 +44,15 @@ class event : detail::move_only {
   std::chrono::steady_clock::time_point time_;
 };
 
+/// A non-blocking CUDA stream, with one owner. `synchronize` makes the host wait for its work.
+/// `wait` makes its later work wait for an event, or for another stream.
+///
+/// ```cpp
+/// const cb::stream stream;
+/// cb::add(cb::on(stream), x, y, z);
+/// stream.synchronize();
+/// assert(z[0] == 4);
+/// ```
 class stream : detail::move_only {
  public:
   void synchronize() const {}
