@@ -45,6 +45,17 @@ if(CB_BACKEND STREQUAL cuda)
   set_target_properties(cb-tune PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 endif()
 
+if(TARGET cb::mpi)
+  add_executable(cb-distributed EXCLUDE_FROM_ALL distributed.cu)
+  cb_configure_program(cb-distributed OPTIMIZE 2)
+  target_link_libraries(cb-distributed PRIVATE cb::mpi)
+  set_target_properties(cb-distributed PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+  if(CB_BACKEND STREQUAL cuda AND TARGET cb::nccl)
+    target_link_libraries(cb-distributed PRIVATE cb::nccl)
+    target_compile_definitions(cb-distributed PRIVATE CB_HAS_NCCL)
+  endif()
+endif()
+
 cb_add_parallel_target(build-cb-compare cb-compare)
 add_custom_target(compare USES_TERMINAL COMMAND "${PROJECT_BINARY_DIR}/cb-compare" --html "${PROJECT_BINARY_DIR}/compare.html")
 add_custom_target(figures USES_TERMINAL COMMAND "${CMAKE_COMMAND}" -D "COMPARE=${PROJECT_BINARY_DIR}/cb-compare"

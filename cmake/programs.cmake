@@ -77,6 +77,17 @@ function(cb_skip_test name reason)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "${reason}")
 endfunction()
 
+# cb_add_mpi_test(name ranks target args...)
+function(cb_add_mpi_test name ranks target)
+  add_test(NAME ${name} COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}> ${ARGN})
+  # Open MPI would refuse root, and more ranks than cores. It also keeps memory that looks like a leak.
+  set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+                  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_mpi_yield_when_idle=1
+                  ASAN_OPTIONS=detect_leaks=0 OMP_NUM_THREADS=1)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" PROCESSORS ${ranks} TIMEOUT 300
+                       SKIP_REGULAR_EXPRESSION "skipped: ")
+endfunction()
+
 # With CB_BUNDLE, replaces each `size` sources of a list by one that includes them. They then parse
 # the headers once, and share their kernels. CMake's own unity builds skip CUDA before 3.31.
 function(cb_bundle list size)

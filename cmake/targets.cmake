@@ -1,7 +1,30 @@
-# cb::cb, cb::cpu and cb::tracing, the same for a checkout and for an installed package. They are made in the
-# user's own build, since where CCCL and OpenMP are is a fact about that machine.
+# cb's targets, the same for a checkout and for an installed package. They are made in the user's own build, since
+# where CCCL, OpenMP, MPI and NCCL are is a fact about that machine.
 include("${CMAKE_CURRENT_LIST_DIR}/backend.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake")
+
+# cb::mpi and cb::nccl, where those libraries are found.
+function(cb_define_distributed_targets languages)
+  # MPI's own target isn't visible outside this directory, so its settings are copied.
+  if(CXX IN_LIST languages)
+    find_package(MPI QUIET COMPONENTS CXX)
+  endif()
+  if(MPI_CXX_FOUND)
+    add_library(cb::mpi INTERFACE IMPORTED GLOBAL)
+    target_include_directories(cb::mpi INTERFACE ${MPI_CXX_INCLUDE_DIRS})
+    target_compile_definitions(cb::mpi INTERFACE ${MPI_CXX_COMPILE_DEFINITIONS})
+    target_link_libraries(cb::mpi INTERFACE cb::cb ${MPI_CXX_LIBRARIES})
+  endif()
+
+  set(places HINTS ENV NCCL_ROOT ENV CUDA_PATH PATHS /usr/local/cuda)
+  find_path(CB_NCCL_INCLUDE_DIR nccl.h ${places} PATH_SUFFIXES include)
+  find_library(CB_NCCL_LIBRARY NAMES nccl libnccl.so.2 ${places} PATH_SUFFIXES lib lib64)
+  if(CB_NCCL_INCLUDE_DIR AND CB_NCCL_LIBRARY)
+    add_library(cb::nccl INTERFACE IMPORTED GLOBAL)
+    target_include_directories(cb::nccl INTERFACE "${CB_NCCL_INCLUDE_DIR}")
+    target_link_libraries(cb::nccl INTERFACE cb::cb "${CB_NCCL_LIBRARY}")
+  endif()
+endfunction()
 
 function(cb_define_targets include_dir)
   if(TARGET cb::cb)
@@ -30,6 +53,7 @@ function(cb_define_targets include_dir)
     target_compile_features(cb::cb INTERFACE cuda_std_20)
   endif()
 
+  cb_define_distributed_targets("${languages}")
   if(NOT CXX IN_LIST languages)
     return()
   endif()

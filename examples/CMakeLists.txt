@@ -7,6 +7,15 @@ foreach(source gpt2/main course/main network conjugate_gradient kmeans kernel_de
   set_tests_properties(example.${example} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
+if(TARGET cb::mpi)
+  add_executable(kmeans_over_ranks kmeans_over_ranks.cu)
+  cb_configure_program(kmeans_over_ranks SANITIZED)
+  target_link_libraries(kmeans_over_ranks PRIVATE cb::mpi)
+  cb_add_mpi_test(example.kmeans_over_ranks 3 kmeans_over_ranks)
+else()
+  cb_skip_test(example.kmeans_over_ranks "needs MPI")
+endif()
+
 # The course again, under cb::profile, and as on a machine that has no CUDA toolkit.
 if(CB_BACKEND STREQUAL cpu AND CB_CAN_TRACE)
   add_executable(course_traced course/main.cu)

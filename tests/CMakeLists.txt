@@ -26,7 +26,7 @@ else()
 endif()
 
 cb_bundle(sources 6)
-cb_extract_snippets("${CMAKE_CURRENT_BINARY_DIR}/manual.cu" "${CMAKE_CURRENT_BINARY_DIR}/manual_traced.cu")
+cb_extract_snippets("${CMAKE_CURRENT_BINARY_DIR}")
 add_executable(cb-tests ${scheduler} "${CMAKE_CURRENT_BINARY_DIR}/manual.cu" ${sources} support/main.cu)
 cb_configure_program(cb-tests SANITIZED ${optimize})
 target_include_directories(cb-tests SYSTEM PRIVATE "${CB_DOCTEST_INCLUDE_DIR}")
@@ -86,6 +86,8 @@ if(CB_BACKEND STREQUAL cpu AND CB_CAN_TRACE)
   add_test(NAME profile COMMAND profile)
 endif()
 
+add_subdirectory(distributed)
+
 add_executable(ladders EXCLUDE_FROM_ALL ladders.cu) # for scripts/check_profile
 cb_configure_program(ladders TRACED)
 
@@ -113,7 +115,7 @@ file(STRINGS misuse.cu cases REGEX "^#ifdef [A-Z_]+  //")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS misuse.cu)
 file(CONFIGURE OUTPUT precompiled.cuh CONTENT "#include <cb/cb.cuh>\n#include <cb/compare.cuh>\n#include <thrust/device_vector.h>\n")
 list(APPEND compile "-I${PROJECT_SOURCE_DIR}/include")
-add_test(NAME misuse.precompile COMMAND ${compile} -std=c++20 -x c++-header precompiled.cuh -o precompiled.cuh.gch)
+add_test(NAME misuse.precompile COMMAND ${compile} -std=c++20 -x c++-header -c precompiled.cuh -o precompiled.cuh.gch)
 set_tests_properties(misuse.precompile PROPERTIES FIXTURES_SETUP precompiled)
 list(APPEND compile -fsyntax-only)
 foreach(line IN LISTS cases)

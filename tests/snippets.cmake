@@ -1,7 +1,8 @@
 # Makes a test of each block marked `cpp` in the README, the manual and the headers' comments. It is a
 # test's body, and may use the arrays declared below. One that is marked `cpp global`, or that begins
-# with a kernel, goes at file scope. `cpp traced` needs a build that traces, so it has a file apart.
-function(cb_extract_snippets output traced_output)
+# with a kernel, goes at file scope. `cpp traced` needs a build that traces, and `cpp distributed`
+# needs a `group` of ranks, so each of those kinds has a file apart.
+function(cb_extract_snippets folder)
   file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/*.cuh")
   set(globals [=[
@@ -26,6 +27,7 @@ TEST_SUITE_BEGIN("manual");
     list(FILTER headers EXCLUDE REGEX "/dlpack.cuh$")
   endif()
   set(traced "${globals}")
+  set(distributed "${globals}")
   set(number 0)
   foreach(page IN LISTS pages headers)
     file(READ "${page}" text)
@@ -34,24 +36,34 @@ TEST_SUITE_BEGIN("manual");
     endif()
     string(REGEX REPLACE "\n */// ?" "\n" text "${text}")
     cmake_path(GET page FILENAME name)
-    while(text MATCHES "```cpp( global| traced)?\n(([^`]|`[^`])*)```(.*)")
+    while(text MATCHES "```cpp( global| traced| distributed)?\n(([^`]|`[^`])*)```(.*)")
       set(kind "${CMAKE_MATCH_1}")
       set(code "${CMAKE_MATCH_2}")
       set(text "${CMAKE_MATCH_4}")
       math(EXPR number "${number} + 1")
       if(kind MATCHES traced)
         string(APPEND traced "TEST_CASE(\"${name} ${number}\") {\n${code}}\n")
-      elseif(kind OR code MATCHES "^__global__")
+      elseif(kind MATCHES global OR code MATCHES "^__global__")
         string(APPEND globals "${code}")
       else()
+        set(list cases)
+        if(kind MATCHES distributed)
+          set(list distributed)
+          string(PREPEND code "[[maybe_unused]] const auto& group = testing::group();\n")
+        endif()
         # A free function, since nvcc allows no device lambda in doctest's classes.
-        string(APPEND cases "void snippet_${number}() {\narrays given;\n"
+        string(APPEND ${list} "void snippet_${number}() {\narrays given;\n"
                "[[maybe_unused]] auto &x = given.x, &y = given.y, &z = given.z, &a = given.a, &b = given.b, &c = given.c;\n"
                "{\n${code}}\n}\nTEST_CASE(\"${name} ${number}\") { CHECK_NOTHROW(snippet_${number}()); }\n")
       endif()
     endwhile()
   endforeach()
-  file(WRITE "${output}.new" "${globals}${cases}")
-  file(COPY_FILE "${output}.new" "${output}" ONLY_IF_DIFFERENT)
-  file(CONFIGURE OUTPUT "${traced_output}" CONTENT "${traced}")
+  cb_write_if_different("${folder}/manual.cu" "${globals}${cases}")
+  cb_write_if_different("${folder}/manual_traced.cu" "${traced}")
+  cb_write_if_different("${folder}/manual_distributed.cu" "${distributed}")
+endfunction()
+
+function(cb_write_if_different path text)
+  file(WRITE "${path}.new" "${text}")
+  file(COPY_FILE "${path}.new" "${path}" ONLY_IF_DIFFERENT)
 endfunction()

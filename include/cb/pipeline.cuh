@@ -7,6 +7,7 @@
 
 #include <cb/runtime/hide_macros.cuh>
 
+#include <cb/engine/reduction/parts.cuh>
 #include <cb/pipeline/worker.cuh>
 #include <cb/pipeline/worker_pool.cuh>
 #include <cb/reduce.cuh>
@@ -61,34 +62,6 @@ int workers_for(const char* call, const pipeline_options& options, const Views&.
       ((arrays.size() > 0 && kind_of(call, arrays.data()) == memory_kind::pageable) || ...);
   return !on_gpu ? 1 : staged ? 8 : 4;
 }
-
-/// Reduces one chunk to a state, with indices that count from the start of the whole array.
-template <class Reducer>
-struct chunk_reducer {
-  Reducer reducer;
-  index_t first;
-
-  template <class T>
-  CB_HOST_DEVICE reducer_state_t<Reducer, T> lift(const T& x, index_t index) const {
-    return reducer.lift(x, first + index);
-  }
-  template <class State, class T>
-    requires accumulates<Reducer, T>
-  CB_HOST_DEVICE void accumulate(State& state, const T& x, index_t index) const {
-    reducer.accumulate(state, x, first + index);
-  }
-  template <class State>
-  CB_HOST_DEVICE State combine(const State& a, const State& b) const {
-    return reducer.combine(a, b);
-  }
-  template <class State>
-  CB_HOST_DEVICE State finish(const State& state) const {
-    return state;
-  }
-};
-
-template <class Reducer, class State>
-inline constexpr bool commutes<chunk_reducer<Reducer>, State> = commutes<Reducer, State>;
 
 }  // namespace detail
 
@@ -163,7 +136,7 @@ auto pipelined_reduce(const In& host_in, const Reducer& reducer,
     threads.take_chunks([&](index_t first, index_t count) {
       up.upload(first, count);
       detail::run_as<algorithm::reduce, tag::best>(
-          mine.ctx(), up.on_device(first, count), chunk_reducer<Reducer>{reducer, first},
+          mine.ctx(), up.on_device(first, count), detail::reducer_of_part(reducer, first),
           detail::row_major(partials.data() + first / chunk, coords<1>{1}));
       wait(mine.ctx());
     });

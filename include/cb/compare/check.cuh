@@ -79,10 +79,10 @@ struct mismatch {
   index_t count = 0;        // of elements outside the tolerance
 
   CB_HOST_DEVICE void add(const mismatch& other) {
-    const bool ties =
-        other.worst == worst || (detail::is_nan(other.worst) && detail::is_nan(worst));
-    if (ties ? other.worst_index < worst_index
-             : detail::is_nan(other.worst) || (!detail::is_nan(worst) && other.worst > worst)) {
+    // NaN is asked about first, since under `-ffast-math` it may compare equal to anything.
+    const bool is_nan = detail::is_nan(worst), other_is_nan = detail::is_nan(other.worst);
+    const bool ties = is_nan || other_is_nan ? is_nan == other_is_nan : other.worst == worst;
+    if (ties ? other.worst_index < worst_index : other_is_nan || (!is_nan && other.worst > worst)) {
       worst = other.worst;
       worst_index = other.worst_index;
     }

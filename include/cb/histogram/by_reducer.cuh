@@ -3,9 +3,9 @@
 // several copies, which are folded together at the end.
 #pragma once
 
+#include <cb/engine/each_index.cuh>
 #include <cb/engine/reduction/optional_results.cuh>
 #include <cb/histogram/algorithm.cuh>
-#include <cb/runtime/parallel.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -81,11 +81,6 @@ struct finish_cell {
   }
 };
 
-template <class F>
-static __global__ void finish_table(index_t cells, F finish) {
-  for (const index_t i : grid_stride(cells)) finish(i);
-}
-
 /// `values` is (n, d), `keys` is (n, 1), and `out` is (k, d) and isn't empty.
 template <class Values, class Keys, class Out, class Reducer>
 void scatter_by_reducer(const strategy_like auto& via, const context& ctx, const Values& values,
@@ -122,13 +117,7 @@ void scatter_by_reducer(const strategy_like auto& via, const context& ctx, const
 
   const finish_cell<states, optional_results<T, Reducer, Out>> finish{
       of, storage.data(), {reducer, out}};
-  if constexpr (on_gpu) {
-    constexpr int threads = 256;
-    detail::enqueue(ctx, {"finish_table"}, {blocks_to_fill(out.size(), threads), threads},
-                    finish_table, out.size(), finish);
-  } else {
-    detail::parallel_for(out.size(), finish);
-  }
+  detail::each_index(ctx, "finish_table", out.size(), finish);
 }
 
 }  // namespace detail

@@ -1,6 +1,7 @@
 // `thrust::reduce` and `cub::DeviceReduce`.
 #pragma once
 
+#include <cb/engine/each_index.cuh>
 #include <cb/engine/reduction/vendor.cuh>
 #include <cb/reduce/algorithm.cuh>
 #include <cb/runtime/vendor.cuh>
@@ -15,9 +16,12 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <class Output, class Total>
-static __global__ void store_total(Output output, Total total) {
-  *output = total;
-}
+struct store_total {
+  Output output;
+  Total total;
+
+  CB_HOST_DEVICE void operator()(index_t /*only*/) const { *output = total; }
+};
 
 }  // namespace detail
 
@@ -34,8 +38,9 @@ struct rung<algorithm::reduce, tag::thrust> {
           detail::with_thrust(ctx, [&](const auto& policy) {
             total = thrust::reduce(policy, first, first + x.size(), total, op);
           });
-          detail::enqueue(ctx, {"store_total"}, {1, 1}, store_total,
-                          detail::output_iterator<Total>(out, finish), total);
+          auto output = detail::output_iterator<Total>(out, finish);
+          detail::each_index(ctx, "store_total", 1,
+                             store_total<decltype(output), Total>{output, total});
         });
   }
 };

@@ -1,6 +1,7 @@
 // The rungs reduce one axis. Here the last few axes of an operand are made to look like one.
 #pragma once
 
+#include <cb/engine/reduction/parts.cuh>
 #include <cb/engine/reduction/state.cuh>
 #include <cb/functor/indexed.cuh>
 #include <cb/operand/flat.cuh>
@@ -57,19 +58,7 @@ struct beside_index {
   }
 };
 
-/// A reducer whose result is its state, for a second pass to carry on from.
-template <class Reducer>
-struct unfinished : Reducer {
-  template <class State>
-  CB_HOST_DEVICE static State finish(const State& state) {
-    return state;
-  }
-};
-
-template <class Reducer, class State>
-inline constexpr bool commutes<unfinished<Reducer>, State> = commutes<Reducer, State>;
-
-/// The same for elements that bring their own indices.
+/// As `unfinished`, for elements that bring their own indices.
 template <class Reducer>
 struct unfinished_with_indices {
   Reducer reducer;

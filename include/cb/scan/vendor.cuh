@@ -21,7 +21,8 @@ void as_vendor_scan(const X& x, const Reducer& reducer, const Results& results, 
   using T = value_t<X>;
   using total = running<state_t<Reducer, X>>;
   const auto& out = results.out.node();
-  if constexpr ((plain_sum<Reducer> || std::same_as<Reducer, short_sum>) &&
+  constexpr bool starts_afresh = !requires { results.before; };
+  if constexpr ((plain_sum<Reducer> || std::same_as<Reducer, short_sum>) && starts_afresh &&
                 !std::same_as<T, bool> && std::is_arithmetic_v<T> && is_view<X> &&
                 std::same_as<decltype(out), const tensor_view<T, X::rank>&>) {
     if (detail::is_plain_array(x) && detail::is_plain_array(out))

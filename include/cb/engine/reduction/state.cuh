@@ -33,6 +33,7 @@ template <class State>
 class running {
  public:
   CB_HOST_DEVICE running() { memset(static_cast<void*>(&total_), 0, sizeof(total_)); }
+  CB_HOST_DEVICE explicit running(const State& total) : any_(1) { total_.set(0, total); }
 
   template <class Reducer>
   CB_HOST_DEVICE void add(const Reducer& reducer, const State& next) {

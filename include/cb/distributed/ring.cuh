@@ -1,0 +1,113 @@
+// A product whose b is cut along k. A rank's rows of c need all of b, so the shares of b go round a
+// ring. At each step a rank multiplies the one that it holds by the matching columns of its a, and
+// passes it on at the same time.
+//
+// The ring turns once for each of a few panels of b's columns. So even with two ranks, neither ever
+// holds the whole of b, and sums that are wider than c's elements need room for only one panel.
+#pragma once
+
+#include <cb/distributed/door.cuh>
+#include <cb/matmul.cuh>
+#include <cb/transform.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+/// Adds a product to the sums that its output holds, if it holds any yet.
+template <class Semiring, class Sums>
+struct adding_epilogue {
+  Semiring semiring;
+  bool reads_sums;
+  Sums sums;
+
+  CB_HOST_DEVICE value_t<Sums> operator()(const value_t<Sums>& sum, index_t batch, index_t i,
+                                          index_t j) const {
+    return reads_sums ? semiring.add(value_t<Sums>(sums(batch, i, j)), sum) : sum;
+  }
+};
+
+template <class A, class B, class Sums, class Semiring>
+void add_product(const strategy_like auto& via, const A& a, const B& b, const Sums& sums,
+                 const Semiring& semiring, bool reads_sums) {
+  if constexpr (std::same_as<Semiring, plus_times> && real_or_complex<value_t<Sums>> &&
+                !std::integral<value_t<Sums>>) {
+    gemm_call::run(via, 1.0F, a, b, reads_sums ? 1.0F : 0.0F, sums);  // which cuBLAS can run too
+  } else {
+    detail::multiply(via, via.ctx.call, a, b, sums, semiring, [&](const auto& all) {
+      const auto matrices = detail::with_one_batch_axis(all);
+      return adding_epilogue<Semiring, std::decay_t<decltype(matrices)>>{semiring, reads_sums,
+                                                                         matrices};
+    });
+  }
+}
+
+/// A rank's place in the ring, for a share of b of type B.
+template <class B>
+class ring {
+ public:
+  ring(collective& ranks, const B& b, const shares& rows)
+      : ranks_(ranks),
+        b_(b),
+        rows_(rows),
+        width_(width_for(b.extent(1))),
+        slices_(b.extent(1) < pieces ? pieces : 1),
+        first_(ranks.ctx(), ceil_div(rows.largest(), slices_) * width_),
+        second_(ranks.ctx(), ceil_div(rows.largest(), slices_) * width_) {}
+
+  /// Of a panel.
+  index_t width() const { return width_; }
+
+  /// Calls `use(rows, part)` with each part of those columns of b, and says which rows it has.
+  template <class Use>
+  void turn(const communicator& library, const interval& columns, Use use) const {
+    const context& ctx = ranks_.ctx();
+    for (int slice = 0; slice < slices_; ++slice) {
+      const auto rows_at = [&](int step) {
+        return rows_.of(ranks_.rank_after(-step)).piece(slice, slices_);
+      };
+      const auto part_at = [&](int step) {
+        return detail::row_major((step % 2 == 0 ? first_ : second_).data(),
+                                 coords<2>{rows_at(step).size(), columns.size()});
+      };
+      ranks_.attempt([&] {
+        const B panel = detail::part_along(b_, 1, columns);
+        const B own = detail::part_along(panel, 0, interval{0, b_.extent(0)}.piece(slice, slices_));
+        const auto packed = part_at(0);
+        detail::copy_node(as_step<>{ctx}, ctx.call, own, packed);
+      });
+
+      for (int step = 0; step < ranks_.size(); ++step) {
+        const auto held = part_at(step), next = part_at(step + 1);
+        const auto work = [&] {
+          ranks_.attempt([&] { use(rows_at(step), detail::as_input(held)); });
+        };
+        if (step + 1 == ranks_.size()) {
+          work();
+        } else {
+          library.send_receive(ctx, {held.data(), held.size() * sizeof(T), ranks_.rank_after(1)},
+                               {next.data(), next.size() * sizeof(T), ranks_.rank_after(-1)}, work);
+        }
+      }
+    }
+  }
+
+ private:
+  using T = value_t<B>;
+  static constexpr int pieces = 4;
+
+  /// A wide panel is a whole number of the kernels' tiles.
+  static index_t width_for(index_t n) {
+    const index_t quarter = ceil_div(n, pieces);
+    return round_up(quarter, quarter >= 1024 ? 256 : quarter >= 64 ? 16 : 1);
+  }
+
+  collective& ranks_;
+  B b_;
+  const shares& rows_;
+  index_t width_;
+  int slices_;  // a b too narrow for panels is cut along k too
+  scratch<T> first_, second_;
+};
+
+}  // namespace detail
+}  // namespace cb

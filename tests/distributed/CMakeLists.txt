@@ -1,0 +1,27 @@
+if(NOT TARGET cb::mpi)
+  cb_skip_test(distributed "needs MPI")
+  return()
+endif()
+
+add_executable(cb-tests-distributed main.cu)
+cb_configure_program(cb-tests-distributed SANITIZED)
+target_link_libraries(cb-tests-distributed PRIVATE cb::mpi)
+target_include_directories(cb-tests-distributed PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/..")
+target_include_directories(cb-tests-distributed SYSTEM PRIVATE "${CB_DOCTEST_INCLUDE_DIR}")
+
+foreach(ranks 1 2 3 4)
+  # With 3, the CPU back end takes the way that a GPU's memory does, through pinned buffers.
+  set(group mpi)
+  if(ranks EQUAL 3)
+    set(group staged)
+  endif()
+  cb_add_mpi_test(distributed.${group}_${ranks} ${ranks} cb-tests-distributed ${group})
+endforeach()
+
+if(CB_BACKEND STREQUAL cuda AND TARGET cb::nccl)
+  target_link_libraries(cb-tests-distributed PRIVATE cb::nccl)
+  target_compile_definitions(cb-tests-distributed PRIVATE CB_HAS_NCCL)
+  cb_add_mpi_test(distributed.nccl 1 cb-tests-distributed nccl)
+else()
+  cb_skip_test(distributed.nccl "needs a GPU and NCCL")
+endif()
