@@ -1,5 +1,6 @@
 // Each case must fail to compile, with a message that matches the pattern beside its name.
 #include <cb/compare.cuh>
+#include <cb/distributed/reduce.cuh>
 #include <cb/matmul.cuh>
 #include <cb/normalize.cuh>
 #include <cb/reduce.cuh>
@@ -82,6 +83,9 @@ void misuse([[maybe_unused]] thrust::device_vector<float>& x,
 #ifdef HUGE_STATE  // a reduction's state must fit in 1 KiB
   const cb::tensor_view<huge, 1> row{};
   cb::reduce_into(cb::via::warp_shuffle, row, row, cb::fold(huge{}, cb::plus{}));
+#endif
+#ifdef FORGOTTEN_GROUP  // the first argument is a cb::mpi_group
+  cb::distributed::reduce(x, cb::sum);
 #endif
 #ifdef NOT_A_RESOURCE  // make a cb::arena
   cb::sum(cb::via::best.scratch_from(x), x);

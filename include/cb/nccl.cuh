@@ -101,6 +101,11 @@ class nccl_communicator final : public communicator {
 /// thread of its own, on which the communicator's device is current.
 /// \throws argument_error if `comm` is null, or another device is current.
 /// \throws error with NCCL's message if NCCL fails, here or in a call.
+///
+/// ```
+/// const cb::nccl_group group(comm);
+/// const float total = cb::distributed::reduce(group, cb::on(stream), x, cb::sum);
+/// ```
 class nccl_group : public detail::group {
  public:
   explicit nccl_group(ncclComm_t comm) : group(std::make_shared<detail::nccl_communicator>(comm)) {}

@@ -21,6 +21,12 @@ configure_file(main.cpp either.cu COPYONLY)
 add_executable(on_either)
 cb_target_sources(on_either "${PROJECT_BINARY_DIR}/either.cu")
 
+if(TARGET cb::mpi)
+  add_executable(over_mpi)
+  cb_target_sources(over_mpi over_mpi.cu)
+  target_link_libraries(over_mpi PRIVATE cb::mpi)
+endif()
+
 if(WITH_CUDA)
   configure_file(main.cpp main.cu COPYONLY)
   add_executable(on_gpu EXCLUDE_FROM_ALL "${PROJECT_BINARY_DIR}/main.cu")

@@ -21,10 +21,10 @@ struct distributed_histogram {
     const auto x = detail::as_input(input);
     const auto counts = detail::as_node(output);
     detail::check_overlap(name, in_place::forbidden, counts, x);
-    ranks.agree(
-        concatenate(detail::describe_share("x", x), " to ", counts.size(), " bins of ",
-                    sizeof(element_t<Counts>), " bytes on [", as_text(lo), ", ", as_text(hi), ")"),
-        0);
+    ranks.agree(detail::concatenate(detail::describe_share("x", x), " to ", counts.size(),
+                                    " bins of ", sizeof(element_t<Counts>), " bytes on [",
+                                    as_text(lo), ", ", as_text(hi), ")"),
+                0);
 
     const scratch<element_t<Counts>> storage(ranks.ctx(), counts.size());
     const auto table = detail::row_major(storage.data(), counts.shape());
@@ -137,8 +137,8 @@ struct distributed_scatter_reduce {
                        bool op_commutes) {
     detail::check_scatter(name, values, keys, out, op_commutes);
     const std::string arguments =
-        concatenate(detail::describe_share("values", values), " to out (", out.shape(),
-                    "), by states of ", sizeof(State), " bytes");
+        detail::concatenate(detail::describe_share("values", values), " to out (", out.shape(),
+                            "), by states of ", sizeof(State), " bytes");
     return ranks.agree(arguments, keys.size())[0].of(ranks.rank()).first;
   }
 

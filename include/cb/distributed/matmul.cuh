@@ -113,8 +113,7 @@ struct distributed_matmul {
     static_assert(
         rank >= 2 && (B::rank <= 2 || B::rank == rank) && C::rank == (B::rank == 1 ? last : rank),
         "cb::distributed::matmul: a is a matrix or a batch, and b is a vector, a matrix, or a "
-        "batch "
-        "of the same rank as a");
+        "batch of the same rank as a");
     const auto matrices = detail::with_rank<rank>(c, last);
     const auto right = detail::with_rank<greater(B::rank, 2)>(b, 1);
     bool fits = matrices.shape() == a.shape().with(last, right.extent(right.rank - 1));
@@ -125,8 +124,8 @@ struct distributed_matmul {
     detail::check_overlap(name, in_place::forbidden, c, a, b);
 
     const auto cuts = ranks.agree(
-        concatenate(detail::describe_share("a", a), " and ", detail::describe_share("b", b), " to ",
-                    detail::describe_share("c", c)),
+        detail::concatenate(detail::describe_share("a", a), " and ", detail::describe_share("b", b),
+                            " to ", detail::describe_share("c", c)),
         a.extent(0), b.extent(0));
     const shares &rows = cuts[0], &rows_of_b = cuts[1];
     const auto epilogue_from = [&](index_t j) {

@@ -19,8 +19,8 @@ struct distributed_reduce {
     using T = element_t<X>;
     const auto x = detail::as_input(input);
     const shares elements =
-        ranks.agree(concatenate(detail::describe_share("x", x), " to a state of ",
-                                sizeof(reducer_state_t<Reducer, T>), " bytes"),
+        ranks.agree(detail::concatenate(detail::describe_share("x", x), " to a state of ",
+                                        sizeof(reducer_state_t<Reducer, T>), " bytes"),
                     x.size())[0];
     if (elements.total() == 0) return detail::result_of_nothing<T>(name, reducer);
     return detail::combine_ranks<reducer_result_t<Reducer, T>>(

@@ -44,9 +44,9 @@ struct distributed_scan {
                   output_like auto& output, const Scanner& scanner) {
     const auto x = detail::as_input(input);
     const auto out = detail::scan_output(name, x, output);
-    const shares elements = ranks.agree(
-        concatenate(detail::describe_share("x", x), " to ", detail::describe_share("out", out)),
-        x.size())[0];
+    const shares elements = ranks.agree(detail::concatenate(detail::describe_share("x", x), " to ",
+                                                            detail::describe_share("out", out)),
+                                        x.size())[0];
 
     const auto merged = detail::merged_axes(row_major_order<x.rank>(), no_axis, x, out);
     detail::with_scan_results<element_t<X>>(

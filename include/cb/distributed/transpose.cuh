@@ -78,9 +78,10 @@ struct distributed_transpose {
     if constexpr (in.rank == 3 && out.rank == 3)
       require(out.shape() == turned, name, "in is ", in.shape(), ", so out must be ", turned,
               ", but it is ", out.shape());
-    const auto [rows, columns] = ranks.agree(
-        concatenate(detail::describe_share("in", in), " to ", detail::describe_share("out", out)),
-        in.extent(0), out.extent(0));
+    const auto [rows, columns] =
+        ranks.agree(detail::concatenate(detail::describe_share("in", in), " to ",
+                                        detail::describe_share("out", out)),
+                    in.extent(0), out.extent(0));
 
     if constexpr (in.rank == 2 && out.rank == 2) {
       const auto all_in = checked_shape(name, in.shape().with(0, rows.total())),
@@ -103,9 +104,10 @@ namespace distributed {
 ///
 /// ```cpp distributed
 /// // Each rank has one row of a square matrix, which is filled with the rank's number.
-/// thrust::device_vector<int> row(group.size(), group.rank()), column(group.size());
-/// cb::distributed::transpose(group, cb::view(row, 1, row.size()), cb::view(column, 1,
-/// row.size())); assert(column.back() == group.size() - 1);
+/// const int ranks = group.size();
+/// thrust::device_vector<int> row(ranks, group.rank()), column(ranks);
+/// cb::distributed::transpose(group, cb::view(row, 1, ranks), cb::view(column, 1, ranks));
+/// assert(column.back() == ranks - 1);
 /// ```
 inline constexpr detail::distributed_door<detail::distributed_transpose> transpose;
 

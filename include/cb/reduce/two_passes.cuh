@@ -4,6 +4,7 @@
 
 #include <cb/engine/reduction/slices.cuh>
 #include <cb/reduce/algorithm.cuh>
+#include <cb/simt/block.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -11,8 +12,7 @@ namespace detail {
 /// What one launch reads, and where its blocks' results go.
 template <class X, class Reducer, class Out>
 struct pass {
-  using state = state_t<Reducer, X>;
-  static_assert(sizeof(state) <= 1024, "cb: a reduction's state must fit in 1 KiB");
+  using state = typename small_state<state_t<Reducer, X>>::type;
 
   flat<X> x;
   Reducer reducer;

@@ -7,11 +7,17 @@
 namespace cb {
 namespace detail {
 
+/// A block keeps a state for each warp in shared memory. As a class, this complains only once.
+template <class State>
+struct small_state {
+  static_assert(sizeof(State) <= 1024, "cb: a reduction's state must fit in 1 KiB");
+  using type = State;
+};
+
 /// One array for a kernel's reductions of T, whatever their operators.
 template <class T>
 __device__ shared_array<T, warp_size>& slot_for_each_warp() {
-  static_assert(sizeof(T) <= 1024, "cb: a reduction's state must fit in 1 KiB");
-  __shared__ shared_array<T, warp_size> slots;
+  __shared__ shared_array<typename small_state<T>::type, warp_size> slots;
   return slots;
 }
 

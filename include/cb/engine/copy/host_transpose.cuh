@@ -12,7 +12,7 @@ namespace detail {
 
 template <class In, class Out>
 concept transposes_by_vectors =
-    is_view<In> && is_view<Out> && std::same_as<value_t<In>, value_t<Out>> &&
+    is_view<In> && is_view<Out> && Out::rank > 1 && std::same_as<value_t<In>, value_t<Out>> &&
     (sizeof(value_t<In>) == 4 || sizeof(value_t<In>) == 8);
 
 inline constexpr int host_transpose_side = 128;
