@@ -8,16 +8,16 @@ namespace detail {
 
 struct fma_parameters {
   rows_by_columns warps;        // in a block
-  rows_by_columns lanes{4, 8};  // in a warp
   rows_by_columns thread_tile;  // of accumulators
   int depth;                    // of a shared tile, along k
   int blocks_per_multiprocessor;
-  /// Back and forth along the rows of a thread's tile, so that each step shares an operand with the
-  /// last, and finds it in the reuse cache.
-  bool serpentine = true;
   /// If not 0, so many terms are added up by themselves before they join the total. That rounds
   /// less, and takes twice the registers.
   int terms_in_run = 0;
+  /// Back and forth along the rows of a thread's tile, so that each step shares an operand with the
+  /// last, and finds it in the reuse cache.
+  bool serpentine = true;
+  rows_by_columns lanes{4, 8};  // in a warp
 };
 
 template <fma_parameters P>
@@ -60,7 +60,7 @@ struct fma_flat : fma_tuning<fma_parameters{
 struct fma_tall : fma_tuning<fma_parameters{
     .warps = {4, 1}, .thread_tile = {8, 4},  .depth = 16, .blocks_per_multiprocessor = 4}> {};
 struct fma_thin : fma_tuning<fma_parameters{
-    .warps = {2, 1}, .lanes = {16, 2}, .thread_tile = {4, 4}, .depth = 32, .blocks_per_multiprocessor = 5}> {};
+    .warps = {2, 1}, .thread_tile = {4, 4},  .depth = 32, .blocks_per_multiprocessor = 5, .serpentine = true, .lanes = {16, 2}}> {};
 
 /// For complex floats, whose steps are four instructions.
 struct complex_tall : fma_tuning<fma_parameters{

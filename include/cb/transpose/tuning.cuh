@@ -36,7 +36,7 @@ bool is_huge_and_ragged(const tensor_view<T, 3>& a) {
 
 /// The second line that a load fetches is a neighbouring tile's, which then finds it in the cache.
 constexpr pair_tuning ragged_pairs_for(std::size_t element_bytes) {
-  return {.side = element_bytes == 4 ? 96 : 64, .blocks = 2, .lines = 2};
+  return {.side = element_bytes == 4 ? 96 : 64, .blocks = 2, .width = 1, .lines = 2};
 }
 
 /// In place, a rasterization group is of neighbouring diagonals. Tiles that share cache lines are

@@ -11,10 +11,10 @@ struct ampere_parameters {
   rows_by_columns warp_tile;  // of accumulators
   int stages;                 // of the pipeline
   int blocks_per_multiprocessor;
-  int copy_bytes = widest_access;  // of each `cp.async`
   // Rounding errors grow with the length of a sum. Unless this is 0, the steps are added up in a
   // few runs of at least so many, which takes a second set of accumulators.
   int shortest_run = 0;
+  int copy_bytes = widest_access;  // of each `cp.async`
 };
 
 template <class T, ampere_parameters P, class B = T>
