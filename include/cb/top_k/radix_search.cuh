@@ -13,10 +13,10 @@ inline constexpr int digit_bits = 8, digit_bins = 1 << digit_bits;
 /// A `Count` is an unsigned type that holds the number of entries.
 template <class Entry, class Count>
 struct radix_search {
-  Entry floor = 0;  // the digits so far, and then zeros
-  Count above = 0;  // how many entries have greater digits
-  Count reach_floor = ~Count{0};
+  Entry floor = 0;                  // the digits so far, and then zeros
   int unknown = 8 * sizeof(Entry);  // how many bits are left
+  Count above = 0;                  // how many entries have greater digits
+  Count reach_floor = ~Count{0};
 
   __device__ int shift() const { return greater(unknown - digit_bits, 0); }
 
