@@ -1,6 +1,6 @@
 // Each case must fail to compile, with a message that matches the pattern beside its name.
 #include <cb/compare.cuh>
-#include <cb/distributed/reduce.cuh>
+#include <cb/distributed/algorithms.cuh>
 #include <cb/matmul.cuh>
 #include <cb/normalize.cuh>
 #include <cb/reduce.cuh>

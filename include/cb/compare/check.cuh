@@ -19,7 +19,7 @@ static __global__ void in_shares(F f, index_t n) {
 }
 
 inline constexpr int share_blocks = 1024, share_threads = on_gpu ? 256 : 1,
-                     shares = share_blocks * share_threads;
+                     share_count = share_blocks * share_threads;
 
 /// Deals [0, n) into shares, calls `f(share, its indices)` for each, and waits.
 template <class F>
@@ -28,8 +28,8 @@ void for_each_share(const context& ctx, index_t n, const F& f) {
     detail::enqueue(ctx, {"in_shares"}, {share_blocks, share_threads}, in_shares, f, n);
     wait(ctx);
   } else {
-    const index_t length = ceil_div(n, shares);
-    detail::parallel_for(shares, [&](index_t share) {
+    const index_t length = ceil_div(n, share_count);
+    detail::parallel_for(share_count, [&](index_t share) {
       f(share, stepping(share * length, lesser((share + 1) * length, n), 1));
     });
   }
@@ -114,12 +114,12 @@ template <node_like Actual, node_like Expected>
 mismatch compare_elements(const context& ctx, const Actual& actual, const Expected& expected,
                           double scale, double tolerance) {
   auto errors = detail::map_nodes(ctx.call, relative_error{scale}, actual, expected);
-  const scratch<mismatch> on_device(ctx, shares);
+  const scratch<mismatch> on_device(ctx, share_count);
   detail::for_each_share(
       ctx, errors.size(),
       find_mismatch<decltype(errors)>{flat(errors), tolerance, on_device.data()});
-  std::vector<mismatch> of_share(shares);
-  copy_bytes(ctx, of_share.data(), on_device.data(), shares * sizeof(mismatch));
+  std::vector<mismatch> of_share(share_count);
+  copy_bytes(ctx, of_share.data(), on_device.data(), share_count * sizeof(mismatch));
   wait(ctx);
   mismatch all;
   for (const mismatch& share : of_share) all.add(share);
