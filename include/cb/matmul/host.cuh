@@ -62,6 +62,8 @@ void for_each_host_tile(const Math& math, const A& a, const B& b, index_t batche
 template <bool Swapped, class Product, class A, class B>
 void multiply_on_host(const Product& p, const A& a, const B& b) {
   using math = typename Product::math_type;
+  constexpr bool only_copies =
+      decltype(p.out)::is_mere_conversion && needs_no_preparing<decltype(p.out.c), math>;
   detail::for_each_host_tile(
       p.math, a, b, p.out.batches(), false, [&](const auto& tile, const auto& at) {
         const auto out = p.out;  // a copy, which no store can change
@@ -70,7 +72,7 @@ void multiply_on_host(const Product& p, const A& a, const B& b) {
             return Swapped ? coords<3>{at.batch, at.left + c, at.top + r}
                            : coords<3>{at.batch, at.top + r, at.left + c};
           };
-          if constexpr (out.is_mere_conversion && needs_no_preparing<decltype(out.c), math>) {
+          if constexpr (only_copies) {
             if (out.c.stride(Swapped ? 1 : 2) == 1) {
               std::copy_n(tile.row(r), at.columns, &out.c[place(0)]);
               continue;
