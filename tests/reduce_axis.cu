@@ -126,14 +126,14 @@ TEST_CASE("argmax counts along the axis, which may be dropped") {
 }
 
 TEST_CASE("large states go down single columns, and their slices meet in one block") {
-  for (const index_t width : {16, 600}) {
+  for (const index_t width : {32, 600}) {
     dice die(width);
-    const index_t rows = cb::on_gpu ? 100003 : width == 16 ? 9000 : 90;
+    const index_t rows = cb::on_gpu ? 100003 : width == 32 ? 9000 : 90;
     const mirrored<int, 2> x(dense(rows, width), [&] { return die.roll(0, 99); });
     const auto seen =
         cb::explain([&] { CHECK(reduces<double>(kernels_best, x, 0, dense(1, width), cb::mean)); });
     CHECK(ran(seen, "reduce_columns"));
-    if (cb::on_gpu && width == 16) CHECK(ran(seen, "reduce_row_by_block"));
+    if (cb::on_gpu && width == 32) CHECK(ran(seen, "reduce_row_by_block"));
   }
 }
 

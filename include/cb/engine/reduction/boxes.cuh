@@ -47,6 +47,9 @@ static __global__ void __launch_bounds__(axis_threads, reduction_boxes_at_once)
                  thread_groups<X::rank> groups) {
   using state = state_t<Reducer, X>;
   constexpr int rank = X::rank;
+  // A whole run shares one `combine`, which is slow for the reducers that take runs.
+  constexpr int batch_size =
+      lifts_runs<Reducer, value_t<X>> && sizeof(value_t<X>) <= 4 ? 16 : box_batch<state>;
   const coords<rank> place = slices.place(blockIdx.x);
   const auto corner = detail::corner_at(place, slices.sides).with(0, place[0] * slices.length);
   const auto bounds = x.shape().with(0, lesser(corner[0] + slices.length, x.extent(0)));
@@ -68,7 +71,7 @@ static __global__ void __launch_bounds__(axis_threads, reduction_boxes_at_once)
     if (takes_part && at[0] < b.size[0]) {
       const auto mine = detail::line_of(x, b, at, coords<rank, int>{}.with(0, step));
       const int length = lesser(groups.step.divide(b.size[0] - at[0] - 1) + 1, groups.share);
-      detail::in_batches<box_batch<state>>(length, [&](int done, auto batch) {
+      detail::in_batches<batch_size>(length, [&](int done, auto batch) {
         total.add(reducer, detail::reduce_batch<batch.value>(
                                reducer, start + (at[0] + done * step), step,
                                [&](int k) { return mine[coords<1, int>{done + k}]; }));

@@ -47,7 +47,7 @@ bool suits_columns(const X& x) {
   const index_t width = x.extent(X::rank - 1);
   // Down one tall matrix the slices' rows alternate, so even narrow ones coalesce.
   if (has_costly_state<Reducer, X> && reorderable<Reducer, X> && x.size() == x.extent(0) * width &&
-      x.extent(0) > longest_boxed_row && width >= 16)
+      x.extent(0) > longest_boxed_row && width >= warp_size)
     return true;
   if (X::widest_element >= 4) return width > 2 * axis_threads;
   return width > longest_boxed_row && detail::all_packs<axis_width<X>>(x);

@@ -30,11 +30,11 @@ template <class X, class Reducer, class Out>
 void reduce_rows_of_states(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
   if constexpr (reorderable<Reducer, X> && sizeof(state_t<Reducer, X>) <= 32) {
     const index_t length = x.extent(X::rank - 1);
-    if (length > 256 && length <= 1 << 13 &&
-        out.size() <= 4 * index_t{device_info().multiprocessors})
+    if (length > warp_size && length <= 1 << 13 &&
+        out.size() <= 16 * index_t{device_info().multiprocessors})
       return detail::enqueue(
           ctx, {.name = "reduce_row_by_block", .dependent_launch = true},
-          {out.size(), lesser<index_t>(round_up(length / 4, warp_size), most_state_threads)},
+          {out.size(), lesser<index_t>(round_up(length / 2, warp_size), most_state_threads)},
           reduce_row_by_block, x, reducer, out, unravel(out.shape()));
   }
   detail::reduce_rows_in_slices<1>(ctx, x, reducer, out);
