@@ -47,7 +47,7 @@ class mpi_communicator final : public communicator {
     require(joins_two_groups == 0, call, "this is an intercommunicator: merge it first");
     check_mpi(MPI_Comm_rank(comm, &rank), call);
     check_mpi(MPI_Comm_size(comm, &size), call);
-    if (!cuda_aware && size > 1) staging_.reset(allocate_pinned(call, 2 * chunk));
+    if (!cuda_aware) staging_.reset(allocate_pinned(call, 2 * chunk));
 
     // With a copy, cb's messages never match the user's, and its errors don't abort the program.
     check_mpi(MPI_Comm_dup(comm, &comm_), call);
