@@ -24,7 +24,7 @@ void race_matmul(const request& s, const shape& size) {
   if (job.flops > 1e7) race["single_thread"].excuse = "too large for one thread";
   if (job.flops > 1e7 && std::same_as<T, float>) race.hold("register_tiled", 0.88, "cublas");
   if constexpr (!cb::on_gpu) add_openblas(race, p);
-  race.finish({"cublas", "openblas"});
+  race.finish({cb::on_gpu ? "cublas" : "openblas"});
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ template <class T>
 __host__ __device__ void run_fma_chains(T& value) {
   const T factor = value;
   T chains[fma_chains];
-  for (int c = 0; c < fma_chains; ++c) chains[c] = value += factor;
+  for (T& chain : chains) chain = value += factor;
   CB_UNROLL_BY(16)
   for (int step = 0; step < fma_steps; ++step) {
     CB_UNROLL

@@ -23,9 +23,10 @@ void race_transpose(const request& s, index_t rows, index_t columns) {
   race.add(cb::transpose_strategies,
            [&](auto via) { cb::transpose(via, in.as(rows, columns), out.as(columns, rows)); });
   race.spare_emulator(cb::transpose_strategies, n > most_emulated);
-  if (cb::on_gpu) race.add_copy(in, out);
+  if (!cb::on_gpu) return race.finish({"thrust"});
+  race.add_copy(in, out);
   race.hold("best", std::same_as<T, float> ? 0.93 : 0, "copy");
-  race.finish({"cublas", "copy", "thrust"});
+  race.finish({"cublas", "copy"});
 }
 
 }  // namespace

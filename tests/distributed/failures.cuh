@@ -29,11 +29,10 @@ TEST_CASE("a bad argument on one rank throws on all, before any write") {
     const auto short_out = cb::slice(out.device, 0, 0, is_bad ? 3 : 4);
     const auto aliased = is_bad ? x.device : out.device;
     const std::string place = size > 1 ? " (on rank " + std::to_string(bad) + ")" : "";
-    const std::string width = std::to_string(4 * size);
-    CHECK_THROWS_WITH_AS(
-        cb::distributed::scan(group(), x.device, short_out, cb::sum),
-        ("cb::distributed::scan: x is 4x" + width + " but out is 3x" + width + place).c_str(),
-        cb::argument_error);
+    const std::string message = cb::detail::concatenate("cb::distributed::scan: x is 4x", 4 * size,
+                                                        " but out is 3x", 4 * size, place);
+    CHECK_THROWS_WITH_AS(cb::distributed::scan(group(), x.device, short_out, cb::sum),
+                         message.c_str(), cb::argument_error);
     CHECK_THROWS_AS(cb::distributed::matmul(group(), x.device, x.device, short_out),
                     cb::argument_error);
     CHECK_THROWS_AS(cb::distributed::matmul(group(), x.device, x.device, aliased),

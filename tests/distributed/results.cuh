@@ -11,9 +11,9 @@ inline constexpr int trials = 12;
 struct weighted_sum {
   static constexpr bool commutes = true;
 
-  __host__ __device__ index_t lift(int x, index_t index) const { return x * index; }
-  __host__ __device__ index_t combine(index_t a, index_t b) const { return a + b; }
-  __host__ __device__ index_t finish(index_t total) const { return total + 1; }
+  __host__ __device__ static index_t lift(int x, index_t index) { return x * index; }
+  __host__ __device__ static index_t combine(index_t a, index_t b) { return a + b; }
+  __host__ __device__ static index_t finish(index_t total) { return total + 1; }
 };
 
 struct bitwise_xor {

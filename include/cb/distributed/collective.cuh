@@ -8,12 +8,13 @@
 #include <cb/runtime/scratch.cuh>
 
 #include <array>
+#include <cstdint>
 #include <exception>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-enum class failure_kind : int { none, argument, unsupported, cuda, other };
+enum class failure_kind : std::uint8_t { none, argument, unsupported, cuda, other };
 
 struct ballot {
   failure_kind failure = failure_kind::none;
