@@ -144,8 +144,8 @@ std::string describe(const context& ctx, const mismatch& found, const Actual& ac
                      const Expected& expected) {
   const auto shape = detail::common_shape(ctx.call, actual, expected);
   const auto at = unravel(shape)(found.worst_index);
-  std::string text = concatenate(found.count, " of ", shape.product(), " elements ",
-                                 found.count == 1 ? "is" : "are", " off; the worst, at (");
+  std::string text = detail::concatenate(found.count, " of ", shape.product(), " elements ",
+                                         found.count == 1 ? "is" : "are", " off; the worst, at (");
   for (const index_t& i : at.values) text.append(&i == at.values ? "" : ", ").append(to_text(i));
   if constexpr (printable_element<value_t<Actual>> && printable_element<value_t<Expected>>) {
     const auto value_in = [&](const auto& x) {

@@ -7,3 +7,9 @@
 #undef I
 #undef min
 #undef max
+
+// nvcc hands `.member = value` to clang in an older spelling, of which clang then warns.
+#if defined(__NVCC__) && defined(__clang__)
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wgnu-designator"
+#endif
