@@ -5,7 +5,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/backend.cmake")
 set(CB_ARCHITECTURE auto CACHE STRING "auto, none (nvcc's default), or such as 80 or 90a")
 option(CB_WERROR "Treat warnings as errors" OFF)
 option(CB_OPTIMIZE "Optimise benchmarks and GPU tests" ON)
-option(CB_ASSEMBLE "Make machine code for the GPU; if off, most programs stop at PTX, which is only good as a check" ON)
+option(CB_ASSEMBLE "Make machine code for the GPU; if off, most CUDA programs are only checked for errors" ON)
 option(CB_BUNDLE "Compile several sources as one, which is quicker on a machine with few cores" OFF)
 option(CB_SANITIZE "Test the CPU back end under AddressSanitizer and UBSan" ON)
 
@@ -44,7 +44,9 @@ function(cb_configure_program target)
     set(arch ${ARG_ARCHITECTURE} ${CB_ARCHITECTURE})
     list(GET arch 0 arch)
     if(NOT CB_ASSEMBLE AND NOT ARG_ASSEMBLED AND NOT arch STREQUAL none)
-      target_compile_options(${target} PRIVATE -gencode=arch=compute_${arch},code=compute_${arch} --Ofast-compile=max)
+      target_compile_options(${target} PRIVATE -gencode=arch=compute_${arch},code=compute_${arch}
+                             -fdevice-syntax-only -Xcompiler=-fsyntax-only)
+      set_target_properties(${target} PROPERTIES RULE_LAUNCH_LINK "${CMAKE_COMMAND} -E true")
     elseif(arch MATCHES "a$")
       target_compile_options(${target} PRIVATE -gencode=arch=compute_${arch},code=sm_${arch})
     elseif(NOT arch STREQUAL none)
@@ -84,7 +86,7 @@ function(cb_add_mpi_test name ranks target)
   set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
                   PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_mpi_yield_when_idle=1
                   ASAN_OPTIONS=detect_leaks=0 OMP_NUM_THREADS=1)
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" PROCESSORS ${ranks} TIMEOUT 300
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300
                        SKIP_REGULAR_EXPRESSION "skipped: ")
 endfunction()
 
