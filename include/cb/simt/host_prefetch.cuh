@@ -26,13 +26,13 @@ class prefetcher {
   template <class T>
   [[gnu::always_inline]] void reached(const T* block) const {
     if (!is_on_) return;
-    // The address may lie past the array, where a prefetch does no harm, but a pointer may not
+    // What is fetched may lie past the array, where a prefetch does no harm, but a pointer may not
     // point.
-    const auto ahead = reinterpret_cast<std::uintptr_t>(block) + distance;
+    const auto address = reinterpret_cast<std::uintptr_t>(block);
     CB_HOST_UNROLL(4)
     for (std::size_t byte = 0; byte < host_block * sizeof(T); byte += line_bytes)
       // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      __builtin_prefetch(reinterpret_cast<const void*>(ahead + byte), 0, /*into L2*/ 2);
+      __builtin_prefetch(reinterpret_cast<const void*>(line_to_fetch(address + byte)));
     asm volatile("");  // g++ drops a call that does nothing but prefetch
   }
 
@@ -45,7 +45,16 @@ class prefetcher {
   }
 
  private:
-  static constexpr index_t line_bytes = 64, distance = 8 << 10, least_bytes = 1 << 20;
+  static constexpr index_t line_bytes = 64, page_bytes = 4096, least_bytes = 1 << 20;
+  static constexpr index_t window_pages = 4, window_bytes = window_pages * page_bytes;
+
+  /// While a loop reads one window of memory, it fetches the next, a line from each page in turn.
+  /// The core's own prefetcher then follows all of those pages at once.
+  static std::uintptr_t line_to_fetch(std::uintptr_t address) {
+    const std::uintptr_t next_window = (address / window_bytes + 1) * window_bytes;
+    const std::uintptr_t line = address % window_bytes / line_bytes;
+    return next_window + line % window_pages * page_bytes + line / window_pages * line_bytes;
+  }
 
   template <class Leaf>
   static bool streams(const Leaf& leaf) {
@@ -53,7 +62,7 @@ class prefetcher {
     constexpr index_t size = sizeof(value_t<Leaf>);
     return !Leaf::in_memory ||
            (leaf.has_unit_stride() && leaf.size() * size >= least_bytes &&
-            (leaf.extent(last) * size >= 4 * distance ||
+            (leaf.extent(last) * size >= 4 * window_bytes ||
              (leaf.stride(outer) >= 0 && leaf.stride(outer) <= leaf.extent(last))));
   }
 

@@ -15,7 +15,7 @@ concept transposes_by_vectors =
     is_view<In> && is_view<Out> && Out::rank > 1 && std::same_as<value_t<In>, value_t<Out>> &&
     (sizeof(value_t<In>) == 4 || sizeof(value_t<In>) == 8);
 
-inline constexpr int host_transpose_side = 128;
+inline constexpr int host_transpose_side = 192;
 
 /// `from` has so many rows and columns.
 template <class T>

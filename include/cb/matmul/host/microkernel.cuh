@@ -4,8 +4,10 @@
 
 #include <cb/matmul/arithmetic.cuh>
 #include <cb/operand/pack.cuh>
+#include <cb/simt/host_runs.cuh>
 #include <cb/simt/host_vector.cuh>
 
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -93,9 +95,12 @@ concept may_drop_nan = has_vector_kernel<Math> && tropical_semiring<decltype(Mat
 /// Whether a path's length could be NaN: an edge is, or is the opposite of "no edge".
 template <class Math, class T>
 bool may_make_nan(const Math& math, std::span<const T> edges) {
-  int found = 0;  // with no branch, so that it is vectorised
-  for (const T edge : edges) found |= int{detail::is_nan(edge)} | int{edge == -math.zero()};
-  return found != 0;
+  const auto is_risky = [&](int i) {  // with no branch, so that it is vectorised
+    return int{detail::is_nan(edges[i])} | int{edges[i] == -math.zero()};
+  };
+  return detail::with_vector_unit([&](auto) {
+    return detail::fold_lanes(static_cast<int>(edges.size()), 0, is_risky, std::bit_or{}) != 0;
+  });
 }
 
 template <class Unit>
