@@ -15,14 +15,15 @@ inline constexpr int pack_width = [] {
   return widest > 0 ? items_within(widest_access, widest) : 1;
 }();
 
-/// Whether packs may be loaded and stored at multiples of N along the last axis.
+/// Whether packs may be loaded and stored at multiples of N along the last axis. They lie side by
+/// side in memory, even packs of one element: kernels step from one to the next by address.
 template <int N, node_like Node>
 bool packable(const Node& node) {
   constexpr int last = Node::rank - 1;
   bool lined_up = true;
   node.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
     if constexpr (Leaf::in_memory) {
-      lined_up = lined_up && leaf.stride(last) == 1;
+      lined_up = lined_up && (leaf.stride(last) == 1 || (N == 1 && leaf.extent(last) == 1));
       if constexpr (makes_words<value_t<Leaf>, N>) {
         constexpr index_t bytes = sizeof(word_of<value_t<Leaf>, N>), size = sizeof(value_t<Leaf>);
         lined_up = lined_up && reinterpret_cast<std::uintptr_t>(leaf.data()) % bytes == 0;
@@ -31,7 +32,7 @@ bool packable(const Node& node) {
       }
     }
   });
-  return N == 1 || lined_up;
+  return lined_up;
 }
 
 /// The same, and each row is a whole number of packs.
