@@ -138,3 +138,16 @@ TEST_CASE("8-bit floats are elements of transforms and reductions") {
   CHECK(cb::sqrt{}(e5m2(16)) == 4);
   CHECK(float(cb::relu{}(e5m2(-3))) == 0);
 }
+
+// For `compute-sanitizer`, which sees any byte that a copy names past the allocation.
+TEST_CASE("operands whose memory ends with their last row") {
+  dice die(4);
+  const auto any = [&] { return static_cast<int>(die.roll(-3, 3)); };
+  for (const index_t k : {40, 37}) {
+    operands<bf16, float, std::int8_t> f({1, 1, 24, k});
+    f.a = mirrored<bf16, 3>({.shape = {1, 1, k}, .strides = {0, 40, 1}, .guard = 0}, any);
+    f.b = mirrored<std::int8_t, 3>({.shape = {1, k, 24}, .strides = {0, 32, 1}, .guard = 0}, any);
+    plainly(f.a.device, f.b.device, f.c.device);
+    CHECK(f.holds_product());
+  }
+}

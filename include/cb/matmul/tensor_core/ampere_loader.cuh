@@ -55,15 +55,34 @@ class async_tile_loader {
     return down * x_.stride(1) + across;
   }
 
-  /// A whole step, with zeros beyond the operand's edges.
+  /// A whole step, with zeros beyond the operand's edges. A `cp.async` names its whole chunk, even
+  /// if it reads less. Past the end of the last row there may be no memory, which
+  /// `compute-sanitizer` takes for an access out of bounds. So that chunk takes plain loads.
   __device__ void fetch_at_edge(unsigned to, int height, int width) const {
+    const auto copy = [&](unsigned place, const T* from, int elements, int /*down*/) {
+      ptx::copy_async<chunk_bytes>(place, from, elements * int{sizeof(T)});
+    };
+    if (width % chunk == 0) return for_each_chunk(to, height, width, copy);
+
+    for_each_chunk(to, height, width, [&](unsigned place, const T* from, int elements, int down) {
+      const bool has_row_after = row() + down + 1 < height && x_.stride(1) > 0;
+      if (elements == chunk || (elements > 0 && has_row_after))
+        return copy(place, from, elements, down);
+      detail::at_shared_address<aligned_word<chunk_bytes>>(place) = {};
+      CB_UNROLL_BY(1)
+      for (int e = 0; e < elements; ++e)
+        memcpy(&detail::at_shared_address<char>(place + e * int{sizeof(T)}), from + e, sizeof(T));
+    });
+  }
+
+  template <class Copy>
+  __device__ void for_each_chunk(unsigned to, int height, int width, const Copy& copy) const {
     CB_UNROLL_BY(1)
     for (int r = 0; r < Span; r += rows_at_once) {
       const int down = r % rows, across = r - down;
       const int elements = row() + down < height ? clamp(width - column() - across, 0, chunk) : 0;
-      ptx::copy_async<chunk_bytes>(to + r * shared_row_bytes,
-                                   elements > 0 ? corner_ + offset(down, across) : x_.data(),
-                                   elements * int{sizeof(T)});
+      copy(to + r * shared_row_bytes, elements > 0 ? corner_ + offset(down, across) : x_.data(),
+           elements, down);
     }
   }
 

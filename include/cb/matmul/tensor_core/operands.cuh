@@ -166,6 +166,10 @@ void with_tensor_operand(const context& ctx, const Node& by_span, index_t other_
   const Node source = oriented<Node>(detail::without_repeats(by_span), k_major).node;
   const coords<3> padded = source.shape().with(2, padded_row(source.extent(2), sizeof(T)));
   const scratch<T> storage(ctx, padded.product());
+  // `cp.async` names the padding, and `compute-sanitizer` would report it as never written.
+  const bool by_tma =
+      sizeof(T) == sizeof(Other) && sizeof(T) < 8 && tensor_generation() == generation::hopper;
+  if (!by_tma && source.extent(2) * sizeof(T) % widest_access != 0) storage.clear(ctx);
   const tensor_view<T, 3> copy(storage.data(), source.shape(), row_major_strides(padded));
   if constexpr (BatchAxes == 1) {
     detail::copy_on_gpu(ctx, detail::converted_for<decltype(copy)>(source), copy);
