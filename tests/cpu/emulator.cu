@@ -100,7 +100,9 @@ __global__ void use_huge_array(int* out) {
   *out = huge[0];
 }
 
-[[gnu::no_sanitize("undefined")]] __global__ void divide(int* out) { *out = 12 / *out; }
+[[maybe_unused, gnu::no_sanitize("undefined")]] __global__ void divide(int* out) {
+  *out = 12 / *out;
+}
 
 __global__ void launch_another() { cb::launch({1, 1}, leave_early); }
 

@@ -6,6 +6,15 @@
 #include <ucontext.h>
 
 #include <cstdlib>
+#include <type_traits>
+
+// `ucontext`'s switches make a system call, and are ten times slower than the compiler's built-in
+// jumps. So it only starts a fiber, except under clang for Arm, which lacks those.
+#if defined(__clang__) && !defined(__x86_64__)
+#define CB_BUILTIN_JUMPS 0
+#else
+#define CB_BUILTIN_JUMPS 1
+#endif
 
 namespace cb::detail {
 
@@ -37,19 +46,22 @@ class fiber {
   static constexpr std::size_t stack_bytes = std::size_t{1} << 20;
 
   struct place {
-    void* registers[5] = {};
+    std::conditional_t<CB_BUILTIN_JUMPS, void* [5], ucontext_t> registers = {};
     bool saved = false;
     const void* bottom = nullptr;  // of its stack, which AddressSanitizer must be told
     std::size_t bytes = 0;
     void* fake_stack = nullptr;
   };
 
-  // `ucontext` only starts a fiber: its switches make a system call, and are ten times slower.
   [[gnu::noinline]] static void transfer(place& from, place& to) {
     from.saved = true;
+#if CB_BUILTIN_JUMPS
     if (__builtin_setjmp(from.registers) == 0) jump(from, to);
-    asm volatile(
-        "");  // or clang would give up this frame before the jump, with the registers in it
+    // Or clang would give up this frame before the jump, with the registers in it.
+    asm volatile("");
+#else
+    jump(from, to);
+#endif
     arrive(from);
   }
 
@@ -58,13 +70,22 @@ class fiber {
 #ifdef CB_ADDRESS_SANITIZER
     __sanitizer_start_switch_fiber(&from.fake_stack, to.bottom, to.bytes);
 #endif
+#if CB_BUILTIN_JUMPS
     if (to.saved) __builtin_longjmp(to.registers, 1);
-    static ucontext_t start;
-    getcontext(&start);
-    start.uc_stack.ss_sp = running->stack_.bytes().data();
-    start.uc_stack.ss_size = stack_bytes;
-    makecontext(&start, begin, 0);
-    setcontext(&start);
+    setcontext(&start());
+#else
+    swapcontext(&from.registers, to.saved ? &to.registers : &start());
+#endif
+  }
+
+  /// The registers with which the running fiber begins.
+  static const ucontext_t& start() {
+    static ucontext_t registers;
+    getcontext(&registers);
+    registers.uc_stack.ss_sp = running->stack_.bytes().data();
+    registers.uc_stack.ss_size = stack_bytes;
+    makecontext(&registers, begin, 0);
+    return registers;
   }
 
   static void arrive([[maybe_unused]] place& here) {

@@ -10,6 +10,15 @@
 
 namespace cb::detail {
 
+inline std::uintptr_t interrupted_stack_pointer(_Unwind_Context* frame) {
+#ifdef __aarch64__  // where a signal's frame address lies on the handler's stack
+  constexpr int sp = 31;
+  return _Unwind_GetGR(frame, sp);
+#else
+  return _Unwind_GetCFA(frame);
+#endif
+}
+
 /// The code that is running, and then its callers, as far as there is room.
 struct backtrace {
   std::array<const void*, 32> calls{};
@@ -25,7 +34,7 @@ struct backtrace {
           const auto next = _Unwind_GetIPInfo(frame, &was_interrupted);
           // NOLINTBEGIN(performance-no-int-to-ptr): the unwinder gives numbers
           if (was_interrupted != 0)
-            stack_pointer = reinterpret_cast<const void*>(_Unwind_GetCFA(frame));
+            stack_pointer = reinterpret_cast<const void*>(interrupted_stack_pointer(frame));
           calls[count++] = reinterpret_cast<const void*>(was_interrupted != 0 ? next : next - 1);
           // NOLINTEND(performance-no-int-to-ptr)
           return count < calls.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
