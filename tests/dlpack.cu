@@ -35,3 +35,48 @@ TEST_CASE("a DLPack tensor keeps its strides and its offset, and a misfit is ref
   refuses("null", [](DLTensor& t) { t.shape = nullptr; });
   refuses("negative", [](DLTensor& t) { t.shape[0] = -1; });
 }
+
+namespace {
+
+#ifdef DLPACK_MAJOR_VERSION
+using versioned = DLManagedTensorVersioned;
+#else
+/// The fields that cb reads of `DLManagedTensorVersioned`, which this header is too old to have.
+struct versioned {
+  struct {
+    std::uint32_t major, minor;
+  } version;
+  std::uint64_t flags;
+  DLTensor dl_tensor;
+};
+#endif
+
+template <class T>
+concept viewable = requires(const DLTensor& tensor) { cb::from_dlpack<T, 1>(tensor); };
+
+}  // namespace
+
+static_assert(viewable<const double> && !viewable<long double> && !viewable<const long double>);
+
+TEST_CASE("a versioned tensor may be read-only, and one with no axes is one element") {
+  const mirrored<float> x{5};
+  versioned managed{};  // NOLINT(bugprone-invalid-enum-default-initialization): it is set below
+  managed.version.major = 1;
+  managed.dl_tensor = {x.device.data(),
+                       {cb::on_gpu ? kDLCUDA : kDLCPU, 0},
+                       0,
+                       {kDLFloat, 32, 1},
+                       nullptr,
+                       nullptr,
+                       0};
+  CHECK(cb::from_dlpack<float, 1>(managed).size() == 1);
+  CHECK_THROWS_AS((cb::from_dlpack<float, 2>(managed)), cb::argument_error);
+
+  managed.flags = 1;
+  CHECK(cb::sum(cb::from_dlpack<const float, 1>(managed)) == 5);
+  CHECK_THROWS_WITH_AS((cb::from_dlpack<float, 1>(managed)), doctest::Contains("read-only"),
+                       cb::argument_error);
+  managed.version.major = 2;
+  CHECK_THROWS_WITH_AS((cb::from_dlpack<const float, 1>(managed)), doctest::Contains("DLPack 2"),
+                       cb::argument_error);
+}

@@ -25,8 +25,19 @@ enum class dlpack_code : std::uint8_t {
   float8_e5m2 = 12
 };
 
+/// A `long double` takes 128 bits, but on x86 it isn't DLPack's float128.
 template <class T>
-concept dlpack_element = std::is_arithmetic_v<T> || narrow_float<T> || standard_complex<T>;
+concept dlpack_element =
+    (std::is_arithmetic_v<T> && !std::same_as<T, long double>) || narrow_float<T> ||
+    (standard_complex<T> && !std::same_as<typename T::value_type, long double>);
+
+/// `DLManagedTensorVersioned`, which DLPack's headers before 1.0 lack.
+template <class Managed>
+concept versioned_tensor = requires(const Managed& managed) {
+  managed.version.major;
+  managed.flags;
+  { managed.dl_tensor } -> std::convertible_to<const DLTensor&>;
+};
 
 template <dlpack_element T>
 constexpr dlpack_code dlpack_code_of() {
@@ -75,7 +86,8 @@ inline void check_dlpack_device(const char* call, const DLDevice& device) {
 }  // namespace detail
 
 /// A view of a DLPack tensor's memory, with its shape and strides. The tensor's owner must keep
-/// that memory alive. `T` is a number, a complex number or `bool`, and may be const.
+/// that memory alive. `T` is a number, a complex number or `bool`, and may be const; it can't be
+/// `long double`. A tensor with no axes is one element of rank 1.
 /// \throws argument_error if the tensor has another type or rank, is misaligned for `T`, or is on a
 /// device that this back end's kernels can't reach.
 ///
@@ -95,20 +107,37 @@ tensor_view<T, Rank> from_dlpack(const DLTensor& tensor) {
                     wanted = dlpack_type_name(dlpack_code_of<std::remove_const_t<T>>(),
                                               8 * sizeof(T), 1);
   require(given == wanted, call, "the tensor holds ", given, ", but the view is of ", wanted);
-  require(tensor.ndim == Rank, call, "the tensor has rank ", tensor.ndim,
+  const bool is_scalar = tensor.ndim == 0 && Rank == 1;
+  require(tensor.ndim == Rank || is_scalar, call, "the tensor has rank ", tensor.ndim,
           ", but the view has rank ", Rank);
-  require(tensor.shape != nullptr, call, "the tensor's shape is null");
+  require(tensor.shape != nullptr || is_scalar, call, "the tensor's shape is null");
   check_dlpack_device(call, tensor.device);
 
-  coords<Rank> shape{};
-  std::copy_n(tensor.shape, Rank, shape.values);
+  coords<Rank> shape{1};
+  std::copy_n(tensor.shape, tensor.ndim, shape.values);
   coords<Rank> strides = row_major_strides(checked_shape(call, shape));
-  if (tensor.strides != nullptr) std::copy_n(tensor.strides, Rank, strides.values);
+  if (tensor.strides != nullptr) std::copy_n(tensor.strides, tensor.ndim, strides.values);
   char* const first =
       tensor.data == nullptr ? nullptr : static_cast<char*>(tensor.data) + tensor.byte_offset;
   require(reinterpret_cast<std::uintptr_t>(first) % alignof(T) == 0, call,
           "the tensor's data isn't aligned to ", alignof(T), " bytes");
   return detail::view_with_strides(call, reinterpret_cast<T*>(first), shape, strides);
+}
+
+/// The same, for a `DLManagedTensorVersioned`. cb doesn't call its deleter.
+/// \throws argument_error also if its major version isn't 1, or if it is read-only and `T` isn't
+/// const.
+template <class T, int Rank, detail::versioned_tensor Managed>
+  requires detail::dlpack_element<std::remove_const_t<T>>
+tensor_view<T, Rank> from_dlpack(const Managed& managed) {
+  const char* const call = "from_dlpack";
+  constexpr std::uint64_t read_only_flag = 1;
+  // Under another major version, the fields after the version may lie elsewhere.
+  detail::require(managed.version.major == 1, call, "the tensor is of DLPack ",
+                  managed.version.major, ", but cb knows only DLPack 1");
+  detail::require(std::is_const_v<T> || (managed.flags & read_only_flag) == 0, call,
+                  "the tensor is read-only, so the view's elements must be const");
+  return cb::from_dlpack<T, Rank>(managed.dl_tensor);
 }
 
 }  // namespace cb
