@@ -6,9 +6,6 @@
 #include <cb/distributed/algorithms.cuh>
 
 #include <mpi.h>
-#ifdef OPEN_MPI
-#include <mpi-ext.h>
-#endif
 
 namespace cb {
 namespace detail {
@@ -26,14 +23,6 @@ inline bool mpi_is_running() {
   MPI_Initialized(&initialized);
   MPI_Finalized(&finalized);
   return initialized != 0 && finalized == 0;
-}
-
-inline bool mpi_reaches_device_memory() {
-#if CB_CUDA && defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
-  return mpi_is_running() && MPIX_Query_cuda_support() != 0;
-#else
-  return !on_gpu;
-#endif
 }
 
 class mpi_communicator final : public communicator {
@@ -150,10 +139,11 @@ class mpi_communicator final : public communicator {
 
 /// The ranks of an MPI communicator, for `cb::distributed`. `rank()` is this one's number, and
 /// `size()` is how many there are. Every rank makes its group at the same time, and uses it from
-/// one thread at a time.
+/// one thread at a time. cb calls MPI only from that thread, so the main thread needs
+/// `MPI_THREAD_FUNNELED`, and any other `MPI_THREAD_SERIALIZED`.
 ///
-/// Device memory goes by way of pinned buffers, unless `cuda_aware` says that MPI can reach it. By
-/// default cb asks Open MPI, and takes any other MPI not to.
+/// Device memory goes by way of pinned buffers, unless `cuda_aware` promises that MPI can send
+/// cb's scratch. That lies in a stream-ordered pool, which not every CUDA-aware MPI can send.
 /// \throws argument_error if MPI isn't running, or `comm` is null or an intercommunicator.
 /// \throws error with MPI's message if MPI fails, here or in a call.
 ///
@@ -163,7 +153,7 @@ class mpi_communicator final : public communicator {
 /// ```
 class mpi_group : public detail::group {
  public:
-  explicit mpi_group(MPI_Comm comm, bool cuda_aware = detail::mpi_reaches_device_memory())
+  explicit mpi_group(MPI_Comm comm, bool cuda_aware = !on_gpu)
       : group(std::make_shared<detail::mpi_communicator>(comm, cuda_aware)) {}
 };
 
