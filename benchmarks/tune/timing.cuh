@@ -31,7 +31,7 @@ struct CB_LOCAL plan_timing {
   void for_each_field(F f) {
     const auto each = [&](auto&... fields) { (f(fields), ...); };
     auto& [size, a, b, c_is_aligned, element_bytes, accumulator_bytes, stored_bytes, is_complex,
-           reduces_rows, transposes_by_tma] = traits;
+           reduces_rows, transposes_by_tma, may_pair] = traits;
     each(product, size.batches, size.m, size.n, size.k, a.k_major, a.aligned, b.k_major, b.aligned,
          c_is_aligned, element_bytes, accumulator_bytes, stored_bytes);
     each(plan.family, plan.tile.rows, plan.tile.columns, plan.tile.depth, plan.warps, plan.stages,

@@ -10,6 +10,16 @@ set_property(GLOBAL APPEND PROPERTY CB_PROGRAMS two_libraries)
 add_test(NAME two_libraries.older_first COMMAND two_libraries $<TARGET_FILE:library_80> $<TARGET_FILE:library_90a>)
 add_test(NAME two_libraries.newer_first COMMAND two_libraries $<TARGET_FILE:library_90a> $<TARGET_FILE:library_80>)
 
+if(CB_ASSEMBLE) # or there is nothing to link
+  add_library(for_ampere OBJECT mixed_flags.cu)
+  cb_configure_program(for_ampere ARCHITECTURE 80)
+  target_compile_definitions(for_ampere PRIVATE CB_OTHER_FILE)
+  add_executable(mixed_flags mixed_flags.cu $<TARGET_OBJECTS:for_ampere>)
+  cb_configure_program(mixed_flags ARCHITECTURE 90a)
+  add_test(NAME mixed_flags COMMAND mixed_flags)
+  set_tests_properties(mixed_flags PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
 add_executable(odd_flags odd_flags.cu)
 cb_configure_program(odd_flags ASSEMBLED)
 target_compile_options(odd_flags PRIVATE -G --default-stream=per-thread)

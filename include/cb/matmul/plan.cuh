@@ -25,6 +25,7 @@ struct product_traits {
   bool is_complex = false;
   bool reduces_rows = false;
   bool transposes_by_tma = false;  // on Hopper, when it stores a swapped tile
+  bool may_pair = true;            // on Hopper, whether the device allows clusters of two
 
   bool operator==(const product_traits&) const = default;
 };

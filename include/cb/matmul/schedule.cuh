@@ -68,7 +68,8 @@ class tile_schedule {
     return {.name = kernel,
             .tile = {tile.rows, tile.columns, tile.depth},
             .slices = slices(),
-            .dependent_launch = true};
+            .dependent_launch = true,
+            .is_optional = true};
   }
 
   /// Rasterization: tiles go column by column within a group of rows. Those in progress at any time

@@ -183,12 +183,16 @@ bool reduce_transform_by_teams(const context& ctx, const Job& job) {
 
   const index_t rows = job.lines().product();
   const int longest_skip = *phase == pack_phase<width, Job::rank>{} ? 0 : width - 1;
-  const team_plan teams = plan_teams(
-      rows, ceil_div(static_cast<int>(job.length()) + longest_skip, width), width, pack_bytes,
-      detail::may_form_clusters(ctx.call, kernel) ? most_blocks_in_cluster : 1);
+  const int packs = ceil_div(static_cast<int>(job.length()) + longest_skip, width);
+  const std::size_t room = device_info().shared_bytes_per_block / 2;
+  team_plan teams = plan_teams(rows, packs, width, pack_bytes, most_blocks_in_cluster);
+  if (teams.pieces.value() > 1) {
+    const int allowed = detail::largest_cluster(ctx.call, kernel, most_team_threads, room);
+    teams = plan_teams(rows, packs, width, pack_bytes, lesser(allowed, most_blocks_in_cluster));
+  }
   const std::size_t bytes =
       std::size_t{pack_bytes} / width * teams.piece_length * teams.teams_in_block();
-  if (bytes > device_info().shared_bytes_per_block / 2) return false;
+  if (bytes > room) return false;
 
   const auto shares_phase = [&](const auto& node) {
     return detail::common_phase<width>(detail::all_of(node, job.out)).has_value();

@@ -126,6 +126,9 @@ struct launch_options {
   int cluster_size = 1;
   // Whether it may start before the kernel ahead of it ends: see `simt/dependent_launch.cuh`.
   bool dependent_launch = false;
+
+  // Whether builds for some GPUs leave the kernel empty: see `bound_if`.
+  bool is_optional = false;
 };
 
 /// What a call that waits may borrow, so that it allocates nothing.
@@ -135,6 +138,15 @@ struct workspace {
 
   void* result = nullptr;  // host memory that kernels can write
   void* buffer = nullptr;  // device memory, if there was any to be had
+};
+
+/// Knows when a stream's work can never end, as when it awaits a rank that has died.
+class watchdog {
+ public:
+  virtual void throw_if_stuck(const char* call) const = 0;
+
+ protected:
+  ~watchdog() = default;
 };
 
 }  // namespace detail
@@ -147,6 +159,8 @@ struct context {
   const detail::workspace* borrowed = nullptr;  ///< for cb's own rungs
   detail::resource_ref scratch_source{};        ///< from `.scratch_from(resource)`, or none
   const char* strategy = "best";                ///< for `cb::explain`
+  bool waits = false;                           ///< whether the call will wait for its work
+  const detail::watchdog* watch = nullptr;      ///< for cb's own waits
 
   /// What `.threads(n)` said, or else the usual number.
   int threads_or(int usual) const { return threads != 0 ? threads : usual; }

@@ -6,7 +6,7 @@
 
 namespace cb::detail {
 
-/// The most that every such GPU allows.
+/// The most that a kernel may have without opting in. `largest_cluster` may allow fewer.
 inline constexpr int most_blocks_in_cluster = 8;
 
 /// Every warp of the cluster arrives, and then waits. The writes of a warp that `publishes` them

@@ -134,11 +134,15 @@ void start_hopper(const context& ctx, const tensor_product<A, B, Output>& p,
       });
 }
 
-template <class... Tunings, class A, class B, class Output>
+template <class Large, class Small, class A, class B, class Output>
 void multiply_on_hopper(const context& ctx, const tensor_product<A, B, Output>& p) {
   product_traits traits = p.traits(detail::stores_by_tma(p.out));
   traits.transposes_by_tma = may_transpose_by_tma<Output>;
-  detail::with_cheapest_plan<Tunings...>(traits, [&]<class Tuning>(const product_plan& plan) {
+  traits.may_pair =
+      detail::largest_cluster(
+          ctx.call, matmul_hopper<Large, product_destination<tensor_accumulator_t<A>, Output>>,
+          Large::threads, device_info().shared_bytes_per_block - reserved_shared_bytes) >= 2;
+  detail::with_cheapest_plan<Large, Small>(traits, [&]<class Tuning>(const product_plan& plan) {
     detail::start_hopper<Tuning>(ctx, p, plan);
   });
 }

@@ -151,7 +151,8 @@ struct hopper_tuning {
       plan.stages = layout.stages_within(room / blocks - reserved_shared_bytes);
       if (plan.stages > planes) offer_plan(plans, traits, plan);
     }
-    if (consumers == 1) return;  // small tiles lose more by waiting for each other than they gain
+    // Small tiles lose more by waiting for each other than they gain.
+    if (consumers == 1 || !traits.may_pair) return;
     const product_size size = plan.seen(traits.size);
     plan.pair = pairing::down;
     if (size.m > plan.tile.rows) offer_plan(plans, traits, plan);

@@ -39,8 +39,9 @@ namespace detail {
 
 /// The emulator runs one block at a time.
 template <class... Params>
-bool may_form_clusters(const char* /*call*/, void (* /*kernel*/)(Params...)) {
-  return false;
+int largest_cluster(const char* /*call*/, void (* /*kernel*/)(Params...), int /*threads*/,
+                    std::size_t /*shared_bytes*/) {
+  return 1;
 }
 
 template <class... Params>

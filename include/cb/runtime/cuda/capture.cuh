@@ -35,30 +35,6 @@ inline bool is_capturing(const char* call, native_stream stream) {
   return status != cudaStreamCaptureStatusNone;
 }
 
-/// Whether the next kernel may be a dependent launch. In a graph that is a special edge, which can
-/// only come from a kernel. CUDA refuses to list such edges to a program that doesn't expect them,
-/// so only a call with scratch of its own, as those made for graphs have, adds one.
-inline bool may_start_early(const context& ctx) {
-  const char* const call = ctx.call;
-  const stream_view stream = ctx.stream;
-  if (!is_capturing(call, stream)) return true;
-  if (!ctx.scratch_source) return false;
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  const cudaGraphNode_t* ahead = nullptr;
-  const cudaGraphEdgeData* edges = nullptr;
-  std::size_t count = 0;
-#if CUDART_VERSION >= 13000
-  check(cudaStreamGetCaptureInfo(stream, &status, nullptr, nullptr, &ahead, &edges, &count), call);
-#else
-  check(cudaStreamGetCaptureInfo_v3(stream, &status, nullptr, nullptr, &ahead, &edges, &count),
-        call);
-#endif
-  if (status != cudaStreamCaptureStatusActive || count != 1) return false;
-  cudaGraphNodeType type{};
-  check(cudaGraphNodeGetType(*ahead, &type), call);
-  return type == cudaGraphNodeTypeKernel;
-}
-
 }  // namespace detail
 }  // namespace cb
 
