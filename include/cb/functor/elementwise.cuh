@@ -51,15 +51,24 @@ struct multiplies {
 template <class T>
 inline constexpr bool detail::commutes<multiplies, T> = detail::number<T>;
 
-/// `a / b`.
+/// `a / b`. Integers never trap: one over 0 is 0, and the lowest over -1 wraps round to itself.
 ///
 /// ```cpp
-/// assert(cb::divides{}(1.0, 4) == 0.25);
+/// assert(cb::divides{}(1.0, 4) == 0.25 && cb::divides{}(1, 0) == 0);
 /// ```
 struct divides {
   template <class A, class B>
   CB_HOST_DEVICE constexpr auto operator()(const A& a, const B& b) const {
-    return detail::promoted_for<B>(a) / detail::promoted_for<A>(b);
+    const auto& x = detail::promoted_for<B>(a);
+    const auto& y = detail::promoted_for<A>(b);
+    if constexpr (detail::integer<A> && detail::integer<B>) {
+      using quotient = decltype(x / y);
+      using bits = std::conditional_t<sizeof(quotient) <= 8, std::uint64_t, __uint128_t>;
+      if (quotient(y) == quotient(0)) return quotient(0);
+      if (quotient(-1) < quotient(0) && quotient(y) == quotient(-1))
+        return quotient(0 - static_cast<bits>(x));
+    }
+    return x / y;
   }
 };
 
@@ -147,7 +156,7 @@ struct absolute {
     } else if constexpr (std::same_as<T, detail::wide_integer>) {
       return x.value < 0 ? -x : x;
     } else if constexpr (detail::narrow_float<T>) {
-      return T(abs(static_cast<float>(x)));
+      return detail::convert<T>(abs(static_cast<float>(x)));
     } else {
       return abs(x);
     }

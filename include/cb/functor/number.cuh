@@ -5,6 +5,7 @@
 
 #include <concepts>
 #include <cstring>
+#include <limits>
 #include <type_traits>
 
 // Declared only: a program that has such values has included their headers.
@@ -20,7 +21,7 @@ namespace cb::detail {
 template <class T>
 concept float16 = std::same_as<T, __half> || std::same_as<T, __nv_bfloat16>;
 
-/// These have no arithmetic of their own, and conversions to them saturate.
+/// These have no arithmetic of their own, and finite values saturate as they are stored.
 template <class T>
 concept float8 = std::same_as<T, __nv_fp8_e4m3> || std::same_as<T, __nv_fp8_e5m2>;
 
@@ -50,6 +51,15 @@ concept real_or_complex = number<T> || standard_complex<T>;
 template <class T>
 using single_t = std::conditional_t<narrow_float<T>, float, T>;
 
+/// Of a floating-point type, its leading 1 included.
+template <class T>
+inline constexpr int significant_bits =
+    std::same_as<T, __half>          ? 11
+    : std::same_as<T, __nv_bfloat16> ? 8
+    : std::same_as<T, __nv_fp8_e4m3> ? 4
+    : std::same_as<T, __nv_fp8_e5m2> ? 3
+                                     : std::numeric_limits<single_t<T>>::digits;
+
 /// What statistics of T are worked out in.
 template <class T>
 using real_t = std::conditional_t<integer<T>, double, single_t<T>>;
@@ -69,15 +79,36 @@ using widened_beside_t =
                        std::int64_t, widened_t<T>>;
 
 /// A running `float` total loses digits as it grows, and after 2^24 equal terms stops growing. So
-/// kernels add up at most `longest_run` terms one after another, and then add up those sums. When
-/// that takes scratch and there is none, a run may be as long as `longest_safe_run`.
+/// kernels add up at most this many terms one after another, and then add up those sums.
 inline constexpr index_t longest_run = index_t{1} << 16, longest_safe_run = index_t{1} << 22;
+
+// Under `-ffast-math` a host compiler takes every float to be finite, and drops the usual tests for
+// NaN. So cb reads the bits.
+
+/// The bits of |x|, less those of infinity: negative if x is finite, and positive if it is NaN.
+template <class T>
+CB_HOST_DEVICE auto beyond_infinity(const T& x) {
+  constexpr bool single = sizeof(T) <= 4;
+  const auto value = static_cast<std::conditional_t<single, float, double>>(x);
+  std::conditional_t<single, std::int32_t, std::int64_t> bits = 0;
+  memcpy(&bits, &value, sizeof(bits));
+  if constexpr (single) {
+    return (bits & INT32_MAX) - 0x7f800000;
+  } else {
+    return (bits & INT64_MAX) - 0x7ff0000000000000;
+  }
+}
 
 /// `static_cast`, by way of a built-in float where a narrow one would find it ambiguous.
 template <class To, class From>
 CB_HOST_DEVICE constexpr To convert(const From& x) {
   if constexpr (narrow_float<From> && number<To> && !std::same_as<To, From>) {
-    return static_cast<To>(static_cast<float>(x));
+    return detail::convert<To>(static_cast<float>(x));
+  } else if constexpr (std::same_as<To, __nv_fp8_e5m2> && std::floating_point<From>) {
+    // CUDA's conversion saturates even infinity, whose code follows that of the largest number.
+    To stored(x);
+    if (detail::beyond_infinity(x) == 0) ++stored.__x;
+    return stored;
   } else if constexpr (narrow_float<To> && std::same_as<From, wide_integer>) {
     return static_cast<To>(static_cast<double>(x));
   } else {
@@ -128,23 +159,6 @@ CB_HOST_DEVICE constexpr decltype(auto) promoted_for(const T& x) {
 template <class T>
 CB_HOST_DEVICE constexpr decltype(auto) promoted(const T& x) {
   return detail::promoted_for<T>(x);
-}
-
-// Under `-ffast-math` a host compiler takes every float to be finite, and drops the usual tests for
-// NaN. These read the bits.
-
-/// The bits of |x|, less those of infinity: negative if x is finite, and positive if it is NaN.
-template <class T>
-CB_HOST_DEVICE auto beyond_infinity(const T& x) {
-  constexpr bool single = sizeof(T) <= 4;
-  const auto value = detail::convert<std::conditional_t<single, float, double>>(x);
-  std::conditional_t<single, std::int32_t, std::int64_t> bits = 0;
-  memcpy(&bits, &value, sizeof(bits));
-  if constexpr (single) {
-    return (bits & INT32_MAX) - 0x7f800000;
-  } else {
-    return (bits & INT64_MAX) - 0x7ff0000000000000;
-  }
 }
 
 template <class T>

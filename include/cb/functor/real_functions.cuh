@@ -1,6 +1,7 @@
 // Functions of real numbers, as functors. Those that make sense for complex numbers take them too.
 #pragma once
 
+#include <cb/functor/logic.cuh>
 #include <cb/functor/number.cuh>
 #include <cb/functor/polynomial_exp.cuh>
 
@@ -46,6 +47,21 @@ CB_HOST_DEVICE Real quick_divide(Real a, Real b) {
   else
 #endif
     return a / b;
+}
+
+/// By repeated squaring, on unsigned bits so that an overflow is defined.
+template <class T, class Exponent>
+CB_HOST_DEVICE T integer_power(const T& base, const Exponent& exponent) {
+  using bits =
+      std::conditional_t<sizeof(T) <= 8 && sizeof(Exponent) <= 8, std::uint64_t, __uint128_t>;
+  // Only the powers of 1 and -1 survive a negative exponent, and only its last bit matters to them.
+  const compares<relation::equal> equal;
+  if (compares<relation::less>{}(exponent, 0) && !equal(base, 1) && !equal(base, -1)) return T(0);
+  bits power = 1, factor = static_cast<bits>(base);
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number here
+  for (auto rest = static_cast<bits>(exponent); rest != 0; rest /= 2, factor *= factor)
+    if (rest % 2 != 0) power *= factor;
+  return T(power);
 }
 
 }  // namespace detail
@@ -107,19 +123,24 @@ struct log {
   }
 };
 
-/// The base to the power of the exponent.
+/// The base to the power of the exponent. Of two integers it is exact, in 64 bits, and wraps round
+/// beyond them. With a negative exponent it is then `1 / pow(base, -exponent)`, as by `divides`.
 ///
 /// ```cpp
-/// assert(cb::pow{}(2.0, 3) == 8);
+/// assert(cb::pow{}(2.0, -1) == 0.5 && cb::pow{}(3, 39) == 4052555153018976267);
 /// ```
 struct pow {
   template <class A, class B>
   CB_HOST_DEVICE auto operator()(const A& base, const B& exponent) const {
-    return detail::as_real(detail::convert<detail::common_t<A, B>>(base),
-                           [&]<class Real>(const Real& real) {
-                             using std::pow;
-                             return pow(real, detail::convert<Real>(exponent));
-                           });
+    if constexpr (detail::integer<A> && detail::integer<B>) {
+      return detail::integer_power(detail::convert<detail::widened_t<A>>(base), exponent);
+    } else {
+      return detail::as_real(detail::convert<detail::common_t<A, B>>(base),
+                             [&]<class Real>(const Real& real) {
+                               using std::pow;
+                               return pow(real, detail::convert<Real>(exponent));
+                             });
+    }
   }
 };
 
@@ -146,8 +167,13 @@ struct tanh {
 struct sigmoid {
   template <class T>
   CB_HOST_DEVICE auto operator()(const T& x) const {
-    return detail::as_real(
-        x, []<class Real>(const Real& real) { return Real(1) / (Real(1) + exp{}(-real)); });
+    return detail::as_real(x, []<class Real>(const Real& real) {
+      // Dividing by a complex number that has overflowed would give NaN.
+      if constexpr (detail::complex_number<Real>) {
+        if (real.real() < 0) return exp{}(real) / (Real(1) + exp{}(real));
+      }
+      return Real(1) / (Real(1) + exp{}(-real));
+    });
   }
 };
 
@@ -163,7 +189,10 @@ struct gelu {
       // That is `x * sigmoid(2 * u)`, which loses no digits where tanh is near -1.
       constexpr double slope = M_2_SQRTPI * M_SQRT2;
       const Real twice_u = real * (Real(slope) + Real(slope * 0.044715) * real * real);
-      return detail::quick_divide(real, 1 + detail::quick_exp(-twice_u));
+      // Below this the result is 0 anyway, and -infinity over infinity would be NaN.
+      constexpr Real far_left = -1000;
+      return detail::quick_divide(real < far_left ? far_left : real,
+                                  1 + detail::quick_exp(-twice_u));
     });
   }
 };

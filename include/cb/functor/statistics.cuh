@@ -11,7 +11,12 @@ namespace cb::detail {
 template <class T>
 concept long_integer = integer<T> && sizeof(T) >= 8;
 
-struct mean_reducer {
+/// Of no elements, such a reducer gives 0 / 0.
+struct averaging {
+  static constexpr bool averages = true;
+};
+
+struct mean_reducer : averaging {
   static constexpr bool commutes = true, ignores_index = true;
 
   template <class Sum>
@@ -63,7 +68,7 @@ CB_HOST_DEVICE auto inner_product(const T& a, const T& b) {
 /// Chan's pairwise update. The mean is kept as an offset from one of the samples, the pivot, so
 /// data far from zero loses no digits to it.
 template <int LostDegrees>
-struct variance_reducer {
+struct variance_reducer : averaging {
   static constexpr bool commutes = true, ignores_index = true;
 
   template <class Pivot>
@@ -79,8 +84,11 @@ struct variance_reducer {
 
   template <class T>
   CB_HOST_DEVICE state<pivot_t<T>> lift(const T& x, index_t /*index*/) const {
-    return {detail::convert<pivot_t<T>>(x), 0, 0, 1};
+    // The squares carry a NaN to the end, whichever other samples this one meets.
+    using real = typename state<pivot_t<T>>::real;
+    return {detail::convert<pivot_t<T>>(x), 0, detail::is_finite(x) ? real(0) : real(NAN), 1};
   }
+
   template <class T>
   static constexpr bool lifts_runs = std::floating_point<single_t<T>>;
 
@@ -111,10 +119,6 @@ struct variance_reducer {
   }
   template <class Pivot>
   CB_HOST_DEVICE typename state<Pivot>::real finish(const state<Pivot>& s) const {
-    // A lone sample has never been subtracted from anything.
-    if constexpr (std::floating_point<decltype(s.count)>) {
-      if (!detail::is_finite(s.pivot)) return NAN;
-    }
     return s.squares / (s.count - LostDegrees);
   }
 };

@@ -1,4 +1,4 @@
-// Which of `bins` equal bins on [lo, hi) a sample falls in.
+// Which of `bins` equal bins from lo to hi a sample falls in.
 #pragma once
 
 #include <cb/functor/number.cuh>
@@ -13,7 +13,7 @@ namespace cb::detail {
 
 inline constexpr index_t no_bin = -1;
 
-/// For integer samples and bounds, exactly.
+/// For integer samples and bounds, exactly. They count on [lo, hi), as ranges of integers do.
 template <class T>
 class integer_bins {
  public:
@@ -44,7 +44,8 @@ class integer_bins {
 
 // Anything else is binned in `double`, since `float` can't tell millions of bins apart. Scaling a
 // sample rounds it, so that only finds the nearest edge. An exact comparison then says which side
-// of that edge the sample is on. Edge e is (lo * bins + (hi - lo) * e) / bins.
+// of that edge the sample is on. Edge e is (lo * bins + (hi - lo) * e) / bins. The last bin
+// includes hi, so that bins from the least sample to the greatest count them all.
 
 /// Rounding a 64-bit integer up could carry it over an edge.
 template <class T>
@@ -55,6 +56,14 @@ CB_HOST_DEVICE double rounded_down(const T& sample) {
       return nextafter(x, -HUGE_VAL);
   }
   return x;
+}
+
+template <class T>
+CB_HOST_DEVICE bool is_exactly(const T& sample, double bound) {
+  bool is_equal = detail::rounded_down(sample) == bound && (on_gpu || !detail::is_nan(sample));
+  if constexpr (integer<T> && sizeof(T) >= 8)
+    is_equal = is_equal && static_cast<__int128_t>(bound) == static_cast<__int128_t>(sample);
+  return is_equal;
 }
 
 CB_HOST_DEVICE inline std::uint64_t bits_of(double x) {
@@ -83,6 +92,7 @@ class short_bounds_bins {
 
   short_bounds_bins(double lo, double hi, index_t bins)
       : lo_(lo),
+        hi_(hi),
         range_(hi - lo),
         bins_(static_cast<double>(bins)),
         scale_(bins_ / range_),
@@ -96,12 +106,14 @@ class short_bounds_bins {
     // Under `-ffast-math` a host compiler would cancel the subtraction.
     const double edge = on_gpu ? shifted - integer_shift : static_cast<double>(nearest);
     const double past_edge = fma(x, bins_, fma(edge, -range_, origin_));
-    const std::uint64_t bin = nearest - (bits_of(past_edge) >> 63);
+    const bool is_below = static_cast<std::int64_t>(bits_of(past_edge)) < 0,
+               is_top = detail::is_exactly(sample, hi_);
+    const std::uint64_t bin = nearest - (is_below || is_top ? 1 : 0);
     return bin < count_ ? static_cast<index_t>(bin) : no_bin;  // NaN and outliers are far beyond
   }
 
  private:
-  double lo_, range_, bins_, scale_;
+  double lo_, hi_, range_, bins_, scale_;
   double origin_;  // never -0, which would put a sample of -0 below an edge at 0
   std::uint64_t count_;
 };
@@ -124,7 +136,7 @@ class long_bounds_bins {
     const double x = detail::rounded_down(sample);
     // NaN fails both comparisons, except on a host under `-ffast-math`.
     const bool inside = x >= lo_ && x < hi_ && (on_gpu || !is_nan(x));
-    if (!inside) return no_bin;
+    if (!inside) return detail::is_exactly(sample, hi_) ? static_cast<index_t>(bins_) - 1 : no_bin;
     constexpr double shift = integer_shift / (1 << fraction_bits);
     const std::uint64_t position = bits_of((x - lo_) * scale_ + shift) - bits_of(shift);
     const auto bin = static_cast<index_t>(position >> fraction_bits);

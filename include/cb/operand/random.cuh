@@ -33,10 +33,7 @@ CB_HOST_DEVICE Real fraction_of(const philox_block& block, int e) {
 template <class T>
 struct uniform_numbers {
   // With more digits than T has, a number might round up to 1.
-  static constexpr int digits = sizeof(T) == 8            ? 53
-                                : sizeof(T) == 4          ? 24
-                                : std::same_as<T, __half> ? 11
-                                                          : 8;
+  static constexpr int digits = significant_bits<T>;
 
   CB_HOST_DEVICE static random_group<T> from(const philox_block& block) {
     return detail::make_pack<T, random_group<T>::size>(
