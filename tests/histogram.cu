@@ -36,7 +36,7 @@ void check_scatter(const Op& op) {
       const auto any = [&] { return die.roll(0, 99); };
       const mirrored<T, 2> values(layout<2>::random(die, {n, d}), any),
           out(layout<2>::random(die, {k, d}), any);
-      const mirrored<int> keys(dense(n), [&, rows = k] { return die.roll(-1, rows); });
+      const mirrored<int> keys(dense(n), [&, rows = k] { return die.roll(-1, rows - 1); });
       if (is_one_of(via, cb::via::shared_atomic) && sizeof(T) != 4 && sizeof(T) != 8 && n > 0) {
         CHECK_THROWS_AS(cb::scatter_reduce(via, values.device, keys.device, out.device, op),
                         cb::unsupported_error);
@@ -46,9 +46,8 @@ void check_scatter(const Op& op) {
           cb::explain([&] { cb::scatter_reduce(via, values.device, keys.device, out.device, op); });
       if (picks_kernels(via) && std::floating_point<T> && n >= 16 * k)
         CHECK(ran(seen, "scatter_replicated"));
-      for_each_point(values.host.shape(), [&, rows = k](const auto& at) {
-        const int key = keys.host(at[0]);
-        if (key >= 0 && key < rows)
+      for_each_point(values.host.shape(), [&](const auto& at) {
+        if (const int key = keys.host(at[0]); key >= 0)
           out.host(key, at[1]) = convert<T>(op(out.host(key, at[1]), values.host[at]));
       });
       REQUIRE(out.matches());
@@ -91,7 +90,7 @@ TEST_CASE("floats at the edges land where they should") {
                             infinity,
                             0,
                             -1e-9F};
-    CHECK(counts_of(via, x, 10, -1, 1) == std::vector{1, 0, 0, 0, 1, 1, 0, 0, 0, 1});
+    CHECK(counts_of(via, x, 10, -1, 1) == std::vector{1, 0, 0, 0, 1, 1, 0, 0, 0, 2});
     CHECK(counts_of(via, mirrored<float>{49, std::nextafter(49.0F, 0.0F)}, 2, 0, 98) ==
           std::vector{1, 1});
     CHECK_THROWS_AS(counts_of(via, x, 10, 1, 1), cb::argument_error);
@@ -148,7 +147,7 @@ TEST_CASE("many samples are counted in parts, if one block has no room for the b
   });
 }
 
-TEST_CASE("scatter_reduce combines into rows, and skips keys out of range") {
+TEST_CASE("scatter_reduce combines into rows, and skips the key -1") {
   check_scatter<float>(cb::plus{});
   check_scatter<double>(cb::maximum{});
   check_scatter<int>(cb::commutative(exclusive_or{}));
@@ -209,7 +208,7 @@ TEST_CASE("an edge that a double holds is exact, to the last bit on either side"
                                   NAN,
                                   -NAN,
                                   -HUGE_VAL};
-      CHECK(counts_of(via, ends, 3, lo, hi) == std::vector{1, 0, 1});
+      CHECK(counts_of(via, ends, 3, lo, hi) == std::vector{1, 0, 2});
     }
   });
   constexpr std::int64_t half = std::int64_t{1} << 61;
@@ -261,7 +260,8 @@ TEST_CASE("with a reducer, a scatter overwrites, and a key with no values is as 
   const mirrored<int> keys{0, 2, 0, 0, 3, 3, -1};
   for_each_runnable(cb::scatter_reduce_strategies, [&](auto via) {
     mirrored<float> out{9, 9, 9};
-    cb::scatter_reduce(via, values.device, keys.device, out.device, cb::sum);
+    cb::scatter_reduce(via, cb::view(values.device, 4), cb::view(keys.device, 4), out.device,
+                       cb::sum);
     CHECK(out.values() == std::vector<float>{19, 0, -1});
     cb::scatter_reduce(via, cb::slice(values.device, 0, 0, 2), cb::slice(keys.device, 0, 1, 3),
                        out.device, cb::max);
@@ -270,22 +270,22 @@ TEST_CASE("with a reducer, a scatter overwrites, and a key with no values is as 
   mirrored<int> places{-1, -1, -1, -1};
   cb::scatter_reduce(values.device, keys.device, cb::zip(cb::discard, places.device), cb::argmax);
   CHECK(places.values() == std::vector{2, -1, 1, 4});
-  mirrored<float> means{9, 9, 9};
-  cb::scatter_reduce(cb::iota(7), keys.device, means.device, cb::mean);
-  CHECK(means.values() == std::vector<float>{5.0F / 3, 9, 1});
+  mirrored<int> means{9, 9, 9, 9};
+  cb::scatter_reduce(cb::iota(7) * 6, keys.device, means.device, cb::mean);
+  CHECK(means.values() == std::vector{10, 0, 6, 27});
 }
 
-TEST_CASE("many rows go to few keys, by a reducer whose state takes a lock") {
+TEST_CASE("many rows go to few keys, by a reducer with a large state") {
   for_each_runnable(only_best, [](auto via) {
     const index_t n = cb::on_gpu ? 3000000 : 3000;
     dice die(5);
     const mirrored<float, 2> values(dense(n, 2), [&] { return die.roll(0, 1 << 20); });
-    const mirrored<int> keys(dense(n), [&] { return die.roll(0, 3); });
+    const mirrored<int> keys(dense(n), [&] { return die.roll(-1, 2); });
     const mirrored<int, 2> places(dense(3, 2), [] { return -1; });
     cb::scatter_reduce(via, values.device, keys.device, cb::zip(cb::discard, places.device),
                        cb::argmax);
     for_each_point(values.host.shape(), [&](const auto& at) {
-      if (keys.host(at[0]) == 3) return;
+      if (keys.host(at[0]) == -1) return;
       int& place = places.host(keys.host(at[0]), at[1]);
       if (place < 0 || values.host[at] > values.host(place, at[1])) place = static_cast<int>(at[0]);
     });

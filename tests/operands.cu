@@ -188,7 +188,7 @@ TEST_CASE("functions of real numbers") {
   check_function(cb::gelu{}, {-1e20F, -30, -4, -0.1F, 0, 1, 1e20F}, [](double x) {
     return x / 2 * (1 + std::tanh(0.7978845608028654 * (x + 0.044715 * x * x * x)));
   });
-  static_assert(std::same_as<decltype(cb::pow{}(2, 3)), double> &&
+  static_assert(std::same_as<decltype(cb::pow{}(2, 3)), std::int64_t> &&
                 std::same_as<decltype(cb::pow{}(2.0F, 3)), float>);
 }
 
@@ -272,7 +272,7 @@ TEST_CASE("take gathers along any axis, and fills where an index is out of range
   const mirrored<int, 2> table(dense(3, 4), [next = 1]() mutable { return next++; });
   const mirrored<std::int8_t> indices{2, -1, 0, 3};
   mirrored<int, 2> rows(dense(4, 4));
-  cb::copy(cb::take(table.device, 0, indices.device), rows.device);
+  cb::copy(cb::take(table.device, 0, indices.device, 0), rows.device);
   CHECK(rows.values() == std::vector{9, 10, 11, 12, 0, 0, 0, 0, 1, 2, 3, 4, 0, 0, 0, 0});
 
   mirrored<int, 3> squares(dense(3, 2, 2));

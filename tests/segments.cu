@@ -146,12 +146,12 @@ TEST_CASE("wide states climb the look-back's tree, or do without it") {
   check_reduction(kernels_best.scratch_from(none), of, join<40>{});
 }
 
-TEST_CASE("a sparse product, with a column out of range") {
+TEST_CASE("a sparse product, with a fill for a column out of range") {
   const mirrored<float> values{1, 2, 3, 4}, x{10, 100, 1000};
   const mirrored<int> columns{2, 0, 7, 1};
   const mirrored<std::uint64_t> offsets{0, 2, 2, 4};
   mirrored<float> y(dense(3));
-  cb::reduce_segments(values.device * cb::take(x.device, 0, columns.device), offsets.device,
+  cb::reduce_segments(values.device * cb::take(x.device, 0, columns.device, 0), offsets.device,
                       y.device, cb::sum);
   CHECK(y.values() == std::vector<float>{1020, 0, 400});
 }
@@ -166,8 +166,10 @@ TEST_CASE("bad offsets touch nothing out of bounds") {
       return die.one_in(100) ? die.pick({INT32_MIN, -1, 0, n / 2, n + 1, INT32_MAX}) : at += 2;
     });
     mirrored<int> totals(dense(count)), sums(dense(n));
-    cb::reduce_segments(via, x.device, offsets.device, totals.device, join<2>{});
-    cb::scan_segments(via, x.device, offsets.device, sums.device, join<2>{});
+    CHECK_THROWS_AS(cb::reduce_segments(via, x.device, offsets.device, totals.device, join<2>{}),
+                    cb::argument_error);
+    CHECK_THROWS_AS(cb::scan_segments(via, x.device, offsets.device, sums.device, join<2>{}),
+                    cb::argument_error);
     CHECK(totals.guards_hold());
     CHECK(sums.guards_hold());
   });

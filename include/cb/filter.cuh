@@ -28,8 +28,11 @@ void keep_chosen(const strategy_like auto& via, const context& ctx, const Candid
     return node.through(
         detail::merged_axes(row_major_order<std::decay_t<decltype(node)>::rank>(), no_axis, node));
   };
+  const bool count_fits = x.size() / row_length <= largest_count<value_t<Count>>;
   detail::run_rung<algorithm::copy_if>(
-      via, ctx, merged(x), kept_elements<Out, Count>{flat(merged(out)), count, row_length});
+      via, ctx, detail::checked(ctx, merged(x)),
+      kept_elements<Out, Count>{flat(merged(out)), count, row_length,
+                                count_fits ? reporter() : reporter(ctx)});
 }
 
 template <class Candidates, class Count>

@@ -47,7 +47,11 @@ struct histogram_call {
         if (counts.size() == 0) return;
         if (x.size() == 0) return detail::clear_counts(ctx, counts);
         const auto merged = detail::merged_axes(detail::memory_order(x), no_axis, x);
-        detail::run_rung<algorithm::histogram>(via, ctx, x.through(merged), counts, bin_of);
+        detail::count_without_overflow(ctx, x.through(merged), counts,
+                                       [&](const auto& samples, const auto& into) {
+                                         detail::run_rung<algorithm::histogram>(
+                                             via, ctx, detail::checked(ctx, samples), into, bin_of);
+                                       });
       });
     });
   }
@@ -70,24 +74,35 @@ void check_scatter(const char* call, const Values& values, const Keys& keys, con
   detail::check_overlap(call, in_place::forbidden, out, values, keys);
 }
 
+/// The key of each of the values, which are (n, d).
+template <class Keys>
+auto keys_for(const char* call, const Keys& keys, const coords<2>& values, index_t rows) {
+  return detail::apply_lazily(key_below{{}, rows},
+                              detail::broadcast(call, detail::with_rank<2>(keys, 1), values));
+}
+
 struct scatter_reduce_call {
   CB_USAGE(
       "cb::scatter_reduce: write scatter_reduce([via,] values, keys, out, op), where op is an "
       "operator or a reducer, and out isn't const")
 
-  template <operand_like Values, writable_operand Out, reducer_like<element_t<Values>> Reducer>
-  static void run(const strategy_like auto& via, Values& given_values,
-                  operand_like auto& given_keys, Out& output, const Reducer& reducer) {
+  template <strategy_like S, operand_like Values, writable_operand Out,
+            reducer_like<element_t<Values>> Reducer>
+  static void run(const S& via, Values& given_values, operand_like auto& given_keys, Out& output,
+                  const Reducer& reducer) {
     const char* const call = "scatter_reduce";
     const auto values = detail::as_input(given_values);
     const auto keys = detail::as_input(given_keys);
     const auto out = detail::as_node(output);
     detail::check_scatter(call, values, keys, out, reorderable<Reducer, decltype(values)>);
+    detail::require_room_for_indices<reducer_result_t<Reducer, element_t<Values>>>(call, out,
+                                                                                   keys.size());
+    const auto rows = detail::with_rank<2>(detail::widened_for_long_runs<S, Reducer>(values), 1);
     detail::perform(via, call, [&](const context& ctx) {
-      if (out.size() == 0) return;
-      detail::scatter_by_reducer(via, ctx, detail::with_rank<2>(values, 1),
-                                 detail::with_rank<2>(keys, 1), detail::with_rank<2>(out, 1),
-                                 reducer);
+      if (out.size() == 0) return detail::check_keys(ctx, keys, out.extent(0));
+      detail::scatter_by_reducer(via, ctx, rows,
+                                 detail::keys_for(call, keys, rows.shape(), out.extent(0)),
+                                 detail::with_rank<2>(out, 1), reducer);
     });
   }
 
@@ -104,12 +119,13 @@ struct scatter_reduce_call {
     using wide = table_t<element_t<Out>, element_t<Values>, Op>;
     const auto rows = detail::with_rank<2>(detail::converted_for<tensor_view<wide, 2>>(values), 1);
     detail::perform(via, call, [&](const context& ctx) {
-      if (values.size() == 0 || out.size() == 0) return;
+      if (values.size() == 0 || out.size() == 0)
+        return detail::check_keys(ctx, keys, out.extent(0));
       detail::through_table<wide>(
           ctx, detail::with_rank<2>(out, 1), [&](const tensor_view<wide, 2>& table) {
-            detail::run_rung<algorithm::scatter_reduce>(
-                via, ctx, rows,
-                detail::broadcast(call, detail::with_rank<2>(keys, 1), rows.shape()), table, op);
+            detail::scatter_rows(via, ctx, rows,
+                                 detail::keys_for(call, keys, rows.shape(), out.extent(0)), table,
+                                 op);
           });
     });
   }
@@ -118,9 +134,10 @@ struct scatter_reduce_call {
 }  // namespace detail
 
 /// `histogram([via,] x, counts, lo, hi)` overwrites `counts` with how many samples fall in each of
-/// as many equal bins on [lo, hi). It ignores NaN and outliers. `counts` is a row of 32- or 64-bit
-/// integers.
-/// \throws argument_error unless `lo` is below `hi`, and `counts` lies apart from `x`.
+/// as many equal bins from lo to hi. The last includes hi, unless the samples and both bounds are
+/// integers. It ignores NaN and outliers. `counts` is a row of 32- or 64-bit integers.
+/// \throws argument_error unless `lo` is below `hi`, `counts` lies apart from `x`, and each count
+/// fits.
 ///
 /// ```cpp
 /// thrust::device_vector<int> counts(2);
@@ -130,12 +147,14 @@ struct scatter_reduce_call {
 inline constexpr detail::front_door<detail::histogram_call> histogram;
 
 /// `scatter_reduce([via,] values, keys, out, op)` does `out[keys[i]] = op(out[keys[i]], values[i])`
-/// for each key in range. Values of shape (n, d) go to the rows of an `out` of shape (k, d). `op`
-/// must commute. Each result converts to the type of `out` once, after all its updates.
+/// for each key but -1, which means "no group". Values of shape (n, d) go to the rows of an `out`
+/// of shape (k, d). `op` must commute. Each result converts to the type of `out` once, after all
+/// its updates.
 ///
 /// With a reducer in place of `op`, it overwrites `out` with each key's reduction. A key with no
-/// values gets the reducer's `empty`, or is left alone if it has none.
-/// \throws argument_error if the shapes don't fit, or if the output overlaps an input.
+/// values gets the reducer's `empty`, or NaN for a mean or a variance, and is otherwise left alone.
+/// \throws argument_error if the shapes don't fit, another key is out of range, or the output
+/// overlaps an input.
 /// \throws unsupported_error if the operator isn't known to commute: see `commutative`.
 ///
 /// ```cpp

@@ -45,8 +45,9 @@ void transform_lines(const strategy_like auto& via, const char* call, const X& x
   detail::perform(via, call, [&](const context& ctx) {
     if (x.size() > 0)
       detail::run_rung<algorithm::reduce_transform>(
-          via, ctx,
-          job.with_operands([&](const auto& node) { return detail::as_rows(node, axis); }));
+          via, ctx, job.with_operands([&](const auto& node) {
+            return detail::checked(ctx, detail::as_rows(node, axis));
+          }));
   });
 }
 

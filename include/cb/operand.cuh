@@ -3,7 +3,9 @@
 
 #include <cb/runtime/hide_macros.cuh>
 
+#include <cb/operand/checked.cuh>
 #include <cb/operand/expression.cuh>
+#include <cb/operand/index_limit.cuh>
 #include <cb/operand/map.cuh>
 #include <cb/operand/masks.cuh>
 #include <cb/operand/output.cuh>

@@ -42,7 +42,7 @@ auto host_view(const char* call, Array& array) {
 inline void follow_default_stream(const char* call) {
   const context ctx{.call = call, .stream = {}};
   require_may_wait(ctx);
-  wait(ctx);
+  wait_and_throw(ctx);
 }
 
 inline index_t chunk_for(const char* call, const pipeline_options& options, index_t total,

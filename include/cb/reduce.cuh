@@ -43,8 +43,11 @@ template <class Algorithm, class X, class Reducer, class Out>
 void reduce_to_output(const strategy_like auto& via, const char* call, const X& x,
                       const Reducer& reducer, const Out& out) {
   detail::check_overlap(call, in_place::forbidden, out, x);
+  detail::require_room_for_indices<reducer_result_t<Reducer, value_t<X>>>(
+      call, out, x.size() / greater(out.size(), 1));
   detail::perform(via, call, [&](const context& ctx) {
-    if (x.size() > 0) return detail::run_rung<Algorithm>(via, ctx, x, reducer, out);
+    if (x.size() > 0)
+      return detail::run_rung<Algorithm>(via, ctx, detail::checked(ctx, x), reducer, out);
     detail::store_result_of_nothing<value_t<X>>(ctx, reducer, out);
   });
 }
@@ -59,7 +62,7 @@ reducer_result_t<Reducer, value_t<X>> reduce_to_value(const strategy_like auto& 
         if (x.size() == 0) {
           ::new (place) result(detail::result_of_nothing<value_t<X>>(call, reducer));
         } else {
-          detail::run_rung<algorithm::reduce>(via, ctx, x, reducer,
+          detail::run_rung<algorithm::reduce>(via, ctx, detail::checked(ctx, x), reducer,
                                               detail::row_major(place, coords<1>{1}));
         }
       });
@@ -165,9 +168,11 @@ void reduce_axes(const S& via, const X& x, const coords<Count>& axes, output_lik
   detail::check_overlap(call, in_place::forbidden, given, x);
 
   const auto out = given.through(results);
-  const X ordered = detail::reorder(x, order);
+  detail::require_room_for_indices<reducer_result_t<Reducer, value_t<X>>>(
+      call, out, x.size() / greater(out.size(), 1));
   detail::perform(via, call, [&](const context& ctx) {
     if (x.size() == 0) return detail::store_result_of_nothing<value_t<X>>(ctx, reducer, out);
+    const auto ordered = detail::checked(ctx, detail::reorder(x, order));
     if constexpr (std::same_as<typename S::tag, tag::best> ||
                   std::same_as<typename S::tag, best_on_gpu>) {
       detail::reduce_last_axes<typename S::tag, Count>(ctx, ordered, reducer, out);

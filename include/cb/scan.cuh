@@ -37,11 +37,13 @@ auto scan_output(const char* call, const X& x, output_like auto& output) {
 
 template <class Algorithm, class X, class Out, class Scanner>
 void run_scan(const strategy_like auto& via, const char* call, const X& x, const Out& out,
-              const Scanner& scanner) {
+              index_t length, const Scanner& scanner) {
   detail::with_scan_results<value_t<X>>(
-      scanner, out, [&](const auto& reducer, const auto& results) {
+      scanner, out, [&]<class Reducer>(const Reducer& reducer, const auto& results) {
+        detail::require_room_for_indices<reducer_result_t<Reducer, value_t<X>>>(call, out, length);
         detail::perform(via, call, [&](const context& ctx) {
-          if (x.size() > 0) detail::run_rung<Algorithm>(via, ctx, x, reducer, results);
+          if (x.size() > 0)
+            detail::run_rung<Algorithm>(via, ctx, detail::checked(ctx, x), reducer, results);
         });
       });
 }
@@ -57,7 +59,8 @@ struct scan_call {
     const auto x = detail::as_input(input);
     const auto out = detail::scan_output("scan", x, output);
     const auto merged = detail::merged_axes(row_major_order<x.rank>(), no_axis, x, out);
-    detail::run_scan<algorithm::scan>(via, "scan", x.through(merged), out.through(merged), scanner);
+    detail::run_scan<algorithm::scan>(via, "scan", x.through(merged), out.through(merged), x.size(),
+                                      scanner);
   }
 };
 
@@ -75,7 +78,7 @@ struct scan_axis_call {
     const auto out = detail::scan_output(call, x, output);
     const auto lines = detail::as_lines(x, out, axis);
     detail::run_scan<algorithm::scan_axis>(via, call, x.through(lines), out.through(lines),
-                                           scanner);
+                                           x.extent(axis), scanner);
   }
 };
 

@@ -27,13 +27,32 @@ inline constexpr std::tuple reduce_by_key_strategies{via::naive, via::lookback, 
 namespace detail {
 
 template <class X>
-auto offsets_into(const char* call, const X& x, operand_like auto& given) {
+auto offsets_into(const char* call, const X& /*x*/, operand_like auto& given) {
   const auto offsets = detail::as_input(given);
   static_assert(X::rank == 1, "cb: segments are stretches of a row: x must have rank 1");
   static_assert(offsets.rank == 1 && integer<value_t<decltype(offsets)>>,
                 "cb: offsets must be a row of integers");
   require(offsets.size() > 0, call, "offsets is empty, but needs one more than there are segments");
-  return bounded_offsets<std::decay_t<decltype(offsets)>>{offsets, x.size()};
+  return offsets;
+}
+
+/// Runs the rung if the call `has_work`. The offsets are checked either way: by a kernel of its
+/// own, unless the rung does it in passing.
+template <class Algorithm, index_t LargestIndex, strategy_like S, class X>
+void run_on_segments(const S& via, const char* call, const X& x, const auto& given, bool has_work,
+                     const auto& reducer, const auto& results) {
+  constexpr bool in_passing =
+      requires { requires rung<Algorithm, typename S::tag>::checks_offsets; };
+  detail::perform(via, call, [&](const context& ctx) {
+    using offsets_t = bounded_offsets<decltype(detail::checked(ctx, given))>;
+    const offsets_t offsets{detail::checked(ctx, given), x.size(), reporter(ctx)};
+    const auto is_used = detail::of_coordinates(in_some_segment<offsets_t>{offsets}, x.shape());
+    if (has_work)
+      detail::run_rung<Algorithm>(via, ctx, detail::checked(ctx, x, is_used), offsets, reducer,
+                                  results);
+    if (!in_passing || !has_work || x.size() - 1 > LargestIndex)
+      detail::check_offsets(ctx, offsets, LargestIndex);
+  });
 }
 
 auto output_row(output_like auto& output, index_t size_if_discarded) {
@@ -53,16 +72,16 @@ struct reduce_segments_call {
     const char* const call = "reduce_segments";
     const auto x = detail::as_input(input);
     const auto offsets = detail::offsets_into(call, x, given);
-    const auto out = detail::output_row(output, offsets.segments());
-    require(out.size() == offsets.segments(), call, offsets.size(), " offsets make ",
-            offsets.segments(), " segments, but out is ", out.shape());
-    detail::check_overlap(call, in_place::forbidden, out, x, offsets.given);
-    const optional_results<element_t<X>, Reducer, std::decay_t<decltype(out)>> results(reducer,
-                                                                                       out);
-    detail::perform(via, call, [&](const context& ctx) {
-      if (out.size() > 0)
-        detail::run_rung<algorithm::reduce_segments>(via, ctx, x, offsets, reducer, results);
-    });
+    const index_t segments = offsets.size() - 1;
+    auto out = detail::output_row(output, segments);
+    require(out.size() == segments, call, offsets.size(), " offsets make ", segments,
+            " segments, but out is ", out.shape());
+    detail::check_overlap(call, in_place::forbidden, out, x, offsets);
+    using result = reducer_result_t<Reducer, element_t<X>>;
+    detail::run_on_segments<algorithm::reduce_segments,
+                            largest_index<result, value_t<decltype(out)>>>(
+        via, call, x, offsets, segments > 0, reducer,
+        optional_results<element_t<X>, Reducer, decltype(out)>(reducer, out));
   }
 };
 
@@ -80,13 +99,13 @@ struct scan_segments_call {
     const auto out = detail::output_row(output, x.size());
     require(out.size() == x.size(), call, "x is ", x.shape(), " but out is ", out.shape());
     detail::check_overlap(call, in_place::allowed, out, x);
-    detail::check_overlap(call, in_place::forbidden, out, offsets.given);
+    detail::check_overlap(call, in_place::forbidden, out, offsets);
     detail::with_scan_results<element_t<X>>(
-        scanner, out, [&](const auto& reducer, const auto& results) {
-          detail::perform(via, call, [&](const context& ctx) {
-            if (x.size() > 0 && offsets.segments() > 0)
-              detail::run_rung<algorithm::scan_segments>(via, ctx, x, offsets, reducer, results);
-          });
+        scanner, out, [&]<class Reducer>(const Reducer& reducer, const auto& results) {
+          using result = reducer_result_t<Reducer, element_t<X>>;
+          detail::run_on_segments<algorithm::scan_segments,
+                                  largest_index<result, value_t<decltype(out)>>>(
+              via, call, x, offsets, x.size() > 0 && offsets.size() > 1, reducer, results);
         });
   }
 };
@@ -113,10 +132,18 @@ struct reduce_by_key_call {
     return detail::await_value<index_t>(
         via.make_context(call), [&](const context& ctx, index_t* runs) {
           *runs = 0;
+          if (x.size() == 0) return;
           const run_results<decltype(keys), totals, decltype(keys_out)> results{
               {reducer, out}, flat(keys_out), runs};
-          if (x.size() > 0)
-            detail::run_rung<algorithm::reduce_by_key>(via, ctx, keys, x, reducer, results);
+          detail::run_rung<algorithm::reduce_by_key>(via, ctx, detail::checked(ctx, keys),
+                                                     detail::checked(ctx, x), reducer, results);
+          constexpr index_t limit =
+              largest_index<reducer_result_t<Reducer, element_t<X>>, value_t<decltype(out)>>;
+          if constexpr (limit < INT64_MAX) {
+            if (x.size() - 1 > limit)
+              detail::each_index(ctx, "check_runs", x.size() - 1 - limit,
+                                 run_checker<decltype(keys)>{keys, limit, reporter(ctx)});
+          }
         });
   }
 };
@@ -124,10 +151,11 @@ struct reduce_by_key_call {
 }  // namespace detail
 
 /// `reduce_segments([via,] x, offsets, out, reducer)` stores in `out[s]` the reduction of x from
-/// `offsets[s]` up to `offsets[s + 1]`. An empty segment gives the reducer's `empty`, or is left
-/// alone if it has none. Indices run within the segment. All operands have rank 1, and offsets are
-/// integers.
-/// \throws argument_error unless `out` has one element fewer than `offsets`, and overlaps no input.
+/// `offsets[s]` up to `offsets[s + 1]`. An empty segment gives the reducer's `empty`, or NaN for
+/// a mean or a variance, and is otherwise left alone. Indices run within the segment. All operands
+/// have rank 1, and offsets are integers.
+/// \throws argument_error unless `out` has one element fewer than `offsets`, and overlaps no input;
+/// also if the offsets fall, or lie outside x.
 ///
 /// ```cpp
 /// const thrust::device_vector<int> offsets{0, 3, n};
@@ -137,7 +165,7 @@ struct reduce_by_key_call {
 inline constexpr detail::front_door<detail::reduce_segments_call> reduce_segments;
 
 /// `scan_segments([via,] x, offsets, out, reducer)` scans each segment by itself. `out` may be `x`.
-/// \throws argument_error if `offsets` is empty, or as `scan` does.
+/// \throws argument_error if `offsets` is empty, falls or lies outside x, or as `scan` does.
 ///
 /// ```cpp
 /// const thrust::device_vector<int> offsets{0, 3, n};

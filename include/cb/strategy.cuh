@@ -94,7 +94,8 @@ class strategy {
             .stream = stream_,
             .threads = threads_,
             .scratch_source = scratch_source_,
-            .strategy = name};
+            .strategy = name,
+            .waits = waits_};
   }
 
  private:
@@ -277,7 +278,7 @@ void perform(const S& via, const char* call, Work work) {
   const context ctx = via.make_context(call);
   if (via.waits()) require_may_wait(ctx);
   work(ctx);
-  if (via.waits()) wait(ctx);
+  if (via.waits()) wait_and_throw(ctx);
 }
 
 template <class Call, class S, class... Args>

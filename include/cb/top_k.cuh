@@ -56,19 +56,17 @@ struct top_k_call {
             shape, ", and only axis ", axis, " may differ");
     require(k <= length, call, "k is ", k, ", but axis ", axis, " of ", x.shape(), " has only ",
             length);
-    using index = value_t<decltype(places)>;
-    if constexpr (std::integral<index> && sizeof(index) < sizeof(index_t))
-      require(length - 1 <= std::numeric_limits<index>::max(), call, "indices of ", sizeof(index),
-              " bytes can't count up to ", length - 1);
     const auto out = cb::zip(values, places);
     detail::check_overlap(call, in_place::forbidden, out, x);
 
-    using rows_t =
-        top_k_rows<decltype(detail::as_rows(x, axis)), decltype(detail::as_rows(out, axis))>;
-    const rows_t rows{detail::as_rows(x, axis), detail::as_rows(out, axis)};
+    detail::require_room_for_indices<indexed<element_t<X>>>(call, out, length);
     detail::perform(via, call, [&](const context& ctx) {
-      if (out.size() > 0)
-        detail::run_rung<algorithm::top_k>(via, ctx, rows, ranking{sizeof...(Smallest) > 0});
+      if (out.size() == 0) return;
+      auto lines = detail::checked(ctx, detail::as_rows(x, axis));
+      auto winners = detail::as_rows(out, axis);
+      detail::run_rung<algorithm::top_k>(
+          via, ctx, top_k_rows<decltype(lines), decltype(winners)>{lines, winners},
+          ranking{sizeof...(Smallest) > 0});
     });
   }
 };

@@ -26,7 +26,8 @@ template <class In, class Out>
 void assign(const strategy_like auto& via, const char* call, const In& in, const Out& out) {
   detail::check_overlap(call, in_place::allowed, out, in);
   detail::perform(via, call, [&](const context& ctx) {
-    if (out.size() > 0) detail::run_rung<algorithm::transform>(via, ctx, in, out);
+    if (out.size() > 0)
+      detail::run_rung<algorithm::transform>(via, ctx, detail::checked(ctx, in), out);
   });
 }
 

@@ -39,7 +39,8 @@ struct transpose_call {
     detail::perform(via, call, [&](const context& ctx) {
       if (out.size() > 0)
         detail::run_rung<algorithm::transpose>(
-            via, ctx, detail::as_batch(detail::converted_for<decltype(out)>(in)),
+            via, ctx,
+            detail::checked(ctx, detail::as_batch(detail::converted_for<decltype(out)>(in))),
             detail::as_batch(out));
     });
   }

@@ -139,7 +139,7 @@ TEST_CASE("every enqueuing call can be captured, and replayed on changed input")
   }
 }
 
-TEST_CASE("a graph has special edges only from calls with scratch_from") {
+TEST_CASE("in code for Hopper, a graph's kernels start early") {
   const cb::stream stream;
   cb::arena arena(1 << 20);
   thrust::device_vector<float> x(64 * 64, 1), y(64 * 64);
@@ -164,11 +164,54 @@ TEST_CASE("a graph has special edges only from calls with scratch_from") {
   const auto is_plain = [](const cudaGraphEdgeData& edge) {
     return edge.type == cudaGraphDependencyTypeDefault;
   };
-  CHECK(std::ranges::all_of(list_edges(cb::on(stream)), is_plain));
+
   cudaFuncAttributes built{};
   REQUIRE(cudaFuncGetAttributes(&built, empty_kernel) == cudaSuccess);
   CHECK(std::ranges::all_of(list_edges(cb::on(stream).scratch_from(arena)), is_plain) ==
         (built.ptxVersion < 90));
+  CHECK(std::ranges::all_of(list_edges(cb::on(stream)), is_plain) == (built.ptxVersion < 90));
+}
+
+TEST_CASE("a kernel that may start early can follow any node of a graph") {
+  const cb::stream stream, side_stream;
+  mirrored<float> x(dense(1000)), y(dense(1000)), z(dense(1000), [] { return 5; });
+  cudaGraphExec_t replay = captured(stream, [&] {
+    cudaMemsetAsync(x.device.data(), 0, 4000, stream);
+    cb::add(cb::on(stream), x.device, 1, x.device);
+    cudaMemcpyAsync(y.device.data(), x.device.data(), 4000, cudaMemcpyDeviceToDevice, stream);
+    cb::add(cb::on(stream), y.device, 1, y.device);
+    cudaLaunchHostFunc(stream, [](void* /*nothing*/) {}, nullptr);
+    cb::add(cb::on(stream), x.device, 1, x.device);
+    side_stream.wait(stream);
+    cb::add(cb::on(side_stream), x.device, 1, x.device);
+    cudaMemsetAsync(z.device.data(), 0, 4000, stream);
+    stream.wait(side_stream);
+    cb::add(cb::on(stream), x.device + y.device, z.device, z.device);
+  });
+  REQUIRE(cudaGraphLaunch(replay, stream) == cudaSuccess);
+  stream.synchronize();
+  CHECK(z.values() == std::vector<float>(1000, 5));
+  cudaGraphExecDestroy(replay);
+}
+
+TEST_CASE("a graph's bad index is thrown after each replay that meets it, on any stream") {
+  const cb::stream stream, other;
+  mirrored<float> x{1, 2}, out(dense(1));
+  mirrored<int> place{2};
+  cudaGraphExec_t replay = captured(
+      stream, [&] { cb::copy(cb::on(stream), cb::take(x.device, 0, place.device), out.device); });
+  cb::release_scratch();
+  for (const cb::stream* where : {&stream, &other}) {
+    REQUIRE(cudaGraphLaunch(replay, *where) == cudaSuccess);
+    CHECK_THROWS_WITH_AS(where->synchronize(), doctest::Contains("the index 2"),
+                         cb::argument_error);
+  }
+  place.host(0) = 1;
+  place.upload();
+  REQUIRE(cudaGraphLaunch(replay, stream) == cudaSuccess);
+  stream.synchronize();
+  CHECK(out.values()[0] == 2);
+  cudaGraphExecDestroy(replay);
 }
 
 TEST_CASE("a call that must wait refuses capture, and leaves it valid") {

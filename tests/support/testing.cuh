@@ -69,6 +69,7 @@ template <int Rank>
 struct layout {
   coords<Rank> shape, strides = cb::detail::row_major_strides(shape);
   index_t offset = 0;
+  index_t guard = 32;  // elements on each side; with none, a sanitizer sees a read past the end
 
   /// Half the time all is aligned, so that the fast paths run. Otherwise anything goes.
   static layout random(dice& die, const coords<Rank>& shape) {
@@ -102,13 +103,13 @@ template <class T, int Rank = 1>
 class mirrored {
  public:
   explicit mirrored(const layout<Rank>& where)
-      : bytes_(static_cast<std::size_t>(where.reach() + 2 * guard) * sizeof(T)),
+      : bytes_(static_cast<std::size_t>(where.reach() + 2 * where.guard) * sizeof(T)),
         host_bytes_(bytes_, 0x5a),
         device_bytes_(bytes_),
-        host(reinterpret_cast<T*>(host_bytes_.data()) + guard + where.offset, where.shape,
+        host(reinterpret_cast<T*>(host_bytes_.data()) + where.guard + where.offset, where.shape,
              where.strides),
-        device(reinterpret_cast<T*>(device_bytes_.data().get()) + guard + where.offset, where.shape,
-               where.strides) {
+        device(reinterpret_cast<T*>(device_bytes_.data().get()) + where.guard + where.offset,
+               where.shape, where.strides) {
     upload();
   }
 
@@ -162,8 +163,6 @@ class mirrored {
   }
 
  private:
-  static constexpr index_t guard = 32;
-
   void transfer(void* to, const void* from) const {
     const cb::context ctx{.call = "test", .stream = {}};
     cb::detail::copy_bytes(ctx, to, from, bytes_);
@@ -245,6 +244,11 @@ inline bool hints_at(const cb::explanation& seen, const char* words) {
   return std::ranges::any_of(
       seen.hints, [&](const std::string& hint) { return hint.find(words) != std::string::npos; });
 }
+
+/// Associative, with 0 as its identity, and doesn't commute.
+struct last_nonzero {
+  __host__ __device__ int operator()(int a, int b) const { return b != 0 ? b : a; }
+};
 
 /// x -> scale * x + shift, modulo 2^32: composition is associative, and doesn't commute.
 struct affine {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cb/operand.cuh>
+#include <cb/operand/checked.cuh>
 #include <cb/runtime/launch.cuh>
 #include <cb/runtime/parallel.cuh>
 #include <cb/runtime/scratch.cuh>
@@ -113,14 +114,15 @@ struct find_mismatch {
 template <node_like Actual, node_like Expected>
 mismatch compare_elements(const context& ctx, const Actual& actual, const Expected& expected,
                           double scale, double tolerance) {
-  auto errors = detail::map_nodes(ctx.call, relative_error{scale}, actual, expected);
+  auto errors =
+      detail::checked(ctx, detail::map_nodes(ctx.call, relative_error{scale}, actual, expected));
   const scratch<mismatch> on_device(ctx, share_count);
   detail::for_each_share(
       ctx, errors.size(),
       find_mismatch<decltype(errors)>{flat(errors), tolerance, on_device.data()});
   std::vector<mismatch> of_share(share_count);
   copy_bytes(ctx, of_share.data(), on_device.data(), share_count * sizeof(mismatch));
-  wait(ctx);
+  wait_and_throw(ctx);
   mismatch all;
   for (const mismatch& share : of_share) all.add(share);
   return all;

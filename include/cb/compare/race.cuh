@@ -236,7 +236,7 @@ inline contender_result race::check(const contender& c) const {
       detail::forget_last_error();
       emulated = detail::run_and_watch([&] { c.run({}); }, result) || c.emulated;
       detail::check_own_launches();
-      detail::wait({.call = "race", .stream = {}});
+      detail::wait_and_throw({.call = "race", .stream = {}});
     };
     if (c.yardstick_work == 0) poison_();
     reset();

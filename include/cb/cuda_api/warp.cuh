@@ -6,18 +6,6 @@
 
 namespace cb::detail {
 
-/// The lanes that brought the same bits as this one, and all that came.
-template <class T>
-std::pair<unsigned, unsigned> emulate_match(std::string_view operation, unsigned mask, T value,
-                                            const call_site& at) {
-  return detail::meet_lanes(operation, mask, value, at, [](emulator& machine, const meeting& met) {
-    unsigned same = 0;
-    for (int lane = 0; lane < warp_size; ++lane)
-      if (machine.value_of(lane) == machine.value_of(machine.lane())) same |= 1U << lane;
-    return std::pair(same & met.present, met.present);
-  });
-}
-
 template <class T, class Op>
 T emulate_reduce(std::string_view operation, unsigned mask, T value, const call_site& at, Op op) {
   return detail::meet_lanes(operation, mask, value, at, [&](emulator& machine, const meeting& met) {
@@ -40,10 +28,6 @@ inline unsigned __activemask(cb::detail::call_site at = {}) {
       .present;
 }
 
-template <class T>
-unsigned __match_any_sync(unsigned mask, T value, cb::detail::call_site at = {}) {
-  return cb::detail::emulate_match("__match_any_sync", mask, value, at).first;
-}
 template <class T>
 unsigned __match_all_sync(unsigned mask, T value, int* all_match, cb::detail::call_site at = {}) {
   const auto [same, present] = cb::detail::emulate_match("__match_all_sync", mask, value, at);

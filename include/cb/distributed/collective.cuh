@@ -26,7 +26,9 @@ struct ballot {
 /// One call, as one rank sees it.
 class collective {
  public:
-  collective(const group& g, const context& ctx) : library_(communicator_of(g)), ctx_(ctx) {}
+  collective(const group& g, const context& ctx) : library_(communicator_of(g)), ctx_(ctx) {
+    ctx_.watch = library_.watch();
+  }
 
   const context& ctx() const { return ctx_; }
   int rank() const { return library_.rank; }

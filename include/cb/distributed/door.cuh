@@ -33,7 +33,7 @@ struct distributed_door {
     try {
       if constexpr (std::is_void_v<decltype(run())>) {
         run();
-        if (via.waits()) wait(ranks.ctx());
+        if (via.waits()) wait_and_throw(ranks.ctx());
         ranks.conclude();
       } else {
         const auto result = run();

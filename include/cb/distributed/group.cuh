@@ -28,6 +28,9 @@ class communicator {
   /// Throws if this rank can't serve the call.
   virtual void check_call(const context& /*ctx*/) const {}
 
+  /// For the waits of a call, if the library's work on a stream may never end.
+  virtual const watchdog* watch() const { return nullptr; }
+
   /// `all` has `bytes` for each rank, in host memory, and this rank's are filled in. Returns when
   /// all are.
   virtual void all_gather_on_host(const char* call, void* all, std::size_t bytes) const = 0;
@@ -37,7 +40,8 @@ class communicator {
   virtual void all_gather(const context& ctx, void* all, std::size_t bytes) const = 0;
   virtual void broadcast_from_first(const context& ctx, void* data, std::size_t bytes) const = 0;
 
-  /// `meanwhile` enqueues work that overlaps the transfers. It may read what is being sent.
+  /// `meanwhile` enqueues work that may overlap the transfers, and may read what is being sent. A
+  /// transfer of no bytes is skipped.
   virtual void send_receive(const context& ctx, const transfer& out, const transfer& in,
                             const std::function<void()>& meanwhile) const = 0;
 

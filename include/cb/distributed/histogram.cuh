@@ -22,15 +22,15 @@ struct distributed_histogram {
     const auto counts = detail::as_node(output);
     detail::check_overlap(name, in_place::forbidden, counts, x);
     ranks.agree(detail::concatenate(detail::describe_share("x", x), " to ", counts.size(),
-                                    " bins of ", sizeof(element_t<Counts>), " bytes on [",
-                                    as_text(lo), ", ", as_text(hi), ")"),
+                                    " bins of ", sizeof(element_t<Counts>), " bytes from ",
+                                    as_text(lo), " to ", as_text(hi)),
                 0);
 
     const scratch<element_t<Counts>> storage(ranks.ctx(), counts.size());
     const auto table = detail::row_major(storage.data(), counts.shape());
     histogram_call::run(via, x, table, lo, hi);
     if (counts.size() == 0) return;
-    detail::all_reduce(ranks, table.data(), table.size(), plus{});
+    detail::all_reduce(ranks, table.data(), table.size(), add_counts{reporter(ranks.ctx())});
     detail::copy_operand(ranks.ctx(), table, counts);
   }
 
@@ -84,12 +84,14 @@ struct distributed_scatter_reduce {
     const auto keys = detail::as_input(given_keys);
     const auto out = detail::as_node(output);
     using state = state_t<Reducer, decltype(values)>;
-    const index_t first = agree<state>(ranks, values, keys, out, commutes<Reducer, state>);
-    if (out.size() == 0) return;
+    const shares cut = agree<state>(ranks, values, keys, out, commutes<Reducer, state>);
+    detail::require_room_for_indices<reducer_result_t<Reducer, element_t<Values>>>(name, out,
+                                                                                   cut.total());
+    if (out.size() == 0) return detail::check_keys(ranks.ctx(), keys, out.extent(0));
 
     const scratch<running<state>> totals(ranks.ctx(), out.size());
     reduce_all(via, ranks, values, keys, detail::row_major(totals.data(), out.shape()), reducer,
-               first);
+               cut.of(ranks.rank()).first);
     using results = optional_results<element_t<Values>, Reducer, node_t<Out>>;
     detail::each_index(ranks.ctx(), "store_totals", out.size(),
                        store_totals<results, state>{{reducer, out}, totals.data()});
@@ -104,8 +106,8 @@ struct distributed_scatter_reduce {
     const auto out = detail::as_node(output);
     using wide = table_t<element_t<Out>, element_t<Values>, Op>;
     agree<wide>(ranks, values, keys, out, commutes<Op, element_t<Out>>);
-    if (ranks.size() == 1) return scatter_reduce_call::run(via, values, keys, out, op);
-    if (out.size() == 0) return;
+    if (ranks.size() == 1 || out.size() == 0)
+      return scatter_reduce_call::run(via, values, keys, out, op);
 
     // What `out` holds must count once, and not once for each rank. So it stays out of the totals.
     const context& ctx = ranks.ctx();
@@ -131,15 +133,15 @@ struct distributed_scatter_reduce {
   }
 
  private:
-  /// Returns the index of this rank's first value.
+  /// Returns how the values are cut.
   template <class State>
-  static index_t agree(collective& ranks, const auto& values, const auto& keys, const auto& out,
-                       bool op_commutes) {
+  static shares agree(collective& ranks, const auto& values, const auto& keys, const auto& out,
+                      bool op_commutes) {
     detail::check_scatter(name, values, keys, out, op_commutes);
     const std::string arguments =
         detail::concatenate(detail::describe_share("values", values), " to out (", out.shape(),
                             "), by states of ", sizeof(State), " bytes");
-    return ranks.agree(arguments, keys.size())[0].of(ranks.rank()).first;
+    return ranks.agree(arguments, keys.size())[0];
   }
 
   /// Leaves in `totals` each key's state, from the values of all ranks.

@@ -51,7 +51,9 @@ struct distributed_scan {
     const auto merged = detail::merged_axes(row_major_order<x.rank>(), no_axis, x, out);
     detail::with_scan_results<element_t<X>>(
         detail::indexed_from(scanner, elements.of(ranks.rank()).first), out.through(merged),
-        [&](const auto& reducer, const auto& results) {
+        [&]<class Reducer>(const Reducer& reducer, const auto& results) {
+          detail::require_room_for_indices<reducer_result_t<Reducer, element_t<X>>>(
+              name, out, elements.total());
           scan_share(via, ranks, x.through(merged), reducer, results);
         });
   }
@@ -69,9 +71,10 @@ struct distributed_scan {
           reducer, ranks.rank());
     }
     if (x.size() == 0) return;
+    const auto share = detail::checked(ranks.ctx(), x);
     if (!before.any())
-      return detail::run_rung<algorithm::scan>(via, ranks.ctx(), x, reducer, results);
-    detail::run_rung<algorithm::scan>(via, ranks.ctx(), x, reducer,
+      return detail::run_rung<algorithm::scan>(via, ranks.ctx(), share, reducer, results);
+    detail::run_rung<algorithm::scan>(via, ranks.ctx(), share, reducer,
                                       continued_results<Results, state>{results, before});
   }
 };

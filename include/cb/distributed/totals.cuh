@@ -41,7 +41,7 @@ Result combine_ranks(const strategy_like auto& via, collective& ranks, const X& 
     if (x.size() == 0) {
       set_bytes(ctx, mine, 0, sizeof(*mine));
     } else {
-      detail::run_rung<algorithm::reduce>(via, ctx, x, of_part,
+      detail::run_rung<algorithm::reduce>(via, ctx, detail::checked(ctx, x), of_part,
                                           detail::row_major(mine, coords<1>{1}));
     }
     ranks.exchange([&](const communicator& library) {

@@ -4,6 +4,7 @@
 
 #include <cb/runtime/launch.cuh>
 #include <cb/runtime/parallel.cuh>
+#include <cb/simt/dependent_launch.cuh>
 #include <cb/simt/thread.cuh>
 
 namespace CB_LOCAL cb {
@@ -11,6 +12,8 @@ namespace detail {
 
 template <class F>
 static __global__ void call_for_each_index(index_t count, F f) {
+  wait_for_previous_kernel();
+  let_next_kernel_start();
   for (const index_t i : grid_stride(count)) f(i);
 }
 
@@ -19,8 +22,8 @@ template <class F>
 void each_index(const context& ctx, const char* name, index_t count, const F& f) {
   if constexpr (on_gpu) {
     constexpr int threads = 256;
-    detail::enqueue(ctx, {name}, {blocks_to_fill(count, threads), threads}, call_for_each_index,
-                    count, f);
+    detail::enqueue(ctx, {.name = name, .dependent_launch = true},
+                    {blocks_to_fill(count, threads), threads}, call_for_each_index, count, f);
   } else {
     detail::parallel_for(count, f);
   }

@@ -1,8 +1,21 @@
 #pragma once
 
+#include <cb/operand/checked.cuh>
+#include <cb/operand/index_limit.cuh>
 #include <cb/operand/output.cuh>
 #include <cb/operand/plan.cuh>
 #include <cb/strategy.cuh>
+
+namespace cb::detail {
+
+template <class T>
+struct candidate {
+  using value_type = T;
+  T value;
+  bool is_chosen;
+};
+
+}  // namespace cb::detail
 
 namespace CB_LOCAL cb {
 namespace algorithm {
@@ -16,19 +29,15 @@ struct copy_if {};
 
 namespace detail {
 
-template <class T>
-struct candidate {
-  using value_type = T;
-  T value;
-  bool is_chosen;
-};
-
 /// What lies past the output's end is dropped.
 template <class Out, class Count>
 struct kept_elements {
   flat<Out> out;
   Count count;
   index_t row_length;  // the caller counts rows
+  reporter report;
+
+  static constexpr index_t limit = largest_count<value_t<Count>>;
 
   template <class T>
   CB_HOST_DEVICE static value_t<Out> converted(const T& value) {
@@ -39,7 +48,9 @@ struct kept_elements {
     if (i < out.size()) out.store(i, converted(value));
   }
   CB_HOST_DEVICE void store_count(index_t elements) const {
-    count.store(coords<1>{0}, detail::convert<value_t<Count>>(elements / row_length));
+    const index_t rows = elements / row_length;
+    count.store(coords<1>{0}, detail::convert<value_t<Count>>(rows));
+    report(detail::bad_value_if(rows > limit, defect::count, rows, limit));
   }
 };
 

@@ -22,6 +22,16 @@ struct chosen_by_mask {
   }
 };
 
+/// An element that isn't chosen isn't used.
+template <>
+struct spoiler<chosen_by_mask> {
+  template <class X, class Mask>
+  CB_HOST_DEVICE static bad_value among(const X& x, const Mask& mask) {
+    return detail::convert<bool>(detail::value_of(mask)) ? detail::first_problem(mask, x)
+                                                         : detail::first_problem(mask);
+  }
+};
+
 /// The leaf of an operand that reads one array.
 template <std::size_t Child = 0, class Node>
 CB_HOST_DEVICE const auto& only_array(const Node& node) {
@@ -66,7 +76,7 @@ class self_masked : public branch<self_masked<Mask>, Mask> {
 /// Calls `f(candidates)`, for a mask of the shape of x.
 template <class X, class Mask, class F>
 void with_masked(const X& x, const Mask& mask, F f) {
-  if constexpr (Mask::arrays == 1 && !is_view<Mask>) {
+  if constexpr (Mask::arrays == 1 && !is_view<Mask> && !needs_checks<Mask>) {
     if constexpr (std::same_as<typename self_masked<Mask>::array, X>) {
       const X& read = detail::only_array(mask);
       if (read.data() == x.data() && read.strides() == x.strides()) return f(self_masked(mask));

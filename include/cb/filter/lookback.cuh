@@ -49,7 +49,8 @@ __device__ int pack_stretch(const flat<X>& x, index_t first, T* packed) {
   if (first + Tuning::stretch <= x.size()) {
     const auto mine = detail::striped<width, Tuning::rows>(first, lane(), warp_size);
     detail::load_then_use<Tuning::rows, Tuning::batch>(
-        Tuning::rows, [&](int k) { return x.template load<width>(mine.at(k)); },
+        x, Tuning::rows,
+        [&](const auto& from, int k) { return from.template load<width>(mine.at(k)); },
         [&](int /*k*/, const auto& row) { detail::append_chosen(row, packed, count); });
   } else if (first < x.size()) {
     const auto left = static_cast<int>(x.size() - first);
@@ -57,8 +58,10 @@ __device__ int pack_stretch(const flat<X>& x, index_t first, T* packed) {
     CB_UNROLL_BY(1)
     for (int i = lane(); i - lane() < left; i += batch * warp_size) {
       detail::load_then_use<batch, batch>(
-          batch,
-          [&](int k) { return x.template load<1>(first + lesser(i + k * warp_size, left - 1)); },
+          x, batch,
+          [&](const auto& from, int k) {
+            return from.template load<1>(first + lesser(i + k * warp_size, left - 1));
+          },
           [&](int k, auto row) {
             if (i + k * warp_size >= left) row[0].is_chosen = false;
             detail::append_chosen(row, packed, count);

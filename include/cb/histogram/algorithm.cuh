@@ -2,6 +2,7 @@
 
 #include <cb/engine/copy.cuh>
 #include <cb/histogram/binning.cuh>
+#include <cb/operand/checked.cuh>
 #include <cb/operand/plan.cuh>
 #include <cb/runtime/scratch.cuh>
 #include <cb/simt/atomic.cuh>
@@ -16,7 +17,7 @@ namespace algorithm {
 struct histogram {};
 
 /// `run(context, values, keys, out, op)`: `values` and `keys` are (n, d), and `out` is a (k, d)
-/// view of the values' type. None is empty. Keys may be out of range.
+/// view of the values' type. None is empty. A rung skips the keys that are out of range.
 struct scatter_reduce {};
 
 }  // namespace algorithm

@@ -47,10 +47,10 @@ struct rung<algorithm::scatter_reduce, tag::atomic> {
                   const tensor_view<T, 2>& out, const Op& op) {
     using namespace detail;
     const int threads = ctx.threads_or(256);
-    // Threads that must retry take time in the square of their number on each element.
+    // Threads that must retry take time in the square of their number, and all may have one key.
     const index_t contenders = scales_atomically<Op, T>
                                    ? values.size()
-                                   : lesser(values.size(), greater(16 * out.size(), 1024));
+                                   : lesser(values.size(), clamp(16 * out.size(), 1024, 4096));
     detail::with_updates(ctx, values, keys, out, op, [&](const auto& all, const auto& combine) {
       detail::enqueue(ctx, {"scatter_atomic"}, {blocks_to_fill(contenders, threads), threads},
                       scatter_atomic, all, out, combine);

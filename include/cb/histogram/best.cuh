@@ -1,12 +1,14 @@
 // `best` privatises where the bins fit: in shared memory on the GPU, in each thread's cache on the
-// host.
+// host. A scatter that the hardware's atomics don't suit groups its values by key.
 #pragma once
 
+#include <cb/histogram/aggregated.cuh>
 #include <cb/histogram/atomic.cuh>
 #include <cb/histogram/byte_values.cuh>
+#include <cb/histogram/grouped.cuh>
 #include <cb/histogram/replicated.cuh>
 #include <cb/histogram/shared_atomic.cuh>
-#include <cb/histogram/wide_table.cuh>
+#include <cb/histogram/sums_apart.cuh>
 #include <cb/runtime/parallel.cuh>
 
 #include <vector>
@@ -38,35 +40,32 @@ struct rung<algorithm::scatter_reduce, detail::best_on_gpu> {
   static void run(const context& ctx, const Values& values, const Keys& keys,
                   const tensor_view<T, 2>& out, const Op& op) {
     using namespace detail;
-    const auto scatter = [&]<class Cell>(const auto& terms, const auto& rows,
-                                         const tensor_view<Cell, 2>& table) {
-      if (private_copies<Op>(terms, table) == 0) {
-        detail::run_as<algorithm::scatter_reduce, tag::atomic>(ctx, terms, rows, table, op);
-      } else if constexpr (has_known_identity<Op, Cell>) {
-        detail::scatter_into_copies(ctx, terms, rows, table, op, replication(table));
-      } else {
-        detail::run_as<algorithm::scatter_reduce, tag::shared_atomic>(ctx, terms, rows, table, op);
-      }
-    };
-    // Each copy of a bin makes a run.
-    if (values.extent(0) <= longest_run * private_copies<Op>(values, out))
-      return scatter(values, keys, out);
-    detail::scatter_without_stalling<Op>(ctx, values, keys, out, scatter);
-  }
-
- private:
-  /// How many copies of `out` the device's shared memory would hold; 0 if they wouldn't pay.
-  template <class Op, class Values, class T>
-  static index_t private_copies(const Values& values, const tensor_view<T, 2>& out) {
-    using namespace detail;
-    const index_t blocks = device_info().multiprocessors;
-    if (values.size() < 16 * out.size()) return 0;
+    const auto by_groups = [&] { detail::scatter_by_groups<true>(ctx, values, keys, out, op); };
     if constexpr (has_known_identity<Op, T>) {
+      const index_t bins = out.extent(0), columns = out.extent(1);
       const replication plan(out);
-      if (plan.columns == 0 || out.extent(1) > plan.columns * max_grid_yz) return 0;
-      return greater(blocks / ceil_div(out.extent(1), plan.columns), 1) << plan.log_copies;
+      if (plan.columns > 0 && columns <= plan.columns * max_grid_yz &&
+          values.extent(0) >= 16 * bins)
+        return detail::with_sums_apart<Op>(
+            ctx, out, bins, [&](const auto& table, const key_slots& /*all*/) {
+              detail::scatter_into_copies(ctx, values, keys, table, op, plan);
+            });
+      // Grouping takes several launches, and as long for a narrow row as for a wide one.
+      constexpr index_t narrowest_grouped_row = 8, fewest_grouped_values = 1 << 17;
+      const bool groups_pay =
+          columns >= narrowest_grouped_row && values.size() >= fewest_grouped_values;
+      if (groups_pay && detail::had_scratch(by_groups, columns <= aggregated_threads * max_grid_yz))
+        return;
+      detail::with_sums_apart<Op>(ctx, out, key_slots::needed(bins, values.extent(0)),
+                                  [&](const auto& table, const key_slots& slots) {
+                                    detail::scatter_into_table(ctx, values, keys, bins, table,
+                                                               slots, op);
+                                  });
+    } else if constexpr (integer<T>) {  // no order of updates can round them
+      if (!detail::had_scratch(by_groups))
+        detail::run_as<algorithm::scatter_reduce, tag::atomic>(ctx, values, keys, out, op);
     } else {
-      return word_sized<T> && 2 * out.size() <= bins_that_fit<private_bin<T>>() ? blocks : 0;
+      by_groups();
     }
   }
 };
@@ -105,19 +104,21 @@ struct rung<algorithm::scatter_reduce, detail::best_on_cpu> {
   static void run(const context& ctx, const Values& values, const Keys& keys,
                   const tensor_view<T, 2>& out, const Op& op) {
     using namespace detail;
-    const auto scatter = [&]<class Cell>(const auto& terms, const auto& rows,
-                                         const tensor_view<Cell, 2>& table) {
+    const auto by_groups = [&] { detail::scatter_by_groups<false>(ctx, values, keys, out, op); };
+    constexpr bool suits_atomics = has_known_identity<Op, T> && !adds_reals<Op, T>;
+    if constexpr (!suits_atomics) {
+      if (detail::had_scratch(by_groups, integer<T>)) return;
+    }
+    if constexpr (suits_atomics || integer<T>)
       detail::with_updates(
-          ctx, terms, rows, table, op, [&](const auto& all, const auto& combine_into) {
+          ctx, values, keys, out, op, [&](const auto& all, const auto& combine_into) {
             detail::parallel_chunks(all.size(), host_chunk, [&](index_t first, index_t last) {
               for (index_t i = first; i < last; ++i)
-                all.apply(i, [&](index_t row, index_t column, const Cell& value) {
-                  combine_into(table(row, column), value);
+                all.apply(i, [&](index_t row, index_t column, const T& value) {
+                  combine_into(out(row, column), value);
                 });
             });
           });
-    };
-    detail::scatter_without_stalling<Op>(ctx, values, keys, out, scatter);
   }
 };
 

@@ -1,11 +1,11 @@
 // A scatter with a reducer is an ordinary scatter of its states, into a table in scratch that is
-// finished afterwards. Updates to one state take turns, so if there are few keys the table has
-// several copies, which are folded together at the end.
+// finished afterwards. Under `via::atomic`, updates to one state take turns, so if there are few
+// keys the table has several copies, which are folded together at the end.
 #pragma once
 
 #include <cb/engine/each_index.cuh>
 #include <cb/engine/reduction/optional_results.cuh>
-#include <cb/histogram/algorithm.cuh>
+#include <cb/histogram/scatter.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -21,7 +21,8 @@ struct alignas(sizeof(running<State>) == 4 || sizeof(running<State>) == 8 ? size
 /// What the table holds. All its bytes start as zeros.
 template <class Reducer, class T>
 struct table_states {
-  static constexpr bool commutes = true;
+  static constexpr bool commutes = true, starts_from_zeros = true;
+  static constexpr bool picks_one = detail::picks_one<detail::combiner<Reducer>>;
   using state = reducer_state_t<Reducer, T>;
   // A plain sum needs no flag to say that it is empty, and has the hardware's atomics.
   static constexpr bool is_sum = plain_sum<Reducer> && std::is_arithmetic_v<state>;
@@ -81,43 +82,54 @@ struct finish_cell {
   }
 };
 
-/// `values` is (n, d), `keys` is (n, 1), and `out` is (k, d) and isn't empty.
-template <class Values, class Keys, class Out, class Reducer>
-void scatter_by_reducer(const strategy_like auto& via, const context& ctx, const Values& values,
-                        const Keys& keys, const Out& out, const Reducer& reducer) {
+/// `values` and `keys` are (n, d), and `out` is (k, d) and isn't empty.
+template <strategy_like S, class Values, class Keys, class Out, class Reducer>
+void scatter_by_reducer(const S& via, const context& ctx, const Values& values, const Keys& keys,
+                        const Out& out, const Reducer& reducer) {
   using T = value_t<Values>;
   using states = table_states<Reducer, T>;
+  constexpr bool takes_turns = std::same_as<typename S::tag, tag::atomic> && !states::is_sum;
   const states of{reducer};
   const index_t n = values.extent(0), k = out.extent(0);
   // Enough copies to keep the device busy and the sums short, if each gets a few updates.
-  const bool wants_copies =
-      !states::is_sum &&
-      !std::same_as<typename std::decay_t<decltype(via)>::tag, tag::shared_atomic>;
   const index_t wanted =
-      lesser(n / k / 16, greater((index_t{1} << 17) / out.size(), n / longest_safe_run));
-  const index_t copies = wants_copies ? power_of_two_above(greater(wanted, 1) + 1) / 2 : 1;
+      lesser(n / k / 16, greater((index_t{1} << 17) / out.size(), n / longest_run));
+  const index_t copies = takes_turns ? power_of_two_above(greater(wanted, 1) + 1) / 2 : 1;
 
   const scratch<typename states::cell> storage(ctx, copies * out.size());
   const auto table = detail::row_major(storage.data(), out.shape().with(0, copies * k));
   storage.clear(ctx);
-  if (n > 0) {
-    const auto i = coordinate(values.shape(), 0);
-    const auto rows = detail::apply_lazily(row_in_copies{k, copies},
-                                           detail::broadcast(ctx.call, keys, values.shape()), i);
-    detail::run_rung<algorithm::scatter_reduce>(via, ctx, detail::apply_lazily(of, values, i), rows,
-                                                table, of.combiner());
-  }
-  if constexpr (!states::is_sum) {
+  const auto i = coordinate(values.shape(), 0);
+  const auto scatter = [&](const auto& rows) {
+    if (n > 0)
+      detail::scatter_rows(via, ctx, detail::apply_lazily(of, values, i), rows, table,
+                           of.combiner());
+  };
+  if constexpr (takes_turns) {
+    scatter(detail::apply_lazily(row_in_copies{k, copies}, keys, i));
     for (index_t half = copies * k / 2; half >= k; half /= 2) {
       const auto front = cb::slice(table, 0, 0, half);
       detail::copy_operand(
           ctx, detail::apply_lazily(of, front, cb::slice(table, 0, half, 2 * half)), front);
     }
+  } else {
+    scatter(keys);
   }
-
   const finish_cell<states, optional_results<T, Reducer, Out>> finish{
       of, storage.data(), {reducer, out}};
   detail::each_index(ctx, "finish_table", out.size(), finish);
+}
+
+/// Under `via::atomic`, a key's updates make one long run. A mean or a variance then takes
+/// its floats as doubles.
+template <class S, class Reducer, class Values>
+auto widened_for_long_runs(const Values& values) {
+  if constexpr (std::same_as<typename S::tag, tag::atomic> && averages<Reducer> &&
+                std::same_as<single_t<value_t<Values>>, float>) {
+    return detail::apply_lazily(cast<double>{}, values);
+  } else {
+    return values;
+  }
 }
 
 }  // namespace detail

@@ -9,6 +9,14 @@ namespace detail {
 
 inline constexpr int histogram_loads = 4;
 
+/// A bin of a block's own. An operator has no identity to start it from, so the first value to come
+/// fills it.
+template <class T>
+struct private_bin {
+  T value;
+  unsigned filled;
+};
+
 template <class Bin>
 index_t bins_that_fit() {
   return static_cast<index_t>(device_info().shared_bytes_per_block / sizeof(Bin));

@@ -4,25 +4,17 @@
 #pragma once
 
 #include <cb/histogram/private_bins.cuh>
-
-#include <limits>
+#include <cb/histogram/updates.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Whether bins can start from an identity, and so need no flag to say that they are empty.
-template <class Op, class T>
-concept has_known_identity = scales_atomically<Op, T> && std::is_arithmetic_v<T>;
-
-template <class Op, class T>
-constexpr T identity_of() {
-  using limits = std::numeric_limits<T>;
-  if (boils_down_to<Op, plus>) return T{0};
-  if constexpr (limits::has_infinity) {
-    return boils_down_to<Op, minimum> ? limits::infinity() : -limits::infinity();
-  } else {
-    return boils_down_to<Op, minimum> ? limits::max() : limits::lowest();
-  }
+template <word_sized T>
+__device__ bool same_bits(const T& a, const T& b) {
+  std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t> bits[2];
+  memcpy(&bits[0], &a, sizeof(T));
+  memcpy(&bits[1], &b, sizeof(T));
+  return bits[0] == bits[1];
 }
 
 /// A block takes `columns` of the output, and each thread keeps to one of them.
@@ -44,57 +36,40 @@ struct replication {
   CB_HOST_DEVICE int rows() const { return threads / columns; }
 };
 
-/// One column of the values, beside the keys.
-template <class Values, class Keys>
-struct keyed_column {
-  struct value_type {
-    value_t<Keys> key;
-    value_t<Values> value;
-  };
-  const Values& values;
-  const Keys& keys;
-  index_t column;
-
-  __device__ value_type operator[](index_t row) const {
-    return {keys(row, 0), values(row, column)};
-  }
-};
-
-template <class Values, class Keys, class T, class Op>
+/// `values` and `keys` are transposed. `out` has the values' type, or is a table of wider sums.
+template <class Values, class Keys, class Cell, class Op, class T = value_t<Values>>
 static __global__ void __launch_bounds__(replication::threads)
-    scatter_replicated(Values values, Keys keys, tensor_view<T, 2> out, Op op, T identity,
+    scatter_replicated(Values values, Keys keys, tensor_view<Cell, 2> out, Op op, T identity,
                        replication plan) {
-  const int rows = plan.rows(), row = thread_x() / plan.columns, copies = 1 << plan.log_copies;
+  const update_layout layout{plan.columns, plan.rows()};
+  const int rows = layout.rows, row = layout.own_row(), copies = 1 << plan.log_copies;
   const int bins = static_cast<int>(out.extent(0)), pitch = copies * plan.columns;
-  const index_t column = index_t{blockIdx.y} * plan.columns + thread_x() % plan.columns;
+  const index_t column = layout.column();
   const bool takes_part = row < rows && column < out.extent(1);
-  T* const own = dynamic_shared<T>() + thread_x() % plan.columns;
+  T* const own = dynamic_shared<T>() + layout.own_column();
   const auto bin = [&](int key, int copy) -> T& { return own[key * pitch + copy * plan.columns]; };
 
   for (int i = thread_x(); i < bins * pitch; i += plan.threads) dynamic_shared<T>()[i] = identity;
   __syncthreads();
+  wait_for_previous_kernel();
+  let_next_kernel_start();
 
-  const auto for_each_update = [&](auto update) {
-    detail::visit_elements<8>(
-        keyed_column<Values, Keys>{values, keys, column}, index_t{blockIdx.x} * rows + row,
-        values.extent(0), index_t{gridDim.x} * rows, [&](index_t /*i*/, const auto& next) {
-          const auto key = static_cast<index_t>(next.key);
-          if (key >= 0 && key < bins)
-            update(bin(static_cast<int>(key), row & (copies - 1)), next.value);
-        });
+  const auto update_alone = [&](int key, const T& value) {
+    T& place = bin(key, row);
+    place = detail::convert<T>(detail::call_functor(op, place, value));
   };
-  if (takes_part && copies == rows) {  // no thread shares its copy
-    for_each_update([&](T& place, const T& value) {
-      place = detail::convert<T>(detail::call_functor(op, place, value));
-    });
-  } else if (takes_part) {
-    for_each_update([&](T& place, const T& value) {
-      // Unlike `atomic_ref`, `atomicAdd` lets the compiler see that the address is shared.
-      if constexpr (std::floating_point<T> && boils_down_to<Op, plus>)
-        atomicAdd(&place, value);
-      else
-        detail::atomic_combine<cuda::thread_scope_block>(place, value, op);
-    });
+  const auto update_shared = [&](int key, const T& value) {
+    detail::combine_in_shared(bin(key, row & (copies - 1)), value, op);
+  };
+  const stepping tops(index_t{blockIdx.x} * layout.span(), values.extent(1),
+                      index_t{gridDim.x} * layout.span());
+  if (copies == rows) {
+    detail::for_each_update<sharing::none>(values, keys, bins, layout, tops, op, update_alone);
+  } else if (pitch >= warp_size) {
+    detail::for_each_update<sharing::other_warps>(values, keys, bins, layout, tops, op,
+                                                  update_shared);
+  } else {
+    detail::for_each_update<sharing::own_warp>(values, keys, bins, layout, tops, op, update_shared);
   }
   __syncthreads();
 
@@ -108,21 +83,30 @@ static __global__ void __launch_bounds__(replication::threads)
     __syncthreads();
   }
   for (int key = row; takes_part && key < bins; key += rows)
-    if (bin(key, 0) != identity)
-      detail::atomic_combine<cuda::thread_scope_device>(out(key, column), bin(key, 0), op);
+    if (!detail::same_bits(bin(key, 0), identity))
+      detail::atomic_combine<cuda::thread_scope_device>(out(key, column),
+                                                        static_cast<Cell>(bin(key, 0)), op);
 }
 
-template <class Values, class Keys, class T, class Op>
+template <class Values, class Keys, class Cell, class Op>
 void scatter_into_copies(const context& ctx, const Values& values, const Keys& keys,
-                         const tensor_view<T, 2>& out, const Op& op, const replication& plan) {
-  const auto kernel = scatter_replicated<Values, Keys, T, Op>;
-  const index_t blocks = values.extent(0) / greater(out.extent(0), 8 * plan.rows());
-  detail::enqueue(
-      ctx, {"scatter_replicated", {index_t{1} << plan.log_copies, out.extent(0), plan.columns}},
-      detail::privatised<T>(kernel, out.extent(0) * plan.columns << plan.log_copies,
-                            blocks * plan.threads, plan.threads,
-                            ceil_div(out.extent(1), plan.columns)),
-      kernel, values, keys, out, op, identity_of<Op, T>(), plan);
+                         const tensor_view<Cell, 2>& out, const Op& op, const replication& plan) {
+  using T = value_t<Values>;
+  const auto kernel = scatter_replicated<Values, Keys, Cell, Op>;
+  const index_t blocks =
+      values.extent(0) / greater(out.extent(0), update_layout::batch * plan.rows());
+  config shape = detail::privatised<T>(kernel, out.extent(0) * plan.columns << plan.log_copies,
+                                       blocks * plan.threads, plan.threads,
+                                       ceil_div(out.extent(1), plan.columns));
+  // Each copy of a bin makes a run. If they would be too long, more waves of blocks share them.
+  if constexpr (std::same_as<T, float> && boils_down_to<Op, plus>)
+    shape.grid.x *= ceil_div(values.extent(0), shape.grid.x * (longest_run << plan.log_copies));
+  detail::enqueue(ctx,
+                  {.name = "scatter_replicated",
+                   .tile = {index_t{1} << plan.log_copies, out.extent(0), plan.columns},
+                   .dependent_launch = true},
+                  shape, kernel, cb::transposed(values), cb::transposed(keys), out, op,
+                  identity_of<Op, T>(), plan);
 }
 
 }  // namespace detail

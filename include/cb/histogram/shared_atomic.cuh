@@ -46,14 +46,6 @@ void count_in_parts(const context& ctx, const X& x, const tensor_view<Count, 1>&
                                 ctx.threads_or(fills_multiprocessor ? 1024 : 512), parts);
 }
 
-/// A bin of a block's own. An operator has no identity to start it from, so the first value to come
-/// fills it.
-template <class T>
-struct private_bin {
-  T value;
-  unsigned filled;
-};
-
 template <class Updates, class T, class Combine>
 static __global__ void __launch_bounds__(max_block_threads)
     scatter_shared_atomic(Updates all, tensor_view<T, 2> out, Combine combine_into) {

@@ -52,49 +52,5 @@ void through_table(const context& ctx, const tensor_view<T, 2>& out, Scatter sca
   }
 }
 
-/// What long sums of `float` are carried in; any other type is its own.
-template <class T>
-struct long_sum : std::type_identity<T> {};
-template <>
-struct long_sum<float> : std::type_identity<double> {};
-template <template <class> class Complex>
-  requires complex_number<Complex<float>>
-struct long_sum<Complex<float>> : std::type_identity<Complex<double>> {};
-
-struct row_unless_zero {
-  template <class Sum>
-  CB_HOST_DEVICE index_t operator()(index_t row, const Sum& sum) const {
-    return detail::is_finite(sum) && sum == Sum{} ? no_bin : row;
-  }
-};
-
-/// Calls `scatter(values, keys, out)`. Atomic sums can't be cut into runs, so if one key may get
-/// too many terms they are first added up in `double`, and those sums are then scattered.
-template <class Op, class Values, class Keys, class T, class Scatter>
-void scatter_without_stalling(const context& ctx, const Values& values, const Keys& keys,
-                              const tensor_view<T, 2>& out, Scatter scatter) {
-  using wide = typename long_sum<T>::type;
-  if constexpr (boils_down_to<Op, plus> && !std::same_as<wide, T>) {
-    const auto in_double = [&] {
-      const scratch<wide> storage(ctx, out.size());
-      const auto sums = detail::row_major(storage.data(), out.shape());
-      storage.clear(ctx);
-      scatter(detail::apply_lazily(cast<wide>{}, values), keys, sums);
-      scatter(detail::apply_lazily(cast<T>{}, sums),
-              detail::apply_lazily(row_unless_zero{}, coordinate(out.shape(), 0), sums), out);
-    };
-    // A table costs more than the scatter itself unless it gets a term for each row, or several if
-    // it is too large for the cache.
-    constexpr index_t cached_bytes = index_t{32} << 20;
-    const index_t terms = values.extent(0),
-                  for_each_row = out.size() * index_t{sizeof(wide)} <= cached_bytes ? 1 : 8;
-    const bool safe = terms <= longest_safe_run;
-    if ((!safe || terms > greater(longest_run, for_each_row * out.extent(0))) &&
-        detail::had_scratch(in_double, safe))
-      return;
-  }
-  scatter(values, keys, out);
-}
-
 }  // namespace detail
 }  // namespace cb

@@ -99,7 +99,7 @@ struct rung<algorithm::reduce_transform, detail::best_on_gpu> {
             boxes.enqueue(ctx, boxes.of_pieces(clamp(side_by_side, 4, axis_threads)), results);
           });
     };
-    if (!detail::had_scratch(in_two_passes, job.length() <= longest_safe_run))
+    if (!detail::had_scratch(in_two_passes, job.length() <= longest_serial_line))
       detail::run_as<algorithm::reduce_transform, tag::naive>(ctx, job);
   }
 };

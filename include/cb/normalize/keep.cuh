@@ -24,9 +24,9 @@ __device__ void start_keeping(const Row& x, value_t<Row>* kept, int first, int e
     constexpr int batch = Row::arrays > 2 ? 2 : 4;
     for (int i = first; i < end; i += batch * step)
       detail::load_then_use<batch, batch>(
-          batch,
-          [&](int k) {
-            return x.template load<Width>(coords<1, int>{i + k * step < end ? i + k * step : i});
+          x, batch,
+          [&](const auto& from, int k) {
+            return from.template load<Width>(coords<1, int>{i + k * step < end ? i + k * step : i});
           },
           [&](int k, const pack<value_t<Row>, Width>& values) {
             if (i + k * step < end) detail::store_pack(kept + i + k * step, values);

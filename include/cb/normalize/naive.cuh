@@ -1,6 +1,7 @@
 // One thread for each line, which it reads twice: to reduce it, and then to transform it.
 #pragma once
 
+#include <cb/engine/reduction/long_runs.cuh>
 #include <cb/normalize/algorithm.cuh>
 #include <cb/simt/thread.cuh>
 
@@ -12,9 +13,9 @@ static __global__ void __launch_bounds__(max_block_threads)
     reduce_transform_naive(Job job, unravel<Job::rank> line_at) {
   for (const index_t number : grid_stride(job.lines().product())) {
     const row_of<decltype(job.x)> line{job.x, line_at(number)};
-    running<typename Job::state> total;
+    tiered_total<typename Job::state> total;
     for (index_t i = 0; i < line.size(); ++i) total.add_element(job.reducer, line[i], i);
-    const typename Job::result result = job.reducer.finish(total.total());
+    const typename Job::result result = job.reducer.finish(total.total(job.reducer).total());
     for (index_t i = 0; i < line.size(); ++i)
       job.store(line.at.with(Job::last, i), line[i], result);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cb/functor/elementwise.cuh>
+#include <cb/operand/suspect.cuh>
 #include <cb/operand/view.cuh>
 
 #include <cuda/std/tuple>
@@ -96,6 +97,12 @@ class expression : public branch<expression<F, Children...>, Children...> {
       : expression::branch(children...), f_(f) {}
 
   CB_HOST_DEVICE const F& functor() const { return f_; }
+
+  CB_HOST_DEVICE const auto& suspects() const
+    requires reports<F>
+  {
+    return cuda::std::get<0>(this->children());
+  }
 
   template <class At>
   CB_HOST_DEVICE value_type operator[](const At& at) const {

@@ -3,6 +3,7 @@
 
 #include <cb/operand/coords.cuh>
 #include <cb/operand/pack.cuh>
+#include <cb/operand/suspect.cuh>
 
 namespace cb::detail {
 
@@ -13,6 +14,15 @@ class flat {
 
   explicit flat(const Node& node)
       : node_(node), place_(node.shape()), size_(static_cast<I>(node.size())) {}
+
+  CB_HOST_DEVICE flat(const Node& node, const unravel<Node::rank, I>& place, I size)
+      : node_(node), place_(place), size_(size) {}
+
+  CB_HOST_DEVICE auto suspects() const
+    requires is_checked<Node>
+  {
+    return flat<std::decay_t<decltype(node_.suspects())>, I>(node_.suspects(), place_, size_);
+  }
 
   CB_HOST_DEVICE const Node& node() const { return node_; }
   CB_HOST_DEVICE I size() const { return size_; }

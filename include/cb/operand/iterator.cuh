@@ -37,6 +37,9 @@ class index_iterator {
     return *this;
   }
 
+  const Indexable& values() const { return values_[0]; }
+  difference_type position() const { return position_; }
+
   CB_HOST_DEVICE reference operator*() const { return values_[0][position_]; }
   CB_HOST_DEVICE reference operator[](difference_type n) const { return values_[0][position_ + n]; }
 

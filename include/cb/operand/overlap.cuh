@@ -1,6 +1,7 @@
 // Whether two strided views share a byte. The answer is exact, so interleaved slices are allowed.
 #pragma once
 
+#include <cb/operand/iterator_arrays.cuh>
 #include <cb/operand/take.cuh>
 
 #include <algorithm>
@@ -101,8 +102,10 @@ struct footprint {
 
 template <node_like Node, class F>
 void for_each_footprint(const Node& node, F f) {
-  node.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
-    if constexpr (Leaf::in_memory) f(footprint(leaf));
+  node.for_each_leaf([&](const auto& leaf) {
+    if (leaf.size() == 0) return;
+    detail::for_each_array_behind(leaf.data(), leaf.shape(), leaf.strides(),
+                                  [&](const auto& array) { f(footprint(array)); });
   });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cb/functor/number.cuh>
+#include <cb/operand/checked.cuh>
 #include <cb/operand/node.cuh>
 #include <cb/runtime/launch.cuh>
 #include <cb/runtime/scratch.cuh>
@@ -34,10 +35,10 @@ std::vector<pack<value_t<X>, 1>> elements_at(const context& ctx, const X& x,
     detail::enqueue(ctx, {"read_places"}, {ceil_div(count, 256), 256}, read_places, x,
                     static_cast<const coords<X::rank>*>(wanted.data()), count, found.data());
     copy_bytes(ctx, values.data(), found.data(), values.size() * sizeof(values[0]));
-    wait(ctx);
   } else {
     for (std::size_t i = 0; i < places.size(); ++i) values[i].set(0, x[places[i]]);
   }
+  wait_and_throw(ctx);
   return values;
 }
 
@@ -104,7 +105,8 @@ std::ostream& operator<<(std::ostream& out, const X& x) {
   const printed_layout<X::rank> layout(x.shape());
   std::vector<std::string> cells;
   std::size_t width = 0;
-  for (const auto& value : detail::elements_at({.call = "print", .stream = {}}, x, layout.places))
+  const context ctx{.call = "print", .stream = {}, .waits = true};
+  for (const auto& value : detail::elements_at(ctx, detail::checked(ctx, x), layout.places))
     width = greater(width, cells.emplace_back(detail::element_text(value[0], out)).size());
 
   constexpr std::size_t line_width = 75;

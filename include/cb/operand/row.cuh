@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cb/operand/node.cuh>
+#include <cb/operand/suspect.cuh>
 
 namespace cb::detail {
 
@@ -19,18 +20,10 @@ struct row_of {
     return x.template load<N>(at.with(last, i));
   }
 
-  /// N elements from i, at any alignment unless `Packs`. Past the row's end they are copies of
-  /// others, which lets the loads go out together with no branch between them.
-  template <int N, bool Packs>
-  CB_HOST_DEVICE pack<value_type, N> load_clamped(index_t i) const {
-    if constexpr (Packs) {
-      return load<N>(lesser(i, size() - N));
-    } else {
-      const index_t first = lesser(i, size() - 1);
-      const int more = static_cast<int>(lesser(size() - 1 - first, N));
-      return detail::make_pack<value_type, N>(
-          [&](int k) { return (*this)[first + lesser(k, more)]; });
-    }
+  CB_HOST_DEVICE auto suspects() const
+    requires is_checked<X>
+  {
+    return row_of<std::decay_t<decltype(x.suspects())>>{x.suspects(), at};
   }
 };
 

@@ -10,17 +10,19 @@ namespace detail {
 
 template <class X, class Reducer, class State, class Combine>
 static __global__ void CB_MAX_REGISTERS(64) reduce_atomic(flat<X> x, Reducer reducer, State* total,
-                                                          [[maybe_unused]] Combine combine_into) {
+                                                          Combine combine_into) {
   running<State> mine;
   for (const index_t i : grid_stride(x.size() - 1)) mine.add_element(reducer, x[i + 1], i + 1);
   if (!mine.any()) return;
 
   if constexpr (has_atomic_add<combiner<Reducer>, State>) {
-    cuda::atomic_ref<State, cuda::thread_scope_device>(*total).fetch_add(
-        mine.total(), cuda::std::memory_order_relaxed);
-  } else {
-    combine_into(*total, mine.total());  // by compare-and-swap, or under a lock
+    if (!detail::may_meet_subnormals(mine.total())) {
+      cuda::atomic_ref<State, cuda::thread_scope_device>(*total).fetch_add(
+          mine.total(), cuda::std::memory_order_relaxed);
+      return;
+    }
   }
+  combine_into(*total, mine.total());  // by compare-and-swap, or under a lock
 }
 
 }  // namespace detail

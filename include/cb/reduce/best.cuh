@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cb/engine/reduction/host.cuh>
+#include <cb/engine/reduction/long_runs.cuh>
 #include <cb/reduce/reproducible.cuh>
 #include <cb/reduce/vectorized.cuh>
 #include <cb/reduce/warp_shuffle.cuh>
@@ -21,7 +22,7 @@ struct rung<algorithm::reduce, detail::best_on_gpu> {
       const auto as_tree = [&] {
         detail::run_as<algorithm::reduce, tag::reproducible>(ctx, x, reducer, out);
       };
-      if (detail::had_scratch(as_tree, x.size() / threads <= longest_safe_run)) return;
+      if (detail::had_scratch(as_tree, detail::may_run_on<Reducer, X>(x.size() / threads))) return;
       // One block alone needs none.
       detail::enqueue(ctx, {"reduce_warp_shuffle"}, {1, threads}, reduce_warp_shuffle,
                       detail::last_pass(x, reducer, out, threads));

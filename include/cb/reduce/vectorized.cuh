@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cb/engine/reduction/last_block.cuh>
+#include <cb/engine/reduction/long_runs.cuh>
 #include <cb/engine/reduction/thread.cuh>
 #include <cb/reduce/algorithm.cuh>
 #include <cb/reduce/tuning.cuh>
@@ -67,7 +68,7 @@ void reduce_in_packs(const context& ctx, const X& x, const Reducer& reducer, con
   const index_t wanted =
       greater(detail::resident_blocks(kernel, Tuning.threads), tiles / longest_run);
   const index_t blocks = lesser(tiles, most_blocks<state>(wanted, Tuning.waves));
-  if (!detail::had_scratch([&] { start(blocks); }, tiles <= longest_safe_run)) start(1);
+  if (!detail::had_scratch([&] { start(blocks); }, may_run_on<Reducer, X>(tiles))) start(1);
 }
 
 }  // namespace detail

@@ -24,7 +24,8 @@ struct error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The arguments make no sense together. Nothing was written.
+/// The arguments make no sense together. Nothing was written, unless only the device could see it,
+/// as with a bad index: the outputs are then unspecified.
 struct argument_error : error {
   using error::error;
 };

@@ -96,9 +96,10 @@ T await_value(context ctx, Produce produce) {
   require_may_wait(ctx);
   const workspace_loan loan(ctx);
   ctx.borrowed = &loan.get();
+  ctx.waits = true;
   auto* result = static_cast<T*>(loan.get().result);
   produce(ctx, result);
-  wait(ctx);
+  wait_and_throw(ctx);
   return *result;
 }
 

@@ -38,7 +38,9 @@ class warp_stretch {
         left_(Whole ? length : static_cast<int>(clamp(x.size() - mine_.start, 0, length))) {
     CB_UNROLL
     for (int k = 0; k < Count; ++k) {
-      if (elements(k) == Width) {
+      if constexpr (Whole && is_checked<X>) {  // `publish_tile` has reported its bad indices
+        values_.set(k, detail::value_of(x.suspects().template load<Width>(mine_.at(k))));
+      } else if (elements(k) == Width) {
         values_.set(k, detail::load_for_last_time<Width>(x, mine_.at(k)));
       } else {
         CB_UNROLL

@@ -20,7 +20,7 @@ struct rung<algorithm::scan_axis, detail::best_on_gpu> {
       detail::run_as<algorithm::scan_axis, tag::lookback>(ctx, x, reducer, results);
     };
     if (!detail::axis_scan_tuning<X, Reducer, Results>::fits(warp_size) ||
-        !detail::had_scratch(by_tiles, x.extent(X::rank - 1) <= detail::longest_safe_run))
+        !detail::had_scratch(by_tiles, x.extent(X::rank - 1) <= detail::longest_serial_line))
       detail::run_as<algorithm::scan_axis, tag::naive>(ctx, x, reducer, results);
   }
 };

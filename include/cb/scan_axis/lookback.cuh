@@ -42,10 +42,10 @@ class axis_tile {
     if (cut_.lines_abut) {
       const auto line = x_.line(top.with(along, top[along] + group()), cut_.groups);
       detail::load_then_use<rows_each, rows_each>(
-          copied_, [&](unsigned k) -> value_t<X> { return line(k); }, fill);
+          line, copied_, [](const auto& from, unsigned k) { return from(k); }, fill);
     } else {
       detail::load_then_use<rows_each, lesser(11, rows_each)>(
-          copied_, [&](int k) -> value_t<X> { return x_[place(top, k)]; }, fill);
+          x_, copied_, [&](const auto& from, int k) { return from[place(top, k)]; }, fill);
     }
   }
 

@@ -2,6 +2,7 @@
 // Along rows it doesn't, and a few long lines leave the device idle.
 #pragma once
 
+#include <cb/engine/reduction/long_runs.cuh>
 #include <cb/scan_axis/algorithm.cuh>
 #include <cb/simt/thread.cuh>
 
@@ -13,9 +14,9 @@ static __global__ void __launch_bounds__(max_block_threads)
     scan_axis_naive(X x, Results results, unravel<X::rank> line_at) {
   constexpr int along = X::rank - 1;
   for (const index_t line : grid_stride(detail::line_starts(x).product())) {
-    running<state_t<Reducer, X>> total;
+    tiered_total<state_t<Reducer, X>> total;
     for (auto at = line_at(line); at[along] < x.extent(along); ++at[along])
-      results.out.node().store(at, results.advance(total, x[at], at[along]));
+      results.out.node().store(at, total.advance(results, x[at], at[along]));
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cb/engine/scan/results.cuh>
+#include <cb/segments/offsets.cuh>
 #include <cb/strategy.cuh>
 
 namespace cb {
@@ -22,8 +23,8 @@ namespace CB_LOCAL cb {
 namespace algorithm {
 
 /// `run(context, x, offsets, reducer, results)`: `results.store(s, total)` takes the `running`
-/// total of each segment. `offsets[j]` lies within x, but may be less than the one before. x may be
-/// empty, but there is a segment.
+/// total of each segment. `offsets[j]` lies within x, but may be less than the one before, in which
+/// case the call throws. x may be empty, but there is a segment.
 struct reduce_segments {};
 
 /// The same arguments, with `results` as in `scan`. The output may be x.
@@ -36,26 +37,6 @@ struct reduce_by_key {};
 }  // namespace algorithm
 
 namespace detail {
-
-/// A user's offsets, each forced into [0, elements].
-template <class Offsets>
-struct bounded_offsets {
-  using value_type = index_t;
-  Offsets given;
-  index_t elements;
-
-  CB_HOST_DEVICE index_t size() const { return given.size(); }
-  CB_HOST_DEVICE index_t segments() const { return size() - 1; }
-  // Of the segments, as given.
-  CB_HOST_DEVICE auto starts() const { return given.line({0}, 1); }
-  CB_HOST_DEVICE auto ends() const { return given.line({1}, 1); }
-
-  CB_HOST_DEVICE index_t operator[](index_t j) const {
-    const value_t<Offsets> offset = given(j);
-    // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number here
-    return clamp(static_cast<index_t>(offset), 0, elements);
-  }
-};
 
 /// Elements `first` to `last` of x, as a row whose indices start from 0.
 template <class X>
@@ -95,6 +76,24 @@ template <class Keys>
 CB_HOST_DEVICE bool starts_run(const Keys& keys, index_t i) {
   return i == 0 || i == keys.size() || !detail::same_key<value_t<Keys>>(keys(i - 1), keys(i));
 }
+
+/// Reports a run from `first` that has an index over `largest_index`.
+template <class Keys>
+struct run_checker {
+  Keys keys;
+  index_t largest_index;
+  reporter report;
+
+  CB_HOST_DEVICE void operator()(index_t first) const {
+    const index_t beyond = first + largest_index + 1;
+    if (!detail::starts_run(keys, first) ||
+        !detail::same_key<value_t<Keys>>(keys(first), keys(beyond)))
+      return;
+    index_t last = first;
+    while (last < beyond && !detail::starts_run(keys, last + 1)) ++last;
+    report(detail::bad_value_if(last == beyond, defect::long_line, last - first, largest_index));
+  }
+};
 
 }  // namespace detail
 }  // namespace cb

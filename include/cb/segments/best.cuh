@@ -9,15 +9,17 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Runs `Tag`, or `naive` if the types are too large for its tiles, or there is no scratch and the
-/// sums are short enough to do without.
+/// Runs `Tag`, or `naive` if the types are too large for its tiles, or there is no scratch and x
+/// is short enough for one thread.
 template <class Algorithm, class Tag, bool Fits, class... Rest>
-void in_tiles_if_possible(const context& ctx, const auto& first, const Rest&... rest) {
+void in_tiles_if_possible(const context& ctx, const auto& first, const auto& second,
+                          const Rest&... rest) {
   if constexpr (Fits) {
-    const auto in_tiles = [&] { detail::run_as<Algorithm, Tag>(ctx, first, rest...); };
-    if (detail::had_scratch(in_tiles, first.size() <= longest_safe_run)) return;
+    const auto in_tiles = [&] { detail::run_as<Algorithm, Tag>(ctx, first, second, rest...); };
+    if (detail::had_scratch(in_tiles, first.size() <= longest_serial_line)) return;
   }
-  detail::run_as<Algorithm, tag::naive>(ctx, first, rest...);
+  if constexpr (std::same_as<Tag, tag::merge_path>) detail::check_offsets(ctx, second);
+  detail::run_as<Algorithm, tag::naive>(ctx, first, second, rest...);
 }
 
 template <class X>
@@ -27,6 +29,8 @@ inline constexpr bool fits_tile = sizeof(value_t<X>) <= 1024;
 
 template <>
 struct rung<algorithm::reduce_segments, detail::best_on_gpu> {
+  static constexpr bool checks_offsets = true;
+
   template <class X>
   static void run(const context& ctx, const X& x, const auto&... rest) {
     detail::in_tiles_if_possible<algorithm::reduce_segments, tag::merge_path, detail::fits_tile<X>>(
@@ -36,6 +40,8 @@ struct rung<algorithm::reduce_segments, detail::best_on_gpu> {
 
 template <>
 struct rung<algorithm::scan_segments, detail::best_on_gpu> {
+  static constexpr bool checks_offsets = true;
+
   template <class X>
   static void run(const context& ctx, const X& x, const auto&... rest) {
     detail::in_tiles_if_possible<algorithm::scan_segments, tag::merge_path, detail::fits_tile<X>>(

@@ -13,7 +13,12 @@ static __global__ void cut_merge_path(Offsets offsets, index_t* cuts, index_t co
   wait_for_previous_kernel();
   let_next_kernel_start();
   const index_t cut = thread_in_grid();
-  if (cut < count) cuts[cut] = detail::offsets_within(offsets, (cut + 1) * length);
+  if (cut < count) {
+    cuts[cut] = detail::offsets_within(offsets, (cut + 1) * length);
+    offsets.check(lesser(cuts[cut], offsets.segments()));
+  } else if (blockIdx.x + 1 == gridDim.x) {  // the last block has no search to make
+    offsets.check(threadIdx.x == 0 ? 0 : offsets.segments());
+  }
 }
 
 template <class Tile, class X, class Offsets, class Reducer, class Results>
@@ -23,7 +28,7 @@ static __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_multipr
   wait_for_previous_kernel();
   let_next_kernel_start();
   const index_t number = tree.take_ticket();
-  const path_piece<Tile, Offsets> piece(offsets, cuts, number);
+  path_piece<Tile, Offsets> piece(offsets, cuts, number);
   const Tile tile = piece.template load<reading::for_last_time>(x, reducer);
   const auto carries = tile.scan_carries();
   tree.publish_block(number, {carries.all.open, static_cast<unsigned>(piece.ends)},
@@ -48,6 +53,7 @@ static __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_multipr
     if (lane() == 0) store(piece.first_end - 1, piece.head() - 1, before.open);
   }
   piece.for_each_whole_segment(store);
+  piece.check_offsets();
 }
 
 template <class Tile, class X, class Offsets, class Reducer, class Results>
@@ -57,11 +63,12 @@ static __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_multipr
   wait_for_previous_kernel();
   let_next_kernel_start();
   const index_t number = tree.take_ticket();
-  const path_piece<Tile, Offsets> piece(offsets, cuts, number);
+  path_piece<Tile, Offsets> piece(offsets, cuts, number);
   const Tile tile = piece.template load<reading::ordinary>(x, reducer);
   const auto carries = tile.scan_carries();
   tree.publish_block(number, {carries.all.open, static_cast<unsigned>(piece.ends)},
                      tile.combiner());
+  piece.check_offsets();
   auto before = tree.total_before_block(number, {}, tile.combiner());
   if (!piece.continues()) before.open.clear();
 
@@ -90,8 +97,8 @@ void follow_merge_path(const context& ctx, const char* name, Kernel kernel, cons
   const scratch<index_t> cuts(ctx, tiles - 1);
   detail::with_totals_tree<carry<typename Tile::state>>(ctx, {tiles}, [&](const auto& tree) {
     detail::enqueue(ctx, {.name = "cut_merge_path", .dependent_launch = true},
-                    {ceil_div<index_t>(tiles - 1, searchers), searchers}, cut_merge_path, offsets,
-                    cuts.data(), tiles - 1, Tile::length);
+                    {tiles > 1 ? ceil_div<index_t>(tiles - 1, searchers) + 1 : 0, searchers},
+                    cut_merge_path, offsets, cuts.data(), tiles - 1, Tile::length);
     detail::enqueue(ctx, {.name = name, .tile = {Tile::length}, .dependent_launch = true},
                     {tiles, Tile::threads}, kernel, x, offsets, reducer, results,
                     static_cast<const index_t*>(cuts.data()), tree);
@@ -102,6 +109,8 @@ void follow_merge_path(const context& ctx, const char* name, Kernel kernel, cons
 
 template <>
 struct rung<algorithm::reduce_segments, tag::merge_path> {
+  static constexpr bool checks_offsets = true;
+
   template <class X, class Offsets, class Reducer, class Results>
   static void run(const context& ctx, const X& x, const Offsets& offsets, const Reducer& reducer,
                   const Results& results) {
@@ -115,6 +124,8 @@ struct rung<algorithm::reduce_segments, tag::merge_path> {
 
 template <>
 struct rung<algorithm::scan_segments, tag::merge_path> {
+  static constexpr bool checks_offsets = true;
+
   template <class X, class Offsets, class Reducer, class Results>
   static void run(const context& ctx, const X& x, const Offsets& offsets, const Reducer& reducer,
                   const Results& results) {

@@ -2,6 +2,7 @@
 // leaves the whole device waiting for one thread.
 #pragma once
 
+#include <cb/engine/reduction/long_runs.cuh>
 #include <cb/segments/algorithm.cuh>
 #include <cb/simt/scan.cuh>
 
@@ -13,9 +14,9 @@ static __global__ void __launch_bounds__(max_block_threads)
     reduce_segments_naive(X x, Offsets offsets, Reducer reducer, Results results) {
   for (const index_t s : grid_stride(offsets.segments())) {
     const segment_of<X> segment{x, offsets[s], offsets[s + 1]};
-    running<state_t<Reducer, X>> total;
+    tiered_total<state_t<Reducer, X>> total;
     for (index_t i = 0; i < segment.size(); ++i) total.add_element(reducer, segment[i], i);
-    results.store(s, total);
+    results.store(s, total.total(reducer));
   }
 }
 
@@ -24,9 +25,9 @@ static __global__ void __launch_bounds__(max_block_threads)
     scan_segments_naive(X x, Offsets offsets, Results results) {
   for (const index_t s : grid_stride(offsets.segments())) {
     const segment_of<X> segment{x, offsets[s], offsets[s + 1]};
-    running<state_t<Reducer, X>> total;
+    tiered_total<state_t<Reducer, X>> total;
     for (index_t i = 0; i < segment.size(); ++i)
-      results.out.store(segment.first + i, results.advance(total, segment[i], i));
+      results.out.store(segment.first + i, total.advance(results, segment[i], i));
   }
 }
 
@@ -41,11 +42,11 @@ static __global__ void __launch_bounds__(max_block_threads)
     const index_t run = runs + cb::block_scan(flag, plus{}) - 1;
     runs += __syncthreads_count(flag);
     if (flag == 0) continue;
-    running<state_t<Reducer, X>> total;
+    tiered_total<state_t<Reducer, X>> total;
     for (index_t j = i; j == i || !detail::starts_run(keys, j); ++j)
       total.add_element(reducer, x(j), j - i);
     results.store_key(run, keys(i));
-    results.store(run, total);
+    results.store(run, total.total(reducer));
   }
   if (thread_x() == 0) *results.runs = runs;
 }

@@ -10,9 +10,11 @@ namespace detail {
 /// Within a tile, the low 32 bits of an offset say all.
 struct last_place {
   unsigned first;
+  bool* has_fallen;
 
   template <class Offset>
   CB_HOST_DEVICE unsigned operator()(const Offset& start, const Offset& end) const {
+    *has_fallen |= end < start;
     // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number here
     return start == end ? ~0U : static_cast<unsigned>(end) - first - 1;
   }
@@ -24,14 +26,17 @@ struct path_piece {
   const Offsets& offsets;
   index_t first_end, first;  // its first offset, and its first element
   int ends, count;
+  index_t passed_over;  // offsets between this tile's and the next one's, which only bad cuts leave
+  bool has_fallen = false;  // whether this thread has met offsets that fall
 
   __device__ path_piece(const Offsets& all, const index_t* cuts, index_t tile) : offsets(all) {
     const index_t start = tile * Tile::length;
     const auto steps = lesser<index_t>(detail::path_length(offsets) - start, Tile::length);
     first_end = tile > 0 ? cuts[tile - 1] : 0;
     first = start - first_end;
-    ends = static_cast<int>(
-        clamp((tile + 1 < gridDim.x ? cuts[tile] : offsets.size()) - first_end, 0, steps));
+    const index_t between_cuts = (tile + 1 < gridDim.x ? cuts[tile] : offsets.size()) - first_end;
+    ends = static_cast<int>(clamp(between_cuts, 0, steps));
+    passed_over = between_cuts - ends;
     count = static_cast<int>(lesser(steps - ends, offsets.elements - first));
   }
 
@@ -51,9 +56,9 @@ struct path_piece {
   /// The block calls `f(s, last)` for each later segment that ends in the tile. `last` is the place
   /// of its last element, and is `count` or more if it has none.
   template <class F>
-  __device__ void for_each_whole_segment(const F& f) const {
+  __device__ void for_each_whole_segment(const F& f) {
     constexpr int batch = 4;
-    const auto places = detail::apply_lazily(last_place{static_cast<unsigned>(first)},
+    const auto places = detail::apply_lazily(last_place{static_cast<unsigned>(first), &has_fallen},
                                              offsets.starts(), offsets.ends());
     CB_UNROLL_BY(1)
     for (int done = thread_x(); done < ends - 1; done += batch * Tile::threads) {
@@ -65,8 +70,20 @@ struct path_piece {
     }
   }
 
+  /// Offsets that never fall lie within x if the first and the last do. `cut_merge_path` checks
+  /// those two, and each tile's first. So a tile need look closer only if it has seen a sign of
+  /// trouble, or if it is the only one, and nothing was cut. It does so once it has published its
+  /// total, for which other tiles are waiting.
+  __device__ void check_offsets() const {
+    if (!has_fallen && passed_over == 0 && gridDim.x > 1) [[likely]]
+      return;
+    CB_UNROLL_BY(1)
+    for (index_t j = 1 + thread_x(); j < ends + passed_over; j += Tile::threads)
+      offsets.check(first_end + j);
+  }
+
   template <reading How, class X, class Reducer>
-  __device__ Tile load(const X& x, const Reducer& reducer) const {
+  __device__ Tile load(const X& x, const Reducer& reducer) {
     __shared__ unsigned all_bits[Tile::length / warp_size];
     unsigned* const bits = detail::opaque_shared(all_bits);
     const auto mark = [&](index_t /*segment*/, unsigned last) {

@@ -33,18 +33,36 @@ concept word_sized = (sizeof(T) == 4 || sizeof(T) == 8) && alignof(T) == sizeof(
 template <class Op, class T>
 concept has_atomic_add = word_sized<T> && std::is_arithmetic_v<T> && boils_down_to<Op, plus>;
 
+/// An operator that picks one of its operands. Most updates then change nothing, and so needn't
+/// retry.
+template <class Op>
+concept picks_one = boils_down_to<Op, minimum> || boils_down_to<Op, maximum> ||
+                    requires { requires Op::picks_one; };
+
 /// Whether a great many threads can combine into one T without retrying for ever.
 template <class Op, class T>
-concept scales_atomically =
-    has_atomic_add<Op, T> ||
-    (word_sized<T> && (boils_down_to<Op, minimum> || boils_down_to<Op, maximum>));
+concept scales_atomically = has_atomic_add<Op, T> || (word_sized<T> && picks_one<Op>);
+
+/// In global memory, the hardware's atomic addition of floats takes subnormal operands and results
+/// as zero. With a term of at least 2^-100, any such operand is lost in rounding anyway, and no
+/// such result can arise.
+template <class T>
+CB_HOST_DEVICE bool may_meet_subnormals(const T& term) {
+  if constexpr (on_gpu && std::same_as<T, float>) {
+    return fabsf(term) < 0x1p-100F;
+  } else {
+    return false;
+  }
+}
 
 template <cuda::thread_scope Scope, word_sized T, class Op>
 CB_HOST_DEVICE void atomic_combine(T& place, const T& value, const Op& op) {
   constexpr auto relaxed = cuda::std::memory_order_relaxed;
   if constexpr (has_atomic_add<Op, T>) {
-    cuda::atomic_ref<T, Scope>(place).fetch_add(value, relaxed);
-  } else {
+    if (!detail::may_meet_subnormals(value))
+      return static_cast<void>(cuda::atomic_ref<T, Scope>(place).fetch_add(value, relaxed));
+  }
+  if constexpr (!has_atomic_add<Op, T> || std::same_as<T, float>) {
     // Compared as bits, since NaN equals nothing. (`fetch_max` would drop NaN.)
     using bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
     const cuda::atomic_ref<bits, Scope> cell(reinterpret_cast<bits&>(place));

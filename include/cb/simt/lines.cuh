@@ -6,18 +6,29 @@
 
 namespace cb::detail {
 
-/// Calls `use(k, load(k))` for k below `count`, which is `Most` at most, with `Batch` loads started
-/// together. So that they need no branches, a batch is always whole: past `count`, it repeats the
-/// last load, and `use` must ignore that or do no harm with it.
-template <int Most, int Batch, class Load, class Use>
-__device__ void load_then_use(int count, const Load& load, const Use& use) {
+/// Calls `use(k, load(x, k))` for k below `count`, which is `Most` at most, with `Batch` loads
+/// started together. So that they need no branches, a batch is always whole: past `count`, it
+/// repeats the last load, and `use` must ignore that or do no harm with it.
+template <int Most, int Batch, class X, class Load, class Use>
+__device__ void load_then_use(const X& x, int count, const Load& load, const Use& use) {
   CB_UNROLL
   for (int first = 0; first < Most; first += Batch) {
     if (first >= count) break;
-    pack<std::decay_t<decltype(load(0))>, Batch> values;
-    CB_UNROLL
-    for (int k = first; k < lesser(first + Batch, Most); ++k)
-      values.set(k - first, load(lesser<unsigned>(k, count - 1)));
+    const auto load_kth = [&](const auto& from, int k) {
+      return load(from, lesser<unsigned>(k, count - 1));
+    };
+    const auto values = [&] {
+      if constexpr (is_checked<X>) {
+        return detail::load_together<Batch>(
+            x, [&](const auto& from, int e) { return load_kth(from, first + e); });
+      } else {
+        pack<decltype(load_kth(x, 0)), Batch> loaded;
+        CB_UNROLL
+        for (int k = first; k < lesser(first + Batch, Most); ++k)
+          loaded.set(k - first, load_kth(x, k));
+        return loaded;
+      }
+    }();
     CB_UNROLL
     for (int k = first; k < lesser(first + Batch, Most); ++k) use(k, values[k - first]);
   }
@@ -32,12 +43,12 @@ __device__ void load_line(const X& x, const coords<X::rank>& at, int every, int 
                           const Use& use) {
   const auto load = [&](const auto& line, int so_many) {
     detail::load_then_use<Most, Batch>(
-        so_many,
-        [&](unsigned k) -> value_t<X> {
+        line, so_many,
+        [](const auto& from, unsigned k) {
           if constexpr (How == reading::for_last_time) {
-            return detail::read_for_last_time(line, {k});
+            return detail::read_for_last_time(from, {k});
           } else {
-            return line(k);
+            return from(k);
           }
         },
         use);

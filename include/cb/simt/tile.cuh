@@ -9,6 +9,7 @@
 #pragma once
 
 #include <cb/operand/pack.cuh>
+#include <cb/operand/suspect.cuh>
 #include <cb/simt/thread.cuh>
 
 namespace cb::detail {
@@ -58,8 +59,8 @@ using tile_values = pack<pack<T, Tile::width>, Tile::count>;
 /// All the loads start before the first is waited for.
 template <class X, class Tile>
 CB_HOST_DEVICE tile_values<typename X::value_type, Tile> load_tile(const X& x, const Tile& tile) {
-  return detail::make_pack<pack<typename X::value_type, Tile::width>, Tile::count>(
-      [&](int k) { return x.template load<Tile::width>(tile.at(k)); });
+  return detail::load_together<Tile::count>(
+      x, [&](const auto& from, int k) { return from.template load<Tile::width>(tile.at(k)); });
 }
 
 /// Of a tile that ends early, it stores only the packs that exist.
@@ -97,9 +98,17 @@ __device__ void visit_elements(const X& x, Index first, Index end, std::type_ide
   CB_UNROLL_BY(1)
   for (; first < end; first += Count * step) {
     pack<typename X::value_type, Count> values;
-    CB_UNROLL
-    for (int k = 0; k < Count; ++k)
-      if (first + k * step < end) values.set(k, x[first + k * step]);
+    if constexpr (is_checked<X>) {
+      const auto found = detail::load_together<Count>(x, [&](const auto& from, int k) {
+        return from[first + k * step < end ? first + k * step : first];
+      });
+      CB_UNROLL
+      for (int k = 0; k < Count; ++k) values.set(k, found[k]);
+    } else {
+      CB_UNROLL
+      for (int k = 0; k < Count; ++k)
+        if (first + k * step < end) values.set(k, x[first + k * step]);
+    }
     CB_UNROLL
     for (int k = 0; k < Count; ++k)
       if (first + k * step < end) f(first + k * step, values[k]);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cb/engine/reduction/columns.cuh>
+#include <cb/engine/reduction/long_runs.cuh>
 #include <cb/engine/reduction/short_axis.cuh>
 
 namespace CB_LOCAL cb {
@@ -145,8 +146,9 @@ bool reduce_in_boxes(const context& ctx, const X& x, int faster_axes, const Redu
   const auto start = [&](index_t slice_length) {
     detail::start_boxes(ctx, x, reducer, out, *sides, groups, slice_length);
   };
-  if (!detail::had_scratch([&] { start(lesser(ceil_div(length, wanted), members * longest_run)); },
-                           length <= members * longest_safe_run))
+  if (!detail::had_scratch(
+          [&] { start(lesser(ceil_div(length, wanted), members * longest_run)); },
+          detail::may_run_on<Reducer, X>(length / members / box_batch<state_t<Reducer, X>>)))
     start(length);
   return true;
 }

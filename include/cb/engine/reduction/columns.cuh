@@ -3,6 +3,7 @@
 // few threads, the rows are cut into slices, whose totals form a shorter matrix to reduce in turn.
 #pragma once
 
+#include <cb/engine/reduction/long_runs.cuh>
 #include <cb/engine/reduction/states.cuh>
 
 namespace CB_LOCAL cb {
@@ -25,6 +26,12 @@ struct thread_columns {
   static constexpr int last = X::rank - 1;
   const X& x;
   coords<X::rank> at;
+
+  __device__ auto suspects() const
+    requires is_checked<X>
+  {
+    return thread_columns<Width, Packs, std::decay_t<decltype(x.suspects())>>{x.suspects(), at};
+  }
 
   __device__ index_t column(int c) const {
     return Packs ? at[last] * Width + c : at[last] + c * ceil_div(x.extent(last), Width);
@@ -164,7 +171,8 @@ void reduce_columns_in_slices(const context& ctx, const X& x, const Reducer& red
   const auto start = [&](index_t rows_per_slice) {
     detail::start_columns<Width, Packs>(ctx, x, reducer, out, rows_per_slice);
   };
-  if (!detail::had_scratch([&] { start(lesser(length, longest_run)); }, rows <= longest_safe_run))
+  if (!detail::had_scratch([&] { start(lesser(length, longest_run)); },
+                           detail::may_run_on<Reducer, X>(rows / axis_loads<state>)))
     start(rows);
 }
 

@@ -64,6 +64,7 @@ struct unfinished : Reducer {
   }
   template <class T>
   void empty() const = delete;  // no elements have no state
+  static constexpr bool averages = false;
 };
 
 template <class Reducer, class State>

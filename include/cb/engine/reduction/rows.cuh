@@ -3,6 +3,7 @@
 // if they are short, else from one.
 #pragma once
 
+#include <cb/engine/reduction/long_runs.cuh>
 #include <cb/engine/reduction/slices.cuh>
 #include <cb/engine/reduction/thread.cuh>
 #include <cb/engine/reduction/tuning.cuh>
@@ -163,7 +164,8 @@ void reduce_rows_in_slices(const context& ctx, const X& x, const Reducer& reduce
   const index_t sweeps = ceil_div(length, sweep);
   const index_t per_slice =
       lesser(ceil_div(sweeps, clamp(length / (4 * sweep), 1, greater(wanted, 1))), longest_run);
-  if (!detail::had_scratch([&] { start(per_slice * sweep); }, sweeps <= longest_safe_run))
+  if (!detail::had_scratch([&] { start(per_slice * sweep); },
+                           detail::may_run_on<Reducer, X>(sweeps)))
     start(sweeps * sweep);
 }
 

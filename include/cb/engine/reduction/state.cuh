@@ -64,7 +64,8 @@ class running {
  private:
   pack<State, 1> total_;
   // A bool would leave padding, which CUB and Thrust copy, and initcheck then reports.
-  std::conditional_t<(alignof(State) > 4), std::uint64_t,
+  std::conditional_t<(alignof(State) > 4),
+                     std::conditional_t<alignof(State) == 8, std::uint64_t, __uint128_t>,
                      typename aligned_word<alignof(State)>::part>
       any_ = 0;
 };

@@ -45,6 +45,18 @@ T emulate_shuffle(std::string_view operation, unsigned mask, T value, int width,
   });
 }
 
+/// The lanes that brought the same bits as this one, and all that came.
+template <class T>
+std::pair<unsigned, unsigned> emulate_match(std::string_view operation, unsigned mask, T value,
+                                            const call_site& at) {
+  return detail::meet_lanes(operation, mask, value, at, [](emulator& machine, const meeting& met) {
+    unsigned same = 0;
+    for (int lane = 0; lane < warp_size; ++lane)
+      if (machine.value_of(lane) == machine.value_of(machine.lane())) same |= 1U << lane;
+    return std::pair(same & met.present, met.present);
+  });
+}
+
 inline meeting emulate_vote(std::string_view operation, unsigned mask, bool vote,
                             const call_site& at) {
   return detail::meet_lanes(operation, mask, vote, at,
@@ -124,6 +136,11 @@ inline int __any_sync(unsigned mask, int vote, cb::detail::call_site at = {}) {
 }
 inline int __all_sync(unsigned mask, int vote, cb::detail::call_site at = {}) {
   return cb::detail::emulate_vote("__all_sync", mask, vote == 0, at).votes == 0 ? 1 : 0;
+}
+
+template <class T>
+unsigned __match_any_sync(unsigned mask, T value, cb::detail::call_site at = {}) {
+  return cb::detail::emulate_match("__match_any_sync", mask, value, at).first;
 }
 
 template <class T>

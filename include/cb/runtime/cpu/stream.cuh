@@ -1,14 +1,14 @@
 // Streams and events on the CPU back end, where every call has ended when it returns.
 #pragma once
 
-#include <cb/runtime/types.cuh>
+#include <cb/runtime/reporter.cuh>
 
+#include <atomic>
 #include <chrono>
 
 namespace cb {
 namespace detail {
 
-inline void wait(const context& /*ctx*/) {}
 inline bool meets_capture(const context& /*ctx*/) { return false; }
 inline void forget_last_error() {}
 
@@ -44,8 +44,9 @@ class event : detail::move_only {
   std::chrono::steady_clock::time_point time_;
 };
 
-/// A non-blocking CUDA stream, with one owner. `synchronize` makes the host wait for its work.
-/// `wait` makes its later work wait for an event, or for another stream.
+/// A non-blocking CUDA stream, with one owner. `synchronize` makes the host wait for its work, and
+/// throws `argument_error` if that met a bad index. `wait` makes its later work wait for an event,
+/// or for another stream.
 ///
 /// ```cpp
 /// const cb::stream stream;
@@ -55,10 +56,15 @@ class event : detail::move_only {
 /// ```
 class stream : detail::move_only {
  public:
-  void synchronize() const {}
+  void synchronize() const { detail::wait_and_throw({.call = "stream", .stream = *this}); }
   void wait(const event& /*e*/) const {}
   void wait(stream_view /*other*/) const {}
-  operator native_stream() const { return nullptr; }
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a handle only tells streams apart here
+  operator native_stream() const { return reinterpret_cast<native_stream>(number_); }
+
+ private:
+  static inline std::atomic<std::uintptr_t> made = 0;
+  std::uintptr_t number_ = ++made;
 };
 
 }  // namespace cb

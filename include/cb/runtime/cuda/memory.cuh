@@ -13,8 +13,7 @@ namespace detail {
 struct device_memory {
   std::mutex guard;
   std::vector<workspace> idle;
-  // By the stream's id, which is never used again.
-  std::map<unsigned long long, unsigned*> counters;
+  std::map<std::uint64_t, unsigned*> counters;  // by `stream_id`
   // Empties the cache of `cublas.cuh`, which only some programs link.
   void (*release_cublas)() = nullptr;
 
@@ -46,8 +45,7 @@ inline bool try_copy_bytes(const context& ctx, void* to, const void* from, std::
 inline unsigned* counter_of_stream(const context& ctx) {
   constexpr std::size_t most_streams = 256;
   if (ctx.scratch_source || is_capturing(ctx)) return nullptr;
-  unsigned long long id = 0;
-  check(cudaStreamGetId(ctx.stream, &id), ctx.call);
+  const std::uint64_t id = stream_id(ctx);
   auto& memory = for_this_device<device_memory>(ctx.call);
   const std::scoped_lock lock(memory.guard);
   if (const auto found = memory.counters.find(id); found != memory.counters.end())
@@ -116,6 +114,7 @@ inline void release_scratch() {
   }
   check(cudaDeviceSynchronize(), call);
   pool.release();
+  if (mailboxes::in_use) mailboxes::instance().expect_reset();
 }
 
 }  // namespace cb

@@ -1,19 +1,12 @@
 // Streams and events that own their CUDA handles.
 #pragma once
 
-#include <cb/runtime/cuda/capture.cuh>
+#include <cb/runtime/reporter.cuh>
 
 #include <memory>
 
 namespace CB_LOCAL cb {
 namespace detail {
-
-inline void wait(const context& ctx) {
-  const relaxed_capture relaxed;
-  check(cudaStreamSynchronize(ctx.stream), ctx.call);
-}
-
-inline bool is_capturing(const context& ctx) { return is_capturing(ctx.call, ctx.stream); }
 
 /// Unlike the runtime, the driver doesn't give a new host thread a context. Any question to the
 /// runtime about a stream does, and this one is allowed during a capture.
@@ -72,7 +65,7 @@ class stream {
     handle_.reset(created);
   }
 
-  void synchronize() const { detail::wait({.call = "stream", .stream = *this}); }
+  void synchronize() const { detail::wait_and_throw({.call = "stream", .stream = *this}); }
 
   /// Makes later work on this stream wait for the event. The host goes on.
   void wait(const event& e) const { detail::check(cudaStreamWaitEvent(*this, e), "stream"); }

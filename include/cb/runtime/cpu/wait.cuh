@@ -1,0 +1,29 @@
+// On the CPU back end, every call has ended when it returns.
+#pragma once
+
+#include <cb/runtime/bad_value.cuh>
+#include <cb/runtime/cpu/observer.cuh>
+
+#include <mutex>
+
+namespace cb::detail {
+
+inline void wait(const context& /*ctx*/) {}
+inline bool is_capturing(const context& /*ctx*/) { return false; }
+
+inline std::uint64_t stream_id(const context& ctx) {
+  return reinterpret_cast<std::uintptr_t>(native_stream{ctx.stream});
+}
+
+inline void* share_with_device(const char* /*call*/, void* data, std::size_t /*bytes*/) {
+  return data;
+}
+
+[[gnu::noinline]] inline void post(mailbox* to, const mailbox& letter) {
+  const unobserved quiet;
+  static std::mutex guard;
+  const std::scoped_lock lock(guard);
+  *to = letter;
+}
+
+}  // namespace cb::detail
