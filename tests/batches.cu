@@ -50,7 +50,7 @@ struct batched {
   }
 };
 
-struct add_index {
+struct add_batch_and_column {
   __host__ __device__ float operator()(float sum, index_t batch, index_t j) const {
     return sum + static_cast<float>(100 * batch + j);
   }
@@ -103,7 +103,8 @@ TEST_CASE("a vector may be on either side of a batch") {
   const mirrored<float> x{1, 2, 3};
   const mirrored<float, 3> matrices(dense(2, 3, 3), [e = 0]() mutable { return e++; });
   mirrored<float, 2> y(dense(2, 3));
-  cb::matmul(cb::via::naive, x.device, matrices.device, y.device, cb::epilogue(add_index{}));
+  cb::matmul(cb::via::naive, x.device, matrices.device, y.device,
+             cb::epilogue(add_batch_and_column{}));
   CHECK(y.values() == std::vector<float>{24, 31, 38, 178, 185, 192});
   cb::matmul(matrices.device, x.device, y.device);
   CHECK(y.values() == std::vector<float>{8, 26, 44, 62, 80, 98});

@@ -133,6 +133,25 @@ TEST_CASE("a struct carries the first best k along with the distance") {
       [next = 0](dice& die) mutable { return route(static_cast<int>(die.roll(1, 9)), next++); });
 }
 
+TEST_CASE("numbers keep the order of k, if their addition isn't known to commute") {
+  const auto latest = cb::semiring(last_nonzero{}, cb::multiplies{}, 0);
+  const auto step = [&](int sum, int x, int y) { return latest.add(sum, x * y); };
+  for_each_runnable(only_best, [&](auto via) {
+    dice die(19);
+    for (const coords<4>& size : {coords<4>{1, 3, 1, 5000}, {1, 3, 4, 2500}, {1, 9, 12, 4000}}) {
+      const operands<int> f(die, size, [&] { return die.one_in(9) ? die.roll(1, 999) : 0; });
+      if (size[2] == 1) {
+        cb::matmul(via, cb::select(f.a.device, 0, 0),
+                   cb::select(cb::select(f.b.device, 0, 0), 1, 0),
+                   cb::select(cb::select(f.c.device, 0, 0), 1, 0), latest);
+      } else {
+        cb::matmul(via, f.a.device, f.b.device, f.c.device, latest);
+      }
+      CHECK(f.holds(0, step, cb::detail::no_epilogue{}));
+    }
+  });
+}
+
 TEST_CASE("log-sum-exp is the logarithm of the ordinary product") {
   const auto semiring = cb::semiring(
       log_add{}, [] __device__(double a, double b) -> double { return a + b; }, -HUGE_VAL);

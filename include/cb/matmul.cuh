@@ -7,6 +7,7 @@
 #include <cb/engine/reduction/nothing.cuh>
 #include <cb/functor.cuh>
 #include <cb/matmul/best.cuh>
+#include <cb/matmul/output.cuh>
 
 #include <cb/matmul/matrix_vector.cuh>
 #include <cb/matmul/mma.cuh>
@@ -39,10 +40,6 @@ inline constexpr auto matmul_reduce_strategies = matmul_strategies;
 
 namespace detail {
 
-template <class Semiring, class A, class B, class Stored>
-using accumulator_for =
-    typename arithmetic_for<Semiring, value_t<A>, value_t<B>, Stored>::accumulator;
-
 /// With k = 0 every sum is the semiring's zero: the total of no slices.
 template <class Product>
 void multiply_nothing(const context& ctx, const Product& p) {
@@ -66,12 +63,12 @@ void multiply(const S& via, const char* call, const A& a, const B& b, const C& c
           c.shape());
   detail::check_overlap(call, in_place::forbidden, c, a, b);
 
-  using output = product_output<accumulator_for<Semiring, A, B, value_t<C>>,
-                                decltype(detail::with_one_batch_axis(all)),
-                                decltype(make_epilogue(all)), greater(rank - 2, 1)>;
-  const auto p = detail::make_product(given.left(all.shape()), given.right(all.shape()), semiring,
-                                      output{detail::with_one_batch_axis(all), make_epilogue(all)});
+  const auto out = detail::make_output<Semiring, value_t<A>, value_t<B>, greater(rank - 2, 1)>(
+      detail::with_one_batch_axis(all), make_epilogue(all));
   detail::perform(via, call, [&](const context& ctx) {
+    const auto p =
+        detail::make_product(detail::checked(ctx, given.left(all.shape())),
+                             detail::checked(ctx, given.right(all.shape())), semiring, out);
     if (c.size() == 0) return;
     if (p.k() == 0) return detail::multiply_nothing(ctx, p);
     if constexpr (B::rank == 1 && rank == 2 && std::same_as<typename S::tag, tag::best>) {
@@ -105,14 +102,16 @@ void multiply_and_reduce(const strategy_like auto& via, const A& a, const B& b, 
           ", so out must be ", kept, ", with or without its last axis, but it is ", out.shape());
   detail::check_overlap(call, in_place::forbidden, out, a, b);
 
-  const auto rows = detail::with_one_batch_axis(results);
-  using elements = product_output<accumulator_for<Semiring, A, B, Value>, leaf<unstored<Value>, 3>,
-                                  decltype(make_epilogue(shape)), greater(rank - 2, 1)>;
-  const elements unreduced{{{}, rows.shape().with(2, shape[rank - 1]), {}}, make_epilogue(shape)};
-  const auto p = detail::make_product(
-      given.left(shape), given.right(shape), semiring,
-      reducing_output<elements, Reducer, std::decay_t<decltype(rows)>>{unreduced, reducer, rows});
+  detail::require_room_for_indices<reducer_result_t<Reducer, Value>>(call, out, shape[rank - 1]);
+
+  auto rows = detail::with_one_batch_axis(results);
+  auto unreduced = detail::make_output<Semiring, value_t<A>, value_t<B>, greater(rank - 2, 1)>(
+      leaf<unstored<Value>, 3>({}, rows.shape().with(2, shape[rank - 1]), {}),
+      make_epilogue(shape));
   detail::perform(via, call, [&](const context& ctx) {
+    const auto p = detail::make_product(
+        detail::checked(ctx, given.left(shape)), detail::checked(ctx, given.right(shape)), semiring,
+        reducing_output<decltype(unreduced), Reducer, decltype(rows)>{unreduced, reducer, rows});
     if (shape.product() == 0) return detail::store_result_of_nothing<Value>(ctx, reducer, out);
     if (p.k() == 0) return detail::multiply_nothing(ctx, p);
     detail::multiply_without_storing(via, ctx, p);
@@ -159,14 +158,11 @@ struct matmul_reduce_call {
       "cb::matmul_reduce: write matmul_reduce([via,] a, b, out, reducer [, semiring] [, "
       "cb::epilogue(f)])")
 
-  /// With no output to say otherwise, sums are as wide as their terms.
-  template <class Semiring, class A, class B>
-  using sum_t = term_t<Semiring, element_t<A>, element_t<B>>;
-
   template <operand_like A, operand_like B, class Reducer, semiring_of<A, B> Semiring = plus_times>
   static void run(const strategy_like auto& via, A& a, B& b, output_like auto& out,
                   const Reducer& reducer, const Semiring& semiring = {}) {
-    detail::multiply_and_reduce<sum_t<Semiring, A, B>>(
+    using stored = value_t<decltype(detail::as_output(out, coords<1>{}))>;
+    detail::multiply_and_reduce<reduced_t<Semiring, element_t<A>, element_t<B>, Reducer, stored>>(
         via, detail::as_input(a), detail::as_input(b), out, reducer, semiring,
         [](const auto& /*shape*/) { return no_epilogue{}; });
   }
@@ -176,7 +172,7 @@ struct matmul_reduce_call {
                   const Reducer& reducer, const Semiring& semiring,
                   const user_epilogue<F>& epilogue) {
     constexpr int rank = greater(node_t<A>::rank, node_t<B>::rank);
-    using value = epilogue_result_t<F, sum_t<Semiring, A, B>, rank>;
+    using value = epilogue_result_t<F, reduced_t<Semiring, element_t<A>, element_t<B>>, rank>;
     detail::multiply_and_reduce<value>(
         via, detail::as_input(a), detail::as_input(b), out, reducer, semiring,
         [&](const coords<rank>& shape) {

@@ -138,6 +138,10 @@ TEST_CASE("f16 accumulates in float") {
   });
 }
 
+TEST_CASE("a long k loses none of its last terms, where cuBLAS 13.1 does") {
+  CHECK(counts_to_k(cb::via::best, 184, 72, 11528));
+}
+
 TEST_CASE("i8, from an expression") {
   check_shapes<std::int8_t, std::int32_t>(
       [](auto a, auto b, auto c) { cb::matmul(cb::map(cb::identity{}, a), b, c); });

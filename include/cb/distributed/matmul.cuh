@@ -36,8 +36,8 @@ template <class A, class B, class C, class Semiring, class EpilogueFrom>
 void multiply_round_ring(const strategy_like auto& via, collective& ranks, const A& a, const B& b,
                          const C& c, const shares& rows_of_b, const Semiring& semiring,
                          EpilogueFrom epilogue_from) {
-  using sum = accumulator_for<Semiring, A, B, value_t<C>>;
   using epilogue = decltype(epilogue_from(0));
+  using sum = accumulator_for<Semiring, value_t<A>, value_t<B>, value_t<C>, epilogue>;
   constexpr int last = C::rank - 1;
   constexpr bool sums_in_c =
       std::same_as<C, tensor_view<sum, C::rank>> && std::same_as<epilogue, no_epilogue>;
@@ -53,17 +53,23 @@ void multiply_round_ring(const strategy_like auto& via, collective& ranks, const
       if constexpr (sums_in_c) sums = panel;
 
       bool started = false;
-      round.turn(library, columns, [&](const interval& rows, const auto& part) {
+      const auto add = [&](const interval& rows, const auto& part) {
         if (started && rows.size() == 0) return;
         detail::add_product(via, detail::part_along(a, last, rows), part, sums, semiring, started);
         started = true;
-      });
+      };
+      if constexpr (adds_in_any_order<Semiring, sum>) {
+        round.turn(library, columns, add);
+      } else {
+        round.turn_in_order(library, columns, add);
+      }
       if constexpr (!sums_in_c) {
         ranks.attempt([&] {
           const auto matrices = detail::with_one_batch_axis(panel);
-          using output = product_output<sum, std::decay_t<decltype(matrices)>, epilogue>;
-          const store_sums<sum, output> store{detail::row_major(storage.data(), matrices.shape()),
-                                              {matrices, epilogue_from(j)}};
+          auto out =
+              detail::make_output<Semiring, value_t<A>, value_t<B>>(matrices, epilogue_from(j));
+          const store_sums<sum, decltype(out)> store{
+              detail::row_major(storage.data(), matrices.shape()), out};
           for_each_index_call::run(as_step<>{ranks.ctx()}, store, matrices.extent(0),
                                    matrices.extent(1), matrices.extent(2));
         });

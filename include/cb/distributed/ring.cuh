@@ -16,6 +16,7 @@ namespace detail {
 /// Adds a product to the sums that its output holds, if it holds any yet.
 template <class Semiring, class Sums>
 struct adding_epilogue {
+  static constexpr bool never_shrinks = true;
   Semiring semiring;
   bool reads_sums;
   Sums sums;
@@ -58,35 +59,36 @@ class ring {
   index_t width() const { return width_; }
 
   /// Calls `use(rows, part)` with each part of those columns of b, and says which rows it has.
+  /// Each rank starts with its own.
   template <class Use>
   void turn(const communicator& library, const interval& columns, Use use) const {
-    const context& ctx = ranks_.ctx();
     for (int slice = 0; slice < slices_; ++slice) {
-      const auto rows_at = [&](int step) {
-        return rows_.of(ranks_.rank_after(-step)).piece(slice, slices_);
-      };
       const auto part_at = [&](int step) {
-        return detail::row_major((step % 2 == 0 ? first_ : second_).data(),
-                                 coords<2>{rows_at(step).size(), columns.size()});
+        return part_of(ranks_.rank_after(-step), slice, columns, step % 2 == 0 ? first_ : second_);
       };
-      ranks_.attempt([&] {
-        const B panel = detail::part_along(b_, 1, columns);
-        const B own = detail::part_along(panel, 0, interval{0, b_.extent(0)}.piece(slice, slices_));
-        const auto packed = part_at(0);
-        detail::copy_node(as_step<>{ctx}, ctx.call, own, packed);
-      });
-
+      pack_own(slice, columns, part_at(0));
       for (int step = 0; step < ranks_.size(); ++step) {
-        const auto held = part_at(step), next = part_at(step + 1);
-        const auto work = [&] {
-          ranks_.attempt([&] { use(rows_at(step), detail::as_input(held)); });
-        };
-        if (step + 1 == ranks_.size()) {
-          work();
+        const bool is_last = step + 1 == ranks_.size();
+        const part held = part_at(step), none{};
+        pass_on(library, is_last ? none : held, is_last ? none : part_at(step + 1), held, use);
+      }
+    }
+  }
+
+  /// The same, but all ranks meet the parts in the order of k. Only one part travels at a time, so
+  /// ranks wait for each other more.
+  template <class Use>
+  void turn_in_order(const communicator& library, const interval& columns, Use use) const {
+    for (int owner = 0; owner < ranks_.size(); ++owner) {
+      for (int slice = 0; slice < slices_; ++slice) {
+        const part held = part_of(owner, slice, columns, first_), none{};
+        if (owner == ranks_.rank()) {
+          pack_own(slice, columns, held);
         } else {
-          library.send_receive(ctx, {held.data(), held.size() * sizeof(T), ranks_.rank_after(1)},
-                               {next.data(), next.size() * sizeof(T), ranks_.rank_after(-1)}, work);
+          library.send_receive(ranks_.ctx(), none.with(owner), held.with(ranks_.rank_after(-1)),
+                               [] {});
         }
+        pass_on(library, ranks_.rank_after(1) == owner ? none : held, none, held, use);
       }
     }
   }
@@ -94,6 +96,36 @@ class ring {
  private:
   using T = value_t<B>;
   static constexpr int pieces = 4;
+
+  /// Some rows of a panel of b, in one of the two buffers.
+  struct part {
+    interval rows;
+    tensor_view<T, 2> values;
+
+    transfer with(int peer) const { return {values.data(), values.size() * sizeof(T), peer}; }
+  };
+
+  part part_of(int owner, int slice, const interval& columns, const scratch<T>& buffer) const {
+    const interval rows = rows_.of(owner).piece(slice, slices_);
+    return {rows, detail::row_major(buffer.data(), coords<2>{rows.size(), columns.size()})};
+  }
+
+  void pack_own(int slice, const interval& columns, const part& to) const {
+    ranks_.attempt([&] {
+      const B panel = detail::part_along(b_, 1, columns);
+      const B own = detail::part_along(panel, 0, interval{0, b_.extent(0)}.piece(slice, slices_));
+      detail::copy_node(as_step<>{ranks_.ctx()}, ranks_.ctx().call, own, to.values);
+    });
+  }
+
+  /// Uses `held`, while `out` goes to the next rank and `in` comes from the one before.
+  template <class Use>
+  void pass_on(const communicator& library, const part& out, const part& in, const part& held,
+               Use& use) const {
+    library.send_receive(
+        ranks_.ctx(), out.with(ranks_.rank_after(1)), in.with(ranks_.rank_after(-1)),
+        [&] { ranks_.attempt([&] { use(held.rows, detail::as_input(held.values)); }); });
+  }
 
   /// A wide panel is a whole number of the kernels' tiles.
   static index_t width_for(index_t n) {

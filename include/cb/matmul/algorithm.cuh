@@ -22,7 +22,7 @@ template <class A, class B, class Semiring, class Output>
 struct product {
   using a_element = value_t<A>;
   using b_element = value_t<B>;
-  using math_type = arithmetic_for<Semiring, a_element, b_element, typename Output::stored>;
+  using math_type = arithmetic<Semiring, a_element, b_element, typename Output::accumulator>;
   using accumulator = typename math_type::accumulator;
 
   static constexpr bool is_ordinary = std::same_as<Semiring, plus_times>;

@@ -43,12 +43,32 @@ concept needs_wide_accumulator =
      (std::floating_point<single_t<Stored>> && multiplies_elements<Semiring>)) &&
     adds<Semiring, widened_t<Term>>;
 
-template <class Semiring, class A, class B, bool WideAccumulator>
+template <class Semiring>
+concept tropical_semiring = std::same_as<Semiring, min_plus> || std::same_as<Semiring, max_plus>;
+
+template <class Semiring, class A, class B>
+concept integer_paths = tropical_semiring<Semiring> && std::integral<A> && std::integral<B>;
+
+template <class Semiring, class A, class B, class Stored>
+constexpr auto accumulator_type() {
+  using term = term_t<Semiring, A, B>;
+  if constexpr (integer_paths<Semiring, A, B>) {
+    return std::type_identity<path_sum_t<A, B>>{};
+  } else {
+    return std::conditional<needs_wide_accumulator<Semiring, term, Stored>, widened_t<term>,
+                            term>{};
+  }
+}
+
+/// What a product's sums are carried in, if they are to become a `Stored`.
+template <class Semiring, class A, class B, class Stored>
+using accumulator_t = typename decltype(accumulator_type<Semiring, A, B, Stored>())::type;
+
+template <class Semiring, class A, class B, class Accumulator>
 struct arithmetic {
   using left = compute_t<Semiring, A>;
   using right = compute_t<Semiring, B>;
-  using accumulator = std::conditional_t<WideAccumulator, widened_t<term_t<Semiring, A, B>>,
-                                         term_t<Semiring, A, B>>;
+  using accumulator = Accumulator;
   static constexpr bool changes_elements = false;  // other than by converting them
 
   Semiring semiring;
@@ -59,7 +79,8 @@ struct arithmetic {
   }
   CB_HOST_DEVICE accumulator zero() const { return semiring.template zero<accumulator>(); }
   CB_HOST_DEVICE accumulator term(const left& a, const right& b) const {
-    if constexpr (WideAccumulator && multiplies_elements<Semiring>) {
+    if constexpr (!std::same_as<accumulator, term_t<Semiring, A, B>> &&
+                  multiplies_elements<Semiring>) {
       return semiring.multiply(detail::convert<accumulator>(a), detail::convert<accumulator>(b));
     } else {
       return accumulator(semiring.multiply(a, b));
@@ -77,19 +98,13 @@ struct arithmetic {
   CB_HOST_DEVICE static accumulator settle(const accumulator& sum) { return sum; }
 };
 
-template <class Semiring, class A, class B, class Stored>
-using arithmetic_for =
-    arithmetic<Semiring, A, B, needs_wide_accumulator<Semiring, term_t<Semiring, A, B>, Stored>>;
-
-template <class Semiring>
-concept tropical_semiring = std::same_as<Semiring, min_plus> || std::same_as<Semiring, max_plus>;
-
-/// Best paths in integers, with no test for infinity in the inner loop, which leaves one fused
-/// instruction on Hopper (DPX). Infinity goes in as half of itself, so two of them don't overflow.
-/// Finite lengths stay under an eighth of it, so any total beyond a quarter had an infinity in it.
-template <tropical_semiring Semiring, std::signed_integral T>
-  requires(sizeof(T) >= 4)
-struct arithmetic<Semiring, T, T, false> {
+/// Best paths in integers, with no test for infinity in the inner loop, which for a T of 32 bits
+/// leaves one fused instruction on Hopper (DPX). Infinity goes in as half of T's, so two of them
+/// don't overflow. T is so wide that finite lengths stay under an eighth of it, so any total beyond
+/// a quarter had an infinity in it.
+template <class Semiring, class A, class B, class T>
+  requires integer_paths<Semiring, A, B>
+struct arithmetic<Semiring, A, B, T> {
   using left = T;
   using right = T;
   using accumulator = T;
@@ -98,7 +113,11 @@ struct arithmetic<Semiring, T, T, false> {
 
   Semiring semiring;
 
-  CB_HOST_DEVICE static T prepare(T x) { return x == infinite ? infinite / 2 : x; }
+  template <class Edge>
+  CB_HOST_DEVICE static T prepare(Edge x) {
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number here
+    return x == infinity<Edge, Semiring::infinity_is_positive>() ? infinite / 2 : static_cast<T>(x);
+  }
   CB_HOST_DEVICE static T zero() { return infinite; }
   CB_HOST_DEVICE static T term(T a, T b) { return a + b; }
   CB_HOST_DEVICE T step(T sum, T a, T b) const { return semiring.add(sum, term(a, b)); }

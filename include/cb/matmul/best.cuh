@@ -6,6 +6,7 @@
 #include <cb/matmul/naive.cuh>
 #include <cb/matmul/one_row.cuh>
 #include <cb/matmul/register_tiled.cuh>
+#include <cb/matmul/short_paths.cuh>
 #include <cb/matmul/small_matrices.cuh>
 #include <cb/matmul/split_precision.cuh>
 #include <cb/matmul/tensor_core.cuh>
@@ -80,8 +81,28 @@ void fall_back_with_epilogue(context ctx, const Product& p) {
 }
 #endif
 
+/// Both kernels are enqueued, and the device decides which one runs. With a k this short, neither
+/// can fail for want of scratch after the other has stored its results.
+template <may_have_short_paths Product>
+void multiply_paths(context ctx, const Product& p) {
+  ctx.strategy = tag::register_tiled::name;
+  const scratch<unsigned> has_long_edge(ctx, gate::flags_in_word / sizeof(unsigned));
+  has_long_edge.clear(ctx);
+  detail::find_long_edges(ctx, p, has_long_edge.data());
+  const auto start = [&]<class Form>(const Form& form, bool if_long) {
+    detail::multiply_with_best_of(detail::fma_tunings_for<Form>(), ctx, form,
+                                  {reinterpret_cast<const std::uint8_t*>(has_long_edge.data()),
+                                   gate::flags_in_word, if_long});
+  };
+  start(detail::with_short_sums(p), false);
+  start(p, true);
+}
+
 template <class Product>
 void multiply_by_fma(const context& ctx, const Product& p) {
+  if constexpr (may_have_short_paths<Product>) {
+    if (detail::short_paths_pay(p) && p.k() <= longest_run) return detail::multiply_paths(ctx, p);
+  }
 #if CB_CUDA
   if constexpr (tensor_core_product<Product> && !decltype(p.out)::is_mere_conversion)
     detail::fall_back_with_epilogue(ctx, p);

@@ -73,7 +73,7 @@ static __global__ void __launch_bounds__(dots_threads)
 /// Terms are added out of order, which only numbers are sure to allow.
 template <class Product>
 concept may_be_dot_products =
-    real_or_complex<typename Product::accumulator> &&
+    adds_in_any_order<decltype(Product::math_type::semiring), typename Product::accumulator> &&
     real_or_complex<typename Product::a_element> && real_or_complex<typename Product::b_element>;
 
 /// Tensor cores are so fast on narrow types that they can afford an emptier tile.

@@ -9,6 +9,7 @@ namespace cb {
 namespace detail {
 
 struct no_epilogue {
+  static constexpr bool never_shrinks = true;
   template <class Sum>
   CB_HOST_DEVICE Sum operator()(const Sum& sum, index_t /*batch*/, index_t /*i*/,
                                 index_t /*j*/) const {
@@ -91,6 +92,7 @@ struct transposed_epilogue {
 /// `alpha * sum + beta * c`, where a zero `beta` hides even a NaN.
 template <class Alpha, class Beta, class C>
 struct scaled_epilogue {
+  static constexpr bool never_shrinks = integer<Alpha> && integer<Beta>;
   Alpha alpha;
   Beta beta;
   bool reads_c;
@@ -110,11 +112,14 @@ struct scaled_epilogue {
 template <class Alpha, class Beta, class C>
 scaled_epilogue(Alpha, Beta, bool, C) -> scaled_epilogue<Alpha, Beta, C>;
 
-/// A complex number can be multiplied only by its own kind of real.
+/// A complex number can be multiplied only by its own kind of real. An integer has more digits than
+/// a `float`.
 template <class Element, class Weight>
 auto as_weight_of(const Weight& weight) {
   if constexpr (standard_complex<Element> && number<Weight>) {
     return detail::convert<typename Element::value_type>(weight);
+  } else if constexpr (integer<Element> && std::same_as<single_t<Weight>, float>) {
+    return detail::convert<double>(weight);
   } else {
     return weight;
   }
@@ -145,6 +150,11 @@ struct product_output {
     std::ranges::copy(first.values, w.origin.values);
     return {
         c.through(w), epilogue, {origin[0] + first[0], origin[1] + first[1], origin[2] + first[2]}};
+  }
+
+  template <class Other>
+  product_output<Other, C, Epilogue, BatchAxes> with_accumulator() const {
+    return {c, epilogue, origin};
   }
 
   auto transposed() const {

@@ -5,6 +5,7 @@
 #include <cb/engine/reduction/state.cuh>
 #include <cb/matmul/algorithm.cuh>
 #include <cb/matmul/host/tile.cuh>
+#include <cb/matmul/short_paths.cuh>
 #include <cb/runtime/parallel.cuh>
 
 #include <vector>
@@ -110,8 +111,15 @@ void multiply_and_reduce_on_host(const Product& p) {
 template <>
 struct rung<algorithm::matmul, detail::best_on_cpu> {
   template <class Product>
-  static void run(const context& /*ctx*/, const Product& p) {
+  static void run([[maybe_unused]] const context& ctx, const Product& p) {
     using namespace detail;
+    if constexpr (may_have_short_paths<Product>) {
+      unsigned has_long_edge = 0;
+      if (detail::short_paths_pay(p)) {
+        detail::find_long_edges(ctx, p, &has_long_edge);
+        if (has_long_edge == 0) return run(ctx, detail::with_short_sums(p));
+      }
+    }
     if constexpr (Product::reduces_rows) {
       detail::multiply_and_reduce_on_host(p);
     } else {

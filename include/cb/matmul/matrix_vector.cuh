@@ -22,8 +22,7 @@ struct one_term {
 template <class Math>
 struct term_sum {
   using sum = typename Math::accumulator;
-  static constexpr bool commutes =
-      real_or_complex<sum>;  // a user's own type may break ties by order
+  static constexpr bool commutes = adds_in_any_order<decltype(Math::semiring), sum>;
   Math math;
 
   CB_HOST_DEVICE sum lift(const sum& term, index_t /*index*/) const { return term; }

@@ -98,7 +98,8 @@ static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::thre
                                                Tuning::warp_columns));
     };
     if constexpr (!Tuning::is_gated) {
-      run(blockIdx.x);
+      // Of the other products, only paths of integers may have a gate: see `short_paths.cuh`.
+      if (!Math::changes_elements || only_if.is_open()) run(blockIdx.x);
     } else if (only_if.is_open()) {
       for (unsigned number = blockIdx.x; number < schedule.tasks(); number += gridDim.x) {
         run(number);
@@ -159,11 +160,12 @@ void multiply_in_registers(const context& ctx, const Product& p, int slices, gat
 }
 
 template <class... Tunings, class Product>
-void multiply_with_best_of(tunings<Tunings...> /*list*/, const context& ctx, const Product& p) {
+void multiply_with_best_of(tunings<Tunings...> /*list*/, const context& ctx, const Product& p,
+                           gate only_if = {}) {
   detail::with_room_for_slices(p, [&](const Product& piece) {
     detail::with_cheapest_plan<Tunings...>(
         detail::fma_traits(piece), [&]<class Tuning>(const product_plan& plan) {
-          detail::multiply_in_registers<Tuning>(ctx, piece, plan.slices);
+          detail::multiply_in_registers<Tuning>(ctx, piece, plan.slices, only_if);
         });
   });
 }

@@ -34,6 +34,12 @@ struct reducing_output : Output {
     return {Output::piece(first, shape), reducer, results};
   }
 
+  template <class Other>
+  auto with_accumulator() const {
+    auto elements = Output::template with_accumulator<Other>();
+    return reducing_output<decltype(elements), Reducer, Results>{elements, reducer, results};
+  }
+
   CB_HOST_DEVICE state lift(const typename Output::accumulator& sum, index_t batch, index_t i,
                             index_t j) const {
     return reducer.lift(this->finish(sum, batch, i, j), j);

@@ -55,7 +55,7 @@ __device__ void add_slices(const Semiring& semiring, const slices_to_add<Accumul
       if (slice + e / N * lanes < from.slices)
         sums.set(e % N, semiring.add(sums[e % N], detail::convert<total>(more[e / N][e % N])));
   }
-  if constexpr (real_or_complex<total>) {
+  if constexpr (adds_in_any_order<Semiring, total>) {
     const auto add = [&](const total& x, const total& y) { return semiring.add(x, y); };
     CB_UNROLL
     for (int e = 0; e < N; ++e) sums.set(e, detail::reduce_lanes(sums[e], add, lanes, lanes));
@@ -83,9 +83,9 @@ void reduce_split_k_slices(const context& ctx, const Semiring& semiring, const A
   constexpr int threads = 256;
   const bool in_packs = detail::all_packs<sums_in_pack<Accumulator>>(out.c);
   const index_t items = out.c.size() / (in_packs ? sums_in_pack<Accumulator> : 1);
-  // Lanes that share an item take its slices out of order, which only numbers are sure to allow.
+  // Lanes that share an item take its slices out of order.
   const index_t lanes =
-      real_or_complex<typename Output::accumulator>
+      adds_in_any_order<Semiring, typename Output::accumulator>
           ? lesser<index_t>(2 * slices / slices_in_flight, resident_threads() / 2 / items)
           : 1;
   const int lane_bits = log2_of(static_cast<int>(clamp(lanes, 1, warp_size)));
