@@ -1,3 +1,12 @@
+if(CB_BACKEND STREQUAL cuda AND TARGET cb::nccl)
+  add_executable(nccl_stand_in ../gpu/nccl_stand_in.cu ../support/main.cu)
+  cb_configure_program(nccl_stand_in)
+  target_link_libraries(nccl_stand_in PRIVATE cb::nccl)
+  target_include_directories(nccl_stand_in SYSTEM PRIVATE "${CB_DOCTEST_INCLUDE_DIR}")
+  add_test(NAME nccl_stand_in COMMAND nccl_stand_in)
+  set_tests_properties(nccl_stand_in PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
+endif()
+
 if(NOT TARGET cb::mpi)
   cb_skip_test(distributed "needs MPI")
   return()

@@ -54,6 +54,15 @@ TEST_CASE("a bad argument on one rank throws on all, before any write") {
   CHECK(cb::distributed::reduce(group(), keys.device, cb::sum) == 0);
 }
 
+TEST_CASE("a bad key on one rank throws on all") {
+  const bool is_last = group().rank() == group().size() - 1;
+  const mirrored<int> keys{0, is_last ? 9 : 1}, counts{0, 0, 0};
+  CHECK_THROWS_WITH_AS(
+      cb::distributed::scatter_reduce(group(), keys.device, keys.device, counts.device, cb::plus{}),
+      doctest::Contains("the key 9"), cb::argument_error);
+  CHECK(cb::distributed::reduce(group(), keys.device, cb::max) == 9);
+}
+
 TEST_CASE("ranks that disagree") {
   if (group().size() == 1) return;
   const bool is_odd = group().rank() == 1;

@@ -112,7 +112,7 @@ TEST_CASE("every rank gets all the bins") {
   for (int trial = 0; trial < trials; ++trial) {
     dice die(trial);
     const index_t n = die.pick({0, 2, 3000}), bins = die.pick({0, 1, 7, 500});
-    const mirrored<int> keys(dense(n), [&] { return die.roll(-1, bins); });
+    const mirrored<int> keys(dense(n), [&] { return die.roll(-1, bins - 1); });
     const mirrored<int, 2> values(dense(n, 2), [&] { return die.roll(-99, 99); });
     const cut mine(die, n);
 
@@ -193,6 +193,8 @@ TEST_CASE("products pass b round a ring") {
     const auto placed = cb::epilogue(plus_place{});
     CHECK(product_agrees<float>(die, cb::via::best, a, b, c));
     CHECK(product_agrees<int>(die, naive, a, b, c, cb::min_plus{}));
+    CHECK(product_agrees<int>(die, naive, a, b, c,
+                              cb::semiring(last_nonzero{}, cb::multiplies{}, 0)));
     // Sums that were rounded to the output's type at each step would lose their fractions.
     CHECK(product_agrees<float, int>(die, naive, a, b, c, placed));
     CHECK(product_agrees<int>(die, naive, a, coords<1>{k}, coords<1>{m}, placed));
