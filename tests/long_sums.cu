@@ -1,8 +1,12 @@
 // A running float total stalls at 2^24, and drifts long before. These sums are too long for a build
 // with sanitizers, so they are a program of their own.
+#include <cb/histogram.cuh>
 #include <cb/matmul.cuh>
 #include <cb/memory.cuh>
+#include <cb/normalize.cuh>
 #include <cb/reduce.cuh>
+#include <cb/scan.cuh>
+#include <cb/segments.cuh>
 
 #include "support/products.cuh"
 
@@ -50,7 +54,62 @@ TEST_CASE("sums down columns, so many that they fill the device") {
   CHECK(sums.values().back() == tenths(rows));
 }
 
+TEST_CASE("a scatter of two million tenths to one key of many") {
+  constexpr index_t n = 2000000 + 200000;  // more than are grouped at once
+  const mirrored<float> tenth{0.1F};
+  const mirrored<int> key{7};
+  const auto values = cb::strided(tenth.device, {n}, {0});
+  const auto keys = cb::strided(key.device, {n}, {0});
+  for (const index_t rows : {index_t{10}, index_t{20000}, n}) {
+    mirrored<float> out(dense(rows));
+    const auto result_of = [&](auto reducer) {
+      cb::scatter_reduce(values, keys, out.device, reducer);
+      return out.values()[7];
+    };
+    CHECK(result_of(cb::sum) == doctest::Approx(0.1 * n).epsilon(2e-6));
+    CHECK(result_of(cb::mean) == doctest::Approx(0.1).scale(0).epsilon(2e-6));
+    CHECK(result_of(cb::fold(0.0F, cb::plus{})) == doctest::Approx(0.1 * n).epsilon(2e-6));
+  }
+}
+
+TEST_CASE("with no scratch, a long sum is as exact as with it, or is refused") {
+  constexpr index_t n = 1 << 20;
+  const mirrored<float> x(dense(n), [] { return 0.1F; });
+  const mirrored<int> offsets{0, n};
+  mirrored<float> out(dense(n));
+  cb::arena empty(0);
+  const auto via = kernels_best.scratch_from(empty);
+  const auto exactly = [](double right) { return doctest::Approx(right).epsilon(1e-5); };
+
+  cb::reduce_segments(via, x.device, offsets.device, cb::view(out.device, 1), cb::sum);
+  CHECK(out.values().front() == exactly(0.1 * n));
+  cb::scan_segments(via, x.device, offsets.device, out.device, cb::sum);
+  CHECK(out.values().back() == exactly(0.1 * n));
+  cb::reduce_by_key(via, x.device, x.device, cb::discard, out.device, cb::sum);
+  CHECK(out.values().front() == exactly(0.1 * n));
+  cb::scan_axis(via, x.device, 0, out.device, cb::exclusive(cb::sum));
+  CHECK(out.values().back() == exactly(0.1 * (n - 1)));
+  cb::rms_norm(via, x.device, 1.0F, out.device, 0);
+  CHECK(out.values().back() == exactly(1));
+
+  const auto tall = cb::strided(x.device, {n, 1024}, {0, 1});
+  CHECK_THROWS_AS(cb::reduce_axis(via, tall, 0, cb::view(out.device, 1024), cb::sum),
+                  cb::cuda_error);
+  CHECK_THROWS_AS(cb::sum(via, tall), cb::cuda_error);
+}
+
 #if CB_CUDA
+TEST_CASE("a histogram's count must fit its type") {
+  const mirrored<std::uint8_t> samples{0, 1};
+  const auto many = cb::strided(samples.device, {2, index_t{3} << 30}, {1, 0});
+  mirrored<unsigned> roomy(dense(2));
+  cb::histogram(many, roomy.device, 0, 2);
+  CHECK(roomy.values() == std::vector(2, 3U << 30));
+  const mirrored<int> narrow(dense(2));
+  CHECK_THROWS_WITH_AS(cb::histogram(many, narrow.device, 0, 2), doctest::Contains("doesn't fit"),
+                       cb::argument_error);
+}
+
 TEST_CASE("products with so many tiles that they fill the device, in bounded scratch") {
   constexpr index_t k = (1 << 20) + 8;  // past split precision
   const mirrored<float> tenth{0.1F};
