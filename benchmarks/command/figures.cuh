@@ -89,7 +89,8 @@ inline std::string survey_chart(const cb::report& all, bool of_copies) {
   using namespace cb::detail;
   std::vector<bar> bars;
   for (const family_summary& s : sum_up_survey(all))
-    if ((s.of->against.contender == std::string("copy")) == of_copies)
+    if (const std::string peer = s.of->against.contender;
+        (peer == against_copy.contender) == of_copies && peer != against_even_keys.contender)
       bars.push_back(
           {s.of->name, s.mean(),
            fixed(s.mean(), 2) + "x, worst " + fixed(s.cases.front().ratio, 2) + "x",

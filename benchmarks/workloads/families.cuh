@@ -12,7 +12,7 @@ struct peer {
 inline constexpr peer against_cublas{"cublas", "cuBLAS"}, against_cub{"cub", "CUB"},
     against_cusparse{"cusparse", "cuSPARSE"}, against_curand{"curand", "cuRAND"},
     against_copy{"copy", "a copy"}, against_openblas{"openblas", "OpenBLAS"},
-    against_product{"product", "an ordinary product"},
+    against_product{"product", "an ordinary product"}, against_even_keys{"even", "an even scatter"},
     against_accumulate{"accumulate", "std::accumulate"};
 
 struct family {
@@ -99,6 +99,7 @@ inline const std::vector<family>& families() {
       {"u8-broadcasts", against_copy, 0.90, 0.85},
       {"other-operands", against_copy, 0.78, 0.30},
       {"f32-scatter", against_copy, 0.50, 0.14},
+      {"f32-skewed-scatter", against_even_keys, 0.10, 0.10},
       {"f32-cpu-products", against_openblas, 0.85, 0, any_shapes<40, 2000, 1>},
       {"f64-cpu-products", against_openblas, 0.85, 0, any_shapes<40, 2000, 1>},
       {"f32-cpu-large-products", against_openblas, 0.80, 0, large_shapes},

@@ -149,7 +149,7 @@ void race_best_columns(const request& s, const shape& size) {
     cb::matmul(cb::on(stream), p.a, p.b, p.c);
     cb::reduce_axis(cb::on(stream), p.c, 2, results, cb::argmax);
   };
-  cb::matmul(cb::via::cublas, p.a, p.b, p.c);
+  cb::matmul(cb::via::naive, p.a, p.b, p.c);
   cb::reduce_axis(cb::via::warp_shuffle, p.c, 2, expected.as(1, p.m), cb::max);
 
   heat race(s, p.job("matmul_reduce with argmax", size, layout::nt));

@@ -51,6 +51,7 @@ void survey(const request& s) {
   survey_axes(s);
   survey_layouts(s);
   survey_operands(s);
+  survey_scatters(s);
 }
 
 }  // namespace bench

@@ -87,5 +87,6 @@ void survey_norms(const request& s);
 void survey_axes(const request& s);
 void survey_layouts(const request& s);
 void survey_operands(const request& s);
+void survey_scatters(const request& s);
 
 }  // namespace bench

@@ -1,4 +1,4 @@
-// The survey's fixed cases: unusual operands, histograms and scatters.
+// The survey's fixed cases: unusual operands and histograms.
 #include <cb/histogram.cuh>
 #include <cb/reduce.cuh>
 #include <cb/transform.cuh>
@@ -58,45 +58,8 @@ void race_operands(family_races& races) {
   sum("the sum of a transpose", n, cb::transposed(x.as(8192, n / 8192)));
 }
 
-struct key_below {
-  int count;
-  __host__ __device__ int operator()(float share) const {
-    return static_cast<int>(double{share} * count);
-  }
-};
-
-void race_scatters(family_races& races) {
-  const array<float> x(n, random_values<float>{1, 0}), shares(n, random_values<float>{2, 0}),
-      spare(n);
-  const array<int> keys(n);
-  for (const int count : {1, 10, 1000, 1000000}) {
-    cb::copy(cb::via::naive, cb::map(key_below{count}, shares.all), keys.all);
-    for (const index_t width : {1, 64}) {
-      const index_t rows = n / width;
-      const array<float> out(count * width);
-      const array<double> expected(count * width);  // atomic sums of float would stall
-      const auto scatter = [&](auto via, const auto& to) {
-        cb::scatter_reduce(via, x.as(rows, width), keys.as(rows), to.as(count, width), cb::plus{});
-      };
-      cb::fill(expected.all, 0.0F);
-      scatter(cb::via::atomic, expected);
-
-      heat race = races.start(text_of({rows, width}) + " into " + text_of({count, width}),
-                              4.0 * double(n + rows));
-      race.expect(out.all, expected.all, 1e-3);
-      race.before_each([&](cb::stream_view stream) { cb::fill(cb::on(stream), out.all, 0.0F); });
-      race.add_copy(x, spare);
-      race.add(std::tuple{cb::via::best}, [&](auto via) { scatter(via, out); });
-      race.finish({"copy"});
-    }
-  }
-}
-
 }  // namespace
 
-void survey_operands(const request& s) {
-  run_family(s, "other-operands", race_operands);
-  run_family(s, "f32-scatter", race_scatters);
-}
+void survey_operands(const request& s) { run_family(s, "other-operands", race_operands); }
 
 }  // namespace bench
