@@ -4,11 +4,11 @@ include(GNUInstallDirs)
 set(package_dir "${CMAKE_INSTALL_DATADIR}/cmake/cb")
 configure_package_config_file(cmake/cb-config.cmake.in cb-config.cmake
                               INSTALL_DESTINATION "${package_dir}" PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
-# A program written against one release works with every later one.
+# Any later release will do: CHANGELOG.md has the few steps that a program may need.
 write_basic_package_version_file(cb-config-version.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 
 install(DIRECTORY include/cb TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
+install(FILES CHANGELOG.md LICENSE TYPE DOC)
 install(FILES cmake/backend.cmake cmake/dependencies.cmake cmake/targets.cmake "${PROJECT_BINARY_DIR}/cb-config.cmake"
               "${PROJECT_BINARY_DIR}/cb-config-version.cmake" DESTINATION "${package_dir}")
 
