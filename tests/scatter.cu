@@ -9,6 +9,10 @@ TEST_SUITE_BEGIN("scatter");
 
 namespace {
 
+struct either_bit {
+  __host__ __device__ int operator()(int a, int b) const { return a | b; }
+};
+
 /// One key for all, a few common ones among rare ones, sorted keys, or even ones.
 mirrored<int> keys_of_kind(dice& die, int kind, index_t n, index_t rows) {
   return {dense(n), [&, i = index_t{0}]() mutable {
@@ -30,7 +34,7 @@ void check_keys(auto via, const char* kernel, index_t n, index_t rows, index_t c
     const mirrored<int> keys = keys_of_kind(die, kind, n, rows);
     const auto seen =
         cb::explain([&] { cb::scatter_reduce(via, values.device, keys.device, out.device, op); });
-    if (picks_kernels(via)) CHECK(ran(seen, kernel));
+    if (picks_kernels(via) && kernel != nullptr) CHECK(ran(seen, kernel));
     for_each_point(values.host.shape(), [&](const auto& at) {
       if (const int key = keys.host(at[0]); key >= 0)
         out.host(key, at[1]) = convert<T>(op(out.host(key, at[1]), values.host[at]));
@@ -74,17 +78,26 @@ TEST_CASE("small terms aren't lost beside a large output") {
   });
 }
 
-TEST_CASE("with no scratch, integers are still scattered, and floats are refused") {
+TEST_CASE("with no scratch, a scatter is as exact, or is refused") {
   cb::arena empty(0);
-  const auto keys = cb::iota(100) / 50;
-  for_each_runnable(only_best, [&](auto via) {
-    mirrored<int> whole{1, 1};
-    cb::scatter_reduce(via.scratch_from(empty), keys + 1, keys, whole.device, cb::plus{});
-    CHECK(whole.values() == std::vector{51, 101});
-    const mirrored<float> reals{1, 1};
-    CHECK_THROWS_AS(
-        cb::scatter_reduce(via.scratch_from(empty), keys + 1.0F, keys, reals.device, cb::plus{}),
-        cb::cuda_error);
-    CHECK(reals.matches());
+  for_each_runnable(only_best, [&](auto with_scratch) {
+    const auto via = with_scratch.scratch_from(empty);
+    check_keys<int>(via, "scatter_atomic", 300, 20, 3, cb::commutative(either_bit{}));
+    const char* const search = cb::on_gpu ? "search_for_values" : nullptr;  // else a plain loop
+    check_keys<float>(via, search, 300, 20, 3, cb::plus{});
+    check_keys<record<3>>(via, search, 300, 20, 1, cb::plus{});
+
+    const mirrored<float> tenth{0.1F};
+    const auto scatter_tenths = [&](index_t n, const mirrored<float>& out) {
+      cb::scatter_reduce(via, cb::strided(tenth.device, {n}, {0}), cb::iota(n) * 0, out.device,
+                         cb::plus{});
+    };
+    mirrored<float> total{1e6F};
+    scatter_tenths(200000, total);
+    CHECK(total.values()[0] == doctest::Approx(1020000).epsilon(1e-6));
+
+    const mirrored<float> many(dense(1 << 15), [] { return 1; });
+    CHECK_THROWS_AS(scatter_tenths(1 << 20, many), cb::cuda_error);
+    CHECK(many.matches());
   });
 }

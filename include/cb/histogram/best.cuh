@@ -7,6 +7,7 @@
 #include <cb/histogram/byte_values.cuh>
 #include <cb/histogram/grouped.cuh>
 #include <cb/histogram/replicated.cuh>
+#include <cb/histogram/searched.cuh>
 #include <cb/histogram/shared_atomic.cuh>
 #include <cb/histogram/sums_apart.cuh>
 #include <cb/runtime/parallel.cuh>
@@ -14,6 +15,16 @@
 #include <vector>
 
 namespace CB_LOCAL cb {
+namespace detail {
+
+/// Whether updates may go straight to the output: they are quick there, and their order can't
+/// round.
+template <class Op, class T>
+concept suits_atomics = has_known_identity<Op, T> && !adds_reals<Op, T>;
+
+inline constexpr index_t host_chunk = 1 << 18;
+
+}  // namespace detail
 
 template <>
 struct rung<algorithm::histogram, detail::best_on_gpu> {
@@ -40,39 +51,49 @@ struct rung<algorithm::scatter_reduce, detail::best_on_gpu> {
   static void run(const context& ctx, const Values& values, const Keys& keys,
                   const tensor_view<T, 2>& out, const Op& op) {
     using namespace detail;
-    const auto by_groups = [&] { detail::scatter_by_groups<true>(ctx, values, keys, out, op); };
-    if constexpr (has_known_identity<Op, T>) {
-      const index_t bins = out.extent(0), columns = out.extent(1);
-      const replication plan(out);
-      if (plan.columns > 0 && columns <= plan.columns * max_grid_yz &&
-          values.extent(0) >= 16 * bins)
-        return detail::with_sums_apart<Op>(
-            ctx, out, bins, [&](const auto& table, const key_slots& /*all*/) {
-              detail::scatter_into_copies(ctx, values, keys, table, op, plan);
-            });
-      // Grouping takes several launches, and as long for a narrow row as for a wide one.
-      constexpr index_t narrowest_grouped_row = 8, fewest_grouped_values = 1 << 17;
-      const bool groups_pay =
-          columns >= narrowest_grouped_row && values.size() >= fewest_grouped_values;
-      if (groups_pay && detail::had_scratch(by_groups, columns <= aggregated_threads * max_grid_yz))
-        return;
-      detail::with_sums_apart<Op>(ctx, out, key_slots::needed(bins, values.extent(0)),
-                                  [&](const auto& table, const key_slots& slots) {
-                                    detail::scatter_into_table(ctx, values, keys, bins, table,
-                                                               slots, op);
-                                  });
+    const auto scatter = [&] {
+      if constexpr (has_known_identity<Op, T>) {
+        from_identity(ctx, values, keys, out, op);
+      } else {
+        detail::scatter_by_groups<true>(ctx, values, keys, out, op);
+      }
+    };
+    if constexpr (suits_atomics<Op, T>) {
+      scatter();
     } else if constexpr (integer<T>) {  // no order of updates can round them
-      if (!detail::had_scratch(by_groups))
+      if (!detail::had_scratch(scatter))
         detail::run_as<algorithm::scatter_reduce, tag::atomic>(ctx, values, keys, out, op);
     } else {
-      by_groups();
+      detail::scatter_or_search(ctx, values, keys, out, op, scatter);
     }
   }
-};
 
-namespace detail {
-inline constexpr index_t host_chunk = 1 << 18;
-}  // namespace detail
+ private:
+  template <class Values, class Keys, class T, class Op>
+  static void from_identity(const context& ctx, const Values& values, const Keys& keys,
+                            const tensor_view<T, 2>& out, const Op& op) {
+    using namespace detail;
+    const index_t bins = out.extent(0), columns = out.extent(1);
+    const replication plan(out);
+    if (plan.columns > 0 && columns <= plan.columns * max_grid_yz && values.extent(0) >= 16 * bins)
+      return detail::with_sums_apart<Op>(
+          ctx, out, bins, [&](const auto& table, const key_slots& /*all*/) {
+            detail::scatter_into_copies(ctx, values, keys, table, op, plan);
+          });
+    // Grouping takes several launches, and as long for a narrow row as for a wide one.
+    constexpr index_t narrowest_grouped_row = 8, fewest_grouped_values = 1 << 17;
+    const bool groups_pay =
+        columns >= narrowest_grouped_row && values.size() >= fewest_grouped_values;
+    const auto by_groups = [&] { detail::scatter_by_groups<true>(ctx, values, keys, out, op); };
+    if (groups_pay && detail::had_scratch(by_groups, columns <= aggregated_threads * max_grid_yz))
+      return;
+    detail::with_sums_apart<Op>(ctx, out, key_slots::needed(bins, values.extent(0)),
+                                [&](const auto& table, const key_slots& slots) {
+                                  detail::scatter_into_table(ctx, values, keys, bins, table, slots,
+                                                             op);
+                                });
+  }
+};
 
 template <>
 struct rung<algorithm::histogram, detail::best_on_cpu> {
@@ -105,11 +126,12 @@ struct rung<algorithm::scatter_reduce, detail::best_on_cpu> {
                   const tensor_view<T, 2>& out, const Op& op) {
     using namespace detail;
     const auto by_groups = [&] { detail::scatter_by_groups<false>(ctx, values, keys, out, op); };
-    constexpr bool suits_atomics = has_known_identity<Op, T> && !adds_reals<Op, T>;
-    if constexpr (!suits_atomics) {
-      if (detail::had_scratch(by_groups, integer<T>)) return;
-    }
-    if constexpr (suits_atomics || integer<T>)
+    if constexpr (!suits_atomics<Op, T> && !integer<T>) {
+      detail::scatter_or_search(ctx, values, keys, out, op, by_groups);
+    } else {
+      if constexpr (!suits_atomics<Op, T>) {
+        if (detail::had_scratch(by_groups)) return;
+      }
       detail::with_updates(
           ctx, values, keys, out, op, [&](const auto& all, const auto& combine_into) {
             detail::parallel_chunks(all.size(), host_chunk, [&](index_t first, index_t last) {
@@ -119,6 +141,7 @@ struct rung<algorithm::scatter_reduce, detail::best_on_cpu> {
                 });
             });
           });
+    }
   }
 };
 
