@@ -15,7 +15,7 @@ struct combine_cells {
   Op op;
 
   CB_HOST_DEVICE void operator()(index_t i) const {
-    left[i] = detail::convert<T>(detail::call_functor(op, left[i], right[i]));
+    left[i] = detail::combined(op, left[i], right[i]);
   }
 };
 

@@ -1,6 +1,7 @@
 // How a functor is called, what it returns, and whether it commutes.
 #pragma once
 
+#include <cb/functor/number.cuh>
 #include <cb/runtime/misuse.cuh>
 
 #include <cuda/std/utility>
@@ -48,6 +49,12 @@ CB_HOST_DEVICE constexpr auto call_functor(const F& f, const Args&... args) {
     F copy = f;
     return copy(args...);
   }
+}
+
+/// `op(a, b)`, back in the operands' type.
+template <class Op, class T>
+CB_HOST_DEVICE T combined(const Op& op, const T& a, const T& b) {
+  return detail::convert<T>(detail::call_functor(op, a, b));
 }
 
 /// Such as `cb::sum`, whose `operator()` takes a whole operand.

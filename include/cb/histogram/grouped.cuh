@@ -16,9 +16,7 @@ struct group_totals {
   tensor_view<T, 2> out;
   Op op;
 
-  CB_HOST_DEVICE T combine(const T& a, const T& b) const {
-    return detail::convert<T>(detail::call_functor(op, a, b));
-  }
+  CB_HOST_DEVICE T combine(const T& a, const T& b) const { return detail::combined(op, a, b); }
   CB_HOST_DEVICE T* partial(index_t chunk, index_t column) const {
     return partials + chunk * out.extent(1) + column;
   }

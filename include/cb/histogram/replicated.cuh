@@ -56,7 +56,7 @@ static __global__ void __launch_bounds__(replication::threads)
 
   const auto update_alone = [&](int key, const T& value) {
     T& place = bin(key, row);
-    place = detail::convert<T>(detail::call_functor(op, place, value));
+    place = detail::combined(op, place, value);
   };
   const auto update_shared = [&](int key, const T& value) {
     detail::combine_in_shared(bin(key, row & (copies - 1)), value, op);

@@ -17,9 +17,7 @@ struct search_for_values {
   Op op;
 
   CB_HOST_DEVICE T lift(const T& value, index_t /*index*/) const { return value; }
-  CB_HOST_DEVICE T combine(const T& a, const T& b) const {
-    return detail::convert<T>(detail::call_functor(op, a, b));
-  }
+  CB_HOST_DEVICE T combine(const T& a, const T& b) const { return detail::combined(op, a, b); }
 
   CB_HOST_DEVICE void operator()(index_t result) const {
     const coords<2> at = out.place(result);

@@ -49,7 +49,7 @@ __device__ bool combine_peers(Place place, T& value, const Op& op) {
   while (__any_sync(all_lanes, next >= 0 ? 1 : 0) != 0) {
     const int from = next >= 0 ? next : lane();
     const T theirs = detail::shuffle_from(value, from);
-    if (next >= 0) value = detail::convert<T>(detail::call_functor(op, value, theirs));
+    if (next >= 0) value = detail::combined(op, value, theirs);
     next = detail::shuffle_from(next, from);
   }
   return votes_before(peers) == 0;
@@ -91,7 +91,7 @@ struct update_batch {
       CB_UNROLL
       for (int later = k + 1; later < Count; ++later) {
         if (keys[later] != keys[k]) continue;
-        values[k] = detail::convert<T>(detail::call_functor(op, values[k], values[later]));
+        values[k] = detail::combined(op, values[k], values[later]);
         keys[later] = ~later;
       }
     }

@@ -73,7 +73,7 @@ CB_HOST_DEVICE void atomic_combine(T& place, const T& value, const Op& op) {
     do {
       T current = value;
       memcpy(static_cast<void*>(&current), &seen, sizeof(T));
-      const T next = detail::convert<T>(detail::call_functor(op, current, value));
+      const T next = detail::combined(op, current, value);
       memcpy(&wanted, &next, sizeof(T));
     } while (wanted != seen && !cell.compare_exchange_weak(seen, wanted, relaxed));
   }
@@ -104,7 +104,7 @@ struct device_combiner {
     } else {
       const auto slot = reinterpret_cast<std::uintptr_t>(&place) / sizeof(T) % lock_count;
       detail::while_locked<cuda::thread_scope_device>(
-          locks[slot], [&] { place = detail::convert<T>(detail::call_functor(op, place, value)); });
+          locks[slot], [&] { place = detail::combined(op, place, value); });
     }
   }
 };
