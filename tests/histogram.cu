@@ -18,10 +18,6 @@ std::vector<int> counts_of(auto via, const mirrored<T>& x, index_t bins, auto lo
   return counts.values();
 }
 
-struct exclusive_or {
-  __host__ __device__ int operator()(int a, int b) const { return a ^ b; }
-};
-
 template <class T, class Op>
 void check_scatter(const Op& op) {
   for_each_runnable(cb::scatter_reduce_strategies, [&](auto via) {

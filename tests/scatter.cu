@@ -9,10 +9,6 @@ TEST_SUITE_BEGIN("scatter");
 
 namespace {
 
-struct either_bit {
-  __host__ __device__ int operator()(int a, int b) const { return a | b; }
-};
-
 /// One key for all, a few common ones among rare ones, sorted keys, or even ones.
 mirrored<int> keys_of_kind(dice& die, int kind, index_t n, index_t rows) {
   return {dense(n), [&, i = index_t{0}]() mutable {
@@ -82,7 +78,7 @@ TEST_CASE("with no scratch, a scatter is as exact, or is refused") {
   cb::arena empty(0);
   for_each_runnable(only_best, [&](auto with_scratch) {
     const auto via = with_scratch.scratch_from(empty);
-    check_keys<int>(via, "scatter_atomic", 300, 20, 3, cb::commutative(either_bit{}));
+    check_keys<int>(via, "scatter_atomic", 300, 20, 3, cb::commutative(exclusive_or{}));
     const char* const search = cb::on_gpu ? "search_for_values" : nullptr;  // else a plain loop
     check_keys<float>(via, search, 300, 20, 3, cb::plus{});
     check_keys<record<3>>(via, search, 300, 20, 1, cb::plus{});

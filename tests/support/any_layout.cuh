@@ -34,8 +34,8 @@ class trial : public dice {
 
   /// It ends where its memory does. Each element is `next()`.
   template <class T, int Rank, class Next>
-  mirrored<T, Rank> input(const coords<Rank>& shape, Next next, bool may_broadcast = true) {
-    layout<Rank> where = any_layout(shape, may_broadcast);
+  mirrored<T, Rank> input(const coords<Rank>& shape, Next next) {
+    layout<Rank> where = any_layout(shape, true);
     where.guard = 0;
     return {where, next};
   }

@@ -245,6 +245,11 @@ inline bool hints_at(const cb::explanation& seen, const char* words) {
       seen.hints, [&](const std::string& hint) { return hint.find(words) != std::string::npos; });
 }
 
+/// Commutes, though cb can't know that.
+struct exclusive_or {
+  __host__ __device__ int operator()(int a, int b) const { return a ^ b; }
+};
+
 /// Associative, with 0 as its identity, and doesn't commute.
 struct last_nonzero {
   __host__ __device__ int operator()(int a, int b) const { return b != 0 ? b : a; }
