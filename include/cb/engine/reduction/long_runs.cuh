@@ -25,8 +25,8 @@ bool may_run_on(index_t steps) {
          (never_rounds<Reducer, state_t<Reducer, X>> ? longest_serial_line : longest_rounded_run);
 }
 
-/// A total that stays exact over a long line. Like the digits of a counter, each tier takes a few
-/// dozen terms, and then carries their total to the next.
+/// A total that stays exact over a long line. Like the digits of a counter, each tier takes `base`
+/// terms, and then carries their total to the next.
 template <class State>
 class tiered_total {
  public:
