@@ -71,6 +71,13 @@ TEST_CASE("small terms aren't lost beside a large output") {
       check(via, 1e8F, 100001000.0F, rows);
       check(via, 0x1p55, 0x1p55 + 1000, rows);
     }
+    // Shared memory would hold these bins as floats, but their sums are doubles.
+    const index_t rows = cb::detail::bins_that_fit<cb::detail::private_bin<float>>();
+    if (is_one_of(via, cb::via::shared_atomic)) {
+      CHECK_THROWS_AS(check(via, 1e8F, 100001000.0F, rows), cb::unsupported_error);
+    } else {
+      check(via, 1e8F, 100001000.0F, rows);
+    }
   });
 }
 

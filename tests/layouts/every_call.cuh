@@ -46,7 +46,7 @@ void check_copies() {
                    [&](auto at) { out.host[at] = convert<T>(cb::plus{}(x.host[at], y.host[at])); });
     return out.matches();
   });
-  for_each_trial("take", only_best, [](auto via, trial& t) {
+  for_each_trial("take", cb::transform_strategies, [](auto via, trial& t) {
     const coords<2> shape = t.matrix(most_elements);
     const auto axis = static_cast<int>(t.roll(0, 1));
     const auto x = t.input<T>(shape);
@@ -275,7 +275,9 @@ void check_products() {
       return c.matches();
     });
   });
-  for_each_trial("matmul_reduce", std::tuple{cb::via::register_tiled}, [&](auto via, trial& t) {
+  // These reach every kernel that reduces as it goes. The others run `matmul`'s kernels.
+  constexpr std::tuple fused{cb::via::register_tiled, cb::via::best};
+  for_each_trial("matmul_reduce", fused, [&](auto via, trial& t) {
     return with_factors(t, [&](auto a, auto b, const coords<3>& shape, const auto& element) {
       const auto out = t.output<Sum>(shape.with(2, 1));
       cb::matmul_reduce(via, a, b, out.device, cb::sum);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cb/histogram/checks.cuh>
-#include <cb/histogram/private_bins.cuh>
 #include <cb/histogram/sums_apart.cuh>
 
 namespace CB_LOCAL cb {
@@ -24,11 +23,7 @@ void scatter_rows(const S& via, const context& ctx, const Values& values, const 
                         detail::apply_lazily(has_group{}, keys)),
         detail::checked(ctx, keys), table, op);
   };
-  if constexpr (!updates_atomically<S> || !adds_reals<Op, T>) {
-    scatter(out, {});
-  } else if constexpr (std::same_as<typename S::tag, tag::atomic>) {
-    detail::with_sums_apart<Op>(ctx, out, out.extent(0), scatter);
-  } else if (out.size() <= bins_that_fit<private_bin<double>>()) {
+  if constexpr (updates_atomically<S>) {
     detail::with_sums_apart<Op>(ctx, out, out.extent(0), scatter);
   } else {
     scatter(out, {});
