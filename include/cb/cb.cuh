@@ -1,7 +1,9 @@
-// All of cb's algorithms. `cublas.cuh`, `compare.cuh`, `cuda_api.cuh` and `dlpack.cuh` are apart.
+// All of cb's algorithms, and `thrust::device_vector`. `cublas.cuh`, `compare.cuh`, `cuda_api.cuh`
+// and `dlpack.cuh` are apart.
 #pragma once
 
 #include <cb/filter.cuh>
+#include <cb/graph.cuh>
 #include <cb/histogram.cuh>
 #include <cb/kernel.cuh>
 #include <cb/matmul.cuh>
@@ -10,7 +12,15 @@
 #include <cb/pipeline.cuh>
 #include <cb/reduce.cuh>
 #include <cb/scan.cuh>
+#include <cb/scatter.cuh>
 #include <cb/segments.cuh>
+#include <cb/tensor.cuh>
 #include <cb/top_k.cuh>
 #include <cb/transform.cuh>
 #include <cb/transpose.cuh>
+
+#include <cb/runtime/hide_macros.cuh>
+
+#include <thrust/device_vector.h>
+
+#include <cb/runtime/restore_macros.cuh>

@@ -7,6 +7,7 @@
 #include <cb/histogram/atomic.cuh>
 #include <cb/histogram/best.cuh>
 #include <cb/histogram/by_reducer.cuh>
+#include <cb/histogram/checks.cuh>
 #include <cb/histogram/cub.cuh>
 #include <cb/histogram/shared_atomic.cuh>
 #include <cb/histogram/wide_table.cuh>
@@ -74,13 +75,6 @@ void check_scatter(const char* call, const Values& values, const Keys& keys, con
   detail::check_overlap(call, in_place::forbidden, out, values, keys);
 }
 
-/// The key of each of the values, which are (n, d).
-template <class Keys>
-auto keys_for(const char* call, const Keys& keys, const coords<2>& values, index_t rows) {
-  return detail::apply_lazily(key_below{{}, rows},
-                              detail::broadcast(call, detail::with_rank<2>(keys, 1), values));
-}
-
 struct scatter_reduce_call {
   CB_USAGE(
       "cb::scatter_reduce: write scatter_reduce([via,] values, keys, out, op), where op is an "
@@ -101,7 +95,7 @@ struct scatter_reduce_call {
     detail::perform(via, call, [&](const context& ctx) {
       if (out.size() == 0) return detail::check_keys(ctx, keys, out.extent(0));
       detail::scatter_by_reducer(via, ctx, rows,
-                                 detail::keys_for(call, keys, rows.shape(), out.extent(0)),
+                                 detail::keys_for(keys, rows.shape(), out.extent(0)),
                                  detail::with_rank<2>(out, 1), reducer);
     });
   }
@@ -124,8 +118,7 @@ struct scatter_reduce_call {
       detail::through_table<wide>(
           ctx, detail::with_rank<2>(out, 1), [&](const tensor_view<wide, 2>& table) {
             detail::scatter_rows(via, ctx, rows,
-                                 detail::keys_for(call, keys, rows.shape(), out.extent(0)), table,
-                                 op);
+                                 detail::keys_for(keys, rows.shape(), out.extent(0)), table, op);
           });
     });
   }

@@ -14,25 +14,32 @@ namespace CB_LOCAL cb {
 
 /// Enqueues `kernel(args...)` for the call that a rung serves.
 template <class... Params, class... Args>
-
-void launch(const context& ctx, const config& shape, void (*kernel)(Params...),
-            const Args&... args) {
+void launch(const context& ctx, const config& shape, void (*kernel)(Params...), Args&&... args) {
   if constexpr (detail::check_kernel_arguments<decltype(kernel), Args...>())
     detail::enqueue<Params...>(ctx, {"your kernel"}, shape, kernel, args...);
 }
 
-/// Enqueues `kernel(args...)` on the stream of `cb::on(stream)`.
-template <class... Params, class... Args>
+namespace detail {
 
-void launch(const strategy<tag::best>& via, const config& shape, void (*kernel)(Params...),
-            const Args&... args) {
-  detail::perform(via, "launch",
-                  [&](const context& ctx) { cb::launch(ctx, shape, kernel, args...); });
+struct launch_call {
+  static void run(const strategy_like auto& via, const config& shape, const auto& kernel,
+                  const auto&... args) {
+    detail::perform(via, "launch",
+                    [&](const context& ctx) { cb::launch(ctx, shape, kernel, args...); });
+  }
+};
+
+}  // namespace detail
+
+/// Enqueues `kernel(args...)` on the stream of `cb::on(stream)`, or in a graph.
+template <class... Params, class... Args>
+void launch(const detail::names_only_a_stream auto& via, const config& shape,
+            void (*kernel)(Params...), Args&&... args) {
+  if constexpr (detail::check_kernel_arguments<decltype(kernel), Args...>())
+    detail::front_door<detail::launch_call>{}(via, shape, kernel, static_cast<Params>(args)...);
 }
 
 /// Runs `kernel(args...)` and waits for it.
-template <class... Params, class... Args>
-
 /// Each argument must convert to the kernel's parameter.
 /// \throws argument_error if the grid or the block is outside CUDA's limits.
 /// \throws unsupported_error if the device has too little shared memory.
@@ -42,7 +49,8 @@ template <class... Params, class... Args>
 /// cb::launch(cb::config{.grid = 1, .block = 64}, fill_with_sum, cb::view(z));
 /// assert(z[0] == 64);
 /// ```
-void launch(const config& shape, void (*kernel)(Params...), const Args&... args) {
+template <class... Params, class... Args>
+void launch(const config& shape, void (*kernel)(Params...), Args&&... args) {
   cb::launch(via::best, shape, kernel, args...);
 }
 

@@ -7,6 +7,7 @@
 #include <cb/engine/reduction/nothing.cuh>
 #include <cb/functor.cuh>
 #include <cb/matmul/best.cuh>
+#include <cb/matmul/compiled.cuh>
 #include <cb/matmul/output.cuh>
 
 #include <cb/matmul/matrix_vector.cuh>
@@ -79,6 +80,21 @@ void multiply(const S& via, const char* call, const A& a, const B& b, const C& c
   });
 }
 
+template <class A, class B, class C, class Semiring>
+void store_product(const strategy_like auto& via, const A& a, const B& b, const C& c,
+                   const Semiring& semiring) {
+  detail::multiply(via, "matmul", a, b, c, semiring,
+                   [](const auto& /*c*/) { return no_epilogue{}; });
+}
+
+template <class Alpha, class A, class B, class Beta, class C>
+void store_scaled_product(const strategy_like auto& via, const Alpha& alpha, const A& a, const B& b,
+                          const Beta& beta, const C& c) {
+  detail::multiply(via, "gemm", a, b, c, plus_times{}, [&](const auto& all) {
+    return scaled_epilogue{alpha, beta, !(beta == Beta{}), detail::with_one_batch_axis(all)};
+  });
+}
+
 /// The epilogue, `make_epilogue(shape)`, returns a `Value`.
 template <class Value, class A, class B, class Out, class Reducer, class Semiring,
           class MakeEpilogue>
@@ -126,11 +142,17 @@ struct matmul_call {
       "cb::matmul: write matmul([via,] a, b, c [, semiring] [, cb::epilogue(f)]), where c isn't "
       "const, and a semiring is semiring_like, such as cb::min_plus{}")
 
-  template <operand_like A, operand_like B, writable_operand C,
+  template <strategy_like S, operand_like A, operand_like B, writable_operand C,
             semiring_of<A, B> Semiring = plus_times>
-  static void run(const strategy_like auto& via, A& a, B& b, C& c, const Semiring& semiring = {}) {
-    detail::multiply(via, "matmul", detail::as_input(a), detail::as_input(b), detail::as_node(c),
-                     semiring, [](const auto& /*c*/) { return no_epilogue{}; });
+  static void run(const S& via, A& a, B& b, C& c, const Semiring& semiring = {}) {
+    if constexpr (is_compiled<S, node_t<A>, node_t<B>, node_t<C>> &&
+                  std::same_as<Semiring, plus_times>) {
+      compiled_products<element_t<A>, element_t<C>>::matmul(
+          via, detail::as_input(a), detail::as_input(b), detail::as_node(c));
+    } else {
+      detail::store_product(via, detail::as_input(a), detail::as_input(b), detail::as_node(c),
+                            semiring);
+    }
   }
 
   template <operand_like A, operand_like B, writable_operand C, semiring_of<A, B> Semiring, class F>
@@ -192,17 +214,19 @@ struct gemm_call {
       "cb::gemm: write gemm([via,] alpha, a, b, beta, c), where alpha and beta are numbers, and c "
       "isn't const")
 
-  template <scalar_like Alpha, scalar_like Beta, writable_operand C>
-  static void run(const strategy_like auto& via, const Alpha& alpha, operand_like auto& a,
-                  operand_like auto& b, const Beta& beta, C& c) {
+  template <strategy_like S, scalar_like Alpha, operand_like A, operand_like B, scalar_like Beta,
+            writable_operand C>
+  static void run(const S& via, const Alpha& alpha, A& a, B& b, const Beta& beta, C& c) {
     const auto scale = detail::as_weight_of<element_t<C>>(alpha);
     const auto weight = detail::as_weight_of<element_t<C>>(detail::convert<single_t<Beta>>(beta));
-    const bool reads_c = !(weight == decltype(weight){});
-    detail::multiply(via, "gemm", detail::as_input(a), detail::as_input(b), detail::as_node(c),
-                     plus_times{}, [&](const auto& all) {
-                       return scaled_epilogue{scale, weight, reads_c,
-                                              detail::with_one_batch_axis(all)};
-                     });
+    if constexpr (is_compiled<S, node_t<A>, node_t<B>, node_t<C>> && compiled_weight<Alpha> &&
+                  compiled_weight<Beta>) {
+      compiled_products<element_t<A>, element_t<C>>::gemm(
+          via, scale, detail::as_input(a), detail::as_input(b), weight, detail::as_node(c));
+    } else {
+      detail::store_scaled_product(via, scale, detail::as_input(a), detail::as_input(b), weight,
+                                   detail::as_node(c));
+    }
   }
 };
 

@@ -12,16 +12,26 @@
 #include <cb/strategy.cuh>
 
 namespace CB_LOCAL cb {
+namespace detail {
+
+struct prefetch_call {
+  static void run(const strategy_like auto& via, operand_like auto& x, location where) {
+    detail::perform(via, "prefetch", [&](const context& ctx) {
+      detail::for_each_stretch(detail::as_node(x), [&](const void* first, std::size_t bytes) {
+        detail::prefetch_bytes(ctx, first, bytes, where);
+      });
+    });
+  }
+};
+
+}  // namespace detail
 
 /// Moves an operand's managed memory to the current device or to the host. Other memory stays where
 /// it is. `via` is `cb::on(stream)`.
 template <operand_like X>
-void prefetch(const strategy<tag::best>& via, X&& x, location where = location::device) {
-  detail::perform(via, "prefetch", [&](const context& ctx) {
-    detail::for_each_stretch(detail::as_node(x), [&](const void* first, std::size_t bytes) {
-      detail::prefetch_bytes(ctx, first, bytes, where);
-    });
-  });
+void prefetch(const detail::names_only_a_stream auto& via, X&& x,
+              location where = location::device) {
+  detail::front_door<detail::prefetch_call>{}(via, x, where);
 }
 
 /// The same, and waits for it. One bulk move is much quicker than a page at each fault.

@@ -6,6 +6,7 @@
 #include <cb/operand/checked.cuh>
 #include <cb/operand/expression.cuh>
 #include <cb/operand/index_limit.cuh>
+#include <cb/operand/integer_operators.cuh>
 #include <cb/operand/map.cuh>
 #include <cb/operand/masks.cuh>
 #include <cb/operand/output.cuh>

@@ -49,8 +49,8 @@ inline index_t chunk_for(const char* call, const pipeline_options& options, inde
                          std::size_t element_bytes) {
   require(options.chunk_bytes > 0 && options.lanes >= 0, call, "chunk_bytes is ",
           options.chunk_bytes, " and lanes is ", options.lanes);
-  return static_cast<index_t>(clamp<std::size_t>(options.chunk_bytes / element_bytes, 1,
-                                                 static_cast<std::size_t>(greater(total, 1))));
+  return static_cast<index_t>(clamped<std::size_t>(options.chunk_bytes / element_bytes, 1,
+                                                   static_cast<std::size_t>(greater(total, 1))));
 }
 
 /// One thread can't copy pageable memory as fast as the bus takes it. With no GPU, each chunk has

@@ -183,6 +183,18 @@ void reduce_axes(const S& via, const X& x, const coords<Count>& axes, output_lik
   });
 }
 
+struct reduce_axes_call {
+  template <int Count>
+  static void run(const strategy_like auto& via, operand_like auto& x, const coords<Count>& axes,
+                  output_like auto& out, const auto& reducer) {
+    if constexpr (Count == 1) {
+      reduce_axis_call::run(via, x, axes[0], out, reducer);
+    } else {
+      detail::reduce_axes(via, detail::as_input(x), axes, out, reducer);
+    }
+  }
+};
+
 /// A braced list has no type for `front_door` to deduce.
 struct reduce_axis_door : front_door<reduce_axis_call> {
   using front_door::operator();
@@ -190,11 +202,8 @@ struct reduce_axis_door : front_door<reduce_axis_call> {
   template <operand_like X, int Count, output_like Out, reducer_of<X> Reducer>
   void operator()(const strategy_like auto& via, X&& x, const any_integer (&axes)[Count], Out&& out,
                   const Reducer& reducer) const {
-    if constexpr (Count == 1) {
-      reduce_axis_call::run(via, x, axes[0].value, out, reducer);
-    } else {
-      detail::reduce_axes(via, detail::as_input(x), to_coords(axes), out, reducer);
-    }
+    front_door<reduce_axes_call>{}(via, std::forward<X>(x), to_coords(axes), std::forward<Out>(out),
+                                   reducer);
   }
 
   template <operand_like X, int Count, output_like Out, reducer_of<X> Reducer>

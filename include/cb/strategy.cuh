@@ -37,6 +37,14 @@ concept strategy_like = requires(const S& s) {
   { s.waits() } -> std::convertible_to<bool>;
 };
 
+namespace detail {
+
+/// A graph's strategy, which decides what becomes of each call: see `graph/captured.cuh`.
+template <class S>
+concept captures_calls = requires { requires S::captures_calls; };
+
+}  // namespace detail
+
 /// Says how a call is computed: by the rung of its `tag`, whose `name` it has, and on which stream.
 /// cb's own are in `via`. An algorithm asks it whether the call `waits`, and has it `make_context`
 /// for the rung.
@@ -61,6 +69,11 @@ class strategy {
   /// The same, for the default stream.
   [[nodiscard]] constexpr strategy on(std::nullptr_t /*default_stream*/) const {
     return on(stream_view());
+  }
+  /// The same, for the calls of a graph, given its `graph::strategy`.
+  template <detail::captures_calls Graph>
+  [[nodiscard]] auto on(const Graph& graph) const {
+    return graph.with(*this);
   }
 
   /// The same strategy with `count` threads in a block.
@@ -277,9 +290,14 @@ void perform(const S& via, const char* call, Work work) {
   const traced_call traced(call);
   const context ctx = via.make_context(call);
   if (via.waits()) require_may_wait(ctx);
+  if (!on_gpu && is_capturing(ctx)) return;  // the graph makes this call again at each launch
   work(ctx);
   if (via.waits()) wait_and_throw(ctx);
 }
+
+/// For calls with no rungs: `cb::on(stream)`, or a graph's strategy.
+template <class S>
+concept names_only_a_stream = strategy_like<S> && std::same_as<typename S::tag, tag::best>;
 
 template <class Call, class S, class... Args>
 concept takes_arguments = requires(const S& via, Args&... args) { Call::run(via, args...); };
@@ -290,7 +308,9 @@ template <class Call>
 struct front_door {
   template <strategy_like S, class... Args>
   auto operator()(const S& via, Args&&... args) const {
-    if constexpr (detail::check_lambdas<Args...>()) {
+    if constexpr (captures_calls<S>) {
+      return via.capture(*this, std::forward<Args>(args)...);
+    } else if constexpr (detail::check_lambdas<Args...>()) {
       if constexpr (takes_arguments<Call, S, Args...>) {
         return Call::run(via, args...);
       } else if constexpr (detail::check_habits<Args...>()) {

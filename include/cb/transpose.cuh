@@ -68,18 +68,27 @@ struct transpose_in_place_call {
   }
 };
 
-struct permute_door {
-  template <operand_like In, output_like Out, int Rank>
-  void operator()(const strategy_like auto& via, In&& input, Out&& output,
-                  const any_integer (&axes)[Rank]) const {
+struct permute_call {
+  template <operand_like In, int Rank>
+  static void run(const strategy_like auto& via, In& input, output_like auto& output,
+                  const coords<Rank>& axes) {
     const char* const call = "permute";
     static_assert(Rank == node_t<In>::rank, "cb::permute: a permutation names each axis once");
-    const auto in = detail::checked_permutation(call, detail::as_input(input), to_coords(axes));
+    const auto in = detail::checked_permutation(call, detail::as_input(input), axes);
     const auto out = detail::as_output(output, in.shape());
     static_assert(out.rank == Rank, "cb::permute: in and out must have the same rank");
     require(out.shape() == in.shape(), call, "out must be ", in.shape(), ", but it is ",
             out.shape());
     detail::assign(via, call, detail::converted_for<decltype(out)>(in), out);
+  }
+};
+
+/// A braced list has no type for `front_door` to deduce.
+struct permute_door {
+  template <operand_like In, output_like Out, int Rank>
+  void operator()(const strategy_like auto& via, In&& in, Out&& out,
+                  const any_integer (&axes)[Rank]) const {
+    front_door<permute_call>{}(via, std::forward<In>(in), std::forward<Out>(out), to_coords(axes));
   }
 
   template <operand_like In, output_like Out, int Rank>

@@ -24,7 +24,10 @@ inline std::string ladder_chart(const race_result& race) {
                                                     : "checked on the emulator",
                     fill});
   }
-  return bar_chart(title_of(race.job) + ", " + rate_unit(race.job), bars);
+  return bar_chart(title_of(race.job) + ", " + rate_unit(race.job), bars, 0,
+                   {{colour::best, "the default"},
+                    {colour::rival, "the baseline"},
+                    {colour::rung, "other strategies"}});
 }
 
 /// The numbers of a shape such as "64x128"; none if it says anything more.
@@ -85,9 +88,9 @@ inline std::string sweep_chart(const std::vector<const race_result*>& races) {
 
 /// A dot for each of a group's races, on a logarithmic scale from 1/4 to 4 times its baseline.
 inline std::string distribution_strip(const race_group& group) {
-  constexpr double width = 260, height = 24;
+  constexpr double width = 300, height = 24;
   const auto x = [](double ratio) {
-    return width / 2 + (width / 4 - 6) * std::clamp(std::log2(ratio), -2.0, 2.0);
+    return width / 2 + (width / 4 - 11) * std::clamp(std::log2(ratio), -2.0, 2.0);
   };
   canvas strip(group.title, width, height);
   for (const double tick : {0.25, 0.5, 1.0, 2.0, 4.0})
@@ -104,9 +107,9 @@ inline std::string distribution_strip(const race_group& group) {
 
 /// The labels that go above such strips.
 inline std::string distribution_scale() {
-  canvas scale("Speed as a multiple of the baseline's", 260, 16);
-  for (int tick = 0; const char* label : {"1/4", "1/2", "1", "2", "4"})
-    scale.text(12 + 59 * tick++, 12, label, "middle");
+  canvas scale("Speed as a multiple of the baseline's", 300, 20);
+  for (int tick = 0; const char* label : {"≤1/4", "1/2", "1", "2", "≥4"})
+    scale.text(22 + 64 * tick++, 14, label, "middle");
   return scale.finish();
 }
 

@@ -10,7 +10,7 @@ namespace detail {
 
 inline constexpr const char* page_style = R"(
 body { font-family: sans-serif; color: #1f2933; background: #fff; max-width: 960px; margin: 2em auto; padding: 0 1em }
-svg { max-width: 100%; height: auto; display: block }
+svg { max-width: 100%; height: auto; display: block; overflow: visible }
 table { border-collapse: collapse; font-size: 13px }
 td, th { padding: 1px 8px; text-align: left; border-bottom: 1px solid #d9dee3 }
 td svg, th svg { max-width: none }

@@ -91,14 +91,15 @@ class race {
 
   /// A kernel for `cb::launch`.
   template <class... Params, class... Args>
-  contender& add(std::string name, const config& shape, void (*kernel)(Params...),
-                 const Args&... args) {
-    constexpr bool fits = detail::check_kernel_arguments<decltype(kernel), Args...>();
-    contender& added = add(std::move(name), [=](stream_view stream) {
-      if constexpr (fits)
+  contender& add(std::string name, const config& shape, void (*kernel)(Params...), Args&&... args) {
+    std::function<void(stream_view)> run;
+    // Converted now, so that what is kept of a tensor is a view, and not a copy.
+    if constexpr (detail::check_kernel_arguments<decltype(kernel), Args...>())
+      run = [shape, kernel, ... kept = static_cast<Params>(args)](stream_view stream) {
         detail::enqueue<Params...>({.call = "race", .stream = stream}, {"your kernel"}, shape,
-                                   kernel, args...);
-    });
+                                   kernel, kept...);
+      };
+    contender& added = add(std::move(name), std::move(run));
     added.emulated = !on_gpu;
     return added;
   }

@@ -27,6 +27,9 @@ inline constexpr const char* series[] = {"#1565c0", "#ef6c00", "#2e7d32", "#6a1b
                                          "#9e9d24", "#4e342e", "#5c6bc0"};
 }  // namespace colour
 
+/// At most, in the usual size of any common font.
+inline double text_width(const std::string& text) { return 8.2 * double(text.size()); }
+
 class canvas {
  public:
   static constexpr double width = 760;
@@ -37,12 +40,15 @@ class canvas {
             "<svg xmlns='http://www.w3.org/2000/svg' role='img' font-family='sans-serif' "
             "font-size='13' viewBox='0 0 " +
             fixed(across, 0) + " " + fixed(height, 0) + "' width='" + fixed(across, 0) +
-            "'><title>" + xml_text(title) + "</title>\n") {}
+            "' height='" + fixed(height, 0) + "'><title>" + xml_text(title) + "</title>\n") {}
 
-  /// Of the usual width, under a heading.
-  canvas(const std::string& title, double height) : canvas(title, width, height) {
-    box(0, 0, width, height, "#fff");
-    text(12, 22, title, "start", " font-weight='bold'");
+  /// White, under a heading, and at least of the usual width.
+  static canvas with_heading(const std::string& title, double across, double height) {
+    across = std::max({across, width, 24 + text_width(title)});
+    canvas sheet(title, across, height);
+    sheet.box(0, 0, across, height, "#fff");
+    sheet.text(12, 22, title, "start", " font-weight='bold'");
+    return sheet;
   }
 
   void box(double x, double y, double w, double h, const char* fill) {
@@ -83,18 +89,32 @@ struct bar {
   const char* fill;
 };
 
+/// What a colour means.
+struct legend_entry {
+  const char* fill;
+  std::string meaning;
+};
+
 /// With a `mark` above zero, a line is drawn at that value.
 inline std::string bar_chart(const std::string& title, const std::vector<bar>& bars,
-                             double mark = 0) {
-  constexpr double top = 38, pitch = 22;
-  double most = mark, left = 110;
+                             double mark = 0, const std::vector<legend_entry>& legend = {}) {
+  constexpr double pitch = 22;
+  const double top = legend.empty() ? 38 : 62;
+  double most = mark, left = 110, right = 150;
   for (const bar& b : bars) {
     most = std::max(most, b.value);
-    left = std::clamp(8.2 * double(b.label.size()) + 20, left, 380.0);
+    left = std::max(left, text_width(b.label) + 20);
+    right = std::max(right, text_width(b.caption) + 12);
   }
-  const double scale = most > 0 ? (canvas::width - left - 150) / most : 0,
-               bottom = top + pitch * double(bars.size());
-  canvas chart(title, bottom + 10);
+  // Long labels widen the chart, and so are never cut off.
+  const double longest = std::max(canvas::width - left - right, 200.0),
+               scale = most > 0 ? longest / most : 0, bottom = top + pitch * double(bars.size());
+  canvas chart = canvas::with_heading(title, left + longest + right, bottom + 10);
+  for (double x = 12; const auto& [fill, meaning] : legend) {
+    chart.box(x, 36, 11, 11, fill);
+    chart.text(x + 17, 46, meaning);
+    x += 34 + text_width(meaning);
+  }
   if (mark > 0)
     chart.line(left + mark * scale, top - 4, left + mark * scale, bottom, colour::rival);
   double y = top;
@@ -110,14 +130,16 @@ inline std::string bar_chart(const std::string& title, const std::vector<bar>& b
 /// A frame with a legend beside it. Places in it run from 0 to 1 both ways.
 class plot : public canvas {
  public:
-  explicit plot(const std::string& title) : canvas(title, 340) {}
+  explicit plot(const std::string& title) : canvas(with_heading(title, width, 340)) {}
 
   static double x(double share) { return 64 + 520 * share; }
   static double y(double share) { return 300 - 256 * share; }
 
   void x_tick(double share, const std::string& label) {
     line(x(share), y(0), x(share), y(1), colour::faint);
-    text(x(share), y(0) + 18, label, "middle", " font-size='11'");
+    const bool fits_centred = text_width(label) / 2 < x(share);
+    text(fits_centred ? x(share) : 0, y(0) + 18, label, fits_centred ? "middle" : "start",
+         " font-size='11'");
   }
 
   void y_tick(double share, const std::string& label) {

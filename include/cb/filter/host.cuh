@@ -93,7 +93,7 @@ void filter_on_host(const flat<X>& x, const Kept& kept) {
       [&](index_t thread) { places[thread] = std::exchange(total, total + counts[thread]); },
       [&](index_t thread, index_t /*first*/, index_t /*last*/) {
         const auto count =
-            static_cast<int>(clamp(kept.out.size() - places[thread], 0, counts[thread]));
+            static_cast<int>(clamped(kept.out.size() - places[thread], 0, counts[thread]));
         detail::for_each_of_run(
             kept.out, places[thread], count,
             [own = buffers.data() + thread * chunk](const auto& line, int i, int place) {

@@ -4,6 +4,7 @@
 #include <cb/functor/number.cuh>
 #include <cb/functor/real_functions.cuh>
 #include <cb/functor/result.cuh>
+#include <cb/functor/rounding.cuh>
 
 #include <cmath>
 
@@ -16,6 +17,8 @@ namespace cb {
 /// assert(cb::plus{}(-2, 1U) == -1);
 /// ```
 struct plus {
+  CB_FUNCTOR(plus, "a, b")
+
   static constexpr bool commutes = true;
   template <class A, class B>
   CB_HOST_DEVICE constexpr auto operator()(const A& a, const B& b) const {
@@ -29,6 +32,8 @@ struct plus {
 /// assert(cb::minus{}(5, 2) == 3);
 /// ```
 struct minus {
+  CB_FUNCTOR(minus, "a, b")
+
   template <class A, class B>
   CB_HOST_DEVICE constexpr auto operator()(const A& a, const B& b) const {
     return detail::promoted_for<B>(a) - detail::promoted_for<A>(b);
@@ -41,6 +46,8 @@ struct minus {
 /// assert(cb::multiplies{}(2, 3) == 6);
 /// ```
 struct multiplies {
+  CB_FUNCTOR(multiplies, "a, b")
+
   template <class A, class B>
   CB_HOST_DEVICE constexpr auto operator()(const A& a, const B& b) const {
     return detail::promoted_for<B>(a) * detail::promoted_for<A>(b);
@@ -57,6 +64,8 @@ inline constexpr bool detail::commutes<multiplies, T> = detail::number<T>;
 /// assert(cb::divides{}(1.0, 4) == 0.25 && cb::divides{}(1, 0) == 0);
 /// ```
 struct divides {
+  CB_FUNCTOR(divides, "a, b")
+
   template <class A, class B>
   CB_HOST_DEVICE constexpr auto operator()(const A& a, const B& b) const {
     const auto& x = detail::promoted_for<B>(a);
@@ -78,6 +87,8 @@ struct divides {
 /// assert(cb::negate{}(2) == -2);
 /// ```
 struct negate {
+  CB_FUNCTOR(negate, "view")
+
   template <class T>
   CB_HOST_DEVICE constexpr auto operator()(const T& x) const {
     return -detail::promoted(x);
@@ -121,14 +132,33 @@ struct extreme {
 /// ```cpp
 /// assert(cb::minimum{}(2, 3) == 2);
 /// ```
-struct minimum : detail::extreme<false> {};
+struct minimum : detail::extreme<false> {
+  CB_FUNCTOR(minimum, "a, b")
+};
 
 /// The greater of two values; NaN if either is.
 ///
 /// ```cpp
 /// assert(cb::maximum{}(2, 3) == 3);
 /// ```
-struct maximum : detail::extreme<true> {};
+struct maximum : detail::extreme<true> {
+  CB_FUNCTOR(maximum, "a, b")
+};
+
+/// x, brought within `low` and `high`: `minimum(maximum(x, low), high)`. So it is `high` if the
+/// bounds cross, and NaN if any of the three is.
+///
+/// ```cpp
+/// assert(cb::max(cb::map(cb::clamp{}, y, 0, 2)) == 2);
+/// ```
+struct clamp {
+  CB_FUNCTOR(clamp, "view, low, high")
+
+  template <class T, class Low, class High>
+  CB_HOST_DEVICE auto operator()(const T& x, const Low& low, const High& high) const {
+    return minimum{}(maximum{}(x, low), high);
+  }
+};
 
 /// `x * x`.
 ///
@@ -136,6 +166,8 @@ struct maximum : detail::extreme<true> {};
 /// assert(cb::square{}(3) == 9);
 /// ```
 struct square {
+  CB_FUNCTOR(square, "view")
+
   template <class T>
   CB_HOST_DEVICE constexpr auto operator()(const T& x) const {
     return detail::promoted(x) * detail::promoted(x);
@@ -148,6 +180,8 @@ struct square {
 /// assert(cb::absolute{}(-3) == 3);
 /// ```
 struct absolute {
+  CB_FUNCTOR(absolute, "view")
+
   template <class T>
   CB_HOST_DEVICE auto operator()(const T& x) const {
     using std::abs;
@@ -169,6 +203,8 @@ struct absolute {
 /// assert(cb::conj{}(2.0) == 2);
 /// ```
 struct conj {
+  CB_FUNCTOR(conj, "view")
+
   template <class T>
   CB_HOST_DEVICE constexpr T operator()(const T& x) const {
     if constexpr (detail::complex_number<T>) {
@@ -185,6 +221,8 @@ struct conj {
 /// assert(cb::relu{}(-2.0F) == 0);
 /// ```
 struct relu {
+  CB_FUNCTOR(relu, "view")
+
   template <class T>
   CB_HOST_DEVICE T operator()(const T& x) const {
     return maximum{}(x, T(0));

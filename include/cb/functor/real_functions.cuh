@@ -4,6 +4,7 @@
 #include <cb/functor/logic.cuh>
 #include <cb/functor/number.cuh>
 #include <cb/functor/polynomial_exp.cuh>
+#include <cb/runtime/misuse.cuh>
 
 #include <cmath>
 
@@ -49,6 +50,19 @@ CB_HOST_DEVICE Real quick_divide(Real a, Real b) {
     return a / b;
 }
 
+template <class Real>
+CB_HOST_DEVICE Real reciprocal_root(const Real& x) {
+  using std::sqrt;
+#ifdef __CUDA_ARCH__
+  if constexpr (std::same_as<Real, float>)
+    return ::rsqrtf(x);
+  else if constexpr (std::same_as<Real, double>)
+    return ::rsqrt(x);
+  else
+#endif
+    return Real(1) / sqrt(x);
+}
+
 /// By repeated squaring, on unsigned bits so that an overflow is defined.
 template <class T, class Exponent>
 CB_HOST_DEVICE T integer_power(const T& base, const Exponent& exponent) {
@@ -72,6 +86,8 @@ CB_HOST_DEVICE T integer_power(const T& base, const Exponent& exponent) {
 /// assert(cb::sqrt{}(9) == 3);
 /// ```
 struct sqrt {
+  CB_FUNCTOR(sqrt, "view")
+
   template <class T>
   CB_HOST_DEVICE auto operator()(const T& x) const {
     return detail::as_real(x, [](const auto& real) {
@@ -81,15 +97,17 @@ struct sqrt {
   }
 };
 
-/// `1 / sqrt(x)`.
+/// `1 / sqrt(x)`. A GPU has an instruction for it, which is within two units of the last place.
 ///
 /// ```cpp
 /// assert(cb::rsqrt{}(4.0F) == 0.5F);
 /// ```
 struct rsqrt {
+  CB_FUNCTOR(rsqrt, "view")
+
   template <class T>
   CB_HOST_DEVICE auto operator()(const T& x) const {
-    return detail::as_real(x, []<class Real>(const Real& real) { return Real(1) / sqrt{}(real); });
+    return detail::as_real(x, [](const auto& real) { return detail::reciprocal_root(real); });
   }
 };
 
@@ -99,6 +117,8 @@ struct rsqrt {
 /// assert(cb::exp{}(0.0F) == 1);
 /// ```
 struct exp {
+  CB_FUNCTOR(exp, "view")
+
   template <class T>
   CB_HOST_DEVICE auto operator()(const T& x) const {
     return detail::as_real(x, [](const auto& real) {
@@ -114,11 +134,47 @@ struct exp {
 /// assert(cb::log{}(1.0F) == 0);
 /// ```
 struct log {
+  CB_FUNCTOR(log, "view")
+
   template <class T>
   CB_HOST_DEVICE auto operator()(const T& x) const {
     return detail::as_real(x, [](const auto& real) {
       using std::log;
       return log(real);
+    });
+  }
+};
+
+/// `exp(x) - 1`, which keeps its digits for a small x.
+///
+/// ```cpp
+/// assert(cb::expm1{}(1e-20) == 1e-20);
+/// ```
+struct expm1 {
+  CB_FUNCTOR(expm1, "view")
+
+  template <class T>
+  CB_HOST_DEVICE auto operator()(const T& x) const {
+    return detail::as_real(x, [](const auto& real) {
+      using std::expm1;
+      return expm1(real);
+    });
+  }
+};
+
+/// `log(1 + x)`, which keeps its digits for a small x.
+///
+/// ```cpp
+/// assert(cb::log1p{}(1e-20) == 1e-20);
+/// ```
+struct log1p {
+  CB_FUNCTOR(log1p, "view")
+
+  template <class T>
+  CB_HOST_DEVICE auto operator()(const T& x) const {
+    return detail::as_real(x, [](const auto& real) {
+      using std::log1p;
+      return log1p(real);
     });
   }
 };
@@ -130,6 +186,8 @@ struct log {
 /// assert(cb::pow{}(2.0, -1) == 0.5 && cb::pow{}(3, 39) == 4052555153018976267);
 /// ```
 struct pow {
+  CB_FUNCTOR(pow, "a, b")
+
   template <class A, class B>
   CB_HOST_DEVICE auto operator()(const A& base, const B& exponent) const {
     if constexpr (detail::integer<A> && detail::integer<B>) {
@@ -144,12 +202,65 @@ struct pow {
   }
 };
 
+/// The sine of an angle in radians.
+///
+/// ```cpp
+/// assert(cb::sin{}(0.0F) == 0);
+/// ```
+struct sin {
+  CB_FUNCTOR(sin, "view")
+
+  template <class T>
+  CB_HOST_DEVICE auto operator()(const T& x) const {
+    return detail::as_real(x, [](const auto& real) {
+      using std::sin;
+      return sin(real);
+    });
+  }
+};
+
+/// The cosine of an angle in radians.
+///
+/// ```cpp
+/// assert(cb::cos{}(0.0F) == 1);
+/// ```
+struct cos {
+  CB_FUNCTOR(cos, "view")
+
+  template <class T>
+  CB_HOST_DEVICE auto operator()(const T& x) const {
+    return detail::as_real(x, [](const auto& real) {
+      using std::cos;
+      return cos(real);
+    });
+  }
+};
+
+/// Gauss's error function.
+///
+/// ```cpp
+/// assert(cb::erf{}(10.0F) == 1);
+/// ```
+struct erf {
+  CB_FUNCTOR(erf, "view")
+
+  template <class T>
+  CB_HOST_DEVICE auto operator()(const T& x) const {
+    return detail::as_real(x, [](const auto& real) {
+      using std::erf;
+      return erf(real);
+    });
+  }
+};
+
 /// The hyperbolic tangent.
 ///
 /// ```cpp
 /// assert(cb::tanh{}(0.0F) == 0);
 /// ```
 struct tanh {
+  CB_FUNCTOR(tanh, "view")
+
   template <class T>
   CB_HOST_DEVICE auto operator()(const T& x) const {
     return detail::as_real(x, [](const auto& real) {
@@ -165,6 +276,8 @@ struct tanh {
 /// assert(cb::sigmoid{}(0.0F) == 0.5F);
 /// ```
 struct sigmoid {
+  CB_FUNCTOR(sigmoid, "view")
+
   template <class T>
   CB_HOST_DEVICE auto operator()(const T& x) const {
     return detail::as_real(x, []<class Real>(const Real& real) {
@@ -183,6 +296,8 @@ struct sigmoid {
 /// assert(cb::gelu{}(0.0F) == 0);
 /// ```
 struct gelu {
+  CB_FUNCTOR(gelu, "view")
+
   template <class T>
   CB_HOST_DEVICE auto operator()(const T& x) const {
     return detail::as_real(x, []<class Real>(Real real) {

@@ -50,7 +50,7 @@ struct rung<algorithm::scatter_reduce, tag::atomic> {
     // Threads that must retry take time in the square of their number, and all may have one key.
     const index_t contenders = scales_atomically<Op, T>
                                    ? values.size()
-                                   : lesser(values.size(), clamp(16 * out.size(), 1024, 4096));
+                                   : lesser(values.size(), clamped(16 * out.size(), 1024, 4096));
     detail::with_updates(ctx, values, keys, out, op, [&](const auto& all, const auto& combine) {
       detail::enqueue(ctx, {"scatter_atomic"}, {blocks_to_fill(contenders, threads), threads},
                       scatter_atomic, all, out, combine);

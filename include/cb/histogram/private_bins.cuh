@@ -29,7 +29,7 @@ config privatised(void (*kernel)(Params...), index_t bins, index_t work, int thr
                   index_t parts = 1) {
   const std::size_t bytes = static_cast<std::size_t>(bins) * sizeof(Bin);
   const index_t resident = greater(detail::resident_blocks(kernel, threads, bytes) / parts, 1);
-  return {{clamp(ceil_div(work, threads), 1, resident), parts}, threads, bytes};
+  return {{clamped(ceil_div(work, threads), 1, resident), parts}, threads, bytes};
 }
 
 /// Calls `count(sample)` for this thread's share of `x`.

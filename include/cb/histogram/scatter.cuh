@@ -1,7 +1,7 @@
 // The way from a scatter's front door to its rung.
 #pragma once
 
-#include <cb/histogram/checks.cuh>
+#include <cb/engine/keys.cuh>
 #include <cb/histogram/sums_apart.cuh>
 
 namespace CB_LOCAL cb {

@@ -94,8 +94,8 @@ void multiply_as_dot_products(const context& ctx, const Product& p) {
   const auto kernel = side == 1 ? matmul_dot_products<1, operand, decltype(p.b), math>
                                 : matmul_dot_products<4, operand, decltype(p.b), math>;
   const index_t to_fill = detail::resident_blocks(kernel, dots_threads) / (squares * size.batches);
-  const index_t slices = clamp(to_fill, ceil_div(size.k, dots_threads * longest_run),
-                               ceil_div(size.k, 4 * dots_threads));
+  const index_t slices = clamped(to_fill, ceil_div(size.k, dots_threads * longest_run),
+                                 ceil_div(size.k, 4 * dots_threads));
   const coords<4> shape{slices, size.batches, size.m, size.n};
   const scratch<accumulator> partials(ctx, shape.product());
   detail::enqueue(ctx,

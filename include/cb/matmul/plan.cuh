@@ -84,7 +84,7 @@ inline void offer_plan(std::vector<product_plan>& plans, const product_traits& t
   const index_t multiprocessors = device_info().multiprocessors;
   for (const int half_waves : {1, 2, 4, 6, 8, 12, 16}) {
     if (half_waves > 2 * plan.blocks_per_multiprocessor + 2) break;
-    const index_t wanted = clamp(half_waves * multiprocessors / 2 / tiles, 1, greater(most, 1));
+    const index_t wanted = clamped(half_waves * multiprocessors / 2 / tiles, 1, greater(most, 1));
     const auto slices = static_cast<int>(ceil_div(steps, ceil_div(steps, wanted)));
     if (slices <= plan.slices) continue;
     plan.slices = slices;

@@ -88,7 +88,7 @@ void reduce_product_rows(const context& ctx, const StateAt& state_at, index_t co
       count > longest_run || (count > row_threads && rows * warp_size < resident_threads());
   const index_t to_fill = greater(count / 8, lesser(count, resident_threads() / rows));
   const int lanes =
-      by_blocks ? row_threads : 1 << log2_of(static_cast<int>(clamp(to_fill, 1, warp_size)));
+      by_blocks ? row_threads : 1 << log2_of(static_cast<int>(clamped(to_fill, 1, warp_size)));
   detail::enqueue(ctx, {.name = "matmul_reduce_rows", .dependent_launch = true},
                   {ceil_div(rows * lanes, row_threads), row_threads}, matmul_reduce_rows, state_at,
                   count, out, lanes, only_if);

@@ -88,7 +88,7 @@ void reduce_split_k_slices(const context& ctx, const Semiring& semiring, const A
       adds_in_any_order<Semiring, typename Output::accumulator>
           ? lesser<index_t>(2 * slices / slices_in_flight, resident_threads() / 2 / items)
           : 1;
-  const int lane_bits = log2_of(static_cast<int>(clamp(lanes, 1, warp_size)));
+  const int lane_bits = log2_of(static_cast<int>(clamped(lanes, 1, warp_size)));
   detail::enqueue(ctx, {.name = "split_k_reduce", .slices = slices, .dependent_launch = true},
                   {ceil_div(items << lane_bits, threads), threads},
                   split_k_reduce<Semiring, Accumulator, Output>, semiring,

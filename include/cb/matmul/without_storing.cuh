@@ -16,7 +16,7 @@ concept reduces_as_it_goes = requires { requires rung<algorithm::matmul, Tag>::r
 /// element of the whole product, but at least `least_bytes`.
 template <class Product, class F>
 void for_each_few_rows(const Product& p, index_t row_bytes, index_t least_bytes, F f) {
-  const index_t room = clamp(p.out.c.size() / 8, least_bytes, index_t{128} << 20);
+  const index_t room = clamped(p.out.c.size() / 8, least_bytes, index_t{128} << 20);
   const auto fits = [&](const coords<3>& piece) { return piece[0] * piece[1] <= room / row_bytes; };
   detail::for_each_piece(p, detail::largest_piece(p, fits), f);
 }

@@ -96,7 +96,7 @@ struct rung<algorithm::reduce_transform, detail::best_on_gpu> {
             detail::reduce_axis_on_gpu(ctx, job.x, job.reducer, results);
           },
           [&](const auto& results) {
-            boxes.enqueue(ctx, boxes.of_pieces(clamp(side_by_side, 4, axis_threads)), results);
+            boxes.enqueue(ctx, boxes.of_pieces(clamped(side_by_side, 4, axis_threads)), results);
           });
     };
     if (!detail::had_scratch(in_two_passes, job.length() <= longest_serial_line))

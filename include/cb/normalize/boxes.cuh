@@ -89,7 +89,7 @@ class boxed_lines {
   /// The largest box with pieces of so many lines. There is room for one element at least.
   sides_t of_pieces(index_t lines) const {
     sides_t sides = sides_for(lines, 1);
-    sides[0] = clamp(volume_ / sides.product(), 1, shape()[0]);
+    sides[0] = clamped(volume_ / sides.product(), 1, shape()[0]);
     while (sides.product() > 1 && !fit(sides))
       sides = sides[0] > 1 ? sides.with(0, sides[0] * 7 / 8) : sides_for(lines /= 2, 1);
     return sides;
@@ -123,7 +123,7 @@ class boxed_lines {
   sides_t sides_for(index_t lines, index_t length) const {
     sides_t sides = unit_box<Job::rank>().with(0, length);
     for (int axis = Job::last; axis >= 1; lines /= sides[axis--]) {
-      const index_t extent = shape()[axis], side = clamp(lines, 1, extent);
+      const index_t extent = shape()[axis], side = clamped(lines, 1, extent);
       sides[axis] = extent < 8 * side ? even_side(extent, side) : side;
     }
     return sides;

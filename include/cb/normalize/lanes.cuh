@@ -17,7 +17,7 @@ class line_lanes {
 
   /// Where this lane's share of a line starts, and how long it is.
   __device__ int first() const { return (thread_x() & (lanes() - 1)) * share_; }
-  __device__ int count(int length) const { return clamp(length - first(), 0, share_); }
+  __device__ int count(int length) const { return clamped(length - first(), 0, share_); }
 
   /// Calls `f(line)`. A warp goes on together, so some of its lanes may get a line past the last.
   template <class F>

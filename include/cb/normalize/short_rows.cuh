@@ -97,7 +97,7 @@ bool reduce_transform_end_to_end(const context& ctx, const Job& job) {
   const int movers = greater(usual_movers / period, 1) * period,
             rows_in_sweep = movers * width / length;
   const int sweeps =
-      static_cast<int>(clamp(job.x.size() / width / resident_threads(), 1, most_sweeps));
+      static_cast<int>(clamped(job.x.size() / width / resident_threads(), 1, most_sweeps));
   const int in_block = sweeps * rows_in_sweep, threads = round_up(movers, warp_size);
   const int table_offset =
       round_up(in_block * length * int{sizeof(typename Job::element)}, cache_line_bytes);

@@ -31,10 +31,10 @@ inline team_plan plan_teams(index_t rows, int packs, int width, int pack_bytes, 
 
   // Threads are slow to meet, so each has many packs, unless that would leave the device idle.
   const auto each =
-      static_cast<int>(clamp(4 * rows * packs / resident_threads(), 1, pieces > 1 ? 16 : 8));
+      static_cast<int>(clamped(4 * rows * packs / resident_threads(), 1, pieces > 1 ? 16 : 8));
   const int wanted = ceil_div(in_piece, each);
   if (pieces > 1 || 3 * wanted > 4 * warp_size) {
-    const int threads = clamp(round_up(wanted, warp_size), 2 * warp_size, most_team_threads);
+    const int threads = clamped(round_up(wanted, warp_size), 2 * warp_size, most_team_threads);
     return {divisor<int>(threads), divisor<int>(pieces), in_piece * width, threads};
   }
   // The nearest power of two. Fewer than four lanes would store parts of cache lines far apart.

@@ -150,16 +150,17 @@ auto of_coordinates(const F& f, const coords<Rank>& shape) {
 
 /// A user's own operand, which is read through `x(i, j, ...)`.
 template <class T>
-concept custom_operand = !node_like<T> && requires(const T& x) {
+concept custom_operand = !node_like<T> && !is_tensor<T> && requires(const T& x) {
   std::integral_constant<int, T::rank>{};
   { x.extent(0) } -> std::convertible_to<index_t>;
 };
 
 }  // namespace detail
 
-/// Whatever an algorithm can read: a Thrust device or universal container, a `cuda::std::span` or
-/// `mdspan`, a view or an expression; or a type of yours with `static constexpr int rank`,
-/// `extent(axis)` and a const `operator()` of that many indices that kernels can call.
+/// Whatever an algorithm can read: a tensor, a Thrust device or universal container, a
+/// `cuda::std::span` or `mdspan`, a view or an expression; or a type of yours with
+/// `static constexpr int rank`, `extent(axis)` and a const `operator()` of that many indices that
+/// kernels can call.
 ///
 /// ```cpp
 /// static_assert(cb::operand_like<decltype(x)> && !cb::operand_like<std::vector<float>>);

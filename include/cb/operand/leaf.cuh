@@ -176,8 +176,8 @@ leaf<constant<T>, Rank> repeated(const T& value, const coords<Rank>& shape) {
 /// `extent(axis)`, `strides()`, `stride(axis)`, `data()` and `mdspan()`, and `begin()` and `end()`
 /// for Thrust. `v(i, j)` is a reference, for use in kernels.
 ///
-/// Views and expressions take `+ - * /`, the comparisons and `&& || !`, which broadcast, and give
-/// lazy expressions. `std::cout << v` prints either.
+/// Views and expressions take `+ - * /`, `% & | ^ << >>`, the comparisons and `&& || !`, which
+/// broadcast, and give lazy expressions. `std::cout << v` prints either.
 ///
 /// ```cpp
 /// const cb::tensor_view<float, 2> table = cb::view(a, m, k);

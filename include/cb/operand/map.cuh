@@ -77,10 +77,13 @@ auto map(F f, Operands&&... operands) {
 
 namespace detail {  // where argument-dependent lookup finds the operators
 
+template <class T>
+concept takes_operators = node_like<std::remove_cvref_t<T>> || is_tensor<T>;
+
 /// The cheap test comes first, since every `==` between cb's own types asks this.
 template <class A, class B>
-concept lazy_pair = (node_like<std::remove_cvref_t<A>> || node_like<std::remove_cvref_t<B>>) &&
-                    operand_or_scalar<A> && operand_or_scalar<B>;
+concept lazy_pair =
+    (takes_operators<A> || takes_operators<B>) && operand_or_scalar<A> && operand_or_scalar<B>;
 
 template <class A, class B>
   requires lazy_pair<A, B>
@@ -106,9 +109,9 @@ auto operator/(A&& a, B&& b) {
   return cb::map(divides{}, std::forward<A>(a), std::forward<B>(b));
 }
 
-template <node_like Node>
-auto operator-(const Node& x) {
-  return cb::map(negate{}, x);
+template <takes_operators X>
+auto operator-(X&& x) {
+  return cb::map(negate{}, std::forward<X>(x));
 }
 
 }  // namespace detail

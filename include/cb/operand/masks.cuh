@@ -55,9 +55,9 @@ auto operator||(A&& a, B&& b) {
   return cb::map(logical_or{}, std::forward<A>(a), std::forward<B>(b));
 }
 
-template <node_like Node>
-auto operator!(const Node& x) {
-  return cb::map(logical_not{}, x);
+template <takes_operators X>
+auto operator!(X&& x) {
+  return cb::map(logical_not{}, std::forward<X>(x));
 }
 
 }  // namespace detail

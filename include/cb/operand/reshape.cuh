@@ -5,19 +5,37 @@
 #include <cb/operand/plan.cuh>
 
 namespace cb {
+namespace detail {
+
+/// The shape, with any extent of -1 replaced so that it has as many elements as `old`.
+template <int Rank, int OldRank>
+coords<Rank> completed_shape(const coords<Rank>& shape, const coords<OldRank>& old) {
+  const char* const call = "reshaped";
+  const auto unknowns = std::ranges::count(shape.values, -1);
+  if (unknowns == 0) return detail::checked_shape(call, shape);
+  require(unknowns == 1, call, "only one extent may be -1, but the shape is ", shape);
+  const auto axis = static_cast<int>(std::ranges::find(shape.values, -1) - shape.values);
+  const index_t others = detail::checked_shape(call, shape.with(axis, 1)).product();
+  require(others > 0 && old.product() % others == 0, call, "x is ", old,
+          ", so no single extent can stand for the -1 of ", shape);
+  return shape.with(axis, old.product() / others);
+}
+
+}  // namespace detail
 
 /// The values of x, in row-major order, in another shape. Nothing moves, so x's strides must allow
-/// it.
+/// it. One extent may be -1, which stands for whatever makes the sizes agree.
 /// \throws argument_error if they don't, or the sizes differ.
 ///
 /// ```cpp
-/// assert(cb::reshaped(cb::iota(6), 2, 3).extent(1) == 3);
+/// assert(cb::reshaped(cb::iota(6), 2, -1).extent(1) == 3);
 /// ```
 template <operand_like X, std::integral... Extents>
 auto reshaped(X&& x, Extents... extents) {
   using namespace detail;
   const auto all = detail::as_node(std::forward<X>(x));
-  window<sizeof...(Extents)> w{.shape = detail::checked_extents("reshaped", extents...)};
+  const coords<sizeof...(Extents)> wanted{static_cast<index_t>(extents)...};
+  window<sizeof...(Extents)> w{.shape = detail::completed_shape(wanted, all.shape())};
   require(w.shape.product() == all.size(), "reshaped", "x is ", all.shape(), ", so it can't be ",
           w.shape);
   std::ranges::fill(w.walks.values, w.nowhere);

@@ -24,6 +24,15 @@ concept device_container = requires(C& c) {
   c.size();
 };
 
+/// The base of `cb::tensor`. It also leads argument-dependent lookup to the lazy operators.
+struct tensor_tag {};
+
+template <class T>
+concept is_tensor = std::derived_from<std::remove_cvref_t<T>, tensor_tag>;
+
+template <class C>
+concept owns_memory = device_container<C> || is_tensor<C>;
+
 template <class T>
 inline constexpr bool is_span = false;
 template <class T, std::size_t N>
@@ -36,7 +45,7 @@ inline constexpr bool is_mdspan<cuda::std::mdspan<T, Extents, Layout>> = true;
 
 /// Storage that knows its size.
 template <class S>
-concept sized_storage = device_container<S> || is_span<std::remove_cv_t<S>> ||
+concept sized_storage = owns_memory<S> || is_span<std::remove_cv_t<S>> ||
                         is_mdspan<std::remove_cv_t<S>> || is_view<std::remove_cv_t<S>>;
 
 template <class S>
@@ -44,7 +53,7 @@ concept bare_storage = std::is_pointer_v<std::decay_t<S>> || tagged_pointer<std:
 
 template <class S>
 constexpr void forbid_temporary() {
-  static_assert(std::is_lvalue_reference_v<S> || !device_container<std::remove_reference_t<S>>,
+  static_assert(std::is_lvalue_reference_v<S> || !owns_memory<std::remove_reference_t<S>>,
                 "cb: a view of a temporary container would outlive it");
 }
 
@@ -67,8 +76,8 @@ bool is_row_major(const tensor_view<T, Rank>& v) {
 
 }  // namespace detail
 
-/// Where views can look: Thrust's device and universal containers, `cuda::std::span` and `mdspan`,
-/// other views, and pointers to memory that the device can reach.
+/// Where views can look: tensors, Thrust's device and universal containers, `cuda::std::span` and
+/// `mdspan`, other views, and pointers to memory that the device can reach.
 ///
 /// ```cpp
 /// static_assert(cb::storage_like<decltype(x)> && cb::storage_like<float*>);
@@ -88,6 +97,8 @@ auto view(Storage&& storage) {
   detail::forbid_temporary<Storage>();
   if constexpr (detail::is_view<plain>) {
     return storage;
+  } else if constexpr (detail::is_tensor<plain>) {
+    return detail::row_major(storage.data(), storage.shape());
   } else if constexpr (detail::is_mdspan<plain>) {
     static_assert(plain::is_always_strided(), "cb: an mdspan must have a strided layout");
     constexpr int rank = plain::rank();

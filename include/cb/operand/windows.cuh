@@ -12,6 +12,11 @@ inline int checked_axis(const char* call, index_t axis, int rank) {
   return static_cast<int>(axis < 0 ? axis + rank : axis);
 }
 
+/// As in NumPy, -1 is the last position.
+inline index_t from_start(index_t position, index_t extent) {
+  return position < 0 ? position + extent : position;
+}
+
 template <node_like Node>
 auto reorder(const Node& x, const coords<Node::rank, int>& order) {
   window<Node::rank> w{.walks = order};
@@ -95,20 +100,24 @@ auto permuted(X&& x, const detail::any_integer (&axes)[Rank]) {
                                      detail::to_coords(axes));
 }
 
-/// The part of x whose coordinate along `axis` is in [first, last). Axis -1 is the last.
+/// The part of x whose coordinate along `axis` is in [first, last). A negative axis or position
+/// counts from the end.
 /// \throws argument_error if that is out of range.
 ///
 /// ```cpp
 /// assert(cb::sum(cb::slice(y, 0, 2, 5)) == 9);
+/// assert(cb::slice(y, 0, 1, -1).size() == n - 2);
 /// ```
 template <operand_like X>
 auto slice(X&& x, int axis, index_t first, index_t last) {
   const auto all = detail::as_node(std::forward<X>(x));
   axis = detail::checked_axis("slice", axis, all.rank);
-  detail::require(0 <= first && first <= last && last <= all.extent(axis), "slice", "[", first,
-                  ", ", last, ") isn't within axis ", axis, " of ", all.shape());
-  auto w = detail::whole(all.shape().with(axis, last - first));
-  w.origin[axis] = first;
+  const index_t extent = all.extent(axis), start = detail::from_start(first, extent),
+                end = detail::from_start(last, extent);
+  detail::require(0 <= start && start <= end && end <= extent, "slice", "[", first, ", ", last,
+                  ") isn't within axis ", axis, " of ", all.shape());
+  auto w = detail::whole(all.shape().with(axis, end - start));
+  w.origin[axis] = start;
   return all.through(w);
 }
 
@@ -129,7 +138,8 @@ auto reversed(X&& x, int axis) {
   return all.through(w);
 }
 
-/// The part of x whose coordinate along `axis` is i, without that axis.
+/// The part of x whose coordinate along `axis` is i, without that axis. A negative axis or position
+/// counts from the end.
 /// \throws argument_error if that is out of range.
 ///
 /// ```cpp
@@ -142,14 +152,15 @@ auto select(X&& x, int axis, index_t i) {
   static_assert(rank >= 2, "cb: select would leave no axis: use cb::slice");
   const auto all = detail::as_node(std::forward<X>(x));
   axis = detail::checked_axis("select", axis, rank);
-  detail::require(0 <= i && i < all.extent(axis), "select", i, " isn't within axis ", axis, " of ",
-                  all.shape());
+  const index_t at = detail::from_start(i, all.extent(axis));
+  detail::require(0 <= at && at < all.extent(axis), "select", i, " isn't within axis ", axis,
+                  " of ", all.shape());
   detail::window<rank - 1> w;
   for (int kept = 0; kept < rank - 1; ++kept) {
     w.walks[kept] = kept < axis ? kept : kept + 1;
     w.shape[kept] = all.extent(w.walks[kept]);
   }
-  w.origin[axis] = i;
+  w.origin[axis] = at;
   return all.through(w);
 }
 

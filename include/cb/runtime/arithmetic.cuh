@@ -19,7 +19,7 @@ CB_HOST_DEVICE constexpr I greater(I a, std::type_identity_t<I> b) {
 }
 
 template <class I>
-CB_HOST_DEVICE constexpr I clamp(I x, std::type_identity_t<I> low, std::type_identity_t<I> high) {
+CB_HOST_DEVICE constexpr I clamped(I x, std::type_identity_t<I> low, std::type_identity_t<I> high) {
   return lesser(greater(x, low), high);
 }
 

@@ -84,9 +84,16 @@ std::string message(const char* call, const Parts&... parts) {
   return detail::concatenate("cb::", call, ": ", parts...);
 }
 
+/// Out of line, so that a check costs its caller little code, and little time to compile.
+template <class Error, class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void throw_error(const char* call, const Parts&... parts) {
+  throw Error(detail::message(call, parts...));
+}
+
 template <class Error = argument_error, class... Parts>
 void require(bool holds, const char* call, const Parts&... parts) {
-  if (!holds) throw Error(message(call, parts...));
+  // As pointers, texts of any length share one instance.
+  if (!holds) detail::throw_error<Error, std::decay_t<const Parts>...>(call, parts...);
 }
 
 }  // namespace detail

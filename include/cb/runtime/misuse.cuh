@@ -14,7 +14,24 @@
     static_assert(::cb::detail::never<Args...>, text); \
   }
 
+/// Inside a functor's struct: the error for `cb::exp(view)`, which is how NumPy would write it. The
+/// check is in `noexcept`, which a compiler reads at once, so its error comes before any other.
+#define CB_FUNCTOR(name, operands)                                                             \
+  template <class... Args>                                                                     \
+  static constexpr auto misused() {                                                            \
+    static_assert(::cb::detail::never<Args...>,                                                \
+                  "cb::" #name " is a functor: write cb::map(cb::" #name "{}, " operands ")"); \
+    return true;                                                                               \
+  }                                                                                            \
+  name() = default;                                                                            \
+  template <class... Args>                                                                     \
+    requires(::cb::detail::has_elements<Args> || ...)                                          \
+  explicit name(const Args&... /*operands*/) noexcept(misused<Args...>()) {}
+
 namespace cb::detail {
+
+template <class T>
+concept has_elements = requires(const T& x) { x.size(); };
 
 /// False, but not known to be so until a template is used.
 template <class... Types>
@@ -72,8 +89,9 @@ constexpr bool check_habits() {
 
 template <class Kernel, class... Args>
 constexpr bool check_kernel_arguments() {
-  constexpr bool fine = std::is_invocable_v<Kernel, const Args&...>;
-  constexpr bool has_device_ptr = ((std::is_class_v<Args> && pointer_or_iterator<Args>) || ...);
+  constexpr bool fine = std::is_invocable_v<Kernel, Args&...>;
+  constexpr bool has_device_ptr =
+      ((std::is_class_v<std::decay_t<Args>> && pointer_or_iterator<std::decay_t<Args>>) || ...);
   static_assert(fine || !has_device_ptr,
                 "cb: a kernel's pointer must be raw: write x.data().get(), or "
                 "thrust::raw_pointer_cast(pointer)");

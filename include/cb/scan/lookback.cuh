@@ -35,7 +35,7 @@ class warp_stretch {
   __device__ warp_stretch(const flat<X>& x, const Reducer& reducer, index_t tile)
       : reducer_(reducer),
         mine_(detail::share_of_tile<Width, Count>(tile)),
-        left_(Whole ? length : static_cast<int>(clamp(x.size() - mine_.start, 0, length))) {
+        left_(Whole ? length : static_cast<int>(clamped(x.size() - mine_.start, 0, length))) {
     CB_UNROLL
     for (int k = 0; k < Count; ++k) {
       if constexpr (Whole && is_checked<X>) {  // `publish_tile` has reported its bad indices

@@ -22,7 +22,7 @@ inline constexpr int scan_packs =
 inline index_t scan_lag(index_t tiles, index_t tile_bytes) {
   const device_properties& device = device_info();
   if (tiles <= 4 * device.multiprocessors) return 0;
-  return clamp(static_cast<index_t>(device.l2_bytes / 8) / tile_bytes, 2, tiles / 2);
+  return clamped(static_cast<index_t>(device.l2_bytes / 8) / tile_bytes, 2, tiles / 2);
 }
 
 }  // namespace detail

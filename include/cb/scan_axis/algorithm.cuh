@@ -17,7 +17,7 @@ namespace detail {
 /// The window that gives a rung its axes.
 template <class X, class Out>
 auto as_lines(const X& x, const Out& out, int axis) {
-  constexpr int rank = clamp(X::rank + 1, 3, max_rank), added = rank - X::rank;
+  constexpr int rank = clamped(X::rank + 1, 3, max_rank), added = rank - X::rank;
   auto order = detail::memory_order(out);
   const bool has_columns =
       std::any_of(std::ranges::find(order.values, axis) + 1, std::end(order.values),

@@ -31,7 +31,7 @@ class axis_tile {
     width_ = static_cast<int>(lesser<index_t>(x.extent(across) - at[across], columns()));
     const bool works = group() < cut.groups && column() < width_;
     copied_ = works ? ceil_div(rows - group(), cut.groups) : 0;
-    scanned_ = works ? clamp(rows - group() * rows_each, 0, rows_each) : 0;
+    scanned_ = works ? clamped(rows - group() * rows_each, 0, rows_each) : 0;
   }
 
   __device__ void load() const {

@@ -17,7 +17,7 @@ struct axis_scan_tuning {
   /// columns there are.
   static constexpr int rows_each = lesser<int>(128 / sizeof(slot), 32) + 1;
   static constexpr int bytes_each = rows_each * sizeof(slot) + 2 * sizeof(state);
-  static constexpr int usual_threads = clamp(items_within(40 << 10, bytes_each), warp_size, 256);
+  static constexpr int usual_threads = clamped(items_within(40 << 10, bytes_each), warp_size, 256);
   static constexpr int most_threads = 2 * usual_threads,
                        blocks_per_multiprocessor = sizeof(state) <= 8 ? 2 : 1;
   static constexpr int lanes_in_look_back = 8;  // for each column

@@ -29,7 +29,7 @@ __device__ found_ends find_ends(const Keys& keys, index_t first, int left, value
 
   // A bit for each row. x's last element has no next key, and ends a run.
   const auto rows_before = [](int end) {
-    return (1U << clamp(ceil_div(end, warp_size), 0, Items)) - 1;
+    return (1U << clamped(ceil_div(end, warp_size), 0, Items)) - 1;
   };
   const unsigned is_inside = rows_before(left - 1), is_last = rows_before(left) & ~is_inside;
   found_ends found;

@@ -80,8 +80,8 @@ static __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_multipr
   // What lies outside all segments is left alone.
   const auto place_of = [&](index_t i) {
     const int of_warp = Tile::first_striped() - lane();
-    return static_cast<int>(clamp(lesser<index_t>(i - piece.first, piece.count), of_warp,
-                                  of_warp + warp_size * Tile::items));
+    return static_cast<int>(clamped(lesser<index_t>(i - piece.first, piece.count), of_warp,
+                                    of_warp + warp_size * Tile::items));
   };
   const int first = place_of(offsets[0]), last = place_of(offsets[offsets.segments()]);
   const auto* const slots = detail::opaque_shared(&Tile::at(0));

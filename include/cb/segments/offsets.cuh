@@ -26,7 +26,7 @@ struct bounded_offsets {
   CB_HOST_DEVICE index_t operator[](index_t j) const {
     const value_t<Offsets> offset = given(j);
     // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number here
-    return clamp(static_cast<index_t>(offset), 0, elements);
+    return clamped(static_cast<index_t>(offset), 0, elements);
   }
 
   /// Reports offset j, or the one before, if either lies outside x or they fall.

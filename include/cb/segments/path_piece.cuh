@@ -35,7 +35,7 @@ struct path_piece {
     first_end = tile > 0 ? cuts[tile - 1] : 0;
     first = start - first_end;
     const index_t between_cuts = (tile + 1 < gridDim.x ? cuts[tile] : offsets.size()) - first_end;
-    ends = static_cast<int>(clamp(between_cuts, 0, steps));
+    ends = static_cast<int>(clamped(between_cuts, 0, steps));
     passed_over = between_cuts - ends;
     count = static_cast<int>(lesser(steps - ends, offsets.elements - first));
   }
@@ -47,7 +47,7 @@ struct path_piece {
 
   /// How many of that segment's elements lie in the tile, if it ends here.
   __device__ int head() const {
-    return static_cast<int>(clamp(offsets[first_end] - first, 0, count));
+    return static_cast<int>(clamped(offsets[first_end] - first, 0, count));
   }
 
   /// Whether the tile's first element belongs with the one before.

@@ -41,7 +41,7 @@ class segmented_tile {
   using state = state_t<Reducer, X>;
   static constexpr int items = lesser(MostItems, items_within(128, sizeof(slot)));  // of a thread
   static constexpr int threads =
-      clamp(items_within(32 << 10, items * sizeof(slot)), warp_size, 256);
+      clamped(items_within(32 << 10, items * sizeof(slot)), warp_size, 256);
   static constexpr int length = threads * items;
   // So few that no register spills: a state or an expression may need many.
   static constexpr int blocks_per_multiprocessor = blocks_at_once(threads, sizeof(state) > 8 ? 3

@@ -19,7 +19,7 @@ namespace cb::detail {
 inline int bank_conflicts(int bytes_apart) {
   int in_bank[warp_size] = {};
   for (int lane = 0; lane < warp_size; ++lane) ++in_bank[lane * bytes_apart / 4 % warp_size];
-  return std::ranges::max(in_bank);
+  return *std::max_element(in_bank, in_bank + warp_size);
 }
 
 /// A stride of at least `least` that agrees with `stride` modulo a word, and spreads over the
@@ -27,8 +27,10 @@ inline int bank_conflicts(int bytes_apart) {
 inline int shared_stride_for(int stride, int least, int element_bytes) {
   const int period = word_bytes / std::gcd(word_bytes, element_bytes);
   const int first = least + ((stride % period - least) & (period - 1));
-  return std::ranges::min({first, first + period, first + 2 * period}, {},
-                          [&](int candidate) { return bank_conflicts(candidate * element_bytes); });
+  int best = first;
+  for (const int other : {first + period, first + 2 * period})
+    if (bank_conflicts(other * element_bytes) < bank_conflicts(best * element_bytes)) best = other;
+  return best;
 }
 
 /// Whether rows this far apart fall on so few banks that padding pays. The narrower the elements,

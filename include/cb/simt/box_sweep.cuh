@@ -31,7 +31,7 @@ class box_sweep {
     index_t thickness = threads / (sides.product() / sides[axis]);
     if (lanes == lanes_lie::along_rows && axis == Rank - 1 && sides[axis] >= 8 * threads)
       thickness = greater(thickness - thickness % warp_size, warp_size);
-    thickness = clamp(thickness, 1, sides[axis]);
+    thickness = clamped(thickness, 1, sides[axis]);
     start_of_ = unravel<Rank, int>(sides.with(axis, thickness));
     lines_ = static_cast<int>(sides.with(axis, thickness).product());
     step_[axis] = static_cast<int>(thickness);

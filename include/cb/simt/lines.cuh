@@ -91,7 +91,7 @@ __device__ void visit_slots(int count, const Slot& slot, const F& f) {
 template <class Out, class Get>
 __device__ void store_by_warp(const flat<Out>& out, index_t first, int count, const Get& value) {
   constexpr int last = Out::rank - 1;
-  count = static_cast<int>(clamp(out.size() - first, 0, count));
+  count = static_cast<int>(clamped(out.size() - first, 0, count));
   if (out.node().extent(last) != out.size()) {
     for (int i = lane(); i < count; i += warp_size) out.store(first + i, value(i));
     return;

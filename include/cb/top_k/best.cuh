@@ -51,7 +51,7 @@ struct rung<algorithm::top_k, detail::best_on_cpu> {
     const index_t k = rows.k(), length = rows.length();
     // If the rows are too few to share out, the threads share each one.
     const bool are_few = rows.count() < 16;
-    const index_t slices = are_few ? clamp(length / greater(128 * k, 1 << 16), 1, 256) : 1;
+    const index_t slices = are_few ? clamped(length / greater(128 * k, 1 << 16), 1, 256) : 1;
     const auto select = [&](index_t r) {
       const auto row = rows[r];
       std::vector<std::vector<wide_entry>> of_slice(static_cast<std::size_t>(slices));

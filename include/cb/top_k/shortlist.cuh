@@ -32,7 +32,7 @@ class shortlist {
     CB_UNROLL
     for (int e = 0; e < Most; ++e)
       if (entry(e) >= threshold_) chosen |= 1U << e;
-    chosen &= (1U << clamp(count, 0, Most)) - 1;
+    chosen &= (1U << clamped(count, 0, Most)) - 1;
     // The barrier also parts this call from the reads of the one before.
     if (__syncthreads_or(chosen != 0 ? 1 : 0) == 0) return;
     if (__any_sync(all_lanes, chosen != 0 ? 1 : 0) != 0) {

@@ -26,10 +26,10 @@ struct threshold_tuning {
     const index_t wanted =
         lesser(greater<index_t>(whole / 4, resident_threads() / 2 / rows), length / items);
     threads = static_cast<int>(
-        clamp(power_of_two_above(greater<index_t>(wanted, whole / 8)), warp_size, most_threads));
+        clamped(power_of_two_above(greater<index_t>(wanted, whole / 8)), warp_size, most_threads));
     room = greater(2 * whole, tile() / 2);
     // Pruning to exactly k takes many passes, and a long sort costs little more for a few extra.
-    sorted = k > most_for_bitonic ? clamp(k + k / 4, whole, 8 * threads) : whole;
+    sorted = k > most_for_bitonic ? clamped(k + k / 4, whole, 8 * threads) : whole;
   }
 
   CB_HOST_DEVICE int tile() const { return threads * items; }

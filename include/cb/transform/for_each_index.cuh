@@ -26,7 +26,7 @@ void one_thread_per_index(const context& ctx, const F& f, const coords<Rank>& sh
   const index_t threads = ctx.threads_or(256);
   dims block{lesser(threads, Rank == 1 ? threads : warp_size)};
   block.y = lesser(threads / block.x, size.y);
-  block.z = clamp(size.z, 1, lesser(threads / (block.x * block.y), 64));
+  block.z = clamped(size.z, 1, lesser(threads / (block.x * block.y), 64));
   const dims blocks{ceil_div(size.x, block.x), ceil_div(size.y, block.y),
                     ceil_div(size.z, block.z)};
   detail::for_each_launch(blocks, [&](dims grid, dims first) {

@@ -34,8 +34,8 @@ coords<Rank> box_sides(const coords<Rank>& shape, const coords<Rank, int>& acros
   const auto lengthen = [&](const box_run& run) {
     const index_t side = sides[run.cut_axis], extent = shape[run.cut_axis];
     const index_t room = volume / (sides.product() / side);
-    const index_t longer = clamp(room, side, side + ceil_div(side, 4));
-    sides[run.cut_axis] = extent <= clamp(room, longer, longer * 3 / 2) ? extent : longer;
+    const index_t longer = clamped(room, side, side + ceil_div(side, 4));
+    sides[run.cut_axis] = extent <= clamped(room, longer, longer * 3 / 2) ? extent : longer;
     return sides[run.cut_axis] > side;
   };
   // The shorter run grows, a little at a time. Stores suffer more from short runs than loads do.

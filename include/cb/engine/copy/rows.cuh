@@ -25,8 +25,8 @@ static __global__ void __launch_bounds__(Threads)
 
 template <int Width, row_tuning Tuning, class In, class Out>
 void copy_in_packs(const context& ctx, const In& in, const Out& out) {
-  constexpr int loads = clamp(Tuning.loads / greater(In::arrays, 1), 1,
-                              lesser(8, items_within(128, sizeof(value_t<In>))));
+  constexpr int loads = clamped(Tuning.loads / greater(In::arrays, 1), 1,
+                                lesser(8, items_within(128, sizeof(value_t<In>))));
   detail::enqueue(ctx,
                   {.name = "copy_rows_vectorized",
                    .tile = {Tuning.threads * loads * Width},

@@ -16,7 +16,7 @@ template <int Rank>
 coords<Rank> sides_for_reduction(const coords<Rank>& shape, int faster, index_t volume) {
   coords<Rank> sides = unit_box<Rank>();
   const auto widen = [&](int axis, index_t limit) {
-    const index_t side = clamp(limit / (sides.product() / sides[axis]), 1, shape[axis]);
+    const index_t side = clamped(limit / (sides.product() / sides[axis]), 1, shape[axis]);
     const bool few_boxes = shape[axis] < 8 * side;
     sides[axis] =
         few_boxes || side < 64 ? even_side(shape[axis], side) : side - side % sector_bytes;

@@ -29,7 +29,7 @@ struct thread_groups {
         faster(static_cast<int>(std::accumulate(std::end(sides.values) - faster_axes,
                                                 std::end(sides.values), index_t{1},
                                                 std::multiplies{}))),
-        members(clamp(axis_threads / results, 1, ceil_div(static_cast<int>(sides[0]), 8))),
+        members(clamped(axis_threads / results, 1, ceil_div(static_cast<int>(sides[0]), 8))),
         share(ceil_div(static_cast<int>(sides[0]), members.value()) | (striped ? 0 : 1)),
         spacing(striped ? 1 : share),
         step(striped ? members.value() : 1) {}

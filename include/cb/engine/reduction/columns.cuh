@@ -166,7 +166,8 @@ void reduce_columns_in_slices(const context& ctx, const X& x, const Reducer& red
   const index_t wanted =
       lesser(per_slice > resident && per_slice < 2 * resident ? 2 : resident / per_slice,
              detail::affordable_slices<state>(x, out.size()));
-  const index_t length = ceil_div(rows, clamp(rows / shortest_column_slice, 1, greater(wanted, 1)));
+  const index_t length =
+      ceil_div(rows, clamped(rows / shortest_column_slice, 1, greater(wanted, 1)));
 
   const auto start = [&](index_t rows_per_slice) {
     detail::start_columns<Width, Packs>(ctx, x, reducer, out, rows_per_slice);

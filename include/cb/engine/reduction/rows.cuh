@@ -163,7 +163,7 @@ void reduce_rows_in_slices(const context& ctx, const X& x, const Reducer& reduce
 
   const index_t sweeps = ceil_div(length, sweep);
   const index_t per_slice =
-      lesser(ceil_div(sweeps, clamp(length / (4 * sweep), 1, greater(wanted, 1))), longest_run);
+      lesser(ceil_div(sweeps, clamped(length / (4 * sweep), 1, greater(wanted, 1))), longest_run);
   if (!detail::had_scratch([&] { start(per_slice * sweep); },
                            detail::may_run_on<Reducer, X>(sweeps)))
     start(sweeps * sweep);

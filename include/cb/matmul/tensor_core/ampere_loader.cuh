@@ -80,7 +80,7 @@ class async_tile_loader {
     CB_UNROLL_BY(1)
     for (int r = 0; r < Span; r += rows_at_once) {
       const int down = r % rows, across = r - down;
-      const int elements = row() + down < height ? clamp(width - column() - across, 0, chunk) : 0;
+      const int elements = row() + down < height ? clamped(width - column() - across, 0, chunk) : 0;
       copy(to + r * shared_row_bytes, elements > 0 ? corner_ + offset(down, across) : x_.data(),
            elements, down);
     }

@@ -56,7 +56,7 @@ struct ampere_tuning {
                 .tile = {rows, columns, depth},
                 .warps = warps,
                 .stages = stages,
-                .blocks_per_multiprocessor = clamp(that_fit, 1, blocks_per_multiprocessor),
+                .blocks_per_multiprocessor = clamped(that_fit, 1, blocks_per_multiprocessor),
                 .planes = planes});
   }
 };

@@ -9,7 +9,11 @@
 namespace cb {
 namespace detail {
 
-inline bool meets_capture(const context& /*ctx*/) { return false; }
+/// Whether the call is on a captured stream, or was likely meant to be.
+inline bool meets_capture(const context& ctx) {
+  return is_capturing(ctx) || (native_stream{ctx.stream} == nullptr && captured_stream != nullptr);
+}
+
 inline void forget_last_error() {}
 
 /// Keeps code that builds here building on CUDA, where the handles have one owner.

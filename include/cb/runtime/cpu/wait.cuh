@@ -9,7 +9,13 @@
 namespace cb::detail {
 
 inline void wait(const context& /*ctx*/) {}
-inline bool is_capturing(const context& /*ctx*/) { return false; }
+
+/// That of the `cb::graph` which this thread is capturing, if there is one.
+inline thread_local native_stream captured_stream = nullptr;
+
+inline bool is_capturing(const context& ctx) {
+  return captured_stream != nullptr && native_stream{ctx.stream} == captured_stream;
+}
 
 inline std::uint64_t stream_id(const context& ctx) {
   return reinterpret_cast<std::uintptr_t>(native_stream{ctx.stream});

@@ -20,14 +20,16 @@ class block_cache {
         "this device has no memory pools, so a captured call needs an arena");
     unsigned long long id = 0;
     check(cudaStreamGetId(stream, &id), call);
-    auto found = std::ranges::find_if(blocks_, [&](const block& b) {
+    // NOLINTNEXTLINE(modernize-use-ranges): that would slow the compiling of every file
+    auto found = std::find_if(blocks_.begin(), blocks_.end(), [&](const block& b) {
       return !b.in_use && bytes <= b.bytes && b.bytes <= 2 * bytes &&
              (b.stream_id == id || cudaEventQuery(b.freed) == cudaSuccess);
     });
     if (found == blocks_.end()) {
       block fresh{.bytes = bytes};
       if (!allocated(cudaMalloc(&fresh.data, bytes), call)) return nullptr;
-      found = blocks_.insert(found, std::move(fresh));
+      blocks_.push_back(std::move(fresh));
+      found = blocks_.end() - 1;
     }
     found->in_use = true;
     found->stream_id = id;
@@ -35,8 +37,8 @@ class block_cache {
   }
 
   void deallocate(native_stream stream, void* data) noexcept {
-    block& b = *std::ranges::find(blocks_, data, &block::data);
-    b.in_use = cudaEventRecord(b.freed, stream) != cudaSuccess;
+    for (block& b : blocks_)
+      if (b.data == data) b.in_use = cudaEventRecord(b.freed, stream) != cudaSuccess;
   }
 
   void release() {

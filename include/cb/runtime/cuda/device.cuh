@@ -15,11 +15,13 @@ namespace detail {
 template <class State>
 State& for_this_device(const char* call) {
   static auto& guard = *new std::mutex;
-  static auto& states = *new std::map<int, State>;
+  static auto& states = *new std::map<int, void*>;  // one type of map is quicker to compile
   int device = 0;
   check(cudaGetDevice(&device), call);
   const std::scoped_lock lock(guard);
-  return states.try_emplace(device, device).first->second;
+  void*& state = states[device];
+  if (state == nullptr) state = new State(device);
+  return *static_cast<State*>(state);
 }
 
 struct queried_properties : device_properties {
