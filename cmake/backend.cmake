@@ -75,6 +75,7 @@ function(cb_add_sources target backend)
   if(backend STREQUAL cuda)
     set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target} PROPERTIES LANGUAGE CUDA)
     target_link_libraries(${target} PRIVATE cb::cb)
+    cmake_language(DEFER CALL cb_define_products) # the directories above may not have CUDA
     # A target that is older than the language has none.
     get_target_property(architectures ${target} CUDA_ARCHITECTURES)
     if(architectures MATCHES NOTFOUND)

@@ -1,5 +1,6 @@
 # Header-only dependencies are taken as installed; else from Debian's packages, unpacked into the
-# build folder with no need for root; else from a pinned download.
+# build folder with no need for root; else from a download that is pinned by its hash. apt checks
+# Debian's against the hashes that Debian signs.
 include_guard(GLOBAL)
 
 function(cb_unpack_debian folder)
@@ -19,24 +20,34 @@ function(cb_unpack_debian folder)
   endforeach()
 endfunction()
 
-function(cb_unpack_wheel folder requirement)
-  execute_process(COMMAND python3 -m pip download --no-deps --only-binary=:all: --dest "${folder}"
-                          ${requirement} OUTPUT_QUIET ERROR_QUIET TIMEOUT 120)
+function(cb_unpack_checked archive folder sha256)
+  file(SHA256 "${archive}" found)
+  if(NOT found STREQUAL sha256)
+    file(REMOVE "${archive}")
+    message(FATAL_ERROR "cb: ${archive} came with the SHA-256 ${found}, but should have ${sha256}")
+  endif()
+  file(ARCHIVE_EXTRACT INPUT "${archive}" DESTINATION "${folder}")
+endfunction()
+
+# Every platform's wheel has the same headers, so this takes one whose hash is known.
+function(cb_unpack_wheel folder requirement sha256)
+  execute_process(COMMAND python3 -m pip download --no-deps --only-binary=:all: --platform manylinux2014_x86_64
+                          --dest "${folder}" ${requirement} OUTPUT_QUIET ERROR_QUIET TIMEOUT 120)
   file(GLOB wheels "${folder}/*.whl")
   foreach(wheel IN LISTS wheels)
-    file(ARCHIVE_EXTRACT INPUT "${wheel}" DESTINATION "${folder}")
+    cb_unpack_checked("${wheel}" "${folder}" ${sha256})
   endforeach()
 endfunction()
 
-function(cb_unpack_download folder url)
+function(cb_unpack_download folder url sha256)
   file(DOWNLOAD "${url}" "${folder}/archive" STATUS status INACTIVITY_TIMEOUT 20 TLS_VERIFY ON)
   if(status MATCHES "^0;")
-    file(ARCHIVE_EXTRACT INPUT "${folder}/archive" DESTINATION "${folder}")
+    cb_unpack_checked("${folder}/archive" "${folder}" ${sha256})
   endif()
 endfunction()
 
 # Sets `variable` to the folder that has `header`, if it can be found or fetched.
-function(cb_find_header variable header debian_package url)
+function(cb_find_header variable header debian_package url sha256)
   cmake_path(GET header PARENT_PATH name)
   set(folder "${CMAKE_BINARY_DIR}/_deps/${name}")
   foreach(source installed debian download)
@@ -44,7 +55,7 @@ function(cb_find_header variable header debian_package url)
       message(STATUS "cb: fetching ${name}")
       cb_unpack_debian("${folder}" ${debian_package})
     elseif(source STREQUAL download)
-      cb_unpack_download("${folder}" ${url})
+      cb_unpack_download("${folder}" ${url} ${sha256})
     endif()
     file(GLOB unpacked "${folder}/${name}-*")
     find_path(${variable} ${header} PATHS "${folder}/usr" ${unpacked} PATH_SUFFIXES include)
@@ -72,18 +83,35 @@ function(cb_find_cccl may_fetch)
       message(STATUS "cb: fetching CCCL")
       cb_unpack_debian("${folder}" libthrust-dev libcub-dev libcu++-dev)
     elseif(source STREQUAL wheel)
-      cb_unpack_wheel("${folder}" nvidia-cuda-cccl==13.0.85)
+      cb_unpack_wheel("${folder}" nvidia-cuda-cccl==13.0.85
+                      e0da7ad981f3a8aff08241b5bfc1af868742a63e2762f53a5171c492ef242649)
     elseif(source STREQUAL download)
-      cb_unpack_download("${folder}/release"
-                         https://github.com/NVIDIA/cccl/releases/download/v3.0.1/cccl-v3.0.1.tar.gz)
+      cb_unpack_download("${folder}" https://github.com/NVIDIA/cccl/archive/refs/tags/v3.0.1.tar.gz
+                         8dbb11d6b1b16c84ed8511cf5e816d797598f627dbe8960a3aab0c9214aa308b)
+      set(tree "${folder}/cccl-3.0.1") # which keeps its three libraries apart
+      file(GLOB libraries "${tree}/thrust/thrust" "${tree}/cub/cub" "${tree}/libcudacxx/include/*")
+      file(COPY ${libraries} DESTINATION "${folder}/include")
     endif()
-    file(GLOB released "${folder}/release/*/include")
     find_path(CB_CCCL_INCLUDE_DIR thrust/version.h VALIDATOR cb_is_recent_cccl PATH_SUFFIXES cccl
               PATHS "${toolkit_bin}/../include" "${folder}/usr/include"
-                    "${folder}/nvidia/cu13/include" ${released})
+                    "${folder}/nvidia/cu13/include" "${folder}/include")
     if(CB_CCCL_INCLUDE_DIR OR NOT may_fetch)
       return()
     endif()
   endforeach()
   message(FATAL_ERROR "cb: no CCCL 2.8 or later. Install it, or set CB_CCCL_INCLUDE_DIR.")
+endfunction()
+
+# Sets CB_CCCL_INCLUDE_DIR to CCCL 3.5, whose CUB is a stronger peer than the toolkit's.
+function(cb_fetch_newer_cccl)
+  set(folder "${CMAKE_BINARY_DIR}/_deps/cccl-3.5")
+  set(headers "${folder}/nvidia/cu13/include/cccl")
+  if(NOT EXISTS "${headers}")
+    message(STATUS "cb: fetching CCCL 3.5")
+    cb_unpack_wheel("${folder}" nvidia-cuda-cccl==13.3.5.0.6 d5230098fa2df5021e1a00c0c4eee41797671a91119d31e892463e5ccf3ee326)
+  endif()
+  if(NOT EXISTS "${headers}")
+    message(FATAL_ERROR "cb: pip couldn't download nvidia-cuda-cccl, which has CCCL 3.5")
+  endif()
+  set(CB_CCCL_INCLUDE_DIR "${headers}" PARENT_SCOPE)
 endfunction()

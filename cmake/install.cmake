@@ -9,8 +9,8 @@ write_basic_package_version_file(cb-config-version.cmake COMPATIBILITY AnyNewerV
 
 install(DIRECTORY include/cb TYPE INCLUDE)
 install(FILES CHANGELOG.md LICENSE TYPE DOC)
-install(FILES cmake/backend.cmake cmake/dependencies.cmake cmake/targets.cmake "${PROJECT_BINARY_DIR}/cb-config.cmake"
-              "${PROJECT_BINARY_DIR}/cb-config-version.cmake" DESTINATION "${package_dir}")
+install(FILES cmake/backend.cmake cmake/dependencies.cmake cmake/products.cmake cmake/targets.cmake
+              "${PROJECT_BINARY_DIR}/cb-config.cmake" "${PROJECT_BINARY_DIR}/cb-config-version.cmake" DESTINATION "${package_dir}")
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)

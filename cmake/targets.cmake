@@ -2,6 +2,7 @@
 # where CCCL, OpenMP, MPI and NCCL are is a fact about that machine.
 include("${CMAKE_CURRENT_LIST_DIR}/backend.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/products.cmake")
 
 # cb::mpi and cb::nccl, where those libraries are found.
 function(cb_define_distributed_targets languages)
@@ -45,6 +46,8 @@ function(cb_define_targets include_dir)
     get_directory_property(users_directory PARENT_DIRECTORY)
   endif()
   cmake_language(DEFER DIRECTORY "${users_directory}" CALL cb_check_architectures)
+  add_library(cb::products INTERFACE IMPORTED GLOBAL)
+  cmake_language(DEFER DIRECTORY "${users_directory}" CALL cb_define_products)
 
   target_compile_options(cb::cb INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda>)
   if(CMAKE_VERSION VERSION_LESS 3.25.2) # which doesn't know C++20 for nvcc

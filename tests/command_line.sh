@@ -28,6 +28,8 @@ expect 0 'matmul f32 33x33x33' --type F32 --shape 33 --json all.json --csv all.c
 holds grep -q "^The charts are in $(pwd -P)/all.html" output
 holds grep -Eq '^  sum +best / (cub|thrust) +[0-9.]+ +[0-9.]+ +f32 33$' output
 holds test "$(grep -c 'no contender is named' output)" = 0
+holds test "$(grep -c 'skipped: ' output)" = 0
+holds grep -q "^What didn't run" output
 holds grep -q 'TFLOP/s: fused multiply-adds' all.html
 expect 0 'transpose f32 40x50' --shape=40X50 --strategy best
 expect 0 'sum u8 16384' sum --type u8 --strategy best --sweep 1K:2^14

@@ -62,6 +62,12 @@ std::string replaced(std::string text, const std::string& from, const std::strin
 
 }  // namespace
 
+TEST_CASE("a chart grows to hold a long label") {
+  const std::string chart = cb::detail::bar_chart("", {{std::string(100, 'x'), 1, "", "#000"}});
+  CHECK(chart.find("viewBox='0 0 1190 ") != std::string::npos);
+  CHECK(chart.find("<text x='832.0'") != std::string::npos);  // where the label ends
+}
+
 TEST_CASE("a race checks before it times") {
   const mirrored<float> out(dense(1000));
   const auto writing = [&](index_t count, float error) {

@@ -1,15 +1,7 @@
 // Each case must fail to compile, with a message that matches the pattern beside its name.
+#include <cb/cb.cuh>
 #include <cb/compare.cuh>
 #include <cb/distributed/algorithms.cuh>
-#include <cb/matmul.cuh>
-#include <cb/normalize.cuh>
-#include <cb/reduce.cuh>
-#include <cb/scan.cuh>
-#include <cb/segments.cuh>
-#include <cb/top_k.cuh>
-#include <cb/transpose.cuh>
-
-#include <thrust/device_vector.h>
 
 #include <vector>
 
@@ -120,6 +112,24 @@ void misuse([[maybe_unused]] thrust::device_vector<float>& x,
 #endif
 #ifdef CONTAINER_FOR_POINTER  // pass x.data...get
   cb::launch({1, 1}, clear, x);
+#endif
+#ifdef FUNCTOR_AS_FUNCTION  // write cb::map.cb::exp.., view.
+  cb::sum(cb::exp(m) + 1);
+#endif
+#ifdef FUNCTOR_OF_TWO_AS_FUNCTION  // write cb::map.cb::maximum.., a, b.
+  cb::copy(cb::maximum(x, 0), x);
+#endif
+#ifdef REMAINDER_OF_REALS  // take integers
+  cb::sum(m % 2);
+#endif
+#ifdef TEMPORARY_TENSOR  // a view of a temporary container
+  cb::evaluate(m) + 1;
+#endif
+#ifdef TEMPORARY_IN_GRAPH  // a view of a temporary container
+  cb::graph([&](auto on) { cb::copy(on, thrust::device_vector<float>(4), x); });
+#endif
+#ifdef LAMBDA_AFTER_FUNCTOR_AS_FUNCTION  // write cb::map.cb::exp.., view.
+  cb::transform(cb::exp(m), m, [] __device__(float v) { return v; });
 #endif
 #ifdef LAMBDA_ON_HOST  // write ... __device__
   cb::transform(x, x, [](float v) { return v; });

@@ -67,6 +67,22 @@ static_assert(!cb::output_like<decltype(cb::iota(3))> &&
               std::is_trivially_copyable_v<cb::tensor_view<float, 3>>);
 static_assert(std::random_access_iterator<decltype(cb::iota(3).begin())>);
 
+TEST_CASE("a negative position counts from the end, and one extent may be -1") {
+  const auto x = cb::reshaped(cb::iota(6), -1, 3);
+  CHECK(x.shape() == coords<2>{2, 3});
+  CHECK(values_of(cb::slice(x, 1, -2, 3)) == ints{1, 2, 4, 5});
+  CHECK(values_of(cb::slice(x, -1, -3, -2)) == ints{0, 3});
+  CHECK(values_of(cb::select(x, 0, -1)) == ints{3, 4, 5});
+  CHECK(cb::reshaped(cb::iota(0), 4, -1).shape() == coords<2>{4, 0});
+  CHECK_THROWS_WITH_AS(cb::slice(x, 1, -4, 3), "cb::slice: [-4, 3) isn't within axis 1 of 2x3",
+                       cb::argument_error);
+  CHECK_THROWS_AS(cb::slice(x, 1, -1, 0), cb::argument_error);
+  CHECK_THROWS_AS(cb::select(x, 0, -3), cb::argument_error);
+  CHECK_THROWS_AS(cb::reshaped(x, -1, -1), cb::argument_error);
+  CHECK_THROWS_AS(cb::reshaped(x, 4, -1), cb::argument_error);
+  CHECK_THROWS_AS(cb::reshaped(cb::iota(0), 0, -1), cb::argument_error);
+}
+
 TEST_CASE("views and windows show the values that they should") {
   const thrust::device_vector<int> x(ints{0, 1, 2, 3, 4, 5});
   const auto m = cb::view(x, 2, std::size_t{3});

@@ -1,15 +1,15 @@
 # Makes a test of each block marked `cpp` in the README, the manual and the headers' comments. It is a
 # test's body, and may use the arrays declared below. One that is marked `cpp global`, or that begins
 # with a kernel, goes at file scope. `cpp traced` needs a build that traces, and `cpp distributed`
-# needs a `group` of ranks, so each of those kinds has a file apart.
-function(cb_extract_snippets folder)
+# needs a `group` of ranks, so each of those kinds has a file apart. The rest go in several files,
+# listed in `result`, so that they compile side by side. The headers' all go in the first.
+function(cb_extract_snippets folder result)
   file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/*.cuh")
   set(globals [=[
 #include <cb/cb.cuh>
 #include <cb/compare.cuh>
 #include <doctest/doctest.h>
-#include <thrust/device_vector.h>
 #include <thrust/scan.h>
 #include <iostream>
 #undef assert
@@ -29,7 +29,16 @@ TEST_SUITE_BEGIN("manual");
   set(traced "${globals}")
   set(distributed "${globals}")
   set(number 0)
+  set(last_part 3)
+  if(CB_BUNDLE)
+    set(last_part 0)
+  endif()
   foreach(page IN LISTS pages headers)
+    list(FIND pages "${page}" place)
+    set(part 0)
+    if(place GREATER_EQUAL 0 AND last_part GREATER 0)
+      math(EXPR part "1 + ${place} % ${last_part}")
+    endif()
     file(READ "${page}" text)
     if(page IN_LIST pages OR text MATCHES "```cpp")
       set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${page}")
@@ -44,9 +53,9 @@ TEST_SUITE_BEGIN("manual");
       if(kind MATCHES traced)
         string(APPEND traced "TEST_CASE(\"${name} ${number}\") {\n${code}}\n")
       elseif(kind MATCHES global OR code MATCHES "^__global__")
-        string(APPEND globals "${code}")
+        string(APPEND globals_${part} "${code}")
       else()
-        set(list cases)
+        set(list cases_${part})
         if(kind MATCHES distributed)
           set(list distributed)
           string(PREPEND code "[[maybe_unused]] const auto& group = testing::group();\n")
@@ -58,7 +67,11 @@ TEST_SUITE_BEGIN("manual");
       endif()
     endwhile()
   endforeach()
-  cb_write_if_different("${folder}/manual.cu" "${globals}${cases}")
+  foreach(part RANGE ${last_part})
+    cb_write_if_different("${folder}/manual_${part}.cu" "${globals}${globals_${part}}${cases_${part}}")
+    list(APPEND files "${folder}/manual_${part}.cu")
+  endforeach()
+  set(${result} ${files} PARENT_SCOPE)
   cb_write_if_different("${folder}/manual_traced.cu" "${traced}")
   cb_write_if_different("${folder}/manual_distributed.cu" "${distributed}")
 endfunction()

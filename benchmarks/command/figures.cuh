@@ -54,8 +54,9 @@ inline std::string markdown_text(const std::string& label) {
   return text;
 }
 
-inline std::string heading(const cb::report& all) {
-  return "## " + markdown_text(all.device + ": " + all.software) + "\n\n";
+/// Two reports may come from one build, so the heading also says what the table holds.
+inline std::string heading(const char* kind, const cb::report& all) {
+  return "## " + markdown_text(kind + (" on " + all.device) + ": " + all.software) + "\n\n";
 }
 
 inline std::string survey_table(const cb::report& all) {
@@ -64,8 +65,8 @@ inline std::string survey_table(const cb::report& all) {
     return ratio < floor ? "**" + fixed(ratio, 3) + "**" : fixed(ratio, 3);
   };
   std::string text =
-      heading(all) +
-      "The survey, as multiples of a peer's speed.\n\n"
+      heading("The survey", all) +
+      "Speeds are multiples of a peer's.\n\n"
       "| Family | Peer | Cases | Mean | Target | Tenth percentile | Target | Worst | At "
       "|\n|---|---|---|---|---|---|---|---|---|\n";
   for (const family_summary& s : sum_up_survey(all))
@@ -97,12 +98,15 @@ inline std::string survey_chart(const cb::report& all, bool of_copies) {
            s.mean() < (of_copies ? s.of->mean_target : 1) ? colour::rung : colour::best});
   return bar_chart(std::string("Mean speed as a multiple of ") +
                        (of_copies ? "a copy's" : "the vendor's") + ", on an " + all.device,
-                   bars, 1);
+                   bars, 1,
+                   {{colour::best, of_copies ? "meets cb's target" : "at least as fast"},
+                    {colour::rung, of_copies ? "under cb's target" : "slower"},
+                    {colour::rival, of_copies ? "the line is a copy" : "the line is the vendor"}});
 }
 
 inline std::string target_table(const cb::report& all) {
   using namespace cb::detail;
-  std::string text = heading(all) + "A device-to-device copy runs at " +
+  std::string text = heading("Targets", all) + "A device-to-device copy runs at " +
                      fixed(all.peak_bytes_per_second / 1e9, 0) + " GB/s.\n\n";
   text +=
       "| Job | Target | Worst | At | Speed there | Vendor there | Best | Shapes that meet it "
@@ -142,7 +146,10 @@ inline std::string headline_chart(const cb::report& all) {
            fixed(*ratio, 2) + "x, " + rate_text(race->job, best->rate) + " " + rate_unit(race->job),
            *ratio < 1 ? colour::rung : colour::best});
   }
-  return bar_chart("cb's speed as a multiple of CUB's or cuBLAS's, on an " + all.device, bars, 1);
+  return bar_chart("cb's speed as a multiple of CUB's or cuBLAS's, on an " + all.device, bars, 1,
+                   {{colour::best, "at least as fast"},
+                    {colour::rung, "slower"},
+                    {colour::rival, "the line is the vendor"}});
 }
 
 /// The first report gives the charts, and the first survey its own two; each report gives a table.

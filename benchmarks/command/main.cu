@@ -6,6 +6,8 @@
 
 #include <thrust/version.h>
 
+#include <map>
+
 #include "catalogue.cuh"
 #include "figures.cuh"
 #include "options.cuh"
@@ -73,26 +75,54 @@ void print_heading(std::ostream& screen, const cb::report& all) {
          << fixed(all.peak_bytes_per_second / 1e9, 1) << " GB/s.\n";
 }
 
-void print_race(std::ostream& screen, const cb::report& all, const cb::race_result& race) {
+/// Leaves out the contenders that didn't run, which `print_skipped` lists once.
+void print_race(std::ostream& screen, const cb::report& all, cb::race_result race) {
   if (family_of(race) != nullptr && race.passed()) return;  // the survey is summed up at the end
-  cb::print_table(screen << '\n', race, all.peak_bytes_per_second);
+  std::erase_if(race.contenders,
+                [](const cb::contender_result& row) { return row.status == cb::outcome::skipped; });
+  if (!race.contenders.empty()) cb::print_table(screen << '\n', race, all.peak_bytes_per_second);
   screen.flush();
 }
 
-/// Runs a race's emulated rungs again, to count their accesses and to look for data races.
-cb::race_result with_accesses([[maybe_unused]] const workload& ladder, cb::race_result race) {
+void print_skipped(std::ostream& screen, const cb::report& all) {
+  struct gap {
+    std::vector<std::string> contenders, races;
+  };
+  std::map<std::string, gap> by_reason;
+  const auto add_once = [](std::vector<std::string>& list, const std::string& name) {
+    if (std::ranges::count(list, name) == 0) list.push_back(name);
+  };
+  for (const cb::race_result& race : all.races) {
+    for (const cb::contender_result& row : race.contenders) {
+      if (row.status != cb::outcome::skipped) continue;
+      add_once(by_reason[row.note].contenders, row.name);
+      add_once(by_reason[row.note].races, cb::detail::title_of(race.job));
+    }
+  }
+  if (!by_reason.empty()) screen << "\nWhat didn't run, and why:\n";
+  const auto list = [](const std::vector<std::string>& names, std::size_t most, const char* kind) {
+    return names.size() <= most ? joined(", ", names) : std::to_string(names.size()) + ' ' + kind;
+  };
+  for (const auto& [reason, of] : by_reason)
+    screen << cb::detail::printable("  " + list(of.contenders, 6, "rungs") + ", in " +
+                                    list(of.races, 2, "races") + ": " + reason)
+           << '\n';
+}
+
+/// Fills in a race's emulated rungs, from the build that counts their accesses and finds data
+/// races.
+cb::race_result with_traced_rungs([[maybe_unused]] const workload& ladder, cb::race_result race) {
 #ifdef CB_HAS_TRACED_LADDERS
   request again;
-
   for (const cb::contender_result& row : race.contenders)
-    if (row.status == cb::outcome::checked) again.strategies.push_back(row.name);
+    if (row.note == left_to_traced_build) again.strategies.push_back(row.name);
   if (again.strategies.empty()) return race;
   again.types = {race.job.type};
   again.shapes = {parse_shape(race.job.shape)};
   again.seconds = 0;
   again.record = [&](const cb::race_result& traced) {
     for (cb::contender_result& row : race.contenders)
-      if (row.status == cb::outcome::checked) row = *traced.find(row.name);
+      if (row.note == left_to_traced_build) row = *traced.find(row.name);
   };
   run_traced(ladder.name, again);
 #endif
@@ -117,7 +147,7 @@ void run_workloads(const options& chosen, cb::report& all, std::ostream& screen)
   for (const workload* w : chosen.workloads) {
     std::cerr << "[" << ++begun << "/" << chosen.workloads.size() << "] " << w->name << '\n';
     w->run({settings_for(*w, chosen), [&](const cb::race_result& race) {
-              print_race(screen, all, all.races.emplace_back(with_accesses(*w, race)));
+              print_race(screen, all, all.races.emplace_back(with_traced_rungs(*w, race)));
             }});
   }
 }
@@ -195,6 +225,7 @@ int run(const options& chosen) {
   for (const cb::report& one : reports) {
     print_survey(screen, one);
     print_summary(screen, one);
+    print_skipped(screen, one);
   }
   write_outputs(chosen, all);
   if (const auto page = chosen.outputs.find("html");

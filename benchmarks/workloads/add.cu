@@ -20,7 +20,7 @@ void race_add(const request& s, index_t n) {
   heat race(s, job);
   race.expect(z.all, expected.all);
   race.place(x, y, z);
-  race.add(cb::transform_strategies, [&](auto via) { cb::add(via, x.all, y.all, z.all); });
+  race.add_ladder(cb::transform_strategies, [&](auto via) { cb::add(via, x.all, y.all, z.all); });
   race.spare_emulator(cb::transform_strategies, n > most_emulated);
   race.hold("best", 0.98, "cub");
   race.finish({"cub", "thrust"});
@@ -33,18 +33,6 @@ void add(const request& s) {
       s, {"u8", "f16", "f32"}, [&]<class T>(T /*type*/) {
         for (const shape& n : lengths(s, sizeof(T))) race_add<T>(s, n[0]);
       });
-}
-
-double measure_peak() {
-  const auto bytes =
-      std::min(usual_bytes({}), static_cast<index_t>(cb::detail::free_device_bytes() / 4));
-  const array<float> from(bytes / 4, random_values<float>{1}), to(bytes / 4);
-  cb::race race({.name = "copy", .bytes = 2.0 * double(from.bytes())});
-  race.expect(to.all, from.all);
-  race.add("copy", [&](cb::stream_view stream) {
-    copy_bytes(to.all.data(), from.all.data(), from.bytes(), stream);
-  });
-  return race.run().contenders.front().rate;
 }
 
 }  // namespace bench

@@ -1,6 +1,10 @@
 // What the workloads' races have in common.
 #pragma once
 
+#include <chrono>
+#include <ctime>
+#include <thread>
+
 #include "data.cuh"
 
 namespace bench {
@@ -35,10 +39,41 @@ inline void require_room(const settings& s, const cb::workload& job, double othe
                            cb::detail::fixed(0.9 * room / mebibyte, 0) + " MiB can be had");
 }
 
+/// Tracing would slow the rungs that are timed, so the emulated ones are in a build of their own.
+/// Neither build compiles the other's.
+template <cb::strategy_like S>
+constexpr bool is_in_this_build() {
+#ifdef CB_TRACING
+  return cb::emulated(S{});
+#elif defined(CB_HAS_TRACED_LADDERS)
+  return !cb::emulated(S{});
+#else
+  return true;
+#endif
+}
+
 class heat : public cb::race {
  public:
   heat(const request& s, const cb::workload& job, cb::race_options options = {})
       : cb::race(named(s, job), chosen(s, std::move(options))), request_(s) {}
+
+  /// Every rung of a ladder, with an excuse for each that can't run here.
+  template <class... Strategies, class Call>
+  void add_ladder(const std::tuple<Strategies...>& strategies, Call call) {
+    cb::for_each_strategy(strategies, [&]<class S>(S via) {
+      if (!cb::on_gpu && !cb::available(via)) {
+        add(via.name, nullptr).excuse = needs_gpu;
+      } else if constexpr (is_in_this_build<S>()) {
+        add(std::tuple{via}, call);
+      } else {
+        add(via.name, nullptr).excuse = left_to_traced_build;
+      }
+    });
+  }
+
+  /// For a contender with threads of its own. Idle threads spin for a while, and would take cores
+  /// from whoever came next, so it has all its turns after the others'.
+  void time_apart(const std::string& name) { apart_ = name; }
 
   /// A yardstick: a copy between two arrays that the race has.
   template <class T, class U>
@@ -58,7 +93,8 @@ class heat : public cb::race {
   template <class... Strategies>
   void spare_emulator(const std::tuple<Strategies...>& strategies, bool too_large) {
     cb::for_each_strategy(strategies, [&](auto via) {
-      if (too_large && cb::emulated(via)) (*this)[via.name].excuse = "too large for the emulator";
+      if (too_large && cb::emulated(via) && cb::available(via))
+        (*this)[via.name].excuse = "too large for the emulator";
     });
   }
 
@@ -66,9 +102,35 @@ class heat : public cb::race {
     if (has_targets(request_) && floor > 0) (*this)[name].target = {floor, against};
   }
 
-  void finish(const std::vector<std::string>& baselines) const { request_.record(run(baselines)); }
+  void finish(const std::vector<std::string>& baselines) {
+    request_.record(apart_.empty() ? run(baselines) : run_in_two_parts(baselines));
+  }
 
  private:
+  /// Until this process uses next to no processor time. Some OpenMP settings spin for ever.
+  static void let_threads_sleep() {
+    constexpr int most_naps = 100;
+    for (int nap = 0; nap < most_naps; ++nap) {
+      const std::clock_t before = std::clock();
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+      if (std::clock() - before < CLOCKS_PER_SEC / 1000) return;
+    }
+  }
+
+  cb::race_result run_in_two_parts(const std::vector<std::string>& baselines) {
+    const std::string excuse = std::exchange((*this)[apart_].excuse, "it runs later");
+    let_threads_sleep();
+    cb::race_result all = run(baselines);
+    for (const cb::contender_result& row : all.contenders) (*this)[row.name].excuse = "it has run";
+    (*this)[apart_].excuse = excuse;
+    let_threads_sleep();
+    const cb::race_result alone = run(baselines);
+    for (cb::contender_result& row : all.contenders)
+      if (row.name == apart_) row = *alone.find(apart_);
+    if (all.baseline.empty()) all.baseline = alone.baseline;
+    return all;
+  }
+
   static cb::workload named(const settings& s, cb::workload job) {
     constexpr const char* suffixes[] = {"", " (unified)", " (prefetched)", " (pinned)"};
     job.name += suffixes[static_cast<int>(s.placement)];
@@ -85,6 +147,7 @@ class heat : public cb::race {
   }
 
   const request& request_;
+  std::string apart_;
 };
 
 /// Calls `f(T{})` for each of the types that the user named, or else that is `usual`.

@@ -19,9 +19,9 @@ void race_matmul(const request& s, const shape& size) {
   heat race(s, job);
   p.expect_in(race, p.usual_tolerance());
   race.place(p.a_storage, p.b_storage, p.c_storage);
-  race.add(exact_strategies, [&](auto via) { cb::matmul(via, p.a, p.b, p.c); });
+  race.add_ladder(exact_strategies, [&](auto via) { cb::matmul(via, p.a, p.b, p.c); });
   race.spare_emulator(exact_strategies, job.flops > 1e7);
-  if (job.flops > 1e7) race["single_thread"].excuse = "too large for one thread";
+  if (job.flops > 1e7 && cb::on_gpu) race["single_thread"].excuse = "too large for one thread";
   if (job.flops > 1e7 && std::same_as<T, float>) race.hold("register_tiled", 0.88, "cublas");
   if constexpr (!cb::on_gpu) add_openblas(race, p);
   race.finish({cb::on_gpu ? "cublas" : "openblas"});

@@ -31,18 +31,14 @@ inline std::string why_no_openblas() {
       cb::detail::widest_instruction_set() != cb::detail::instruction_set::baseline)
     return "OpenBLAS takes this processor for a " + core +
            ": set OPENBLAS_CORETYPE, such as to Haswell or SkylakeX";
-  constexpr int with_openmp = 2;
-  if (cb::detail::host_threads() > 1 && openblas_get_parallel() != with_openmp)
-    return "this OpenBLAS doesn't share cb's threads: install its build for OpenMP, or set "
-           "OMP_NUM_THREADS=1";
   return {};
 #else
-  return "OpenBLAS isn't installed: Debian has it as libopenblas-openmp-dev";
+  return "OpenBLAS isn't installed: Debian has it as libopenblas-dev";
 #endif
 }
 
 template <std::floating_point T>
-void add_openblas(cb::race& race, [[maybe_unused]] const product<T>& p) {
+void add_openblas(heat& race, [[maybe_unused]] const product<T>& p) {
   race.add("openblas",
            [&](cb::stream_view /*stream*/) {
 #ifdef CB_HAS_OPENBLAS
@@ -57,6 +53,10 @@ void add_openblas(cb::race& race, [[maybe_unused]] const product<T>& p) {
 #endif
            })
       .excuse = why_no_openblas();
+#ifdef CB_HAS_OPENBLAS
+  constexpr int with_pthreads = 1;
+  if (openblas_get_parallel() == with_pthreads) race.time_apart("openblas");
+#endif
 }
 
 }  // namespace bench

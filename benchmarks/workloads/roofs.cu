@@ -2,7 +2,7 @@
 // The tensor cores' rates follow from the device's limits.
 #include <cb/simt/host_vector.cuh>
 
-#include "data.cuh"
+#include "harness.cuh"
 
 namespace bench {
 namespace {
@@ -81,6 +81,18 @@ double tensor_core_limit() {
 }
 
 }  // namespace
+
+double measure_peak() {
+  const auto bytes =
+      std::min(usual_bytes({}), static_cast<index_t>(cb::detail::free_device_bytes() / 4));
+  const array<float> from(bytes / 4, random_values<float>{1}), to(bytes / 4);
+  cb::race race({.name = "copy", .bytes = 2.0 * double(from.bytes())});
+  race.expect(to.all, from.all);
+  race.add("copy", [&](cb::stream_view stream) {
+    copy_bytes(to.all.data(), from.all.data(), from.bytes(), stream);
+  });
+  return race.run().contenders.front().rate;
+}
 
 std::vector<cb::roof> measure_roofs() {
   const std::string fma = "fused multiply-adds in registers, as measured";

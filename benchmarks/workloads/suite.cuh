@@ -43,7 +43,11 @@ void sum(const request& s);
 void transpose(const request& s);
 void matmul(const request& s);
 
-/// A ladder again, as built with `cb::tracing`.
+// Why a contender doesn't run.
+inline constexpr const char* needs_gpu = "there is no GPU";
+inline constexpr const char* left_to_traced_build = "the traced build runs it";
+
+/// A ladder's emulated rungs, as built with `cb::tracing`.
 void run_traced(const std::string& ladder, const request& s);
 
 // Sweeps that hold `via::best` to its targets.

@@ -31,8 +31,8 @@ void race_sum(const request& s, index_t n) {
               : cb::on_gpu                ? 1e-4
                                           : 1e-3);
   race.place(x);
-  race.add(cb::reduce_strategies,
-           [&](auto via) { cb::reduce_into(via, x.all, result.all, cb::sum); });
+  race.add_ladder(cb::reduce_strategies,
+                  [&](auto via) { cb::reduce_into(via, x.all, result.all, cb::sum); });
   race.spare_emulator(cb::reduce_strategies, n > most_emulated);
   race.hold("best",
             std::same_as<T, float>          ? 1.00

@@ -1,5 +1,5 @@
-// Tracing slows all that is compiled with it, and `best` is timed. So the ladders are built a
-// second time, as a shared library that shows only this function.
+// Tracing slows all that is compiled with it, and `best` is timed. So the emulated rungs are built
+// apart, as a shared library that shows only this function.
 #include <map>
 
 #include "suite.cuh"

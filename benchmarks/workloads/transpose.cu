@@ -20,8 +20,9 @@ void race_transpose(const request& s, index_t rows, index_t columns) {
   heat race(s, job);
   race.expect(out.all, expected.all);
   race.place(in, out);
-  race.add(cb::transpose_strategies,
-           [&](auto via) { cb::transpose(via, in.as(rows, columns), out.as(columns, rows)); });
+  race.add_ladder(cb::transpose_strategies, [&](auto via) {
+    cb::transpose(via, in.as(rows, columns), out.as(columns, rows));
+  });
   race.spare_emulator(cb::transpose_strategies, n > most_emulated);
   if (!cb::on_gpu) return race.finish({"thrust"});
   race.add_copy(in, out);

@@ -21,6 +21,10 @@ configure_file(main.cpp either.cu COPYONLY)
 add_executable(on_either)
 cb_target_sources(on_either "${PROJECT_BINARY_DIR}/either.cu")
 
+add_executable(with_products)
+cb_target_sources(with_products products.cu)
+target_link_libraries(with_products PRIVATE cb::products)
+
 if(TARGET cb::mpi)
   add_executable(over_mpi)
   cb_target_sources(over_mpi over_mpi.cu)

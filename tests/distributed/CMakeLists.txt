@@ -1,8 +1,9 @@
+set_directory_properties(PROPERTIES LABELS extended)
+
 if(CB_BACKEND STREQUAL cuda AND TARGET cb::nccl)
   add_executable(nccl_stand_in ../gpu/nccl_stand_in.cu ../support/main.cu)
-  cb_configure_program(nccl_stand_in)
+  cb_configure_suite(nccl_stand_in EXTENDED)
   target_link_libraries(nccl_stand_in PRIVATE cb::nccl)
-  target_include_directories(nccl_stand_in SYSTEM PRIVATE "${CB_DOCTEST_INCLUDE_DIR}")
   add_test(NAME nccl_stand_in COMMAND nccl_stand_in)
   set_tests_properties(nccl_stand_in PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
 endif()
@@ -13,10 +14,9 @@ if(NOT TARGET cb::mpi)
 endif()
 
 add_executable(cb-tests-distributed main.cu)
-cb_configure_program(cb-tests-distributed SANITIZED)
+cb_configure_suite(cb-tests-distributed EXTENDED SANITIZED TRAPPING)
 target_link_libraries(cb-tests-distributed PRIVATE cb::mpi)
 target_include_directories(cb-tests-distributed PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/..")
-target_include_directories(cb-tests-distributed SYSTEM PRIVATE "${CB_DOCTEST_INCLUDE_DIR}")
 
 foreach(ranks 1 2 3 4)
   # With 3, the CPU back end takes the way that a GPU's memory does, through pinned buffers.

@@ -217,7 +217,7 @@ TEST_CASE("calls on a stream follow the work that is already there") {
 }
 
 TEST_CASE("no rank's scratch comes near a whole operand") {
-  constexpr index_t rows = 200;
+  constexpr index_t rows = 136;  // so many that a transfer goes in pieces
   const index_t n = rows * group().size();
   thrust::device_vector<float> x(rows * n, 1), y(rows * n);
   const auto in = cb::view(x, rows, n), out = cb::view(y, rows, n);

@@ -58,6 +58,19 @@ void check_copies() {
                    [&](auto at) { out.host[at] = x.host[at.with(axis, places.host(at[axis]))]; });
     return out.matches();
   });
+  for_each_trial("scatter", cb::scatter_strategies, [](auto via, trial& t) {
+    const coords<2> shape = t.matrix(most_elements);
+    const auto x = t.input<T>(shape), out = t.output<T>(shape.with(0, 2 * shape[0]));
+    // No two are equal, since either might win.
+    const mirrored<int> places(dense(shape[0]), [&, next = 2 * shape[0]]() mutable {
+      return t.one_in(5) ? -1 : next -= t.roll(1, 2);
+    });
+    cb::scatter(via, x.device, places.device, out.device);
+    for_each_point(shape, [&](auto at) {
+      if (const int row = places.host(at[0]); row >= 0) out.host(row, at[1]) = x.host[at];
+    });
+    return out.matches();
+  });
   for_each_trial("transpose", cb::transpose_strategies, [](auto via, trial& t) {
     const coords<2> shape = t.matrix(most_elements);
     const auto x = t.input<T>(shape), out = t.output<T>(coords<2>{shape[1], shape[0]});

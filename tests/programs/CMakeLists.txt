@@ -6,7 +6,7 @@ foreach(arch 80 90a)
 endforeach()
 add_executable(two_libraries two_libraries.cpp)
 target_link_libraries(two_libraries PRIVATE ${CMAKE_DL_LIBS})
-set_property(GLOBAL APPEND PROPERTY CB_PROGRAMS two_libraries)
+add_dependencies(test_programs two_libraries)
 add_test(NAME two_libraries.older_first COMMAND two_libraries $<TARGET_FILE:library_80> $<TARGET_FILE:library_90a>)
 add_test(NAME two_libraries.newer_first COMMAND two_libraries $<TARGET_FILE:library_90a> $<TARGET_FILE:library_80>)
 

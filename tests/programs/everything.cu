@@ -29,6 +29,9 @@ void everything(cb::tensor_view<float, 2> m, cb::tensor_view<float, 1> v,
   cb::for_each_strategy(cb::reduce_by_key_strategies,
                         [&](auto via) { cb::reduce_by_key(via, keys, v, keys, v, cb::sum); });
   cb::for_each_strategy(cb::copy_if_strategies, [&](auto via) { cb::copy_if(via, m, v > 0, m); });
+  cb::scatter(m, keys % 2, m);
+  cb::tensor roots = cb::evaluate(cb::map(cb::rsqrt{}, v));
+  cb::graph([&](auto on) { cb::add(on, roots, v, roots); }).launch();
   cb::top_k(v, 0, v, keys);
   cb::layer_norm(m, v, v, m, 1e-5);
   cb::reduce_axis(cb::via::naive, cb::random_normal<float>(1, 2, 2, 2), {0, 2}, v, cb::logsumexp);

@@ -5,6 +5,10 @@
 
 #include <cstdio>
 
+/// So that a trap of UBSan's prints where it was.
+// NOLINTNEXTLINE(bugprone-reserved-identifier): AddressSanitizer looks for this name
+extern "C" const char* __asan_default_options() { return "handle_sigill=1"; }
+
 int main(int argc, char** argv) {
   constexpr int skipped = 77;
   try {
