@@ -3,9 +3,6 @@
 
 #include <cb/runtime/backend.cuh>
 
-#include <thrust/device_vector.h>
-#include <thrust/host_vector.h>
-
 #include <cstdio>
 
 inline int run(bool (*example)()) {

@@ -2,6 +2,7 @@
 // histogram of one.
 #include <cb/histogram.cuh>
 #include <cb/reduce.cuh>
+#include <cb/tensor.cuh>
 #include <cb/transpose.cuh>
 
 #include "example.cuh"
@@ -16,20 +17,20 @@ struct test_card {
 };
 
 bool image_statistics() {
-  thrust::device_vector<std::uint8_t> pixels(height * width * 3);
-  thrust::device_vector<float> planes(pixels.size()), means(3), variances(3);
-  thrust::device_vector<int> reds(16);
-  const auto image = cb::view(pixels, height, width, 3);
+  cb::tensor<std::uint8_t, 3> image(height, width, 3);
+  cb::tensor<float, 3> planes(3, height, width);
+  cb::tensor<float, 1> means(3), variances(3);
+  cb::tensor<int, 1> reds(16);
   cb::copy(cb::generate(test_card{}, height, width, 3), image);
 
-  cb::permute(image / 255.0F, cb::view(planes, 3, height, width), {2, 0, 1});
-  cb::reduce_axis(cb::view(planes, 3, height * width), 1, cb::zip(means, variances),
+  cb::permute(image / 255.0F, planes, {2, 0, 1});
+  cb::reduce_axis(cb::reshaped(planes, 3, -1), 1, cb::zip(means, variances),
                   cb::together(cb::mean, cb::variance));
   cb::histogram(cb::select(image, 2, 0), reds, 0, 256);
 
   const auto near = [](float found, float expected) { return std::abs(found - expected) < 1e-5F; };
-  return near(means[0], 0.5F) && near(means[1], 0.2F) && near(variances[1], 0) &&
-         near(variances[2], 0.25F) && reds[7] == height * 16;
+  return near(means(0), 0.5F) && near(means(1), 0.2F) && near(variances(1), 0) &&
+         near(variances(2), 0.25F) && reds(7) == height * 16;
 }
 
 int main() { return run(image_statistics); }

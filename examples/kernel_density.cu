@@ -2,7 +2,7 @@
 // 10^12 terms, which would take 4 TB to store. `matmul_reduce` adds them up as they are made.
 #include <cb/matmul.cuh>
 #include <cb/reduce.cuh>
-#include <cb/transform.cuh>
+#include <cb/tensor.cuh>
 
 #include <numbers>
 
@@ -28,13 +28,12 @@ struct gaussian {
 };
 
 bool kernel_density() {
-  thrust::device_vector<float> point_data(n * dimensions), norms(n), sums(n);
-  const auto points = cb::view(point_data, n, dimensions);
-  cb::copy(cb::generate(on_circle{}, n, dimensions), points);
+  const auto points = cb::evaluate(cb::generate(on_circle{}, n, dimensions));
+  cb::tensor<float, 1> norms(n), sums(n);
   cb::reduce_axis(cb::map(cb::square{}, points), 1, norms, cb::sum);
 
   cb::matmul_reduce(points, cb::transposed(points), sums, cb::sum,
-                    cb::epilogue(gaussian{norms.data().get()}));
+                    cb::epilogue(gaussian{norms.data()}));
 
   // Round a circle, the mean of exp(cos(angle) - 1) is a Bessel function.
   const double density = std::cyl_bessel_i(0.0, 1.0) / std::numbers::e;

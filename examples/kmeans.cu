@@ -3,6 +3,7 @@
 #include <cb/histogram.cuh>
 #include <cb/matmul.cuh>
 #include <cb/reduce.cuh>
+#include <cb/tensor.cuh>
 #include <cb/transform.cuh>
 
 #include "example.cuh"
@@ -26,17 +27,15 @@ struct closeness {
 };
 
 bool kmeans() {
-  thrust::device_vector<float> point_data(n * dimensions), centre_data(k * dimensions), norms(k);
-  thrust::device_vector<int> labels(n), counts(k);
-  const auto points = cb::view(point_data, n, dimensions),
-             centres = cb::view(centre_data, k, dimensions);
-  cb::copy(cb::generate(scattered{}, n, dimensions), points);
-  cb::copy(cb::slice(points, 0, 0, k) * 0.8F + 3.0F, centres);
+  cb::tensor<float, 1> norms(k);
+  cb::tensor<int, 1> labels(n), counts(k);
+  const auto points = cb::evaluate(cb::generate(scattered{}, n, dimensions));
+  auto centres = cb::evaluate(cb::slice(points, 0, 0, k) * 0.8F + 3.0F);
 
   for (int round = 0; round < 5; ++round) {
     cb::reduce_axis(cb::map(cb::square{}, centres), 1, norms, cb::sum);
     cb::matmul_reduce(points, cb::transposed(centres), cb::zip(cb::discard, labels), cb::argmax,
-                      cb::epilogue(closeness{norms.data().get()}));
+                      cb::epilogue(closeness{norms.data()}));
 
     cb::fill(centres, 0);
     cb::scatter_reduce(points, labels, centres, cb::plus{});
@@ -44,8 +43,8 @@ bool kmeans() {
     cb::copy(centres / cb::view(counts, k, 1), centres);
   }
 
-  const thrust::host_vector<float> found = centre_data;
-  bool right = counts[0] == n / k;
+  const std::vector<float> found = centres.to_host();
+  bool right = counts(0) == n / k;
   for (int i = 0; i < k * dimensions; ++i)
     right = right && std::abs(found[i] - 10.0F * float(i - i % dimensions) / dimensions) < 0.1F;
   return right;

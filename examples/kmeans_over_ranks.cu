@@ -1,6 +1,7 @@
 // `kmeans.cu`, with the points cut among MPI's ranks. Each rank labels its own points, and all keep
 // the same centres. Run it as `mpirun -n 3 kmeans_over_ranks`.
 #include <cb/mpi.cuh>
+#include <cb/tensor.cuh>
 
 #include "example.cuh"
 
@@ -24,19 +25,17 @@ struct closeness {
 
 bool kmeans() {
   const cb::mpi_group group(MPI_COMM_WORLD);
-  thrust::device_vector<float> point_data(n * dimensions), centre_data(k * dimensions), norms(k);
-  thrust::device_vector<int> labels(n), counts(k);
-  const auto points = cb::view(point_data, n, dimensions),
-             centres = cb::view(centre_data, k, dimensions);
+  cb::tensor<float, 1> norms(k);
+  cb::tensor<int, 1> labels(n), counts(k);
   const cb::index_t share = n, first = share * group.rank();
   const auto all_points = cb::generate(scattered{}, share * group.size(), dimensions);
-  cb::copy(cb::slice(all_points, 0, first, first + share), points);
-  cb::copy(cb::slice(all_points, 0, 0, k) * 0.8F + 3.0F, centres);
+  const auto points = cb::evaluate(cb::slice(all_points, 0, first, first + share));
+  auto centres = cb::evaluate(cb::slice(all_points, 0, 0, k) * 0.8F + 3.0F);
 
   for (int round = 0; round < 5; ++round) {
     cb::reduce_axis(cb::map(cb::square{}, centres), 1, norms, cb::sum);
     cb::matmul_reduce(points, cb::transposed(centres), cb::zip(cb::discard, labels), cb::argmax,
-                      cb::epilogue(closeness{norms.data().get()}));
+                      cb::epilogue(closeness{norms.data()}));
 
     cb::fill(centres, 0);
     cb::distributed::scatter_reduce(group, points, labels, centres, cb::plus{});
@@ -44,8 +43,8 @@ bool kmeans() {
     cb::copy(centres / cb::view(counts, k, 1), centres);
   }
 
-  const thrust::host_vector<float> found = centre_data;
-  bool right = counts[0] == n * group.size() / k;
+  const std::vector<float> found = centres.to_host();
+  bool right = counts(0) == n * group.size() / k;
   for (int i = 0; i < k * dimensions; ++i)
     right = right && std::abs(found[i] - 10.0F * float(i - i % dimensions) / dimensions) < 0.1F;
   return right;

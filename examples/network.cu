@@ -1,6 +1,7 @@
 // Two layers in bf16, each with its bias and activation fused into the product, then a softmax.
 #include <cb/matmul.cuh>
 #include <cb/normalize.cuh>
+#include <cb/tensor.cuh>
 #include <cb/transform.cuh>
 
 #include <numeric>
@@ -48,22 +49,20 @@ std::vector<double> on_host(int sample) {
 }
 
 bool network() {
-  thrust::device_vector<weight> x_data(samples * inputs), w1_data(inputs * hidden),
-      h_data(samples * hidden), w2_data(hidden * classes);
-  thrust::device_vector<float> bias(hidden), y_data(samples * classes);
-  const auto x = cb::view(x_data, samples, inputs), w1 = cb::view(w1_data, inputs, hidden),
-             h = cb::view(h_data, samples, hidden), w2 = cb::view(w2_data, hidden, classes);
-  const auto y = cb::view(y_data, samples, classes);
-  cb::copy(cb::generate(values{1}, samples, inputs), x);
-  cb::copy(cb::generate(values{2}, inputs, hidden), w1);
-  cb::copy(cb::generate(values{3}, hidden, classes), w2);
-  cb::copy(cb::generate(values{4}, 1, hidden), cb::view(bias, 1, hidden));
+  const auto made_up = [](int seed, index_t rows, index_t columns) {
+    return cb::evaluate(cb::map(cb::cast<weight>{}, cb::generate(values{seed}, rows, columns)));
+  };
+  const auto x = made_up(1, samples, inputs), w1 = made_up(2, inputs, hidden),
+             w2 = made_up(3, hidden, classes);
+  const auto bias = cb::evaluate(cb::generate(values{4}, 1, hidden));
+  cb::tensor<weight, 2> h(samples, hidden);
+  cb::tensor<float, 2> y(samples, classes);
 
-  cb::matmul(x, w1, h, cb::epilogue(layer_end{bias.data().get(), true}));
-  cb::matmul(h, w2, y, cb::epilogue(layer_end{bias.data().get(), false}));
+  cb::matmul(x, w1, h, cb::epilogue(layer_end{bias.data(), true}));
+  cb::matmul(h, w2, y, cb::epilogue(layer_end{bias.data(), false}));
   cb::softmax(y, 1, y);
 
-  const thrust::host_vector<float> found = y_data;
+  const std::vector<float> found = y.to_host();
   bool right = true;
   for (int s = 0; s < samples; ++s) {
     const std::vector<double> expected = on_host(s);

@@ -2,6 +2,7 @@
 // by the page that they lead to, a step is a sparse product: a gather, and a sum of each segment.
 #include <cb/reduce.cuh>
 #include <cb/segments.cuh>
+#include <cb/tensor.cuh>
 #include <cb/transform.cuh>
 
 #include "example.cuh"
@@ -12,7 +13,7 @@ constexpr float damping = 0.85F;
 bool pagerank() {
   // Each page links to the next, and to the page with half its number. All link to page 0.
   constexpr float links_from_each = 3;
-  thrust::host_vector<int> from, offsets{0};
+  std::vector<int> from, offsets{0};
   for (int page = 0; page < pages; ++page) {
     from.push_back((page + pages - 1) % pages);
     for (int other = 2 * page; other < std::min(2 * page + 2, pages); ++other)
@@ -21,15 +22,16 @@ bool pagerank() {
     offsets.push_back(static_cast<int>(from.size()));
   }
 
-  const thrust::device_vector<int> sources = from, starts = offsets;
-  thrust::device_vector<float> rank(pages, 1.0F / pages), received(pages);
+  const cb::tensor sources(from), starts(offsets);
+  cb::tensor<float, 1> rank(pages), received(pages);
+  cb::fill(rank, 1.0F / pages);
   for (int step = 0; step < steps; ++step) {
     cb::reduce_segments(cb::take(rank, 0, sources) / links_from_each, starts, received, cb::sum);
-    cb::copy(damping * cb::view(received) + (1 - damping) / pages, rank);
+    cb::copy(damping * received + (1 - damping) / pages, rank);
   }
 
   // At the end, one more step changes nothing.
-  const thrust::host_vector<float> found = rank;
+  const std::vector<float> found = rank.to_host();
   bool right = cb::argmax(rank).index == 0 && std::abs(cb::sum(rank) - 1) < 1e-3F;
   for (int page = 0; page < pages; ++page) {
     float next = (1 - damping) / pages;

@@ -2,6 +2,7 @@
 // another. But each step is a map y -> scale * y + shift, and two such maps make a third. So it is
 // a scan.
 #include <cb/scan.cuh>
+#include <cb/tensor.cuh>
 
 #include "example.cuh"
 
@@ -20,19 +21,15 @@ struct moving_average {
   __device__ static float finish(step all) { return all.shift; }  // what it makes of 0
 };
 
-struct sawtooth {
-  __host__ __device__ float operator()(cb::index_t i) const { return float(i % 50); }
-};
-
 bool recurrence() {
-  thrust::device_vector<float> averages(n);
-  cb::scan(cb::generate(sawtooth{}, n), averages, moving_average{});
+  cb::tensor<float, 1> averages(n);
+  cb::scan(cb::iota(n) % 50, averages, moving_average{});
 
-  const thrust::host_vector<float> found = averages;
+  const std::vector<float> found = averages.to_host();
   bool right = true;
   float y = 0;
   for (int i = 0; i < n; ++i) {
-    y = keep * y + (1 - keep) * sawtooth{}(i);
+    y = keep * y + (1 - keep) * float(i % 50);
     right = right && std::abs(found[i] - y) < 1e-3F;
   }
   return right;

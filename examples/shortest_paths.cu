@@ -1,7 +1,7 @@
 // All-pairs shortest paths. Squaring the distances over (min, +) doubles the length of the paths
 // that they cover.
 #include <cb/matmul.cuh>
-#include <cb/transform.cuh>
+#include <cb/tensor.cuh>
 
 #include <climits>
 
@@ -17,16 +17,13 @@ struct street {
 };
 
 bool shortest_paths() {
-  thrust::device_vector<int> distances(n * n), next(n * n);
-  cb::copy(cb::generate(street{}, n, n), cb::view(distances, n, n));
-
+  cb::tensor<int, 2> distances = cb::evaluate(cb::generate(street{}, n, n)), next(n, n);
   for (int roads = 1; roads < n; roads *= 2) {
-    const auto d = cb::view(distances, n, n);
-    cb::matmul(d, d, cb::view(next, n, n), cb::min_plus{});
+    cb::matmul(distances, distances, next, cb::min_plus{});
     distances.swap(next);
   }
 
-  const thrust::host_vector<int> found = distances;
+  const std::vector<int> found = distances.to_host();
   bool right = true;
   for (int from = 0; from < n; ++from)
     for (int to = 0; to < n; ++to)

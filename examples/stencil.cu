@@ -1,6 +1,7 @@
 // Thresholds a volume, then counts each voxel's filled neighbours with one thread for each point in
 // three dimensions.
 #include <cb/reduce.cuh>
+#include <cb/tensor.cuh>
 #include <cb/transform.cuh>
 
 #include "example.cuh"
@@ -9,8 +10,9 @@ using cb::index_t;
 
 bool stencil() {
   constexpr int n = 24;
-  thrust::device_vector<int> mask_data(n * n * n), neighbour_data(n * n * n, 0);
-  const auto mask = cb::view(mask_data, n, n, n), neighbours = cb::view(neighbour_data, n, n, n);
+  cb::tensor<int, 3> filled(n, n, n), counts(n, n, n);
+  // A device lambda captures by value, and a tensor's copy would be deep.
+  const auto mask = cb::view(filled), neighbours = cb::view(counts);
 
   // The distance from the centre along the farthest axis. Under 5, it makes a cube of side 9.
   const auto distance = cb::generate(
@@ -19,7 +21,7 @@ bool stencil() {
         return cb::maximum{}(away(z), cb::maximum{}(away(y), away(x)));
       },
       n, n, n);
-  cb::transform(distance, mask, [] __device__(index_t d) { return d < 5; });
+  cb::copy(distance < 5, mask);
 
   cb::for_each_index(
       cb::via::naive,

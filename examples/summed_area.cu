@@ -1,6 +1,7 @@
 // A summed-area table holds, at each pixel, the sum of all above it and to its left. That is a scan
 // along each axis. The sum of any rectangle then takes four reads, however large it is.
 #include <cb/scan.cuh>
+#include <cb/tensor.cuh>
 
 #include "example.cuh"
 
@@ -14,20 +15,18 @@ struct pixel {
 
 bool summed_area() {
   // The scans are exclusive, so the table needs one more row and column.
-  thrust::device_vector<int> storage(cb::index_t{height + 1} * (width + 1));
-  const auto table = cb::view(storage, height + 1, width + 1);
+  cb::tensor<int, 2> table(height + 1, width + 1);
   cb::scan_axis(cb::generate(pixel{}, height + 1, width + 1), 1, table, cb::exclusive(cb::sum));
   cb::scan_axis(table, 0, table, cb::exclusive(cb::sum));
 
-  const thrust::host_vector<int> found = storage;
-  const auto at = [&](int y, int x) { return found[y * (width + 1) + x]; };
   bool right = true;
   for (const auto& [top, left, bottom, end] :
        {std::tuple{0, 0, height, width}, {17, 100, 200, 133}}) {
     int sum = 0;
     for (int y = top; y < bottom; ++y)
       for (int x = left; x < end; ++x) sum += pixel{}(y, x);
-    right = right && sum == at(bottom, end) - at(top, end) - at(bottom, left) + at(top, left);
+    right = right &&
+            sum == table(bottom, end) - table(top, end) - table(bottom, left) + table(top, left);
   }
   return right;
 }

@@ -3,6 +3,8 @@
 #include <cb/reduce.cuh>
 #include <cb/transform.cuh>
 
+#include <thrust/universal_vector.h>
+
 #include "example.cuh"
 
 bool unified_memory() {

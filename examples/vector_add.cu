@@ -1,6 +1,8 @@
 // The first program of every GPU course, by the best kernel and by the simplest.
 #include <cb/transform.cuh>
 
+#include <thrust/device_vector.h>
+
 #include "example.cuh"
 
 bool vector_add() {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "device_array.cuh"
+#include "sample.cuh"
 
 inline __device__ int claim_place(int* count) {
   const unsigned active = __activemask(), lane = threadIdx.x % warpSize;
@@ -23,7 +23,8 @@ static __global__ void keep_odd(const int* in, int n, int* out, int* count) {
 static bool try_compaction() {
   constexpr int n = 3000;
   auto x = sample<int>(n, 1000);
-  const device_array<int> d_x(x), d_out(n), count(1);
+  const cb::tensor d_x(x, n);
+  cb::tensor<int, 1> d_out(n), count(1);
   cb::launch({(n + 127) / 128, 128}, keep_odd, d_x.data(), n, d_out.data(), count.data());
 
   auto kept = d_out.to_host();

@@ -2,7 +2,7 @@
 // memory.
 #pragma once
 
-#include "device_array.cuh"
+#include "sample.cuh"
 
 constexpr int radius = 3, taps = 2 * radius + 1;
 static __constant__ float weights[taps];
@@ -23,8 +23,9 @@ static __global__ void convolve(const float* in, float* out, int n) {
 static bool try_convolution() {
   constexpr int n = 1000;
   const auto in = sample<float>(n), filter = sample<float>(taps);
-  const device_array<float> d_in(in), d_out(n);
-  check(cudaMemcpyToSymbol(weights, filter.data(), sizeof(weights)));
+  const cb::tensor d_in(in, n);
+  cb::tensor<float, 1> d_out(n);
+  if (cudaMemcpyToSymbol(weights, filter.data(), sizeof(weights)) != cudaSuccess) return false;
   cb::launch({(n + 127) / 128, 128}, convolve, d_in.data(), d_out.data(), n);
 
   std::vector<float> out(n);

@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "device_array.cuh"
+#include "sample.cuh"
 
 static __global__ void group_sum(const int* x, int n, int* total) {
   namespace cg = cooperative_groups;
@@ -19,7 +19,8 @@ static __global__ void group_sum(const int* x, int n, int* total) {
 static bool try_group_sum() {
   constexpr int n = 10000;
   const auto x = sample<int>(n);
-  const device_array<int> d_x(x), total(1);
+  const cb::tensor d_x(x, n);
+  cb::tensor<int, 1> total(1);
   cb::launch({4, 128}, group_sum, d_x.data(), n, total.data());
   return total.to_host()[0] == std::accumulate(x.begin(), x.end(), 0);
 }

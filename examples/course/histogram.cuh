@@ -1,7 +1,7 @@
 // A histogram of bytes, with a block's own bins in shared memory.
 #pragma once
 
-#include "device_array.cuh"
+#include "sample.cuh"
 
 static __global__ void byte_histogram(const uchar4* bytes, int words, unsigned* bins) {
   __shared__ unsigned own[256];
@@ -21,8 +21,8 @@ static __global__ void byte_histogram(const uchar4* bytes, int words, unsigned* 
 static bool try_histogram() {
   constexpr int n = 20000;
   const auto bytes = sample<unsigned char>(n, 256);
-  const device_array<unsigned char> d_bytes(bytes);
-  const device_array<unsigned> d_bins(256);
+  const cb::tensor d_bytes(bytes, n);
+  cb::tensor<unsigned, 1> d_bins(256);
   cb::launch({4, 128}, byte_histogram, reinterpret_cast<const uchar4*>(d_bytes.data()), n / 4,
              d_bins.data());
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "device_array.cuh"
+#include "sample.cuh"
 
 static __device__ unsigned blocks_done = 0;
 
@@ -40,7 +40,8 @@ static __global__ void last_block_max(const float* x, int n, volatile float* of_
 static bool try_last_block_max() {
   constexpr int n = 5000, blocks = (n + 127) / 128;
   const auto x = sample<float>(n, 1000000);
-  const device_array<float> d_x(x), of_block(blocks), result(1);
+  const cb::tensor d_x(x, n);
+  cb::tensor<float, 1> of_block(blocks), result(1);
   cb::launch({blocks, 128}, last_block_max, d_x.data(), n, of_block.data(), result.data());
   return result.to_host()[0] == std::ranges::max(x);
 }

@@ -1,7 +1,7 @@
 // A product of square matrices, by tiles in shared memory.
 #pragma once
 
-#include "device_array.cuh"
+#include "sample.cuh"
 
 template <int Tile>
 __global__ void tiled_matmul(const float* a, const float* b, float* c, int n) {
@@ -24,7 +24,8 @@ __global__ void tiled_matmul(const float* a, const float* b, float* c, int n) {
 static bool try_matmul() {
   constexpr int n = 40;
   const auto a = sample<float>(n * n), b = sample<float>(n * n, 7);
-  const device_array<float> d_a(a), d_b(b), d_c(a.size());
+  const cb::tensor d_a(a, n, n), d_b(b, n, n);
+  cb::tensor<float, 2> d_c(n, n);
   cb::launch({dim3(3, 3), dim3(16, 16)}, tiled_matmul<16>, d_a.data(), d_b.data(), d_c.data(), n);
 
   std::vector<float> c(a.size());

@@ -1,7 +1,7 @@
 // The pull of gravity on each body from all the others, which pass through shared memory in tiles.
 #pragma once
 
-#include "device_array.cuh"
+#include "sample.cuh"
 
 constexpr float softening = 0.25F;
 
@@ -28,7 +28,8 @@ static __global__ void n_body(const float4* bodies, float3* pulls, int n) {
 static bool try_n_body() {
   constexpr int n = 192;
   const auto b = sample<float>(4 * n);
-  const device_array<float> d_bodies(b), d_pulls(3 * n);
+  const cb::tensor d_bodies(b, n, 4);
+  cb::tensor<float, 2> d_pulls(n, 3);
   cb::launch({n / 64, 64}, n_body, reinterpret_cast<const float4*>(d_bodies.data()),
              reinterpret_cast<float3*>(d_pulls.data()), n);
 

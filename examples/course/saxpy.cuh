@@ -1,7 +1,7 @@
 // y = a x + y, with four floats in each load and store.
 #pragma once
 
-#include "device_array.cuh"
+#include "sample.cuh"
 
 static __global__ void saxpy(int n, float a, const float* __restrict__ x, float* y) {
   const int first = blockIdx.x * blockDim.x + threadIdx.x, step = gridDim.x * blockDim.x;
@@ -18,7 +18,7 @@ static bool try_saxpy() {
   constexpr int n = 10003;
   const auto x = sample<float>(n);
   auto y = sample<float>(n, 7);
-  const device_array<float> d_x(x), d_y(y);
+  cb::tensor d_x(x, n), d_y(y, n);
   cb::launch({4, 128}, saxpy, n, 2.0F, d_x.data(), d_y.data());
 
   for (int i = 0; i < n; ++i) y[i] += 2 * x[i];

@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "device_array.cuh"
+#include "sample.cuh"
 
 static __global__ void blelloch_scan(const int* in, int* out) {
   int* const tree = cb::dynamic_shared<int>();  // for `extern __shared__ int tree[]`
@@ -32,7 +32,8 @@ static __global__ void blelloch_scan(const int* in, int* out) {
 static bool try_scan() {
   constexpr int n = 512;
   auto x = sample<int>(n);
-  const device_array<int> d_x(x), d_out(n);
+  const cb::tensor d_x(x, n);
+  cb::tensor<int, 1> d_out(n);
   cb::launch({1, n / 2, n * sizeof(int)}, blelloch_scan, d_x.data(), d_out.data());
 
   std::exclusive_scan(x.begin(), x.end(), x.begin(), 0);

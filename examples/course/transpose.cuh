@@ -1,7 +1,7 @@
 // A transpose through a padded tile, by blocks of 32 x 8 threads.
 #pragma once
 
-#include "device_array.cuh"
+#include "sample.cuh"
 
 static __global__ void padded_transpose(const float* in, float* out, int rows, int columns) {
   __shared__ float tile[32][33];
@@ -16,7 +16,8 @@ static __global__ void padded_transpose(const float* in, float* out, int rows, i
 static bool try_transpose() {
   constexpr int rows = 72, columns = 120;
   const auto in = sample<float>(rows * columns, 1000);
-  const device_array<float> d_in(in), d_out(in.size());
+  const cb::tensor d_in(in, rows, columns);
+  cb::tensor<float, 2> d_out(columns, rows);
   cb::launch({dim3(4, 3), dim3(32, 8)}, padded_transpose, d_in.data(), d_out.data(), rows, columns);
 
   std::vector<float> out(in.size());

@@ -9,13 +9,20 @@ from pathlib import Path
 import torch
 from transformers import AutoTokenizer, GPT2LMHeadModel
 
+# These models are pinned to a commit. Any other is taken as it stands.
+REVISIONS: dict[str, str] = {
+    "openai-community/gpt2": "607a30d783dfa663caf39e06633721c8d4cfcd7e",
+    "distilbert/distilgpt2": "2290a62682d06624634c1f46a6ad5be0f47f38aa",
+}
+
 
 def export(args):
     """Fetch a model, and write it to a folder."""
-    model = GPT2LMHeadModel.from_pretrained(args.model)
+    revision = REVISIONS.get(args.model, "main")
+    model = GPT2LMHeadModel.from_pretrained(args.model, revision=revision)
     args.folder.mkdir(parents=True, exist_ok=True)
     model.save_pretrained(args.folder / "reference")
-    AutoTokenizer.from_pretrained(args.model).save_pretrained(args.folder / "reference")
+    AutoTokenizer.from_pretrained(args.model, revision=revision).save_pretrained(args.folder / "reference")
     n = model.config
     (args.folder / "sizes.txt").write_text(f"{n.n_layer} {n.n_head} {n.n_embd} {n.vocab_size} {n.n_positions}\n")
     with open(args.folder / "weights.f32", "wb") as file:

@@ -1,4 +1,6 @@
 // Generates text with GPT-2. `gpt2.py` makes the folder, and turns text into tokens and back.
+#include <cb/graph.cuh>
+
 #include <iostream>
 #include <sstream>
 
@@ -14,31 +16,28 @@ constexpr const char* usage = R"(usage:
 )";
 
 checkpoint random_checkpoint(const sizes& n, float deviation) {
-  return {n, cb::random_normal<float>(1, n.weights()) * deviation};
+  const auto values = cb::random_normal<float>(1, n.weights()) * deviation;
+  return {n, cb::evaluate(cb::map(cb::cast<real>{}, values))};
 }
 
 /// The prompt is positions by texts, and so is the result, which starts with it.
-thrust::host_vector<int> generate(const checkpoint& from, const std::vector<int>& prompt,
-                                  index_t batch, index_t steps, sampler pick) {
+std::vector<int> generate(const checkpoint& from, std::vector<int> prompt, index_t batch,
+                          index_t steps, sampler pick) {
   const index_t given = std::ssize(prompt) / batch;
-  thrust::device_vector<int> text(prompt.begin(), prompt.end());
-  text.resize((given + steps) * batch);
-  const auto tokens = cb::view(text, given + steps, batch);
+  prompt.resize((given + steps) * batch);
+  cb::tensor tokens(prompt, given + steps, batch);
   gpt2 model(from, batch, given);
   const auto via = cb::on(nullptr);  // the default stream, so the host never waits for a token
   for (index_t first = 0, next = given; next < given + steps; first = next++)
     pick(via, model.logits_after(via, cb::slice(tokens, 0, first, next), first), next,
          cb::select(tokens, 0, next));
-  return text;
+  return tokens.to_host();
 }
 
 std::vector<float> logits_after(const checkpoint& from, const std::vector<int>& prompt) {
-  const thrust::device_vector<int> tokens(prompt.begin(), prompt.end());
+  const cb::tensor tokens(prompt, prompt.size(), 1);
   gpt2 model(from, 1, std::ssize(prompt));
-  const auto logits = model.logits_after(cb::via::best, cb::view(tokens, prompt.size(), 1), 0);
-  std::vector<float> on_host(logits.size());
-  thrust::copy_n(thrust::device_pointer_cast(logits.data()), on_host.size(), on_host.begin());
-  return on_host;
+  return cb::evaluate(model.logits_after(cb::via::best, tokens, 0)).to_host();
 }
 
 bool check_tiny_model() {
@@ -46,7 +45,7 @@ bool check_tiny_model() {
   constexpr double tolerance = sizeof(real) == 2 ? 0.05 : 1e-4;
   const checkpoint tiny = random_checkpoint(
       {.layers = 2, .heads = 2, .width = 32, .vocabulary = 101, .context = 24}, 0.3F);
-  const thrust::host_vector<real> on_host(tiny.data.begin(), tiny.data.end());
+  const std::vector<real> on_host = tiny.data.to_host();
   bool right = true;
   for (const index_t k : {1, 5}) {
     const auto text = generate(tiny, {3, 14, 15, 92, 65, 35}, batch, steps, {batch, k, 1, 7});
@@ -74,44 +73,28 @@ bool check_tiny_model() {
 }
 
 /// As a CUDA graph, on random weights. The cache is full up to `first`.
-double milliseconds_for([[maybe_unused]] index_t batch, [[maybe_unused]] index_t first,
-                        [[maybe_unused]] index_t count) {
-#if CB_CUDA
+double milliseconds_for(index_t batch, index_t first, index_t count) {
+  if (!cb::on_gpu) throw std::runtime_error("timing the model needs a GPU");
   const checkpoint small = random_checkpoint(
       {.layers = 12, .heads = 12, .width = 768, .vocabulary = 50257, .context = first + count},
       0.02F);
-  thrust::device_vector<int> text((first + count) * batch);
-  cb::copy(cb::random_uniform<float>(2, text.size()) * 50000.0F, text);
-  const auto tokens = cb::view(text, first + count, batch);
+  cb::tensor<int, 2> tokens(first + count, batch);
+  cb::copy(cb::random_uniform<float>(2, first + count, batch) * 50000.0F, tokens);
   gpt2 model(small, batch, std::max(first, count));
-  const cb::stream stream;
-  cb::arena arena(64 << 20);
-  const auto via = cb::on(stream).scratch_from(arena);
-  if (first > 0) model.logits_after(via, cb::slice(tokens, 0, 0, first), 0);
+  if (first > 0) model.logits_after(cb::via::best, cb::slice(tokens, 0, 0, first), 0);
 
-  const auto check = [](cudaError_t status) {
-    if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
-  };
-  cudaGraph_t graph = nullptr;
-  cudaGraphExec_t replay = nullptr;
-  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  model.logits_after(via, cb::slice(tokens, 0, first, first + count), first);
-  check(cudaStreamEndCapture(stream, &graph));
-  check(cudaGraphInstantiate(&replay, graph));
+  const cb::graph step([&](cb::graph::strategy on) {
+    model.logits_after(on, cb::slice(tokens, 0, first, first + count), first);
+  });
   constexpr int warm_ups = 10, runs = 50;
+  const cb::stream stream;
   cb::event start, end;
   for (int run = -warm_ups; run < runs; ++run) {
     if (run == 0) start.record(stream);
-    check(cudaGraphLaunch(replay, stream));
+    step.launch(stream);
   }
   end.record(stream);
-  const double seconds = end.seconds_since(start);
-  cudaGraphExecDestroy(replay);
-  cudaGraphDestroy(graph);
-  return 1e3 * seconds / runs;
-#else
-  throw std::runtime_error("timing a graph needs a GPU");
-#endif
+  return 1e3 * end.seconds_since(start) / runs;
 }
 
 template <class Number>

@@ -40,7 +40,7 @@ class gpt2 {
  public:
   /// `most_new` is the most positions that one call of `logits_after` will take.
   gpt2(const checkpoint& from, index_t batch, index_t most_new)
-      : n_(from.n), w_(n_, from.data.data().get()), batch_(batch), most_new_(most_new) {}
+      : n_(from.n), w_(n_, from.data.data()), batch_(batch), most_new_(most_new) {}
 
   /// Takes the tokens, positions by texts, from position `first` on. The cache must have those
   /// before. Returns each text's logits for the next token.
@@ -48,8 +48,8 @@ class gpt2 {
                                          index_t first) {
     const index_t count = tokens.extent(0), last = first + count, rows = count * batch_,
                   d = n_.width;
-    const auto x = cb::view(residual_, rows, d), y = cb::view(branch_, rows, d),
-               hidden = cb::view(hidden_, rows, 4 * d);
+    const auto x = cb::slice(residual_, 0, 0, rows), y = cb::slice(branch_, 0, 0, rows),
+               hidden = cb::slice(hidden_, 0, 0, rows);
     const auto normalize = [&](const auto& in, const auto& norm, const auto& out) {
       cb::layer_norm(via, in, norm.scale, norm.shift, out, 1e-5);
     };
@@ -63,10 +63,10 @@ class gpt2 {
             cb::reshaped(x, count, batch_, d));
     for (index_t l = 0; l < n_.layers; ++l) {
       const auto& layer = w_.layers[l];
-      const auto cache = cb::select(cb::view(cache_, n_.layers, n_.context, batch_, 3 * d), 0, l);
+      const auto cache = cb::select(cache_, 0, l);
       normalize(x, layer.before_attention, y);
       cb::matmul(via, y, layer.query_key_value.weight,
-                 cb::reshaped(cb::slice(cache, 0, first, last), rows, 3 * d),
+                 cb::reshaped(cb::slice(cache, 0, first, last), rows, -1),
                  cb::epilogue(add_bias<cb::identity>{layer.query_key_value.bias.data()}));
       attend(via, cache, first, last, y);
       add_to_x(y, layer.after_attention);
@@ -78,9 +78,8 @@ class gpt2 {
     }
 
     const auto newest = cb::slice(y, 0, 0, batch_);
-    const auto logits =
-        cb::slice(cb::view(logits_, batch_, aligned(n_.vocabulary)), 1, 0, n_.vocabulary);
-    normalize(cb::slice(x, 0, rows - batch_, rows), w_.last_norm, newest);
+    const auto logits = cb::slice(logits_, 1, 0, n_.vocabulary);
+    normalize(cb::slice(x, 0, -batch_, rows), w_.last_norm, newest);
     cb::matmul(via, newest, cb::transposed(w_.of_token), logits);
     return logits;
   }
@@ -114,42 +113,40 @@ class gpt2 {
   sizes n_;
   weights<const real> w_;
   index_t batch_, most_new_;
-  cb::uninitialized_vector<real> residual_{std::size_t(most_new_ * batch_ * n_.width)},
-      branch_{residual_.size()}, hidden_{4 * residual_.size()},
-      scores_{std::size_t(batch_ * n_.heads * most_new_ * aligned(n_.context))},
-      cache_{std::size_t(n_.layers * n_.context * batch_ * 3 * n_.width)};
-  cb::uninitialized_vector<float> logits_{std::size_t(batch_ * aligned(n_.vocabulary))};
+  cb::tensor<real, 2> residual_{most_new_ * batch_, n_.width}, branch_{residual_.shape()},
+      hidden_{most_new_ * batch_, 4 * n_.width};
+  cb::tensor<real, 4> scores_{batch_, n_.heads, most_new_, aligned(n_.context)},
+      cache_{n_.layers, n_.context, batch_, 3 * n_.width};
+  cb::tensor<float, 2> logits_{batch_, aligned(n_.vocabulary)};
 };
 
 /// Draws each text's next token from the k likeliest. With a k of 1, that is greedy.
 class sampler {
  public:
   sampler(index_t batch, index_t k, float temperature, std::uint64_t seed)
-      : k_(k),
-        temperature_(temperature),
+      : temperature_(temperature),
         seed_(seed),
-        best_(batch * k),
-        candidates_(batch * k),
-        picks_(batch) {}
+        best_(batch, k),
+        candidates_(batch, k),
+        picks_(batch, 1) {}
 
   void operator()(auto via, cb::tensor_view<float, 2> logits, index_t position,
                   cb::tensor_view<int, 1> next) {
-    const index_t batch = logits.extent(0);
-    const auto best = cb::view(best_, batch, k_);
-    cb::top_k(via, logits, 1, best, cb::view(candidates_, batch, k_));
+    const index_t batch = best_.extent(0), k = best_.extent(1);
+    cb::top_k(via, logits, 1, best_, candidates_);
 
     // With Gumbel's noise added, each logit is the greatest as often as its softmax says.
     const auto uniform =
-        cb::select(cb::random_uniform<float>(seed_, position + 1, batch, k_), 0, position);
+        cb::select(cb::random_uniform<float>(seed_, position + 1, batch, k), 0, -1);
     const auto noise = -cb::map(cb::log{}, -cb::map(cb::log{}, uniform));
-    cb::top_k(via, best / temperature_ + noise, 1, cb::discard, cb::view(picks_, batch, 1));
-    cb::copy(via, cb::take(candidates_, 0, cb::iota(batch) * k_ + cb::view(picks_)), next);
+    cb::top_k(via, best_ / temperature_ + noise, 1, cb::discard, picks_);
+    const auto places = cb::iota(batch) * k + cb::select(picks_, 1, 0);
+    cb::copy(via, cb::take(cb::reshaped(candidates_, -1), 0, places), next);
   }
 
  private:
-  index_t k_;
   float temperature_;
   std::uint64_t seed_;
-  cb::uninitialized_vector<float> best_;
-  cb::uninitialized_vector<int> candidates_, picks_;
+  cb::tensor<float, 2> best_;
+  cb::tensor<int, 2> candidates_, picks_;
 };

@@ -1,10 +1,7 @@
 // GPT-2's sizes and weights, and the folder that `gpt2.py` exports them to.
 #pragma once
 
-#include <cb/memory.cuh>
-#include <cb/transform.cuh>
-
-#include <thrust/device_vector.h>
+#include <cb/tensor.cuh>
 
 #include <filesystem>
 #include <fstream>
@@ -71,12 +68,7 @@ struct weights {
 
 struct checkpoint {
   sizes n;
-  cb::uninitialized_vector<real> data;
-
-  checkpoint(const sizes& of_model, const cb::operand_like auto& values)
-      : n(of_model), data(n.weights()) {
-    cb::copy(values, data);
-  }
+  cb::tensor<real, 1> data;
 };
 
 /// `sizes.txt` has the five sizes, and `weights.f32` the weights as little-endian floats.
@@ -104,5 +96,5 @@ inline checkpoint load_checkpoint(const std::filesystem::path& folder) {
   std::ifstream file(folder / "weights.f32", std::ios::binary);
   file.read(reinterpret_cast<char*>(values.data()), static_cast<std::streamsize>(bytes));
   require(file.good(), "weights.f32", "can't be read");
-  return {n, thrust::device_vector<float>(values.begin(), values.end())};
+  return {n, {values, n.weights()}};
 }
