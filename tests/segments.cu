@@ -109,6 +109,23 @@ TEST_CASE("segments are scanned, and what lies outside them is left alone") {
   });
 }
 
+TEST_CASE("a segment that fills a tile exactly carries nothing into the next") {
+  const auto scan = [](const segments& of) {
+    const mirrored<int> out(dense(of.n));
+    const cb::explanation seen = cb::explain([&] {
+      cb::scan_segments(kernels_best, of.x.device, of.offsets.device, out.device, join<2>{});
+    });
+    of.scan(join<2>{}, [&](index_t /*s*/, index_t i, int result) { out.host(i) = result; });
+    CHECK(out.matches());
+    return seen;
+  };
+  const index_t tile =
+      std::stoll(scan(segments(2, [](dice& /*die*/) { return 9000; })).kernels.back().tile);
+  // Up to two elements and an offset come before the first segment.
+  for (index_t length = tile - 4; length <= tile; ++length)
+    scan(segments(2, [&](dice& /*die*/) { return length; }));
+}
+
 TEST_CASE("exclusive sums of segments, in place") {
   for_each_runnable(only_best, [](auto via) {
     const segments of(40, [](dice& die) { return die.roll(0, 900); });
