@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cb/functor/number.cuh>
+#include <cb/runtime/bad_value.cuh>
 
 namespace cb::detail {
 
@@ -22,7 +23,7 @@ struct modulus {
   }
 };
 
-enum class bit_operation : std::uint8_t { both, either, one };
+enum class bit_operation : std::uint8_t { bit_and, bit_or, bit_xor };
 
 /// Two masks make a mask.
 template <bit_operation Operation>
@@ -32,27 +33,25 @@ struct bitwise {
     using result =
         std::conditional_t<std::same_as<A, bool> && std::same_as<B, bool>, bool, promotion_t<A, B>>;
     const result x(a), y(b);
-    if constexpr (Operation == bit_operation::both) return result(x & y);
-    if constexpr (Operation == bit_operation::either) return result(x | y);
-    if constexpr (Operation == bit_operation::one) return result(x ^ y);
+    if constexpr (Operation == bit_operation::bit_and) return result(x & y);
+    if constexpr (Operation == bit_operation::bit_or) return result(x | y);
+    if constexpr (Operation == bit_operation::bit_xor) return result(x ^ y);
   }
 };
 
-enum class towards : std::uint8_t { left, right };
+enum class shift_direction : std::uint8_t { left, right };
 
 /// As in NumPy, a count that is negative, or the type's width or more, shifts every bit out.
-template <towards To>
+template <shift_direction To>
 struct shift {
   template <integer A, integer B>
   CB_HOST_DEVICE constexpr auto operator()(const A& a, const B& count) const {
     using result = decltype(a + a);
     constexpr int width = 8 * sizeof(result);
     const result x(a);
-    // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number here
-    const auto places =
-        static_cast<std::conditional_t<sizeof(B) <= 8, std::uint64_t, __uint128_t>>(count);
+    const auto places = detail::as_unsigned(count);
     const bool is_all = places >= width;
-    if constexpr (To == towards::left) {
+    if constexpr (To == shift_direction::left) {
       return is_all ? result(0) : result(x << places);
     } else {
       return is_all ? result(x >> (width - 1) >> 1) : result(x >> places);

@@ -31,34 +31,36 @@ auto operator%(A&& a, B&& b) {
 template <class A, class B>
   requires lazy_numbers<A, B>
 auto operator&(A&& a, B&& b) {
-  return detail::map_integers(bitwise<bit_operation::both>{}, std::forward<A>(a),
+  return detail::map_integers(bitwise<bit_operation::bit_and>{}, std::forward<A>(a),
                               std::forward<B>(b));
 }
 
 template <class A, class B>
   requires lazy_numbers<A, B>
 auto operator|(A&& a, B&& b) {
-  return detail::map_integers(bitwise<bit_operation::either>{}, std::forward<A>(a),
+  return detail::map_integers(bitwise<bit_operation::bit_or>{}, std::forward<A>(a),
                               std::forward<B>(b));
 }
 
 template <class A, class B>
   requires lazy_numbers<A, B>
 auto operator^(A&& a, B&& b) {
-  return detail::map_integers(bitwise<bit_operation::one>{}, std::forward<A>(a),
+  return detail::map_integers(bitwise<bit_operation::bit_xor>{}, std::forward<A>(a),
                               std::forward<B>(b));
 }
 
 template <class A, class B>
   requires lazy_numbers<A, B>
 auto operator<<(A&& a, B&& b) {
-  return detail::map_integers(shift<towards::left>{}, std::forward<A>(a), std::forward<B>(b));
+  return detail::map_integers(shift<shift_direction::left>{}, std::forward<A>(a),
+                              std::forward<B>(b));
 }
 
 template <class A, class B>
   requires lazy_numbers<A, B>
 auto operator>>(A&& a, B&& b) {
-  return detail::map_integers(shift<towards::right>{}, std::forward<A>(a), std::forward<B>(b));
+  return detail::map_integers(shift<shift_direction::right>{}, std::forward<A>(a),
+                              std::forward<B>(b));
 }
 
 }  // namespace cb::detail

@@ -6,15 +6,14 @@
 namespace cb {
 namespace detail {
 
-/// As in NumPy, -1 is the last axis.
-inline int checked_axis(const char* call, index_t axis, int rank) {
-  require(axis >= -rank && axis < rank, call, "an operand of rank ", rank, " has no axis ", axis);
-  return static_cast<int>(axis < 0 ? axis + rank : axis);
-}
-
 /// As in NumPy, -1 is the last position.
 inline index_t from_start(index_t position, index_t extent) {
   return position < 0 ? position + extent : position;
+}
+
+inline int checked_axis(const char* call, index_t axis, int rank) {
+  require(axis >= -rank && axis < rank, call, "an operand of rank ", rank, " has no axis ", axis);
+  return static_cast<int>(from_start(axis, rank));
 }
 
 template <node_like Node>
