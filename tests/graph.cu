@@ -93,6 +93,7 @@ TEST_CASE("what a graph can't capture is refused at once, and leaves nothing beh
                   cb::unsupported_error);
   CHECK_THROWS_AS(cb::graph([](on_graph /*on*/) { const cb::tensor<int, 1> local(1); }),
                   cb::unsupported_error);
+  CHECK_THROWS_AS(cb::graph([&](on_graph /*on*/) { x(0) = 1; }), cb::unsupported_error);
 
   std::vector<on_graph> escaped;
   const cb::graph empty([&](on_graph on) { escaped.push_back(on); });
@@ -108,6 +109,8 @@ TEST_CASE("a bad index is thrown by the launch that meets it") {
   const cb::stream stream;
   g.launch(stream);
   CHECK_THROWS_AS(stream.synchronize(), cb::argument_error);
+  cb::copy(cb::on(cb::stream_view{}), cb::take(x, 0, index), out);
+  CHECK_THROWS_AS(out(0), cb::argument_error);
   cb::fill(index, 1);
   g.launch();
   CHECK(out.to_host()[0] == 5);

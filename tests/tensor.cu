@@ -17,6 +17,8 @@ __global__ void double_row(cb::tensor_view<const int, 1> from, cb::tensor_view<i
   to(threadIdx.x) = 2 * from(threadIdx.x);
 }
 
+__global__ void set_first(cb::tensor_view<int, 1> to, int value) { to(0) = value; }
+
 }  // namespace
 
 TEST_CASE("a tensor starts as zeros, and knows its shape") {
@@ -91,6 +93,15 @@ TEST_CASE("a kernel is given a view of a tensor, and not a copy") {
   race.expect(to, from * 2);
   race.add("mine", {1, 2}, double_row, from, to);
   CHECK(race.run().passed());
+}
+
+TEST_CASE("a bit-field is a kernel's argument like any other") {
+  struct {
+    int amount : 4;
+  } fields{7};
+  cb::tensor<int, 1> to(1);
+  cb::launch({1, 1}, set_first, cb::view(to), fields.amount);
+  CHECK(to(0) == 7);
 }
 
 TEST_CASE("evaluate has the values when it returns, on any stream") {

@@ -14,7 +14,8 @@ namespace CB_LOCAL cb {
 
 /// Enqueues `kernel(args...)` for the call that a rung serves.
 template <class... Params, class... Args>
-void launch(const context& ctx, const config& shape, void (*kernel)(Params...), Args&&... args) {
+void launch(const context& ctx, const config& shape, void (*kernel)(Params...),
+            const Args&... args) {
   if constexpr (detail::check_kernel_arguments<decltype(kernel), Args...>())
     detail::enqueue<Params...>(ctx, {"your kernel"}, shape, kernel, args...);
 }
@@ -34,7 +35,7 @@ struct launch_call {
 /// Enqueues `kernel(args...)` on the stream of `cb::on(stream)`, or in a graph.
 template <class... Params, class... Args>
 void launch(const detail::names_only_a_stream auto& via, const config& shape,
-            void (*kernel)(Params...), Args&&... args) {
+            void (*kernel)(Params...), const Args&... args) {
   if constexpr (detail::check_kernel_arguments<decltype(kernel), Args...>())
     detail::front_door<detail::launch_call>{}(via, shape, kernel, static_cast<Params>(args)...);
 }
@@ -50,6 +51,20 @@ void launch(const detail::names_only_a_stream auto& via, const config& shape,
 /// assert(z[0] == 64);
 /// ```
 template <class... Params, class... Args>
+void launch(const config& shape, void (*kernel)(Params...), const Args&... args) {
+  cb::launch(via::best, shape, kernel, args...);
+}
+
+/// A tensor among the arguments goes as a view, through which the kernel may write.
+template <class Where, class... Params, class... Args>
+  requires(detail::is_writable_tensor<Args> || ...)
+void launch(const Where& where, const config& shape, void (*kernel)(Params...), Args&&... args) {
+  cb::launch(where, shape, kernel, detail::view_if_tensor(args)...);
+}
+
+/// The same, and it waits.
+template <class... Params, class... Args>
+  requires(detail::is_writable_tensor<Args> || ...)
 void launch(const config& shape, void (*kernel)(Params...), Args&&... args) {
   cb::launch(via::best, shape, kernel, args...);
 }

@@ -91,7 +91,8 @@ class race {
 
   /// A kernel for `cb::launch`.
   template <class... Params, class... Args>
-  contender& add(std::string name, const config& shape, void (*kernel)(Params...), Args&&... args) {
+  contender& add(std::string name, const config& shape, void (*kernel)(Params...),
+                 const Args&... args) {
     std::function<void(stream_view)> run;
     // Converted now, so that what is kept of a tensor is a view, and not a copy.
     if constexpr (detail::check_kernel_arguments<decltype(kernel), Args...>())
@@ -102,6 +103,13 @@ class race {
     contender& added = add(std::move(name), std::move(run));
     added.emulated = !on_gpu;
     return added;
+  }
+
+  /// A tensor among the arguments goes as a view, through which the kernel may write.
+  template <class... Params, class... Args>
+    requires(detail::is_writable_tensor<Args> || ...)
+  contender& add(std::string name, const config& shape, void (*kernel)(Params...), Args&&... args) {
+    return add(std::move(name), shape, kernel, detail::view_if_tensor(args)...);
   }
 
   /// A contender for each strategy, which does `call(via)`.

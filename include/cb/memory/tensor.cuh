@@ -127,11 +127,13 @@ class tensor : public detail::tensor_tag {
   template <std::integral... Indices>
     requires(sizeof...(Indices) == Rank)
   thrust::device_reference<T> operator()(Indices... indices) {
+    wait();
     return *thrust::device_ptr<T>(data() + offset({static_cast<index_t>(indices)...}));
   }
   template <std::integral... Indices>
     requires(sizeof...(Indices) == Rank)
   T operator()(Indices... indices) const {
+    wait();
     return *thrust::device_ptr<const T>(data() + offset({static_cast<index_t>(indices)...}));
   }
 
@@ -176,6 +178,10 @@ class tensor : public detail::tensor_tag {
     detail::require_may_wait(ctx);
     if (size() > 0) enqueue(ctx);
     detail::wait_and_throw(ctx);
+  }
+
+  void wait() const {
+    transfer([](const context& /*ctx*/) {});
   }
 
   void copy(void* to, const void* from) const {

@@ -30,6 +30,9 @@ struct tensor_tag {};
 template <class T>
 concept is_tensor = std::derived_from<std::remove_cvref_t<T>, tensor_tag>;
 
+template <class T>
+concept is_writable_tensor = is_tensor<T> && !std::is_const_v<std::remove_reference_t<T>>;
+
 template <class C>
 concept owns_memory = device_container<C> || is_tensor<C>;
 
@@ -117,6 +120,15 @@ auto view(Storage&& storage) {
 }
 
 namespace detail {
+
+template <class T>
+decltype(auto) view_if_tensor(T& x) {
+  if constexpr (is_tensor<T>) {
+    return cb::view(x);
+  } else {
+    return x;
+  }
+}
 
 /// Looks at the storage with any strides, and checks that it is long enough where it can.
 template <class Storage, int Rank>

@@ -89,7 +89,7 @@ constexpr bool check_habits() {
 
 template <class Kernel, class... Args>
 constexpr bool check_kernel_arguments() {
-  constexpr bool fine = std::is_invocable_v<Kernel, Args&...>;
+  constexpr bool fine = std::is_invocable_v<Kernel, const Args&...>;
   constexpr bool has_device_ptr =
       ((std::is_class_v<std::decay_t<Args>> && pointer_or_iterator<std::decay_t<Args>>) || ...);
   static_assert(fine || !has_device_ptr,
