@@ -9,7 +9,7 @@ function(cb_define_products)
     return()
   endif()
   # A source for each pair of an element and a result, so that they compile side by side, and a program
-  # links only those that it calls. include/cb/matmul/compiled.cuh has the same list.
+  # links only those that it calls. include/cb/algorithms/matmul/compiled.cuh has the same list.
   set(pairs float,float double,double int8_t,int32_t int8_t,int8_t)
   if(CMAKE_CUDA_COMPILER_LOADED AND NOT CB_BACKEND STREQUAL cpu)
     set(language CUDA)

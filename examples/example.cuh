@@ -1,7 +1,7 @@
 // Each example is a function that says whether its results were right.
 #pragma once
 
-#include <cb/runtime/backend.cuh>
+#include <cb/kernel.cuh>
 
 #include <cstdio>
 

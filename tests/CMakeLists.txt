@@ -142,7 +142,7 @@ add_test(NAME guide_excerpts COMMAND "${CMAKE_COMMAND}" -P "${CMAKE_CURRENT_SOUR
 set(compile "${CMAKE_CXX_COMPILER}" -x c++ -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP -isystem "${CB_CCCL_INCLUDE_DIR}")
 file(STRINGS misuse.cu cases REGEX "^#ifdef [A-Z_]+  //")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS misuse.cu)
-file(CONFIGURE OUTPUT precompiled.cuh CONTENT "#include <cb/cb.cuh>\n#include <cb/compare.cuh>\n#include <cb/distributed/algorithms.cuh>\n")
+file(CONFIGURE OUTPUT precompiled.cuh CONTENT "#include <cb/cb.cuh>\n#include <cb/compare.cuh>\n#include <cb/algorithms/distributed/algorithms.cuh>\n")
 list(APPEND compile "-I${PROJECT_SOURCE_DIR}/include")
 add_test(NAME misuse.precompile COMMAND ${compile} -std=c++20 -x c++-header -c precompiled.cuh -o precompiled.cuh.gch)
 set_tests_properties(misuse.precompile PROPERTIES FIXTURES_SETUP precompiled)

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "../benchmarks/command/sizes.cuh"
+#include "../tools/compare/sizes.cuh"
 #include "support/testing.cuh"
 
 using namespace testing;

@@ -1,7 +1,7 @@
 // Each case must fail to compile, with a message that matches the pattern beside its name.
+#include <cb/algorithms/distributed/algorithms.cuh>
 #include <cb/cb.cuh>
 #include <cb/compare.cuh>
-#include <cb/distributed/algorithms.cuh>
 
 #include <vector>
 

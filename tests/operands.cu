@@ -1,4 +1,4 @@
-#include <cb/operand/overlap.cuh>
+#include <cb/core/operand/overlap.cuh>
 #include <cb/transform.cuh>
 
 #include <thrust/device_vector.h>

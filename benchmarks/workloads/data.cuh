@@ -3,8 +3,8 @@
 
 #include <cb/compare/race.cuh>
 #include <cb/compare/table.cuh>
+#include <cb/cpu/threads.cuh>
 #include <cb/memory.cuh>
-#include <cb/runtime/parallel.cuh>
 
 #include "suite.cuh"
 

@@ -1,7 +1,7 @@
 // OpenBLAS, the peer of the CPU's products, where it is installed.
 #pragma once
 
-#include <cb/simt/host_vector.cuh>
+#include <cb/cpu/vector.cuh>
 
 #include "product.cuh"
 

@@ -1,6 +1,6 @@
 // The roofs of the roofline. Ordinary arithmetic is measured, on values that never leave registers.
 // The tensor cores' rates follow from the device's limits.
-#include <cb/simt/host_vector.cuh>
+#include <cb/cpu/vector.cuh>
 
 #include "harness.cuh"
 

@@ -1,7 +1,7 @@
 // The survey's random sizes, and the seed that they come from.
 #pragma once
 
-#include <cb/runtime/config.cuh>
+#include <cb/core/runtime/config.cuh>
 
 #include <algorithm>
 #include <charconv>

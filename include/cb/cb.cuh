@@ -19,8 +19,8 @@
 #include <cb/transform.cuh>
 #include <cb/transpose.cuh>
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
 #include <thrust/device_vector.h>
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

@@ -1,7 +1,7 @@
 // Check and time any kernels side by side.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
 #include <cb/compare/csv.cuh>
 #include <cb/compare/html.cuh>
@@ -11,4 +11,4 @@
 #include <cb/compare/table.cuh>
 #include <cb/kernel.cuh>
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

@@ -2,14 +2,14 @@
 // beyond the CUDA runtime: link with `-lcublas`.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
 #include <cb/matmul.cuh>
 #include <cb/transpose.cuh>
 
 #if CB_CUDA
-#include <cb/matmul/cublas.cuh>
-#include <cb/transpose/cublas.cuh>
+#include <cb/algorithms/matmul/cublas.cuh>
+#include <cb/algorithms/transpose/cublas.cuh>
 #else
 namespace CB_LOCAL cb {
 
@@ -22,4 +22,4 @@ struct rung<algorithm::transpose, tag::cublas> {};
 }  // namespace cb
 #endif
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

@@ -2,7 +2,7 @@
 // emulated otherwise. It is apart from `<cb/cb.cuh>`, since a program may define such names itself.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
 #include <cb/kernel.cuh>
 
@@ -11,13 +11,13 @@
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
 #else
-#include <cb/cuda_api/atomics.cuh>
-#include <cb/cuda_api/bits.cuh>
-#include <cb/cuda_api/cooperative_groups.cuh>
-#include <cb/cuda_api/math.cuh>
-#include <cb/cuda_api/runtime.cuh>
-#include <cb/cuda_api/vector_types.cuh>
-#include <cb/cuda_api/warp.cuh>
+#include <cb/emulator/cuda_api/atomics.cuh>
+#include <cb/emulator/cuda_api/bits.cuh>
+#include <cb/emulator/cuda_api/cooperative_groups.cuh>
+#include <cb/emulator/cuda_api/math.cuh>
+#include <cb/emulator/cuda_api/runtime.cuh>
+#include <cb/emulator/cuda_api/vector_types.cuh>
+#include <cb/emulator/cuda_api/warp.cuh>
 
 namespace cb::detail {
 
@@ -32,4 +32,4 @@ inline const uint3& thread_index(call_site at = {}) {
 #define threadIdx cb::detail::thread_index()
 #endif
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

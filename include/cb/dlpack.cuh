@@ -2,11 +2,11 @@
 // needs DLPack's own, so it is apart from `<cb/cb.cuh>`.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
-#include <cb/functor/number.cuh>
+#include <cb/core/functor/number.cuh>
+#include <cb/core/runtime/backend.cuh>
 #include <cb/operand.cuh>
-#include <cb/runtime/backend.cuh>
 
 #include <dlpack/dlpack.h>
 
@@ -142,4 +142,4 @@ tensor_view<T, Rank> from_dlpack(const Managed& managed) {
 
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

@@ -1,15 +1,15 @@
 // Filters, which keep some elements, in order. Each call takes an optional strategy first.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
-#include <cb/engine/copy.cuh>
-#include <cb/filter/best.cuh>
-#include <cb/filter/candidates.cuh>
-#include <cb/filter/cub.cuh>
+#include <cb/algorithms/common/copy.cuh>
+#include <cb/algorithms/filter/best.cuh>
+#include <cb/algorithms/filter/candidates.cuh>
+#include <cb/algorithms/filter/cub.cuh>
+#include <cb/core/operand/overlap.cuh>
 #include <cb/functor.cuh>
 #include <cb/operand.cuh>
-#include <cb/operand/overlap.cuh>
 
 namespace CB_LOCAL cb {
 
@@ -147,4 +147,4 @@ inline constexpr detail::front_door<detail::copy_if_into_call> copy_if_into;
 
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

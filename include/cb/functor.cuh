@@ -1,12 +1,12 @@
 // Functors say what is computed: arithmetic, combinators, reducers and semirings.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
-#include <cb/functor/combinators.cuh>
-#include <cb/functor/elementwise.cuh>
-#include <cb/functor/indexed.cuh>
-#include <cb/functor/reducer.cuh>
-#include <cb/functor/semiring.cuh>
+#include <cb/core/functor/combinators.cuh>
+#include <cb/core/functor/elementwise.cuh>
+#include <cb/core/functor/indexed.cuh>
+#include <cb/core/functor/reducer.cuh>
+#include <cb/core/functor/semiring.cuh>
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

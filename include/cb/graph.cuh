@@ -1,9 +1,9 @@
 // Calls that are captured once and launched many times, for the cost of one launch each time.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
-#include <cb/graph/captured.cuh>
+#include <cb/core/graph/captured.cuh>
 
 #include <memory>
 
@@ -54,4 +54,4 @@ class graph {
 
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

@@ -1,19 +1,19 @@
 // Reductions by key. Each call takes an optional strategy first.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
+#include <cb/algorithms/histogram/atomic.cuh>
+#include <cb/algorithms/histogram/best.cuh>
+#include <cb/algorithms/histogram/by_reducer.cuh>
+#include <cb/algorithms/histogram/checks.cuh>
+#include <cb/algorithms/histogram/cub.cuh>
+#include <cb/algorithms/histogram/shared_atomic.cuh>
+#include <cb/algorithms/histogram/wide_table.cuh>
+#include <cb/algorithms/reduce/named.cuh>
+#include <cb/core/operand/overlap.cuh>
 #include <cb/functor.cuh>
-#include <cb/histogram/atomic.cuh>
-#include <cb/histogram/best.cuh>
-#include <cb/histogram/by_reducer.cuh>
-#include <cb/histogram/checks.cuh>
-#include <cb/histogram/cub.cuh>
-#include <cb/histogram/shared_atomic.cuh>
-#include <cb/histogram/wide_table.cuh>
 #include <cb/operand.cuh>
-#include <cb/operand/overlap.cuh>
-#include <cb/reduce/named.cuh>
 
 namespace CB_LOCAL cb {
 
@@ -159,4 +159,4 @@ inline constexpr detail::front_door<detail::scatter_reduce_call> scatter_reduce;
 
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

@@ -1,14 +1,14 @@
 // For writing kernels of your own, which then run on a GPU or on the emulator.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
+#include <cb/core/runtime/scratch.cuh>
 #include <cb/functor.cuh>
 #include <cb/operand.cuh>
-#include <cb/runtime/scratch.cuh>
-#include <cb/simt/block.cuh>
-#include <cb/simt/scan.cuh>
 #include <cb/strategy.cuh>
+#include <cb/tile/block.cuh>
+#include <cb/tile/scan.cuh>
 
 namespace CB_LOCAL cb {
 
@@ -71,4 +71,4 @@ void launch(const config& shape, void (*kernel)(Params...), Args&&... args) {
 
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

@@ -2,31 +2,31 @@
 // first.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
-#include <cb/engine/reduction/nothing.cuh>
+#include <cb/algorithms/common/reduction/nothing.cuh>
+#include <cb/algorithms/matmul/best.cuh>
+#include <cb/algorithms/matmul/compiled.cuh>
+#include <cb/algorithms/matmul/output.cuh>
 #include <cb/functor.cuh>
-#include <cb/matmul/best.cuh>
-#include <cb/matmul/compiled.cuh>
-#include <cb/matmul/output.cuh>
 
-#include <cb/matmul/matrix_vector.cuh>
-#include <cb/matmul/mma.cuh>
-#include <cb/matmul/naive.cuh>
-#include <cb/matmul/register_tiled.cuh>
-#include <cb/matmul/shapes.cuh>
-#include <cb/matmul/single_thread.cuh>
-#include <cb/matmul/split_precision.cuh>
-#include <cb/matmul/tensor_core.cuh>
-#include <cb/matmul/thread_tiled.cuh>
-#include <cb/matmul/tiled.cuh>
-#include <cb/matmul/without_storing.cuh>
+#include <cb/algorithms/matmul/matrix_vector.cuh>
+#include <cb/algorithms/matmul/mma.cuh>
+#include <cb/algorithms/matmul/naive.cuh>
+#include <cb/algorithms/matmul/register_tiled.cuh>
+#include <cb/algorithms/matmul/shapes.cuh>
+#include <cb/algorithms/matmul/single_thread.cuh>
+#include <cb/algorithms/matmul/split_precision.cuh>
+#include <cb/algorithms/matmul/tensor_core.cuh>
+#include <cb/algorithms/matmul/thread_tiled.cuh>
+#include <cb/algorithms/matmul/tiled.cuh>
+#include <cb/algorithms/matmul/without_storing.cuh>
+#include <cb/algorithms/reduce/named.cuh>
+#include <cb/core/operand/overlap.cuh>
 #include <cb/operand.cuh>
-#include <cb/operand/overlap.cuh>
-#include <cb/reduce/named.cuh>
 
 #if !CB_CUDA
-#include <cb/matmul/host.cuh>
+#include <cb/algorithms/matmul/host.cuh>
 #endif
 
 namespace CB_LOCAL cb {
@@ -266,4 +266,4 @@ inline constexpr detail::front_door<detail::gemm_call> gemm;
 
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

@@ -1,14 +1,14 @@
 // Containers, hints for unified memory, `arena` and `release_scratch`.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
-#include <cb/memory/arena.cuh>
-#include <cb/memory/vectors.cuh>
+#include <cb/core/memory/arena.cuh>
+#include <cb/core/memory/vectors.cuh>
+#include <cb/core/operand/overlap.cuh>
 #include <cb/operand.cuh>
-#include <cb/operand/overlap.cuh>
 
-#include <cb/runtime/scratch.cuh>
+#include <cb/core/runtime/scratch.cuh>
 #include <cb/strategy.cuh>
 
 namespace CB_LOCAL cb {
@@ -63,4 +63,4 @@ void advise(X&& x, advice hint, location where = location::device) {
 
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

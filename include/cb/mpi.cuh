@@ -1,9 +1,9 @@
 // `cb::distributed` over MPI, on either back end.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
-#include <cb/distributed/algorithms.cuh>
+#include <cb/algorithms/distributed/algorithms.cuh>
 
 #include <mpi.h>
 
@@ -159,4 +159,4 @@ class mpi_group : public detail::group {
 
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

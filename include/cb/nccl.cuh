@@ -1,15 +1,15 @@
 // `cb::distributed` over NCCL, on the CUDA back end.
 #pragma once
 
-#include <cb/runtime/config.cuh>
+#include <cb/core/runtime/config.cuh>
 
 #if !CB_CUDA
 #error "cb: NCCL needs the CUDA back end: on the CPU, use <cb/mpi.cuh>"
 #endif
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
-#include <cb/distributed/algorithms.cuh>
+#include <cb/algorithms/distributed/algorithms.cuh>
 
 #include <nccl.h>
 
@@ -152,4 +152,4 @@ class nccl_group : public detail::group {
 
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

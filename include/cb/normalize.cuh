@@ -1,16 +1,16 @@
 // Each element transformed by a reduction of its line. Each call takes an optional strategy first.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
+#include <cb/algorithms/normalize/best.cuh>
+#include <cb/algorithms/normalize/naive.cuh>
+#include <cb/algorithms/normalize/norms.cuh>
+#include <cb/algorithms/normalize/tiled.cuh>
+#include <cb/algorithms/reduce/named.cuh>
+#include <cb/core/operand/overlap.cuh>
 #include <cb/functor.cuh>
-#include <cb/normalize/best.cuh>
-#include <cb/normalize/naive.cuh>
-#include <cb/normalize/norms.cuh>
-#include <cb/normalize/tiled.cuh>
 #include <cb/operand.cuh>
-#include <cb/operand/overlap.cuh>
-#include <cb/reduce/named.cuh>
 
 namespace CB_LOCAL cb {
 
@@ -179,4 +179,4 @@ inline constexpr detail::front_door<detail::rms_norm_call> rms_norm;
 
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

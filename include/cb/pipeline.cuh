@@ -5,11 +5,11 @@
 //   float total = cb::pipelined_reduce(samples, cb::sum);
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
-#include <cb/engine/reduction/parts.cuh>
-#include <cb/pipeline/worker.cuh>
-#include <cb/pipeline/worker_pool.cuh>
+#include <cb/algorithms/common/reduction/parts.cuh>
+#include <cb/algorithms/pipeline/worker.cuh>
+#include <cb/algorithms/pipeline/worker_pool.cuh>
 #include <cb/reduce.cuh>
 #include <cb/transform.cuh>
 
@@ -149,4 +149,4 @@ auto pipelined_reduce(const In& host_in, const Reducer& reducer,
 
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

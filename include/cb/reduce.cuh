@@ -1,26 +1,26 @@
 // Reductions. Each call takes an optional strategy first.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
-#include <cb/engine/reduction/nothing.cuh>
+#include <cb/algorithms/common/reduction/nothing.cuh>
+#include <cb/algorithms/reduce/atomic.cuh>
+#include <cb/algorithms/reduce/best.cuh>
+#include <cb/algorithms/reduce/cub_block.cuh>
+#include <cb/algorithms/reduce/divergent_tree.cuh>
+#include <cb/algorithms/reduce/named.cuh>
+#include <cb/algorithms/reduce/shared_tree.cuh>
+#include <cb/algorithms/reduce/system_atomic.cuh>
+#include <cb/algorithms/reduce/vendor.cuh>
+#include <cb/algorithms/reduce/warp_shuffle.cuh>
+#include <cb/algorithms/reduce_axis/best.cuh>
+#include <cb/algorithms/reduce_axis/cub.cuh>
+#include <cb/algorithms/reduce_axis/naive.cuh>
+#include <cb/algorithms/reduce_axis/vectorized.cuh>
+#include <cb/algorithms/reduce_axis/warp_shuffle.cuh>
+#include <cb/core/operand/overlap.cuh>
 #include <cb/functor.cuh>
 #include <cb/operand.cuh>
-#include <cb/operand/overlap.cuh>
-#include <cb/reduce/atomic.cuh>
-#include <cb/reduce/best.cuh>
-#include <cb/reduce/cub_block.cuh>
-#include <cb/reduce/divergent_tree.cuh>
-#include <cb/reduce/named.cuh>
-#include <cb/reduce/shared_tree.cuh>
-#include <cb/reduce/system_atomic.cuh>
-#include <cb/reduce/vendor.cuh>
-#include <cb/reduce/warp_shuffle.cuh>
-#include <cb/reduce_axis/best.cuh>
-#include <cb/reduce_axis/cub.cuh>
-#include <cb/reduce_axis/naive.cuh>
-#include <cb/reduce_axis/vectorized.cuh>
-#include <cb/reduce_axis/warp_shuffle.cuh>
 
 namespace CB_LOCAL cb {
 
@@ -280,4 +280,4 @@ inline constexpr detail::front_door<detail::dot_call> dot;
 
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

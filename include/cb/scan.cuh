@@ -1,18 +1,18 @@
 // Scans: a reduction of each prefix. Each call takes an optional strategy first.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
+#include <cb/algorithms/reduce/named.cuh>
+#include <cb/algorithms/scan/best.cuh>
+#include <cb/algorithms/scan/blelloch.cuh>
+#include <cb/algorithms/scan/hillis_steele.cuh>
+#include <cb/algorithms/scan/vendor.cuh>
+#include <cb/algorithms/scan/warp_shuffle.cuh>
+#include <cb/algorithms/scan_axis/best.cuh>
+#include <cb/core/operand/overlap.cuh>
 #include <cb/functor.cuh>
 #include <cb/operand.cuh>
-#include <cb/operand/overlap.cuh>
-#include <cb/reduce/named.cuh>
-#include <cb/scan/best.cuh>
-#include <cb/scan/blelloch.cuh>
-#include <cb/scan/hillis_steele.cuh>
-#include <cb/scan/vendor.cuh>
-#include <cb/scan/warp_shuffle.cuh>
-#include <cb/scan_axis/best.cuh>
 
 namespace CB_LOCAL cb {
 
@@ -107,4 +107,4 @@ inline constexpr detail::front_door<detail::scan_axis_call> scan_axis;
 
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

@@ -1,13 +1,13 @@
 // Stores at indices: the opposite of `take`. The call takes an optional strategy first.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
-#include <cb/engine/keys.cuh>
+#include <cb/algorithms/common/keys.cuh>
+#include <cb/algorithms/scatter/best.cuh>
+#include <cb/algorithms/scatter/naive.cuh>
+#include <cb/core/operand/overlap.cuh>
 #include <cb/operand.cuh>
-#include <cb/operand/overlap.cuh>
-#include <cb/scatter/best.cuh>
-#include <cb/scatter/naive.cuh>
 
 namespace CB_LOCAL cb {
 
@@ -71,4 +71,4 @@ inline constexpr detail::front_door<detail::scatter_call> scatter;
 
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

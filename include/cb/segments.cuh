@@ -2,16 +2,16 @@
 // optional strategy first.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
-#include <cb/engine/reduction/optional_results.cuh>
+#include <cb/algorithms/common/reduction/optional_results.cuh>
+#include <cb/algorithms/reduce/named.cuh>
+#include <cb/algorithms/segments/best.cuh>
+#include <cb/algorithms/segments/cub.cuh>
+#include <cb/algorithms/segments/naive.cuh>
+#include <cb/core/operand/overlap.cuh>
 #include <cb/functor.cuh>
 #include <cb/operand.cuh>
-#include <cb/operand/overlap.cuh>
-#include <cb/reduce/named.cuh>
-#include <cb/segments/best.cuh>
-#include <cb/segments/cub.cuh>
-#include <cb/segments/naive.cuh>
 
 namespace CB_LOCAL cb {
 
@@ -186,4 +186,4 @@ inline constexpr detail::front_door<detail::reduce_by_key_call> reduce_by_key;
 
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

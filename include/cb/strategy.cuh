@@ -1,11 +1,11 @@
 // Strategies say how a call is computed. `rung<Algorithm, Tag>` is where each one plugs in.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
-#include <cb/runtime/launch.cuh>
-#include <cb/runtime/misuse.cuh>
-#include <cb/runtime/scratch.cuh>
+#include <cb/core/runtime/launch.cuh>
+#include <cb/core/runtime/misuse.cuh>
+#include <cb/core/runtime/scratch.cuh>
 
 #include <concepts>
 #include <tuple>
@@ -329,4 +329,4 @@ struct front_door {
 }  // namespace detail
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

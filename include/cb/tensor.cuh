@@ -1,9 +1,9 @@
 // `tensor`, an array that owns its memory, and `evaluate`, which makes one from an expression.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
-#include <cb/memory/tensor.cuh>
+#include <cb/core/memory/tensor.cuh>
 #include <cb/transform.cuh>
 
 namespace CB_LOCAL cb {
@@ -37,4 +37,4 @@ inline constexpr detail::front_door<detail::evaluate_call> evaluate;
 
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

@@ -1,13 +1,13 @@
 // The k largest or smallest along an axis. The call takes an optional strategy first.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
+#include <cb/algorithms/top_k/best.cuh>
+#include <cb/algorithms/top_k/naive.cuh>
+#include <cb/core/operand/overlap.cuh>
 #include <cb/functor.cuh>
 #include <cb/operand.cuh>
-#include <cb/operand/overlap.cuh>
-#include <cb/top_k/best.cuh>
-#include <cb/top_k/naive.cuh>
 
 #include <limits>
 
@@ -90,4 +90,4 @@ inline constexpr detail::front_door<detail::top_k_call> top_k;
 
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

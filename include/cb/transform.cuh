@@ -1,18 +1,18 @@
 // Elementwise algorithms. Each takes an optional strategy first.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
+#include <cb/algorithms/transform/best.cuh>
+#include <cb/algorithms/transform/cub.cuh>
+#include <cb/algorithms/transform/for_each_index.cuh>
+#include <cb/algorithms/transform/grid_stride.cuh>
+#include <cb/algorithms/transform/naive.cuh>
+#include <cb/algorithms/transform/thrust.cuh>
+#include <cb/algorithms/transform/vectorized.cuh>
+#include <cb/core/operand/overlap.cuh>
 #include <cb/functor.cuh>
 #include <cb/operand.cuh>
-#include <cb/operand/overlap.cuh>
-#include <cb/transform/best.cuh>
-#include <cb/transform/cub.cuh>
-#include <cb/transform/for_each_index.cuh>
-#include <cb/transform/grid_stride.cuh>
-#include <cb/transform/naive.cuh>
-#include <cb/transform/thrust.cuh>
-#include <cb/transform/vectorized.cuh>
 
 namespace CB_LOCAL cb {
 
@@ -176,4 +176,4 @@ inline constexpr detail::front_door<detail::for_each_index_call> for_each_index;
 
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

@@ -1,16 +1,16 @@
 // Moving data into another layout. Each call takes an optional strategy first.
 #pragma once
 
-#include <cb/runtime/hide_macros.cuh>
+#include <cb/core/runtime/hide_macros.cuh>
 
+#include <cb/algorithms/transpose/best.cuh>
+#include <cb/algorithms/transpose/in_place.cuh>
+#include <cb/algorithms/transpose/naive.cuh>
+#include <cb/algorithms/transpose/padded.cuh>
+#include <cb/algorithms/transpose/thrust.cuh>
+#include <cb/algorithms/transpose/tiled.cuh>
+#include <cb/algorithms/transpose/vectorized.cuh>
 #include <cb/transform.cuh>
-#include <cb/transpose/best.cuh>
-#include <cb/transpose/in_place.cuh>
-#include <cb/transpose/naive.cuh>
-#include <cb/transpose/padded.cuh>
-#include <cb/transpose/thrust.cuh>
-#include <cb/transpose/tiled.cuh>
-#include <cb/transpose/vectorized.cuh>
 
 namespace CB_LOCAL cb {
 
@@ -133,4 +133,4 @@ inline constexpr detail::permute_door permute;
 
 }  // namespace cb
 
-#include <cb/runtime/restore_macros.cuh>
+#include <cb/core/runtime/restore_macros.cuh>

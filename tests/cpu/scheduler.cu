@@ -1,6 +1,6 @@
 // The suites are built unoptimised, which is quickest, but then spend most of their time in the
 // emulator's scheduler. This file is optimised, and comes first, so the linker keeps its copies.
-#include <cb/runtime/backend.cuh>
+#include <cb/core/runtime/backend.cuh>
 
 #include <tuple>
 

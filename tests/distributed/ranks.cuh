@@ -2,7 +2,7 @@
 // on only its share. Checks are `CHECK`, since a rank that left at a `REQUIRE` would hang the rest.
 #pragma once
 
-#include <cb/distributed/algorithms.cuh>
+#include <cb/algorithms/distributed/algorithms.cuh>
 
 #include <thrust/device_vector.h>
 

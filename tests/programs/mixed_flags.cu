@@ -1,7 +1,7 @@
 // Compiled twice, for different GPUs, into one program. Each copy has a product of its own type,
 // but the linker keeps only one copy of the function that says which kernels there are.
+#include <cb/core/memory/vectors.cuh>
 #include <cb/matmul.cuh>
-#include <cb/memory/vectors.cuh>
 #include <cb/reduce.cuh>
 
 #include <cstdio>

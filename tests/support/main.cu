@@ -1,5 +1,5 @@
 #define DOCTEST_CONFIG_IMPLEMENT
-#include <cb/runtime/profile.cuh>
+#include <cb/core/runtime/profile.cuh>
 
 #include <doctest/doctest.h>
 

@@ -1,7 +1,7 @@
 // What all the tests use: arrays with a copy on the host, and a loop over strategies.
 #pragma once
 
-#include <cb/memory/vectors.cuh>
+#include <cb/core/memory/vectors.cuh>
 #include <cb/operand.cuh>
 #include <cb/strategy.cuh>
 

@@ -2,12 +2,12 @@
 // with what it checks.
 #pragma once
 
+#include <cb/core/operand/checked.cuh>
+#include <cb/core/runtime/launch.cuh>
+#include <cb/core/runtime/scratch.cuh>
+#include <cb/cpu/threads.cuh>
 #include <cb/operand.cuh>
-#include <cb/operand/checked.cuh>
-#include <cb/runtime/launch.cuh>
-#include <cb/runtime/parallel.cuh>
-#include <cb/runtime/scratch.cuh>
-#include <cb/simt/thread.cuh>
+#include <cb/tile/thread.cuh>
 
 #include <vector>
 

@@ -2,7 +2,7 @@
 // launches of any code, cb's or not.
 #pragma once
 
-#include <cb/runtime/backend.cuh>
+#include <cb/core/runtime/backend.cuh>
 
 #include <functional>
 #include <optional>

@@ -3,7 +3,7 @@
 
 #include <cb/compare/json_value.cuh>
 #include <cb/compare/table.cuh>
-#include <cb/functor/number.cuh>
+#include <cb/core/functor/number.cuh>
 
 #include <cmath>
 #include <istream>

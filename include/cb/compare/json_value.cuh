@@ -1,7 +1,7 @@
 // Enough of a JSON parser to read reports back, however an editor or a shell has saved them since.
 #pragma once
 
-#include <cb/runtime/error.cuh>
+#include <cb/core/runtime/error.cuh>
 
 #include <algorithm>
 #include <charconv>

@@ -1,7 +1,7 @@
 // What a race is, and what came of it.
 #pragma once
 
-#include <cb/runtime/profile_result.cuh>
+#include <cb/core/runtime/profile_result.cuh>
 
 #include <algorithm>
 #include <optional>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cb/compare/svg.cuh>
-#include <cb/functor/number.cuh>
+#include <cb/core/functor/number.cuh>
 
 #include <set>
 

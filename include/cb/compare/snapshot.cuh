@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cb/compare/check.cuh>
-#include <cb/operand/overlap.cuh>
+#include <cb/core/operand/overlap.cuh>
 
 #include <deque>
 

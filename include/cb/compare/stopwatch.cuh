@@ -1,9 +1,9 @@
 // One honest timing of asynchronous work.
 #pragma once
 
-#include <cb/runtime/launch.cuh>
-#include <cb/runtime/scratch.cuh>
-#include <cb/simt/thread.cuh>
+#include <cb/core/runtime/launch.cuh>
+#include <cb/core/runtime/scratch.cuh>
+#include <cb/tile/thread.cuh>
 
 #include <chrono>
 #include <functional>

@@ -1,0 +1,39 @@
+// The sizes that the kernels for an axis run best with, as measured on Hopper.
+#pragma once
+
+#include <cb/core/operand/plan.cuh>
+
+namespace cb::detail {
+
+inline constexpr int axis_threads = 256;
+
+/// Packs that each thread has in flight. Large states leave no room for more than one.
+template <class State>
+inline constexpr int axis_loads = sizeof(State) <= 32 ? 4 : 1;
+
+/// Elements in a pack.
+template <class X>
+inline constexpr int axis_width = lesser(pack_width<X>, 8);
+
+/// Blocks on a multiprocessor that share its memory for their boxes.
+inline constexpr int reduction_boxes_at_once = 4;
+
+/// Boxes of narrow elements have short runs, which share cache lines with their neighbours'. Short
+/// slices, in several waves of blocks, keep neighbours in step.
+template <class X>
+inline constexpr int box_waves = items_within(4, X::widest_element);
+
+/// A second launch costs more than it gains on slices of fewer elements.
+inline constexpr index_t smallest_box_slice = 8192;
+
+/// Longer rows keep warps busy with no need for boxes. So do shorter ones, if states are large.
+inline constexpr index_t longest_boxed_row = 4096;
+
+/// Elements that a thread takes from a box at a time.
+template <class State>
+inline constexpr int box_batch = sizeof(State) <= 16 ? 8 : 4;
+
+/// Rows are cut into slices until there are this many threads for each that the device holds.
+inline constexpr int row_waves = 8;
+
+}  // namespace cb::detail

@@ -1,0 +1,91 @@
+// Where a tiled kernel's accumulators go: to the output, or to scratch for a second kernel.
+#pragma once
+
+#include <cb/algorithms/common/reduction/destination.cuh>
+#include <cb/algorithms/matmul/split_k.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+template <class Accumulator, class Output>
+struct product_destination : destination<Output, partial_sums<Accumulator>> {
+  bool takes_packs;
+
+  __device__ index_t batch_of(const tile_task& task) const {
+    return task.slice * this->out.batches() + task.batch;
+  }
+};
+
+/// For `matmul_reduce`. If a row is one strip, its state goes straight to the results.
+template <class Accumulator, class Output>
+  requires Output::reduces_rows
+struct product_destination<Accumulator, Output> {
+  Output out;
+  partial_sums<Accumulator> partials;
+  bool is_final, takes_packs;
+  tensor_view<typename Output::state, 3> states;  // (batches, m, strips)
+  divisor<index_t> strip_width;
+
+  __device__ index_t batch_of(const tile_task& task) const {
+    return task.slice * out.batches() + task.batch;
+  }
+
+  /// Only partial sums are stored.
+  template <class Store>
+  __device__ void deliver(Store store) const {
+    store(partials);
+  }
+};
+
+/// A box of the output that one warp stores. It may be empty.
+struct output_box {
+  index_t batch, top, left;
+  int rows, columns;
+};
+
+/// What lies within the output of a tile of `rows` by `columns`.
+template <class Destination>
+__device__ output_box box_within(const Destination& to, index_t batch, index_t top, index_t left,
+                                 int rows, int columns) {
+  return {batch, top, left, static_cast<int>(lesser<index_t>(to.out.m() - top, rows)),
+          static_cast<int>(lesser<index_t>(to.out.n() - left, columns))};
+}
+
+/// Calls `start(destination)` to enqueue a kernel that follows `schedule`, and whose warps each
+/// have `warp_columns` of a tile. Then adds up its slices, or reduces its strips.
+template <class Accumulator, class Semiring, class Output, class Start>
+void with_destination(const context& ctx, const tile_schedule& schedule,
+                      [[maybe_unused]] int warp_columns, const Semiring& semiring,
+                      const Output& out, gate only_if, Start start) {
+  using destination = product_destination<Accumulator, Output>;
+  constexpr int width = sums_in_pack<Accumulator>;
+  ctx.supports(schedule.tasks() <= max_grid_x, "the product has ", schedule.tasks(),
+               " tiles, more than one launch can take");
+  const int slices = schedule.slices();
+  const coords<3> shape{slices * out.batches(), out.m(), out.n()};
+  const scratch<Accumulator> storage(ctx, slices > 1 ? shape.product() : 0);
+  const tensor_view<Accumulator, 3> partials = detail::row_major(storage.data(), shape);
+  const bool takes_packs =
+      slices > 1 ? detail::packable<width>(partials) : detail::packable<width>(out.c);
+  if constexpr (Output::reduces_rows) {
+    using state = typename Output::state;
+    const coords<3> strips = shape.with(2, slices > 1 ? 0 : ceil_div(out.n(), warp_columns));
+    const scratch<state> for_states(ctx, strips[2] > 1 ? strips.product() : 0);
+    const state_of_strip<state> state_at{detail::row_major(for_states.data(), strips)};
+    start(destination{out,
+                      {partials, {}},
+                      slices == 1,
+                      takes_packs,
+                      state_at.states,
+                      divisor<index_t>(warp_columns)});
+    if (strips[2] > 1) detail::reduce_product_rows(ctx, state_at, strips[2], out, only_if);
+  } else {
+    start(destination{{out, {partials, {}}, slices == 1}, takes_packs});
+  }
+  if (slices > 1)
+    detail::reduce_split_k_slices<Semiring, Accumulator>(ctx, semiring, storage.data(), slices, out,
+                                                         only_if);
+}
+
+}  // namespace detail
+}  // namespace cb

@@ -1,0 +1,185 @@
+// Tensor cores are fed 16 aligned bytes at a time. An operand that doesn't lie that way, or is an
+// expression, is first copied to scratch: that takes time in n^2, and keeps the n^3 part at full
+// speed.
+#pragma once
+
+#include <cb/algorithms/common/copy/planner.cuh>
+#include <cb/algorithms/matmul/destination.cuh>
+#include <cb/tile/ptx/common.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+/// What the tensor cores add up in. A `float` operand is taken as tf32. No split-K slice is long
+/// enough for products of `int8_t` to overflow.
+template <class T>
+using tensor_accumulator_t = std::conditional_t<std::integral<T>, std::int32_t,
+                                                std::conditional_t<sizeof(T) >= 8, T, float>>;
+
+// Both kernels keep operands in shared tiles of 64 rows of 128 bytes. The 16-byte chunks
+// of row r are in the order `chunk ^ (r % 8)`, so that eight rows' copies of one chunk lie in
+// different banks.
+inline constexpr int shared_tile_rows = 64, shared_row_bytes = 128,
+                     shared_tile_bytes = shared_tile_rows * shared_row_bytes;
+
+__device__ inline unsigned swizzled(int row, int byte) {
+  return static_cast<unsigned>(row * shared_row_bytes + (byte ^ ((row & 7) * 16)));
+}
+
+/// One step along k is one row of a shared tile. It has four k-blocks, each as deep as one matrix
+/// instruction.
+template <class T>
+inline constexpr int step_depth = shared_row_bytes / sizeof(T);
+inline constexpr int k_blocks_per_step = 4, k_block_bytes = shared_row_bytes / k_blocks_per_step;
+
+/// The driver's own share of each block's shared memory.
+inline constexpr int reserved_shared_bytes = 1024;
+
+/// Each step's elements of k may come in several planes, one after the other: see
+/// `split_precision.cuh`.
+inline constexpr int split_planes = 3;
+enum plane : std::uint8_t { low_plane, middle_plane, high_plane };
+
+template <class T>
+inline constexpr int planes_of = std::same_as<T, bf16_bits> ? split_planes : 1;
+
+/// Floats are multiplied by this before they are split, which makes the last bit of the tiniest
+/// float that of the tiniest bf16.
+inline constexpr float plane_scale = 0x1p16F;
+
+/// Its slots, oriented as in `oriented`, and which slot each matrix of the batch is in.
+template <class T, int BatchAxes>
+struct tensor_operand {
+  tensor_view<const T, 3> node;
+  bool k_major;
+  batch_map<BatchAxes> slot_of{node.extent(0)};
+};
+
+template <class A, class B, class Output>
+struct tensor_product {
+  tensor_operand<A, Output::batch_axes> a;
+  tensor_operand<B, Output::batch_axes> b;
+  product_size size;
+  Output out;
+  gate only_if{};
+
+  product_traits traits(bool c_is_aligned) const {
+    // If its rows don't start on cache lines, each row of a shared tile takes two requests. For
+    // doubles it matters more that they can come in pairs.
+    const auto of = [](const auto& x) {
+      using T = value_t<decltype(x.node)>;
+      return operand_traits{
+          x.k_major, x.node.stride(1) % (sizeof(T) >= 8 ? 16 / sizeof(T) : step_depth<T>) == 0};
+    };
+    return {.size = size,
+            .a = of(a),
+            .b = of(b),
+            .c_is_aligned = c_is_aligned,
+            .element_bytes = sizeof(B),
+            .accumulator_bytes = sizeof(tensor_accumulator_t<A>),
+            .stored_bytes = sizeof(typename Output::stored),
+            .is_complex = standard_complex<A>,
+            .reduces_rows = Output::reduces_rows};
+  }
+};
+
+/// Whether a T that meets an `Other` may be MN-major, in square shared tiles. Tensor cores take
+/// narrower types only K-major, but weights that are widened get there by way of registers.
+template <class T, class Other = T>
+concept may_be_mn_major =
+    (std::same_as<T, Other> && (float16<T> || sizeof(T) >= 8)) || sizeof(T) < sizeof(Other);
+
+/// Doubles are so slow to multiply that they can come one at a time, and then need no alignment.
+template <class T>
+inline constexpr int least_in_copy = sizeof(T) == 8 ? 1 : widest_access / sizeof(T);
+
+/// Calls `f(a_is_mn_major, b_is_mn_major)` with constants.
+template <class A, class B, class F>
+__device__ __forceinline__ void with_layouts(bool a_k_major, bool b_k_major, F f) {
+  constexpr std::true_type mn_major;
+  constexpr std::false_type k_major;
+  if constexpr (!may_be_mn_major<B, A>) {
+    f(k_major, k_major);
+  } else if (a_k_major || !may_be_mn_major<A, B>) {
+    b_k_major ? f(k_major, k_major) : f(k_major, mn_major);
+  } else if constexpr (may_be_mn_major<A, B>) {
+    b_k_major ? f(mn_major, k_major) : f(mn_major, mn_major);
+  }
+}
+
+/// Only the first matrix of a batch that repeats one.
+template <class Node>
+Node without_repeats(const Node& x) {
+  bool repeats = true;
+  x.for_each_leaf([&](const auto& leaf) { repeats = repeats && leaf.stride(0) == 0; });
+  return repeats ? cb::slice(x, 0, 0, 1) : x;
+}
+
+/// Rows start on a cache line if they are long enough for the padding not to matter.
+inline index_t padded_row(index_t elements, index_t element_bytes) {
+  return round_up(elements, (elements * element_bytes >= 2048 ? 128 : 16) / element_bytes);
+}
+
+/// A copy with shorter rows than this is made K-major, since padding them would cost too much.
+inline constexpr index_t shortest_mn_major_row = 64;
+
+/// TMA counts slots in 32 bits.
+template <class T, class Other, class Node>
+bool feeds_tensor_cores(const oriented<Node>& x) {
+  if constexpr (stored_matrices<Node> && std::same_as<value_t<Node>, T>) {
+    const auto& slots = detail::slots_of(x.node);
+    return (x.k_major || may_be_mn_major<T, Other>) &&
+           (slots.stride(2) == 1 || slots.extent(2) == 1) &&
+           detail::packable<least_in_copy<T>>(slots) && slots.stride(0) >= 0 &&
+           (slots.stride(1) > 0 || slots.extent(1) == 1) && slots.extent(0) <= INT32_MAX;
+  } else {
+    return false;
+  }
+}
+
+/// Every block reads a narrow operand of a large product. If that is MN-major, each of its short
+/// rows is a request of its own, and they queue at the few slices of the L2 cache that hold them.
+template <class T, class Node>
+bool would_crowd_cache(const oriented<Node>& x, index_t other_span) {
+  return sizeof(T) == 2 && !x.k_major && x.node.extent(2) <= 16 &&
+         other_span * x.node.extent(1) >= 1 << 24;
+}
+
+/// Calls `f(operand)` with `by_span`, which is (batches, m or n, k), or with a copy of it as T.
+template <class T, class Other, int BatchAxes, class Node, class F>
+void with_tensor_operand(const context& ctx, const Node& by_span, index_t other_span, F f) {
+  using operand = tensor_operand<T, BatchAxes>;
+  const oriented<Node> given(detail::without_repeats(by_span));
+  const bool feeds = detail::feeds_tensor_cores<T, Other>(given);
+  if constexpr (stored_matrices<Node> && std::same_as<value_t<Node>, T>) {
+    if (feeds && !detail::would_crowd_cache<T>(given, other_span))
+      return f(
+          operand{detail::slots_of(given.node), given.k_major, detail::batch_map_of(given.node)});
+  }
+  if (!feeds)
+    record_hint(
+        "an operand of a product was copied first: tensor cores read only views of their own "
+        "types, whose rows are "
+        "contiguous, and aligned to 16 bytes");
+  const bool k_major =
+      given.k_major || !may_be_mn_major<T, Other> || by_span.extent(1) < shortest_mn_major_row;
+  const Node source = oriented<Node>(detail::without_repeats(by_span), k_major).node;
+  const coords<3> padded = source.shape().with(2, padded_row(source.extent(2), sizeof(T)));
+  const scratch<T> storage(ctx, padded.product());
+  // `cp.async` names the padding, and `compute-sanitizer` would report it as never written.
+  const bool by_tma =
+      sizeof(T) == sizeof(Other) && sizeof(T) < 8 && tensor_generation() == generation::hopper;
+  if (!by_tma && source.extent(2) * sizeof(T) % widest_access != 0) storage.clear(ctx);
+  const tensor_view<T, 3> copy(storage.data(), source.shape(), row_major_strides(padded));
+  if constexpr (BatchAxes == 1) {
+    detail::copy_on_gpu(ctx, detail::converted_for<decltype(copy)>(source), copy);
+  } else {  // the copy engine moves axes about, which a folded one can't follow
+    detail::copy_on_gpu(
+        ctx, detail::converted_for<decltype(copy)>(detail::of_coordinates(source, source.shape())),
+        copy);
+  }
+  f(operand{copy, k_major});
+}
+
+}  // namespace detail
+}  // namespace cb

@@ -1,0 +1,104 @@
+// The strategies that use tensor cores, and which products they take.
+#pragma once
+
+#include <cb/algorithms/matmul/algorithm.cuh>
+
+#if CB_CUDA
+#include <cb/core/runtime/cuda/generation.cuh>
+#endif
+
+namespace cb {
+namespace detail {
+
+struct needs_tensor_cores : kind::gpu_only {
+#if CB_CUDA
+  CB_LOCAL static bool available() { return tensor_generation() != generation::none; }
+#endif
+};
+
+}  // namespace detail
+
+// clang-format off
+namespace tag {
+struct mma             : detail::needs_tensor_cores { static constexpr auto name = "mma"; };
+struct tensor_core     : detail::needs_tensor_cores { static constexpr auto name = "tensor_core"; };
+struct tf32            : detail::needs_tensor_cores { static constexpr auto name = "tf32"; };
+struct split_precision : detail::needs_tensor_cores { static constexpr auto name = "split_precision"; };
+}  // namespace tag
+// clang-format on
+
+namespace via {
+/// The simplest kernel on tensor cores.
+inline constexpr strategy<tag::mma> mma;
+/// The tuned kernels on tensor cores.
+inline constexpr strategy<tag::tensor_core> tensor_core;
+/// Floats on tensor cores, rounded to 11 bits.
+inline constexpr strategy<tag::tf32> tf32;
+/// Floats on tensor cores, in three exact parts.
+inline constexpr strategy<tag::split_precision> split_precision;
+}  // namespace via
+
+}  // namespace cb
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+template <class Product, class... Types>
+concept plain_product_of = (Product::template is_plain<Types> || ...);
+
+/// `cp.async` moves these whole.
+template <class T>
+concept complex_double =
+    standard_complex<T> && alignof(T) == 16 && std::same_as<typename T::value_type, double>;
+
+/// What quantised weights are stored as.
+template <class T>
+concept narrow_weight = float8<T> || std::same_as<T, std::int8_t>;
+
+template <class A, class B>
+concept tensor_core_types =
+    (std::same_as<A, B> && (float16<A> || std::same_as<A, std::int8_t> || std::same_as<A, double> ||
+                            complex_double<A>)) ||
+    (float8<A> && float8<B>) || (float16<A> && narrow_weight<B>) ||
+    (narrow_weight<A> && float16<B>);
+
+template <class Product>
+concept tensor_core_product =
+    Product::is_ordinary &&
+    tensor_core_types<typename Product::a_element, typename Product::b_element>;
+
+template <class Product>
+concept float_product = plain_product_of<Product, float>;
+
+#if CB_CUDA
+/// Tells `cb::explain` if this GPU could multiply matrices of T faster in another build.
+template <class T>
+void hint_at_build() {
+  if (!is_recording()) return;
+  const int capability = device_info().compute_capability;
+  const generation built = tensor_generation();
+  const generation enough = sizeof(T) >= 8 ? generation::ampere : generation::hopper;
+  if (capability == 90 && built < enough) {
+    record_hint(
+        "built without sm_90a, which this GPU's fastest products need: compile with "
+        "-gencode=arch=compute_90a,code=sm_90a");
+  } else if (capability >= 80 && built == generation::none && !std::same_as<T, float>) {
+    record_hint("built without tensor cores, which this GPU has: compile with -arch=native");
+  }
+}
+#endif
+
+/// The tensor-core kernels count in 32 bits along each axis.
+template <class Product>
+bool has_short_axes(const Product& p) {
+  return std::max({p.out.batches(), p.out.m(), p.out.n(), p.k()}) <= index_t{1} << 29;
+}
+
+template <class Product>
+void require_short_axes(const context& ctx, const Product& p) {
+  ctx.supports(detail::has_short_axes(p), "tensor cores take extents up to 2^29, but a is ",
+               p.a.shape(), " and b is ", p.b.shape());
+}
+
+}  // namespace detail
+}  // namespace cb

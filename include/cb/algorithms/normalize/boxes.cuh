@@ -1,0 +1,155 @@
+// For lines in any layout and at any alignment. A block stages a box of them (see
+// `tile/staging.cuh`), and in shared memory each has a thread, or a few. If the box has whole
+// lines, it reduces them itself. If not, their results must be there already.
+#pragma once
+
+#include <cb/algorithms/common/reduction/box_plan.cuh>
+#include <cb/algorithms/normalize/algorithm.cuh>
+#include <cb/algorithms/normalize/lanes.cuh>
+#include <cb/tile/dependent_launch.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+/// The lines run along the first axis.
+template <int Rank>
+struct line_boxes {
+  unravel<Rank> box_at;
+  coords<Rank, int> sides;
+  unravel<Rank, int> line_at;  // within a box
+  int lines;
+  line_lanes lanes;
+};
+
+/// `results` has no data if the boxes have whole lines.
+template <class Job>
+static __global__ void __launch_bounds__(axis_threads, reduction_boxes_at_once)
+    reduce_transform_boxes(Job job, line_boxes<Job::rank> plan,
+                           tensor_view<const typename Job::result, Job::rank> results) {
+  using place = coords<1, int>;
+  using point = coords<Job::rank, int>;
+  const box<Job::rank, index_t> b(detail::corner_at(plan.box_at(blockIdx.x), plan.sides),
+                                  plan.sides, job.x.shape());
+  const line_lanes& lanes = plan.lanes;
+  wait_for_previous_kernel();
+  let_next_kernel_start();
+  detail::for_each_staged(job.others, [&](const auto& view) { view.start_loading(b); });
+  detail::load_box(job.x, b);
+
+  lanes.for_each_line(plan.lines, [&](int line) {
+    const point start = plan.line_at(line).with(0, lanes.first());
+    const bool exists = line < plan.lines && b.holds(start);
+    const point at = exists ? start : point{}, along{1};
+    const auto x = detail::line_of(job.x, b, at, along);
+
+    pack<typename Job::result, 1> result;
+    if (results.data() == nullptr) {
+      const auto total = lanes.from_first_lane(
+          lanes.reduce(job.reducer, exists ? b.size[0] : 0, [&](int k) { return x[place{k}]; }));
+      if (exists) result.set(0, job.reducer.finish(total));
+    } else {
+      result.set(0, detail::line_of(results, b, at, along)(0));
+    }
+
+    const auto others = detail::line_of(job.others, b, at, along);
+    const auto out = detail::line_of(job.out, b, at, along);
+    detail::in_batches<8>(exists ? lanes.count(b.size[0]) : 0, [&](int done, auto batch) {
+      // All are read first, since the compiler can't tell that the stores don't change them.
+      const auto values = detail::make_pack<value_t<decltype(out)>, batch.value>([&](int k) {
+        return job.f(typename Job::element(x[place{done + k}]), result[0], others[place{done + k}]);
+      });
+      CB_UNROLL
+      for (int k = 0; k < batch.value; ++k) out.store(place{done + k}, values[k]);
+    });
+  });
+  detail::store_box(job.out, b);
+}
+
+/// The boxes of a job, whose other axes are in memory's order.
+template <class Job>
+class boxed_lines {
+  using sides_t = coords<Job::rank>;
+  using results_t = tensor_view<const typename Job::result, Job::rank>;
+
+ public:
+  explicit boxed_lines(const Job& job) : job_(job.with_operands(lines_first)) {}
+
+  /// The largest box of whole lines, unless there is no room for `fewest`.
+  std::optional<sides_t> of_whole_lines(index_t fewest) const {
+    // A power of two, or a few times the block's threads, shares out evenly.
+    index_t lines = volume_ / shape()[0];
+    lines = lines > axis_threads ? lines - lines % axis_threads
+                                 : power_of_two_above(greater(lines, fewest));
+    for (; lines >= fewest;
+         lines -= lines > axis_threads ? axis_threads : ceil_div<index_t>(lines, 2))
+      if (const sides_t sides = sides_for(lines, shape()[0]); fit(sides)) return sides;
+    return std::nullopt;
+  }
+
+  /// The largest box with pieces of so many lines. There is room for one element at least.
+  sides_t of_pieces(index_t lines) const {
+    sides_t sides = sides_for(lines, 1);
+    sides[0] = clamped(volume_ / sides.product(), 1, shape()[0]);
+    while (sides.product() > 1 && !fit(sides))
+      sides = sides[0] > 1 ? sides.with(0, sides[0] * 7 / 8) : sides_for(lines /= 2, 1);
+    return sides;
+  }
+
+  /// `results` is as the job's lines.
+  void enqueue(const context& ctx, const sides_t& sides, const results_t& results = {}) const {
+    const auto length = static_cast<int>(sides[0]),
+               lines = static_cast<int>(sides.product() / length);
+    const bool reduces = results.data() == nullptr;
+    const sides_t counts = boxes_over(shape(), sides);
+    staging_area area = reduction_area;
+    const auto staged_job = stage(sides, area);
+    detail::enqueue(
+        ctx, box_launch("reduce_transform_boxes", sides),
+        {counts.product(), axis_threads, static_cast<std::size_t>(area.bytes)},
+        reduce_transform_boxes, staged_job,
+        line_boxes<Job::rank>{
+            unravel(counts), narrowed(sides), unravel<Job::rank, int>(sides), lines,
+            line_lanes(length, lesser(axis_threads / lines, reduces ? warp_size : axis_threads))},
+        lines_first(results));
+  }
+
+ private:
+  static constexpr auto lines_first = [](const auto& node) {
+    return detail::move_axis(node, Job::last, 0);
+  };
+
+  const sides_t& shape() const { return job_.x.shape(); }
+
+  sides_t sides_for(index_t lines, index_t length) const {
+    sides_t sides = unit_box<Job::rank>().with(0, length);
+    for (int axis = Job::last; axis >= 1; lines /= sides[axis--]) {
+      const index_t extent = shape()[axis], side = clamped(lines, 1, extent);
+      sides[axis] = extent < 8 * side ? even_side(extent, side) : side;
+    }
+    return sides;
+  }
+
+  auto stage(const sides_t& sides, staging_area& area) const {
+    return job_.with_operands([&](const auto& node) {
+      const bool is_out = static_cast<const void*>(&node) == &job_.out;
+      return detail::staged(node, sides, is_out ? direction::store : direction::load, area);
+    });
+  }
+
+  bool fit(const sides_t& sides) const {
+    if (sides.product() > room_ ||
+        !detail::has_small_offsets(detail::all_of(job_.x, job_.others, job_.out), sides))
+      return false;
+    staging_area area = reduction_area;
+    stage(sides, area);
+    return area.bytes <= room_;
+  }
+
+  Job job_;
+  int room_ = shared_bytes_for_one_of(reduction_boxes_at_once);
+  index_t volume_ =
+      lesser<index_t>(room_ / sizeof(typename Job::element), volume_to_spread(job_.x.size()));
+};
+
+}  // namespace detail
+}  // namespace cb

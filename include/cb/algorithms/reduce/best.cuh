@@ -1,0 +1,47 @@
+// `best` is the fastest kernel that keeps as much order as the operator needs, or else host
+// threads.
+#pragma once
+
+#include <cb/algorithms/common/reduction/long_runs.cuh>
+#include <cb/algorithms/reduce/reproducible.cuh>
+#include <cb/algorithms/reduce/vectorized.cuh>
+#include <cb/algorithms/reduce/warp_shuffle.cuh>
+#include <cb/cpu/reduce.cuh>
+
+namespace CB_LOCAL cb {
+
+template <>
+struct rung<algorithm::reduce, detail::best_on_gpu> {
+  template <class X, class Reducer, class Out>
+  static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
+    using namespace detail;
+    if constexpr (reorderable<Reducer, X>) {
+      detail::run_as<algorithm::reduce, tag::vectorized>(ctx, x, reducer, out);
+    } else {
+      constexpr int threads = max_block_threads;
+      const auto as_tree = [&] {
+        detail::run_as<algorithm::reduce, tag::reproducible>(ctx, x, reducer, out);
+      };
+      if (detail::had_scratch(as_tree, detail::may_run_on<Reducer, X>(x.size() / threads))) return;
+      // One block alone needs none.
+      detail::enqueue(ctx, {"reduce_warp_shuffle"}, {1, threads}, reduce_warp_shuffle,
+                      detail::last_pass(x, reducer, out, threads));
+    }
+  }
+};
+
+template <>
+struct rung<algorithm::reduce, detail::best_on_cpu> {
+  template <class X, class Reducer, class Out>
+  static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
+    using namespace detail;
+    const auto order = ignores_index<Reducer> && reorderable<Reducer, X>
+                           ? detail::memory_order(x)
+                           : row_major_order<X::rank>();
+    const flat elements(x.through(detail::merged_axes(order, no_axis, x)));
+    detail::store_result(out, coords<1>{0}, reducer,
+                         detail::reduce_on_host(ctx, elements, reducer));
+  }
+};
+
+}  // namespace cb

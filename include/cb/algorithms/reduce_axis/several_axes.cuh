@@ -1,0 +1,125 @@
+// The rungs reduce one axis. Here the last few axes of an operand are made to look like one.
+#pragma once
+
+#include <cb/algorithms/common/reduction/parts.cuh>
+#include <cb/core/functor/indexed.cuh>
+#include <cb/core/operand/flat.cuh>
+#include <cb/core/operand/state.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+template <class X>
+struct element_at_position {
+  flat<X> x;
+
+  CB_HOST_DEVICE value_t<X> operator()(index_t position) const { return x[position]; }
+};
+
+/// x, in row-major order, cut into a row for each element of `out`. It works for any strides, at
+/// the price of some divisions for each element.
+template <class X, class Out>
+auto lazy_rows(const X& x, const Out& out) {
+  return detail::apply_lazily(
+      element_at_position<X>{flat(x)},
+      detail::row_major(counter{}, out.shape().with(Out::rank - 1, x.size() / out.size())));
+}
+
+/// Of the axes from `first` on, joins those that lie in memory as one, and picks the longest of
+/// these. If order must be kept, it can only be the last.
+template <class X>
+struct first_pass_axis {
+  window<X::rank> joined;
+  int axis = X::rank - 1;
+
+  first_pass_axis(const X& x, int first, bool keeps_order) : joined(whole(x.shape())) {
+    for (int outer = X::rank - 2, inner = X::rank - 1; outer >= first; --outer) {
+      bool joins = true;
+      x.for_each_leaf([&](const auto& leaf) {
+        joins = joins && leaf.stride(outer) == leaf.stride(inner) * joined.shape[inner];
+      });
+      if (joins || x.extent(outer) == 1) {
+        joined.shape[inner] *= std::exchange(joined.shape[outer], 1);
+      } else {
+        inner = outer;
+      }
+    }
+    for (int other = X::rank - 2; other >= first; --other)
+      if (joined.shape[other] > length() && (!keeps_order || length() == 1)) axis = other;
+  }
+
+  index_t length() const { return joined.shape[axis]; }
+};
+
+struct beside_index {
+  template <class T>
+  CB_HOST_DEVICE indexed<T> operator()(const T& x, index_t index) const {
+    return {x, index};
+  }
+};
+
+/// As `unfinished`, for elements that bring their own indices.
+template <class Reducer>
+struct unfinished_with_indices {
+  Reducer reducer;
+
+  template <class T>
+  CB_HOST_DEVICE reducer_state_t<Reducer, T> lift(const indexed<T>& x, index_t /*index*/) const {
+    return reducer.lift(x.value, x.index);
+  }
+  template <class State, class T>
+    requires accumulates<Reducer, T>
+  CB_HOST_DEVICE void accumulate(State& state, const indexed<T>& x, index_t /*index*/) const {
+    reducer.accumulate(state, x.value, x.index);
+  }
+  template <class State>
+  CB_HOST_DEVICE State combine(const State& a, const State& b) const {
+    return reducer.combine(a, b);
+  }
+  template <class State>
+  CB_HOST_DEVICE static State finish(const State& state) {
+    return state;
+  }
+};
+
+template <class Reducer, class State>
+inline constexpr bool commutes<unfinished_with_indices<Reducer>, State> = commutes<Reducer, State>;
+
+/// A source whose element i, when assigned a state, keeps it for a second pass. If there is to be
+/// none, it stores the result instead.
+template <class State, class Reducer, class Out>
+struct state_sink {
+  using value_type = State;
+  State* states;  // null for no second pass
+  Reducer reducer;
+  flat<Out> out;
+  index_t place = 0;
+
+  CB_HOST_DEVICE state_sink operator+(index_t more) const {
+    return {states, reducer, out, place + more};
+  }
+  CB_HOST_DEVICE state_sink operator[](index_t more) const { return *this + more; }
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator): a proxy is assigned through, not to
+  CB_HOST_DEVICE void operator=(const State& state) const {
+    if (states == nullptr) return detail::store_result(out, place, reducer, state);
+    ::new (static_cast<void*>(states + place)) State(state);
+  }
+};
+
+/// An operand and a reducer that give the states of parts of x, whose axes from `first` on are to
+/// be reduced.
+template <class X, class Reducer>
+auto for_first_pass(const X& x, int first, const Reducer& reducer) {
+  if constexpr (ignores_index<Reducer>) {
+    return std::pair(x, unfinished<Reducer>{reducer});
+  } else {
+    auto strides = row_major_strides(x.shape());
+    std::fill_n(strides.values, first, 0);
+    return std::pair(
+        detail::apply_lazily(beside_index{}, x, leaf<counter, X::rank>({}, x.shape(), strides)),
+        unfinished_with_indices<Reducer>{reducer});
+  }
+}
+
+}  // namespace detail
+}  // namespace cb

@@ -1,0 +1,255 @@
+// Runs a kernel's own source on the CPU, for checking and learning.
+//
+// Blocks run one at a time, and so do a block's threads, each until it ends or must wait for
+// others. Blocks, warps and lanes take their turns in shuffled order, so a kernel that counts on an
+// order which CUDA doesn't promise gives a wrong result.
+#pragma once
+
+#include <cb/emulator/device.cuh>
+#include <cb/emulator/fault.cuh>
+#include <cb/emulator/threads.cuh>
+
+#include <exception>
+#include <mutex>
+#include <numeric>
+#include <optional>
+#include <random>
+#include <utility>
+
+namespace cb::detail {
+
+class emulator {
+ public:
+  /// For the host's code.
+  static emulator& outside_kernel(const char* call) {
+    const unobserved quiet;
+    if (running != nullptr)
+      running->fail(concatenate("cb::", call, " can't be called from within a kernel"));
+    static auto& only = *new emulator;
+    return only;
+  }
+
+  /// For a kernel's code, which is about to use `what`.
+  static emulator& inside_kernel(std::string_view what, const call_site& at) {
+    if (running == nullptr)
+      throw error(
+          message("launch", what, " at ", at,
+                  " is outside a launch: start a kernel with cb::launch, not as a function"));
+    return *running;
+  }
+
+  static emulator* if_inside_kernel() { return running; }
+
+  void reseed(std::uint64_t seed) {
+    const std::scoped_lock lock(guard_);
+    random_.seed(static_cast<std::minstd_rand::result_type>(seed * 2654435761U + 1));
+  }
+
+  void run(const emulated_launch& launch) {
+    const std::scoped_lock lock(guard_);
+    const fault_handler<on_fault> handler(signal_stack_);
+    launch_ = &launch;
+    const auto narrow = [](dims d) { return dim3(unsigned(d.x), unsigned(d.y), unsigned(d.z)); };
+    gridDim = narrow(launch.shape.grid);
+    blockDim = narrow(launch.shape.block);
+    fault_.reset();
+    threads_.clear();  // a launch that failed leaves some halfway
+    threads_.resize(static_cast<std::size_t>(launch.shape.block.count()));
+    shared_.begin_kernel(launch.kernel, launch.shape.shared_bytes);
+    notify(&observer::begin_kernel, launch, shared_);
+
+    // Steps of a size coprime to the count visit every block once.
+    const index_t blocks = launch.shape.grid.count();
+    index_t step = static_cast<index_t>(random_()) % blocks + 1;
+    while (std::gcd(step, blocks) != 1) ++step;
+    index_t block = static_cast<index_t>(random_()) % blocks;
+    for (index_t done = 0; done < blocks; ++done, block = (block + step) % blocks) {
+      blockIdx = index_in(gridDim, block);
+      run_block();
+      if (done == 0) check_static_shared(shared_.end_first_block());
+    }
+    notify(&observer::end_kernel);
+  }
+
+  // The rest is for the running thread.
+
+  void* dynamic_shared() const { return shared_.dynamic().data(); }
+  int lane() const { return static_cast<int>((current_ - threads_.data()) % warp_size); }
+
+  meeting meet_block(const arrival& mine) { return wait(emulated_thread::at_barrier, mine); }
+  meeting meet_warp(const arrival& mine) { return wait(emulated_thread::in_warp, mine); }
+
+  /// What a lane brought to the meeting that has just ended.
+  std::uint64_t value_of(int lane) const { return values_[static_cast<std::size_t>(lane)]; }
+
+  /// Ends the launch with a `cb::error`. The thread never runs again, so not even a `noexcept`
+  /// function stands in the way.
+  [[noreturn]] void fail(std::string what) {
+    fault_.emplace().what.swap(what);
+    fiber::abandon();
+  }
+
+ private:
+  template <class... Params, class... Args>
+  static void notify(void (observer::*event)(Params...), const Args&... args) {
+    if (launch_observer != nullptr) (launch_observer->*event)(args...);
+  }
+
+  static void serve_threads() {
+    for (emulator& self = *running;; fiber::suspend()) {
+      const emulated_launch launch = *self.launch_;
+      try {
+        const observed_by watched(launch_observer);
+        launch.start(launch.arguments.data());
+      } catch (...) {
+        self.thrown_ = std::current_exception();
+      }
+      self.current_->status = emulated_thread::ended;
+    }
+  }
+
+  static void on_fault(int signal, const void* address) {
+    observed_by::set(nullptr);
+    emulator* const self = std::exchange(running, nullptr);
+    if (self == nullptr) return;
+    self->fault_ = fault{{}, signal, address, backtrace::here()};
+    fiber::abandon();
+  }
+
+  meeting wait(emulated_thread::state status, const arrival& mine) {
+    current_->status = status;
+    current_->brought = mine;
+    fiber::suspend();
+    return current_->learnt;
+  }
+
+  /// The numbers below `count`, shuffled. A kernel often gives thread 0 a job that must come first
+  /// or last, so 0 is neither, and a barrier that is missing beside that job always shows.
+  std::span<const std::size_t> shuffled(std::array<std::size_t, warp_size>& order,
+                                        std::size_t count, bool of_lanes) {
+    const std::span used(order.data(), count);
+    std::iota(used.begin(), used.end(), 0);
+    std::shuffle(used.begin(), used.end(), random_);
+    if (of_lanes && count > 2 && (used.front() == 0 || used.back() == 0))
+      std::swap(used.front() == 0 ? used.front() : used.back(), used[count / 2]);
+    return used;
+  }
+
+  void run_block() {
+    shared_.begin_block();
+    notify(&observer::begin_block);
+    for (emulated_thread& t : threads_) t.status = t.ready;
+    std::array<std::size_t, warp_size> order{};
+    do {
+      for (const std::size_t w : shuffled(order, ceil_div(threads_.size(), warp_size), false)) {
+        const auto rest = std::span(threads_).subspan(w * warp_size);
+        run_warp(rest.first(lesser(rest.size(), warp_size)));
+      }
+    } while (open_barrier());
+  }
+
+  void run_warp(std::span<emulated_thread> warp) {
+    std::array<std::size_t, warp_size> order{};
+    do {
+      for (const std::size_t lane : shuffled(order, warp.size(), true))
+        if (warp[lane].status == emulated_thread::ready) run_thread(warp[lane]);
+    } while (hold_meeting(warp));
+    if (const std::string wrong = divergence_in_warp(warp); !wrong.empty())
+      report(wrong + ", in warp " + std::to_string((warp.data() - threads_.data()) / warp_size));
+    notify(&observer::warp_converged);
+  }
+
+  void run_thread(emulated_thread& t) {
+    if (!t.stack && spare_.empty()) t.stack = std::make_unique<fiber>(serve_threads);
+    if (!t.stack) {
+      t.stack = std::move(spare_.back());
+      spare_.pop_back();
+    }
+    current_ = &t;
+    threadIdx = index_in(blockDim, &t - threads_.data());
+    notify(&observer::switch_to, static_cast<int>(&t - threads_.data()), t.stack->stack().bytes());
+    running = this;
+    t.stack->resume();
+    running = nullptr;
+    if (fault_)
+      report(fault_->describe(*launch_, shared_, t.stack->stack()) + ", in thread " +
+             text_of_index(threadIdx));
+    if (t.status == t.ended) spare_.push_back(std::move(t.stack));
+    if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
+  }
+
+  /// Completes one shuffle or vote whose lanes have all come. Returns whether there was one.
+  bool hold_meeting(std::span<emulated_thread> warp) {
+    const meeting met = next_meeting(warp);
+    if (met.present == 0) return false;
+    bool is_whole_warp = true;
+    for (std::size_t lane = 0; lane < warp.size(); ++lane) {
+      emulated_thread& t = warp[lane];
+      if (has_lane(met.present, lane)) {
+        values_[lane] = t.brought.value;
+        t.learnt = met;
+        t.status = t.ready;
+      } else if (t.status != t.ended) {
+        is_whole_warp = false;
+      }
+    }
+    // `__activemask` orders nothing.
+    if (warp[std::size_t(std::countr_zero(met.present))].brought.mask != 0)
+      notify(&observer::lanes_met, static_cast<int>(warp.data() - threads_.data()), met.present);
+    if (is_whole_warp) notify(&observer::warp_converged);
+    return true;
+  }
+
+  /// Lets the block past the barrier that it waits at. Returns false once all its threads have
+  /// ended.
+  bool open_barrier() {
+    const auto first =
+        std::ranges::find(threads_, emulated_thread::at_barrier, &emulated_thread::status);
+    if (first == threads_.end()) return false;
+    if (const std::string wrong = divergence_in_block(threads_, *first); !wrong.empty())
+      report(wrong + ", among the threads");
+    unsigned votes = 0;
+    for (const emulated_thread& t : threads_) votes += static_cast<unsigned>(t.brought.value);
+    for (emulated_thread& t : threads_) {
+      t.learnt = {.votes = votes};
+      t.status = t.ready;
+    }
+    notify(&observer::barrier_opened);
+    return true;
+  }
+
+  void check_static_shared(std::size_t bytes) const {
+    if (bytes > default_shared_limit)
+      throw error(message(launch_->call, launch_->kernel_name(), " has ", bytes,
+                          " bytes of __shared__ variables, but a GPU allows ", default_shared_limit,
+                          ": for more, use cb::dynamic_shared"));
+  }
+
+  [[noreturn]] void report(const std::string& what) const {
+    throw error(message(launch_->call, what, " of block ", text_of_index(blockIdx), " of ",
+                        launch_->kernel_name()));
+  }
+
+  static inline thread_local emulator* running = nullptr;  // while a kernel's thread runs
+
+  std::mutex guard_;
+  std::minstd_rand random_;  // the same seed in every run, so that a failure repeats
+  guarded_memory signal_stack_{std::size_t{256} << 10};
+  shared_memory shared_{device_info().shared_bytes_per_block};
+  std::vector<std::unique_ptr<fiber>> spare_;
+
+  const emulated_launch* launch_ = nullptr;
+  std::vector<emulated_thread> threads_;
+  emulated_thread* current_ = nullptr;
+  std::array<std::uint64_t, warp_size> values_{};
+  std::optional<fault> fault_;
+  std::exception_ptr thrown_;
+};
+
+/// Stops a kernel that was called as a function.
+inline void require_kernel(const char* what, const call_site& at = {}) {
+  const unobserved quiet;
+  emulator::inside_kernel(what, at);
+}
+
+}  // namespace cb::detail

@@ -1,0 +1,210 @@
+// Look-back: how a block learns the total of all tiles before its own, within one launch.
+//
+// Tiles' totals are the leaves of a tree in which each node has 32 children. What comes before a
+// tile is then its elder siblings, its parent's elder siblings, and so on up: one read by one warp
+// for each level. The tree's shape is fixed, so the bits are the same in every run, whichever block
+// is first.
+#pragma once
+
+#include <cb/core/operand/state.cuh>
+#include <cb/tile/tickets.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+inline constexpr int bits_per_level = 5, most_levels = 7;
+
+CB_HOST_DEVICE inline index_t ancestor(index_t tile, int level) {
+  return tile >> (level * bits_per_level);
+}
+
+/// Nodes are numbered level by level. Only those with all their children are ever needed.
+inline index_t nodes_in_tree(index_t tiles) { return tiles + tiles / (warp_size - 1); }
+__device__ inline index_t first_node_of(int level, index_t tiles) {
+  index_t first = 0;
+  CB_UNROLL_BY(1)
+  for (int below = 0; below < level; ++below) first += ancestor(tiles, below);
+  return first;
+}
+
+struct tree_shape {
+  index_t tiles;
+  index_t trees = 1;         // one for each scan, where several run side by side
+  bool is_waited_on = true;  // if not, its nodes may share cache lines
+};
+
+template <class State>
+class totals_tree {
+  // Each 32 bits of a state share a word with a flag that says they are there. They arrive
+  // together, so no fence is needed.
+  static constexpr int words = ceil_div(sizeof(State), sizeof(unsigned));
+  static constexpr std::uint64_t flag = std::uint64_t{1} << 32;
+  static constexpr auto relaxed = cuda::std::memory_order_relaxed;
+
+ public:
+  /// One tile has no need of a tree.
+  static index_t size(const tree_shape& shape) {
+    return shape.tiles > 1 ? round_up(words_in_line + nodes_in_tree(shape.tiles) * node_size(shape),
+                                      words_in_line)
+                           : 0;
+  }
+  totals_tree(cleared_words& memory, const tree_shape& shape)
+      : memory_(memory.take(size(shape))),
+        tiles_(shape.tiles),
+        trees_(shape.trees),
+        node_size_(node_size(shape)) {}
+
+  __device__ totals_tree operator[](index_t tree) const {
+    totals_tree other = *this;
+    other.memory_ += tree;
+    return other;
+  }
+
+  /// Of the first tree, for all.
+  __device__ index_t take_ticket() const { return detail::take_ticket(memory_); }
+
+  /// For a whole warp, in which each `Lanes` lanes may have a tree of their own. The first of them
+  /// gives the total. A last child also publishes its parent.
+  template <int Lanes = warp_size, class Op>
+  __device__ void publish(index_t node, State total, const Op& op) const {
+    for (int level = 0;; ++level, node >>= bits_per_level) {
+      if (lane() % Lanes == 0) write(level, node, total);
+      __syncwarp();  // before another lane waits for it
+      if (node % warp_size != warp_size - 1) return;
+      const State elders = elders_of<Lanes>(level, node, false, op);
+      if (lane() % Lanes == 0) total = op(elders, total);
+    }
+  }
+
+  __device__ static int elder_siblings(index_t tile, int level) {
+    return static_cast<int>(ancestor(tile, level) % warp_size);
+  }
+
+  /// For a whole warp. Leaves in lane 0 the total of a tile's elder siblings at that level, if it
+  /// has any. If the tile `is_published`, level 0 waits for its own total too, after which its
+  /// elements may be overwritten.
+  template <int Lanes = warp_size, class Op>
+  __device__ State look_back(index_t tile, int level, bool is_published, const Op& op) const {
+    return elders_of<Lanes>(level, ancestor(tile, level), level == 0 && is_published, op);
+  }
+
+  /// The same for all levels in turn: the total of all before a tile that isn't the first.
+  template <int Lanes = warp_size, class Op>
+  __device__ State total_before(index_t tile, const Op& op) const {
+    running<State> total;
+    for (int level = levels_above(tile) - 1; level >= 0; --level) {
+      if (elder_siblings(tile, level) == 0) continue;
+      const State more = look_back<Lanes>(tile, level, false, op);
+      if (lane() % Lanes == 0) total.add(as_reducer<Op>{op}, more);
+    }
+    return total.total();
+  }
+
+  /// For a whole block, whose warps take a level each. Every thread gets the total.
+  template <class Op>
+  __device__ State total_before_block(index_t tile, const State& identity, const Op& op) const {
+    __shared__ shared_array<State, most_levels> of_level;
+    const int levels = levels_above(tile), warps = threads_in_block() / warp_size;
+    for (int level = thread_x() / warp_size; level < levels; level += warps) {
+      const State elders = look_back(tile, level, false, op);
+      if (lane() == 0) of_level[level] = elder_siblings(tile, level) > 0 ? elders : identity;
+    }
+    __syncthreads();
+    State total = identity;
+    CB_UNROLL_BY(1)
+    for (int level = levels - 1; level >= 0; --level) total = op(total, of_level[level]);
+    return total;
+  }
+
+  /// For a whole block. Its last warp does the work, since the first ones are to look back.
+  template <class Op>
+  __device__ void publish_block(index_t tile, const State& total, const Op& op) const {
+    if (thread_x() >= threads_in_block() - warp_size && tile < tiles_ - 1) publish(tile, total, op);
+  }
+
+  /// For a whole warp: one tile's own total.
+  __device__ State total_of(index_t tile) const { return read<1>(0, tile, 1)[0]; }
+
+ private:
+  template <class Op>
+  struct as_reducer {
+    const Op& combine;
+  };
+
+  static index_t node_size(const tree_shape& shape) {
+    return round_up(shape.trees * words, shape.is_waited_on ? words_in_line : 1);
+  }
+
+  __device__ static int levels_above(index_t tile) {
+    return ceil_div(warp_size - __clz(static_cast<int>(tile)), bits_per_level);
+  }
+
+  template <int Lanes, class Op>
+  __device__ State elders_of(int level, index_t node, bool awaits_node, const Op& op) const {
+    constexpr int each = warp_size / Lanes;
+    const int count = elder_siblings(node, 0), first = lane() % Lanes * each;
+    const auto mine =
+        read<each>(level, node - count + first, count + (awaits_node ? 1 : 0) - first);
+    State total = mine[0];
+    CB_UNROLL
+    for (int e = 1; e < each; ++e)
+      if (first + e < count) total = op(total, mine[e]);
+    return detail::reduce_lanes(total, op, ceil_div(count, each), Lanes);
+  }
+
+  /// The ticket counter comes first. A node has its first word for each tree, then its second, and
+  /// so on, so that the reads of neighbouring trees coalesce.
+  __device__ std::uint64_t* place(int level, index_t node) const {
+    return memory_ + words_in_line + (first_node_of(level, tiles_) + node) * node_size_;
+  }
+
+  __device__ void write(int level, index_t node, const State& state) const {
+    unsigned bits[words] = {};
+    memcpy(bits, &state, sizeof(State));
+    std::uint64_t* const to = place(level, node);
+    for (int w = 0; w < words; ++w) shared_word(to[w * trees_]).store(flag | bits[w], relaxed);
+  }
+
+  /// For a whole warp. Each lane waits for `count` nodes, N at most. The rest of its pack is zeros.
+  template <int N>
+  __device__ pack<State, N> read(int level, index_t first, int count) const {
+    std::uint64_t* const from = place(level, count > 0 ? first : 0);
+    std::uint64_t seen[N][words], all = 0;
+    CB_UNROLL
+    for (int i = 0; i < N * words; ++i) seen[i / words][i % words] = i / words < count ? 0 : flag;
+    // Many blocks wait for the same few words, so each asks again only for what it lacks.
+    do {
+      all = flag;
+      CB_UNROLL
+      for (int i = 0; i < N * words; ++i) {
+        std::uint64_t& one = seen[i / words][i % words];
+        if ((one & flag) == 0)
+          one = shared_word(from[i / words * node_size_ + i % words * trees_]).load(relaxed);
+      }
+      CB_UNROLL
+      for (int i = 0; i < N * words; ++i) all &= seen[i / words][i % words];
+    } while (__all_sync(all_lanes, all != 0 ? 1 : 0) == 0);
+
+    pack<State, N> states;
+    CB_UNROLL
+    for (int e = 0; e < N; ++e) {
+      unsigned bits[words];
+      for (int w = 0; w < words; ++w) bits[w] = static_cast<unsigned>(seen[e][w]);
+      memcpy(static_cast<void*>(&states[e]), bits, sizeof(State));
+    }
+    return states;
+  }
+
+  std::uint64_t* memory_;
+  index_t tiles_, trees_, node_size_;
+};
+
+/// Calls `start(tree)`.
+template <class State, class Start>
+void with_totals_tree(const context& ctx, const tree_shape& shape, Start start) {
+  cleared_words memory(ctx, totals_tree<State>::size(shape));
+  start(totals_tree<State>(memory, shape));
+}
+
+}  // namespace detail
+}  // namespace cb

@@ -1,0 +1,21 @@
+// Stores a warp's fragments to shared memory, eight rows of 16 bytes at a time.
+#pragma once
+
+#include <cb/core/operand/pack.cuh>
+#include <cb/tile/ptx/common.cuh>
+
+namespace cb::detail::ptx {
+
+/// Stores the transposes of four 8 by 8 matrices of 16-bit units. A lane has two neighbours of
+/// each, and names one row of shared memory.
+template <class T>
+  requires(sizeof(T) == 2)
+__device__ void store_transposed_matrices(unsigned row, const pack<pack<T, 2>, 4>& pairs) {
+  unsigned words[4];
+  memcpy(words, &pairs, sizeof(words));
+  asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),
+               "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3])
+               : "memory");
+}
+
+}  // namespace cb::detail::ptx
