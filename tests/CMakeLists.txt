@@ -10,7 +10,7 @@ include(snippets.cmake)
 # Those that share kernels are neighbours, so that a bundle compiles them once.
 set(suites matmul matmul_reduce batches complex_products semirings reduce reducers reduce_axis
            scan segments filter top_k normalize histogram scatter_reduce scatter
-           transpose transform memory operands functors tensor graph kernel cuda_api)
+           transpose transform memory operands functors tensor graph kernel tile cuda_api)
 # These try one kind of trouble, or one tool, on many algorithms.
 set(extended_suites staging scratch edge_values bad_indices integer_products arithmetic explain foreign_code messages compare)
 if(CB_DLPACK_INCLUDE_DIR)
@@ -42,6 +42,10 @@ add_library(cb-test-runner OBJECT ${scheduler} support/main.cu)
 cb_configure_suite(cb-test-runner SANITIZED TRAPPING)
 set(runner $<TARGET_OBJECTS:cb-test-runner>)
 
+# With no machine code to run, most of the suites that the CPU runs too would only cost time.
+if(CB_BACKEND STREQUAL cuda AND NOT CB_ASSEMBLE)
+  set(sources ${gpu_sources} tile.cu)
+endif()
 cb_bundle(sources 7)
 cb_extract_snippets("${CMAKE_CURRENT_BINARY_DIR}" manual_sources)
 add_executable(cb-tests ${runner} ${manual_sources} ${sources})
@@ -59,6 +63,9 @@ foreach(bytes 16 12 8 4 2 1)
   list(APPEND extended_suites layouts.bytes_${bytes})
   add_test(NAME layouts.bytes_${bytes} COMMAND cb-tests-extended --test-suite=layouts "--test-case=* of ${bytes} byte*")
 endforeach()
+if(CB_BACKEND STREQUAL cuda AND NOT CB_ASSEMBLE)
+  set(extended_sources bad_indices.cu layouts/bytes_2.cu)
+endif()
 cb_bundle(extended_sources 4)
 add_executable(cb-tests-extended ${runner} ${extended_sources})
 cb_configure_suite(cb-tests-extended EXTENDED SANITIZED TRAPPING ${optimize})

@@ -9,8 +9,8 @@ namespace {
 
 /// Short and long rows, few huge ones, and narrow and wide columns.
 std::vector<coords<2>> matrices() {
-  return {{1, 1},    {700, 2},  {300, 3},  {70, 4},   {50, 33},  {9, 128},  {9, 129},  {5, 260},
-          {3, 1500}, {2, 9001}, {1, 8192}, {5000, 1}, {3000, 5}, {131, 64}, {64, 8200}};
+  return {{1, 1},    {700, 2},  {300, 3},   {70, 4},   {50, 33},  {9, 128},  {9, 129},  {5, 260},
+          {3, 1500}, {2, 9001}, {1, 40000}, {5000, 1}, {3000, 5}, {131, 64}, {64, 8200}};
 }
 
 template <class Out, class T, int Rank, class Reducer>
@@ -29,10 +29,9 @@ bool reduces(auto via, const mirrored<T, Rank>& x, int axis, const layout<Rank>&
 
 /// `matrices()` is to reach every kernel that `best` picks from.
 void check_every_kernel_ran(const cb::explanation& seen) {
-  CHECK(ran(seen, "reduce_short_rows"));
   CHECK(ran(seen, "reduce_short_axis"));
   CHECK(ran(seen, "reduce_boxes"));
-  CHECK(ran_in_slices(seen, "reduce_long_rows"));
+  CHECK(ran_in_slices(seen, "reduce_rows_by_groups"));
   CHECK(ran_in_slices(seen, "reduce_columns"));
 }
 
@@ -133,7 +132,7 @@ TEST_CASE("large states go down single columns, and their slices meet in one blo
     const auto seen =
         cb::explain([&] { CHECK(reduces<double>(kernels_best, x, 0, dense(1, width), cb::mean)); });
     CHECK(ran(seen, "reduce_columns"));
-    if (cb::on_gpu && width == 32) CHECK(ran(seen, "reduce_row_by_block"));
+    if (cb::on_gpu && width == 32) CHECK(ran(seen, "reduce_rows_by_groups"));
   }
 }
 

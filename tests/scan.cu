@@ -71,13 +71,13 @@ TEST_CASE("the textbook rungs take any block") {
 
 TEST_CASE("look-back climbs its tree, with wide states, whichever block starts first") {
   for_each_runnable(only_best, [](auto via) {
-    const index_t n = cb::on_gpu ? 9000001 : picks_kernels(via) ? 18000 : 140001;
+    const index_t n = cb::on_gpu ? 9000001 : 140001;
     dice die(1);
     const mirrored<std::uint8_t> x(dense(n), [&] { return die.roll(0, 255); });
     const mirrored<int> out(dense(n));
     const auto seen = cb::explain([&] { cb::scan(via, x.device, out.device, join<40>{}); });
     CHECK(holds_scan(x, out, join<40>{}));
-    if (picks_kernels(via)) CHECK(seen.kernels.back().grid.count() > 2 * cb::warp_size);
+    if (picks_kernels(via)) CHECK(seen.kernels.back().grid.count() > cb::warp_size);
   });
 }
 
@@ -138,16 +138,27 @@ TEST_CASE("any axis of any layout is scanned in order") {
   });
 }
 
+TEST_CASE("a scan across its input's layout goes through its output") {
+  dice die(4);
+  const mirrored<int, 3> x(layout<3>{{1, 90, 70}, {0, 1, 90}}, [&] { return die.roll(-99, 99); }),
+      out(dense(1, 90, 70));
+  for (const int axis : {1, 2}) {
+    CHECK(
+        ran(cb::explain([&] { cb::scan_axis(kernels_best, x.device, axis, out.device, cb::sum); }),
+            "copy_boxes"));
+    CHECK(holds_scan_along<false>(axis, x, out, cb::sum));
+  }
+}
+
 TEST_CASE("long lines look back, and short columns don't, in place") {
   for_each_runnable(only_best, [](auto via) {
     const index_t scale = cb::on_gpu ? 40 : 1;
-    for (const auto& [shape, kernel] :
-         {std::pair{coords<3>{2, 18000 * scale, 1}, "scan_axis_lookback"},
-          {{1, 4500 * scale, 53}, "scan_axis_lookback"},
-          {{2, 300 * scale, 67}, "scan_axis_lookback"},
-          {{2, 3, 4101}, "scan_short_columns"},
-          {{1, 9, 5000}, "scan_short_columns"},
-          {{1, 37, 1025}, "scan_axis_lookback"}}) {
+    for (const auto& [shape, kernel] : {std::pair{coords<3>{2, 18000 * scale, 1}, "scan_lookback"},
+                                        {{1, 4500 * scale, 53}, "scan_axis_lookback"},
+                                        {{2, 300 * scale, 67}, "scan_axis_lookback"},
+                                        {{2, 3, 4101}, "scan_short_columns"},
+                                        {{1, 9, 5000}, "scan_short_columns"},
+                                        {{1, 37, 1025}, "scan_axis_lookback"}}) {
       dice die(3);
       const mirrored<int, 3> x(layout<3>{shape}, [&] { return die.roll(-99, 99); });
       const auto seen =

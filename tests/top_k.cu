@@ -96,6 +96,26 @@ TEST_CASE("a long row is cut into slices, whether sorted, equal or random") {
   });
 }
 
+TEST_CASE_TEMPLATE("a tiny k is kept in lists, down columns and along short rows", T, std::int8_t,
+                   float, narrowest_float) {
+  for_each_runnable(only_best, [](auto via) {
+    const index_t scale = cb::on_gpu ? 50 : 1;
+    dice die(5);
+    for (const auto& [shape, axis, k] : {std::tuple{coords<2>{2100 * scale, 9}, 0, 8},
+                                         {{70, 300 * scale}, 0, 3},
+                                         {{1100 * scale, 5}, 1, 2},
+                                         {{20 * scale, 301}, 1, 7}}) {
+      const mirrored<T, 2> x(layout<2>{shape}, [&] {
+        if (std::integral<T> || !die.one_in(200)) return static_cast<float>(die.roll(-99, 99));
+        return die.one_in(2) ? not_a_number : -0.0F;
+      });
+      const auto seen = check_top(via, x, axis, k, die.one_in(2));
+      if (picks_kernels(via))
+        CHECK((k == 8 ? ran_in_slices(seen, "top_k_lists") : ran(seen, "top_k_lists")));
+    }
+  });
+}
+
 TEST_CASE("with no scratch, one block takes a whole row") {
   const mirrored<float, 2> x(dense(1, 20000), [i = 0]() mutable { return i++ * 7919 % 20011; });
   cb::arena none(0);

@@ -15,6 +15,7 @@
 #include <cb/scatter.cuh>
 #include <cb/segments.cuh>
 #include <cb/tensor.cuh>
+#include <cb/tile.cuh>
 #include <cb/top_k.cuh>
 #include <cb/transform.cuh>
 #include <cb/transpose.cuh>

@@ -24,10 +24,7 @@ void keep_chosen(const strategy_like auto& via, const context& ctx, const Candid
   detail::check_overlap(ctx.call, in_place::forbidden, out, x);
   if (x.size() == 0)
     return detail::copy_operand(ctx, detail::repeated(value_t<Count>{}, count.shape()), count);
-  const auto merged = [](const auto& node) {
-    return node.through(
-        detail::merged_axes(row_major_order<std::decay_t<decltype(node)>::rank>(), no_axis, node));
-  };
+  const auto merged = [](const auto& node) { return node.through(detail::plan_row_major(node)); };
   const bool count_fits = x.size() / row_length <= largest_count<value_t<Count>>;
   detail::run_rung<algorithm::copy_if>(
       via, ctx, detail::checked(ctx, merged(x)),

@@ -47,7 +47,7 @@ struct histogram_call {
       detail::perform(via, call, [&](const context& ctx) {
         if (counts.size() == 0) return;
         if (x.size() == 0) return detail::clear_counts(ctx, counts);
-        const auto merged = detail::merged_axes(detail::memory_order(x), no_axis, x);
+        const auto merged = detail::plan_any_order(x);
         detail::count_without_overflow(ctx, x.through(merged), counts,
                                        [&](const auto& samples, const auto& into) {
                                          detail::run_rung<algorithm::histogram>(

@@ -8,7 +8,7 @@
 #include <cb/operand.cuh>
 #include <cb/strategy.cuh>
 #include <cb/tile/block.cuh>
-#include <cb/tile/scan.cuh>
+#include <cb/tile/warp_scan.cuh>
 
 namespace CB_LOCAL cb {
 

@@ -58,7 +58,7 @@ struct scan_call {
                   const Scanner& scanner) {
     const auto x = detail::as_input(input);
     const auto out = detail::scan_output("scan", x, output);
-    const auto merged = detail::merged_axes(row_major_order<x.rank>(), no_axis, x, out);
+    const auto merged = detail::plan_row_major(x, out);
     detail::run_scan<algorithm::scan>(via, "scan", x.through(merged), out.through(merged), x.size(),
                                       scanner);
   }

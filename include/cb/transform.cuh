@@ -26,8 +26,10 @@ template <class In, class Out>
 void assign(const strategy_like auto& via, const char* call, const In& in, const Out& out) {
   detail::check_overlap(call, in_place::allowed, out, in);
   detail::perform(via, call, [&](const context& ctx) {
-    if (out.size() > 0)
-      detail::run_rung<algorithm::transform>(via, ctx, detail::checked(ctx, in), out);
+    if (out.size() == 0) return;
+    const auto plan = detail::plan_any_order(out, in);
+    detail::run_rung<algorithm::transform>(via, ctx, detail::checked(ctx, in.through(plan)),
+                                           out.through(plan));
   });
 }
 

@@ -76,7 +76,7 @@ void copy_in_boxes(const In& in, const Out& out) {
 
 template <class In, class Out>
 void copy_on_host(const In& in, const Out& out) {
-  const auto merged = detail::merged_axes(detail::memory_order(out), no_axis, out, in);
+  const auto merged = detail::plan_any_order(out, in);
   if constexpr (transposes_by_vectors<In, Out>) {
     if (detail::transpose_on_host(in.through(merged), out.through(merged))) return;
   }

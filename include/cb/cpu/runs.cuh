@@ -28,6 +28,18 @@ void for_each_lane(int count, const F& f, [[maybe_unused]] prefetcher ahead = {}
   for (int i = first; i < count; ++i) f(i);
 }
 
+/// The same in blocks of one widest vector, for short rows and a costly `f`.
+template <class F>
+void for_each_lane_of_short_row(int count, const F& f) {
+  constexpr int block = 16;
+  int first = 0;
+  for (; first + block <= count; first += block) {
+    CB_INDEPENDENT
+    for (int e = 0; e < block; ++e) f(first + e);
+  }
+  for (int i = first; i < count; ++i) f(i);
+}
+
 /// Calls `f(first)` for blocks that cover `count` elements, which must fill one. So that there is
 /// no slow tail, the last may overlap the one before.
 template <class F>

@@ -252,4 +252,10 @@ inline void require_kernel(const char* what, const call_site& at = {}) {
   emulator::inside_kernel(what, at);
 }
 
+inline void require_in_kernel(bool holds, const char* complaint, const call_site& at) {
+  if (holds) return;
+  const unobserved quiet;
+  emulator::inside_kernel(complaint, at).fail(detail::concatenate(complaint, ", at ", at));
+}
+
 }  // namespace cb::detail

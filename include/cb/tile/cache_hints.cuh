@@ -3,6 +3,7 @@
 
 #include <cb/core/operand/expression.cuh>
 #include <cb/tile/dependent_launch.cuh>
+#include <cb/tile/vector.cuh>
 
 namespace cb::detail {
 
@@ -37,68 +38,23 @@ __device__ T load_with_lines(const T* from) {
   return *from;
 }
 
-/// `prefetch_to_l2`, for each array behind an element.
-template <class Node>
-__device__ void prefetch_element(const Node& x, const coords<Node::rank>& at) {
-  if constexpr (has_children<Node>) {
-    cuda::std::apply([&](const auto&... child) { (detail::prefetch_element(child, at), ...); },
-                     x.children());
-  } else if constexpr (is_view<Node>) {
-    prefetch_to_l2(&x[at]);
-  }
-}
-
-template <class Node, int N>
-concept is_one_word_of = N > 1 && is_view<Node> && N * sizeof(value_t<Node>) == widest_access;
-
 /// For memory that won't be read again, so that the L2 cache drops it first, and keeps what will
-/// be.
-template <int N, class Node>
-__device__ pack<value_t<Node>, N> load_for_last_time(const flat<Node>& x, index_t i) {
-#ifdef __CUDA_ARCH__
-  if constexpr (is_one_word_of<Node, N>) {
-    const uint4 bits = __ldcs(reinterpret_cast<const uint4*>(&x[i]));
-    pack<value_t<Node>, N> values;
-    memcpy(static_cast<void*>(&values), &bits, sizeof(bits));
-    return values;
-  } else
-#endif
-    return x.template load<N>(i);
-}
-
-/// The same for one element. What a `take` gathers from is no leaf, and so stays in the cache.
+/// be. What a `take` gathers from is no leaf, and so stays in the cache.
 template <class Node>
 __device__ value_t<Node> read_for_last_time(const Node& x, const coords<Node::rank>& at) {
-#ifdef __CUDA_ARCH__
   using T = value_t<Node>;
-  if constexpr (has_children<Node>) {
+  if constexpr (on_gpu && has_children<Node>) {
     return cuda::std::apply(
         [&](const auto&... child) -> T {
           return detail::call_functor(x.functor(), detail::read_for_last_time(child, at)...);
         },
         x.children());
-  } else if constexpr (is_view<Node> && is_hintable<T> && sizeof(T) <= 8) {
-    const auto bits =
-        __ldcs(reinterpret_cast<const std::conditional_t<sizeof(T) == 4, int, long long>*>(&x[at]));
-    pack<T, 1> value;
-    memcpy(static_cast<void*>(&value), &bits, sizeof(bits));
-    return value[0];
-  } else
-#endif
+  } else if constexpr (on_gpu && is_view<Node> && is_hintable<T> && sizeof(T) <= 8) {
+    using bits = std::conditional_t<sizeof(T) == 4, int, long long>;
+    return detail::from_bits<T>(__ldcs(reinterpret_cast<const bits*>(&x[at])));
+  } else {
     return x[at];
-}
-
-template <class Node, int N>
-__device__ void store_for_last_time(const flat<Node>& out, index_t i,
-                                    const pack<value_t<Node>, N>& values) {
-#ifdef __CUDA_ARCH__
-  if constexpr (is_one_word_of<Node, N>) {
-    uint4 bits;
-    memcpy(&bits, &values, sizeof(bits));
-    __stcs(reinterpret_cast<uint4*>(&out[i]), bits);
-  } else
-#endif
-    out.store(i, values);
+  }
 }
 
 }  // namespace cb::detail

@@ -9,6 +9,20 @@ namespace cb::detail {
 /// The most that a kernel may have without opting in. `largest_cluster` may allow fewer.
 inline constexpr int most_blocks_in_cluster = 8;
 
+struct cluster_place {
+  int blocks, block;  // of the cluster, and this one among them
+  index_t cluster;
+};
+
+__device__ inline cluster_place place_in_cluster() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  return {static_cast<int>(__clusterSizeInBlocks()), static_cast<int>(__clusterRelativeBlockRank()),
+          __clusterIdx().x};
+#else
+  return {1, 0, blockIdx.x};
+#endif
+}
+
 /// Every warp of the cluster arrives, and then waits. The writes of a warp that `publishes` them
 /// can be seen after the wait, which takes a slow fence.
 __device__ inline void arrive_in_cluster([[maybe_unused]] bool publishes) {

@@ -5,6 +5,7 @@
 
 #include <cb/core/operand/state.cuh>
 #include <cb/core/runtime/scratch.cuh>
+#include <cb/tile/group.cuh>
 
 #include <cuda/atomic>
 
@@ -27,6 +28,22 @@ struct last_block_reduction {
       if (last) taken.store(0, cuda::std::memory_order_relaxed);
     }
     return __syncthreads_or(last ? 1 : 0) != 0;
+  }
+
+  /// Every thread of a block of `Threads` brings its `running` total. Returns true in the one
+  /// thread whose total is then that of all, combined out of order.
+  template <int Threads, class Reducer>
+  __device__ bool finish(State& total, const Reducer& reducer) const {
+    const tile::group block = tile::this_block<Threads>();
+    const running_combiner<Reducer> combine{reducer};
+    total = block.reduce(total, combine);
+    if (gridDim.x == 1) return threadIdx.x == 0;
+    if (!is_last_with(total)) return false;
+
+    total.clear();
+    for (unsigned i = threadIdx.x; i < gridDim.x; i += Threads) total.add_any(reducer, partials[i]);
+    total = block.reduce(total, combine);
+    return threadIdx.x == 0;
   }
 };
 

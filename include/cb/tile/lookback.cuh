@@ -1,4 +1,5 @@
-// Look-back: how a block learns the total of all tiles before its own, within one launch.
+// Look-back: how a block learns the total of all tiles before its own, within one launch. The
+// idea is Merrill and Garland's, who look back along a list.
 //
 // Tiles' totals are the leaves of a tree in which each node has 32 children. What comes before a
 // tile is then its elder siblings, its parent's elder siblings, and so on up: one read by one warp
@@ -7,6 +8,7 @@
 #pragma once
 
 #include <cb/core/operand/state.cuh>
+#include <cb/tile/group.cuh>
 #include <cb/tile/tickets.cuh>
 
 namespace CB_LOCAL cb {
@@ -29,8 +31,7 @@ __device__ inline index_t first_node_of(int level, index_t tiles) {
 
 struct tree_shape {
   index_t tiles;
-  index_t trees = 1;         // one for each scan, where several run side by side
-  bool is_waited_on = true;  // if not, its nodes may share cache lines
+  index_t trees = 1;  // one for each scan, where several run side by side
 };
 
 template <class State>
@@ -56,7 +57,7 @@ class totals_tree {
 
   __device__ totals_tree operator[](index_t tree) const {
     totals_tree other = *this;
-    other.memory_ += tree;
+    if (memory_ != nullptr) other.memory_ += tree;
     return other;
   }
 
@@ -71,7 +72,7 @@ class totals_tree {
       if (lane() % Lanes == 0) write(level, node, total);
       __syncwarp();  // before another lane waits for it
       if (node % warp_size != warp_size - 1) return;
-      const State elders = elders_of<Lanes>(level, node, false, op);
+      const State elders = elders_of<Lanes>(level, node, op);
       if (lane() % Lanes == 0) total = op(elders, total);
     }
   }
@@ -81,11 +82,10 @@ class totals_tree {
   }
 
   /// For a whole warp. Leaves in lane 0 the total of a tile's elder siblings at that level, if it
-  /// has any. If the tile `is_published`, level 0 waits for its own total too, after which its
-  /// elements may be overwritten.
+  /// has any.
   template <int Lanes = warp_size, class Op>
-  __device__ State look_back(index_t tile, int level, bool is_published, const Op& op) const {
-    return elders_of<Lanes>(level, ancestor(tile, level), level == 0 && is_published, op);
+  __device__ State look_back(index_t tile, int level, const Op& op) const {
+    return elders_of<Lanes>(level, ancestor(tile, level), op);
   }
 
   /// The same for all levels in turn: the total of all before a tile that isn't the first.
@@ -94,26 +94,29 @@ class totals_tree {
     running<State> total;
     for (int level = levels_above(tile) - 1; level >= 0; --level) {
       if (elder_siblings(tile, level) == 0) continue;
-      const State more = look_back<Lanes>(tile, level, false, op);
-      if (lane() % Lanes == 0) total.add(as_reducer<Op>{op}, more);
+      const State more = look_back<Lanes>(tile, level, op);
+      if (lane() % Lanes == 0) total.add(combining<Op>{op}, more);
     }
     return total.total();
   }
 
-  /// For a whole block, whose warps take a level each. Every thread gets the total.
+  /// For a whole block, whose warps take a level each. Every thread gets the total of all before
+  /// the tile.
   template <class Op>
-  __device__ State total_before_block(index_t tile, const State& identity, const Op& op) const {
+  __device__ running<State> look_back_by_block(index_t tile, const Op& op) const {
     __shared__ shared_array<State, most_levels> of_level;
+    running<State> before;
+    if (tile == 0) return before;
     const int levels = levels_above(tile), warps = threads_in_block() / warp_size;
     for (int level = thread_x() / warp_size; level < levels; level += warps) {
-      const State elders = look_back(tile, level, false, op);
-      if (lane() == 0) of_level[level] = elder_siblings(tile, level) > 0 ? elders : identity;
+      const State elders = look_back(tile, level, op);
+      if (lane() == 0) of_level[level] = elders;
     }
     __syncthreads();
-    State total = identity;
     CB_UNROLL_BY(1)
-    for (int level = levels - 1; level >= 0; --level) total = op(total, of_level[level]);
-    return total;
+    for (int level = levels - 1; level >= 0; --level)
+      if (elder_siblings(tile, level) > 0) before.add(combining<Op>{op}, of_level[level]);
+    return before;
   }
 
   /// For a whole block. Its last warp does the work, since the first ones are to look back.
@@ -122,17 +125,19 @@ class totals_tree {
     if (thread_x() >= threads_in_block() - warp_size && tile < tiles_ - 1) publish(tile, total, op);
   }
 
+  /// For a whole block: publishes its tile's total, and returns that of all before to every thread.
+  template <class Op>
+  __device__ running<State> link(index_t tile, const State& total, const Op& op) const {
+    publish_block(tile, total, op);
+    return look_back_by_block(tile, op);
+  }
+
   /// For a whole warp: one tile's own total.
   __device__ State total_of(index_t tile) const { return read<1>(0, tile, 1)[0]; }
 
  private:
-  template <class Op>
-  struct as_reducer {
-    const Op& combine;
-  };
-
   static index_t node_size(const tree_shape& shape) {
-    return round_up(shape.trees * words, shape.is_waited_on ? words_in_line : 1);
+    return round_up(shape.trees * words, words_in_line);
   }
 
   __device__ static int levels_above(index_t tile) {
@@ -140,11 +145,10 @@ class totals_tree {
   }
 
   template <int Lanes, class Op>
-  __device__ State elders_of(int level, index_t node, bool awaits_node, const Op& op) const {
+  __device__ State elders_of(int level, index_t node, const Op& op) const {
     constexpr int each = warp_size / Lanes;
     const int count = elder_siblings(node, 0), first = lane() % Lanes * each;
-    const auto mine =
-        read<each>(level, node - count + first, count + (awaits_node ? 1 : 0) - first);
+    const auto mine = read<each>(level, node - count + first, count - first);
     State total = mine[0];
     CB_UNROLL
     for (int e = 1; e < each; ++e)
@@ -207,4 +211,20 @@ void with_totals_tree(const context& ctx, const tree_shape& shape, Start start) 
 }
 
 }  // namespace detail
+
+namespace tile {
+
+/// Links the tiles of one launch, so that each can carry a `scan` on from those before it. A block
+/// calls `take_ticket()` once, and that is the number of its tile. `State` is the reducer's.
+template <class State>
+using chain = detail::totals_tree<State>;
+
+/// Calls `start(chain)`, which should enqueue a kernel of one block for each of so many tiles, on
+/// the context's stream. The chain's memory is scratch, and serves for that one launch.
+template <class State, std::invocable<const chain<State>&> Start>
+void with_chain(const context& ctx, index_t tiles, Start start) {
+  detail::with_totals_tree<State>(ctx, {tiles}, start);
+}
+
+}  // namespace tile
 }  // namespace cb

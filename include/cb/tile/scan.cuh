@@ -1,102 +1,76 @@
-// Scans of a warp's values and of a block's, in thread order.
+// Scanning a tile. Each thread reduces each of its vectors, and the group scans those totals. Each
+// thread then scans its vectors, starting from the total before them.
 #pragma once
 
-#include <cb/tile/block.cuh>
+#include <cb/tile/lookback.cuh>
+#include <cb/tile/reduce.cuh>
 
-namespace cb {
+namespace CB_LOCAL cb {
 namespace detail {
 
-template <class T>
-__device__ T shuffle_up(const T& value, int distance, unsigned mask = all_lanes) {
-  return detail::by_words(value, [=](unsigned word) {
-    return __shfl_up_sync(mask, word, static_cast<unsigned>(distance));
+/// `before_tile(total)` is given the tile's total, and returns that of all before the tile.
+template <class Reducer, class T, int Width, int Count, class Before>
+__device__ auto scan_fragment(const tile::group& g, const tile::fragment<T, Width, Count>& values,
+                              const Reducer& reducer, const Before& before_tile) {
+  using state = reducer_state_t<Reducer, T>;
+  using result = reducer_result_t<Reducer, T>;
+  const auto& layout = values.layout;
+
+  running<state> of_warp, before_step[Count + 2];
+  detail::for_each_step(reducer, values, [&](int step, const state& own, int lanes) {
+    const state up_to_mine =
+        detail::scan_lanes(own, detail::combiner_of(reducer), lanes, g.lanes());
+    const state up_to_neighbour = detail::shuffle_up(up_to_mine, 1);
+    const state up_to_last =
+        detail::shuffle_from(up_to_mine, lane() - g.lane() + greater(lanes - 1, 0));
+    before_step[step] = of_warp;
+    if (g.lane() > 0 && g.lane() < lanes) before_step[step].add(reducer, up_to_neighbour);
+    if (lanes > 0) of_warp.add(reducer, up_to_last);
   });
-}
+  const auto of_warps = g.scan_warps(of_warp, reducer);
+  running<state> before_warp = before_tile(of_warps.all);
+  before_warp.add_any(reducer, of_warps.before);
 
-/// Leaves in each of the first `count` lanes the reduction of the values up to its own. `op` sees
-/// no other lane's value.
-template <class T, class Op>
-__device__ T scan_lanes(T value, Op op, int count, unsigned mask = all_lanes) {
-  const int me = lane();
-  CB_UNROLL
-  for (int distance = 1; distance < warp_size; distance *= 2) {
-    const T left = detail::shuffle_up(value, distance, mask);
-    if (me >= distance && me < count) value = op(left, value);
-  }
-  return value;
-}
-
-template <class T>
-struct scanned {
-  T before, all;
-};
-
-/// For a block that is one row of `Threads`, in whole warps: the total of the values before each
-/// thread's, and of all. Before the next call with these types, the block must meet a barrier.
-template <int Threads, class T, class Op>
-__device__ scanned<T> exclusive_block_scan(const T& value, const T& identity, Op op) {
-  __shared__ shared_array<T, Threads / warp_size> of_warp;
-  const T up_to_mine = detail::scan_lanes(value, op, warp_size);
-  if (lane() == warp_size - 1) of_warp[thread_x() / warp_size] = up_to_mine;
-  __syncthreads();
-  scanned<T> totals{identity, identity};
-  CB_UNROLL
-  for (int warp = 0; warp < Threads / warp_size; ++warp) {
-    if (warp == thread_x() / warp_size) totals.before = totals.all;
-    totals.all = op(totals.all, of_warp[warp]);
-  }
-  const T within_warp = detail::shuffle_up(up_to_mine, 1);
-  if (lane() > 0) totals.before = op(totals.before, within_warp);
-  return totals;
-}
-
-/// The same for counts that the warps have left in shared memory.
-template <int Warps>
-__device__ scanned<int> sum_warps(const int* of_warp) {
-  scanned<int> sums{};
-  CB_UNROLL
-  for (int warp = 0; warp < Warps; ++warp) {
-    if (warp == thread_x() / warp_size) sums.before = sums.all;
-    sums.all += of_warp[warp];
-  }
-  return sums;
+  const running_combiner<Reducer> combine{reducer};
+  const auto advance = [&](running<state>& total, const T& x, index_t index) -> result {
+    total.add_element(reducer, x, index);
+    return reducer.finish(total.total());
+  };
+  return detail::make_fragment<result, padding::skipped>(
+      layout,
+      [&](int k) {
+        running<state> total = combine(before_warp, before_step[1 + k]);
+        return register_vector<result, Width>::of(
+            [&](int e) { return advance(total, values.vector(k)[e], layout.index(k) + e); });
+      },
+      [&](int which) {
+        running<state> total = combine(before_warp, before_step[which * (Count + 1)]);
+        return advance(total, values.end(which), layout.first_index + layout.place_of_end(which));
+      });
 }
 
 }  // namespace detail
 
-/// `op` over the values of the lanes up to this one, itself included. Every lane must call it.
-///
-/// ```cpp
-/// __global__ void scan_each_warp(int* x) {
-///   x[threadIdx.x] = cb::warp_scan(x[threadIdx.x], cb::plus{});
-/// }
-/// ```
-template <class T, class Op>
-__device__ T warp_scan(const T& value, Op op) {
-  const int lanes = detail::lanes_in_warp();
-  return detail::scan_lanes(value, op, lanes, detail::first_lanes(lanes));
+namespace tile {
+
+/// A tile that has, at each place, the reduction of the elements up to it, itself included.
+template <class T, int Width, int Count, reducer_like<T> Reducer>
+__device__ auto scan(const group& g, const fragment<T, Width, Count>& values,
+                     const Reducer reducer) {
+  return detail::scan_fragment(g, values, reducer,
+                               [](const auto& total) { return std::decay_t<decltype(total)>(); });
 }
 
-/// `op` over the values of the threads up to this one, itself included. Every thread must call it.
-/// The block may have any size and shape.
-///
-/// ```cpp
-/// __global__ void scan_one_block(int* x) {
-///   x[threadIdx.x] = cb::block_scan(x[threadIdx.x], cb::plus{});
-/// }
-/// ```
-template <class T, class Op>
-__device__ T block_scan(const T& value, Op op, detail::call_site at = {}) {
-  detail::require_whole_block("block_scan", at);
-  auto& of_warp = detail::slot_for_each_warp<T>();
-  T total = cb::warp_scan(value, op);
-  if (detail::lane() == detail::lanes_in_warp() - 1)
-    of_warp[detail::thread_in_block() / warp_size] = total;
-  __syncthreads();
-  for (int warp = detail::thread_in_block() / warp_size - 1; warp >= 0; --warp)
-    total = op(of_warp[warp], total);
-  __syncthreads();  // before the next call writes `of_warp`
-  return total;
+/// The same for one of a chain of tiles, in which it carries on from those before. The group is the
+/// block, and `ticket` is what that took from the chain. The tile must not be empty.
+template <class T, int Width, int Count, reducer_like<T> Reducer>
+__device__ auto scan(const group& block, const fragment<T, Width, Count>& values,
+                     const Reducer reducer, const chain<reducer_state_t<Reducer, T>>& tiles,
+                     index_t ticket) {
+  return detail::scan_fragment(block, values, reducer, [&](const auto& total) {
+    return tiles.link(ticket, total.total(), detail::combiner_of(reducer));
+  });
 }
 
+}  // namespace tile
 }  // namespace cb

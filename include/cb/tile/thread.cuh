@@ -31,7 +31,10 @@ __device__ inline int block_x() { return static_cast<int>(blockIdx.x); }
 /// use, nor moves what follows from it out of a loop.
 template <class Word>
 __device__ Word opaque(Word x) {
-  asm volatile("" : "+r"(x));
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Word) == 8) asm volatile("" : "+l"(x));
+  if constexpr (sizeof(Word) != 8) asm volatile("" : "+r"(x));
+#endif
   return x;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cb/core/operand/state.cuh>
-#include <cb/tile/tile.cuh>
+#include <cb/tile/thread_tile.cuh>
 
 namespace cb::detail {
 

@@ -24,10 +24,12 @@ __device__ inline int votes_before(unsigned votes) { return __popc(votes & ((1U 
 /// The hardware shuffles 32 bits, so any other type goes word by word.
 template <class T, class Shuffle>
 __device__ T by_words(T value, Shuffle shuffle) {
-  unsigned words[ceil_div(sizeof(T), sizeof(unsigned))] = {};
+  constexpr int count = ceil_div(sizeof(T), sizeof(unsigned));
+  unsigned words[count] = {};
   memcpy(words, &value, sizeof(T));
   CB_UNROLL
-  for (unsigned& word : words) word = shuffle(word);
+  for (int i = 0; i < count; ++i)
+    words[i] = shuffle(words[i]);  // NOLINT(modernize-loop-convert): it must unroll
   memcpy(static_cast<void*>(&value), words, sizeof(T));
   return value;
 }

@@ -48,7 +48,7 @@ struct distributed_scan {
                                                             detail::describe_share("out", out)),
                                         x.size())[0];
 
-    const auto merged = detail::merged_axes(row_major_order<x.rank>(), no_axis, x, out);
+    const auto merged = detail::plan_row_major(x, out);
     detail::with_scan_results<element_t<X>>(
         detail::indexed_from(scanner, elements.of(ranks.rank()).first), out.through(merged),
         [&]<class Reducer>(const Reducer& reducer, const auto& results) {

@@ -6,8 +6,8 @@
 #include <cb/algorithms/filter/algorithm.cuh>
 #include <cb/tile/lines.cuh>
 #include <cb/tile/lookback_counts.cuh>
-#include <cb/tile/scan.cuh>
-#include <cb/tile/tile.cuh>
+#include <cb/tile/thread_tile.cuh>
+#include <cb/tile/warp_scan.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {

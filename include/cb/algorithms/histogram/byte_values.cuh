@@ -9,9 +9,9 @@ namespace detail {
 
 inline constexpr int byte_values = 256;
 
-template <int Width, class X, class Count, class BinOf>
+template <class Samples, class T, class Count, class BinOf>
 static __global__ void __launch_bounds__(max_block_threads)
-    histogram_of_bytes(flat<X> x, tensor_view<Count, 1> counts, BinOf bin_of) {
+    histogram_of_bytes(Samples samples, tensor_view<Count, 1> counts, BinOf bin_of) {
   auto* const own = dynamic_shared<unsigned[warp_size]>();
   const int lane = thread_x() % warp_size;
   for (int value = thread_x() / warp_size; value < byte_values;
@@ -19,15 +19,16 @@ static __global__ void __launch_bounds__(max_block_threads)
     own[value][lane] = 0;
   __syncthreads();
 
-  detail::for_each_sample<Width>(x, [&](const value_t<X>& sample) {
-    atomicAdd(&own[static_cast<std::uint8_t>(sample)][lane], 1U);
-  });
+  wait_for_previous_kernel();
+  let_next_kernel_start();
+  samples.for_each(
+      [&](const T& sample) { atomicAdd(&own[static_cast<std::uint8_t>(sample)][lane], 1U); });
   __syncthreads();
 
   for (int value = thread_x(); value < byte_values; value += threads_in_block()) {
     unsigned total = 0;
     for (int copy = 0; copy < warp_size; ++copy) total += own[value][copy ^ lane];
-    const index_t bin = total != 0 ? bin_of(static_cast<value_t<X>>(value)) : no_bin;
+    const index_t bin = total != 0 ? bin_of(static_cast<T>(value)) : no_bin;
     if (bin >= 0)
       detail::atomic_combine<cuda::thread_scope_device>(counts(bin), static_cast<Count>(total),
                                                         plus{});
@@ -37,10 +38,12 @@ static __global__ void __launch_bounds__(max_block_threads)
 template <class X, class Count, class BinOf>
 void count_bytes(const context& ctx, const X& x, const tensor_view<Count, 1>& counts,
                  const BinOf& bin_of) {
-  detail::count_in_private_bins(ctx, "histogram_of_bytes", x, counts, bin_of,
-                                histogram_of_bytes<pack_width<X>, X, Count, BinOf>,
-                                histogram_of_bytes<1, X, Count, BinOf>, byte_values * warp_size,
-                                512);
+  detail::count_in_private_bins(
+      ctx, "histogram_of_bytes", x, counts, bin_of,
+      []<class Samples>(const Samples& /*samples*/) {
+        return histogram_of_bytes<Samples, value_t<X>, Count, BinOf>;
+      },
+      byte_values * warp_size, 512);
 }
 
 }  // namespace detail

@@ -9,7 +9,7 @@
 #include <cb/algorithms/common/each_index.cuh>
 #include <cb/algorithms/histogram/algorithm.cuh>
 #include <cb/algorithms/histogram/key_slots.cuh>
-#include <cb/tile/scan.cuh>
+#include <cb/tile/warp_scan.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cb/algorithms/histogram/algorithm.cuh>
-#include <cb/tile/tile.cuh>
+#include <cb/tile/dependent_launch.cuh>
+#include <cb/tile/load.cuh>
+#include <cb/tile/row_tiling.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -32,31 +34,23 @@ config privatised(void (*kernel)(Params...), index_t bins, index_t work, int thr
   return {{clamped(ceil_div(work, threads), 1, resident), parts}, threads, bytes};
 }
 
-/// Calls `count(sample)` for this thread's share of `x`.
-template <int Width, class X, class Count>
-__device__ void for_each_sample(const X& x, const Count& count) {
-  detail::for_each_tile<Width, histogram_loads>(
-      x, blockIdx.x, gridDim.x, blockDim.x,
-      [&](const auto& /*tile*/, const auto& values) {
-        CB_UNROLL
-        for (int e = 0; e < histogram_loads * Width; ++e) count(values[e / Width][e % Width]);
-      },
-      [&](index_t /*i*/, const auto& value) { count(value); });
-}
-
-/// Clears `counts`, and enqueues a kernel that adds to them: one if `x` has whole packs, and
-/// another if not.
-template <class X, class Counts, class BinOf>
+/// Clears `counts`, and enqueues `kernel_for(samples)`, which adds to them.
+template <class X, class Counts, class BinOf, class KernelFor>
 void count_in_private_bins(const context& ctx, const char* name, const X& x, const Counts& counts,
-                           const BinOf& bin_of, kernel_taking<flat<X>, Counts, BinOf> by_packs,
-                           kernel_taking<flat<X>, Counts, BinOf> by_elements, index_t bins,
+                           const BinOf& bin_of, const KernelFor& kernel_for, index_t bins,
                            int threads, index_t parts = 1) {
-  const auto kernel = detail::packable_flat<pack_width<X>>(x) ? by_packs : by_elements;
-  config shape = detail::privatised<unsigned>(
-      kernel, bins, x.size() / (histogram_loads * pack_width<X>), threads, parts);
-  shape.grid.x = greater(shape.grid.x, x.size() / INT32_MAX + 1);  // a block counts in 32 bits
-  detail::clear_counts(ctx, counts);
-  detail::enqueue(ctx, {name}, shape, kernel, flat(x), counts, bin_of);
+  const auto start = [&](const auto& samples) {
+    const auto kernel = kernel_for(samples);
+    config shape = detail::privatised<unsigned>(kernel, bins, samples.most_threads(),
+                                                round_up(threads, warp_size), parts);
+    shape.grid.x = greater(shape.grid.x, x.size() / INT32_MAX + 1);  // a block counts in 32 bits
+    detail::clear_counts(ctx, counts);
+    detail::enqueue(ctx, {.name = name, .dependent_launch = true}, shape, kernel,
+                    samples.for_threads(shape.grid.x * shape.block.x), counts, bin_of);
+  };
+  if (detail::suits_vectors<pack_width<X>>(x))
+    return start(tile_stream<pack_width<X>, histogram_loads, X>(x));
+  start(tile_stream<1, 2 * histogram_loads, flattened<X>>(detail::as_one_row(x)));
 }
 
 }  // namespace detail

@@ -9,18 +9,20 @@ namespace detail {
 
 /// If one block has no room for all the bins, each row of the grid counts a part of them. They all
 /// read the same samples at about the same time, so only the first waits for memory.
-template <int Width, class X, class Count, class BinOf>
+template <class Samples, class Count, class BinOf>
 static __global__ void __launch_bounds__(max_block_threads)
-    histogram_shared_atomic(flat<X> x, tensor_view<Count, 1> counts, BinOf bin_of) {
+    histogram_shared_atomic(Samples samples, tensor_view<Count, 1> counts, BinOf bin_of) {
   auto* const own = dynamic_shared<unsigned>();
   const unsigned in_part = ceil_div(static_cast<unsigned>(counts.size()), gridDim.y),
                  first = blockIdx.y * in_part;
   const unsigned bins = lesser(in_part, static_cast<unsigned>(counts.size()) - first);
   for (unsigned bin = threadIdx.x; bin <= bins; bin += blockDim.x) own[bin] = 0;
   __syncthreads();
+  wait_for_previous_kernel();
+  let_next_kernel_start();
 
   // A branch round each addition would cost more than to count all other samples in a spare bin.
-  detail::for_each_sample<Width>(x, [&](const value_t<X>& sample) {
+  samples.for_each([&](const auto& sample) {
     // Not `atomic_ref`, which hides that the address is shared: knowing that, the hardware merges a
     // warp's increments of one bin, and skewed data costs no more than even.
     atomicAdd(own + lesser(static_cast<unsigned>(bin_of(sample)) - first, bins), 1U);
@@ -40,10 +42,12 @@ void count_in_parts(const context& ctx, const X& x, const tensor_view<Count, 1>&
                     const BinOf& bin_of) {
   const index_t parts = parts_for(counts.size()), bins = ceil_div(counts.size(), parts) + 1;
   const bool fills_multiprocessor = 2 * bins > bins_that_fit<unsigned>();
-  detail::count_in_private_bins(ctx, "histogram_shared_atomic", x, counts, bin_of,
-                                histogram_shared_atomic<pack_width<X>, X, Count, BinOf>,
-                                histogram_shared_atomic<1, X, Count, BinOf>, bins,
-                                ctx.threads_or(fills_multiprocessor ? 1024 : 512), parts);
+  detail::count_in_private_bins(
+      ctx, "histogram_shared_atomic", x, counts, bin_of,
+      []<class Samples>(const Samples& /*samples*/) {
+        return histogram_shared_atomic<Samples, Count, BinOf>;
+      },
+      bins, ctx.threads_or(fills_multiprocessor ? 1024 : 512), parts);
 }
 
 template <class Updates, class T, class Combine>

@@ -1,13 +1,13 @@
-// `best` keeps a line on chip if it fits: a row with a team of threads, short rows end to end,
+// `best` keeps a line on chip if it fits: a row with a group of threads, short rows end to end,
 // and other short lines in boxes. Anything longer is read twice, first by the reduction engine.
 #pragma once
 
 #include <cb/algorithms/common/reduction/axis_host.cuh>
 #include <cb/algorithms/normalize/boxes.cuh>
+#include <cb/algorithms/normalize/host.cuh>
 #include <cb/algorithms/normalize/naive.cuh>
 #include <cb/algorithms/normalize/rows.cuh>
 #include <cb/algorithms/normalize/short_rows.cuh>
-#include <cb/cpu/copy.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -27,44 +27,38 @@ auto plan_lines(const Job& job) {
   return axis_plan(job.x, detail::all_of(job.others, job.out));
 }
 
+/// Where only one of x and the output has its lines side by side, a box must be long both ways.
+inline constexpr int lines_in_crossed_box = 64;
+
+/// How many lines start within one step along a line.
+template <class X>
+index_t lines_side_by_side(const X& x) {
+  const coords<X::rank> strides = detail::leading_strides(x);
+  index_t lines = 1;
+  for (int axis = 0; axis < X::rank - 1; ++axis)
+    if (strides[axis] != 0 && std::abs(strides[axis]) < std::abs(strides[X::rank - 1]))
+      lines *= x.extent(axis);
+  return lines;
+}
+
 /// Returns false if the rows suit neither kernel that moves them in packs.
 template <class Job>
 bool reduce_transform_in_packs(const context& ctx, const Job& job) {
   if constexpr (sizeof(typename Job::state) <= 256 && worth_staging<typename Job::element>) {
-    // In a short row, a team would spend its time on the head and the tail. Rows of whole sectors
+    // In a short row, a group would spend its time on the head and the tail. Rows of whole sectors
     // have neither, and end to end they would crowd a few banks.
-    constexpr int width = row_width<Job>;
+    constexpr int width = row_width<Job>, fewest_vectors = 16, fewest_whole_vectors = 4;
     const bool has_whole_sectors =
         detail::all_packs<width>(job.out) && job.length() % (2 * width) == 0;
-    const bool suits_team = job.length() >= (has_whole_sectors ? 4 : 16) * width;
-    if (!(has_whole_sectors && suits_team) && detail::reduce_transform_end_to_end(ctx, job))
+    const bool suits_group =
+        job.out.has_unit_stride() &&
+        job.length() >= (has_whole_sectors ? fewest_whole_vectors : fewest_vectors) * width;
+    if (!(has_whole_sectors && suits_group) && detail::reduce_transform_end_to_end(ctx, job))
       return true;
-    return suits_team && detail::reduce_transform_by_teams(ctx, job);
+    return suits_group && detail::reduce_transform_by_groups(ctx, job);
   } else {
     return false;
   }
-}
-
-/// Stores the results of so many neighbours in a line, on the host.
-template <class Job>
-void transform_run(const Job& job, const coords<Job::rank>& at, int count,
-                   const typename Job::result& of_line) {
-  if (!job.x.has_unit_stride() || !job.others.has_unit_stride() || !job.out.has_unit_stride()) {
-    for (auto next = at; next[Job::last] < at[Job::last] + count; ++next[Job::last])
-      job.store(next, job.x[next], of_line);
-    return;
-  }
-  detail::with_vector_unit([&](auto /*unit*/) {
-    // Copies, which no store can change.
-    const auto out = job.out.template line<true>(at, 1);
-    detail::for_each_lane(
-        count,
-        [f = job.f, of_line, x = job.x.template line<true>(at, 1),
-         others = job.others.template line<true>(at, 1), out](int i) {
-          out.store(coords<1, int>{i}, f(x(i), of_line, typename Job::other(others(i))));
-        },
-        prefetcher(job.out), out);
-  });
 }
 
 }  // namespace detail
@@ -82,8 +76,9 @@ struct rung<algorithm::reduce_transform, detail::best_on_gpu> {
     // A box of columns must be a cache line wide, or as wide as they are many.
     const boxed_lines<Job> boxes(job);
     const index_t side_by_side =
-        std::accumulate(job.x.shape().values + Job::last - plan.faster,
-                        job.x.shape().values + Job::last, index_t{1}, std::multiplies{});
+        greater(detail::lines_side_by_side(job.x), detail::lines_side_by_side(job.out));
+    const bool is_crossed =
+        (detail::lines_side_by_side(job.x) > 1) != (detail::lines_side_by_side(job.out) > 1);
     if (const auto sides = boxes.of_whole_lines(lesser<index_t>(
             side_by_side, items_within(cache_line_bytes, sizeof(typename Job::element)))))
       return boxes.enqueue(ctx, *sides);
@@ -96,7 +91,10 @@ struct rung<algorithm::reduce_transform, detail::best_on_gpu> {
             detail::reduce_axis_on_gpu(ctx, job.x, job.reducer, results);
           },
           [&](const auto& results) {
-            boxes.enqueue(ctx, boxes.of_pieces(clamped(side_by_side, 4, axis_threads)), results);
+            boxes.enqueue(ctx,
+                          boxes.of_pieces(clamped(
+                              side_by_side, 4, is_crossed ? lines_in_crossed_box : axis_threads)),
+                          results);
           });
     };
     if (!detail::had_scratch(in_two_passes, job.length() <= longest_serial_line))
@@ -119,10 +117,12 @@ struct rung<algorithm::reduce_transform, detail::best_on_cpu> {
             detail::reduce_axis_on_host(ctx, job.x, job.reducer, results);
           },
           [&](const auto& results) {
-            detail::copy_on_host(detail::apply_lazily(job.f, job.x, results, job.others), job.out);
+            detail::transform_on_host(detail::apply_lazily(job.f, job.x, results, job.others),
+                                      job.out);
           });
     };
-    if ((detail::plan_lines(job).along_rows ? lines < 16 && length > 1 << 16 : length > 256) &&
+    if ((detail::plan_lines(job).along_rows ? lines < 16 && length > 1 << 16
+                                            : lines >= 8 || length > 256) &&
         detail::had_scratch(in_two_passes))
       return;
 

@@ -9,9 +9,6 @@
 
 namespace cb::detail {
 
-template <class Job>
-inline constexpr int row_width = lesser(pack_width<decltype(Job::x), decltype(Job::out)>, 8);
-
 /// Copies the packs at `first`, `first + step`, ... before `end`, which are all there only after
 /// `wait_for_words`. A view's are all in flight at once. An expression's pass through registers.
 template <int Width, class Row>

@@ -9,6 +9,7 @@
 
 #include <cb/algorithms/normalize/keep.cuh>
 #include <cb/algorithms/normalize/lanes.cuh>
+#include <cb/algorithms/normalize/rows.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -84,7 +85,7 @@ template <class Job>
 bool reduce_transform_end_to_end(const context& ctx, const Job& job) {
   constexpr int width = row_width<Job>;
   const index_t rows = job.lines().product();
-  const auto flat = detail::merged_axes(row_major_order<Job::rank>(), no_axis, job.x, job.out);
+  const auto flat = detail::plan_row_major(job.x, job.out);
   const Job stretch{job.x.through(flat), job.reducer, job.others, job.out.through(flat), job.f};
   const bool suits = job.length() >= width && job.length() <= most_short_row_threads &&
                      detail::has_equal_rows(job.others) && stretch.length() == job.x.size() &&

@@ -35,10 +35,7 @@ struct rung<algorithm::reduce, detail::best_on_cpu> {
   template <class X, class Reducer, class Out>
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
     using namespace detail;
-    const auto order = ignores_index<Reducer> && reorderable<Reducer, X>
-                           ? detail::memory_order(x)
-                           : row_major_order<X::rank>();
-    const flat elements(x.through(detail::merged_axes(order, no_axis, x)));
+    const flat elements(detail::planned_for<Reducer>(x));
     detail::store_result(out, coords<1>{0}, reducer,
                          detail::reduce_on_host(ctx, elements, reducer));
   }

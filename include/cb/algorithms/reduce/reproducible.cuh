@@ -67,8 +67,8 @@ static __global__ void __launch_bounds__(Threads)
   for (index_t count = gridDim.x; count > 1; count = ceil_div(count, span)) {
     for (index_t first = 0; first < count; first += span) {
       total = detail::block_subtree<1, Threads, loads>(
-          array_operand<const state>{last_block.partials, count}, detail::resume(reducer), first,
-          final_rounds, true);
+          row_of<tensor_view<const state, 1>>{{last_block.partials, {count}, {1}}, {}},
+          detail::resume(reducer), first, final_rounds, true);
       if (threadIdx.x == 0) last_block.partials[first / span] = total;
     }
     __syncthreads();
@@ -105,8 +105,8 @@ struct rung<algorithm::reduce, tag::reproducible> {
   template <class X, class Reducer, class Out>
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
     using namespace detail;
-    detail::reduce_as_one_tree<reduce_in_order>(
-        ctx, x.through(detail::merged_axes(row_major_order<X::rank>(), no_axis, x)), reducer, out);
+    detail::reduce_as_one_tree<reduce_in_order>(ctx, x.through(detail::plan_row_major(x)), reducer,
+                                                out);
   }
 };
 

@@ -33,7 +33,7 @@ void reduce_last_axes(const context& ctx, const X& x, const Reducer& reducer, co
   const auto lazily = [&](const auto& rest, const auto& by) {
     const auto rows = detail::lazy_rows(rest, out);
     if constexpr (on_gpu || std::same_as<Tag, best_on_gpu>) {
-      detail::reduce_rows_of_states(ctx, rows, by, out);
+      detail::reduce_rows_in_slices<1>(ctx, rows, by, out);
     } else {
       detail::reduce_rows_on_host(ctx, rows, by, out);
     }

@@ -1,7 +1,9 @@
 // `best` is `lookback`, or else host threads.
 #pragma once
 
+#include <cb/algorithms/common/scan_crossed.cuh>
 #include <cb/algorithms/scan/lookback.cuh>
+#include <cb/algorithms/scan/warp_shuffle.cuh>
 #include <cb/cpu/scan.cuh>
 
 namespace CB_LOCAL cb {
@@ -10,7 +12,17 @@ template <>
 struct rung<algorithm::scan, detail::best_on_gpu> {
   template <class X, class Reducer, class Results>
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Results& results) {
-    detail::run_as<algorithm::scan, tag::lookback>(ctx, x, reducer, results);
+    // Larger elements would overflow a tile in shared memory.
+    if constexpr (sizeof(detail::value_t<X>) + sizeof(typename Results::stored) <= 1024) {
+      const auto& out = results.out.node();
+      const X elements = out.has_unit_stride() ? detail::uncrossed(ctx, x, out) : x;
+      const auto plan = detail::plan_row_major(elements, out);
+      detail::run_as<algorithm::scan, tag::lookback>(
+          ctx, elements.through(plan), reducer,
+          Results{reducer, detail::flat(out.through(plan)), results.of_nothing});
+    } else {
+      detail::run_as<algorithm::scan, tag::warp_shuffle>(ctx, x, reducer, results);
+    }
   }
 };
 

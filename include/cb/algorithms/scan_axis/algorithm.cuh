@@ -23,16 +23,18 @@ auto as_lines(const X& x, const Out& out, int axis) {
       std::any_of(std::ranges::find(order.values, axis) + 1, std::end(order.values),
                   [&](int a) { return x.extent(a) > 1; });
   *std::remove(std::begin(order.values), std::end(order.values), axis) = axis;
-  const window<X::rank> merged = detail::merged_axes(order, axis, x, out);
+  const window<X::rank> merged = detail::merged_forwards(order, axis, axis, out, x);
 
-  window<rank> lines;
+  window<rank> lines{.origin = merged.origin};
   for (int a = 0; a < rank; ++a) {
     lines.shape[a] = a < added ? 1 : merged.shape[a - added];
     lines.walks[a] = a < added ? lines.nowhere : merged.walks[a - added];
+    lines.steps[a] = a < added ? 1 : merged.steps[a - added];
   }
   if (!has_columns && lines.shape[0] == 1) {  // then that spare axis counts them
     std::rotate(lines.shape.values, lines.shape.values + 1, lines.shape.values + rank - 1);
     std::rotate(lines.walks.values, lines.walks.values + 1, lines.walks.values + rank - 1);
+    std::rotate(lines.steps.values, lines.steps.values + 1, lines.steps.values + rank - 1);
   }
   return lines;
 }

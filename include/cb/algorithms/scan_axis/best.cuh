@@ -1,22 +1,34 @@
-// `best` is `lookback`, unless the columns are many and short. With no GPU, host threads share out
-// the lines.
+// `best` takes rows as `scan` does. Columns go to `lookback`, unless they are many and short. With
+// no GPU, host threads share out the lines.
 #pragma once
 
+#include <cb/algorithms/common/scan_crossed.cuh>
+#include <cb/algorithms/common/scan_rows.cuh>
+#include <cb/algorithms/scan_axis/host.cuh>
 #include <cb/algorithms/scan_axis/lookback.cuh>
 #include <cb/algorithms/scan_axis/naive.cuh>
 #include <cb/algorithms/scan_axis/short_columns.cuh>
 #include <cb/core/operand/row.cuh>
-#include <cb/cpu/scan.cuh>
 
 namespace CB_LOCAL cb {
 
 template <>
 struct rung<algorithm::scan_axis, detail::best_on_gpu> {
   template <class X, class Reducer, class Results>
-  static void run(const context& ctx, const X& x, const Reducer& reducer, const Results& results) {
-    if (detail::has_short_columns(x))
-      return detail::scan_down_short_columns<Reducer>(ctx, x, results);
+  static void run(const context& ctx, const X& given, const Reducer& reducer,
+                  const Results& results) {
+    const auto& out = results.out.node();
+    if (detail::has_short_columns(given))
+      return detail::scan_down_short_columns<Reducer>(ctx, given, results);
+    const X x = detail::uncrossed(ctx, given, out);
     const auto by_tiles = [&] {
+      constexpr int width = detail::scan_width<X, Reducer, Results>;
+      if constexpr (width > 1) {
+        if (detail::has_no_gaps(x) && out.has_unit_stride() &&
+            x.extent(X::rank - 1) >= detail::shortest_scanned_row<width>)
+          return detail::scan_rows<width>(ctx, detail::scanning::each_row, x, out, reducer,
+                                          results);
+      }
       detail::run_as<algorithm::scan_axis, tag::lookback>(ctx, x, reducer, results);
     };
     if (!detail::axis_scan_tuning<X, Reducer, Results>::fits(warp_size) ||
@@ -30,28 +42,11 @@ struct rung<algorithm::scan_axis, detail::best_on_cpu> {
   template <class X, class Reducer, class Results>
   static void run(const context& /*ctx*/, const X& x, const Reducer& reducer,
                   const Results& results) {
-    using namespace detail;
-    constexpr int along = X::rank - 1;
-    const index_t lines = detail::line_starts(x).product();
-    const unravel line_at(detail::line_starts(x));
-    const prefetcher ahead(x, results.out.node());
-    // If the lines are too few to share out, the threads share each one.
-    const index_t together = lines < 16 ? lines : ceil_div<index_t>(1 << 14, x.extent(along));
-    detail::parallel_chunks(lines, together, [&](index_t first, index_t last) {
-      for (index_t line = first; line < last; ++line) {
-        const row_of<X> row{x, line_at(line)};
-        const auto out = results.out.node().line(row.at, 1);
-        detail::scan_on_host<Results::exclusive>(
-            row, reducer,
-            [results, out](index_t i, const auto& total) {
-              out.store(coords<1>{i}, results(total));
-            },
-            [ahead, in = x.line(row.at, 1), out](index_t i) {
-              ahead.reached(in, coords<1>{i});
-              ahead.reached(out, coords<1>{i});
-            });
-      }
-    });
+    // Narrower stripes cost more for each row than their few columns share.
+    constexpr index_t fewest_columns = 8;
+    if (x.extent(X::rank - 2) >= fewest_columns)
+      return detail::scan_columns_on_host(x, reducer, results);
+    detail::scan_rows_on_host(x, reducer, results);
   }
 };
 

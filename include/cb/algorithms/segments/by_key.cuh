@@ -86,7 +86,7 @@ static __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_multipr
 
   tile.mark_ends(found.own, [&](index_t last_start) {
     trees.starts.publish_block(number, last_start, maximum{});
-    return trees.starts.total_before_block(number, 0, maximum{});
+    return trees.starts.look_back_by_block(number, maximum{}).total();
   });
 
   const auto carries = tile.scan_carries();

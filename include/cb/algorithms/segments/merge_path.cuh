@@ -69,7 +69,7 @@ static __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_multipr
   tree.publish_block(number, {carries.all.open, static_cast<unsigned>(piece.ends)},
                      tile.combiner());
   piece.check_offsets();
-  auto before = tree.total_before_block(number, {}, tile.combiner());
+  auto before = tree.look_back_by_block(number, tile.combiner()).total();
   if (!piece.continues()) before.open.clear();
 
   auto total = tile.combiner()(before, carries.before).open;

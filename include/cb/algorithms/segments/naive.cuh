@@ -4,7 +4,7 @@
 
 #include <cb/algorithms/common/reduction/long_runs.cuh>
 #include <cb/algorithms/segments/algorithm.cuh>
-#include <cb/tile/scan.cuh>
+#include <cb/tile/warp_scan.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {

@@ -6,7 +6,7 @@
 #include <cb/algorithms/segments/algorithm.cuh>
 #include <cb/tile/lines.cuh>
 #include <cb/tile/lookback.cuh>
-#include <cb/tile/scan.cuh>
+#include <cb/tile/warp_scan.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {

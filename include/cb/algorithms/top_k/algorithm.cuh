@@ -59,6 +59,22 @@ struct ranking {
     return bits ^ (smallest_first ? ~key{0} : 0);
   }
 
+  /// A key of 16 bits, for an integer or a float of no more.
+  template <class T>
+  CB_HOST_DEVICE std::uint32_t short_key_of(const T& x) const {
+    constexpr std::uint32_t middle = 0x8000;
+    std::uint32_t key = 0;
+    if constexpr (std::integral<T>) {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number here
+      key = static_cast<std::uint32_t>(x) + (std::is_signed_v<T> ? middle : 0);
+    } else {
+      std::uint16_t bits = 0;
+      memcpy(&bits, &x, sizeof(bits));
+      key = detail::is_nan(x) ? UINT16_MAX : bits >= middle ? 2 * middle - bits : middle + bits;
+    }
+    return key ^ (smallest_first ? UINT16_MAX : 0);
+  }
+
   /// The key is the upper half. The index is the lower, inverted so that the first wins a tie.
   template <class Entry, class Key>
   CB_HOST_DEVICE static Entry entry_of(Key key, index_t index) {
@@ -104,6 +120,24 @@ using wide_entry = __uint128_t;
 /// For rows of up to 2^32 elements.
 template <class T>
 using entry_t = std::conditional_t<(sizeof(T) <= 4), std::uint64_t, wide_entry>;
+
+/// Slice s of a row has `length` elements, and one more if s is under `longer`.
+template <class T>
+struct row_slices {
+  divisor<index_t> count;
+  index_t length, longer;
+  const index_t* origins;  // each element's index in the caller's row, unless x is that row
+  T* values;               // the slices' winners, unless there is one slice
+  index_t* indices;
+
+  __device__ index_t start_of(index_t slice) const {
+    return slice * length + lesser(slice, longer);
+  }
+  __device__ void keep(index_t place, const indexed<T>& winner) const {
+    values[place] = winner.value;
+    indices[place] = winner.index;
+  }
+};
 
 /// The rows of x, and where their winners go.
 template <class X, class Out>

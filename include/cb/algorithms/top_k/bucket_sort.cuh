@@ -4,7 +4,7 @@
 #pragma once
 
 #include <cb/core/functor/elementwise.cuh>
-#include <cb/tile/scan.cuh>
+#include <cb/tile/warp_scan.cuh>
 
 namespace cb::detail {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cb/algorithms/top_k/algorithm.cuh>
-#include <cb/tile/scan.cuh>
+#include <cb/tile/warp_scan.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {

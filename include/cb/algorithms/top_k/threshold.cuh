@@ -44,16 +44,6 @@ bool suits_threshold(index_t k) {
              device_info().shared_bytes_per_block;
 }
 
-/// Slice s of a row has `length` elements, and one more if s is under `longer`.
-template <class T>
-struct row_slices {
-  divisor<index_t> count;
-  index_t length, longer;
-  const index_t* origins;  // each element's index in the caller's row, unless x is that row
-  T* values;               // the slices' winners, unless there is one slice
-  index_t* indices;
-};
-
 template <class X, class Out>
 static __global__ void __launch_bounds__(threshold_tuning<value_t<X>>::most_threads, 4)
     top_k_threshold(top_k_rows<X, Out> rows, ranking order, threshold_tuning<value_t<X>> tuning,
@@ -65,7 +55,7 @@ static __global__ void __launch_bounds__(threshold_tuning<value_t<X>>::most_thre
   let_next_kernel_start();
   const auto division = slices.count.split(block_x());
   const index_t r = division.quotient, slice = division.remainder;
-  const index_t start = slice * slices.length + lesser(slice, slices.longer);
+  const index_t start = slices.start_of(slice);
   const int length = static_cast<int>(slices.length) + (slice < slices.longer ? 1 : 0),
             k = static_cast<int>(rows.k());
   const auto row = rows[r];
@@ -101,8 +91,7 @@ static __global__ void __launch_bounds__(threshold_tuning<value_t<X>>::most_thre
     if (slices.values == nullptr) {
       rows.store(row, place, winner);
     } else {
-      slices.values[index_t{block_x()} * k + place] = winner.value;
-      slices.indices[index_t{block_x()} * k + place] = winner.index;
+      slices.keep(index_t{block_x()} * k + place, winner);
     }
   }
 }

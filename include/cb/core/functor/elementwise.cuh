@@ -114,6 +114,19 @@ struct extreme {
     return detail::is_nan(y) || (!detail::is_nan(x) && (Greater ? x < y : y < x)) ? b : a;
   }
 
+  /// By value. Between two references the compiler may pick an address, and so put both in memory.
+  CB_HOST_DEVICE static double pick(double a, double b) {
+    return detail::is_nan(b) || ((on_gpu || !detail::is_nan(a)) && (Greater ? a < b : b < a)) ? b
+                                                                                              : a;
+  }
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800  // one instruction in place of several
+  template <float16 T>
+  CB_HOST_DEVICE static T pick(const T& a, const T& b) {
+    return Greater ? __hmax_nan(a, b) : __hmin_nan(a, b);
+  }
+#endif
+
   CB_HOST_DEVICE static float pick(float a, float b) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800  // one instruction in place of three
     if constexpr (Greater) asm("max.NaN.f32 %0, %1, %2;" : "=f"(a) : "f"(a), "f"(b));

@@ -1,5 +1,5 @@
 // The logarithm of a sum of exponentials. They overflow easily, so each is taken relative to the
-// greatest element so far.
+// greatest element so far. This is Milakov and Gimelshein's online softmax.
 #pragma once
 
 #include <cb/core/functor/named_reducers.cuh>

@@ -65,8 +65,8 @@ CB_HOST_DEVICE auto inner_product(const T& a, const T& b) {
   }
 }
 
-/// Chan's pairwise update. The mean is kept as an offset from one of the samples, the pivot, so
-/// data far from zero loses no digits to it.
+/// Welford's update, in Chan's pairwise form. The mean is kept as an offset from one of the
+/// samples, the pivot, so data far from zero loses no digits to it.
 template <int LostDegrees>
 struct variance_reducer : averaging {
   static constexpr bool commutes = true, ignores_index = true;

@@ -78,6 +78,14 @@ coords<sizeof...(Extents)> checked_extents(const char* call, Extents... extents)
 }
 
 template <int Rank>
+CB_HOST_DEVICE coords<Rank> widened(const coords<Rank, int>& values) {
+  coords<Rank> result{};
+  CB_UNROLL
+  for (int axis = 0; axis < Rank; ++axis) result[axis] = values[axis];
+  return result;
+}
+
+template <int Rank>
 CB_HOST_DEVICE constexpr coords<Rank> unit_box() {
   coords<Rank> box{};
   for (index_t& side : box.values) side = 1;

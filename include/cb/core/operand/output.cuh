@@ -63,6 +63,14 @@ struct parts {
       : values(detail::convert<Values>(detail::part_of<K>(x))...) {}
 };
 
+template <std::size_t K>
+struct part_of_parts {
+  template <class... Values>
+  CB_HOST_DEVICE auto operator()(const parts<Values...>& x) const {
+    return cuda::std::get<K>(x.values);
+  }
+};
+
 template <class... Children>
 class zipped : public branch<zipped<Children...>, Children...> {
  public:

@@ -1,4 +1,6 @@
-// What planners ask of operands: which axes can merge, which is fastest, whether packs line up.
+// The plan that comes before any kernel, on either back end. It orders a call's axes as they lie in
+// memory, turns reversed ones round, and merges what it can. So a column-major or a reversed call
+// becomes the dense one, wherever the order of its elements is free.
 #pragma once
 
 #include <cb/core/operand/windows.cuh>
@@ -48,52 +50,9 @@ bool packable_flat(const Node& node) {
                                                     : detail::all_packs<N>(node);
 }
 
-/// Where whole packs begin in each row, when that differs from row to row but not from array to
-/// array.
-template <int N, int Rank>
-struct pack_phase {
-  unsigned of_origin = 0;
-  coords<Rank, unsigned> per_step{};
-
-  friend bool operator==(const pack_phase&, const pack_phase&) = default;
-
-  /// How far past the start of a pack a row begins, modulo N.
-  template <class I>
-  CB_HOST_DEVICE unsigned of_row(const coords<Rank, I>& row) const {
-    unsigned phase = of_origin;
-    CB_UNROLL
-    for (int axis = 0; axis < Rank - 1; ++axis)
-      phase += static_cast<unsigned>(row[axis]) * per_step[axis];
-    return phase;
-  }
-
-  /// How many of a row's elements come before its first whole pack.
-  CB_HOST_DEVICE int head(const coords<Rank>& row) const {
-    return static_cast<int>((0U - of_row(row)) % N);
-  }
-};
-
-template <int N, node_like Node>
-std::optional<pack_phase<N, Node::rank>> common_phase(const Node& node) {
-  std::optional<pack_phase<N, Node::rank>> common;
-  bool agreed = true;
-  node.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
-    if constexpr (Leaf::in_memory) {
-      const auto address = reinterpret_cast<std::uintptr_t>(leaf.data());
-      pack_phase<N, Node::rank> own{static_cast<unsigned>(address / sizeof(value_t<Leaf>) % N)};
-      for (int axis = 0; axis < Node::rank - 1; ++axis)
-        own.per_step[axis] = static_cast<unsigned>(leaf.stride(axis)) % N;
-      agreed = agreed && leaf.stride(Node::rank - 1) == 1 && address % sizeof(value_t<Leaf>) == 0 &&
-               own == common.value_or(own);
-      common = own;
-    }
-  });
-  return agreed ? common : std::nullopt;
-}
-
-/// The axes from slowest to fastest, by the largest of the operand's arrays in memory.
+/// Those of the largest of the operand's arrays in memory.
 template <node_like Node>
-coords<Node::rank, int> memory_order(const Node& node) {
+coords<Node::rank> leading_strides(const Node& node) {
   coords<Node::rank> strides{};
   index_t most = 0;
   node.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
@@ -102,9 +61,16 @@ coords<Node::rank, int> memory_order(const Node& node) {
       distinct *= leaf.stride(axis) != 0 ? leaf.extent(axis) : 1;
     if (distinct <= most) return;
     most = distinct;
-    for (int axis = 0; axis < Leaf::rank; ++axis)
-      strides[axis] = leaf.stride(axis) != 0 ? std::abs(leaf.stride(axis)) : INT64_MAX;
+    strides = leaf.strides();
   });
+  return strides;
+}
+
+/// The axes from slowest to fastest.
+template <node_like Node>
+coords<Node::rank, int> memory_order(const Node& node) {
+  coords<Node::rank> strides = detail::leading_strides(node);
+  for (index_t& stride : strides.values) stride = stride != 0 ? std::abs(stride) : INT64_MAX;
   coords<Node::rank, int> order{};
   for (int axis = 0; axis < Node::rank; ++axis) {
     int place = 0;
@@ -114,6 +80,15 @@ coords<Node::rank, int> memory_order(const Node& node) {
     order[place] = axis;
   }
   return order;
+}
+
+/// Of those with more than one element. It is the last if there is none.
+template <node_like Node>
+int fastest_axis(const Node& node) {
+  const auto order = detail::memory_order(node);
+  for (int position = Node::rank - 1; position >= 0; --position)
+    if (node.extent(order[position]) > 1) return order[position];
+  return Node::rank - 1;
 }
 
 /// A window that takes the axes in `order`, and joins neighbours that every leaf of the operands
@@ -146,6 +121,74 @@ template <int Rank>
 constexpr coords<Rank, int> row_major_order() {
   return whole(coords<Rank>{}).walks;
 }
+
+/// As `merged_axes`, but first turns round the axes that `lead` walks backwards, other than
+/// `fixed`.
+template <int Rank, node_like Lead, node_like... Rest>
+window<Rank> merged_forwards(const coords<Rank, int>& order, int apart, int fixed, const Lead& lead,
+                             const Rest&... rest) {
+  const coords<Rank> strides = detail::leading_strides(lead);
+  window<Rank> turned = whole(lead.shape());
+  for (int axis = 0; axis < Rank; ++axis) {
+    if (strides[axis] >= 0 || axis == fixed) continue;
+    turned.origin[axis] = lead.extent(axis) - 1;
+    turned.steps[axis] = -1;
+  }
+  window<Rank> w = detail::merged_axes(order, apart, lead.through(turned), rest.through(turned)...);
+  w.origin = turned.origin;
+  for (int axis = 0; axis < Rank; ++axis)
+    if (w.walks[axis] != w.nowhere) w.steps[axis] = turned.steps[w.walks[axis]];
+  return w;
+}
+
+/// The plan of a call whose elements may come in any order. It walks `lead` forwards through
+/// memory.
+template <node_like Lead, node_like... Rest>
+window<Lead::rank> plan_any_order(const Lead& lead, const Rest&... rest) {
+  return detail::merged_forwards(detail::memory_order(lead), no_axis, no_axis, lead, rest...);
+}
+
+/// The plan of a call whose elements must come in row-major order.
+template <node_like First, node_like... Rest>
+window<First::rank> plan_row_major(const First& first, const Rest&... rest) {
+  return detail::merged_axes(row_major_order<First::rank>(), no_axis, first, rest...);
+}
+
+/// Whether the elements of a line may come in any order.
+enum class line_order : std::uint8_t { fixed, any };
+
+/// The plan of a call on the lines along the last axis. That axis stays last, and the others are
+/// put in the order of x in memory.
+template <class X, class Out>
+struct axis_plan {
+  static constexpr int last = X::rank - 1;
+  window<X::rank> merged;
+  bool along_rows;  // whether the lines' axis is the fastest
+  int faster = 0;   // how many of the merged axes lie closer in memory than that one
+
+  axis_plan(const X& x, const Out& out, line_order within = line_order::fixed) {
+    auto order = detail::memory_order(x);
+    along_rows = x.size() == x.extent(last) || detail::fastest_axis(x) == last;
+    const auto faster_from = std::ranges::find(order.values, last) - order.values;
+    *std::remove(std::begin(order.values), std::end(order.values), last) = last;
+    auto first_of_lines = whole(x.shape());
+    first_of_lines.walks[last] = first_of_lines.nowhere;
+    merged = detail::merged_forwards(order, last, within == line_order::any ? no_axis : last, x,
+                                     out.through(first_of_lines));
+    for (auto position = faster_from; position < last; ++position)
+      faster += static_cast<int>(std::ranges::count(merged.walks.values, order.values[position]));
+  }
+
+  X input(const X& x) const { return x.through(merged); }
+
+  /// For an output with so many elements for each line.
+  Out output(const Out& out, index_t each = 1) const {
+    auto w = merged;
+    w.shape[last] = each;
+    w.origin[last] = 0;
+    return out.through(w);
+  }
+};
 
 /// Calls `f(pieces...)` on pieces of the operands whose positions and offsets all fit in an `int`.
 template <class F, node_like First, node_like... Rest>

@@ -41,7 +41,7 @@ auto reshaped(X&& x, Extents... extents) {
   std::ranges::fill(w.walks.values, w.nowhere);
   if (all.size() == 0) return all.through(w);
 
-  const auto joined = detail::merged_axes(row_major_order<all.rank>(), no_axis, all);
+  const auto joined = detail::plan_row_major(all);
   int part = all.rank - 1;
   index_t covered = 1;  // of that part
   for (int axis = sizeof...(Extents) - 1; axis >= 0; --axis) {

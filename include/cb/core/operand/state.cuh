@@ -16,6 +16,18 @@ using state_t = reducer_state_t<Reducer, value_t<X>>;
 template <class Reducer, class X>
 inline constexpr bool reorderable = commutes<Reducer, state_t<Reducer, X>>;
 
+/// Whether it makes no difference either where each element stands.
+template <class Reducer, class X>
+inline constexpr line_order order_for =
+    reorderable<Reducer, X> && ignores_index<Reducer> ? line_order::any : line_order::fixed;
+
+/// x, planned for a reduction of all its elements.
+template <class Reducer, class X>
+X planned_for(const X& x) {
+  return x.through(order_for<Reducer, X> == line_order::any ? detail::plan_any_order(x)
+                                                            : detail::plan_row_major(x));
+}
+
 template <class Reducer, class X>
 void require_reorderable(const context& ctx, const char* strategy) {
   ctx.supports(reorderable<Reducer, X>, "via::", strategy,

@@ -37,6 +37,10 @@ constexpr index_t power_of_two_above(index_t n) {
   return static_cast<index_t>(std::bit_ceil(static_cast<std::uint64_t>(n)));
 }
 
+constexpr index_t nearest_power_of_two(index_t n) {
+  return power_of_two_above(ceil_div<index_t>(3 * n, 4));
+}
+
 /// Rounded down.
 CB_HOST_DEVICE constexpr int log2_of(int n) {
   int log = 0;

@@ -72,7 +72,39 @@ struct column_stripe {
   }
 
  private:
+  /// Each column's greatest first, so that its exponentials need no branches, and can be
+  /// vectorised.
+  totals sums_of_exponentials(index_t first) const {
+    using T = value_t<X>;
+    const auto size = static_cast<std::size_t>(columns);
+    std::vector<T> greatest(size, -INFINITY), shifts(size), sums(size);
+    const auto for_each_element = [&](const auto& f) {
+      detail::with_vector_unit([&, f](auto /*unit*/) {
+        for (index_t i = first; i < lesser(first + leaf_rows, x.extent(along)); ++i)
+          detail::for_each_lane_of_short_row(
+              columns,
+              [f, row = x.template line<true>(top.with(along, i), 1)](int c) { f(c, row(c)); });
+      });
+    };
+    for_each_element([to = greatest.data()](int c, T value) {
+      const T old = to[c];
+      to[c] = old < value ? value : old;  // a NaN is left to spoil the sum
+    });
+    for (int c = 0; c < columns; ++c) shifts[c] = scaled_sum<T>{greatest[c], 0}.shift();
+    for_each_element([to = sums.data(), shift = shifts.data()](int c, T value) {
+      to[c] += detail::quick_exp(value - shift[c]);
+    });
+    totals states(size);
+    for (int c = 0; c < columns; ++c)
+      states[c].set(0, {detail::is_nan(sums[c]) ? sums[c] : greatest[c], sums[c]});
+    return states;
+  }
+
   [[gnu::flatten]] totals leaf(index_t first) const {
+    if constexpr (std::derived_from<Reducer, log_sum_exp_reducer> &&
+                  std::floating_point<value_t<X>>) {
+      if (x.has_unit_stride()) return sums_of_exponentials(first);
+    }
     totals sums(static_cast<std::size_t>(columns));
     auto* const sum = sums.data();
     const auto row = [&](index_t i) { return top.with(along, i); };
@@ -151,7 +183,7 @@ void reduce_columns_on_host(const X& x, const Reducer& reducer, const Out& out) 
 
 template <class X, class Reducer, class Out>
 void reduce_axis_on_host(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
-  const axis_plan<X, Out> plan(x, out);
+  const axis_plan<X, Out> plan(x, out, order_for<Reducer, X>);
   const bool has_small_stripes =
       x.extent(X::rank - 1) < shortest_vector_row && plan.merged.shape[X::rank - 2] < 32;
   if (plan.along_rows || out.size() < 4 || has_small_stripes) {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include <cb/algorithms/common/reduction/long_runs.cuh>
-#include <cb/algorithms/common/reduction/states.cuh>
+#include <cb/algorithms/common/reduction/rows.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -115,8 +115,8 @@ void reduce_partials(const context& ctx, const Partials& partials, const Reducer
   const bool are_slow_to_combine =
       sizeof(value_t<Partials>) >= 16 && out.size() < resident_threads() / 8;
   if (partials.extent(0) > (are_slow_to_combine ? 12 : 2 * shortest_column_slice)) {
-    detail::reduce_rows_of_states(ctx, detail::move_axis(partials, 0, last),
-                                  detail::resume(reducer), detail::move_axis(out, 0, last));
+    detail::reduce_rows_in_slices<1>(ctx, detail::move_axis(partials, 0, last),
+                                     detail::resume(reducer), detail::move_axis(out, 0, last));
   } else {
     detail::reduce_columns_in_slices<2, false>(ctx, partials, detail::resume(reducer), out);
   }

@@ -1,184 +1,114 @@
-// Reducing the axis that is fastest in memory. A sub-warp, a few lanes of a warp, takes each row.
-// It is just wide enough for the row, and each lane has several loads in flight: from several rows
-// if they are short, else from one.
+// Reducing the last axis. A group takes each row, tile by tile: a few lanes if the rows are short,
+// and up to a block if they are long. If that makes too few groups, the rows are cut into slices,
+// whose totals form shorter rows for the same kernel.
 #pragma once
 
 #include <cb/algorithms/common/reduction/long_runs.cuh>
 #include <cb/algorithms/common/reduction/slices.cuh>
 #include <cb/algorithms/common/reduction/tuning.cuh>
-#include <cb/core/operand/row.cuh>
 #include <cb/core/runtime/launch.cuh>
 #include <cb/core/runtime/scratch.cuh>
 #include <cb/tile/dependent_launch.cuh>
-#include <cb/tile/thread_reduce.cuh>
-#include <cb/tile/warp.cuh>
+#include <cb/tile/load.cuh>
+#include <cb/tile/reduce.cuh>
+#include <cb/tile/row_tiling.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-template <int Rank>
-struct subwarp_plan {
-  unravel<Rank> place;  // of a task; its last coordinate is the slice of the row
-  index_t tasks;
-  index_t slices, slice_length;
-  int log_lanes;  // of a sub-warp
+/// As many as leave each thread the registers that it needs. Unpacking narrow elements beside a
+/// large state takes more, and so do the functions of a `double`.
+template <class Reducer, class X>
+inline constexpr int row_blocks_at_once = [] {
+  constexpr std::size_t state = sizeof(state_t<Reducer, X>), element = sizeof(value_t<X>);
+  if (state > 16) return 1;
+  if (element >= 8 && lifts_runs<Reducer, value_t<X>>) return 2;
+  return element <= 2 && state > 8 ? 3 : 4;
+}();
 
-  __device__ int lanes() const { return 1 << log_lanes; }
-  __device__ int rank_in_subwarp() const { return thread_x() & (lanes() - 1); }
+template <int Rank>
+struct sliced_rows {
+  unravel<Rank> place;  // of a group: its row, and then its slice
+  index_t groups, slices, tiles_in_slice;
+  int threads;  // of a group
 };
 
-inline int log_subwarp_for(index_t loads) {
-  return std::countr_zero(static_cast<std::uint64_t>(lesser(power_of_two_above(loads), warp_size)));
-}
-
-/// For rows of at most one whole pack for each lane of a warp.
-template <int Width, class X, class Reducer, class Out>
-static __global__ void __launch_bounds__(axis_threads)
-    reduce_short_rows(X x, Reducer reducer, Out out, subwarp_plan<X::rank> plan) {
-  constexpr int rows = axis_loads<state_t<Reducer, X>>, last = X::rank - 1;
-  const int packs_in_row = static_cast<int>(x.extent(last)) / Width;
-  const int first = lesser(plan.rank_in_subwarp(), packs_in_row - 1) * Width;
-  const int step = axis_threads >> plan.log_lanes;
-  const index_t first_row = index_t{blockIdx.x} * rows * step + (thread_x() >> plan.log_lanes);
-  const auto place = [&](int k) {
-    return plan.place(lesser(first_row + k * step, plan.tasks - 1)).with(last, 0);
-  };
-
-  const auto packs = detail::make_pack<pack<value_t<X>, Width>, rows>(
-      [&](int k) { return x.template load<Width>(place(k).with(last, first)); });
-  CB_UNROLL
-  for (int k = 0; k < rows; ++k) {
-    const auto total =
-        detail::reduce_lanes(detail::reduce_pack(reducer, packs[k], first),
-                             detail::combiner_of(reducer), packs_in_row, plan.lanes());
-    if (plan.rank_in_subwarp() == 0 && first_row + k * step < plan.tasks)
-      detail::store_result(out, place(k), reducer, total);
-  }
-}
-
-/// A sub-warp sweeps its slice of a row, `Loads` packs a lane at a time. They are striped across
-/// the lanes, which coalesces best. If order must be kept they are blocked, and the rows must be
-/// whole packs.
 template <int Width, int Loads, class X, class Reducer, class Results>
-static __global__ void __launch_bounds__(axis_threads)
-    reduce_long_rows(X x, Reducer reducer, Results results, subwarp_plan<X::rank> plan,
-                     pack_phase<Width, X::rank> phase) {
-  using state = state_t<Reducer, X>;
-  constexpr bool any_order = reorderable<Reducer, X>;
-  constexpr int log_lane_span = log2_of(any_order ? Width : Width * Loads);
+static __global__ void __launch_bounds__(axis_threads, row_blocks_at_once<Reducer, X>)
+    reduce_rows_by_groups(X x, Reducer reducer, Results results, sliced_rows<X::rank> plan) {
+  constexpr int last = X::rank - 1;
+  const tile::group g = tile::this_group(plan.threads);
+  const bool exists = g.index() < plan.groups;
+  const coords<X::rank> at = plan.place(exists ? g.index() : 0);
+  const auto row = detail::row_at(x, at, exists);
+  const index_t vectors = plan.tiles_in_slice * (plan.threads * Loads);
+  const auto slice =
+      detail::split_line<Width>(row).part(at[last] * vectors, vectors, at[last] == plan.slices - 1);
   wait_for_previous_kernel();
   let_next_kernel_start();
-  const index_t task = thread_in_grid() >> plan.log_lanes;
-  const row_of<X> row{x, plan.place(lesser(task, plan.tasks - 1))};
-  const int head = phase.head(row.at), tail = static_cast<int>(row.size() - head) & (Width - 1);
-  const index_t slice = row.at[X::rank - 1], begin = head + slice * plan.slice_length;
-  const index_t end = slice == plan.slices - 1 ? row.size() - tail : begin + plan.slice_length;
-  const int sweep = Width * Loads << plan.log_lanes, offset = plan.rank_in_subwarp()
-                                                              << log_lane_span;
-  const int step = any_order ? Width << plan.log_lanes : Width;
 
-  running<state> sum;
-  const auto across_subwarp = [&](const state& mine, int elements) {
-    return detail::reduce_lanes(mine, detail::combiner_of(reducer),
-                                lesser(ceil_div(elements, 1 << log_lane_span), plan.lanes()),
-                                plan.lanes());
-  };
-  const auto add = [&](const state& mine, int elements) {
-    if constexpr (any_order) {
-      if (offset < elements) sum.add(reducer, mine);
-    } else {
-      const state of_subwarp = across_subwarp(mine, elements);
-      if (offset == 0) sum.add(reducer, of_subwarp);
+  tile_total<Reducer, value_t<X>> sum(g, reducer);
+  if constexpr (reorderable<Reducer, X>) {
+    detail::for_each_tile<Loads>(g, row, slice, 0, 1, [&](const auto& values) { sum.add(values); });
+  } else {
+    // Threads meet at each tile, so all must take as many.
+    const int room = plan.threads * Loads;
+    CB_UNROLL_BY(1)
+    for (index_t t = 0; t < plan.tiles_in_slice; ++t) {
+      const auto part = slice.part(t * room, room, t == plan.tiles_in_slice - 1);
+      const auto from = part.of(row);
+      sum.add(detail::load_lazily(
+          warp_striped<Width, Loads>(g, part.within_stretch(), 0, from.first_index), from));
     }
-  };
-
-  // The head and the tail, outside whole packs, go to a lane for each element. Their load starts
-  // now, and is used last.
-  const int rank = plan.rank_in_subwarp();
-  const bool has_edge = slice == 0 && rank < head + tail;
-  const index_t edge_index = !has_edge     ? begin
-                             : rank < head ? rank
-                                           : row.size() - 1 - (rank - head);
-  const value_t<X> edge = row[edge_index];
-
-  using tile = thread_tile<Width, Loads, index_t, int>;
-  index_t start = begin;
-  for (; start + sweep <= end; start += sweep) {
-    const tile whole{start, offset, step};
-    add(detail::reduce_tile(reducer, whole, detail::load_tile(row, whole)), sweep);
   }
-  if (const int left = static_cast<int>(end - start); left > 0) {
-    const partial_tile<tile> last{{start, offset, step}, left};
-    const auto packs = detail::load_tile(row, last);
-    state mine = detail::reduce_pack(reducer, packs[0], last.at(0));
-    CB_UNROLL
-    for (int k = 1; k < Loads; ++k) {
-      const state next = detail::reduce_pack(reducer, packs[k], last.at(k));
-      if (last.has(k)) mine = reducer.combine(mine, next);
-    }
-    add(mine, left);
-  }
-  if (has_edge) sum.add_element(reducer, edge, edge_index);
-  const state total =
-      any_order ? across_subwarp(sum.total(), static_cast<int>(lesser(end - begin, sweep)))
-                : sum.total();
-  if (offset == 0 && task < plan.tasks)
-    results.deliver([&](const auto& to) { to.store(row.at, total); });
+  const auto total = sum.total();
+  if (exists && g.rank() == 0)
+    results.deliver([&](const auto& to) { to.store(at, total.total()); });
 }
 
-/// Enqueues `reduce_long_rows`, and again on its results if it had to cut the rows into slices.
+/// Enqueues `reduce_rows_by_groups`, and again on its results if it had to cut the rows into
+/// slices.
 template <int Width, class X, class Reducer, class Out>
-void reduce_rows_in_slices(const context& ctx, const X& x, const Reducer& reducer, const Out& out,
-                           pack_phase<Width, X::rank> phase = {}) {
+void reduce_rows_in_slices(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
   using state = state_t<Reducer, X>;
   using results = reduction_destination<X, Reducer, Out>;
-  constexpr int loads = axis_loads<state> * (Width == 1 ? lesser(axis_width<X>, 4) : 1),
-                last = X::rank - 1;
-  constexpr index_t sweep = index_t{warp_size} * Width * loads;
+  constexpr int loads = axis_loads<state> * (Width == 1 && sizeof(value_t<X>) <= 4 ? 2 : 1),
+                items = loads * Width, last = X::rank - 1;
   const index_t length = x.extent(last), rows = out.size();
-  const index_t wanted = lesser(row_waves * resident_threads() / warp_size / rows,
-                                detail::affordable_slices<state>(x, rows));
 
-  const auto start = [&](index_t slice_length) {
-    // None empty, whatever the phase.
-    const auto slices =
-        out.shape().with(last, greater(ceil_div(length - 2 * Width, slice_length), 1));
-    // A sub-warp a little too narrow sweeps twice; one too wide would idle.
-    const subwarp_plan<X::rank> plan{
-        unravel(slices), slices.product(), slices[last], slice_length,
-        log_subwarp_for(greater(ceil_div(length * 5 / 8, Width * loads), 2 * Width - 2))};
+  // Threads are slow to meet, so each takes several tiles, unless that would leave the device idle.
+  const index_t tiles_each =
+      clamped(x.size() / items / (row_waves * resident_threads()), 1, most_tiles_for_thread);
+  const index_t wanted = ceil_div(length, tiles_each * items);
+  const int fewest = Width > 1 ? detail::fewest_lanes_for<Width>(x) : 1;
+  const int to_coalesce =
+      greater(lesser(lanes_to_cover(length / Width, loads, fewest), lanes_in_cache_line), fewest);
+  const auto threads =
+      static_cast<int>(clamped(nearest_power_of_two(wanted), to_coalesce, axis_threads));
+  const index_t tiles = greater<index_t>(ceil_div<index_t>(length / Width, threads * loads), 1);
 
-    const scratch<state> partials(ctx, slices[last] > 1 ? plan.tasks : 0);
+  const auto start = [&](index_t tiles_in_slice) {
+    const auto slices = out.shape().with(last, ceil_div(tiles, tiles_in_slice));
+    const sliced_rows<X::rank> plan{unravel(slices), slices.product(), slices[last], tiles_in_slice,
+                                    threads};
+    const scratch<state> partials(ctx, slices[last] > 1 ? plan.groups : 0);
     const results to{{reducer, out}, detail::row_major(partials.data(), slices), slices[last] == 1};
     detail::enqueue(ctx,
-                    {.name = "reduce_long_rows",
-                     .slices = static_cast<int>(plan.slices),
+                    {.name = "reduce_rows_by_groups",
+                     .tile = {axis_threads / threads, threads * items},
+                     .slices = static_cast<int>(slices[last]),
                      .dependent_launch = true},
-                    {ceil_div(plan.tasks << plan.log_lanes, axis_threads), axis_threads},
-                    reduce_long_rows<Width, loads, X, Reducer, results>, x, reducer, to, plan,
-                    phase);
+                    {ceil_div(plan.groups, axis_threads / threads), axis_threads},
+                    reduce_rows_by_groups<Width, loads, X, Reducer, results>, x, reducer, to, plan);
     if (slices[last] > 1)
       detail::reduce_rows_in_slices<1>(ctx, to.partials, detail::resume(reducer), out);
   };
-
-  const index_t sweeps = ceil_div(length, sweep);
-  const index_t per_slice =
-      lesser(ceil_div(sweeps, clamped(length / (4 * sweep), 1, greater(wanted, 1))), longest_run);
-  if (!detail::had_scratch([&] { start(per_slice * sweep); },
-                           detail::may_run_on<Reducer, X>(sweeps)))
-    start(sweeps * sweep);
-}
-
-template <int Width, class X, class Reducer, class Out>
-void reduce_rows_of_packs(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
-  const index_t packs = x.extent(X::rank - 1) / Width;
-
-  const subwarp_plan<X::rank> plan{unravel(out.shape()), out.size(), 1, 0, log_subwarp_for(packs)};
-  detail::enqueue(
-      ctx, {"reduce_short_rows"},
-      {ceil_div(plan.tasks << plan.log_lanes, axis_threads * axis_loads<state_t<Reducer, X>>),
-       axis_threads},
-      reduce_short_rows<Width, X, Reducer, Out>, x, reducer, out, plan);
+  const bool needs_slices = tiles > longest_uncut_row && wanted >= 2 * axis_threads;
+  const index_t slices =
+      needs_slices ? lesser(wanted / axis_threads, detail::affordable_slices<state>(x, rows)) : 1;
+  if (!detail::had_scratch([&] { start(lesser(ceil_div(tiles, slices), longest_run)); },
+                           detail::may_run_on<Reducer, X>(tiles)))
+    start(tiles);
 }
 
 }  // namespace detail

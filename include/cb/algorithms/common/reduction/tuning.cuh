@@ -26,14 +26,30 @@ inline constexpr int box_waves = items_within(4, X::widest_element);
 /// A second launch costs more than it gains on slices of fewer elements.
 inline constexpr index_t smallest_box_slice = 8192;
 
-/// Longer rows keep warps busy with no need for boxes. So do shorter ones, if states are large.
+/// Longer rows keep warps busy with no need for boxes, whatever their strides.
 inline constexpr index_t longest_boxed_row = 4096;
+
+/// Rows of up to so many elements are quicker in boxes than in registers. An aligned one can leave
+/// them as soon as a thread has several vectors.
+template <class X>
+inline constexpr index_t longest_boxed_aligned_row = 3 * pack_width<X>;
+
+/// Any other must pay for its ends, which for narrow elements take many lanes.
+template <class X>
+inline constexpr index_t longest_boxed_misaligned_row =
+    pack_width<X> >= 8 ? 1024 : 32 * pack_width<X>;
 
 /// Elements that a thread takes from a box at a time.
 template <class State>
 inline constexpr int box_batch = sizeof(State) <= 16 ? 8 : 4;
 
-/// Rows are cut into slices until there are this many threads for each that the device holds.
-inline constexpr int row_waves = 8;
+/// Threads take more tiles of a row only once there are this many for each that the device holds.
+inline constexpr int row_waves = 2;
+
+/// With more, the last blocks would leave the device idle for too long.
+inline constexpr int most_tiles_for_thread = 32;
+
+/// A block gets through this many tiles sooner than a second launch would start.
+inline constexpr int longest_uncut_row = 4;
 
 }  // namespace cb::detail

@@ -20,6 +20,11 @@ struct call_site {};
 __device__ inline void require_kernel(const char* /*what*/, call_site /*at*/) {}
 __device__ inline void require_whole_block(const char* /*function*/, call_site /*at*/) {}
 
+/// A kernel can't throw, so this stops it. Only the emulator says why.
+__device__ inline void require_in_kernel(bool holds, const char* /*complaint*/, call_site /*at*/) {
+  if (!holds) __trap();
+}
+
 template <class T>
 __device__ T read_partly_unused(const T* at) {
   return *at;

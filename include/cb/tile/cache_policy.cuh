@@ -1,0 +1,72 @@
+// Loads, stores and prefetches that tell the L2 cache what will be needed.
+#pragma once
+
+#include <cb/core/runtime/backend.cuh>
+#include <cb/tile/vector.cuh>
+
+namespace CB_LOCAL cb {
+namespace tile {
+
+/// What the caches should do with a tile. It is a hint, which only vectors of 16 bytes pass on.
+enum class caching : std::uint8_t {
+  normal,    ///< keep it as long as anything else
+  streaming  ///< drop it first, since it won't be used again soon
+};
+
+}  // namespace tile
+
+namespace detail {
+
+/// For a word of up to 16 bytes.
+template <tile::caching How, std::size_t Bytes>
+__device__ aligned_word<Bytes> load_with(const aligned_word<Bytes>* from) {
+#ifdef __CUDA_ARCH__
+  aligned_word<Bytes> word;
+  if constexpr (Bytes == 16 && How == tile::caching::streaming) {
+    asm volatile("ld.cs.v4.b32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(word.parts[0]), "=r"(word.parts[1]), "=r"(word.parts[2]),
+                   "=r"(word.parts[3])
+                 : "l"(from)
+                 : "memory");
+  } else {
+    word = *from;
+  }
+  return word;
+#else
+  return *from;
+#endif
+}
+
+template <tile::caching How, std::size_t Bytes>
+__device__ void store_with(aligned_word<Bytes>* to, const aligned_word<Bytes>& word) {
+#ifdef __CUDA_ARCH__
+  const auto& parts = word.parts;
+  if constexpr (Bytes < 16) {
+    *to = word;
+  } else if constexpr (How == tile::caching::streaming) {
+    asm volatile("st.cs.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(parts[0]), "r"(parts[1]),
+                 "r"(parts[2]), "r"(parts[3])
+                 : "memory");
+  } else {  // nvcc at times splits a plain store in four
+    asm volatile("st.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(parts[0]), "r"(parts[1]),
+                 "r"(parts[2]), "r"(parts[3])
+                 : "memory");
+  }
+#else
+  *to = word;
+#endif
+}
+
+/// Of the whole 16-byte words among those bytes.
+__device__ inline void prefetch_bytes([[maybe_unused]] const void* first,
+                                      [[maybe_unused]] int bytes) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  const auto address = reinterpret_cast<std::uintptr_t>(first);
+  const int skipped = static_cast<int>((0 - address) % 16), size = (bytes - skipped) & -16;
+  if (size > 0)
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address + skipped), "r"(size));
+#endif
+}
+
+}  // namespace detail
+}  // namespace cb

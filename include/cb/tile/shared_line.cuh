@@ -1,0 +1,171 @@
+// A line, or a part of one, in shared memory. Kernels that pass over their elements twice keep them
+// here: there is more room than in registers, so more loads are in flight, and threads can take the
+// elements in any arrangement.
+#pragma once
+
+#include <cb/tile/load.cuh>
+#include <cb/tile/reduce.cuh>
+#include <cb/tile/store.cuh>
+#include <cb/tile/words.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+/// Its vectors are aligned in shared memory, as they are in the array that the line was split to
+/// suit.
+template <class T, int Width>
+class shared_line {
+ public:
+  /// The elements that a line of so many vectors needs, with its ends.
+  CB_HOST_DEVICE static constexpr int room_for(int vectors) {
+    return (vectors + (Width > 1 ? 2 : 0)) * Width;
+  }
+
+  /// `room` is aligned for a vector. The lines that this is loaded from and stored to must be cut
+  /// to the part, by `part.of`. A reducer is told `first_index` for its first element.
+  __device__ shared_line(T* room, const line_split<Width>& part, index_t first_index)
+      : data_(detail::opaque_shared(room + (Width > 1 ? Width - part.head : 0))),
+        split_(part.within_stretch()),
+        first_index_(first_index) {}
+
+  /// The group can use the elements when this returns.
+  template <class X>
+  __device__ void load(const tile::group& g, const tile::line<X>& from) const {
+    // Few at a time, or this would decide how many registers the kernel needs.
+    constexpr int loads = clamped<int>(
+        48 / (Width * greater(X::arrays * X::widest_element, sizeof(T))), 1, Width == 1 ? 8 : 3);
+    if (!copy_directly(g, from))
+      detail::for_each_batch<loads>(
+          g, split_, first_index_, [&]<int W, int Count>(const warp_striped<W, Count>& batch) {
+            const auto values = detail::evaluated(detail::load_lazily(batch, from));
+            CB_UNROLL
+            for (int k = 0; k < Count; ++k) set(batch.start + batch.offset(k), values.vector(k));
+          });
+    g.sync();
+  }
+
+  /// Calls `f(fragment)` for each of this thread's batches, which are striped over the group.
+  template <int Count, class F>
+  __device__ void for_each_batch(const tile::group& g, const F& f) const {
+    detail::for_each_batch<Count>(
+        g, split_, first_index_, [&]<int W, int N>(const warp_striped<W, N>& batch) {
+          const T* const first = data_ + batch.start;
+          f(tile::fragment<T, W, N>{batch, detail::make_pack<register_vector<T, W>, N>([&](int k) {
+                                      return detail::load_vector<W, tile::caching::normal>(
+                                          first + batch.offset(k));
+                                    }),
+                                    detail::unfilled<decltype(tile::fragment<T, W, N>::ends)>()});
+        });
+  }
+
+  /// Each thread's total. The totals are in the threads' order, unless the reducer commutes.
+  template <class Reducer>
+  __device__ auto reduce(const tile::group& g, const Reducer& reducer) const {
+    if constexpr (commutes<Reducer, reducer_state_t<Reducer, T>>) {
+      running<reducer_state_t<Reducer, T>> total;
+      for_each_batch<lesser(4, items_within(64, Width * sizeof(T)))>(
+          g, [&](const auto& values) { detail::add_fragment(total, reducer, values); });
+      return total;
+    } else {
+      return reduce_blocked(g, ceil_div(split_.vectors, g.size()) | 1, reducer);
+    }
+  }
+
+  // In the blocked arrangement each thread has a `share` of neighbouring vectors. An odd share puts
+  // the lanes of a warp in different banks.
+
+  /// Each thread's total.
+  template <class Reducer>
+  __device__ auto reduce_blocked(const tile::group& g, int share, const Reducer& reducer) const {
+    running<reducer_state_t<Reducer, T>> total;
+    for_each_blocked(
+        g, share, [&](int i) { total.add_element(reducer, data_[i], index_of(i)); },
+        [&](int i) {
+          total.add(reducer, detail::reduce_vector(reducer, vector_at(i), index_of(i)));
+        });
+    return total;
+  }
+
+  /// Each thread sets its elements of `to` to `f(element, index)`, in order. That line has the same
+  /// split, and may be in the same place.
+  template <class U, class F>
+  __device__ void transform_blocked(const tile::group& g, int share,
+                                    const shared_line<U, Width>& to, const F& f) const {
+    for_each_blocked(
+        g, share, [&](int i) { to.set(i, f(T(data_[i]), index_of(i))); },
+        [&](int i) {
+          const auto values = vector_at(i);
+          to.set(i, register_vector<U, Width>::of(
+                        [&](int e) { return f(values[e], index_of(i) + e); }));
+        });
+  }
+
+  __device__ void set(int i, const T& value) const {
+    ::new (static_cast<void*>(data_ + i)) T(value);
+  }
+  template <int N>
+  __device__ void set(int i, const register_vector<T, N>& values) const {
+    if constexpr (is_one_word<T, N>) {
+      *reinterpret_cast<word_of<T, N>*>(data_ + i) = detail::from_bits<word_of<T, N>>(values);
+    } else {
+      detail::store_vector<tile::caching::normal>(data_ + i, values);
+    }
+  }
+
+ private:
+  __device__ index_t index_of(int i) const { return first_index_ + i; }
+  __device__ register_vector<T, Width> vector_at(int i) const {
+    return detail::load_vector<Width, tile::caching::normal>(data_ + i);
+  }
+
+  /// An array that is aligned like this line needs no stop in registers. Returns false for any
+  /// other operand.
+  template <class X>
+  __device__ bool copy_directly(const tile::group& g, const tile::line<X>& from) const {
+    if constexpr (is_view<X> && is_one_word<T, Width> && Width * sizeof(T) == word_bytes) {
+      const T* const first = from.operand.data() + from.operand.offset(from.start);
+      if (from.operand.stride(X::rank - 1) != 1 ||
+          !detail::starts_vector<T, Width>(first + split_.head))
+        return false;
+      const int end = split_.head + split_.vectors * Width;
+      CB_UNROLL_BY(3)
+      for (int i = split_.head + g.rank() * Width; i < end; i += g.size() * Width)
+        start_loading_word(reinterpret_cast<char*>(data_ + i),
+                           reinterpret_cast<const char*>(first + i), /*whole_line=*/true);
+      CB_UNROLL_BY(1)
+      for (int e = g.rank(); e < split_.head + split_.tail; e += g.size()) {
+        const int i = e < split_.head ? e : e + split_.vectors * Width;
+        set(i, first[i]);
+      }
+      wait_for_words();
+      return true;
+    } else {
+      return false;
+    }
+  }
+
+  /// The first thread also has the head, and that with the last vector the tail.
+  template <class OnElement, class OnVector>
+  __device__ void for_each_blocked(const tile::group& g, int share, const OnElement& on_element,
+                                   const OnVector& on_vector) const {
+    const int first = g.rank() * share, left = split_.vectors - first;
+    int i = first == 0 ? 0 : split_.head + first * Width;
+    if constexpr (Width > 1) {
+      CB_UNROLL_BY(1)
+      for (; i < split_.head; ++i) on_element(i);
+    }
+    CB_UNROLL_BY((Width <= 4 && sizeof(T) <= 8 ? 3 : 1))
+    for (const int end = i + lesser(left, share) * Width; i < end; i += Width) on_vector(i);
+    if (Width > 1 && left <= share && (left > 0 || first == 0)) {
+      CB_UNROLL_BY(1)
+      for (const int end = i + split_.tail; i < end; ++i) on_element(i);
+    }
+  }
+
+  T* data_;
+  line_split<Width, int> split_;
+  index_t first_index_;
+};
+
+}  // namespace detail
+}  // namespace cb

@@ -1,0 +1,96 @@
+// Storing a tile to any output: in vectors where they are aligned, and element by element where
+// not.
+#pragma once
+
+#include <cb/core/operand/output.cuh>
+#include <cb/tile/array_loader.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+/// To where one `starts_vector`.
+template <tile::caching How, class T, int Width>
+__device__ void store_vector(T* to, const register_vector<T, Width>& values) {
+  if constexpr (is_one_word<T, Width>) {
+    using word = word_of<T, Width>;
+    detail::store_with<How>(reinterpret_cast<word*>(to), detail::from_bits<word>(values));
+  } else if constexpr (makes_words<T, Width>) {
+    detail::store_pack(to, values.elements);
+  } else {
+    CB_UNROLL
+    for (int e = 0; e < Width; ++e) ::new (static_cast<void*>(to + e)) T(values[e]);
+  }
+}
+
+/// To a line that starts at `first`.
+template <int Axis, tile::caching How, class Out, int Width, int Count>
+__device__ void store_vectors(const Out& out, const coords<Out::rank>& first,
+                              const tile::fragment<value_t<Out>, Width, Count>& values) {
+  using T = value_t<Out>;
+  const auto& layout = values.layout;
+  const auto for_each_vector = [&](const auto& f) {
+    CB_UNROLL
+    for (int k = 0; k < Count; ++k)
+      if (layout.has(k)) f(layout.start + layout.offset(k), values.vector(k));
+  };
+  const auto at = [&](int offset) { return first.with(Axis, first[Axis] + offset); };
+
+  if constexpr (has_children<Out>) {
+    [&]<std::size_t... K>(std::index_sequence<K...> /*all*/) {
+      (detail::store_vectors<Axis, How>(cuda::std::get<K>(out.children()), first,
+                                        tile::map(part_of_parts<K>{}, values)),
+       ...);
+    }(std::make_index_sequence<cuda::std::tuple_size_v<std::decay_t<decltype(out.children())>>>{});
+  } else if constexpr (is_flattened<Out>) {
+    for_each_vector(
+        [&](int offset, const auto& vector) { out.store(at(offset), detail::unpacked(vector)); });
+  } else if constexpr (is_view<Out>) {
+    T* const to = out.data() + out.offset(first);
+    if (out.stride(Axis) == 1 && detail::starts_vector<T, Width>(to + layout.start)) [[likely]]
+      return for_each_vector(
+          [&](int offset, const auto& vector) { detail::store_vector<How>(to + offset, vector); });
+    const index_t stride =
+        detail::opaque(out.stride(Axis));  // or its multiples would take registers in every case
+    for_each_vector([&](int offset, const auto& vector) {
+      T* const first_of_vector = to + offset * stride;
+      CB_UNROLL
+      for (int e = 0; e < Width; ++e) first_of_vector[e * stride] = vector[e];
+    });
+  } else {
+    for_each_vector([&](int offset, const auto& vector) {
+      CB_UNROLL
+      for (int e = 0; e < Width; ++e) out.store(at(offset + e), T(vector[e]));
+    });
+  }
+}
+
+template <tile::caching How = tile::caching::normal, class Out, int Axis, int Width, int Count>
+__device__ void store_tile(const tile::line<Out, Axis>& to,
+                           const tile::fragment<value_t<Out>, Width, Count>& values) {
+  const auto& layout = values.layout;
+  if (layout.has(0)) detail::store_vectors<Axis, How>(to.operand, to.start, values);
+  detail::for_each_end(layout, [&](int which) {
+    to.operand.store(to.at(layout.place_of_end(which)), values.end(which));
+  });
+}
+
+}  // namespace detail
+
+namespace tile {
+
+/// Stores a tile in a line as long as its own, which may have any stride and alignment. The
+/// elements convert to the output's type.
+template <caching How = caching::normal, class Out, int Axis, class T, int Width, int Count>
+__device__ void store(const group& g, const line<Out, Axis>& to,
+                      const fragment<T, Width, Count>& values, detail::call_site at = {}) {
+  if constexpr (std::same_as<T, detail::value_t<Out>>) {
+    detail::require_in_kernel(values.layout.lies_within(to.length),
+                              "tile::store was given a shorter line than its tile", at);
+    detail::store_tile<How>(to, values);
+  } else {
+    tile::store<How>(g, to, tile::map(cast<detail::value_t<Out>>{}, values), at);
+  }
+}
+
+}  // namespace tile
+}  // namespace cb

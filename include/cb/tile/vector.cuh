@@ -1,0 +1,124 @@
+// A vector is a few neighbouring elements in one thread's registers: as many as one instruction
+// moves.
+#pragma once
+
+#include <cb/core/operand/pack.cuh>
+
+namespace cb::detail {
+
+/// Whether N elements of T make one load or store of 4, 8 or 16 bytes.
+template <class T, int N>
+inline constexpr bool is_one_word =
+    N > 1 && std::is_trivially_copyable_v<T> && !std::is_empty_v<T> &&
+    (N * sizeof(T) == 4 || N * sizeof(T) == 8 || N * sizeof(T) == 16);
+
+/// Whether several of them share a register.
+template <class T, int N>
+inline constexpr bool is_packed = is_one_word<T, N> && sizeof(T) < 4;
+
+template <std::size_t Bytes>
+using unsigned_of =
+    std::conditional_t<Bytes == 8, std::uint64_t, typename aligned_word<lesser(Bytes, 4)>::part>;
+
+/// Like `std::bit_cast`, but a `To` needs no default constructor, and may be the shorter.
+template <class To, class From>
+__device__ To from_bits(const From& bits) {
+  pack<To, 1> value;
+  memcpy(static_cast<void*>(&value), &bits, sizeof(To));
+  return value[0];
+}
+
+/// What a thread holds where it has no value.
+template <class T>
+__device__ T zero_bits() {
+  pack<T, 1> value;
+  memset(static_cast<void*>(&value), 0, sizeof(T));
+  return value[0];
+}
+
+/// A pack that will be filled as far as it is used. A host compiler would warn of one left unset.
+template <class Pack>
+__device__ Pack unfilled() {
+  return on_gpu ? Pack() : detail::zero_bits<Pack>();
+}
+
+template <class T, int N>
+struct register_vector {
+  pack<T, N> elements;
+
+  /// {f(0), ..., f(N - 1)}
+  template <class F>
+  __device__ static register_vector of(const F& f) {
+    return {detail::make_pack<T, N>(f)};
+  }
+  __device__ const T& operator[](int e) const { return elements[e]; }
+};
+
+/// Left to itself, the compiler would give each narrow element a register of its own.
+template <class T, int N>
+  requires is_packed<T, N>
+struct register_vector<T, N> {
+  using bits = unsigned_of<sizeof(T)>;
+  static constexpr int per_register = 4 / sizeof(T), registers = N / per_register,
+                       element_bits = 8 * sizeof(T);
+  std::uint32_t parts[registers];
+
+  template <class F>
+  __device__ static register_vector of(const F& f) {
+    register_vector result{};
+    CB_UNROLL
+    for (int e = 0; e < N; ++e)
+      result.parts[e / per_register] |= std::uint32_t{detail::from_bits<bits>(T(f(e)))}
+                                        << (e % per_register * element_bits);
+    return result;
+  }
+
+  __device__ T operator[](int e) const {
+    return detail::from_bits<T>(
+        static_cast<bits>(parts[e / per_register] >> (e % per_register * element_bits)));
+  }
+
+  __device__ register_vector reversed() const {
+    register_vector result;
+    CB_UNROLL
+    for (int r = 0; r < registers; ++r) {
+      std::uint32_t part = parts[registers - 1 - r];
+#ifdef __CUDA_ARCH__
+      part = __byte_perm(part, 0, sizeof(T) == 1 ? 0x0123 : 0x1032);
+#else
+      part = sizeof(T) == 1 ? __builtin_bswap32(part) : part >> 16 | part << 16;
+#endif
+      result.parts[r] = part;
+    }
+    return result;
+  }
+};
+
+template <class T, int N>
+__device__ register_vector<T, N> vector_from(const pack<T, N>& values) {
+  if constexpr (is_packed<T, N>) {
+    return detail::from_bits<register_vector<T, N>>(values);
+  } else {
+    return {values};
+  }
+}
+
+template <class T, int N>
+__device__ pack<T, N> unpacked(const register_vector<T, N>& v) {
+  if constexpr (is_packed<T, N>) {
+    return detail::make_pack<T, N>([&](int e) { return v[e]; });
+  } else {
+    return v.elements;
+  }
+}
+
+/// The 32 bits that start `bytes` into `low`, and go on into `high`.
+__device__ inline std::uint32_t funnel_shift(std::uint32_t low, std::uint32_t high, int bytes) {
+#ifdef __CUDA_ARCH__
+  return __funnelshift_r(low, high, 8 * bytes);
+#else
+  return static_cast<std::uint32_t>((std::uint64_t{high} << 32 | low) >> 8 * bytes);
+#endif
+}
+
+}  // namespace cb::detail
