@@ -110,7 +110,7 @@ TEST_CASE_TEMPLATE("rows that fit on chip are read once, at any alignment", T, s
       const layout<3> aligned = dense(1, rows, length), shifted{aligned.shape, aligned.strides, 3};
       const auto seen = check_lines<T>(kernels_best, aligned, aligned, 2, weighted_total{}, true);
       // Longer rows need clusters of blocks.
-      if (length < 8000) CHECK(seen.kernels.size() == 1);
+      if (length < 8000) CHECK(seen.kernels.size() == (ran(seen, "copy_shifted") ? 2 : 1));
       CHECK(ran(seen, "reduce_transform_short_rows") ==
             (length == 8 || length == 37 || length == 511 || (length == 40 && sizeof(T) == 2)));
       check_lines<T>(kernels_best, aligned, shifted, 2, weighted_total{});
@@ -119,12 +119,13 @@ TEST_CASE_TEMPLATE("rows that fit on chip are read once, at any alignment", T, s
   }
 }
 
-TEST_CASE_TEMPLATE("rows that each start elsewhere in a vector need no scratch for the others", T,
-                   std::int16_t, int) {
+TEST_CASE_TEMPLATE("many misaligned rows share shifted copies of the others", T, std::int16_t,
+                   int) {
   const auto rows = dense(1, cb::on_gpu ? 5000 : 35, 1001);
+  CHECK(ran(check_lines<T>(kernels_best, rows, rows, 2, weighted_total{}), "copy_shifted"));
   cb::arena none(0);
-  CHECK(check_lines<T>(kernels_best.scratch_from(none), rows, rows, 2, weighted_total{})
-            .hints.empty());
+  CHECK(hints_at(check_lines<T>(kernels_best.scratch_from(none), rows, rows, 2, weighted_total{}),
+                 "scratch ran out"));
 }
 
 TEST_CASE("long lines are read twice, or with no scratch by one thread each") {

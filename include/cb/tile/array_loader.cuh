@@ -23,6 +23,21 @@ __device__ bool starts_vector(const T* at) {
   }
 }
 
+/// Whether each array of x has aligned vectors along the axis from `first` on.
+template <int Width, int Axis, class X>
+__device__ bool lines_up(const X& x, const coords<X::rank>& first) {
+  if constexpr (has_children<X>) {
+    return cuda::std::apply(
+        [&](const auto&... child) { return (detail::lines_up<Width, Axis>(child, first) && ...); },
+        x.children());
+  } else if constexpr (is_view<X>) {
+    return x.stride(Axis) == 1 &&
+           detail::starts_vector<value_t<X>, Width>(x.data() + x.offset(first));
+  } else {
+    return true;
+  }
+}
+
 /// From where one `starts_vector`.
 template <int Width, tile::caching How, class T>
 __device__ register_vector<T, Width> load_vector(const T* from) {
@@ -45,7 +60,8 @@ class array_loader {
   __device__ void start(const View& x, const coords<View::rank>& origin, const Layout& layout) {
     const T* const line = x.data() + x.offset(origin);
     const index_t stride = x.stride(Axis);
-    if (stride == 1 && detail::starts_vector<T, width>(line + layout.start)) [[likely]] {
+    if (layout.is_aligned || (stride == 1 && detail::starts_vector<T, width>(line + layout.start)))
+        [[likely]] {
       const T* const first = line + layout.start;
       CB_UNROLL
       for (int k = 0; k < count; ++k)

@@ -25,7 +25,9 @@ struct warp_striped {
   int vectors, head, tail;  // that the warp has
   index_t first_index;      // for a reducer, of the line's first element
   index_t head_start = 0;   // within the line
+  // Where these are constants, the tests that they settle cost nothing.
   bool is_batch = false;
+  bool is_aligned = false;  // whether it is known that each array that it meets `lines_up`
 
   /// One thread's batch of `Count` vectors from `first`, `step` vectors apart, all of which exist.
   __device__ warp_striped(int first, int step, index_t index)
@@ -51,8 +53,16 @@ struct warp_striped {
     tail = left <= room && (left > 0 || first == 0) ? split.tail : 0;
   }
 
-  /// The same, for a rare case. The compiler would otherwise work out that case's offsets ahead of
-  /// any loop, and keep them in registers.
+  /// A batch, if its line has only so many vectors from the batch's first on.
+  __device__ warp_striped cut_to(int left) const {
+    warp_striped copy = *this;
+    copy.is_batch = false;
+    copy.vectors = left;
+    return copy;
+  }
+
+  /// This layout, for a rare case. The compiler would otherwise work out that case's offsets ahead
+  /// of any loop, and keep them in registers.
   __device__ warp_striped hidden() const {
     warp_striped copy = *this;
     copy.start = detail::opaque(start);
@@ -84,29 +94,45 @@ struct warp_striped {
   }
 };
 
+/// How `for_each_batch` goes through a line.
+struct batching {
+  bool is_aligned = false;  // whether each array `lines_up`
+  int skew = 0;             // how many threads come before the one with the first vector
+};
+
 /// Calls `f(layout)` with batches of up to `Count` vectors that make this thread's share of a line,
 /// and then with single elements of its ends. Threads may differ in how many calls they make, and
-/// nothing in a batch need be tested, so this suits work for which threads needn't meet.
-template <int Count, int Width, class F>
+/// nothing in a batch need be tested, so this suits work for which threads needn't meet. If it
+/// `Pads`, the last batch may be short, which keeps its loads in flight together.
+template <int Count, bool Pads = false, int Width, class F>
 __device__ void for_each_batch(const tile::group& g, const line_split<Width, int>& split,
-                               index_t first_index, const F& f) {
-  int next = g.rank();
+                               index_t first_index, const batching& how, const F& f) {
+  int next = g.rank() - how.skew + (g.rank() < how.skew ? g.size() : 0);
   const auto take = [&]<int N>(std::integral_constant<int, N> /*count*/) {
-    f(warp_striped<Width, N>(split.start + next * Width, g.size(), first_index));
+    warp_striped<Width, N> batch(split.start + next * Width, g.size(), first_index);
+    batch.is_aligned = how.is_aligned;
+    f(Pads ? batch.cut_to(split.vectors - next) : batch);
     next += N * g.size();
   };
   CB_UNROLL_BY(1)
-  while (next + (Count - 1) * g.size() < split.vectors) take(std::integral_constant<int, Count>{});
-  if constexpr (Count > 1) {
+  while (next + (Pads ? 0 : Count - 1) * g.size() < split.vectors)
+    take(std::integral_constant<int, Count>{});
+  if constexpr (Count > 2 && Count % 2 == 0 && !Pads) {
+    if (next + g.size() < split.vectors) take(std::integral_constant<int, 2>{});
+  }
+  if constexpr (Count > 1 && !Pads) {
     CB_UNROLL_BY(1)
     while (next < split.vectors) take(std::integral_constant<int, 1>{});
   }
   if constexpr (Width > 1) {
     CB_UNROLL_BY(1)
-    for (int e = g.rank(); e < split.head + split.tail; e += g.size())
-      f(warp_striped<1, 1>(
+    for (int e = g.rank(); e < split.head + split.tail; e += g.size()) {
+      warp_striped<1, 1> end(
           split.start - split.head + (e < split.head ? e : e + split.vectors * Width), 1,
-          first_index));
+          first_index);
+      end.is_aligned = how.is_aligned;
+      f(end);
+    }
   }
 }
 

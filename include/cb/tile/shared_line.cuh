@@ -28,34 +28,61 @@ class shared_line {
         split_(part.within_stretch()),
         first_index_(first_index) {}
 
+  /// Whether each array of a line has its vectors where this does.
+  template <class X>
+  __device__ bool lines_up(const tile::line<X>& line) const {
+    return detail::lines_up<Width, X::rank - 1>(line.operand, line.at(split_.head));
+  }
+
   /// The group can use the elements when this returns.
   template <class X>
   __device__ void load(const tile::group& g, const tile::line<X>& from) const {
-    // Few at a time, or this would decide how many registers the kernel needs.
-    constexpr int loads = clamped<int>(
-        48 / (Width * greater(X::arrays * X::widest_element, sizeof(T))), 1, Width == 1 ? 8 : 3);
-    if (!copy_directly(g, from))
-      detail::for_each_batch<loads>(
-          g, split_, first_index_, [&]<int W, int Count>(const warp_striped<W, Count>& batch) {
+    constexpr int bytes = Width * greater(X::arrays * X::widest_element, sizeof(T)),
+                  most = Width == 1 ? 8 : 4;
+    const auto through_registers = [&]<int Loads>(std::integral_constant<int, Loads> /*loads*/,
+                                                  bool is_aligned) {
+      detail::for_each_batch<Loads, /*Pads=*/true>(
+          g, split_, first_index_, {is_aligned},
+          [&]<int W, int Count>(const warp_striped<W, Count>& batch) {
             const auto values = detail::evaluated(detail::load_lazily(batch, from));
             CB_UNROLL
-            for (int k = 0; k < Count; ++k) set(batch.start + batch.offset(k), values.vector(k));
+            for (int k = 0; k < Count; ++k)
+              if (batch.has(k)) set(batch.start + batch.offset(k), values.vector(k));
           });
+    };
+    if (!lines_up(from)) {
+      // Fewer at a time, or this case would decide how many registers the kernel needs.
+      if constexpr (!is_flattened<X>)
+        through_registers(std::integral_constant<int, clamped(48 / bytes, 1, most)>{}, false);
+    } else if constexpr (is_view<X> && is_one_word<T, Width> && bytes == word_bytes) {
+      copy_directly(g, from.operand.data() + from.operand.offset(from.start));
+    } else {
+      through_registers(std::integral_constant<int, clamped(128 / bytes, 1, most)>{}, true);
+    }
     g.sync();
   }
 
   /// Calls `f(fragment)` for each of this thread's batches, which are striped over the group.
   template <int Count, class F>
-  __device__ void for_each_batch(const tile::group& g, const F& f) const {
+  __device__ void for_each_batch(const tile::group& g, const batching& how, const F& f) const {
     detail::for_each_batch<Count>(
-        g, split_, first_index_, [&]<int W, int N>(const warp_striped<W, N>& batch) {
-          const T* const first = data_ + batch.start;
-          f(tile::fragment<T, W, N>{batch, detail::make_pack<register_vector<T, W>, N>([&](int k) {
-                                      return detail::load_vector<W, tile::caching::normal>(
-                                          first + batch.offset(k));
-                                    }),
+        g, split_, first_index_, how, [&]<int W, int N>(const warp_striped<W, N>& batch) {
+          const auto vectors = detail::make_pack<register_vector<T, W>, N>([&](int k) {
+            return detail::load_vector<W, tile::caching::normal>(data_ + batch.start +
+                                                                 batch.offset(k));
+          });
+          f(tile::fragment<T, W, N>{batch, vectors,
                                     detail::unfilled<decltype(tile::fragment<T, W, N>::ends)>()});
         });
+  }
+
+  /// The skew with which each warp's stores to a line start on a cache line.
+  template <class Out>
+  __device__ int skew_for(const tile::group& g, const tile::line<Out>& to) const {
+    constexpr int vectors = cache_line_bytes / word_bytes;
+    const int before = detail::elements_before_vector<vectors * Width, Out::rank - 1>(
+        to.operand, to.at(split_.head));
+    return before > 0 && g.size() >= vectors ? vectors - ceil_div(before, Width) : 0;
   }
 
   /// Each thread's total. The totals are in the threads' order, unless the reducer commutes.
@@ -64,7 +91,7 @@ class shared_line {
     if constexpr (commutes<Reducer, reducer_state_t<Reducer, T>>) {
       running<reducer_state_t<Reducer, T>> total;
       for_each_batch<lesser(4, items_within(64, Width * sizeof(T)))>(
-          g, [&](const auto& values) { detail::add_fragment(total, reducer, values); });
+          g, {}, [&](const auto& values) { detail::add_fragment(total, reducer, values); });
       return total;
     } else {
       return reduce_blocked(g, ceil_div(split_.vectors, g.size()) | 1, reducer);
@@ -118,30 +145,19 @@ class shared_line {
     return detail::load_vector<Width, tile::caching::normal>(data_ + i);
   }
 
-  /// An array that is aligned like this line needs no stop in registers. Returns false for any
-  /// other operand.
-  template <class X>
-  __device__ bool copy_directly(const tile::group& g, const tile::line<X>& from) const {
-    if constexpr (is_view<X> && is_one_word<T, Width> && Width * sizeof(T) == word_bytes) {
-      const T* const first = from.operand.data() + from.operand.offset(from.start);
-      if (from.operand.stride(X::rank - 1) != 1 ||
-          !detail::starts_vector<T, Width>(first + split_.head))
-        return false;
-      const int end = split_.head + split_.vectors * Width;
-      CB_UNROLL_BY(3)
-      for (int i = split_.head + g.rank() * Width; i < end; i += g.size() * Width)
-        start_loading_word(reinterpret_cast<char*>(data_ + i),
-                           reinterpret_cast<const char*>(first + i), /*whole_line=*/true);
-      CB_UNROLL_BY(1)
-      for (int e = g.rank(); e < split_.head + split_.tail; e += g.size()) {
-        const int i = e < split_.head ? e : e + split_.vectors * Width;
-        set(i, first[i]);
-      }
-      wait_for_words();
-      return true;
-    } else {
-      return false;
+  /// An array that lines up needs no stop in registers, so all its loads are in flight at once.
+  __device__ void copy_directly(const tile::group& g, const T* from) const {
+    const int end = split_.head + split_.vectors * Width;
+    CB_UNROLL_BY(3)
+    for (int i = split_.head + g.rank() * Width; i < end; i += g.size() * Width)
+      start_loading_word(reinterpret_cast<char*>(data_ + i),
+                         reinterpret_cast<const char*>(from + i), /*whole_line=*/true);
+    CB_UNROLL_BY(1)
+    for (int e = g.rank(); e < split_.head + split_.tail; e += g.size()) {
+      const int i = e < split_.head ? e : e + split_.vectors * Width;
+      set(i, from[i]);
     }
+    wait_for_words();
   }
 
   /// The first thread also has the head, and that with the last vector the tail.

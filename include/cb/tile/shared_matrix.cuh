@@ -48,23 +48,6 @@ __device__ void find_major_axis(const X& x, bool& is_found, bool& is_column_majo
   }
 }
 
-/// Whether every line of a tile at `corner` that runs along `Axis` is made of aligned vectors.
-template <int Width, int Axis, class X>
-__device__ bool has_aligned_lines(const X& x, const coords<2>& corner) {
-  if constexpr (has_children<X>) {
-    return cuda::std::apply(
-        [&](const auto&... child) {
-          return (detail::has_aligned_lines<Width, Axis>(child, corner) && ...);
-        },
-        x.children());
-  } else if constexpr (is_view<X>) {
-    return x.stride(Axis) == 1 && x.stride(1 - Axis) % Width == 0 &&
-           detail::starts_vector<value_t<X>, Width>(&x[corner]);
-  } else {
-    return true;
-  }
-}
-
 template <int Width, int Axis, tile::caching How, class X>
 __device__ register_vector<value_t<X>, Width> load_aligned(const X& x, const coords<2>& at) {
   if constexpr (Width > 1 && applies_functor<X> && !is_checked<X>) {
@@ -137,7 +120,9 @@ __device__ void with_sweep(const X& x, const coords<2>& corner, const F& f) {
                             static_cast<int>(clamped(x.extent(1) - corner[1], 0, Columns))};
   if (size[0] == 0 || size[1] == 0) return;
   const auto along = [&]<int Axis>(std::integral_constant<int, Axis> /*axis*/) {
-    if (size[Axis] % width == 0 && detail::has_aligned_lines<width, Axis>(x, corner))
+    if (size[Axis] % width == 0 && detail::lines_up<width, Axis>(x, corner) &&
+        detail::lines_up<width, Axis>(
+            x, corner.with(1 - Axis, corner[1 - Axis] + (size[1 - Axis] > 1 ? 1 : 0))))
       return f(matrix_sweep<width, Axis, Rows, Columns>{corner, size});
     if (size[0] == Rows && size[1] == Columns)
       return f(matrix_sweep<1, Axis, Rows, Columns, true>{corner, size});

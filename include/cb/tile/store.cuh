@@ -46,7 +46,8 @@ __device__ void store_vectors(const Out& out, const coords<Out::rank>& first,
         [&](int offset, const auto& vector) { out.store(at(offset), detail::unpacked(vector)); });
   } else if constexpr (is_view<Out>) {
     T* const to = out.data() + out.offset(first);
-    if (out.stride(Axis) == 1 && detail::starts_vector<T, Width>(to + layout.start)) [[likely]]
+    if (layout.is_aligned ||
+        (out.stride(Axis) == 1 && detail::starts_vector<T, Width>(to + layout.start))) [[likely]]
       return for_each_vector(
           [&](int offset, const auto& vector) { detail::store_vector<How>(to + offset, vector); });
     const index_t stride =

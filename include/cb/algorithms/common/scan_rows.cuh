@@ -17,8 +17,11 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Ten blocks of this size fill a multiprocessor's shared memory, and leave a thread 48 registers.
-inline constexpr int most_scan_threads = 128, scan_bytes_for_thread = 144, scan_blocks_at_once = 10;
+/// Five blocks of this size fill a multiprocessor's shared memory, and leave a thread 48 registers.
+inline constexpr int most_scan_threads = 256, scan_bytes_for_thread = 144, scan_blocks_at_once = 5;
+
+/// Below this, blocks of half the size are quicker, since they start and end sooner.
+inline constexpr index_t large_scan_bytes = 128 << 20;
 
 /// Each block lengthens the look-back. So a small scan has shorter shares only if its threads would
 /// be under one in this many of the device's.
@@ -85,7 +88,8 @@ static __global__ void __launch_bounds__(
   });
   g.sync();
   scanned.template for_each_batch<sizeof(stored) <= 16 ? 3 : 1>(
-      g, [&](const auto& values) { detail::store_tile<tile::caching::streaming>(to, values); });
+      g, {is_view<Out>, scanned.skew_for(g, to)},
+      [&](const auto& values) { detail::store_tile<tile::caching::streaming>(to, values); });
 }
 
 template <int Width, class X, class Out, class Reducer, class Results>
@@ -105,8 +109,10 @@ void scan_rows(const context& ctx, scanning what, const X& x, const Out& out,
       clamped<index_t>(rows * vectors * least_scan_occupancy / resident_threads(), 1,
                        greater<index_t>(scan_bytes_for_thread / vector_bytes, 1));
   const index_t most_share = (longest_share - 1) | 1;
-  const index_t most_threads = clamped<index_t>(items_within(48 << 10, most_share * vector_bytes),
-                                                warp_size, most_scan_threads);
+  const index_t most_threads =
+      clamped<index_t>(items_within(default_shared_limit, most_share * vector_bytes), warp_size,
+                       rows * vectors * vector_bytes >= large_scan_bytes ? most_scan_threads
+                                                                         : most_scan_threads / 2);
   const index_t tiles_in_row = ceil_div(vectors, most_threads * most_share),
                 in_tile = ceil_div(vectors, tiles_in_row);
   const index_t wanted = ceil_div(in_tile, most_share);

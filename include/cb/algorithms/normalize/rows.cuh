@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cb/algorithms/normalize/algorithm.cuh>
+#include <cb/algorithms/normalize/shifted_copies.cuh>
 #include <cb/core/runtime/launch.cuh>
 #include <cb/tile/dependent_launch.cuh>
 #include <cb/tile/row_tiling.cuh>
@@ -28,7 +29,8 @@ struct row_plan {
 template <int Width, class Job>
 static __global__ void __launch_bounds__(most_row_threads,
                                          sizeof(typename Job::state) <= 16 ? 4 : 1)
-    reduce_transform_rows(Job job, row_plan<Job::rank> plan) {
+    reduce_transform_rows(Job job, row_plan<Job::rank> plan,
+                          shifted_copies<typename Job::other> copies) {
   using element = typename Job::element;
   using kept_row = shared_line<element, Width>;
   const tile::group g = tile::this_group(plan.threads),
@@ -53,13 +55,28 @@ static __global__ void __launch_bounds__(most_row_threads,
       all.reduce(row.reduce(g, job.reducer), running_combiner<decltype(job.reducer)>{job.reducer});
   if (!exists) return;
   const typename Job::result result = job.reducer.finish(total.total());
-  row.template for_each_batch<
-      decltype(job.others)::arrays * Width <= 8 && !lifts_runs<decltype(job.reducer), element> ? 4
-                                                                                               : 2>(
-      g, [&](const auto& values) {
-        detail::store_tile(
-            out, tile::map(job.f, values, result, detail::load_lazily(values.layout, others)));
-      });
+
+  const auto store = [&]<int Count>(std::integral_constant<int, Count> /*count*/, const auto& with,
+                                    bool is_aligned) {
+    row.template for_each_batch<Count>(
+        g, {is_aligned, row.skew_for(g, out)}, [&](const auto& values) {
+          detail::store_tile(
+              out, tile::map(job.f, values, result, detail::load_lazily(values.layout, with)));
+        });
+  };
+  constexpr int arrays = decltype(job.others)::arrays;
+  constexpr std::integral_constant<
+      int, arrays * Width <= 8 && !lifts_runs<decltype(job.reducer), element> ? 4 : 2>
+      batch;
+  if (row.lines_up(out) && row.lines_up(others)) return store(batch, others, true);
+  if constexpr (arrays > 0) {
+    if (copies.data != nullptr && row.lines_up(out)) {
+      const tensor_view<const typename Job::other, 1> copy(
+          copies.shifted_by(static_cast<int>(-part.start & (Width - 1))), {job.length()}, {1});
+      return store(batch, part.of(tile::row(copy)), true);
+    }
+  }
+  store(std::integral_constant<int, 1>{}, others, false);
 }
 
 /// Returns false if the rows don't fit on chip.
@@ -95,15 +112,21 @@ bool reduce_transform_by_groups(const context& ctx, const Job& job) {
   const std::size_t bytes =
       sizeof(element) * groups * shared_line<element, width>::room_for(in_block);
   if (bytes > room) return false;
-  detail::enqueue(ctx,
-                  {.name = "reduce_transform_rows",
-                   .tile = {groups, in_block * width},
-                   .slices = blocks,
-                   .cluster_size = blocks,
-                   .dependent_launch = true},
-                  {ceil_div<index_t>(rows, groups) * blocks, groups * threads, bytes}, kernel, job,
-                  row_plan<Job::rank>{unravel(job.lines()), rows, threads, blocks, in_block,
-                                      rows <= device_info().multiprocessors});
+  const row_plan<Job::rank> plan{
+      unravel(job.lines()), rows, threads, blocks, in_block, rows <= device_info().multiprocessors};
+  const auto start = [&](shifted_copies<typename Job::other> copies) {
+    detail::enqueue(ctx,
+                    {.name = "reduce_transform_rows",
+                     .tile = {groups, in_block * width},
+                     .slices = blocks,
+                     .cluster_size = blocks,
+                     .dependent_launch = true},
+                    {ceil_div<index_t>(rows, groups) * blocks, groups * threads, bytes}, kernel,
+                    job, plan, copies);
+  };
+  if (detail::packable<width>(detail::all_of(job.others, job.out)) ||
+      !detail::with_shifted_copies<width>(ctx, job.others, start))
+    start({});
   return true;
 }
 

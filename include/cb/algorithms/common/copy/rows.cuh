@@ -14,17 +14,23 @@ namespace detail {
 
 template <int Width, int Threads, int Loads, class In, class Out>
 static __global__ void __launch_bounds__(Threads) copy_rows_vectorized(In in, Out out) {
-  const tile::group block = tile::this_block<Threads>();
   const auto from = detail::row_at(in, {});
   const auto to = detail::row_at(out, {});
-  const warp_striped<Width, Loads> mine(block, detail::split_line<Width>(from).within_stretch(),
-                                        block_x(), 0);
+  const auto copy = [&](const auto& batch) {
+    detail::store_tile(to, detail::evaluated(detail::load_lazily(batch, from)));
+  };
+  const int first = block_x() * (Threads * Loads * Width),
+            left = static_cast<int>(from.length) - first;
   wait_for_previous_kernel();
   let_next_kernel_start();
-  // `for_each_index` comes this way, and its functor must not run twice for any element.
-  const auto values = detail::load_lazily(mine, from);
-  if (Loads == 1 || mine.has(Loads - 1)) return detail::store_tile(to, detail::evaluated(values));
-  detail::store_tile(to, detail::evaluated<padding::skipped>(values));
+  if (left >= Threads * Loads * Width) [[likely]]
+    return copy(warp_striped<Width, Loads>(first + thread_x() * Width, Threads, 0));
+
+  // The last tile isn't padded: `for_each_index` comes this way, and its functor must run only
+  // once.
+  detail::for_each_batch<ceil_div(Loads, 4)>(
+      tile::this_block<Threads>(), line_split<Width, int>{first, left / Width, 0, left % Width}, 0,
+      {}, copy);
 }
 
 template <int Width, row_tuning Tuning, class In, class Out>

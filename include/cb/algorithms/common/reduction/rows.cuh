@@ -21,7 +21,7 @@ namespace detail {
 template <class Reducer, class X>
 inline constexpr int row_blocks_at_once = [] {
   constexpr std::size_t state = sizeof(state_t<Reducer, X>), element = sizeof(value_t<X>);
-  if (state > 16) return 1;
+  if (state > 16) return state > 32 ? 1 : 3;
   if (element >= 8 && lifts_runs<Reducer, value_t<X>>) return 2;
   return element <= 2 && state > 8 ? 3 : 4;
 }();
@@ -78,7 +78,8 @@ void reduce_rows_in_slices(const context& ctx, const X& x, const Reducer& reduce
 
   // Threads are slow to meet, so each takes several tiles, unless that would leave the device idle.
   const index_t tiles_each =
-      clamped(x.size() / items / (row_waves * resident_threads()), 1, most_tiles_for_thread);
+      clamped(x.size() / items / ((sizeof(state) > 16 ? 1 : row_waves) * resident_threads()), 1,
+              most_tiles_for_thread);
   const index_t wanted = ceil_div(length, tiles_each * items);
   const int fewest = Width > 1 ? detail::fewest_lanes_for<Width>(x) : 1;
   const int to_coalesce =
