@@ -11,8 +11,7 @@ struct row_tuning {
 };
 
 inline constexpr row_tuning rows_by_packs{.threads = 256, .loads = 2};
-/// With more loads, a sum of two arrays needs over 32 registers, and fewer blocks run at once.
-inline constexpr row_tuning rows_by_elements{.threads = 256, .loads = 14};
+inline constexpr row_tuning rows_by_elements{.threads = 256, .loads = 16};
 
 /// A tile's side, counted in squares of 16 bytes a side, each of which a thread transposes.
 inline constexpr int squares_in_side = 16;
