@@ -194,7 +194,8 @@ __device__ inline group this_warp() { return this_lanes(warp_size); }
 template <int Threads = 0>
 __device__ group this_block() {
 #ifdef __CUDA_ARCH__
-  if constexpr (Threads > 0) __builtin_assume(threadIdx.x < Threads);
+  [[maybe_unused]] const unsigned thread = threadIdx.x;
+  if constexpr (Threads > 0) __builtin_assume(thread < Threads);
 #endif
   return {warp_size, (Threads > 0 ? Threads : static_cast<int>(blockDim.x)) / warp_size,
           static_cast<int>(threadIdx.x / warp_size), blockIdx.x};

@@ -170,7 +170,7 @@ class shared_line {
       CB_UNROLL_BY(1)
       for (; i < split_.head; ++i) on_element(i);
     }
-    CB_UNROLL_BY((Width <= 4 && sizeof(T) <= 8 ? 3 : 1))
+    CB_UNROLL_BY(Width <= 4 && sizeof(T) <= 8 ? 3 : 1)
     for (const int end = i + lesser(left, share) * Width; i < end; i += Width) on_vector(i);
     if (Width > 1 && left <= share && (left > 0 || first == 0)) {
       CB_UNROLL_BY(1)

@@ -105,11 +105,11 @@ void scan_rows(const context& ctx, scanning what, const X& x, const Out& out,
   const bool by_row = what == scanning::each_row && rows > 1;
 
   // A row's tiles, and their threads, share it out evenly.
-  const index_t longest_share =
+  const auto longest_share =
       clamped<index_t>(rows * vectors * least_scan_occupancy / resident_threads(), 1,
                        greater<index_t>(scan_bytes_for_thread / vector_bytes, 1));
   const index_t most_share = (longest_share - 1) | 1;
-  const index_t most_threads =
+  const auto most_threads =
       clamped<index_t>(items_within(default_shared_limit, most_share * vector_bytes), warp_size,
                        rows * vectors * vector_bytes >= large_scan_bytes ? most_scan_threads
                                                                          : most_scan_threads / 2);

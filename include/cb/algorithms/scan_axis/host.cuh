@@ -89,7 +89,7 @@ void scan_columns_on_host(const X& x, const Reducer& reducer, const Results& res
   const index_t length = x.extent(stripe::along);
   const index_t width =
       even_side(x.extent(across), items_within(4 << 10, sizeof(typename stripe::state)));
-  const index_t chunk = greater<index_t>(longest_run / width, 256);
+  const auto chunk = greater<index_t>(longest_run / width, 256);
   const auto stripes = detail::line_starts(x).with(across, ceil_div(x.extent(across), width));
   const unravel place(stripes);
   const auto stripe_at = [&](index_t s) {

@@ -29,7 +29,7 @@ class host_shortlist {
   /// The best first.
   const entry* winners() {
     if (std::ssize(entries_) > k_) prune();
-    std::sort(entries_.begin(), entries_.end(), std::greater{});
+    std::ranges::sort(entries_, std::greater{});
     return entries_.data();
   }
 

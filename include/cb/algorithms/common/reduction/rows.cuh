@@ -86,7 +86,7 @@ void reduce_rows_in_slices(const context& ctx, const X& x, const Reducer& reduce
       greater(lesser(lanes_to_cover(length / Width, loads, fewest), lanes_in_cache_line), fewest);
   const auto threads =
       static_cast<int>(clamped(nearest_power_of_two(wanted), to_coalesce, axis_threads));
-  const index_t tiles = greater<index_t>(ceil_div<index_t>(length / Width, threads * loads), 1);
+  const auto tiles = greater<index_t>(ceil_div<index_t>(length / Width, threads * loads), 1);
 
   const auto start = [&](index_t tiles_in_slice) {
     const auto slices = out.shape().with(last, ceil_div(tiles, tiles_in_slice));
