@@ -51,7 +51,7 @@ __device__ value_t<Node> read_for_last_time(const Node& x, const coords<Node::ra
         x.children());
   } else if constexpr (on_gpu && is_view<Node> && is_hintable<T> && sizeof(T) <= 8) {
     using bits = std::conditional_t<sizeof(T) == 4, int, long long>;
-    return detail::from_bits<T>(__ldcs(reinterpret_cast<const bits*>(&x[at])));
+    return detail::from_bits<T>(::__ldcs(reinterpret_cast<const bits*>(&x[at])));
   } else {
     return x[at];
   }

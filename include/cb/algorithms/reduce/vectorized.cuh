@@ -54,7 +54,7 @@ void reduce_in_vectors(const context& ctx, const X& x, const Reducer& reducer, c
   const index_t wanted =
       greater(detail::resident_blocks(kernel, Tuning.threads), tiles / longest_run);
   const index_t blocks = lesser(tiles, most_blocks<running<state>>(wanted, Tuning.waves));
-  if (!detail::had_scratch([&] { start(blocks); }, may_run_on<Reducer, X>(tiles))) start(1);
+  if (!detail::had_scratch([&] { start(blocks); }, detail::may_run_on<Reducer, X>(tiles))) start(1);
 }
 
 }  // namespace detail
