@@ -42,19 +42,23 @@ __device__ T load_with_lines(const T* from) {
 /// be. What a `take` gathers from is no leaf, and so stays in the cache.
 template <class Node>
 __device__ value_t<Node> read_for_last_time(const Node& x, const coords<Node::rank>& at) {
+#ifdef __CUDA_ARCH__
   using T = value_t<Node>;
-  if constexpr (on_gpu && has_children<Node>) {
+  if constexpr (has_children<Node>) {
     return cuda::std::apply(
         [&](const auto&... child) -> T {
           return detail::call_functor(x.functor(), detail::read_for_last_time(child, at)...);
         },
         x.children());
-  } else if constexpr (on_gpu && is_view<Node> && is_hintable<T> && sizeof(T) <= 8) {
+  } else if constexpr (is_view<Node> && is_hintable<T> && sizeof(T) <= 8) {
     using bits = std::conditional_t<sizeof(T) == 4, int, long long>;
-    return detail::from_bits<T>(::__ldcs(reinterpret_cast<const bits*>(&x[at])));
+    return detail::from_bits<T>(__ldcs(reinterpret_cast<const bits*>(&x[at])));
   } else {
     return x[at];
   }
+#else
+  return x[at];
+#endif
 }
 
 }  // namespace cb::detail
