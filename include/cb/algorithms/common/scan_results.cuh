@@ -56,6 +56,10 @@ struct scan_results {
   CB_HOST_DEVICE void store(index_t i, const running<State>& total) const {
     out.store(i, (*this)(total));
   }
+
+  [[nodiscard]] scan_results stored_in(const Out& other) const {
+    return {reducer, flat<Out>(other), of_nothing};
+  }
 };
 
 /// Calls `f(reducer, results)`, for a scan of T's with a reducer or its `exclusive`.

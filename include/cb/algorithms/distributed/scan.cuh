@@ -31,6 +31,11 @@ struct continued_results : Results {
   CB_HOST_DEVICE void store(index_t i, const running<State>& total) const {
     this->out.store(i, (*this)(total));
   }
+
+  template <class Out>
+  [[nodiscard]] continued_results stored_in(const Out& other) const {
+    return {Results::stored_in(other), before};
+  }
 };
 
 struct distributed_scan {

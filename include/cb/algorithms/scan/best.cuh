@@ -17,9 +17,8 @@ struct rung<algorithm::scan, detail::best_on_gpu> {
       const auto& out = results.out.node();
       const X elements = out.has_unit_stride() ? detail::uncrossed(ctx, x, out) : x;
       const auto plan = detail::plan_row_major(elements, out);
-      detail::run_as<algorithm::scan, tag::lookback>(
-          ctx, elements.through(plan), reducer,
-          Results{reducer, detail::flat(out.through(plan)), results.of_nothing});
+      detail::run_as<algorithm::scan, tag::lookback>(ctx, elements.through(plan), reducer,
+                                                     results.stored_in(out.through(plan)));
     } else {
       detail::run_as<algorithm::scan, tag::warp_shuffle>(ctx, x, reducer, results);
     }
