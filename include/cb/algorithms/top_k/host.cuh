@@ -4,6 +4,7 @@
 
 #include <cb/algorithms/top_k/algorithm.cuh>
 #include <cb/algorithms/top_k/sorted_list.cuh>
+#include <cb/core/operand/plan.cuh>
 #include <cb/cpu/threads.cuh>
 
 #include <algorithm>
