@@ -50,29 +50,4 @@ CB_HOST_DEVICE tile_values<typename X::value_type, Tile> load_tile(const X& x, c
       x, [&](const auto& from, int k) { return from.template load<Tile::width>(tile.at(k)); });
 }
 
-/// Calls `f(i, x[i])` for i from `first`, `step` apart, up to `end`. Small calls are all tail, so
-/// here too several loads start together.
-template <int Count, class X, class Index, class F>
-__device__ void visit_elements(const X& x, Index first, Index end, std::type_identity_t<Index> step,
-                               F f) {
-  CB_UNROLL_BY(1)
-  for (; first < end; first += Count * step) {
-    pack<typename X::value_type, Count> values;
-    if constexpr (is_checked<X>) {
-      const auto found = detail::load_together<Count>(x, [&](const auto& from, int k) {
-        return from[first + k * step < end ? first + k * step : first];
-      });
-      CB_UNROLL
-      for (int k = 0; k < Count; ++k) values.set(k, found[k]);
-    } else {
-      CB_UNROLL
-      for (int k = 0; k < Count; ++k)
-        if (first + k * step < end) values.set(k, x[first + k * step]);
-    }
-    CB_UNROLL
-    for (int k = 0; k < Count; ++k)
-      if (first + k * step < end) f(first + k * step, values[k]);
-  }
-}
-
 }  // namespace cb::detail
