@@ -50,6 +50,22 @@ TEST_CASE("a predicate keeps any share, in order, and what doesn't fit is still 
   });
 }
 
+TEST_CASE_TEMPLATE("narrow elements are stored in words, wherever they start", T, std::uint8_t,
+                   short) {
+  constexpr index_t n = 9000;
+  for (index_t shift = 0; shift < 4; ++shift) {
+    dice die(shift);
+    const mirrored<T> x(dense(n), [&] { return die.roll(0, 99); }), out(dense(n));
+    const auto from = cb::slice(x.device, 0, 3 - shift, n);
+    index_t end = shift;
+    for (index_t i = 3 - shift; i < n; ++i)
+      if (x.host(i) < 70) out.host(end++) = x.host(i);
+    CHECK(cb::copy_if(kernels_best, from, from < 70, cb::slice(out.device, 0, shift, n)) ==
+          end - shift);
+    CHECK(out.matches());
+  }
+}
+
 TEST_CASE("a mask keeps rows, of any width and layout") {
   for_each_runnable(only_best, [](auto via) {
     for (const index_t width : {0, 1, 3, 8, 130}) {
@@ -65,7 +81,7 @@ TEST_CASE("a mask keeps rows, of any width and layout") {
 }
 
 TEST_CASE("wide elements climb the look-back's tree, or do without it") {
-  constexpr index_t n = 4500;
+  constexpr index_t n = 21000;  // tiles enough to read a parent
   dice die(1);
   const mirrored<record<40>, 2> x(dense(n, 1), [&] { return die.roll(0, 999); });
   const mirrored<bool> mask(dense(n), [&] { return !die.one_in(3); });

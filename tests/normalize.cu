@@ -112,7 +112,7 @@ TEST_CASE_TEMPLATE("rows that fit on chip are read once, at any alignment", T, s
       // Longer rows need clusters of blocks.
       if (length < 8000) CHECK(seen.kernels.size() == (ran(seen, "copy_shifted") ? 2 : 1));
       CHECK(ran(seen, "reduce_transform_short_rows") ==
-            (length == 8 || length == 37 || length == 511 || (length == 40 && sizeof(T) == 2)));
+            (length == 8 || length == 37 || length == 40 || length == 511));
       check_lines<T>(kernels_best, aligned, shifted, 2, weighted_total{});
       if constexpr (sizeof(T) == 4) check_lines<T>(kernels_best, shifted, shifted, 2, join<1>{});
     }

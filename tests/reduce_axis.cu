@@ -152,6 +152,29 @@ TEST_CASE("several axes reduce as one, with a row-major index, and in order") {
   });
 }
 
+TEST_CASE("where results are many and short, each has one thread") {
+  const coords<4> shape{20, 3, 15, 3};
+  dice die(1);
+  for (const layout<4>& where : {layout<4>{shape}, layout<4>::random(die, shape)})
+    CHECK(ran(cb::explain([&] { check_two_axes(kernels_best, where, 1, 3, join<1>{}); }),
+              "reduce_few"));
+}
+
+TEST_CASE("rows that are gathered are read along their length") {
+  constexpr index_t width = 603;
+  const mirrored<int, 2> table(dense(5, width), [i = 0]() mutable { return i++; });
+  const mirrored<int, 2> rows(dense(3, 2), [i = 0]() mutable { return i++ * 3 % 5; }),
+      sums(dense(3, width));
+  const auto seen = cb::explain([&] {
+    cb::reduce_axis(kernels_best, cb::take(table.device, 0, rows.device), 1, sums.device, cb::sum);
+  });
+  CHECK(ran(seen, "reduce_columns"));
+  for_each_point(sums.host.shape(), [&](const auto& at) {
+    sums.host[at] = table.host(rows.host(at[0], 0), at[1]) + table.host(rows.host(at[0], 1), at[1]);
+  });
+  CHECK(sums.matches());
+}
+
 TEST_CASE("each channel has its mean and variance, with the channels second or last") {
   for (const int channel_axis : {1, 3}) {
     const auto shape =

@@ -138,26 +138,24 @@ TEST_CASE("any axis of any layout is scanned in order") {
   });
 }
 
-TEST_CASE("a scan across its input's layout goes through its output") {
+TEST_CASE("a scan's input may lie across its output") {
   dice die(4);
   const mirrored<int, 3> x(layout<3>{{1, 90, 70}, {0, 1, 90}}, [&] { return die.roll(-99, 99); }),
       out(dense(1, 90, 70));
   for (const int axis : {1, 2}) {
-    CHECK(
-        ran(cb::explain([&] { cb::scan_axis(kernels_best, x.device, axis, out.device, cb::sum); }),
-            "copy_boxes"));
+    cb::scan_axis(kernels_best, x.device, axis, out.device, cb::sum);
     CHECK(holds_scan_along<false>(axis, x, out, cb::sum));
   }
 }
 
-TEST_CASE("long lines look back, and short columns don't, in place") {
+TEST_CASE("long and short lines are scanned in place") {
   for_each_runnable(only_best, [](auto via) {
     const index_t scale = cb::on_gpu ? 40 : 1;
     for (const auto& [shape, kernel] : {std::pair{coords<3>{2, 18000 * scale, 1}, "scan_lookback"},
                                         {{1, 4500 * scale, 53}, "scan_axis_lookback"},
                                         {{2, 300 * scale, 67}, "scan_axis_lookback"},
-                                        {{2, 3, 4101}, "scan_short_columns"},
-                                        {{1, 9, 5000}, "scan_short_columns"},
+                                        {{2, 3, 4101}, "scan_axis_lookback"},
+                                        {{1, 9, 5000}, "scan_axis_lookback"},
                                         {{1, 37, 1025}, "scan_axis_lookback"}}) {
       dice die(3);
       const mirrored<int, 3> x(layout<3>{shape}, [&] { return die.roll(-99, 99); });

@@ -56,6 +56,24 @@ TEST_CASE("each of best's kernels takes any spread of keys") {
   });
 }
 
+TEST_CASE("a mean, and the members of together, go by atomics") {
+  constexpr index_t n = 600, rows = 4;
+  const mirrored<float, 2> values(dense(n, 2), [i = 0]() mutable { return i++; });
+  const mirrored<int> keys(dense(n), [i = 0]() mutable { return i++ % rows - 1; });
+  mirrored<float, 2> means(dense(rows, 2)), greatest(dense(rows, 2), [] { return -5; });
+  const auto seen = cb::explain([&] {
+    cb::scatter_reduce(kernels_best, values.device, keys.device,
+                       cb::zip(means.device, greatest.device), cb::together(cb::mean, cb::max));
+  });
+  CHECK(!ran(seen, "count_keys"));
+  // Key k has the rows k + 1, k + 5, ..., and the last has none.
+  const std::vector<float> found = means.values();
+  CHECK(std::vector(found.begin(), found.begin() + 6) ==
+        std::vector<float>{598, 599, 600, 601, 602, 603});
+  CHECK(std::isnan(found[7]));
+  CHECK(greatest.values() == std::vector<float>{1194, 1195, 1196, 1197, 1198, 1199, -5, -5});
+}
+
 TEST_CASE("small terms aren't lost beside a large output") {
   const mirrored<int> key{1};
   const auto keys = cb::strided(key.device, {1000}, {0});

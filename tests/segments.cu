@@ -91,6 +91,17 @@ TEST_CASE("segments of any lengths add up, and an empty one gives 0") {
   });
 }
 
+TEST_CASE("bytes leave room in their tile for wider totals") {
+  for (const index_t longest : {2, 90, 40000}) {
+    const segments of(80000 / (longest + 8) + 2, [&](dice& die) { return die.roll(0, longest); });
+    const mirrored<std::uint8_t> x(dense(of.n), [&, i = 0]() mutable { return of.x.host(i++); });
+    const mirrored<int> sums(dense(of.count()), [] { return 0; });
+    cb::reduce_segments(kernels_best, x.device, of.offsets.device, sums.device, cb::sum);
+    of.scan(cb::sum, [&](index_t s, index_t /*i*/, int result) { sums.host(s) = result; });
+    CHECK(sums.matches());
+  }
+}
+
 TEST_CASE("segments keep order, count their own indices, and are left alone if empty") {
   for_each_runnable(std::tuple{cb::via::naive, cb::via::best}, [](auto via) {
     for_each_mix(cb::emulated(via),

@@ -102,6 +102,8 @@ TEST_CASE_TEMPLATE("a tiny k is kept in lists, down columns and along short rows
     const index_t scale = cb::on_gpu ? 50 : 1;
     dice die(5);
     for (const auto& [shape, axis, k] : {std::tuple{coords<2>{2100 * scale, 9}, 0, 8},
+                                         {{1, 66000 * scale}, 1, 8},
+                                         {{40 * scale, 700}, 1, 6},
                                          {{70, 300 * scale}, 0, 3},
                                          {{1100 * scale, 5}, 1, 2},
                                          {{20 * scale, 301}, 1, 7}}) {
@@ -114,6 +116,12 @@ TEST_CASE_TEMPLATE("a tiny k is kept in lists, down columns and along short rows
         CHECK((k == 8 ? ran_in_slices(seen, "top_k_lists") : ran(seen, "top_k_lists")));
     }
   });
+}
+
+TEST_CASE("a line whose gaps leave it no room in a box goes in pieces") {
+  dice die(6);
+  const mirrored<float, 2> x(layout<2>{{1, 1500}, {0, 7}}, [&] { return die.real(); });
+  check_top(kernels_best, x, 1, 8, false);
 }
 
 TEST_CASE("with no scratch, one block takes a whole row") {

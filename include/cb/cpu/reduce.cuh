@@ -48,7 +48,7 @@ state_t<Reducer, X> reduce_stretch(const X& x, const Reducer& reducer, index_t f
   } else {
     constexpr int items = sizeof(state_t<Reducer, X>) <= 16 ? 32 : 2;
     const auto leaf = [&](index_t start) {
-      return detail::thread_subtree<1, items>(x, reducer, start, false);
+      return detail::thread_subtree<items>(x, reducer, start);
     };
     return detail::climb<items>(reducer, leaf, first, size, x.size());
   }

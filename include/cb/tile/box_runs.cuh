@@ -39,13 +39,15 @@ inline bool needs_padding(int stride, int element_bytes) {
   if (stride * element_bytes < sector_bytes) return false;
   if (element_bytes == 1 && stride >= 256) return true;
   const int conflicts = bank_conflicts(stride * element_bytes);
-  return conflicts >= 4 * lesser(element_bytes, 4) &&
+  // Padding makes each row a run of its own, which costs less if it is long.
+  return conflicts >=
+             (stride * element_bytes > cache_line_bytes ? 2 : 4) * lesser(element_bytes, 4) &&
          conflicts >= 2 * bank_conflicts(shared_stride_for(stride, stride + 1, element_bytes) *
                                          element_bytes);
 }
 
-/// Whether a box is to be loaded or stored.
-enum class direction : std::uint8_t { load, store };
+/// Whether a box is to be loaded or stored. One that suits `both` is padded, and skips gaps.
+enum class direction : std::uint8_t { load, store, both };
 
 /// All lengths are in elements.
 template <int Rank>
@@ -74,7 +76,7 @@ struct box_runs {
       const bool is_near = one_run && gap <= sector_bytes / element_bytes;
       const bool padded =
           is_near && axis >= first_padded && needs_padding(std::abs(stride), element_bytes);
-      if (is_near && (way == direction::load ? !padded : gap == 0)) {
+      if (is_near && (way == direction::store || !padded) && (way == direction::load || gap == 0)) {
         counts[axis] = 1;
         strides_within[axis] = shared_strides[axis] = stride;
         footprint = length += (side - 1) * std::abs(stride);

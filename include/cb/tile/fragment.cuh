@@ -200,17 +200,40 @@ __device__ tile::fragment<T, Width, Count> make_fragment(const warp_striped<Widt
   return result;
 }
 
+/// The same for a whole batch, which has no ends.
+template <int Width, int Count, class Vector>
+__device__ auto batch_of(const warp_striped<Width, Count>& batch, const Vector& vector) {
+  using T = std::decay_t<decltype(vector(0)[0])>;
+  using result = tile::fragment<T, Width, Count>;
+  return result{batch, detail::make_pack<register_vector<T, Width>, Count>(vector),
+                detail::unfilled<decltype(result::ends)>()};
+}
+
+/// Calls `f(place, vectors...)` for what this thread holds of some fragments with one layout. The
+/// place is within the line, and an element of an end comes as a vector of one.
+template <class F, fragment_like First, fragment_like... Rest>
+__device__ void for_each_vector(const F& f, const First& first, const Rest&... rest) {
+  const auto& layout = first.layout;
+  CB_UNROLL
+  for (int k = 0; k < layout_t<First>::count; ++k) {
+    if (!layout.has(k)) break;
+    f(layout.start + layout.offset(k), first.vector(k), rest.vector(k)...);
+  }
+  detail::for_each_end(layout, [&](int which) {
+    f(static_cast<int>(layout.place_of_end(which)), detail::vector_of_one(first.end(which)),
+      detail::vector_of_one(rest.end(which))...);
+  });
+}
+
 /// Calls `f(element)` for those that this thread holds.
 template <fragment_like Fragment, class F>
 __device__ void for_each_element(const Fragment& values, const F& f) {
-  CB_UNROLL
-  for (int k = 0; k < layout_t<Fragment>::count; ++k) {
-    if (!values.layout.has(k)) break;
-    const auto vector = values.vector(k);
-    CB_UNROLL
-    for (int e = 0; e < layout_t<Fragment>::width; ++e) f(vector[e]);
-  }
-  detail::for_each_end(values.layout, [&](int which) { f(values.end(which)); });
+  detail::for_each_vector(
+      [&]<class Vector>(int /*place*/, const Vector& vector) {
+        CB_UNROLL
+        for (int e = 0; e < Vector::size; ++e) f(vector[e]);
+      },
+      values);
 }
 
 /// A scalar, where a vector is expected.

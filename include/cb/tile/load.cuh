@@ -219,4 +219,21 @@ __device__ void prefetch(const group& g, const line<X, Axis>& from) {
 }
 
 }  // namespace tile
+
+namespace detail {
+
+/// A block learns which tile is its own only once it has waited for the kernel ahead, and taken a
+/// ticket. But the first wave of blocks will take the first tiles between them, so each can ask for
+/// one of those at once. The grid shares out x, if that is one row.
+template <class X>
+__device__ void prefetch_first_wave(const X& x, index_t tile_length) {
+  constexpr int wave = 256;  // later blocks find memory busy anyway
+  if constexpr (X::rank == 1 && !is_flattened<X>) {
+    if (block_x() < wave)
+      tile::prefetch(tile::this_block(),
+                     detail::row_at(x, {}).part(block_x() * tile_length, tile_length));
+  }
+}
+
+}  // namespace detail
 }  // namespace cb

@@ -16,14 +16,18 @@ namespace detail {
 
 inline constexpr int bits_per_level = 5, most_levels = 7;
 
-CB_HOST_DEVICE inline index_t ancestor(index_t tile, int level) {
-  return tile >> (level * bits_per_level);
+/// See `look_back_by_block`. Their tiles take about as long to run as a trip to memory does.
+inline constexpr int usual_latest_parents = 3;
+
+/// Each tile has a block, so their numbers fit an `int`.
+CB_HOST_DEVICE inline int ancestor(index_t tile, int level) {
+  return static_cast<int>(tile) >> (level * bits_per_level);
 }
 
 /// Nodes are numbered level by level. Only those with all their children are ever needed.
 inline index_t nodes_in_tree(index_t tiles) { return tiles + tiles / (warp_size - 1); }
-__device__ inline index_t first_node_of(int level, index_t tiles) {
-  index_t first = 0;
+__device__ inline unsigned first_node_of(int level, index_t tiles) {
+  unsigned first = 0;
   CB_UNROLL_BY(1)
   for (int below = 0; below < level; ++below) first += ancestor(tiles, below);
   return first;
@@ -34,12 +38,22 @@ struct tree_shape {
   index_t trees = 1;  // one for each scan, where several run side by side
 };
 
+/// A number of elements. It leaves a bit of its word free, so a tree has only half as much to read.
+enum class element_count : index_t {};
+
+struct add_element_counts {
+  __device__ element_count operator()(element_count a, element_count b) const {
+    return element_count{static_cast<index_t>(a) + static_cast<index_t>(b)};
+  }
+};
+
 template <class State>
 class totals_tree {
-  // Each 32 bits of a state share a word with a flag that says they are there. They arrive
-  // together, so no fence is needed.
-  static constexpr int words = ceil_div(sizeof(State), sizeof(unsigned));
-  static constexpr std::uint64_t flag = std::uint64_t{1} << 32;
+  // Each part of a state shares a word with a flag that says it is there. They arrive together, so
+  // no fence is needed.
+  using part = std::conditional_t<std::same_as<State, element_count>, std::uint64_t, unsigned>;
+  static constexpr int words = ceil_div(sizeof(State), sizeof(part));
+  static constexpr std::uint64_t flag = std::uint64_t{1} << 63;
   static constexpr auto relaxed = cuda::std::memory_order_relaxed;
 
  public:
@@ -65,20 +79,21 @@ class totals_tree {
   __device__ index_t take_ticket() const { return detail::take_ticket(memory_); }
 
   /// For a whole warp, in which each `Lanes` lanes may have a tree of their own. The first of them
-  /// gives the total. A last child also publishes its parent.
+  /// gives the total, if it `has_one`. A last child also publishes its parent.
   template <int Lanes = warp_size, class Op>
-  __device__ void publish(index_t node, State total, const Op& op) const {
+  __device__ void publish(index_t node, State total, const Op& op, bool has_one = true) const {
+    has_one = has_one && lane() % Lanes == 0;
     for (int level = 0;; ++level, node >>= bits_per_level) {
-      if (lane() % Lanes == 0) write(level, node, total);
+      if (has_one) write(level, node, total);
       __syncwarp();  // before another lane waits for it
       if (node % warp_size != warp_size - 1) return;
       const State elders = elders_of<Lanes>(level, node, op);
-      if (lane() % Lanes == 0) total = op(elders, total);
+      if (has_one) total = op(elders, total);
     }
   }
 
   __device__ static int elder_siblings(index_t tile, int level) {
-    return static_cast<int>(ancestor(tile, level) % warp_size);
+    return ancestor(tile, level) & (warp_size - 1);
   }
 
   /// For a whole warp. Leaves in lane 0 the total of a tile's elder siblings at that level, if it
@@ -100,23 +115,46 @@ class totals_tree {
     return total.total();
   }
 
-  /// For a whole block, whose warps take a level each. Every thread gets the total of all before
+  /// For a whole block, whose warps share out the reads. Every thread gets the total of all before
   /// the tile.
-  template <class Op>
-  __device__ running<State> look_back_by_block(index_t tile, const Op& op) const {
-    __shared__ shared_array<State, most_levels> of_level;
-    running<State> before;
-    if (tile == 0) return before;
-    const int levels = levels_above(tile), warps = threads_in_block() / warp_size;
-    for (int level = thread_x() / warp_size; level < levels; level += warps) {
-      const State elders = look_back(tile, level, op);
-      if (lane() == 0) of_level[level] = elders;
+  ///
+  /// A parent comes a trip to memory later than its last child. So for the latest few parents,
+  /// which the tile would have to wait for, it reads their children instead.
+  template <int LatestParents = usual_latest_parents, class Op>
+  __device__ running<State> look_back_by_block(index_t number, const Op& op) const {
+    constexpr int most_turns = most_levels + LatestParents;
+    __shared__ shared_array<running<State>, most_turns> of_turn;
+    if (number == 0) return {};
+    // A turn reads up to 32 nodes. From the latest back, they are the leaves as far as `older`, and
+    // then the levels above.
+    const int tile = static_cast<int>(number),
+              older = greater(ancestor(tile, 1) - LatestParents, 0) * warp_size;
+    const int of_leaves = ceil_div(tile - older, warp_size),
+              turns = of_leaves + greater(levels_above(older) - 1, 0);
+    CB_UNROLL_BY(1)  // the oldest first, since those are there already
+    for (int turn = turns - 1 - thread_x() / warp_size; turn >= 0;
+         turn -= threads_in_block() / warp_size) {
+      const int level = greater(turn - of_leaves + 1, 0),
+                leaf = older + (of_leaves - 1 - turn) * warp_size;
+      const int count = level > 0 ? elder_siblings(older, level) : lesser(tile - leaf, warp_size);
+      const State total = total_of_nodes<warp_size>(
+          level, level > 0 ? ancestor(older, level) - count : leaf, count, op);
+      if (lane() == 0) of_turn[turn] = count > 0 ? running<State>(total) : running<State>();
     }
     __syncthreads();
+    State total = of_turn[turns - 1].total();  // which always has nodes
     CB_UNROLL_BY(1)
-    for (int level = levels - 1; level >= 0; --level)
-      if (elder_siblings(tile, level) > 0) before.add(combining<Op>{op}, of_level[level]);
-    return before;
+    for (int turn = turns - 2; turn >= 0; --turn)
+      if (const running<State> later = of_turn[turn]; later.any()) total = op(total, later.total());
+    return running<State>(total);
+  }
+
+  /// The tree was cleared so long ago that the cache may have dropped it. A block asks for its
+  /// tile's nodes when it starts, and they are back by the time that it publishes.
+  __device__ void prefetch(index_t tile) const {
+    if (const int level = thread_x();
+        level < 3 && memory_ != nullptr && ancestor(tile, level) < ancestor(tiles_, level))
+      prefetch_to_l2(place(level, ancestor(tile, level)));
   }
 
   /// For a whole block. Its last warp does the work, since the first ones are to look back.
@@ -146,9 +184,16 @@ class totals_tree {
 
   template <int Lanes, class Op>
   __device__ State elders_of(int level, index_t node, const Op& op) const {
+    const int count = elder_siblings(node, 0);
+    return total_of_nodes<Lanes>(level, node - count, count, op);
+  }
+
+  /// Of up to 32 neighbours.
+  template <int Lanes, class Op>
+  __device__ State total_of_nodes(int level, index_t eldest, int count, const Op& op) const {
     constexpr int each = warp_size / Lanes;
-    const int count = elder_siblings(node, 0), first = lane() % Lanes * each;
-    const auto mine = read<each>(level, node - count + first, count - first);
+    const int first = lane() % Lanes * each;
+    const auto mine = read<each>(level, eldest + first, count - first);
     State total = mine[0];
     CB_UNROLL
     for (int e = 1; e < each; ++e)
@@ -163,7 +208,7 @@ class totals_tree {
   }
 
   __device__ void write(int level, index_t node, const State& state) const {
-    unsigned bits[words] = {};
+    part bits[words] = {};
     memcpy(bits, &state, sizeof(State));
     std::uint64_t* const to = place(level, node);
     for (int w = 0; w < words; ++w) shared_word(to[w * trees_]).store(flag | bits[w], relaxed);
@@ -192,8 +237,8 @@ class totals_tree {
     pack<State, N> states;
     CB_UNROLL
     for (int e = 0; e < N; ++e) {
-      unsigned bits[words];
-      for (int w = 0; w < words; ++w) bits[w] = static_cast<unsigned>(seen[e][w]);
+      part bits[words];
+      for (int w = 0; w < words; ++w) bits[w] = static_cast<part>(seen[e][w] & ~flag);
       memcpy(static_cast<void*>(&states[e]), bits, sizeof(State));
     }
     return states;
@@ -201,6 +246,23 @@ class totals_tree {
 
   std::uint64_t* memory_;
   index_t tiles_, trees_, node_size_;
+};
+
+/// A tree of how many elements each tile has chosen.
+struct counts_tree : totals_tree<element_count> {
+  using totals_tree::totals_tree;
+
+  /// As `publish_block`.
+  __device__ void publish_count(index_t tile, int count) const {
+    publish_block(tile, element_count{count}, add_element_counts{});
+  }
+
+  /// As `look_back_by_block`.
+  template <int LatestParents = usual_latest_parents>
+  __device__ index_t count_before(index_t tile) const {
+    const auto before = look_back_by_block<LatestParents>(tile, add_element_counts{});
+    return before.any() ? static_cast<index_t>(before.total()) : 0;
+  }
 };
 
 /// Calls `start(tree)`.

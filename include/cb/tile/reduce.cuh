@@ -19,9 +19,10 @@ __device__ reducer_state_t<Reducer, T> reduce_vectors(const Reducer& reducer, co
                        is_packed<T, Width>) {
     return detail::pairwise<Count>(reducer, [&](int k) { return detail::packed_sum(vector(k)); });
   } else {
-    return detail::reduce_tile(reducer, thread_tile<Width, Count, index_t, int>{first, 0, step},
-                               detail::make_pack<pack<T, Width>, Count>(
-                                   [&](int k) { return detail::unpacked(vector(k)); }));
+    return detail::reduce_packs(reducer, detail::make_pack<pack<T, Width>, Count>([&](int k) {
+                                  return detail::unpacked(vector(k));
+                                }),
+                                first, step);
   }
 }
 
@@ -32,6 +33,16 @@ __device__ reducer_state_t<Reducer, T> reduce_vector(const Reducer& reducer,
                                                      index_t first) {
   return detail::reduce_vectors<1, T, Width>(
       reducer, [&](int /*only*/) { return values; }, first, 0);
+}
+
+template <class State, class Reducer, class T, int Width>
+__device__ void add_vector(running<State>& total, const Reducer& reducer,
+                           const register_vector<T, Width>& values, index_t first) {
+  if constexpr (Width == 1) {
+    total.add_element(reducer, values[0], first);
+  } else {
+    total.add(reducer, detail::reduce_vector(reducer, values, first));
+  }
 }
 
 /// Adds all that a thread holds to its total, out of order.

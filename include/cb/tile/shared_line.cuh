@@ -37,14 +37,22 @@ class shared_line {
   /// The group can use the elements when this returns.
   template <class X>
   __device__ void load(const tile::group& g, const tile::line<X>& from) const {
+    start_loading(g, from);
+    finish_loading(g);
+  }
+
+  /// The two halves of `load`, for a kernel with other work to do in between. Vectors that pass
+  /// through registers go `Batch` at a time, at most.
+  template <tile::caching How = tile::caching::normal, int Batch = 4, class X>
+  __device__ void start_loading(const tile::group& g, const tile::line<X>& from) const {
     constexpr int bytes = Width * greater(X::arrays * X::widest_element, sizeof(T)),
-                  most = Width == 1 ? 8 : 4;
+                  most = Width == 1 ? 8 : Batch;
     const auto through_registers = [&]<int Loads>(std::integral_constant<int, Loads> /*loads*/,
                                                   bool is_aligned) {
       detail::for_each_batch<Loads, /*Pads=*/true>(
           g, split_, first_index_, {is_aligned},
           [&]<int W, int Count>(const warp_striped<W, Count>& batch) {
-            const auto values = detail::evaluated(detail::load_lazily(batch, from));
+            const auto values = detail::evaluated(detail::load_lazily<How>(batch, from));
             CB_UNROLL
             for (int k = 0; k < Count; ++k)
               if (batch.has(k)) set(batch.start + batch.offset(k), values.vector(k));
@@ -59,7 +67,21 @@ class shared_line {
     } else {
       through_registers(std::integral_constant<int, clamped(128 / bytes, 1, most)>{}, true);
     }
+  }
+  __device__ static void finish_loading(const tile::group& g) {
+    wait_for_words();
     g.sync();
+  }
+
+  /// The group must `sync` first.
+  template <class Out>
+  __device__ void store(const tile::group& g, const tile::line<Out>& to) const {
+    const auto store_batch = [&](const auto& values) {
+      detail::store_tile<tile::caching::streaming>(to, values);
+    };
+    if (lines_up(to))
+      return for_each_batch<sizeof(T) <= 16 ? 3 : 1>(g, {true, skew_for(g, to)}, store_batch);
+    if constexpr (!is_flattened<Out>) for_each_batch<1>(g, {}, store_batch);
   }
 
   /// Calls `f(fragment)` for each of this thread's batches, which are striped over the group.
@@ -67,22 +89,15 @@ class shared_line {
   __device__ void for_each_batch(const tile::group& g, const batching& how, const F& f) const {
     detail::for_each_batch<Count>(
         g, split_, first_index_, how, [&]<int W, int N>(const warp_striped<W, N>& batch) {
-          const auto vectors = detail::make_pack<register_vector<T, W>, N>([&](int k) {
-            return detail::load_vector<W, tile::caching::normal>(data_ + batch.start +
-                                                                 batch.offset(k));
-          });
-          f(tile::fragment<T, W, N>{batch, vectors,
-                                    detail::unfilled<decltype(tile::fragment<T, W, N>::ends)>()});
+          f(detail::batch_of(batch,
+                             [&](int k) { return vector_at<W>(batch.start + batch.offset(k)); }));
         });
   }
 
   /// The skew with which each warp's stores to a line start on a cache line.
   template <class Out>
   __device__ int skew_for(const tile::group& g, const tile::line<Out>& to) const {
-    constexpr int vectors = cache_line_bytes / word_bytes;
-    const int before = detail::elements_before_vector<vectors * Width, Out::rank - 1>(
-        to.operand, to.at(split_.head));
-    return before > 0 && g.size() >= vectors ? vectors - ceil_div(before, Width) : 0;
+    return detail::skew_for<Width, cache_line_bytes / word_bytes>(g, to, split_.head);
   }
 
   /// Each thread's total. The totals are in the threads' order, unless the reducer commutes.
@@ -101,15 +116,37 @@ class shared_line {
   // In the blocked arrangement each thread has a `share` of neighbouring vectors. An odd share puts
   // the lanes of a warp in different banks.
 
+  /// Where this thread's elements start, if it has any.
+  __device__ int first_blocked(const tile::group& g, int share) const {
+    return g.rank() == 0 ? 0 : split_.head + g.rank() * share * Width;
+  }
+
+  /// Calls `f(place, vector)` for this thread's vectors, in order. The first thread also has the
+  /// head, and that with the last vector the tail. Their elements come as vectors of one.
+  template <class F>
+  __device__ void for_each_blocked(const tile::group& g, int share, const F& f) const {
+    const int left = split_.vectors - g.rank() * share;
+    int i = first_blocked(g, share);
+    if constexpr (Width > 1) {
+      CB_UNROLL_BY(1)
+      for (; i < split_.head; ++i) f(i, vector_at<1>(i));
+    }
+    CB_UNROLL_BY(Width <= 4 && sizeof(T) <= 8 ? 3 : 1)
+    for (const int end = i + lesser(left, share) * Width; i < end; i += Width)
+      f(i, vector_at<Width>(i));
+    if (Width > 1 && left <= share && (left > 0 || g.rank() == 0)) {
+      CB_UNROLL_BY(1)
+      for (const int end = i + split_.tail; i < end; ++i) f(i, vector_at<1>(i));
+    }
+  }
+
   /// Each thread's total.
   template <class Reducer>
   __device__ auto reduce_blocked(const tile::group& g, int share, const Reducer& reducer) const {
     running<reducer_state_t<Reducer, T>> total;
-    for_each_blocked(
-        g, share, [&](int i) { total.add_element(reducer, data_[i], index_of(i)); },
-        [&](int i) {
-          total.add(reducer, detail::reduce_vector(reducer, vector_at(i), index_of(i)));
-        });
+    for_each_blocked(g, share, [&](int i, const auto& values) {
+      detail::add_vector(total, reducer, values, index_of(i));
+    });
     return total;
   }
 
@@ -118,13 +155,15 @@ class shared_line {
   template <class U, class F>
   __device__ void transform_blocked(const tile::group& g, int share,
                                     const shared_line<U, Width>& to, const F& f) const {
-    for_each_blocked(
-        g, share, [&](int i) { to.set(i, f(T(data_[i]), index_of(i))); },
-        [&](int i) {
-          const auto values = vector_at(i);
-          to.set(i, register_vector<U, Width>::of(
-                        [&](int e) { return f(values[e], index_of(i) + e); }));
-        });
+    for_each_blocked(g, share, [&]<int N>(int i, const register_vector<T, N>& values) {
+      to.set(i, register_vector<U, N>::of([&](int e) { return f(values[e], index_of(i) + e); }));
+    });
+  }
+
+  __device__ const T* data() const { return data_; }
+  template <int N>
+  __device__ register_vector<T, N> vector_at(int i) const {
+    return detail::load_vector<N, tile::caching::normal>(data_ + i);
   }
 
   __device__ void set(int i, const T& value) const {
@@ -132,23 +171,16 @@ class shared_line {
   }
   template <int N>
   __device__ void set(int i, const register_vector<T, N>& values) const {
-    if constexpr (is_one_word<T, N>) {
-      *reinterpret_cast<word_of<T, N>*>(data_ + i) = detail::from_bits<word_of<T, N>>(values);
-    } else {
-      detail::store_vector<tile::caching::normal>(data_ + i, values);
-    }
+    detail::store_to_shared(data_ + i, values);
   }
 
  private:
   __device__ index_t index_of(int i) const { return first_index_ + i; }
-  __device__ register_vector<T, Width> vector_at(int i) const {
-    return detail::load_vector<Width, tile::caching::normal>(data_ + i);
-  }
 
   /// An array that lines up needs no stop in registers, so all its loads are in flight at once.
   __device__ void copy_directly(const tile::group& g, const T* from) const {
     const int end = split_.head + split_.vectors * Width;
-    CB_UNROLL_BY(3)
+    CB_UNROLL_BY(1)  // or the count of steps would take a division
     for (int i = split_.head + g.rank() * Width; i < end; i += g.size() * Width)
       start_loading_word(reinterpret_cast<char*>(data_ + i),
                          reinterpret_cast<const char*>(from + i), /*whole_line=*/true);
@@ -156,25 +188,6 @@ class shared_line {
     for (int e = g.rank(); e < split_.head + split_.tail; e += g.size()) {
       const int i = e < split_.head ? e : e + split_.vectors * Width;
       set(i, from[i]);
-    }
-    wait_for_words();
-  }
-
-  /// The first thread also has the head, and that with the last vector the tail.
-  template <class OnElement, class OnVector>
-  __device__ void for_each_blocked(const tile::group& g, int share, const OnElement& on_element,
-                                   const OnVector& on_vector) const {
-    const int first = g.rank() * share, left = split_.vectors - first;
-    int i = first == 0 ? 0 : split_.head + first * Width;
-    if constexpr (Width > 1) {
-      CB_UNROLL_BY(1)
-      for (; i < split_.head; ++i) on_element(i);
-    }
-    CB_UNROLL_BY(Width <= 4 && sizeof(T) <= 8 ? 3 : 1)
-    for (const int end = i + lesser(left, share) * Width; i < end; i += Width) on_vector(i);
-    if (Width > 1 && left <= share && (left > 0 || first == 0)) {
-      CB_UNROLL_BY(1)
-      for (const int end = i + split_.tail; i < end; ++i) on_element(i);
     }
   }
 

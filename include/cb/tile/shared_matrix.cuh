@@ -1,9 +1,10 @@
 // A tile in shared memory. Threads exchange elements through it: it is loaded along whichever axis
-// its input lies in memory, and stored along whichever axis its output does.
+// its input lies in memory, and stored along whichever axis its output does. Where that is down the
+// tile's columns, each thread transposes a patch in its registers, and so moves whole vectors on
+// both sides.
 #pragma once
 
-#include <cb/tile/load.cuh>
-#include <cb/tile/store.cuh>
+#include <cb/tile/patch.cuh>
 
 namespace CB_LOCAL cb {
 namespace tile {
@@ -17,20 +18,175 @@ class shared_matrix {
                 "cb::tile::shared_matrix: each side must be a power of two, from 16");
 
  public:
+  /// So many elements of a row lie side by side, from each multiple of this.
+  static constexpr int width = detail::items_within(detail::widest_access, sizeof(T));
+
   /// One element.
-  __device__ T& operator()(int i, int j) { return elements_[i * pitch + j]; }
+  __device__ T& operator()(int i, int j) {
+    // A swizzle: each row has its vectors in another order, which spreads a column over the banks,
+    // whether lanes take neighbouring rows or every 2nd, 4th, 8th or 16th.
+    constexpr int vectors = detail::lesser(Columns / width, 8);
+    return elements_[i * Columns + (j ^ ((i ^ i >> 3 ^ i >> 6) & (vectors - 1)) * width)];
+  }
   /// The same.
   __device__ T& operator[](const coords<2, int>& at) { return (*this)(at[0], at[1]); }
 
  private:
-  // Rows start one bank apart, so that a column is spread over all banks.
-  static constexpr int pitch = Columns + detail::greater<int>(4 / sizeof(T), 1);
-  detail::shared_array<T, Rows * pitch> elements_;
+  detail::shared_array<T, Rows * Columns> elements_;
 };
 
 }  // namespace tile
 
 namespace detail {
+
+/// Sets the N elements of a row from j on, which is a multiple of N, to `element(e)`.
+template <int N, class T, int Rows, int Columns, class Get>
+__device__ void set_in_row(tile::shared_matrix<T, Rows, Columns>& to, int i, int j,
+                           const Get& element) {
+  constexpr int width = lesser(N, tile::shared_matrix<T, Rows, Columns>::width);
+  CB_UNROLL
+  for (int done = 0; done < N; done += width)
+    detail::store_to_shared(&to(i, j + done), register_vector<T, width>::of([&](int e) {
+      return detail::convert<T>(element(done + e));
+    }));
+}
+
+/// Those elements, as U's.
+template <int N, class U, class T, int Rows, int Columns>
+__device__ register_vector<U, N> get_from_row(tile::shared_matrix<T, Rows, Columns>& from, int i,
+                                              int j) {
+  constexpr int width = lesser(N, tile::shared_matrix<T, Rows, Columns>::width);
+  const auto vectors = detail::make_pack<register_vector<T, width>, N / width>([&](int k) {
+    return detail::load_vector<width, tile::caching::normal>(&from(i, j + k * width));
+  });
+  if constexpr (std::same_as<U, T> && N == width) {
+    return vectors[0];
+  } else {
+    return register_vector<U, N>::of(
+        [&](int e) { return detail::convert<U>(vectors[e / width][e % width]); });
+  }
+}
+
+/// What a tile covers of the last two axes of an operand.
+template <int Rank, class I>
+struct matrix_part {
+  coords<Rank, I> corner;
+  coords<2, int> size{};
+
+  __device__ matrix_part(const coords<Rank>& shape, const coords<Rank, I>& from,
+                         const coords<2, int>& sides)
+      : corner(from) {
+    CB_UNROLL
+    for (int axis = 0; axis < 2; ++axis)
+      size[axis] = static_cast<int>(clamped<I>(
+          static_cast<I>(shape[Rank - 2 + axis]) - from[Rank - 2 + axis], 0, sides[axis]));
+  }
+
+  __device__ coords<Rank, I> operator[](const coords<2, int>& at) const {
+    return corner.with(Rank - 2, corner[Rank - 2] + at[0]).with(Rank - 1, corner[Rank - 1] + at[1]);
+  }
+};
+
+/// How a block covers a tile: in patches of `Count` vectors, which run along `Axis`, as memory
+/// does. The matrix's edges must not cut a patch.
+template <int Axis, int Width, int Count>
+struct patch_sweep {
+  template <tile::caching How = tile::caching::normal, class T, int Rows, int Columns, class X,
+            class I>
+  __device__ static void load(const tile::group& block, tile::shared_matrix<T, Rows, Columns>& to,
+                              const X& x, const matrix_part<X::rank, I>& part) {
+    const auto read = [&](const coords<2, int>& at) {
+      return detail::load_patch<Width, Count, X::rank - 2 + Axis, How>(
+          x, [&](int k) { return part[line(at, k)]; });
+    };
+    for_each_patch<Rows, Columns>(block, part.size, read,
+                                  [&](const coords<2, int>& at, const auto& values) {
+                                    CB_UNROLL
+                                    for (int i = 0; i < height; ++i)
+                                      detail::set_in_row<breadth>(to, at[0] + i, at[1], [&](int j) {
+                                        return Axis == 1 ? values[i][j] : values[j][i];
+                                      });
+                                  });
+  }
+
+  template <tile::caching How = tile::caching::normal, class T, int Rows, int Columns, class Out,
+            class I>
+  __device__ static void store(const tile::group& block, const Out& out,
+                               const matrix_part<Out::rank, I>& part,
+                               tile::shared_matrix<T, Rows, Columns>& from) {
+    using stored = value_t<Out>;
+    const auto read = [&](const coords<2, int>& at) {
+      return detail::make_pack<register_vector<stored, breadth>, height>(
+          [&](int i) { return detail::get_from_row<breadth, stored>(from, at[0] + i, at[1]); });
+    };
+    for_each_patch<Rows, Columns>(
+        block, part.size, read, [&](const coords<2, int>& at, const auto& rows) {
+          CB_UNROLL
+          for (int k = 0; k < Count; ++k) {
+            if constexpr (Axis == 1) {
+              detail::store_aligned<Out::rank - 1, How>(out, part[line(at, k)], rows[k]);
+            } else {
+              detail::store_aligned<Out::rank - 2, How>(
+                  out, part[line(at, k)],
+                  register_vector<stored, Width>::of([&](int i) { return rows[i][k]; }));
+            }
+          }
+        });
+  }
+
+ private:
+  static constexpr int height = Axis == 1 ? Count : Width, breadth = Axis == 1 ? Width : Count;
+
+  __device__ static coords<2, int> line(const coords<2, int>& at, int k) {
+    return at.with(1 - Axis, at[1 - Axis] + k);
+  }
+
+  /// Calls `write(at, read(at))` for each of this thread's patches, with several reads ahead of the
+  /// first write.
+  template <int Rows, int Columns, class Read, class Write>
+  __device__ static void for_each_patch(const tile::group& block, const coords<2, int>& size,
+                                        const Read& read, const Write& write) {
+    using values_t = decltype(read(size));
+    constexpr int patches = Rows * Columns / (Width * Count),
+                  in_line = (Axis == 1 ? Columns : Rows) / Width,
+                  batch = lesser(items_within(64, sizeof(values_t)), items_within(16, Count));
+    CB_UNROLL_BY(1)
+    for (int done = 0; done < patches; done += batch * block.size()) {
+      const auto place = [&](int k) {
+        const unsigned number = done + k * block.size() + block.rank();
+        return coords<2, int>{}
+            .with(Axis, static_cast<int>(number % in_line * Width))
+            .with(1 - Axis, static_cast<int>(number / in_line * Count));
+      };
+      const auto exists = [&](int k) { return place(k)[0] < size[0] && place(k)[1] < size[1]; };
+      if (batch == 1 && !exists(0)) continue;
+      // Reads past an edge repeat the corner's, so that they need no branches between them.
+      const auto values = detail::make_pack<values_t, batch>(
+          [&](int k) { return read(exists(k) ? place(k) : coords<2, int>{}); });
+      CB_UNROLL
+      for (int k = 0; k < batch; ++k)
+        if (exists(k)) write(place(k), values[k]);
+    }
+  }
+};
+
+/// Calls `f(sweep)` with the quickest that suits a part of x, which lies along `Axis` in memory.
+template <int Axis, int MostWidth, class X, class F>
+__device__ void with_sweep_along(const X& x, const matrix_part<2, index_t>& part, const F& f) {
+  constexpr int width = lesser(pack_width<X>, MostWidth);
+  constexpr int count = Axis == 1 ? 1 : width,
+                singles = items_within(32, greater(sizeof(value_t<X>), 4));
+  const coords<2, int>& size = part.size;
+  if (size[0] == 0 || size[1] == 0) return;
+  const auto lines_up_at = [&](int line) {
+    return detail::lines_up<width, Axis>(x, part[coords<2, int>{}.with(1 - Axis, line)]);
+  };
+  if (width > 1 && size[Axis] % width == 0 && size[1 - Axis] % count == 0 && lines_up_at(0) &&
+      lines_up_at(size[1 - Axis] > 1 ? 1 : 0))
+    return f(patch_sweep<Axis, width, count>{});
+  if (size[1 - Axis] % singles == 0) return f(patch_sweep<Axis, 1, singles>{});
+  f(patch_sweep<Axis, 1, 1>{});
+}
 
 /// Whether the first array of a matrix that isn't broadcast has its columns together in memory.
 template <class X>
@@ -48,90 +204,15 @@ __device__ void find_major_axis(const X& x, bool& is_found, bool& is_column_majo
   }
 }
 
-template <int Width, int Axis, tile::caching How, class X>
-__device__ register_vector<value_t<X>, Width> load_aligned(const X& x, const coords<2>& at) {
-  if constexpr (Width > 1 && applies_functor<X> && !is_checked<X>) {
-    return cuda::std::apply(
-        [&](const auto&... child) {
-          return detail::map_vectors<value_t<X>, Width>(
-              x.functor(), detail::load_aligned<Width, Axis, How>(child, at)...);
-        },
-        x.children());
-  } else if constexpr (is_view<X>) {
-    return detail::load_vector<Width, How>(&x[at]);
-  } else {
-    return register_vector<value_t<X>, Width>::of(
-        [&](int e) -> value_t<X> { return x[at.with(Axis, at[Axis] + e)]; });
-  }
-}
-
-/// How the block covers a tile of x: its threads take neighbouring vectors along `Axis`.
-template <int Width, int Axis, int Rows, int Columns, bool IsWhole = false>
-struct matrix_sweep {
-  static constexpr int width = Width, axis = Axis, in_line = (Axis == 1 ? Columns : Rows) / Width,
-                       vectors = Rows * Columns / Width;
-  coords<2> corner;
-  coords<2, int> size;
-
-  /// Of a vector, within the tile.
-  __device__ static coords<2, int> place(unsigned v) {
-    return coords<2, int>{}
-        .with(Axis, static_cast<int>(v % in_line * Width))
-        .with(1 - Axis, static_cast<int>(v / in_line));
-  }
-  __device__ static coords<2, int> along(const coords<2, int>& at, int e) {
-    return at.with(Axis, at[Axis] + e);
-  }
-  __device__ bool has(const coords<2, int>& at) const {
-    return IsWhole || (at[0] < size[0] && at[1] < size[1]);
-  }
-  __device__ coords<2> in_matrix(const coords<2, int>& at) const {
-    return {corner[0] + at[0], corner[1] + at[1]};
-  }
-};
-
-/// Calls `write(at, read(at))` for each of this thread's vectors of T, with several reads ahead of
-/// the first write.
-template <class T, class Sweep, class Read, class Write>
-__device__ void for_each_vector_of(const tile::group& block, const Sweep& sweep, const Read& read,
-                                   const Write& write) {
-  constexpr int batch =
-      lesser(Sweep::width > 4 ? 2 : 16, items_within(64, Sweep::width * sizeof(T)));
-  CB_UNROLL_BY(1)
-  for (int done = 0; done < Sweep::vectors; done += batch * block.size()) {
-    const auto number = [&](int k) { return done + k * block.size() + block.rank(); };
-    const auto exists = [&](int k) {
-      return number(k) < Sweep::vectors && sweep.has(Sweep::place(number(k)));
-    };
-    // Reads past an edge repeat the corner's, so that they need no branches between them.
-    const auto values = detail::make_pack<register_vector<T, Sweep::width>, batch>(
-        [&](int k) { return read(exists(k) ? Sweep::place(number(k)) : coords<2, int>{}); });
-    CB_UNROLL
-    for (int k = 0; k < batch; ++k)
-      if (exists(k)) write(Sweep::place(number(k)), values[k]);
-  }
-}
-
-/// Calls `f(sweep)`, with the sweep that suits the memory of x.
-template <int Rows, int Columns, class X, class F>
-__device__ void with_sweep(const X& x, const coords<2>& corner, const F& f) {
-  constexpr int width = pack_width<X>;
-  const coords<2, int> size{static_cast<int>(clamped(x.extent(0) - corner[0], 0, Rows)),
-                            static_cast<int>(clamped(x.extent(1) - corner[1], 0, Columns))};
-  if (size[0] == 0 || size[1] == 0) return;
-  const auto along = [&]<int Axis>(std::integral_constant<int, Axis> /*axis*/) {
-    if (size[Axis] % width == 0 && detail::lines_up<width, Axis>(x, corner) &&
-        detail::lines_up<width, Axis>(
-            x, corner.with(1 - Axis, corner[1 - Axis] + (size[1 - Axis] > 1 ? 1 : 0))))
-      return f(matrix_sweep<width, Axis, Rows, Columns>{corner, size});
-    if (size[0] == Rows && size[1] == Columns)
-      return f(matrix_sweep<1, Axis, Rows, Columns, true>{corner, size});
-    f(matrix_sweep<1, Axis, Rows, Columns>{corner, size});
-  };
+/// As `with_sweep_along`, for whichever axis a matrix lies along. The tile's shorter side is
+/// `Side`.
+template <int Side, class X, class F>
+__device__ void with_sweep(const X& x, const matrix_part<2, index_t>& part, const F& f) {
   bool is_found = false, is_column_major = false;
   detail::find_major_axis(x, is_found, is_column_major);
-  is_column_major ? along(std::integral_constant<int, 0>{})
-                  : along(std::integral_constant<int, 1>{});
+  // Larger squares would be too few for a block's threads.
+  is_column_major ? detail::with_sweep_along<0, greater(Side / 16, 4)>(x, part, f)
+                  : detail::with_sweep_along<1, Side>(x, part, f);
 }
 
 }  // namespace detail
@@ -145,18 +226,9 @@ template <caching How = caching::normal, class T, int Rows, int Columns, detail:
   requires(X::rank == 2)
 __device__ void load(const group& block, shared_matrix<T, Rows, Columns>& to, const X& x,
                      const coords<2>& corner) {
-  detail::with_sweep<Rows, Columns>(x, corner, [&]<class Sweep>(const Sweep& sweep) {
-    detail::for_each_vector_of<detail::value_t<X>>(
-        block, sweep,
-        [&](const coords<2, int>& at) {
-          return detail::load_aligned<Sweep::width, Sweep::axis, How>(x, sweep.in_matrix(at));
-        },
-        [&](const coords<2, int>& at, const auto& values) {
-          CB_UNROLL
-          for (int e = 0; e < Sweep::width; ++e)
-            to[Sweep::along(at, e)] = detail::convert<T>(values[e]);
-        });
-  });
+  const detail::matrix_part<2, index_t> part(x.shape(), corner, {Rows, Columns});
+  detail::with_sweep<detail::lesser(Rows, Columns)>(
+      x, part, [&](auto sweep) { sweep.template load<How>(block, to, x, part); });
   block.sync();
 }
 
@@ -166,24 +238,9 @@ template <caching How = caching::normal, detail::node_like Out, class T, int Row
   requires(Out::rank == 2)
 __device__ void store(const group& block, const Out& out, const coords<2>& corner,
                       shared_matrix<T, Rows, Columns>& from) {
-  using stored = detail::value_t<Out>;
-  detail::with_sweep<Rows, Columns>(out, corner, [&]<class Sweep>(const Sweep& sweep) {
-    detail::for_each_vector_of<stored>(
-        block, sweep,
-        [&](const coords<2, int>& at) {
-          return detail::register_vector<stored, Sweep::width>::of(
-              [&](int e) { return detail::convert<stored>(from[Sweep::along(at, e)]); });
-        },
-        [&](const coords<2, int>& at, const auto& values) {
-          if constexpr (detail::is_view<Out>) {
-            detail::store_vector<How>(&out[sweep.in_matrix(at)], values);
-          } else {
-            CB_UNROLL
-            for (int e = 0; e < Sweep::width; ++e)
-              out.store(sweep.in_matrix(Sweep::along(at, e)), stored(values[e]));
-          }
-        });
-  });
+  const detail::matrix_part<2, index_t> part(out.shape(), corner, {Rows, Columns});
+  detail::with_sweep<detail::lesser(Rows, Columns)>(
+      out, part, [&](auto sweep) { sweep.template store<How>(block, out, part, from); });
 }
 
 }  // namespace tile

@@ -45,6 +45,23 @@ auto staged(const Node& x, const coords<Node::rank>& sides, direction way, stagi
   });
 }
 
+/// An input and an output, staged for a kernel that reads each element for the last time before it
+/// writes its result. Where the two lie alike in memory, they share one box.
+template <node_like X, node_like Out>
+auto staged_in_place(const X& x, const Out& out, const coords<X::rank>& sides, staging_area& area) {
+  if constexpr (is_view<X> && is_view<Out> && std::same_as<value_t<X>, value_t<Out>>) {
+    const auto apart =
+        reinterpret_cast<std::uintptr_t>(x.data()) - reinterpret_cast<std::uintptr_t>(out.data());
+    if (x.strides() == out.strides() && apart % word_bytes == 0) {
+      staging_area same = area;
+      return std::pair{detail::staged(x, sides, direction::both, same),
+                       detail::staged(out, sides, direction::both, area)};
+    }
+  }
+  return std::pair{detail::staged(x, sides, direction::load, area),
+                   detail::staged(out, sides, direction::both, area)};
+}
+
 /// What each of so many blocks on a multiprocessor may have. CUDA keeps 1 KiB for each.
 inline int shared_bytes_for_one_of(int blocks) {
   return static_cast<int>(device_info().shared_bytes_per_multiprocessor) / blocks - 1024;

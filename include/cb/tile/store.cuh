@@ -22,6 +22,16 @@ __device__ void store_vector(T* to, const register_vector<T, Width>& values) {
   }
 }
 
+/// The same in shared memory, which takes no hints.
+template <class T, int Width>
+__device__ void store_to_shared(T* to, const register_vector<T, Width>& values) {
+  if constexpr (is_one_word<T, Width>) {
+    *reinterpret_cast<word_of<T, Width>*>(to) = detail::from_bits<word_of<T, Width>>(values);
+  } else {
+    detail::store_vector<tile::caching::normal>(to, values);
+  }
+}
+
 /// To a line that starts at `first`.
 template <int Axis, tile::caching How, class Out, int Width, int Count>
 __device__ void store_vectors(const Out& out, const coords<Out::rank>& first,
@@ -73,6 +83,15 @@ __device__ void store_tile(const tile::line<Out, Axis>& to,
   detail::for_each_end(layout, [&](int which) {
     to.operand.store(to.at(layout.place_of_end(which)), values.end(which));
   });
+}
+
+/// The skew (see `batching`) with which each warp's stores to a line start at a multiple of so many
+/// `Vectors` in memory. The line's first vector starts at `head`.
+template <int Width, int Vectors, class Out>
+__device__ int skew_for(const tile::group& g, const tile::line<Out>& to, int head) {
+  const int before =
+      detail::elements_before_vector<Vectors * Width, Out::rank - 1>(to.operand, to.at(head));
+  return before > 0 && g.size() >= Vectors ? Vectors - ceil_div(before, Width) : 0;
 }
 
 }  // namespace detail

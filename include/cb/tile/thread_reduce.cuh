@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cb/core/operand/state.cuh>
-#include <cb/tile/thread_tile.cuh>
+#include <cb/tile/thread.cuh>
 
 namespace cb::detail {
 
@@ -24,12 +24,11 @@ template <class Reducer, class T>
 concept finds_position =
     std::is_arithmetic_v<single_t<T>> && requires { typename Reducer::extreme_type; };
 
-/// Reduces a thread's share of a tile.
-template <class Reducer, class Tile, class T, int N, int Count>
-CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_tile(const Reducer& reducer, const Tile& tile,
-                                                       const pack<pack<T, N>, Count>& packs) {
-  const index_t first = tile.first();
-  const int step = static_cast<int>(tile.step);
+/// Reduces some packs, whose first elements have indices `step` apart.
+template <class Reducer, class T, int N, int Count>
+CB_HOST_DEVICE reducer_state_t<Reducer, T> reduce_packs(const Reducer& reducer,
+                                                        const pack<pack<T, N>, Count>& packs,
+                                                        index_t first, int step) {
   if constexpr (finds_position<Reducer, T>) {
     // Finding the extreme first, and then its place, spares carrying 64-bit indices through the
     // tree.
@@ -71,23 +70,18 @@ CB_HOST_DEVICE auto reduce_batch(const Reducer& reducer, index_t first, int step
   using T = std::decay_t<decltype(element(0))>;
   const auto values = detail::make_pack<pack<T, 1>, Count>(
       [&](int k) { return detail::make_pack<T, 1>([&](int /*only*/) { return element(k); }); });
-  return detail::reduce_tile(reducer, thread_tile<1, Count, index_t, int>{first, 0, step}, values);
+  return detail::reduce_packs(reducer, values, first, step);
 }
 
-/// The subtree of `Width * Loads` elements from `first`, or of as many as there are.
-template <int Width, int Loads, class X, class Reducer>
-CB_HOST_DEVICE state_t<Reducer, X> thread_subtree(const X& x, const Reducer& reducer, index_t first,
-                                                  bool packs) {
-  constexpr int items = Width * Loads;
-  if (packs && first + items <= x.size()) {
-    const auto tile = detail::blocked<Width, Loads>(first, 0);
-    return detail::reduce_tile(reducer, tile, detail::load_tile(x, tile));
-  }
-  if (first + items <= x.size())
-    return detail::reduce_run<items>(
+/// The subtree of `Items` elements from `first`, or of as many as there are.
+template <int Items, class X, class Reducer>
+CB_HOST_DEVICE state_t<Reducer, X> thread_subtree(const X& x, const Reducer& reducer,
+                                                  index_t first) {
+  if (first + Items <= x.size())
+    return detail::reduce_run<Items>(
         reducer, [&](int k) -> typename X::value_type { return x[first + k]; },
         [&](int k) { return first + k; });
-  return detail::pairwise<items>(
+  return detail::pairwise<Items>(
       reducer, [&](int k) { return reducer.lift(x[first + k], first + k); },
       static_cast<int>(x.size() - first));
 }

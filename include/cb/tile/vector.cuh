@@ -44,6 +44,7 @@ __device__ Pack unfilled() {
 
 template <class T, int N>
 struct register_vector {
+  static constexpr int size = N;
   pack<T, N> elements;
 
   /// {f(0), ..., f(N - 1)}
@@ -59,7 +60,7 @@ template <class T, int N>
   requires is_packed<T, N>
 struct register_vector<T, N> {
   using bits = unsigned_of<sizeof(T)>;
-  static constexpr int per_register = 4 / sizeof(T), registers = N / per_register,
+  static constexpr int size = N, per_register = 4 / sizeof(T), registers = N / per_register,
                        element_bits = 8 * sizeof(T);
   std::uint32_t parts[registers];
 
@@ -93,6 +94,11 @@ struct register_vector<T, N> {
     return result;
   }
 };
+
+template <class T>
+__device__ register_vector<T, 1> vector_of_one(const T& value) {
+  return register_vector<T, 1>::of([&](int /*only*/) { return value; });
+}
 
 template <class T, int N>
 __device__ register_vector<T, N> vector_from(const pack<T, N>& values) {

@@ -35,25 +35,29 @@ struct scanned {
 };
 
 /// For a block that is one row of `Threads`, in whole warps: the total of the values before each
-/// thread's, and of all. Before the next call with these types, the block must meet a barrier.
+/// thread's. Only the last warp gets that of `all`, which saves the others much work. Before the
+/// next call with these types, the block must meet a barrier.
 template <int Threads, class T, class Op>
 __device__ scanned<T> exclusive_block_scan(const T& value, const T& identity, Op op) {
-  __shared__ shared_array<T, Threads / warp_size> of_warp;
+  constexpr int warps = Threads / warp_size;
+  __shared__ shared_array<T, warps> of_warp;
+  const int warp = thread_x() / warp_size;
   const T up_to_mine = detail::scan_lanes(value, op, warp_size);
-  if (lane() == warp_size - 1) of_warp[thread_x() / warp_size] = up_to_mine;
-  __syncthreads();
-  scanned<T> totals{identity, identity};
-  CB_UNROLL
-  for (int warp = 0; warp < Threads / warp_size; ++warp) {
-    if (warp == thread_x() / warp_size) totals.before = totals.all;
-    totals.all = op(totals.all, of_warp[warp]);
-  }
+  if (lane() == warp_size - 1) of_warp[warp] = up_to_mine;
   const T within_warp = detail::shuffle_up(up_to_mine, 1);
+  __syncthreads();
+  scanned<T> totals{warp > 0 ? of_warp[0] : identity, identity};
+  CB_UNROLL
+  for (int earlier = 1; earlier < warps - 1; ++earlier) {
+    if (earlier >= warp) break;
+    totals.before = op(totals.before, of_warp[earlier]);
+  }
+  if (warp == warps - 1) totals.all = op(totals.before, of_warp[warp]);
   if (lane() > 0) totals.before = op(totals.before, within_warp);
   return totals;
 }
 
-/// The same for counts that the warps have left in shared memory.
+/// The same for counts that the warps have left in shared memory. Every warp gets both sums.
 template <int Warps>
 __device__ scanned<int> sum_warps(const int* of_warp) {
   scanned<int> sums{};

@@ -29,6 +29,10 @@ auto cheapest_equivalent(const Reducer& reducer) {
   }
 }
 
+/// The results take the elements' places in shared memory, if they can.
+template <class T, class Stored>
+inline constexpr bool scans_in_place = sizeof(T) == sizeof(Stored);
+
 template <class Reducer, class Out, bool Exclusive>
 struct scan_results {
   using stored = value_t<Out>;

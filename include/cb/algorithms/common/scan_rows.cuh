@@ -25,7 +25,7 @@ inline constexpr index_t large_scan_bytes = 128 << 20;
 
 /// Each block lengthens the look-back. So a small scan has shorter shares only if its threads would
 /// be under one in this many of the device's.
-inline constexpr int least_scan_occupancy = 8;
+inline constexpr int least_scan_occupancy = 32;
 
 /// Whether each row is a scan by itself, or carries on from the one before.
 enum class scanning : std::uint8_t { each_row, all_rows };
@@ -41,10 +41,6 @@ struct scan_plan {
   divisor<int> blocks_in_scan;
 };
 
-/// The results take the elements' places in shared memory, if they can.
-template <class T, class Stored>
-inline constexpr bool scans_in_place = sizeof(T) == sizeof(Stored);
-
 template <int Width, class X, class Out, class Reducer, class Results>
 static __global__ void __launch_bounds__(
     most_scan_threads,
@@ -57,10 +53,13 @@ static __global__ void __launch_bounds__(
   const tile::group g = tile::this_group(plan.threads);
   const int vectors = plan.threads * plan.share, room = shared_line<T, Width>::room_for(vectors);
   const int group = plan.groups > 1 ? thread_x() >> (__ffs(plan.threads) - 1) : 0;
+  detail::prefetch_first_wave(x, vectors * Width);
   wait_for_previous_kernel();
   let_next_kernel_start();
 
   const auto ticket = static_cast<int>(chains.take_ticket()), number = ticket * plan.groups + group;
+  const auto [scan, block] = plan.blocks_in_scan.split(ticket);
+  chains[scan].prefetch(block);
   const bool exists = number < plan.tiles;
   const coords<X::rank> at = detail::widened(plan.tile_at(exists ? number : 0));
   const auto row = detail::row_at(out, at, exists);
@@ -74,7 +73,6 @@ static __global__ void __launch_bounds__(
 
   const tile::group all = plan.links_groups ? tile::this_block() : g;
   const auto totals = all.exclusive_scan(elements.reduce_blocked(g, plan.share, reducer), reducer);
-  const auto [scan, block] = plan.blocks_in_scan.split(ticket);
   auto total = chains[scan].link(block, totals.all.total(), detail::combiner_of(reducer));
   total.add_any(reducer, totals.before);
 
@@ -87,9 +85,7 @@ static __global__ void __launch_bounds__(
     return results.advance(total, element, index);
   });
   g.sync();
-  scanned.template for_each_batch<sizeof(stored) <= 16 ? 3 : 1>(
-      g, {is_view<Out>, scanned.skew_for(g, to)},
-      [&](const auto& values) { detail::store_tile<tile::caching::streaming>(to, values); });
+  scanned.store(g, to);
 }
 
 template <int Width, class X, class Out, class Reducer, class Results>
@@ -105,14 +101,18 @@ void scan_rows(const context& ctx, scanning what, const X& x, const Out& out,
   const bool by_row = what == scanning::each_row && rows > 1;
 
   // A row's tiles, and their threads, share it out evenly.
+  const auto most_that_fit = greater<index_t>(scan_bytes_for_thread / vector_bytes, 1);
+  const bool is_one_tile =
+      rows == 1 && vectors <= most_scan_threads * ((most_that_fit - 1) | 1);  // with no look-back
   const auto longest_share =
-      clamped<index_t>(rows * vectors * least_scan_occupancy / resident_threads(), 1,
-                       greater<index_t>(scan_bytes_for_thread / vector_bytes, 1));
+      clamped<index_t>(is_one_tile ? ceil_div<index_t>(vectors, most_scan_threads) | 1
+                                   : rows * vectors * least_scan_occupancy / resident_threads(),
+                       1, most_that_fit);
   const index_t most_share = (longest_share - 1) | 1;
-  const auto most_threads =
-      clamped<index_t>(items_within(default_shared_limit, most_share * vector_bytes), warp_size,
-                       rows * vectors * vector_bytes >= large_scan_bytes ? most_scan_threads
-                                                                         : most_scan_threads / 2);
+  const auto most_threads = clamped<index_t>(
+      items_within(default_shared_limit, most_share * vector_bytes), warp_size,
+      is_one_tile || rows * vectors * vector_bytes >= large_scan_bytes ? most_scan_threads
+                                                                       : most_scan_threads / 2);
   const index_t tiles_in_row = ceil_div(vectors, most_threads * most_share),
                 in_tile = ceil_div(vectors, tiles_in_row);
   const index_t wanted = ceil_div(in_tile, most_share);
@@ -152,10 +152,6 @@ void scan_rows(const context& ctx, scanning what, const X& x, const Out& out,
                                                     x, out, reducer, results, plan, trees);
                                   });
 }
-
-/// Shorter rows are quicker element by element, which narrow elements can less afford.
-template <int Width>
-inline constexpr int shortest_scanned_row = Width >= 8 ? 8 * Width : 32 * Width;
 
 /// Large states leave no room for a vector of elements.
 template <class X, class Reducer, class Results>

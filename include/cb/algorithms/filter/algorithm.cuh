@@ -5,17 +5,7 @@
 #include <cb/core/operand/output.cuh>
 #include <cb/core/operand/plan.cuh>
 #include <cb/strategy.cuh>
-
-namespace cb::detail {
-
-template <class T>
-struct candidate {
-  using value_type = T;
-  T value;
-  bool is_chosen;
-};
-
-}  // namespace cb::detail
+#include <cb/tile/compact.cuh>
 
 namespace CB_LOCAL cb {
 namespace algorithm {

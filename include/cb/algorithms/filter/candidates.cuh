@@ -11,7 +11,7 @@ struct chosen_by_predicate {
 
   template <class T>
   CB_HOST_DEVICE candidate<T> operator()(const T& x) const {
-    return {x, static_cast<bool>(detail::call_functor(predicate, x))};
+    return {x, detail::convert<bool>(detail::call_functor(predicate, x))};
   }
 };
 
@@ -45,41 +45,49 @@ CB_HOST_DEVICE const auto& only_array(const Node& node) {
   }
 }
 
-/// For a mask such as `x > 0`. The values come from the mask's own leaf, so the compiler sees that
-/// one load serves for both.
+/// Whether an operand reads nothing but arrays and scalars.
+template <class Node>
+inline constexpr bool ignores_place = is_view<Node>;
+template <class T, int Rank>
+inline constexpr bool ignores_place<leaf<constant<T>, Rank>> = true;
+template <class F, class... Children>
+inline constexpr bool ignores_place<expression<F, Children...>> = (ignores_place<Children> && ...);
+
+/// A mask such as `x > 0`, as a predicate: the element stands in for its array.
 template <class Mask>
-class self_masked : public branch<self_masked<Mask>, Mask> {
- public:
-  using array = std::decay_t<decltype(detail::only_array(cuda::std::declval<Mask>()))>;
-  using value_type = candidate<value_t<array>>;
+struct mask_as_predicate {
+  Mask mask;
 
-  CB_HOST_DEVICE explicit self_masked(const Mask& mask) : self_masked::branch(mask) {}
-
-  template <class At>
-  CB_HOST_DEVICE value_type operator[](const At& at) const {
-    return load<1>(at)[0];
+  template <class T>
+  CB_HOST_DEVICE value_t<Mask> operator()(const T& element) const {
+    return evaluate(mask, element);
   }
 
-  template <int N, class At>
-  CB_HOST_DEVICE pack<value_type, N> load(const At& at) const {
-    const Mask& mask = cuda::std::get<0>(this->children());
-    return detail::apply_lazily(chosen_by_mask{}, detail::only_array(mask), mask)
-        .template load<N>(at);
-  }
-
-  template <class Other>
-  CB_HOST_DEVICE static self_masked<Other> with_children(const Other& mask) {
-    return self_masked<Other>(mask);
+ private:
+  template <class Node, class T>
+  CB_HOST_DEVICE static value_t<Node> evaluate(const Node& node, const T& element) {
+    if constexpr (is_view<Node>) {
+      return element;
+    } else if constexpr (has_children<Node>) {
+      return cuda::std::apply(
+          [&](const auto&... child) -> value_t<Node> {
+            return detail::call_functor(node.functor(), evaluate(child, element)...);
+          },
+          node.children());
+    } else {
+      return node.data().value;
+    }
   }
 };
 
-/// Calls `f(candidates)`, for a mask of the shape of x.
+/// Calls `f(candidates)`, for a mask of the shape of x. If that reads only x, one load serves both.
 template <class X, class Mask, class F>
 void with_masked(const X& x, const Mask& mask, F f) {
-  if constexpr (Mask::arrays == 1 && !is_view<Mask> && !needs_checks<Mask>) {
-    if constexpr (std::same_as<typename self_masked<Mask>::array, X>) {
+  if constexpr (Mask::arrays == 1 && !is_view<Mask> && ignores_place<Mask> && !needs_checks<Mask>) {
+    if constexpr (std::same_as<std::decay_t<decltype(detail::only_array(mask))>, X>) {
       const X& read = detail::only_array(mask);
-      if (read.data() == x.data() && read.strides() == x.strides()) return f(self_masked(mask));
+      if (read.data() == x.data() && read.strides() == x.strides())
+        return f(detail::apply_lazily(chosen_by_predicate<mask_as_predicate<Mask>>{{mask}}, x));
     }
   }
   f(detail::apply_lazily(chosen_by_mask{}, x, mask));

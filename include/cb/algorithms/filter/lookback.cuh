@@ -1,109 +1,69 @@
 // Many blocks filter at once, and each learns by look-back how many were kept before its tile.
 // Meanwhile its chosen elements wait in shared memory, packed together, so that their stores
-// coalesce. For flags, a warp's scan is just a vote and a count of bits.
+// coalesce.
 #pragma once
 
 #include <cb/algorithms/filter/algorithm.cuh>
-#include <cb/tile/lines.cuh>
-#include <cb/tile/lookback_counts.cuh>
-#include <cb/tile/thread_tile.cuh>
-#include <cb/tile/warp_scan.cuh>
+#include <cb/tile/compact.cuh>
+#include <cb/tile/lookback.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Each warp has a stretch of the tile, as rows in which a lane has a pack of `Width`.
-template <class T, int Width>
+/// Each warp has a stretch of the tile, of which it loads a batch at a time.
+template <class X, int Width>
 struct filter_tuning {
-  static constexpr int width = Width,
-                       rows = greater(lesser(32, items_within(128, sizeof(T))) / Width, 1);
-  static constexpr int stretch = rows * warp_size * Width;
+  using T = typename value_t<X>::value_type;
+  static constexpr int width = Width;
+  static constexpr int vectors = lesser(32, items_within(128, Width * sizeof(T)));  // of a thread
+  static constexpr int batch = lesser(vectors, (Width > 1 ? 4 : 16) / (X::arrays > 1 ? 2 : 1));
+  static constexpr int stretch = vectors * warp_size * Width,
+                       room = room_to_compact<T>(stretch + 2 * (Width - 1));
   static constexpr int warps = lesser(8, items_within(32 << 10, stretch * sizeof(T)));
   static constexpr int threads = warps * warp_size, tile = warps * stretch;
-  static constexpr int blocks_per_multiprocessor = blocks_at_once(threads, 5),
-                       batch = lesser(rows, 16 / Width);
 };
 
-/// For a whole warp: appends a row's chosen values to `packed`, which has `count` already.
-template <int Width, class T>
-__device__ void append_chosen(const pack<candidate<T>, Width>& mine, T* packed, int& count) {
-  int place = count;
-  CB_UNROLL
-  for (int e = 0; e < Width; ++e) {
-    const unsigned votes = __ballot_sync(all_lanes, mine[e].is_chosen ? 1 : 0);
-    place += votes_before(votes);
-    count += __popc(votes);
-  }
-  CB_UNROLL
-  for (int e = 0; e < Width; ++e) {
-    if (mine[e].is_chosen) ::new (static_cast<void*>(packed + place)) T(mine[e].value);
-    place += mine[e].is_chosen ? 1 : 0;
-  }
-}
-
-/// Returns how many of the stretch from `first` it chose.
-template <class Tuning, class X, class T>
-__device__ int pack_stretch(const flat<X>& x, index_t first, T* packed) {
-  constexpr int width = Tuning::width;
-  int count = 0;
-  if (first + Tuning::stretch <= x.size()) {
-    const auto mine = detail::striped<width, Tuning::rows>(first, lane(), warp_size);
-    detail::load_then_use<Tuning::rows, Tuning::batch>(
-        x, Tuning::rows,
-        [&](const auto& from, int k) { return from.template load<width>(mine.at(k)); },
-        [&](int /*k*/, const auto& row) { detail::append_chosen(row, packed, count); });
-  } else if (first < x.size()) {
-    const auto left = static_cast<int>(x.size() - first);
-    constexpr int batch = lesser(Tuning::rows * width, 8);
-    CB_UNROLL_BY(1)
-    for (int i = lane(); i - lane() < left; i += batch * warp_size) {
-      detail::load_then_use<batch, batch>(
-          x, batch,
-          [&](const auto& from, int k) {
-            return from.template load<1>(first + lesser(i + k * warp_size, left - 1));
-          },
-          [&](int k, auto row) {
-            if (i + k * warp_size >= left) row[0].is_chosen = false;
-            detail::append_chosen(row, packed, count);
-          });
-    }
-  }
-  return count;
-}
-
 template <class Tuning, class X, class Kept>
-static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_per_multiprocessor)
-    copy_if_lookback(flat<X> x, Kept kept, counts_tree tree) {
-  __shared__ shared_array<typename value_t<X>::value_type, Tuning::tile> staged;
+static __global__ void __launch_bounds__(Tuning::threads, blocks_at_once(Tuning::threads, 5))
+    copy_if_lookback(X x, Kept kept, counts_tree chain) {
+  __shared__ shared_array<typename Tuning::T, Tuning::warps * Tuning::room> staged;
   __shared__ int of_warp[Tuning::warps];
+  const tile::group warp = tile::this_warp();
+  const int place = thread_x() / warp_size;
+  detail::prefetch_first_wave(x, Tuning::tile);
   wait_for_previous_kernel();
   let_next_kernel_start();
 
-  const index_t tile = tree.take_ticket();
-  const int warp = thread_x() / warp_size;
-  auto* const packed = detail::opaque_shared(staged.data() + warp * Tuning::stretch);
-  const int count =
-      detail::pack_stretch<Tuning>(x, tile * Tuning::tile + warp * Tuning::stretch, packed);
-  if (lane() == 0) of_warp[warp] = count;
+  const index_t ticket = chain.take_ticket(), number = ticket * Tuning::warps + place;
+  chain.prefetch(ticket);
+  const auto row = detail::row_at(x, {});
+  const auto part = detail::split_line<Tuning::width>(row).part(
+      number * (Tuning::vectors * warp_size), Tuning::vectors * warp_size,
+      number + 1 == index_t{gridDim.x} * Tuning::warps);
+  const auto stretch = part.of(row);
+  auto* const packed = detail::opaque_shared(staged.data() + place * Tuning::room);
+  const int count = detail::compact_line<Tuning::batch>(stretch, part.within_stretch(), packed);
+  if (warp.rank() == 0) of_warp[place] = count;
   __syncthreads();
 
   const auto [before_warp, in_tile] = detail::sum_warps<Tuning::warps>(of_warp);
-  tree.publish(tile, in_tile);
-  const index_t before_tile = tree.count_before(tile);
-  detail::store_by_warp(kept.out, before_tile + before_warp, count,
-                        [&](int i) { return kept.converted(packed[i]); });
-  if (tile + 1 == gridDim.x && thread_x() == 0) kept.store_count(before_tile + in_tile);
+  chain.publish_count(ticket, in_tile);
+  const index_t before_tile = chain.count_before(ticket);
+  detail::store_compacted(warp, kept.out, before_tile + before_warp, packed, count);
+  if (ticket + 1 == gridDim.x && thread_x() == 0) kept.store_count(before_tile + in_tile);
 }
 
+/// x has one row.
 template <int Width, class X, class Kept>
-void filter_in_packs(const context& ctx, const X& x, const Kept& kept) {
-  using tuning = filter_tuning<typename value_t<X>::value_type, Width>;
-  const auto tiles = ceil_div<index_t>(x.size(), tuning::tile);
-  cleared_words memory(ctx, counts_tree::size(tiles));
+void filter_row(const context& ctx, const X& x, const Kept& kept) {
+  using tuning = filter_tuning<X, Width>;
+  const auto tiles = ceil_div<index_t>(x.extent(0), tuning::tile);
+  const tree_shape shape{tiles};
+  cleared_words memory(ctx, counts_tree::size(shape));
   detail::enqueue(ctx,
                   {.name = "copy_if_lookback", .tile = {tuning::tile}, .dependent_launch = true},
-                  {tiles, tuning::threads}, copy_if_lookback<tuning, X, Kept>, flat(x), kept,
-                  counts_tree(memory, tiles));
+                  {tiles, tuning::threads}, copy_if_lookback<tuning, X, Kept>, x, kept,
+                  counts_tree(memory, shape));
 }
 
 }  // namespace detail
@@ -115,11 +75,16 @@ struct rung<algorithm::copy_if, tag::lookback> {
     using namespace detail;
     constexpr int width =
         lesser(pack_width<X>, items_within(widest_access, sizeof(typename value_t<X>::value_type)));
-    if constexpr (width > 1) {
-      if (detail::packable_flat<width>(x)) return detail::filter_in_packs<width>(ctx, x, kept);
-      record_hint(unpackable_hint);
+    if constexpr (X::rank == 1) {
+      detail::filter_row<width>(ctx, x, kept);
+    } else {
+      if constexpr (width > 1) {
+        if (detail::packable_flat<width>(x))
+          return detail::filter_row<width>(ctx, detail::as_one_row(x), kept);
+        record_hint(unpackable_hint);
+      }
+      detail::filter_row<1>(ctx, detail::as_one_row(x), kept);
     }
-    detail::filter_in_packs<1>(ctx, x, kept);
   }
 };
 

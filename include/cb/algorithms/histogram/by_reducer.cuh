@@ -1,85 +1,104 @@
-// A scatter with a reducer is an ordinary scatter of its states, into a table in scratch that is
-// finished afterwards. Under `via::atomic`, updates to one state take turns, so if there are few
-// keys the table has several copies, which are folded together at the end.
+// A scatter with a reducer. Atomics are many times quicker than grouping the values by key, but
+// take only a word at a time. So if a state is made of parts that they take, `best` scatters each
+// part by itself: a mean as a sum and a count, and `together` as its members.
 #pragma once
 
-#include <cb/algorithms/common/each_index.cuh>
-#include <cb/algorithms/common/reduction/optional_results.cuh>
-#include <cb/algorithms/histogram/scatter.cuh>
+#include <cb/algorithms/histogram/state_table.cuh>
+#include <cb/core/functor/statistics.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Aligned as a word if it is the size of one, so that it needs no lock.
-template <class State>
-struct alignas(sizeof(running<State>) == 4 || sizeof(running<State>) == 8 ? sizeof(running<State>)
-                                                                          : alignof(running<State>))
-    table_cell {
-  running<State> total;
-};
-
-/// What the table holds. All its bytes start as zeros.
 template <class Reducer, class T>
-struct table_states {
-  static constexpr bool commutes = true, starts_from_zeros = true;
-  static constexpr bool picks_one = detail::picks_one<detail::combiner<Reducer>>;
-  using state = reducer_state_t<Reducer, T>;
-  // A plain sum needs no flag to say that it is empty, and has the hardware's atomics.
-  static constexpr bool is_sum = plain_sum<Reducer> && std::is_arithmetic_v<state>;
-  using cell = std::conditional_t<is_sum, state, table_cell<state>>;
-  Reducer reducer;
+concept mean_of_reals =
+    std::derived_from<Reducer, mean_reducer> && std::floating_point<mean_reducer::sum_t<T>>;
 
-  CB_HOST_DEVICE cell operator()(const T& x, index_t index) const {
-    if constexpr (is_sum) {
-      return reducer.lift(x, index);
-    } else {
-      cell one;
-      one.total.add(reducer, reducer.lift(x, index));
-      return one;
-    }
-  }
+/// Whether atomics take each part of the state.
+template <class Reducer, class T>
+inline constexpr bool has_atomic_parts =
+    mean_of_reals<Reducer, T> || table_states<Reducer, T>::is_sum ||
+    scales_atomically<table_states<Reducer, T>, typename table_states<Reducer, T>::cell>;
+template <class Reducer, class T>
+inline constexpr bool has_atomic_parts<last_reducer<Reducer>, T> = has_atomic_parts<Reducer, T>;
+template <class First, class Rest, class T>
+inline constexpr bool has_atomic_parts<joint_reducer<First, Rest>, T> =
+    has_atomic_parts<First, T> && has_atomic_parts<Rest, T>;
 
-  CB_HOST_DEVICE table_cell<state> operator()(table_cell<state> a,
-                                              const table_cell<state>& b) const {
-    a.total.add_any(reducer, b.total);
-    return a;
-  }
-
-  auto combiner() const {
-    if constexpr (is_sum) {
-      return plus{};
-    } else {
-      return *this;
-    }
-  }
-};
-
-struct row_in_copies {
-  index_t keys, copies;  // a power of two
+struct bin_of_key {
+  index_t bins;
 
   template <class Key>
-  CB_HOST_DEVICE index_t operator()(const Key& key, index_t i) const {
+  CB_HOST_DEVICE index_t operator()(const Key& key) const {
     // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number here
-    const auto row = static_cast<index_t>(key);
-    return row >= 0 && row < keys ? row + (i & (copies - 1)) * keys : no_bin;
+    return detail::is_index_below(key, bins) ? static_cast<index_t>(key) : no_bin;
   }
 };
 
-template <class States, class Results>
+template <class State, class Sums>
+struct mean_totals {
+  Sums sums;
+  const index_t* counts;  // for each row
+  divisor<index_t> columns;
+
+  CB_HOST_DEVICE running<State> operator()(index_t i) const {
+    const index_t count = counts[columns.divide(i)];
+    return count > 0 ? running<State>({sums(i).total(), count}) : running<State>();
+  }
+};
+
+template <class State, class First, class Rest>
+struct joint_totals {
+  First first;
+  Rest rest;
+
+  CB_HOST_DEVICE running<State> operator()(index_t i) const {
+    const auto a = first(i);
+    const auto b = rest(i);
+    return a.any() && b.any() ? running<State>({a.total(), b.total()}) : running<State>();
+  }
+};
+
+/// As `scatter_states`, for a reducer that `has_atomic_parts`.
+template <strategy_like S, class Values, class Keys, class Reducer, class Use>
+void scatter_parts(const S& via, const context& ctx, const Values& values, const Keys& keys,
+                   const coords<2>& shape, const Reducer& reducer, const Use& use) {
+  using T = value_t<Values>;
+  using state = reducer_state_t<Reducer, T>;
+  if constexpr (is_instance<Reducer, last_reducer>) {
+    detail::scatter_parts(via, ctx, values, keys, shape, reducer.reducer, use);
+  } else if constexpr (is_instance<Reducer, joint_reducer>) {
+    detail::scatter_parts(
+        via, ctx, values, keys, shape, reducer.first, [&]<class First>(const First& first) {
+          detail::scatter_parts(via, ctx, values, keys, shape, reducer.rest,
+                                [&]<class Rest>(const Rest& rest) {
+                                  use(joint_totals<state, First, Rest>{first, rest});
+                                });
+        });
+  } else if constexpr (mean_of_reals<Reducer, T>) {
+    const scratch<index_t> counts(ctx, shape[0]);
+    if (keys.size() == 0) {
+      counts.clear(ctx);
+    } else {
+      detail::run_rung<algorithm::histogram>(via, ctx, detail::checked(ctx, cb::select(keys, 1, 0)),
+                                             detail::row_major(counts.data(), coords<1>{shape[0]}),
+                                             bin_of_key{shape[0]});
+    }
+    detail::scatter_states(
+        via, ctx, detail::apply_lazily(cast<mean_reducer::sum_t<T>>{}, values), keys, shape,
+        sum_reducer{}, [&]<class Sums>(const Sums& sums) {
+          use(mean_totals<state, Sums>{sums, counts.data(), divisor<index_t>(shape[1])});
+        });
+  } else {
+    detail::scatter_states(via, ctx, values, keys, shape, reducer, use);
+  }
+}
+
+template <class Totals, class Results>
 struct finish_cell {
-  States states;
-  const typename States::cell* table;
+  Totals totals;
   Results results;
 
-  CB_HOST_DEVICE void operator()(index_t i) const {
-    if constexpr (States::is_sum) {
-      running<typename States::state> total;
-      total.add(states.reducer, table[i]);
-      results.store(i, total);
-    } else {
-      results.store(i, table[i].total);
-    }
-  }
+  CB_HOST_DEVICE void operator()(index_t i) const { results.store(i, totals(i)); }
 };
 
 /// `values` and `keys` are (n, d), and `out` is (k, d) and isn't empty.
@@ -87,37 +106,16 @@ template <strategy_like S, class Values, class Keys, class Out, class Reducer>
 void scatter_by_reducer(const S& via, const context& ctx, const Values& values, const Keys& keys,
                         const Out& out, const Reducer& reducer) {
   using T = value_t<Values>;
-  using states = table_states<Reducer, T>;
-  constexpr bool takes_turns = std::same_as<typename S::tag, tag::atomic> && !states::is_sum;
-  const states of{reducer};
-  const index_t n = values.extent(0), k = out.extent(0);
-  // Enough copies to keep the device busy and the sums short, if each gets a few updates.
-  const index_t wanted =
-      lesser(n / k / 16, greater((index_t{1} << 17) / out.size(), n / longest_run));
-  const index_t copies = takes_turns ? power_of_two_above(greater(wanted, 1) + 1) / 2 : 1;
-
-  const scratch<typename states::cell> storage(ctx, copies * out.size());
-  const auto table = detail::row_major(storage.data(), out.shape().with(0, copies * k));
-  storage.clear(ctx);
-  const auto i = coordinate(values.shape(), 0);
-  const auto scatter = [&](const auto& rows) {
-    if (n > 0)
-      detail::scatter_rows(via, ctx, detail::apply_lazily(of, values, i), rows, table,
-                           of.combiner());
+  using results = optional_results<T, Reducer, Out>;
+  const auto finish = [&]<class Totals>(const Totals& totals) {
+    detail::each_index(ctx, "finish_table", out.size(),
+                       finish_cell<Totals, results>{totals, {reducer, out}});
   };
-  if constexpr (takes_turns) {
-    scatter(detail::apply_lazily(row_in_copies{k, copies}, keys, i));
-    for (index_t half = copies * k / 2; half >= k; half /= 2) {
-      const auto front = cb::slice(table, 0, 0, half);
-      detail::copy_operand(
-          ctx, detail::apply_lazily(of, front, cb::slice(table, 0, half, 2 * half)), front);
-    }
+  if constexpr (!updates_atomically<S> && has_atomic_parts<Reducer, T>) {
+    detail::scatter_parts(via, ctx, values, keys, out.shape(), reducer, finish);
   } else {
-    scatter(keys);
+    detail::scatter_states(via, ctx, values, keys, out.shape(), reducer, finish);
   }
-  const finish_cell<states, optional_results<T, Reducer, Out>> finish{
-      of, storage.data(), {reducer, out}};
-  detail::each_index(ctx, "finish_table", out.size(), finish);
 }
 
 /// Under `via::atomic`, a key's updates make one long run. A mean or a variance then takes

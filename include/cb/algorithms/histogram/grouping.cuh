@@ -170,7 +170,7 @@ static __global__ void __launch_bounds__(Threads) place_groups(grouping groups) 
   const unsigned count = slot < groups.slots.count ? groups.counts[slot] : 0;
   const auto [before, all] =
       detail::exclusive_block_scan<Threads>(list_places::for_group_of(count), {}, plus{});
-  if (thread_x() == 0)
+  if (thread_x() == Threads - 1)
     of_block[0] = {atomicAdd(&groups.used->values, all.values),
                    atomicAdd(&groups.used->short_chunks, all.short_chunks),
                    atomicAdd(&groups.used->long_chunks, all.long_chunks)};

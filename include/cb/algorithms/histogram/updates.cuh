@@ -5,7 +5,7 @@
 
 #include <cb/algorithms/histogram/algorithm.cuh>
 #include <cb/tile/dependent_launch.cuh>
-#include <cb/tile/warp.cuh>
+#include <cb/tile/patch.cuh>
 
 #include <limits>
 
@@ -131,8 +131,8 @@ __device__ void for_each_update(const Values& values, const Keys& keys, Row bins
 
   const auto load = [&](index_t top, int count) {
     const auto from = [&](const auto& line) {
-      return detail::load_together<batch>(
-          line, [&](const auto& x, int k) { return x(lesser(k, greater(count - 1, 0))); });
+      return detail::load_patch<1, batch, 0>(
+          line, [&](int k) { return coords<1>{lesser(k, greater(count - 1, 0))}; });
     };
     const index_t first = count > 0 ? top + row : top;
     const auto terms = from(values.line({column, first}, layout.rows));
@@ -140,10 +140,11 @@ __device__ void for_each_update(const Values& values, const Keys& keys, Row bins
     return update_batch<Row, value_t<Values>, batch>{
         detail::make_pack<Row, batch>([&](int k) {
           // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number here
-          return k < count && detail::is_index_below(given[k], bins) ? static_cast<Row>(given[k])
-                                                                     : ~k;
+          return k < count && detail::is_index_below(given[k][0], bins)
+                     ? static_cast<Row>(given[k][0])
+                     : ~k;
         }),
-        terms};
+        detail::make_pack<value_t<Values>, batch>([&](int k) { return terms[k][0]; })};
   };
   CB_UNROLL_BY(1)
   for (const index_t top : tops) {

@@ -39,10 +39,10 @@ __device__ __forceinline__ auto reduce_strip(const Accumulators& mine, int i, co
     for (int g = 0; g < Accumulators::runs_in_row / group; ++g) {
       if (g >= groups) break;
       const auto sums = detail::runs_of_row<group>(mine, i, g * group);
-      const thread_tile<width, group, index_t, int> tile{at[2], g * group * step, step};
+      const index_t first = at[2] + g * group * step;
       const auto values = detail::make_pack<pack<typename Output::stored, width>, group>(
-          [&](int r) { return out.finish(sums[r], at[0], at[1], tile.at(r)); });
-      total.add(out.reducer, detail::reduce_tile(out.reducer, tile, values));
+          [&](int r) { return out.finish(sums[r], at[0], at[1], first + r * step); });
+      total.add(out.reducer, detail::reduce_packs(out.reducer, values, first, step));
     }
   }
 

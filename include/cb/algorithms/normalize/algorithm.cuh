@@ -56,11 +56,17 @@ struct line_job {
     out.store(at, f(value, r, static_cast<const value_t<Others>&>(others[at])));
   }
 
-  /// The same job, with `change(operand)` for each of the three.
+  /// The same job, on other operands.
+  template <class NewX, class NewOthers, class NewOut>
+  line_job<NewX, Reducer, NewOthers, NewOut, F> with(const NewX& new_x, const NewOthers& new_others,
+                                                     const NewOut& new_out) const {
+    return {new_x, reducer, new_others, new_out, f};
+  }
+
+  /// The same, with `change(operand)` for each of the three.
   template <class Change>
   auto with_operands(const Change& change) const {
-    return line_job<decltype(change(x)), Reducer, decltype(change(others)), decltype(change(out)),
-                    F>{change(x), reducer, change(others), change(out), f};
+    return with(change(x), change(others), change(out));
   }
 };
 

@@ -30,26 +30,17 @@ auto plan_lines(const Job& job) {
 /// Where only one of x and the output has its lines side by side, a box must be long both ways.
 inline constexpr int lines_in_crossed_box = 64;
 
-/// How many lines start within one step along a line.
-template <class X>
-index_t lines_side_by_side(const X& x) {
-  const coords<X::rank> strides = detail::leading_strides(x);
-  index_t lines = 1;
-  for (int axis = 0; axis < X::rank - 1; ++axis)
-    if (strides[axis] != 0 && std::abs(strides[axis]) < std::abs(strides[X::rank - 1]))
-      lines *= x.extent(axis);
-  return lines;
-}
-
 /// Returns false if the rows suit neither kernel that moves them in packs.
 template <class Job>
 bool reduce_transform_in_packs(const context& ctx, const Job& job) {
   if constexpr (sizeof(typename Job::state) <= 256 && worth_staging<typename Job::element>) {
     // In a short row, a group would spend its time on the head and the tail. Rows of whole sectors
-    // have neither, and end to end they would crowd a few banks.
-    constexpr int width = row_width<Job>, fewest_vectors = 16, fewest_whole_vectors = 4;
+    // have neither, and end to end they would crowd a few banks. Wide elements can better afford
+    // that.
+    constexpr int width = row_width<Job>, sectors = width >= 8 ? 1 : 2, fewest_vectors = 16,
+                  fewest_whole_vectors = 4;
     const bool has_whole_sectors =
-        detail::all_packs<width>(job.out) && job.length() % (2 * width) == 0;
+        detail::all_packs<width>(job.out) && job.length() % (sectors * 2 * width) == 0;
     const bool suits_group =
         job.out.has_unit_stride() &&
         job.length() >= (has_whole_sectors ? fewest_whole_vectors : fewest_vectors) * width;
@@ -79,7 +70,7 @@ struct rung<algorithm::reduce_transform, detail::best_on_gpu> {
         greater(detail::lines_side_by_side(job.x), detail::lines_side_by_side(job.out));
     const bool is_crossed =
         (detail::lines_side_by_side(job.x) > 1) != (detail::lines_side_by_side(job.out) > 1);
-    if (const auto sides = boxes.of_whole_lines(lesser<index_t>(
+    if (const auto sides = boxes.picker().of_whole_lines(lesser<index_t>(
             side_by_side, items_within(cache_line_bytes, sizeof(typename Job::element)))))
       return boxes.enqueue(ctx, *sides);
 
@@ -92,7 +83,7 @@ struct rung<algorithm::reduce_transform, detail::best_on_gpu> {
           },
           [&](const auto& results) {
             boxes.enqueue(ctx,
-                          boxes.of_pieces(clamped(
+                          boxes.picker().of_pieces(clamped(
                               side_by_side, 4, is_crossed ? lines_in_crossed_box : axis_threads)),
                           results);
           });

@@ -3,6 +3,7 @@
 // lines, it reduces them itself. If not, their results must be there already.
 #pragma once
 
+#include <cb/algorithms/common/line_boxes.cuh>
 #include <cb/algorithms/common/reduction/box_plan.cuh>
 #include <cb/algorithms/normalize/algorithm.cuh>
 #include <cb/algorithms/normalize/lanes.cuh>
@@ -74,25 +75,9 @@ class boxed_lines {
  public:
   explicit boxed_lines(const Job& job) : job_(job.with_operands(lines_first)) {}
 
-  /// The largest box of whole lines, unless there is no room for `fewest`.
-  std::optional<sides_t> of_whole_lines(index_t fewest) const {
-    // A power of two, or a few times the block's threads, shares out evenly.
-    index_t lines = volume_ / shape()[0];
-    lines = lines > axis_threads ? lines - lines % axis_threads
-                                 : power_of_two_above(greater(lines, fewest));
-    for (; lines >= fewest;
-         lines -= lines > axis_threads ? axis_threads : ceil_div<index_t>(lines, 2))
-      if (const sides_t sides = sides_for(lines, shape()[0]); fit(sides)) return sides;
-    return std::nullopt;
-  }
-
-  /// The largest box with pieces of so many lines. There is room for one element at least.
-  sides_t of_pieces(index_t lines) const {
-    sides_t sides = sides_for(lines, 1);
-    sides[0] = clamped(volume_ / sides.product(), 1, shape()[0]);
-    while (sides.product() > 1 && !fit(sides))
-      sides = sides[0] > 1 ? sides.with(0, sides[0] * 7 / 8) : sides_for(lines /= 2, 1);
-    return sides;
+  auto picker() const {
+    return detail::pick_line_boxes(shape(), room_ / sizeof(typename Job::element), axis_threads,
+                                   [this](const sides_t& sides) { return fit(sides); });
   }
 
   /// `results` is as the job's lines.
@@ -120,20 +105,9 @@ class boxed_lines {
 
   const sides_t& shape() const { return job_.x.shape(); }
 
-  sides_t sides_for(index_t lines, index_t length) const {
-    sides_t sides = unit_box<Job::rank>().with(0, length);
-    for (int axis = Job::last; axis >= 1; lines /= sides[axis--]) {
-      const index_t extent = shape()[axis], side = clamped(lines, 1, extent);
-      sides[axis] = extent < 8 * side ? even_side(extent, side) : side;
-    }
-    return sides;
-  }
-
   auto stage(const sides_t& sides, staging_area& area) const {
-    return job_.with_operands([&](const auto& node) {
-      const bool is_out = static_cast<const void*>(&node) == &job_.out;
-      return detail::staged(node, sides, is_out ? direction::store : direction::load, area);
-    });
+    const auto [x, out] = detail::staged_in_place(job_.x, job_.out, sides, area);
+    return job_.with(x, detail::staged(job_.others, sides, direction::load, area), out);
   }
 
   bool fit(const sides_t& sides) const {
@@ -147,8 +121,6 @@ class boxed_lines {
 
   Job job_;
   int room_ = shared_bytes_for_one_of(reduction_boxes_at_once);
-  index_t volume_ =
-      lesser<index_t>(room_ / sizeof(typename Job::element), volume_to_spread(job_.x.size()));
 };
 
 }  // namespace detail

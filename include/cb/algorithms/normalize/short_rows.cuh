@@ -1,15 +1,15 @@
-// For short rows that lie end to end. A block moves many of them as one stretch of aligned packs,
+// For short rows that lie end to end. A block moves many of them as one stretch of aligned vectors,
 // wherever the rows start, and leaves each row's result in a table in between:
 //
 //   rows    |a a a a a b b b|b b c c c c c d|d d d d ...
 //
-// A pack has parts of at most two rows. The threads' packs add up to whole rows, so each thread
+// A vector has parts of at most two rows. The threads' vectors add up to whole rows, so each thread
 // meets the same columns every time, and needs the other operands' values only once.
 #pragma once
 
-#include <cb/algorithms/normalize/keep.cuh>
 #include <cb/algorithms/normalize/lanes.cuh>
 #include <cb/algorithms/normalize/rows.cuh>
+#include <cb/tile/patch.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -18,7 +18,7 @@ inline constexpr int most_short_row_threads = 512;
 
 struct short_row_plan {
   divisor<int> length;
-  int movers;         // the threads that move packs
+  int movers;         // the threads that move vectors
   int rows_in_sweep;  // that they move at a time
   int rows;           // of a block
   int table_offset;   // in bytes of shared memory
@@ -38,25 +38,25 @@ static __global__ void __launch_bounds__(most_short_row_threads,
   const int rows = static_cast<int>(lesser<index_t>(plan.all_rows - first_row, plan.rows));
   const int whole = rows * length / Width * Width;  // only the last block has a tail
   const int mine = thread_x() < plan.movers ? thread_x() * Width : whole, tail = whole + thread_x();
-  const auto start = coords<Job::rank>{}.with(Job::last, first_row * length);
-  const auto x = job.x.template line<true>(start, 1);
-  const auto out = job.out.template line<true>(start, 1);
+  const auto x = detail::row_at(job.x, {}).part(first_row * length, rows * length);
+  const auto out = job.out.template line<true>(x.start, 1);
   const auto others = job.others.line({}, 1);
-  element* const kept = detail::opaque_shared(dynamic_shared<element>());
+  const tile::group block = tile::this_block();
+  const shared_line<element, Width> stretch(dynamic_shared<element>(),
+                                            {0, whole / Width, 0, rows * length - whole}, 0);
+  const element* const kept = stretch.data();
   auto* const table =
       detail::opaque_shared(reinterpret_cast<result*>(dynamic_shared<char>() + plan.table_offset));
   wait_for_previous_kernel();
   let_next_kernel_start();
 
-  detail::start_keeping<Width>(x, kept, mine, whole, step);
-  if (tail < rows * length) ::new (static_cast<void*>(kept + tail)) element(x(tail));
+  stretch.start_loading(block, x);
   auto [row, column] = plan.length.split(thread_x() * Width);
   const int in_first_row = length - column;
   const auto with = detail::make_pack<value_t<decltype(others)>, Width>([&, first = column](int e) {
     return others(e < in_first_row ? first + e : e - in_first_row);
   });
-  wait_for_words();
-  __syncthreads();
+  stretch.finish_loading(block);
 
   plan.lanes.for_each_line(rows, [&](int line) {
     const bool exists = line < rows;
@@ -69,11 +69,12 @@ static __global__ void __launch_bounds__(most_short_row_threads,
   __syncthreads();
 
   for (int i = mine; i < whole; i += step, row += plan.rows_in_sweep) {
-    const auto values = detail::load_pack<Width>(kept + i);
+    const auto values = stretch.template vector_at<Width>(i);
     const result first = table[row], second = table[row + (in_first_row < Width ? 1 : 0)];
-    out.store(coords<1, int>{i}, detail::make_pack<value_t<decltype(out)>, Width>([&](int e) {
-                return job.f(values[e], e < in_first_row ? result(first) : result(second), with[e]);
-              }));
+    const auto results = register_vector<value_t<decltype(out)>, Width>::of([&](int e) {
+      return job.f(values[e], e < in_first_row ? result(first) : result(second), with[e]);
+    });
+    detail::store_aligned<0>(out, coords<1, int>{i}, results);
   }
   if (tail < rows * length)
     out.store(coords<1, int>{tail},
@@ -93,7 +94,7 @@ bool reduce_transform_end_to_end(const context& ctx, const Job& job) {
   if (!suits) return false;
 
   constexpr int usual_movers = 128, most_sweeps = 8;
-  // The fewest packs that make whole rows.
+  // The fewest vectors that make whole rows.
   const int length = static_cast<int>(job.length()), period = length / std::gcd(length, width);
   const int movers = greater(usual_movers / period, 1) * period,
             rows_in_sweep = movers * width / length;
@@ -101,7 +102,7 @@ bool reduce_transform_end_to_end(const context& ctx, const Job& job) {
       static_cast<int>(clamped(job.x.size() / width / resident_threads(), 1, most_sweeps));
   const int in_block = sweeps * rows_in_sweep, threads = round_up(movers, warp_size);
   const int table_offset =
-      round_up(in_block * length * int{sizeof(typename Job::element)}, cache_line_bytes);
+      round_up((in_block * length + width) * int{sizeof(typename Job::element)}, cache_line_bytes);
   const std::size_t bytes = table_offset + in_block * sizeof(typename Job::result);
   if (bytes > device_info().shared_bytes_per_block) return false;
   detail::enqueue(

@@ -51,6 +51,9 @@ void reduce_last_axes(const context& ctx, const X& x, const Reducer& reducer, co
     if (!takes_all) lazily(detail::row_major(states.data(), left), detail::resume(reducer));
   };
   const bool leaves_few = takes_all || first.length() * sizeof(value_t<X>) >= 16 * sizeof(state);
+  if constexpr (on_gpu || std::same_as<Tag, best_on_gpu>) {
+    if (!leaves_few && detail::reduce_by_single_threads<Count>(ctx, x, reducer, out)) return;
+  }
   if (!leaves_few || !detail::had_scratch(with_first_pass)) lazily(x, reducer);
 }
 

@@ -1,10 +1,13 @@
 // The rungs reduce one axis. Here the last few axes of an operand are made to look like one.
 #pragma once
 
+#include <cb/algorithms/common/each_index.cuh>
 #include <cb/algorithms/common/reduction/parts.cuh>
 #include <cb/core/functor/indexed.cuh>
 #include <cb/core/operand/flat.cuh>
 #include <cb/core/operand/state.cuh>
+#include <cb/tile/patch.cuh>
+#include <cb/tile/thread_reduce.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -23,6 +26,62 @@ auto lazy_rows(const X& x, const Out& out) {
   return detail::apply_lazily(
       element_at_position<X>{flat(x)},
       detail::row_major(counter{}, out.shape().with(Out::rank - 1, x.size() / out.size())));
+}
+
+/// Where the last `Count` axes are short, one thread takes each result. Neighbouring threads read
+/// the same cache lines.
+template <int Count, class X, class Reducer, class Out>
+struct reduce_few {
+  static constexpr int kept = X::rank - Count, most = 256;
+  X x;
+  Reducer reducer;
+  flat<Out> out;
+  unravel<Count, int> within;
+  int length;
+
+  __device__ void operator()(index_t i) const {
+    const coords<Out::rank> result = out.place(i);
+    const auto place_of = [&](int element) {
+      const coords<Count, int> inner = within(element);
+      coords<X::rank> at{};
+      CB_UNROLL
+      for (int axis = 0; axis < kept; ++axis) at[axis] = result[axis];
+      CB_UNROLL
+      for (int axis = 0; axis < Count; ++axis) at[kept + axis] = inner[axis];
+      return at;
+    };
+    running<state_t<Reducer, X>> total;
+    detail::in_batches<sizeof(total) <= 32 ? 8 : 1>(length, [&](int done, auto batch) {
+      const auto values =
+          detail::load_patch<1, batch.value, 0>(x, [&](int e) { return place_of(done + e); });
+      total.add(reducer, detail::reduce_batch<batch.value>(reducer, done, 1,
+                                                           [&](int e) { return values[e][0]; }));
+    });
+    detail::store_result(out.node(), result, reducer, total.total());
+  }
+};
+
+/// Returns false unless the results are many, and each has few elements.
+template <int Count, class X, class Reducer, class Out>
+bool reduce_by_single_threads(const context& ctx, const X& x, const Reducer& reducer,
+                              const Out& out) {
+  using each = reduce_few<Count, X, Reducer, Out>;
+  const index_t length = x.size() / out.size();
+  if (length > each::most || out.size() < length * warp_size) return false;
+  auto order = row_major_order<X::rank>();
+  std::ranges::copy_if(detail::memory_order(x).values, order.values,
+                       [](int axis) { return axis < each::kept; });
+  auto of_results = row_major_order<Out::rank>();
+  std::copy_n(order.values, each::kept, of_results.values);
+  coords<Count> reduced{};
+  std::copy_n(x.shape().values + each::kept, Count, reduced.values);
+  const each f{detail::reorder(x, order), reducer, flat(detail::reorder(out, of_results)),
+               unravel<Count, int>(reduced), static_cast<int>(length)};
+  constexpr int threads = 256;
+  detail::enqueue(ctx, {.name = "reduce_few", .dependent_launch = true},
+                  {blocks_to_fill(out.size(), threads), threads}, call_for_each_index, out.size(),
+                  f);
+  return true;
 }
 
 /// Of the axes from `first` on, joins those that lie in memory as one, and picks the longest of

@@ -1,208 +1,175 @@
-// One kernel for lines of any length, side by side or one after another (see `tiling.cuh`):
+// One kernel for lines of any length, in any layout. A block stages a box of either whole lines or
+// pieces of long ones (see `tile/staging.cuh`), and a group of its threads takes each:
 //
-//   1. The block copies its tile to shared memory, in memory's order.
-//   2. Each thread adds up some consecutive rows of one column, and those totals are scanned.
-//   3. If the tile is a piece, each column looks back for the total of the pieces before.
-//   4. Each thread scans its rows in place, and the block copies the tile out.
+//   1. Each thread adds up some neighbouring elements, and the group scans those totals.
+//   2. If the line is a piece, the group looks back for the total of the pieces before.
+//   3. Each thread scans its elements, and the block stores the box.
 #pragma once
 
-#include <cb/algorithms/scan_axis/tiling.cuh>
-#include <cb/tile/lines.cuh>
+#include <cb/algorithms/common/line_boxes.cuh>
+#include <cb/algorithms/scan_axis/algorithm.cuh>
 #include <cb/tile/lookback.cuh>
+#include <cb/tile/thread_reduce.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-template <class Tuning, class X, class Reducer, class Results>
-class axis_tile {
-  using state = typename Tuning::state;
-  using slot = typename Tuning::slot;
-  using tiling = axis_tiling<X::rank>;
-  static constexpr int along = tiling::along, across = tiling::across, down = tiling::down,
-                       rows_each = Tuning::rows_each;
+template <class State>
+struct axis_scan_tuning {
+  static constexpr int threads = 256;
+  static constexpr int blocks_at_once = sizeof(State) <= 16 ? 4 : sizeof(State) <= 64 ? 2 : 1;
+  static constexpr int batch = sizeof(State) <= 16 ? 8 : 1;  // elements that a thread reads at once
 
- public:
-  __device__ axis_tile(const X& x, const Reducer& reducer, const tiling& cut, int number)
-      : x_(x), reducer_(reducer), cut_(cut), number_(number) {
-    const coords<X::rank> at = corner();
-    const auto rows =
-        static_cast<int>(lesser<index_t>(x.extent(down) - at[down], cut.lines) *
-                         lesser<index_t>(x.extent(along) - at[along], cut.piece_length.value()));
-    width_ = static_cast<int>(lesser<index_t>(x.extent(across) - at[across], columns()));
-    const bool works = group() < cut.groups && column() < width_;
-    copied_ = works ? ceil_div(rows - group(), cut.groups) : 0;
-    scanned_ = works ? clamped(rows - group() * rows_each, 0, rows_each) : 0;
+  /// For each line. They share out the 31 totals that it may have to read at a time.
+  static constexpr int lanes_in_look_back = sizeof(State) <= 4 ? 4 : 8;
+  static constexpr int most_pieces_in_box = threads / lanes_in_look_back;
+
+  /// Groups of several warps or blocks keep a total for each in shared memory.
+  static int room() {
+    return shared_bytes_for_one_of(blocks_at_once) -
+           (warp_size + most_blocks_in_cluster + 1) * int{sizeof(running<State>)};
   }
-
-  __device__ void load() const {
-    slot* const mine = detail::opaque_shared(slots() + thread_x());
-    const int apart = detail::opaque(cut_.groups * columns());
-    const auto fill = [&](int k, const value_t<X>& value) { mine[k * apart].fill(value); };
-    const coords<X::rank> top = column_top();
-    if (cut_.lines_abut) {
-      const auto line = x_.line(top.with(along, top[along] + group()), cut_.groups);
-      detail::load_then_use<rows_each, rows_each>(
-          line, copied_, [](const auto& from, unsigned k) { return from(k); }, fill);
-    } else {
-      detail::load_then_use<rows_each, lesser(11, rows_each)>(
-          x_, copied_, [&](const auto& from, int k) { return from[place(top, k)]; }, fill);
-    }
-  }
-
-  /// Leaves in `totals` what each thread's last line comes to, up to the thread's last row.
-  __device__ void scan_totals() const {
-    running<state> own;
-    walk(own,
-         [&](slot& /*place*/, const value_t<X>& x, index_t i) { own.add_element(reducer_, x, i); });
-    const int last_row = group() * rows_each + greater(scanned_ - 1, 0);
-    const int groups_before =
-        scanned_ > 0
-            ? group() - (last_row - cut_.piece_length.split(last_row).remainder) / rows_each
-            : 0;
-    state total = own.total();
-    state* const mine = detail::opaque_shared(totals() + thread_x());
-    *mine = total;
-    const int farthest = lesser(cut_.groups - 1, ceil_div(cut_.piece_length.value(), rows_each));
-    for (int distance = 1; distance <= farthest; distance *= 2) {  // Hillis and Steele's scan
-      __syncthreads();
-      if (distance <= groups_before) total = reducer_.combine(mine[-distance * columns()], total);
-      __syncthreads();
-      *mine = total;
-    }
-  }
-
-  /// Leaves in `before` each column's total over the pieces before.
-  __device__ void look_back(const totals_tree<state>& trees) const {
-    constexpr int lanes = Tuning::lanes_in_look_back;
-    const auto combine = detail::combiner_of(reducer_);
-    const index_t first_tree = block_of_lines() * x_.extent(across) + left();
-    const auto for_each_column = [&](const auto& f) {
-      // A warp goes on together, so lanes past the last column repeat it.
-      for (int c = thread_x() / lanes; c - lane() / lanes < width_; c += threads_in_block() / lanes)
-        f(trees[first_tree + lesser(c, width_ - 1)], c);
-    };
-    if (piece() + 1 < cut_.pieces.value())
-      for_each_column([&](const auto& tree, int c) {
-        tree.template publish<lanes>(
-            piece(), totals()[(cut_.groups - 1) * columns() + lesser(c, width_ - 1)], combine);
-      });
-    if (piece() > 0)
-      for_each_column([&](const auto& tree, int c) {
-        const state total = tree.template total_before<lanes>(piece(), combine);
-        if (lane() % lanes == 0 && c < width_) before()[c] = total;
-      });
-  }
-
-  __device__ void scan(const Results& results) const {
-    running<state> total;
-    if (scanned_ > 0 && piece() > 0) total.add(reducer_, before()[column()]);
-    if (scanned_ > 0 && first_row() > 0) total.add(reducer_, totals()[thread_x() - columns()]);
-    walk(total, [&](slot& place, const value_t<X>& x, index_t i) {
-      place.replace(results.advance(total, x, i));
-    });
-  }
-
-  __device__ void store(const Results& results) const {
-    const slot* const mine = detail::opaque_shared(slots() + thread_x());
-    const int apart = cut_.groups * columns();
-    const coords<X::rank> top = column_top();
-    if (cut_.lines_abut) {
-      const auto line = results.out.node().line(top.with(along, top[along] + group()), cut_.groups);
-      CB_UNROLL_BY(4)
-      for (index_t k = 0; k < copied_; ++k)
-        line.store(coords<1>{k}, mine[static_cast<int>(k) * apart].after);
-    } else {
-      for (int k = 0; k < copied_; ++k)
-        results.out.node().store(place(top, k), mine[k * apart].after);
-    }
-  }
-
- private:
-  // Shared memory has the slots, and then two states for each thread.
-  __device__ static slot* slots() { return dynamic_shared<slot>(); }
-  __device__ static state* totals() {
-    return reinterpret_cast<state*>(slots() + threads_in_block() * rows_each);
-  }
-  __device__ static state* before() { return totals() + threads_in_block(); }
-
-  __device__ int columns() const { return cut_.columns.value(); }
-  __device__ int group() const { return cut_.columns.divide(thread_x()); }
-  __device__ int column() const { return cut_.columns.split(thread_x()).remainder; }
-
-  __device__ index_t left() const {
-    return index_t{cut_.stripes.split(number_).remainder} * columns();
-  }
-  __device__ int piece() const { return cut_.pieces.split(cut_.stripes.divide(number_)).remainder; }
-  __device__ int block_of_lines() const { return cut_.pieces.divide(cut_.stripes.divide(number_)); }
-  __device__ index_t piece_start() const { return index_t{piece()} * cut_.piece_length.value(); }
-
-  __device__ coords<X::rank> corner() const {
-    const auto block = cut_.block_at(block_of_lines());
-    coords<X::rank> at{};
-    CB_UNROLL
-    for (int axis = 0; axis <= down; ++axis)
-      at[axis] = index_t{block[axis]} * (axis == down ? cut_.lines : 1);
-    return at.with(across, left()).with(along, piece_start());
-  }
-  __device__ coords<X::rank> column_top() const { return corner().with(across, left() + column()); }
-
-  /// For copying, the groups take rows in turn. This is the thread's k-th, where lines don't abut.
-  __device__ coords<X::rank> place(const coords<X::rank>& top, int k) const {
-    const auto [line, row] = cut_.piece_length.split(group() + k * cut_.groups);
-    return top.with(down, top[down] + line).with(along, row);
-  }
-
-  /// Of those that this thread scans, within its piece.
-  __device__ int first_row() const {
-    return cut_.piece_length.split(group() * rows_each).remainder;
-  }
-
-  /// Calls `visit(slot, element, index)` for this thread's rows, and clears `total` where a line
-  /// starts.
-  template <class Visit>
-  __device__ void walk(running<state>& total, const Visit& visit) const {
-    const int length = cut_.piece_length.value(), apart = detail::opaque(columns());
-    int row = detail::opaque(first_row());
-    slot* const mine = detail::opaque_shared(
-        slots() + (scanned_ > 0 ? group() * rows_each * columns() + column() : 0));
-    detail::visit_slots<rows_each>(
-        scanned_, [&](int k) { return mine[k * apart]; },
-        [&](int k, const slot& held) {
-          if (row == length) {
-            row = 0;
-            total.clear();
-          }
-          visit(mine[k * apart], held.before, piece_start() + row++);
-        });
-  }
-
-  const X& x_;
-  const Reducer& reducer_;
-  const tiling& cut_;
-  int number_, width_;
-  int copied_, scanned_;  // how many rows this thread takes
 };
 
-template <class Tuning, class X, class Reducer, class Results>
-static __global__ void __launch_bounds__(Tuning::most_threads, Tuning::blocks_per_multiprocessor)
-    scan_axis_lookback(X x, Reducer reducer, Results results, axis_tiling<X::rank> tiling,
-                       totals_tree<typename Tuning::state> trees) {
+/// The lines run along the first axis.
+template <int Rank>
+struct axis_scan_plan {
+  unravel<Rank> box_at;
+  coords<Rank, int> sides;
+  unravel<Rank, int> line_at;  // within a box
+  coords<Rank> line_strides;   // that number all the lines
+  int lines;                   // of a box
+  int threads, share;          // of a group, and the elements that each has
+  index_t pieces;              // of a line
+};
+
+/// For a whole warp, whose groups each have a piece of some line. Returns the total of the pieces
+/// before.
+template <int Lanes, class State, class Reducer>
+__device__ running<State> link_pieces(const tile::group& g, const totals_tree<State>& tree,
+                                      index_t piece, bool is_last, const running<State>& total,
+                                      const Reducer& reducer) {
+  const auto combine = detail::combiner_of(reducer);
+  if (!is_last && g.warp() == 0)
+    tree.template publish<Lanes>(piece, total.total(), combine, total.any() && g.rank() == 0);
+  if (piece == 0) return {};
+  return running<State>(
+      detail::shuffle_from(tree.template total_before<Lanes>(piece, combine), lane() & -Lanes));
+}
+
+template <class Tuning, class X, class Out, class Reducer, class Results>
+static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_at_once)
+    scan_axis_lookback(X x, Out out, Reducer reducer, Results results, axis_scan_plan<X::rank> plan,
+                       totals_tree<state_t<Reducer, X>> trees) {
+  using place = coords<1, int>;
+  using point = coords<X::rank, int>;
+  const tile::group g = tile::this_group(plan.threads);
+  const int log_threads = __ffs(plan.threads) - 1;
   wait_for_previous_kernel();
   let_next_kernel_start();
+  const coords<X::rank> number = plan.box_at(trees.take_ticket());
+  const box<X::rank, index_t> b(detail::corner_at(number, plan.sides), plan.sides, x.shape());
+  detail::load_box(x, b);
 
-  const axis_tile<Tuning, X, Reducer, Results> tile(x, reducer, tiling,
-                                                    static_cast<int>(trees.take_ticket()));
-  tile.load();
-  __syncthreads();
-  tile.scan_totals();
-  __syncthreads();
-  if (tiling.pieces.value() > 1) {
-    tile.look_back(trees);
-    __syncthreads();
+  CB_UNROLL_BY(1)
+  for (int done = 0; done < plan.lines; done += Tuning::threads >> log_threads) {
+    const int line = done + (thread_x() >> log_threads), first = g.rank() * plan.share;
+    const point start = plan.line_at(line).with(0, 0);
+    const bool exists = line < plan.lines && b.holds(start);
+    const int count = exists ? clamped(b.size[0] - first, 0, plan.share) : 0;
+    const point at = count > 0 ? start.with(0, first) : point{};
+    const auto elements = detail::line_of(x, b, at, point{1});
+    const index_t index = b.corner[0] + first;
+
+    running<state_t<Reducer, X>> total;
+    if (plan.threads > 1) {
+      detail::in_batches<Tuning::batch>(count, [&](int k, auto batch) {
+        total.add(reducer, detail::reduce_batch<batch.value>(reducer, index + k, 1, [&](int e) {
+                    return elements[place{k + e}];
+                  }));
+      });
+      const auto totals = g.exclusive_scan(total, reducer);
+      total.clear();
+      if (plan.pieces > 1) {
+        // A group with no line goes along with its warp, and reads the first line's tree.
+        const index_t tree =
+            detail::offset_of(b.corner, plan.line_strides) +
+            (exists ? detail::offset_of(detail::widened(start), plan.line_strides) : 0);
+        total = detail::link_pieces<Tuning::lanes_in_look_back>(
+            g, trees[tree], number[0], number[0] + 1 == plan.pieces, totals.all, reducer);
+      }
+      if (count > 0) total.add_any(reducer, totals.before);
+    }
+
+    const auto scanned = detail::line_of(out, b, at, point{1});
+    detail::in_batches<Tuning::batch>(count, [&](int k, auto batch) {
+      // All are read first, since the compiler can't tell that the stores don't change them.
+      const auto values = detail::make_pack<value_t<X>, batch.value>(
+          [&](int e) -> value_t<X> { return elements[place{k + e}]; });
+      CB_UNROLL
+      for (int e = 0; e < batch.value; ++e)
+        scanned.store(place{k + e}, results.advance(total, values[e], index + k + e));
+    });
   }
-  tile.scan(results);
-  __syncthreads();
-  tile.store(results);
+  detail::store_box(out, b);
+}
+
+/// The lines of x and of `out` run along the first axis.
+template <class X, class Out, class Reducer, class Results>
+void scan_in_boxes(const context& ctx, const X& x, const Out& out, const Reducer& reducer,
+                   const Results& results) {
+  using state = state_t<Reducer, X>;
+  using tuning = axis_scan_tuning<state>;
+  constexpr int rank = X::rank;
+  constexpr std::size_t element_bytes = greater(sizeof(value_t<X>), sizeof(value_t<Out>));
+  constexpr staging_area empty{.threads = tuning::threads, .first_padded_axis = 0};
+  const int room = tuning::room();
+  const auto picker = detail::pick_line_boxes(
+      x.shape(), greater<index_t>(room / element_bytes, 1), tuning::threads,
+      [&](const coords<rank>& sides) {
+        if (sides.product() * element_bytes > static_cast<std::size_t>(room) ||
+            !detail::has_small_offsets(x, sides) || !detail::has_small_offsets(out, sides))
+          return false;
+        staging_area area = empty;
+        detail::staged_in_place(x, out, sides, area);
+        return area.bytes <= room;
+      });
+
+  // A box of columns must be two cache lines wide, or as wide as they are many.
+  const index_t side_by_side =
+      greater(detail::lines_side_by_side(x, 0), detail::lines_side_by_side(out, 0));
+  const index_t narrowest = lesser<index_t>(
+      lesser<index_t>(side_by_side, items_within(2 * cache_line_bytes, element_bytes)),
+      tuning::most_pieces_in_box);
+  const auto whole = picker.of_whole_lines(narrowest);
+  const coords<rank> sides =
+      whole ? *whole : picker.of_pieces(lesser<index_t>(side_by_side, tuning::most_pieces_in_box));
+
+  const coords<rank> boxes = boxes_over(x.shape(), sides);
+  const auto length = static_cast<int>(sides[0]),
+             lines = static_cast<int>(sides.product() / length);
+  constexpr int shortest_share = 4;
+  const int threads = 1 << log2_of(greater(lesser(tuning::threads / lines, length / shortest_share),
+                                           boxes[0] > 1 ? tuning::lanes_in_look_back : 1));
+  // An odd share spreads a group's lanes over the banks.
+  const axis_scan_plan<rank> plan{unravel(boxes),
+                                  narrowed(sides),
+                                  unravel<rank, int>(sides),
+                                  row_major_strides(x.shape()).with(0, 0),
+                                  lines,
+                                  threads,
+                                  ceil_div(length, threads) | 1,
+                                  boxes[0]};
+  staging_area area = empty;
+  const auto staged = detail::staged_in_place(x, out, sides, area);
+  detail::with_totals_tree<state>(
+      ctx, {boxes[0], x.size() / x.extent(0)}, [&](const totals_tree<state>& trees) {
+        detail::enqueue(ctx, box_launch("scan_axis_lookback", sides),
+                        {boxes.product(), tuning::threads, static_cast<std::size_t>(area.bytes)},
+                        scan_axis_lookback<tuning, std::decay_t<decltype(staged.first)>,
+                                           std::decay_t<decltype(staged.second)>, Reducer, Results>,
+                        staged.first, staged.second, reducer, results, plan, trees);
+      });
 }
 
 }  // namespace detail
@@ -211,22 +178,8 @@ template <>
 struct rung<algorithm::scan_axis, tag::lookback> {
   template <class X, class Reducer, class Results>
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Results& results) {
-    using namespace detail;
-    using tuning = axis_scan_tuning<X, Reducer, Results>;
-    ctx.supports(tuning::fits(warp_size),
-                 "via::lookback has no room in shared memory for these types");
-    const auto tiling = detail::cut_into_tiles<tuning>(x, results.out.node());
-    const auto start = [&](const totals_tree<typename tuning::state>& trees) {
-      detail::enqueue(ctx,
-                      {.name = "scan_axis_lookback",
-                       .tile = {tiling.lines * tiling.piece_length.value(), tiling.columns.value()},
-                       .dependent_launch = true},
-                      {tiling.tiles, tiling.threads(), tuning::shared_bytes(tiling.threads())},
-                      scan_axis_lookback<tuning, X, Reducer, Results>, x, reducer, results, tiling,
-                      trees);
-    };
-    detail::with_totals_tree<typename tuning::state>(
-        ctx, {tiling.pieces.value(), detail::line_starts(x).product()}, start);
+    detail::scan_in_boxes(ctx, detail::move_axis(x, X::rank - 1, 0),
+                          detail::move_axis(results.out.node(), X::rank - 1, 0), reducer, results);
   }
 };
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cb/algorithms/scatter/algorithm.cuh>
+#include <cb/tile/patch.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -34,10 +35,11 @@ static __global__ void __launch_bounds__(max_block_threads)
   for (const index_t i : grid_stride(values.size() / Width)) {
     const auto at = place(i * Width);
     const auto index = indices(at[0]);
-    const auto mine = values.template load<Width>(at);
+    const auto mine = detail::load_aligned<Width, Values::rank - 1>(values, at);
     if (!detail::is_index_below(index, out.extent(0))) continue;
     const auto row = static_cast<index_t>(detail::as_unsigned(index));
-    if (static_cast<index_t>(owners[row]) == at[0]) out.store(at.with(0, row), mine);
+    if (static_cast<index_t>(owners[row]) == at[0])
+      detail::store_aligned<Out::rank - 1>(out, at.with(0, row), mine);
   }
 }
 

@@ -23,7 +23,7 @@ void in_tiles_if_possible(const context& ctx, const auto& first, const auto& sec
 }
 
 template <class X>
-inline constexpr bool fits_tile = sizeof(value_t<X>) <= 1024;
+inline constexpr bool fits_tile = sizeof(value_t<X>) <= 512;
 
 }  // namespace detail
 

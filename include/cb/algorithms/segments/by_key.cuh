@@ -4,54 +4,10 @@
 #pragma once
 
 #include <cb/algorithms/segments/tile.cuh>
-#include <cb/tile/lookback_counts.cuh>
+#include <cb/tile/compact.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
-
-struct found_ends {
-  unsigned own = 0;  // a bit for each of this thread's elements
-  int in_lanes_before = 0, in_warp = 0;
-};
-
-/// For a whole warp. Compares each key with the next, and packs those that start a new run into
-/// `packed`. x ends `left` elements after this lane's first, which is `first`.
-template <int Items, class Keys, class LoadValues>
-__device__ found_ends find_ends(const Keys& keys, index_t first, int left, value_t<Keys>* packed,
-                                const LoadValues& load_values) {
-  using key = value_t<Keys>;
-  const index_t last = keys.size() - 1;
-  const key first_of_warp = keys(lesser(first - lane(), last));
-  auto next = detail::make_pack<key, Items>([&](int /*k*/) { return first_of_warp; });
-  detail::load_line<Items, Items>(keys, {first + 1}, warp_size, ceil_div(left - 1, warp_size),
-                                  [&](int k, const key& value) { next.set(k, value); });
-  load_values();  // while the keys are on their way
-
-  // A bit for each row. x's last element has no next key, and ends a run.
-  const auto rows_before = [](int end) {
-    return (1U << clamped(ceil_div(end, warp_size), 0, Items)) - 1;
-  };
-  const unsigned is_inside = rows_before(left - 1), is_last = rows_before(left) & ~is_inside;
-  found_ends found;
-  CB_UNROLL
-  for (int k = 0; k < Items; ++k) {
-    // An element's own key is the next of the lane before, or for lane 0 of the row before.
-    const key& above = k > 0 ? next[greater(k - 1, 0)] : first_of_warp;
-    const key own =
-        detail::shuffle_from(lane() == warp_size - 1 ? above : next[k], lane() + warp_size - 1);
-    const bool is_end =
-        (is_inside >> k & 1) != 0 ? !detail::same_key(own, next[k]) : (is_last >> k & 1) != 0;
-    const unsigned row = __ballot_sync(all_lanes, is_end ? 1 : 0);
-    const int place = found.in_warp + votes_before(row);
-    if (is_end) ::new (static_cast<void*>(packed + place)) key(next[k]);
-    if (k == lane() * Items / warp_size) found = {row, found.in_warp, found.in_warp};
-    found.in_warp += __popc(row);
-  }
-  const int shift = lane() * Items % warp_size;
-  found.in_lanes_before += __popc(found.own & ((1U << shift) - 1));
-  found.own = found.own >> shift & first_lanes(Items);
-  return found;
-}
 
 template <class State>
 struct run_trees {
@@ -60,58 +16,105 @@ struct run_trees {
   totals_tree<index_t> starts;  // of the last run, if the reducer may use indices
 };
 
+/// The block marks the tile's elements whose next key differs, and returns a tile of the next keys.
+/// The last of all elements has none, and ends a run too.
+template <class Tile, class Keys, class X>
+__device__ auto mark_ends(const Tile& segmented, const Keys& keys, const tile::line<X>& x) {
+  const auto all = detail::row_at(keys, {});
+  const auto following = all.part(x.first_index + 1, x.length);
+  const auto own = tile::load<Tile::share * Tile::width, tile::caching::normal, Tile::width>(
+      Tile::block(), all.part(x.first_index, following.length), x.part(0, following.length));
+  const auto next = tile::load_like(own, following);
+  __syncthreads();
+  detail::for_each_vector(
+      [&]<class Vector>(int place, const Vector& these, const Vector& after) {
+        unsigned ends = 0;
+        CB_UNROLL
+        for (int e = 0; e < Vector::size; ++e)
+          ends |= detail::same_key(these[e], after[e]) ? 0 : 1U << e;
+        segmented.flags.mark(place, ends);
+      },
+      own, next);
+  if (following.length < x.length && thread_x() == 0)
+    segmented.flags.mark(static_cast<int>(following.length));
+  return next;
+}
+
+/// Packs those of the next keys that start a run.
+template <class Flags, class Fragment>
+__device__ void pack_keys(const Flags& flags, const Fragment& next, value_t<Fragment>* packed) {
+  detail::for_each_vector(
+      [&]<class Vector>(int place, const Vector& keys) {
+        const unsigned ends = flags.template of_vector<Vector::size>(place);
+        if (ends == 0) return;
+        value_t<Fragment>* to = packed + flags.before(place).ends();
+        CB_UNROLL
+        for (int e = 0; e < Vector::size; ++e)
+          if ((ends >> e & 1) != 0) ::new (static_cast<void*>(to++)) value_t<Fragment>(keys[e]);
+      },
+      next);
+}
+
+/// The packed keys take the elements' place in shared memory, and the totals follow.
+template <class Tile, class Key>
+inline constexpr int bytes_before_totals =
+    greater(Tile::template bytes_for<typename Tile::T>, Tile::template bytes_for<Key>);
+
 template <class Tile, class Keys, class X, class Reducer, class Results>
-static __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_multiprocessor)
+static __global__ void __launch_bounds__(Tile::threads, lesser(Tile::blocks_per_multiprocessor, 4))
     reduce_by_key_lookback(Keys keys, X x, Reducer reducer, Results results,
                            run_trees<typename Tile::state> trees) {
-  constexpr int warps = Tile::threads / warp_size;
-  __shared__ int ends_in_warp[warps];
+  using state = typename Tile::state;
+  auto* const next_keys = detail::opaque_shared(dynamic_shared<value_t<Keys>>());
+  auto* const totals = detail::opaque_shared(
+      reinterpret_cast<state*>(dynamic_shared<char>() + bytes_before_totals<Tile, value_t<Keys>>));
   wait_for_previous_kernel();
   let_next_kernel_start();
 
   const index_t number = trees.runs.take_ticket(), first = number * Tile::length;
-  const auto left = static_cast<int>(lesser<index_t>(x.size() - first, Tile::length + 1));
-  const int warp = thread_x() / warp_size;
+  trees.runs.prefetch(number);
+  trees.carries.prefetch(number);
+  const auto from = detail::row_at(x, {}).part(first, Tile::length);
+  const Tile segmented(reducer, detail::split_line<Tile::width>(from));
+  segmented.start_loading(from);
+  const auto next = detail::mark_ends(segmented, keys, from);
+  trees.runs.publish_count(number, segmented.flags.count().ends());
+  segmented.elements.finish_loading(Tile::block());
+  const auto tally = segmented.flags.before(Tile::length);
+  const int runs = tally.ends();
+
+  index_t first_index = 0;
+  if constexpr (!ignores_index<Reducer>) {
+    const auto start = trees.starts.link(number, runs > 0 ? first + tally.start() : 0, maximum{});
+    first_index = first - (start.any() ? start.total() : 0);
+  }
+  const auto own = segmented.reduce_into(totals, first_index);
+  const auto carries = segmented.scan_carries(own);
+  trees.carries.publish_block(number, {carries.all.open, runs > 0 ? 1U : 0U}, segmented.combiner());
   if (number == 0 && thread_x() == 0) results.store_key(0, keys(0));
-  Tile tile(reducer, first, lesser(left, Tile::length));
-  auto* const next_keys =
-      detail::opaque_shared(dynamic_shared<value_t<Keys>>() + warp * warp_size * Tile::items);
-  const found_ends found = detail::find_ends<Tile::items>(
-      keys, first + Tile::first_striped(), left - Tile::first_striped(), next_keys,
-      [&] { tile.template load<reading::ordinary>(x); });
-  if (lane() == 0) ends_in_warp[warp] = found.in_warp;
+  if (runs == 0) return;
+  segmented.complete(totals, own, carries.before.open);
+  detail::pack_keys(segmented.flags, next, next_keys);
+  // The counts were published so long ago that their parents are there.
+  const index_t run = trees.runs.template count_before</*LatestParents=*/0>(number);
   __syncthreads();
-  const auto [in_warps_before, in_tile] = detail::sum_warps<warps>(ends_in_warp);
-  trees.runs.publish(number, in_tile);
 
-  tile.mark_ends(found.own, [&](index_t last_start) {
-    trees.starts.publish_block(number, last_start, maximum{});
-    return trees.starts.look_back_by_block(number, maximum{}).total();
-  });
-
-  const auto carries = tile.scan_carries();
-
-  trees.carries.publish_block(number, carries.all, tile.combiner());
-  if (in_tile == 0) return;
-  if (found.in_warp > 0) tile.pack_totals(carries.before.open, found.in_lanes_before);
+  const bool is_last = number + 1 == gridDim.x;
+  if (is_last && thread_x() == 0) *results.runs = run + runs;
+  detail::store_compacted(Tile::block(), results.keys_out, run + 1, next_keys,
+                          runs - (is_last ? 1 : 0));
+  detail::store_compacted(Tile::block(), results.out(), run + 1, totals + 1, runs - 1,
+                          [&](const state& total) { return results.finish(total); });
 
   // The tile's first run may have begun earlier, most likely in the tile just before.
-  auto* const totals = Tile::packed();
-  if (number > 0 && in_warps_before == 0 && found.in_warp > 0) {
-    auto before = trees.carries.total_of(number - 1);
-    if (before.ends == 0) before = trees.carries.total_before(number, tile.combiner());
-    if (lane() == 0 && before.open.any())
-      totals->replace(reducer.combine(before.open.total(), totals->after));
-    __syncwarp();
-  }
-  const index_t run = trees.runs.count_before(number) + in_warps_before;
-  const bool ends_x = left <= Tile::length && (left - 1) / (warp_size * Tile::items) == warp;
-  detail::store_by_warp(results.out(), run, found.in_warp,
-                        [&](int i) { return results.finish(totals[i].after); });
-  detail::store_by_warp(results.keys_out, run + 1, found.in_warp - (ends_x ? 1 : 0),
-                        [&](int i) { return results.converted(next_keys[i]); });
-
-  if (ends_x && lane() == 0) *results.runs = run + found.in_warp;
+  if (thread_x() >= warp_size) return;
+  carry<state> before;
+  if (number > 0) before = trees.carries.total_of(number - 1);
+  if (number > 0 && before.ends == 0)
+    before = trees.carries.total_before(number, segmented.combiner());
+  if (thread_x() != 0) return;
+  before.open.add(reducer, totals[0]);
+  results.store(run, before.open);
 }
 
 }  // namespace detail
@@ -123,19 +126,22 @@ struct rung<algorithm::reduce_by_key, tag::lookback> {
                   const Results& results) {
     using namespace detail;
     using state = state_t<Reducer, X>;
-    // A thread's keys stay in its registers.
-    using tile =
-        segmented_tile<X, Reducer, state, lesser(16, items_within(64, sizeof(value_t<Keys>)))>;
-    const auto tiles = ceil_div<index_t>(x.size(), tile::length);
-    const tree_shape of_carries{tiles}, of_starts{ignores_index<Reducer> ? 1 : tiles};
-    cleared_words memory(ctx, counts_tree::size(tiles) +
-                                  totals_tree<carry<state>>::size(of_carries) +
+    using key = value_t<Keys>;
+    constexpr int more_bytes =
+        sizeof(state) + greater<int>(int{sizeof(key)} - int{sizeof(value_t<X>)}, 0);
+    using segmented = segmented_tile<X, Reducer, more_bytes, Keys>;
+    const auto tiles = ceil_div<index_t>(x.size(), segmented::length);
+    const tree_shape of_all{tiles}, of_starts{ignores_index<Reducer> ? 1 : tiles};
+    cleared_words memory(ctx, counts_tree::size(of_all) + totals_tree<carry<state>>::size(of_all) +
                                   totals_tree<index_t>::size(of_starts));
+    constexpr std::size_t shared_bytes =
+        bytes_before_totals<segmented, key> + segmented::template bytes_for<state>;
     detail::enqueue(
-        ctx, {.name = "reduce_by_key_lookback", .tile = {tile::length}, .dependent_launch = true},
-        {tiles, tile::threads, tile::length * sizeof(value_t<Keys>)},
-        reduce_by_key_lookback<tile, Keys, X, Reducer, Results>, keys, x, reducer, results,
-        run_trees<state>{{memory, tiles}, {memory, of_carries}, {memory, of_starts}});
+        ctx,
+        {.name = "reduce_by_key_lookback", .tile = {segmented::length}, .dependent_launch = true},
+        {tiles, segmented::threads, shared_bytes},
+        reduce_by_key_lookback<segmented, Keys, X, Reducer, Results>, keys, x, reducer, results,
+        run_trees<state>{{memory, of_all}, {memory, of_all}, {memory, of_starts}});
   }
 };
 

@@ -1,11 +1,38 @@
-// One block's piece of the merge path, and how its offsets become the end bits of a segmented tile.
+// How the merge path is cut into tiles, and one block's piece of it. Here an offset takes `Weight`
+// steps of the path, since it costs more time and more shared memory than a narrow element does.
 #pragma once
 
-#include <cb/algorithms/segments/path.cuh>
 #include <cb/algorithms/segments/tile.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
+
+/// How many offsets and elements come before some step. Elements outside all segments are skipped.
+struct path_cut {
+  index_t offsets, elements;
+};
+
+/// For a whole warp, in which each group has a step of its own. A search is a chain of loads, so
+/// each lane tries one place, and the chain is shorter.
+template <int Weight, class Offsets>
+__device__ path_cut find_cut(const tile::group& g, const Offsets& offsets, index_t step) {
+  index_t low = 0, high = offsets.size(), last_before = 0;
+  const int first_lane = lane() - g.lane();
+  while (__any_sync(all_lanes, low < high ? 1 : 0) != 0) {
+    const index_t stride = greater(high - low - 1, 0) / g.lanes() + 1,
+                  j = low + (g.lane() + 1) * stride - 1;
+    const index_t offset = j < high ? offsets[j] : 0;
+    const bool is_before = j < high && offset + Weight * j < step;
+    const int before =
+        __popc(__ballot_sync(all_lanes, is_before ? 1 : 0) >> first_lane & first_lanes(g.lanes()));
+    const index_t last = detail::shuffle_from(offset, first_lane + greater(before - 1, 0));
+    if (before > 0) last_before = last;
+    low += before * stride;
+    high = lesser(high, low + stride - 1);
+  }
+  return {low, clamped(greater(step - Weight * low, last_before), offsets[0],
+                       offsets[offsets.segments()])};
+}
 
 /// Within a tile, the low 32 bits of an offset say all.
 struct last_place {
@@ -21,7 +48,7 @@ struct last_place {
 };
 
 /// Bad offsets make bad cuts, so all is clamped.
-template <class Tile, class Offsets>
+template <class Tile, int Weight, class Offsets>
 struct path_piece {
   const Offsets& offsets;
   index_t first_end, first;  // its first offset, and its first element
@@ -29,20 +56,28 @@ struct path_piece {
   index_t passed_over;  // offsets between this tile's and the next one's, which only bad cuts leave
   bool has_fallen = false;  // whether this thread has met offsets that fall
 
-  __device__ path_piece(const Offsets& all, const index_t* cuts, index_t tile) : offsets(all) {
-    const index_t start = tile * Tile::length;
-    const auto steps = lesser<index_t>(detail::path_length(offsets) - start, Tile::length);
-    first_end = tile > 0 ? cuts[tile - 1] : 0;
-    first = start - first_end;
-    const index_t between_cuts = (tile + 1 < gridDim.x ? cuts[tile] : offsets.size()) - first_end;
-    ends = static_cast<int>(clamped(between_cuts, 0, steps));
-    passed_over = between_cuts - ends;
-    count = static_cast<int>(lesser(steps - ends, offsets.elements - first));
+  __device__ path_piece(const Offsets& all, const path_cut* cuts, index_t tile) : offsets(all) {
+    const path_cut from = tile > 0 ? cuts[tile - 1] : path_cut{0, offsets[0]};
+    const path_cut to =
+        tile + 1 < gridDim.x ? cuts[tile] : path_cut{offsets.size(), offsets[offsets.segments()]};
+    first_end = from.offsets;
+    first = from.elements;
+    ends = static_cast<int>(clamped(to.offsets - first_end, 0, ceil_div(Tile::length, Weight)));
+    passed_over = to.offsets - first_end - ends;
+    // The last offset's steps may reach into the next tile.
+    count = static_cast<int>(
+        clamped(to.elements - first, 0, Tile::length - greater(Weight * (ends - 1) + 1, 0)));
   }
 
-  /// Where the tile's first segment starts. The elements before offset 0 count as one too.
-  __device__ index_t start() const {
-    return first_end > 0 ? lesser(offsets[first_end - 1], first) : 0;
+  /// Its elements of an operand.
+  template <class X>
+  __device__ tile::line<X> of(const X& x) const {
+    return detail::row_at(x, {}).part(first, count);
+  }
+
+  /// How many elements of the tile's first segment come before the tile.
+  __device__ index_t elements_before() const {
+    return first_end > 0 ? greater(first - offsets[first_end - 1], 0) : 0;
   }
 
   /// How many of that segment's elements lie in the tile, if it ends here.
@@ -53,21 +88,21 @@ struct path_piece {
   /// Whether the tile's first element belongs with the one before.
   __device__ bool continues() const { return ends == 0 || head() > 0; }
 
+  /// Of the tile's first element, within its segment.
+  __device__ index_t first_index() const { return continues() ? elements_before() : 0; }
+
   /// The block calls `f(s, last)` for each later segment that ends in the tile. `last` is the place
   /// of its last element, and is `count` or more if it has none.
   template <class F>
   __device__ void for_each_whole_segment(const F& f) {
-    constexpr int batch = 4;
     const auto places = detail::apply_lazily(last_place{static_cast<unsigned>(first), &has_fallen},
                                              offsets.starts(), offsets.ends());
-    CB_UNROLL_BY(1)
-    for (int done = thread_x(); done < ends - 1; done += batch * Tile::threads) {
-      const int mine = ceil_div(ends - 1 - done, Tile::threads);
-      detail::load_line<batch, batch>(places, {first_end + done}, Tile::threads, mine,
-                                      [&](int k, unsigned last) {
-                                        if (k < mine) f(first_end + done + k * Tile::threads, last);
-                                      });
-    }
+    const tile::line<std::decay_t<decltype(places)>> of_tile{places, {first_end}, ends - 1};
+    detail::for_each_batch<4, /*Pads=*/true>(
+        Tile::block(), line_split<1, int>{0, ends - 1, 0, 0}, 0, {}, [&](const auto& batch) {
+          detail::for_each_vector([&](int s, const auto& last) { f(first_end + s, last[0]); },
+                                  detail::load_lazily(batch, of_tile));
+        });
   }
 
   /// Offsets that never fall lie within x if the first and the last do. `cut_merge_path` checks
@@ -82,25 +117,16 @@ struct path_piece {
       offsets.check(first_end + j);
   }
 
-  template <reading How, class X, class Reducer>
-  __device__ Tile load(const X& x, const Reducer& reducer) {
-    __shared__ unsigned all_bits[Tile::length / warp_size];
-    unsigned* const bits = detail::opaque_shared(all_bits);
+  /// The block marks the tile's ends while its elements are on their way, and then waits for those.
+  __device__ void mark_ends(const Tile& segmented) {
     const auto mark = [&](index_t /*segment*/, unsigned last) {
-      if (last < static_cast<unsigned>(count))
-        atomicOr(bits + last / warp_size, 1U << last % warp_size);
+      if (last < static_cast<unsigned>(count)) segmented.flags.mark(static_cast<int>(last));
     };
-    if (thread_x() < Tile::length / warp_size) bits[thread_x()] = 0;
     __syncthreads();
-    Tile tile(reducer, first, count);
-    tile.template load<How>(x);
     if (ends > 0 && thread_x() == Tile::threads - 1) mark(first_end - 1, head() - 1);
     for_each_whole_segment(mark);
-    __syncthreads();
-    const int mine = thread_x() * Tile::items;
-    tile.mark_ends(bits[mine / warp_size] >> mine % warp_size & first_lanes(Tile::items),
-                   [&](index_t /*last_start*/) { return continues() ? start() : first; });
-    return tile;
+    segmented.flags.count();
+    segmented.elements.finish_loading(Tile::block());
   }
 };
 

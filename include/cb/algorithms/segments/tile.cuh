@@ -1,24 +1,24 @@
-// A segmented scan within one tile. Each thread has some consecutive elements in shared memory, and
-// a bit for each that says whether a segment ends with it. The threads walk their elements twice:
-// to learn what each hands on to the next, and then, after a scan of that, for the results.
+// A segmented scan within one tile, which lies in shared memory. Each thread walks some
+// neighbouring elements, and learns what it hands on to the next: its carry. The block then scans
+// the carries.
 #pragma once
 
 #include <cb/algorithms/segments/algorithm.cuh>
-#include <cb/tile/lines.cuh>
+#include <cb/algorithms/segments/end_flags.cuh>
 #include <cb/tile/lookback.cuh>
-#include <cb/tile/warp_scan.cuh>
+#include <cb/tile/shared_line.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// What a stretch of elements hands on.
+/// What some neighbouring elements hand on.
 template <class State>
 struct carry {
-  running<State> open;  // the total since its last segment's end
-  unsigned ends = 0;    // 0 if it has none
+  running<State> open;  // the total since their last segment's end
+  unsigned ends = 0;    // 0 if they have none
 };
 
-/// This is associative, so an ordinary scan of carries is a segmented scan.
+/// This is associative, so an ordinary scan of carries is a segmented scan, as Blelloch showed.
 template <class Reducer>
 struct carry_combiner {
   Reducer reducer;
@@ -32,132 +32,137 @@ struct carry_combiner {
   }
 };
 
-/// A `Result` may take each element's place.
-template <class X, class Reducer, class Result, int MostItems = warp_size>
+/// The tile starts the block's dynamic shared memory, where the kernel needs `MoreBytes` for each
+/// element besides. Its vectors also suit the `Others`.
+template <class X, class Reducer, int MoreBytes, class... Others>
 class segmented_tile {
-  using slot = reused_slot<value_t<X>, Result>;
+ public:
+  using T = value_t<X>;
+  using state = state_t<Reducer, X>;
+  static constexpr int width =
+      sizeof(state) <= 32 ? lesser(pack_width<X, Others...>, items_within(widest_access, sizeof(T)))
+                          : 1;
+
+ private:
+  // Five blocks should fit on a multiprocessor. Bytes have the most flags to leave room for.
+  static constexpr int vector_bytes = width * (sizeof(T) + MoreBytes),
+                       bytes_for_thread = sizeof(T) == 1 ? 112 : 160;
 
  public:
-  using state = state_t<Reducer, X>;
-  static constexpr int items = lesser(MostItems, items_within(128, sizeof(slot)));  // of a thread
+  static constexpr int share = greater(bytes_for_thread / vector_bytes - 1, 0) | 1;
   static constexpr int threads =
-      clamped(items_within(32 << 10, items * sizeof(slot)), warp_size, 256);
-  static constexpr int length = threads * items;
+      clamped(items_within(40 << 10, share* vector_bytes), warp_size, 256);
+  static constexpr int length = threads * share * width;
   // So few that no register spills: a state or an expression may need many.
   static constexpr int blocks_per_multiprocessor = blocks_at_once(threads, sizeof(state) > 8 ? 3
                                                                            : X::arrays > 1   ? 4
                                                                                              : 5);
 
-  /// The tile has `count` elements from `first`.
-  __device__ segmented_tile(const Reducer& reducer, index_t first, int count)
-      : reducer_(reducer), first_(first), count_(count) {}
+  /// The bytes that an array with a U for each element takes.
+  template <class U>
+  static constexpr int bytes_for =
+      round_up<int>((length + 4 * width) * sizeof(U), cache_line_bytes);
 
-  /// For coalescing, a warp moves its threads' elements as rows. This is the lane's first place.
-  __device__ static int first_striped() { return (thread_x() - lane()) * items + lane(); }
+  /// For a line of up to `length` elements, which `split` covers.
+  __device__ segmented_tile(const Reducer& reducer, const line_split<width>& split)
+      : elements(dynamic_shared<T>(), split, 0), flags(split.head), reducer_(reducer) {}
 
-  /// A gap after each thread's elements keeps a warp's walks in different banks.
-  __device__ static unsigned padded(unsigned i) { return i + gap * (i / items); }
-  __device__ static slot& at(unsigned i) { return slots()[padded(i)]; }
-
-  template <reading How>
-  __device__ void load(const X& x) const {
-    detail::load_line<items, lesser(items, X::arrays > 1 ? 8 : 32), How>(
-        x, {first_ + first_striped()}, warp_size, ceil_div(count_ - first_striped(), warp_size),
-        [&](int k, const value_t<X>& value) {
-          striped_[k * (warp_size + gap * warp_size / items)].fill(value);
-        });
-    __syncwarp();
-  }
-
-  /// Takes this thread's bits. Only if the reducer may use indices, all threads then call
-  /// `first_start(last_start)`: given where in x the last segment to start within the tile does so,
-  /// or 0, it returns where the tile's first element's segment starts.
-  template <class FirstStart>
-  __device__ void mark_ends(unsigned ends, const FirstStart& first_start) {
-    ends_ = ends;
-    if constexpr (!ignores_index<Reducer>) {
-      const index_t mine = first_ + thread_x() * items;
-      const index_t last_start = ends != 0 ? mine + warp_size - __clz(static_cast<int>(ends)) : 0;
-      const auto starts = detail::exclusive_block_scan<threads>(last_start, index_t{0}, maximum{});
-      index_ = mine - greater(starts.before, first_start(starts.all));
-    }
+  template <tile::caching How = tile::caching::normal>
+  __device__ void start_loading(const tile::line<X>& from) const {
+    elements.template start_loading<How, share % 3 == 0 ? 3 : 4>(block(),
+                                                                 from);  // with no batch half empty
   }
 
   __device__ carry_combiner<Reducer> combiner() const { return {reducer_}; }
 
-  __device__ scanned<carry<state>> scan_carries() const {
-    carry<state> own{{}, ends_};
-    walk(own.open, [&](slot& /*place*/, const value_t<X>& x, index_t i, bool /*is_end*/) {
-      own.open.add_element(reducer_, x, i);
+  /// How many segments end before this thread's elements.
+  __device__ int ends_before() const { return flags.before(first()).ends(); }
+
+  /// Calls `on_end(total)` for each segment that ends among this thread's elements. The first total
+  /// lacks what came before the thread. `first_index` is that of the tile's first element, within
+  /// its segment.
+  template <class OnEnd>
+  __device__ carry<state> reduce(index_t first_index, const OnEnd& on_end) const {
+    carry<state> own;
+    index_t index = index_of_first(first_index);
+    elements.for_each_blocked(block(), share, [&]<class Vector>(int place, const Vector& values) {
+      const unsigned ends = flags.template of_vector<Vector::size>(place);
+      if (ends == 0) {
+        detail::add_vector(own.open, reducer_, values, index);
+        index += Vector::size;
+        return;
+      }
+      own.ends = 1;
+      CB_UNROLL
+      for (int e = 0; e < Vector::size; ++e) {
+        own.open.add_element(reducer_, values[e], index++);
+        if ((ends >> e & 1) == 0) continue;
+        on_end(own.open.total());
+        own.open.clear();
+        index = 0;
+      }
     });
+    return own;
+  }
+
+  /// The same, but writes the totals one after another, from `totals[ends_before()]` on.
+  __device__ carry<state> reduce_into(state* totals, index_t first_index) const {
+    state* to = totals + ends_before();
+    return reduce(first_index,
+                  [&](const state& total) { ::new (static_cast<void*>(to++)) state(total); });
+  }
+
+  /// Adds to this thread's first total what came before the thread.
+  __device__ void complete(state* totals, const carry<state>& own,
+                           const running<state>& before) const {
+    if (own.ends == 0 || !before.any()) return;
+    state* const total = totals + ends_before();
+    ::new (static_cast<void*>(total)) state(reducer_.combine(before.total(), *total));
+  }
+
+  /// As `exclusive_block_scan`.
+  __device__ scanned<carry<state>> scan_carries(const carry<state>& own) const {
     return detail::exclusive_block_scan<threads>(own, {}, combiner());
   }
 
-  /// Leaves each segment's total in its last slot. `total` is what comes before this thread.
-  __device__ void keep_totals(running<state> total) const {
-    if (__any_sync(all_lanes, ends_ != 0 ? 1 : 0) == 0) return;
-    walk(total, [&](slot& place, const value_t<X>& x, index_t i, bool is_end) {
-      total.add_element(reducer_, x, i);
-      if (is_end) place.replace(total.total());
+  /// Sets this thread's elements of `to`, which may be in the tile's own place, to their results.
+  /// `total` is what comes before the thread.
+  template <class Results>
+  __device__ void scan(index_t first_index, running<state> total, const Results& results,
+                       const shared_line<typename Results::stored, width>& to) const {
+    index_t index = index_of_first(first_index);
+    elements.for_each_blocked(block(), share, [&]<class Vector>(int place, const Vector& values) {
+      const unsigned ends = flags.template of_vector<Vector::size>(place);
+      to.set(place, register_vector<typename Results::stored, Vector::size>::of([&](int e) {
+               const auto result = results.advance(total, values[e], index++);
+               if ((ends >> e & 1) != 0) {
+                 total.clear();
+                 index = 0;
+               }
+               return result;
+             }));
     });
   }
 
-  /// The same, but packs the totals of a warp's segments together, from its first slot on. `place`
-  /// is the number that end in the lanes before.
-  __device__ void pack_totals(running<state> total, int place) const {
-    const auto held =
-        detail::make_pack<slot, items>([mine = own_slots()](int k) { return mine[k]; });
-    __syncwarp();
-    slot* to = packed() + place;
-    walk_over(held, total, [&](const slot& /*place*/, const value_t<X>& x, index_t i, bool is_end) {
-      total.add_element(reducer_, x, i);
-      if (is_end) to->replace(total.total());
-      to += is_end ? 1 : 0;
-    });
-    __syncwarp();
-  }
-  __device__ static slot* packed() {
-    return detail::opaque_shared(&at((thread_x() - lane()) * items));
-  }
+  __device__ static tile::group block() { return tile::this_block<threads>(); }
 
-  /// Calls `visit(slot, element, index, is_end)` for this thread's elements, and clears `total`
-  /// after each end.
-  template <class Visit>
-  __device__ void walk(running<state>& total, const Visit& visit) const {
-    slot* const mine = own_slots();
-    walk_over(mine, total, visit);
-  }
+  shared_line<T, width> elements;
+  end_flags<threads, length, width, !ignores_index<Reducer>> flags;
 
  private:
-  static constexpr int gap = items > 1 ? 1 : 0;
+  __device__ int first() const { return elements.first_blocked(block(), share); }
 
-  __device__ static slot* slots() {
-    __shared__ shared_array<slot, length + gap * threads> all;
-    return all.data();
-  }
-
-  __device__ static slot* own_slots() { return detail::opaque_shared(&at(thread_x() * items)); }
-
-  template <class Slots, class Visit>
-  __device__ void walk_over(Slots& mine, running<state>& total, const Visit& visit) const {
-    const unsigned ends = detail::opaque(ends_);  // or one walk's tests would be kept for the next
-    index_t index = index_;
-    detail::visit_slots<items>(
-        count_ - thread_x() * items, [&](int k) { return mine[k]; },
-        [&](int k, const slot& held) {
-          const bool is_end = (ends >> k & 1) != 0;
-          visit(mine[k], held.before, index, is_end);
-          if (is_end) total.clear();
-          index = is_end ? 0 : index + 1;
-        });
+  /// Of this thread's first element, within its segment.
+  __device__ index_t index_of_first(index_t first_index) const {
+    if constexpr (ignores_index<Reducer>) {
+      return 0;
+    } else {
+      const auto earlier = flags.before(first());
+      return first() + (earlier.ends() > 0 ? -index_t{earlier.start()} : first_index);
+    }
   }
 
   const Reducer& reducer_;
-  index_t first_;
-  int count_;
-  slot* striped_ = detail::opaque_shared(&at(first_striped()));
-  unsigned ends_ = 0;
-  index_t index_ = 0;  // of this thread's first element, within its segment
 };
 
 }  // namespace detail

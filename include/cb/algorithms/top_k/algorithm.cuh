@@ -121,24 +121,6 @@ using wide_entry = __uint128_t;
 template <class T>
 using entry_t = std::conditional_t<(sizeof(T) <= 4), std::uint64_t, wide_entry>;
 
-/// Slice s of a row has `length` elements, and one more if s is under `longer`.
-template <class T>
-struct row_slices {
-  divisor<index_t> count;
-  index_t length, longer;
-  const index_t* origins;  // each element's index in the caller's row, unless x is that row
-  T* values;               // the slices' winners, unless there is one slice
-  index_t* indices;
-
-  __device__ index_t start_of(index_t slice) const {
-    return slice * length + lesser(slice, longer);
-  }
-  __device__ void keep(index_t place, const indexed<T>& winner) const {
-    values[place] = winner.value;
-    indices[place] = winner.index;
-  }
-};
-
 /// The rows of x, and where their winners go.
 template <class X, class Out>
 struct top_k_rows {

@@ -1,217 +1,228 @@
-// For the smallest k, each thread keeps its own best entries, sorted, in registers. A block stages
-// boxes of lines in shared memory, so columns and short rows load as well as long rows do.
+// For the smallest k, each thread keeps its own best chunks (see `chunks.cuh`), sorted, in
+// registers. A block stages boxes of lines in shared memory, so columns and short rows load as well
+// as long rows do.
 //
 // If the lines are few, several threads share each and merge their lists. If they are very few,
-// they are also cut into slices, whose winners make shorter lines for the same kernel.
+// they are also cut into slices, whose lists a second kernel merges.
 #pragma once
 
 #include <cb/algorithms/common/reduction/boxes.cuh>
-#include <cb/algorithms/top_k/algorithm.cuh>
-#include <cb/algorithms/top_k/sorted_list.cuh>
+#include <cb/algorithms/top_k/list_boxes.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Enough blocks on a multiprocessor to keep it busy.
-inline constexpr int list_blocks_at_once = 3;
+/// A slice has at least so many, so that its list takes little scratch.
+inline constexpr int elements_for_winner = 32;
 
-/// A slice has at least so many, so that the winners take little scratch.
-inline constexpr int elements_for_winner = 128;
-
-/// An entry for a place within a slice. That of a narrow element fits one register, which makes an
-/// insertion three times quicker.
-template <class T>
-struct slice_entry {
-  static constexpr bool is_short = sizeof(T) <= 2 && !float8<T>;
-  using type = std::conditional_t<is_short, std::uint32_t, entry_t<T>>;
-  static constexpr index_t longest_slice = is_short ? UINT16_MAX - 1 : INT32_MAX / 2;
-
-  __device__ static type of(ranking order, const T& x, int place) {
-    if constexpr (is_short) {
-      return order.short_key_of(x) << 16 | (UINT16_MAX - place);
-    } else {
-      return ranking::entry_of<type>(order.key_of(x), place);
-    }
-  }
-
-  __device__ static index_t place_in(type entry) {
-    if constexpr (is_short) {
-      return ~entry & UINT16_MAX;
-    } else {
-      return ranking::index_in(entry);
-    }
-  }
+template <int Rank>
+struct list_plan {
+  unravel<Rank> box_at;  // of a block: its slice, then its box along each other axis
+  coords<Rank, int> sides;
+  thread_groups<Rank> groups;
+  divisor<int> lines;  // of a box
+  index_t slice_length, slices;
+  int chunk;        // if it is 1, a box has whole lines, and each has one thread
+  int list_offset;  // in shared memory, where lists take the place of a box that is not needed
+                    // again
 };
 
-/// Offers `entry(0)` to `entry(count - 1)`. A warp waits whenever one of its lanes inserts. So each
-/// first notes which of a batch are good enough, and then all insert together.
-template <class List, class Get>
-__device__ void offer_entries(List& best, int count, const Get& entry) {
-  constexpr int batch = 16;
+/// Slices' lists have places within the whole line.
+template <class T>
+using slice_entry = list_entry<T, /*IsShort=*/false>;
+
+/// Offers every `members`-th chunk of `count` elements, from the `member`-th. They are `origin`
+/// places into their slice.
+template <class Entries, int Chunk, class List, class Line>
+__device__ void offer_chunks(List& best, const Line& elements, int count, int member, int members,
+                             unsigned origin, ranking order) {
+  using T = value_t<Line>;
+  const auto offer = [&](int first, const auto& place) {
+    const T x = detail::best_element<Chunk, T>(
+        order, [&](int e) -> T { return elements[coords<1, int>{place(first + e)}]; });
+    const auto entry = Entries::of(Entries::key_of(order, x), origin + first);
+    if (entry > best.least()) best.insert(entry);
+  };
+  int first = member * Chunk;
   CB_UNROLL_BY(1)
-  for (int done = 0; done < count; done += batch) {
-    unsigned chosen = 0;
-    if (done > 0 && done + batch <= count) {
-      CB_UNROLL
-      for (int e = 0; e < batch; ++e)
-        if (entry(done + e) > best.least()) chosen |= 1U << e;
-    } else {
-      chosen = (1U << lesser(count - done, batch)) - 1;
-    }
-    for (; chosen != 0; chosen &= chosen - 1)
-      best.insert(entry(done + __ffs(static_cast<int>(chosen)) - 1));
-  }
+  for (; first + Chunk <= count; first += members * Chunk) offer(first, [](int i) { return i; });
+  if (first < count) offer(first, [&](int i) { return lesser(i, count - 1); });
 }
 
 /// The lines run along the first axis of x and of `out`.
 template <int K, class X, class Out>
-static __global__ void __launch_bounds__(axis_threads, sizeof(value_t<X>) <= 4
-                                                           ? reduction_boxes_at_once
-                                                           : list_blocks_at_once)
-    top_k_lists(X x, Out out, ranking order, unravel<X::rank> box_at, coords<X::rank, int> sides,
-                thread_groups<X::rank> groups, row_slices<value_t<X>> slices) {
-  using T = value_t<X>;
-  using list = sorted_list<K, typename slice_entry<T>::type>;
-  constexpr int rank = X::rank;
-  const coords<rank> place = box_at(blockIdx.x);
-  const index_t slice = place[0], first = slices.start_of(slice);
-  const auto corner = detail::corner_at(place, sides).with(0, first);
-  const auto bounds = x.shape().with(0, slices.start_of(slice + 1));
+static __global__ void __launch_bounds__(axis_threads, list_blocks_at_once<value_t<X>>)
+    top_k_lists(X x, Out out, ranking order, list_plan<X::rank> plan,
+                typename slice_entry<value_t<X>>::type* of_slices) {
+  using entries = list_entry<value_t<X>>;
+  using point = coords<X::rank, int>;
+  using box_t = box<X::rank, index_t>;
+  const auto& groups = plan.groups;
+  const coords<X::rank> place = plan.box_at(blockIdx.x);
+  const auto corner = detail::corner_at(place, plan.sides).with(0, place[0] * plan.slice_length);
+  const auto bounds = x.shape().with(0, lesser(corner[0] + plan.slice_length, x.extent(0)));
+  const box_t first_box(corner, plan.sides, bounds);
   const int members = groups.members.value(), k = static_cast<int>(out.extent(0));
+  const auto exists = [&](int line) {
+    return line < groups.results && first_box.holds(groups.result_at(line));
+  };
+  const auto start_of = [&](int line) {
+    coords<X::rank> where = detail::widened(groups.result_at(line));
+    CB_UNROLL
+    for (int axis = 1; axis < X::rank; ++axis) where[axis] += corner[axis];
+    return where;
+  };
   wait_for_previous_kernel();
   let_next_kernel_start();
 
-  // A box with more lines than the block has threads has them whole, and is loaded only once.
-  CB_UNROLL_BY(1)
-  for (int task = thread_x(); task - thread_x() < groups.results * members; task += axis_threads) {
-    const auto [outer, inner] = groups.faster.split(task);
-    const auto [slower, member] = groups.members.split(outer);
-    const int line = slower * groups.faster.value() + inner;
-    const auto at = groups.result_at(lesser(line, groups.results - 1));
-    const bool exists =
-        line < groups.results && box<rank, index_t>(corner, sides, bounds).holds(at);
+  if (plan.chunk == 1) {
+    detail::load_box(x, first_box);
+    CB_UNROLL_BY(1)
+    for (int line = thread_x(); line < groups.results; line += axis_threads) {
+      if (!exists(line)) continue;
+      const auto elements = detail::line_of(x, first_box, groups.result_at(line), point{1});
+      sorted_list<K, typename entries::type> best;
+      CB_UNROLL_BY(2)
+      for (int i = 0; i < plan.sides[0]; ++i)
+        best.insert(entries::of(entries::key_of(order, elements[coords<1, int>{i}]), i));
+      detail::store_list<entries>(best, elements, out, start_of(line));
+    }
+    return;
+  }
 
-    list best;
-    for (const index_t start : stepping(first, bounds[0], sides[0])) {
-      const box<rank, index_t> b(corner.with(0, start), sides, bounds);
-      if (start != first) __syncthreads();
-      if (task < axis_threads) detail::load_box(x, b);
-      if (!exists || member >= b.size[0]) continue;
-      const auto mine =
-          detail::line_of(x, b, at.with(0, member), coords<rank, int>{}.with(0, members));
-      const int origin = static_cast<int>(start - first) + member;
-      detail::offer_entries(best, groups.members.divide(b.size[0] - member - 1) + 1, [&](int i) {
-        return slice_entry<T>::of(order, mine[coords<1, int>{i}], origin + i * members);
+  const auto [outer, inner] = groups.faster.split(thread_x());
+  const int member = groups.members.split(outer).remainder,
+            own_line = groups.members.divide(outer) * groups.faster.value() + inner;
+  const bool takes_part = exists(own_line);
+  sorted_list<K, typename entries::type> best;
+  for (const index_t start : stepping(corner[0], bounds[0], plan.sides[0])) {
+    const box_t b(corner.with(0, start), plan.sides, bounds);
+    detail::load_box(x, b);
+    if (takes_part)
+      detail::with_chunk(plan.chunk, [&](auto chunk) {
+        detail::offer_chunks<entries, chunk.value>(
+            best, detail::line_of(x, b, groups.result_at(own_line), point{1}), b.size[0], member,
+            members, static_cast<unsigned>(start - corner[0]), order);
       });
-    }
+    __syncthreads();
+  }
 
-    auto* const lists = dynamic_shared<list>();  // where the boxes were
-    if (members > 1) __syncthreads();
-    for (int distance = 1; distance < members; distance *= 2) {
-      const int in_pair = member & (2 * distance - 1);
-      if (in_pair == distance) lists[thread_x()] = best;
-      __syncthreads();
-      if (exists && in_pair == 0 && member + distance < members)
-        best.merge(lists[thread_x() + distance * groups.faster.value()]);
-    }
-    if (!exists || member != 0) continue;
-
-    coords<rank> where{};
-    index_t number = 0;
-    CB_UNROLL
-    for (int axis = 1; axis < rank; ++axis) {
-      where[axis] = corner[axis] + at[axis];
-      number = number * x.extent(axis) + where[axis];
-    }
-    const auto winners = detail::make_pack<indexed<T>, K>([&](int p) -> indexed<T> {
-      const index_t i = first + (p < k ? slice_entry<T>::place_in(best.entries[p]) : 0);
-      return {x[where.with(0, i)],
-              slices.origins != nullptr ? slices.origins[number * x.extent(0) + i] : i};
+  const shared_lists<K, typename entries::type> lists(plan.lines, plan.list_offset);
+  if (own_line < groups.results) lists.set(member * groups.results + own_line, best);
+  lists.merge(members);
+  const int line = lists.line();
+  const coords<X::rank> where = start_of(line);
+  if (plan.slices == 1) {
+    const point at = exists(line) ? groups.result_at(line) : point{};
+    const auto elements = plan.list_offset > 0 ? detail::line_of(x, first_box, at, point{1})
+                                               : detail::line_of<false>(x, first_box, at, point{1});
+    detail::with_chunk(plan.chunk, [&](auto chunk) {
+      detail::look_into_chunks<entries, chunk.value>(lists, members, elements,
+                                                     exists(line) ? x.extent(0) : 0, k, order);
     });
-    CB_UNROLL
-    for (int p = 0; p < K; ++p) {
-      if (p >= k) break;
-      if (slices.values == nullptr) {
-        out.store(where.with(0, p), value_t<Out>(winners[p]));
-      } else {
-        slices.keep((number * slices.count.value() + slice) * k + p, winners[p]);
-      }
+    if (lists.member() == 0 && exists(line))
+      detail::store_list<entries>(lists.get(line), elements, out, where);
+  } else if (exists(line) && lists.member() < members) {
+    const index_t number = detail::offset_of(where, row_major_strides(x.shape()));
+    for (int p = lists.member(); p < K; p += members) {
+      const auto entry = lists.entry(line, p);
+      of_slices[(number * plan.slices + place[0]) * K + p] =
+          entry == 0 ? 0
+                     : slice_entry<value_t<X>>::of(
+                           entries::key_in(entry),
+                           static_cast<unsigned>(corner[0]) + entries::place_in(entry));
     }
   }
 }
 
-/// Sides for a box of at most `volume` elements and so many lines, which run along the first axis.
-template <int Rank>
-coords<Rank> sides_for_lists(const coords<Rank>& shape, index_t lines, index_t volume) {
-  coords<Rank> sides = unit_box<Rank>();
-  lines =
-      lines >= axis_threads ? greater(volume / shape[0] / axis_threads, 1) * axis_threads : lines;
-  lines = lesser(lines, volume);
-  for (int axis = Rank - 1; axis >= 1; lines /= sides[axis--])
-    sides[axis] = shape[axis] < 8 * lines ? even_side(shape[axis], lines) : lines;
-  return sides.with(0, even_side(shape[0], volume / sides.product()));
+/// A block merges the slices' lists for some `lines`, and finishes those. They run along the last
+/// axis of x, and the first of `out`.
+template <int K, class X, class Out>
+static __global__ void __launch_bounds__(axis_threads)
+    merge_slices(X x, Out out, ranking order, unravel<X::rank> line_at, divisor<int> lines,
+                 index_t slices, int in_chunk,
+                 const typename slice_entry<value_t<X>>::type* of_slices) {
+  constexpr int last = X::rank - 1;
+  using entries = slice_entry<value_t<X>>;
+  using list = sorted_list<K, typename entries::type>;
+  const shared_lists<K, typename entries::type> lists(lines, 0);
+  const int members = lines.divide(axis_threads);
+  const index_t number = index_t{blockIdx.x} * lines.value() + lists.line();
+  const bool exists = number < x.shape().with(last, 1).product();
+  const coords<X::rank> where = line_at(exists ? number : 0);
+  coords<X::rank> start{};
+  CB_UNROLL
+  for (int axis = 0; axis < last; ++axis) start[axis] = where[axis + 1];
+  const auto elements = x.line(start, 1);
+  wait_for_previous_kernel();
+  let_next_kernel_start();
+
+  list best;
+  for (index_t slice = lists.member(); exists && slice < slices; slice += members)
+    best.merge(reinterpret_cast<const list*>(of_slices)[number * slices + slice]);
+  lists.set(thread_x(), best);
+  lists.merge(static_cast<int>(lesser<index_t>(slices, members)));
+  detail::with_chunk(in_chunk, [&](auto chunk) {
+    detail::look_into_chunks<entries, chunk.value>(lists, members, elements,
+                                                   exists ? x.extent(last) : 0,
+                                                   static_cast<int>(out.extent(0)), order);
+  });
+  if (lists.member() == 0 && exists)
+    detail::store_list<entries>(lists.get(lists.line()), elements, out, where);
 }
 
-/// Whether lists beat a block's shortlist, which is quick only along rows, and only if they are
-/// long enough for most elements to be turned away.
 template <class X, class Out>
 bool suits_lists(const top_k_rows<X, Out>& rows) {
-  constexpr std::size_t size = sizeof(value_t<X>);
-  constexpr index_t longest_row = size <= 2 ? 1 << 17 : size == 4 ? 512 : 256;
-  const bool are_columns = std::abs(detail::leading_strides(rows.x)[X::rank - 1]) >= 8;
-  return rows.k() <= longest_list && (rows.length() <= longest_row || (are_columns && size < 8));
+  return rows.k() <= longest_list && rows.length() <= slice_entry<value_t<X>>::longest_line;
 }
 
 /// Returns false if the offsets within a box would be too large.
 template <int K, class X, class Out>
-bool select_by_lists(const context& ctx, const X& rows, const Out& winners, ranking order,
-                     const index_t* origins = nullptr) {
+bool select_by_lists(const context& ctx, const X& rows, const Out& winners, ranking order) {
   using T = value_t<X>;
+  using entry = typename slice_entry<T>::type;
   constexpr int last = X::rank - 1;
-  const axis_plan<X, Out> plan(rows, winners);
-  const Out planned_winners = plan.output(winners, winners.extent(last));
-  const X x = detail::move_axis(plan.input(rows), last, 0);
-  const index_t length = x.extent(0), lines = x.size() / length, k = winners.extent(last);
+  const axis_plan<X, Out> axes(rows, winners);
+  const X x = detail::move_axis(axes.input(rows), last, 0);
+  const Out out = detail::move_axis(axes.output(winners, winners.extent(last)), last, 0);
+  const index_t length = x.extent(0), lines = x.size() / length;
+  const list_boxes<K, X> picked(x, out.extent(0), axes.faster > 0);
+  if (!picked.small_offsets) return false;
 
-  // The longer a thread's share, the fewer of its elements get into its list. So a line has no more
-  // threads than it takes to fill the device. Columns must still make whole cache lines.
-  const index_t blocks = list_blocks_at_once * index_t{device_info().multiprocessors};
-  const index_t in_box =
-      clamped(power_of_two_above(lines / blocks / 2 + 1),
-              plan.faster > 0 ? items_within(cache_line_bytes, sizeof(T)) : 1, axis_threads);
-  const int room = shared_bytes_for_one_of(reduction_boxes_at_once);
-  bool small_offsets = true;
-  const auto sides = detail::largest_box(
-      lesser<index_t>(room / sizeof(T), greater(x.size() / blocks, 2048)), room, reduction_area,
-      [&](index_t volume) { return sides_for_lists(x.shape(), in_box, volume); },
-      [&](const coords<X::rank>& proposed, staging_area& area) {
-        small_offsets = detail::has_small_offsets(x, proposed);
-        if (small_offsets) detail::staged(x, proposed, direction::load, area);
-      });
-  if (!small_offsets) return false;
-
+  const coords<X::rank>& sides = picked.sides;
+  const int chunk = picked.chunk;
   const coords<X::rank> boxes = boxes_over(x.shape(), sides).with(0, 1);
-  const index_t count = greater(
-      lesser(blocks / boxes.product(), origins == nullptr ? length / (elements_for_winner * k) : 1),
-      ceil_div(length, slice_entry<T>::longest_slice));
-  const scratch<T> values(ctx, count > 1 ? lines * count * k : 0);
-  const scratch<index_t> indices(ctx, count > 1 ? lines * count * k : 0);
+  const index_t wanted = chunk == 1 || picked.keeps_lines
+                             ? 1
+                             : clamped(picked.blocks / boxes.product(), 1,
+                                       greater<index_t>(length / (elements_for_winner * K), 1));
+  const index_t slice_length = round_up<index_t>(
+      ceil_div(length, greater(wanted, ceil_div(length, list_entry<T>::longest_line - chunk))),
+      chunk);
+  const index_t slices = ceil_div(length, slice_length);
+  const scratch<entry> of_slices(ctx, slices > 1 ? lines * slices * K : 0);
   staging_area area = reduction_area;
   const auto staged_x = detail::staged(x, sides, direction::load, area);
+  const thread_groups<X::rank> groups(sides, axes.faster, /*striped=*/true);
+  const int list_offset = picked.keeps_lines ? round_up(area.bytes, word_bytes) : 0;
   detail::enqueue(
-      ctx, box_launch("top_k_lists", sides, count),
-      {boxes.product() * count, axis_threads,
-       greater<std::size_t>(area.bytes, axis_threads * K * sizeof(typename slice_entry<T>::type))},
-      top_k_lists<K, std::decay_t<decltype(staged_x)>, Out>, staged_x,
-      detail::move_axis(planned_winners, last, 0), order, unravel(boxes.with(0, count)),
-      narrowed(sides), thread_groups<X::rank>(sides, plan.faster, /*striped=*/true),
-      row_slices<T>{divisor<index_t>(count), length / count, length % count, origins, values.data(),
-                    indices.data()});
-  if (count == 1) return true;
+      ctx, box_launch("top_k_lists", sides, slices),
+      {boxes.product() * slices, axis_threads,
+       greater<std::size_t>(area.bytes, list_offset + picked.list_bytes)},
+      top_k_lists<K, std::decay_t<decltype(staged_x)>, Out>, staged_x, out, order,
+      list_plan<X::rank>{unravel(boxes.with(0, slices)), narrowed(sides), groups,
+                         divisor<int>(groups.results), slice_length, slices, chunk, list_offset},
+      of_slices.data());
+  if (slices == 1) return true;
 
-  const tensor_view<const T, X::rank> shorter =
-      detail::row_major(values.data(), plan.merged.shape.with(last, count * k));
-  return detail::select_by_lists<K>(ctx, shorter, planned_winners, order, indices.data());
+  const auto in_block =
+      static_cast<int>(axis_threads / clamped(power_of_two_above(slices), K, axis_threads));
+  detail::enqueue(
+      ctx, {.name = "merge_slices", .dependent_launch = true},
+      {ceil_div<index_t>(lines, in_block), axis_threads, axis_threads * K * sizeof(entry)},
+      merge_slices<K, X, Out>, axes.input(rows), out, order, unravel(x.shape()),
+      divisor<int>(in_block), slices, chunk, static_cast<const entry*>(of_slices.data()));
+  return true;
 }
 
 }  // namespace detail

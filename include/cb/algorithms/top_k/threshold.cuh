@@ -7,7 +7,7 @@
 
 #include <cb/algorithms/top_k/shortlist.cuh>
 #include <cb/tile/dependent_launch.cuh>
-#include <cb/tile/lines.cuh>
+#include <cb/tile/patch.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -44,12 +44,29 @@ bool suits_threshold(index_t k) {
              device_info().shared_bytes_per_block;
 }
 
+/// Slice s of a row has `length` elements, and one more if s is under `longer`.
+template <class T>
+struct row_slices {
+  divisor<index_t> count;
+  index_t length, longer;
+  const index_t* origins;  // each element's index in the caller's row, unless x is that row
+  T* values;               // the slices' winners, unless there is one slice
+  index_t* indices;
+
+  __device__ index_t start_of(index_t slice) const {
+    return slice * length + lesser(slice, longer);
+  }
+  __device__ void keep(index_t place, const indexed<T>& winner) const {
+    values[place] = winner.value;
+    indices[place] = winner.index;
+  }
+};
+
 template <class X, class Out>
 static __global__ void __launch_bounds__(threshold_tuning<value_t<X>>::most_threads, 4)
     top_k_threshold(top_k_rows<X, Out> rows, ranking order, threshold_tuning<value_t<X>> tuning,
                     row_slices<value_t<X>> slices) {
   using T = value_t<X>;
-  using key = ranking::key_t<T>;
   constexpr int items = threshold_tuning<T>::items;
   wait_for_previous_kernel();
   let_next_kernel_start();
@@ -68,10 +85,20 @@ static __global__ void __launch_bounds__(threshold_tuning<value_t<X>>::most_thre
     (turn % 2 == 0 ? front : back) += turn % 2 == 0 ? size : -size;
     const int first = top + (thread_x() - lane()) * items + lane(),
               count = ceil_div(top + size - first, warp_size);
-    auto keys = detail::make_pack<key, items>([](int /*e*/) { return key{0}; });
-    detail::load_line<items, items>(rows.x, row.at.with(X::rank - 1, start + first), warp_size,
-                                    count,
-                                    [&](int e, const T& value) { keys[e] = order.key_of(value); });
+    auto keys = detail::zero_bits<pack<ranking::key_t<T>, items>>();
+    const auto load_keys = [&](const auto& line, int most) {
+      const auto values = detail::load_patch<1, items, 0>(
+          line, [&](int e) { return coords<1>{lesser<unsigned>(e, most - 1)}; });
+      CB_UNROLL
+      for (int e = 0; e < items; ++e) keys[e] = order.key_of(values[e][0]);
+    };
+    const auto at = row.at.with(X::rank - 1, start + first);
+    if (count >= items && rows.x.has_unit_stride()) {
+      load_keys(rows.x.template line<true>(at, warp_size),
+                items);  // here every offset is a constant
+    } else if (count > 0) {
+      load_keys(rows.x.line(at, warp_size), count);
+    }
     if (turn == 0 && size == tuning.tile()) best.start_from(keys, k);
     best.template offer<items>(count, [&](int e) {
       return ranking::entry_of<entry_t<T>>(keys[e], first + e * warp_size);

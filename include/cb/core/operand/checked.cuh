@@ -65,6 +65,12 @@ template <class F>
 struct on_suspects {
   F f;
 
+  const auto& gathered_from() const
+    requires is_gather<F>
+  {
+    return f.gathered_from();
+  }
+
   template <class... Args>
   CB_HOST_DEVICE suspect<plain_t<result_t<F, plain_t<Args>...>>> operator()(
       const Args&... args) const {

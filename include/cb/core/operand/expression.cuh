@@ -35,7 +35,7 @@ class branch : public node<Derived, First::rank> {
   }
 
   template <bool UnitStride = false>
-  CB_HOST_DEVICE auto line(const coords<First::rank>& at, int every) const {
+  CB_HOST_DEVICE auto line(const coords<First::rank>& at, index_t every) const {
     return lines<UnitStride>(at, every, std::index_sequence_for<First, Rest...>{});
   }
 
@@ -56,7 +56,7 @@ class branch : public node<Derived, First::rank> {
 
  private:
   template <bool UnitStride, std::size_t... K>
-  CB_HOST_DEVICE auto lines(const coords<First::rank>& at, int every,
+  CB_HOST_DEVICE auto lines(const coords<First::rank>& at, index_t every,
                             std::index_sequence<K...> /*all*/) const {
     return static_cast<const Derived&>(*this).with_children(
         cuda::std::get<K>(children_).template line<UnitStride>(at, every)...);

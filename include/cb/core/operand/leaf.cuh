@@ -124,7 +124,7 @@ class leaf : public node<leaf<Source, Rank>, Rank> {
   /// The element at `at`, and each `every`-th after it along the last axis. It has no length. If
   /// the compiler is told of a `UnitStride`, the offsets become constants.
   template <bool UnitStride = false>
-  CB_HOST_DEVICE leaf<Source, 1> line(const coords<Rank>& at, int every) const {
+  CB_HOST_DEVICE leaf<Source, 1> line(const coords<Rank>& at, index_t every) const {
     return {
         source_ + offset(at), {}, {UnitStride && in_memory ? every : every * strides_[Rank - 1]}};
   }

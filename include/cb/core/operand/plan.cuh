@@ -3,6 +3,7 @@
 // becomes the dense one, wherever the order of its elements is free.
 #pragma once
 
+#include <cb/core/operand/take.cuh>
 #include <cb/core/operand/windows.cuh>
 
 #include <cstdlib>
@@ -50,20 +51,54 @@ bool packable_flat(const Node& node) {
                                                     : detail::all_packs<N>(node);
 }
 
+template <class Node>
+concept applies_gather = is_gather<std::decay_t<decltype(std::declval<Node>().functor())>>;
+
+template <node_like Node>
+coords<Node::rank> leading_strides(const Node& node);
+
+/// Calls `f(strides)` for each array that the operand reads. What a `take` gathers from has none
+/// along its indices, so it counts as if they rose one by one.
+template <node_like Node, class F>
+void for_each_array(const Node& node, const F& f) {
+  if constexpr (has_children<Node>) {
+    [&]<std::size_t... K>(std::index_sequence<K...> /*all*/) {
+      (detail::for_each_array(cuda::std::get<K>(node.children()), f), ...);
+      if constexpr (applies_gather<Node>) {
+        const auto of_source = detail::leading_strides(node.functor().gathered_from());
+        coords<Node::rank> strides{};
+        const auto add = [&](const auto& coordinate, int axis_of_source) {
+          coordinate.for_each_leaf([&](const auto& leaf) {
+            for (int axis = 0; axis < Node::rank; ++axis)
+              strides[axis] += clamped<index_t>(leaf.stride(axis), -INT16_MAX, INT16_MAX) *
+                               of_source[axis_of_source];
+          });
+        };
+        (add(cuda::std::get<K>(node.children()), K), ...);
+        f(strides);
+      }
+    }(std::make_index_sequence<cuda::std::tuple_size_v<std::decay_t<decltype(node.children())>>>{});
+  } else {
+    node.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
+      if constexpr (Leaf::in_memory) f(leaf.strides());
+    });
+  }
+}
+
 /// Those of the largest of the operand's arrays in memory.
 template <node_like Node>
 coords<Node::rank> leading_strides(const Node& node) {
-  coords<Node::rank> strides{};
+  coords<Node::rank> leading{};
   index_t most = 0;
-  node.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
-    index_t distinct = Leaf::in_memory ? 1 : 0;
-    for (int axis = 0; axis < Leaf::rank; ++axis)
-      distinct *= leaf.stride(axis) != 0 ? leaf.extent(axis) : 1;
+  detail::for_each_array(node, [&](const coords<Node::rank>& strides) {
+    index_t distinct = 1;
+    for (int axis = 0; axis < Node::rank; ++axis)
+      distinct *= strides[axis] != 0 ? node.extent(axis) : 1;
     if (distinct <= most) return;
     most = distinct;
-    strides = leaf.strides();
+    leading = strides;
   });
-  return strides;
+  return leading;
 }
 
 /// The axes from slowest to fastest.

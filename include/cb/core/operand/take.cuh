@@ -1,5 +1,5 @@
-// A lazy gather. What it reads has no strides, so to a planner it is a functor over the indices and
-// the coordinates along the other axes.
+// A lazy gather. What it reads has no strides, so it is a functor over the indices and the
+// coordinates along the other axes.
 #pragma once
 
 #include <cb/core/operand/windows.cuh>
@@ -14,6 +14,8 @@ struct gather {
   static constexpr bool inspects = Strict;
   Node gathered;
   value_t<Node> fill;
+
+  const Node& gathered_from() const { return gathered; }
 
   template <class Index, class... Others>
   CB_HOST_DEVICE value_t<Node> operator()(const Index& index, const Others&... others) const {
@@ -39,6 +41,17 @@ struct gather {
     }
   }
 };
+
+/// A `gather`, or a functor that wraps one.
+template <class F>
+concept is_gather = requires(const F& f) { f.gathered_from(); };
+
+/// Whether one is applied anywhere in an operand.
+template <class Node>
+inline constexpr bool has_gather = false;
+template <class F, class... Children>
+inline constexpr bool has_gather<expression<F, Children...>> =
+    (is_gather<F> || ... || has_gather<Children>);
 
 template <class Node>
 inline constexpr bool gathers = false;

@@ -1,48 +1,31 @@
 // A transpose in which every access, global or shared, moves 16 bytes. A thread loads a small
-// square as one pack from each of its rows, and transposes it in registers; shared memory then only
-// has to put whole packs in order. Operands whose packs don't line up go through `boxes.cuh`.
+// square as one vector from each of its columns, and transposes it in registers; shared memory then
+// only has to put whole vectors in order. Operands whose vectors don't line up go through
+// `boxes.cuh`.
 #pragma once
 
 #include <cb/algorithms/common/copy/boxes.cuh>
+#include <cb/tile/shared_matrix.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
+/// The input lies along its last axis but one, and the output along its last.
 template <int Width, int Side, class In, class Out>
 static __global__ void __launch_bounds__(Side* Side)
     transpose_vectorized(In in, Out out, tile_order<In::rank> order) {
-  using T = value_t<In>;
-  constexpr int row = In::rank - 2, column = In::rank - 1;
-  // The tile is already transposed. XOR spreads a column of it over the banks, as padding would.
-  const auto slot = [](int j, int i_pack) {
-    return dynamic_shared<T>() + (j * Side + (i_pack ^ (j / Width % 8))) * Width;
-  };
+  constexpr int rank = In::rank, side = Side * Width;
+  auto& exchange = *dynamic_shared<tile::shared_matrix<value_t<In>, side, side>>();
+  const tile::group block = tile::this_block<Side * Side>();
+  const coords<rank, int> at = order.tile(block_x());
+  const matrix_part<rank, int> part(
+      out.shape(), at.with(rank - 2, at[rank - 2] * side).with(rank - 1, at[rank - 1] * side),
+      {side, side});
+  if (part.size[1] == 0) return;
 
-  const auto corner = order.tile(block_x());  // in the output
-  const int top = corner[column] * Side * Width, left = corner[row] * Side * Width;
-  const auto exists = [&](int i, int j) {
-    return top + i < in.extent(row) && left + j < in.extent(column);
-  };
-
-  const int i = thread_x() / Side * Width, j = thread_x() % Side * Width;
-  const auto source = [&](int r) { return corner.with(row, top + i + r).with(column, left + j); };
-  if (exists(i, j)) {
-    const auto square = detail::make_pack<pack<T, Width>, Width>(
-        [&](int r) { return in.template load<Width>(source(r)); });
-    CB_UNROLL
-    for (int c = 0; c < Width; ++c)
-      detail::store_pack(slot(j + c, i / Width),
-                         detail::make_pack<T, Width>([&](int r) { return square[r][c]; }));
-  }
-  __syncthreads();
-
-  CB_UNROLL
-  for (int k = 0; k < Width; ++k) {
-    const int out_row = thread_x() / Side + k * Side, out_pack = thread_x() % Side;
-    if (exists(out_pack * Width, out_row))
-      out.store(corner.with(row, left + out_row).with(column, top + out_pack * Width),
-                detail::load_pack<Width>(slot(out_row, out_pack)));
-  }
+  patch_sweep<0, Width, Width>::load(block, exchange, in, part);
+  block.sync();
+  patch_sweep<1, Width, 1>::store(block, out, part, exchange);
 }
 
 /// Returns false if the tiles would be half empty or so, which leaves too little in flight.
@@ -55,7 +38,7 @@ bool transpose_in_squares(const context& ctx, const In& in, const Out& out) {
 
   index_t pitch = 0;
   in.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
-    pitch = greater(pitch, leaf.stride(rank - 2) * index_t{Leaf::widest_element});
+    pitch = greater(pitch, leaf.stride(rank - 1) * index_t{Leaf::widest_element});
   });
   const tile_order<rank> order(tiles, group_of_squares(tiles[rank - 1], pitch));
   detail::enqueue(ctx, {"transpose_vectorized", {Side * Width, Side * Width}},
@@ -73,9 +56,10 @@ void copy_through_tiles(const context& ctx, const In& in, const Out& out,
   constexpr std::size_t element_bytes = sizeof(value_t<In>);
   if constexpr (width > 1 && width * element_bytes <= widest_access) {
     const int fastest = across[rank - 1];
-    const auto from = cb::transposed(detail::move_axis(in, fastest, rank - 2));
+    const auto from = detail::move_axis(in, fastest, rank - 2);
     const auto to = detail::move_axis(out, fastest, rank - 2);
-    if (fastest != rank - 1 && detail::all_packs<width>(from) && detail::all_packs<width>(to)) {
+    if (fastest != rank - 1 && detail::all_packs<width>(cb::transposed(from)) &&
+        detail::all_packs<width>(to)) {
       if (detail::transpose_in_squares<width, squares_in_side>(ctx, from, to)) return;
       // A tile of bytes is so large that many matrices are narrower.
       if constexpr (width == widest_access)

@@ -5,6 +5,8 @@
 
 #include <cb/algorithms/common/reduction/long_runs.cuh>
 #include <cb/algorithms/common/reduction/rows.cuh>
+#include <cb/tile/patch.cuh>
+#include <cb/tile/staging.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -18,37 +20,6 @@ struct column_slices {
   bool stores_packs;
 };
 
-/// A thread's `Width` columns, as an operand with a pack for each row. They are neighbours if
-/// `Packs`. Otherwise they lie a row of threads apart.
-template <int Width, bool Packs, class X>
-struct thread_columns {
-  using value_type = value_t<X>;
-  static constexpr int last = X::rank - 1;
-  const X& x;
-  coords<X::rank> at;
-
-  __device__ auto suspects() const
-    requires is_checked<X>
-  {
-    return thread_columns<Width, Packs, std::decay_t<decltype(x.suspects())>>{x.suspects(), at};
-  }
-
-  __device__ index_t column(int c) const {
-    return Packs ? at[last] * Width + c : at[last] + c * ceil_div(x.extent(last), Width);
-  }
-
-  template <int N>
-  __device__ pack<value_type, N> load(index_t row) const {
-    if constexpr (Packs) {
-      return x.template load<N>(at.with(0, row).with(last, column(0)));
-    } else {
-      return detail::make_pack<value_type, N>([&](int c) {
-        return x[at.with(0, row).with(last, lesser(column(c), x.extent(last) - 1))];
-      });
-    }
-  }
-};
-
 /// With a state this large, a thread takes many rows of one column, not a few rows of four. It has
 /// as many bytes in flight, for a quarter of the states.
 template <class Reducer, class X>
@@ -56,28 +27,52 @@ concept has_costly_state = X::widest_element == 4 && sizeof(state_t<Reducer, X>)
                            sizeof(state_t<Reducer, X>) <= 32;
 inline constexpr int loads_of_one_column = 16;
 
+/// A gather takes two trips to memory, and many registers for each row. Where its rows are few, a
+/// thread keeps more loads in flight with one row of many columns.
+inline constexpr int gathered_columns = 8, most_gathered_rows = 16, gathered_blocks_at_once = 4;
+template <int Width, bool Packs>
+inline constexpr bool takes_single_rows = !Packs && Width == gathered_columns;
+
+/// A thread's `Width` columns make a vector if `Packs`. Otherwise they lie a row of threads apart.
 template <int Width, bool Packs, class X, class Reducer, class Results>
-static __global__ void __launch_bounds__(axis_threads)
+static __global__ void __launch_bounds__(axis_threads, takes_single_rows<Width, Packs>
+                                                           ? gathered_blocks_at_once
+                                                           : 0)
     reduce_columns(X x, Reducer reducer, Results results, column_slices<X::rank> slices) {
   using state = state_t<Reducer, X>;
-  constexpr int loads = axis_loads<state>, last = X::rank - 1;
+  constexpr int loads = takes_single_rows<Width, Packs> ? 1 : axis_loads<state>, last = X::rank - 1;
   wait_for_previous_kernel();
   let_next_kernel_start();
   if (thread_in_grid() >= slices.tasks) return;
   const auto at = slices.place(thread_in_grid());
-  const thread_columns<Width, Packs, X> mine{x, at};
+  const auto column = [&](int c) {
+    return Packs ? at[last] * Width + c : at[last] + c * ceil_div(x.extent(last), Width);
+  };
 
   running<state> totals[Width];
   index_t row = at[0] * slices.spacing;
   const index_t end = lesser(row + slices.length * slices.step, x.extent(0));
   const auto add_rows = [&]<int Count>(std::integral_constant<int, Count> /*count*/) {
-    const thread_tile<Width, Count> tile{row, 0, slices.step};
-    const auto packs = detail::load_tile(mine, tile);
+    constexpr int width = Packs ? Width : 1, in_row = Width / width;
+    const auto index = [&](int k) { return row + k * slices.step; };
+    const auto values = [&] {
+      if constexpr (takes_single_rows<Width, Packs>) {
+        const int most = column(Width - 1) < x.extent(last) ? Width - 1 : Width - 2;
+        return detail::load_patch<1, Width, 0>(
+            x.line(at.with(0, row), ceil_div(x.extent(last), Width)),
+            [&](int c) { return coords<1, int>{lesser(c, most)}; });
+      } else {
+        return detail::load_patch<width, Count * in_row, last>(x, [&](int v) {
+          return at.with(0, index(v / in_row))
+              .with(last, Packs ? column(0) : lesser(column(v % in_row), x.extent(last) - 1));
+        });
+      }
+    }();
     CB_UNROLL
-    for (int c = 0; c < Width; ++c)
-      totals[c].add(reducer, detail::reduce_run<Count>(
-                                 reducer, [&](int k) { return packs[k][c]; },
-                                 [&](int k) { return tile.at(k); }));
+    for (int c = 0; c < Width; ++c) {
+      const auto element = [&](int k) { return values[k * in_row + c / width][c % width]; };
+      totals[c].add(reducer, detail::reduce_run<Count>(reducer, element, index));
+    }
     row += Count * slices.step;
   };
   if constexpr (Width == 1 && has_costly_state<Reducer, X>) {
@@ -85,18 +80,19 @@ static __global__ void __launch_bounds__(axis_threads)
       add_rows(std::integral_constant<int, loads_of_one_column>{});
   }
   while (row + (loads - 1) * slices.step < end) add_rows(std::integral_constant<int, loads>{});
-  if (row + 2 * slices.step < end) add_rows(std::integral_constant<int, 3>{});
-  if (row + slices.step < end) add_rows(std::integral_constant<int, 2>{});
-  if (row < end) add_rows(std::integral_constant<int, 1>{});
+  if constexpr (!takes_single_rows<Width, Packs>) {
+    if (row + 2 * slices.step < end) add_rows(std::integral_constant<int, 3>{});
+    if (row + slices.step < end) add_rows(std::integral_constant<int, 2>{});
+    if (row < end) add_rows(std::integral_constant<int, 1>{});
+  }
 
   results.deliver([&](const auto& to) {
     if (Packs && slices.stores_packs)
-      return to.store(at.with(last, mine.column(0)),
+      return to.store(at.with(last, column(0)),
                       detail::make_pack<state, Width>([&](int c) { return totals[c].total(); }));
     CB_UNROLL
     for (int c = 0; c < Width; ++c)
-      if (mine.column(c) < x.extent(last))
-        to.store(at.with(last, mine.column(c)), totals[c].total());
+      if (column(c) < x.extent(last)) to.store(at.with(last, column(c)), totals[c].total());
   });
 }
 
@@ -186,9 +182,14 @@ void reduce_down_columns(const context& ctx, const X& x, const Reducer& reducer,
   }
   if (detail::all_packs<width>(x))
     return detail::reduce_columns_in_slices<width, true>(ctx, x, reducer, out);
+  const index_t columns = x.extent(X::rank - 1);
+  if constexpr (has_gather<X> && sizeof(state_t<Reducer, X>) <= 8) {
+    if (x.extent(0) <= most_gathered_rows && columns >= gathered_columns * warp_size &&
+        detail::has_small_offsets(x, unit_box<X::rank>().with(X::rank - 1, columns)))
+      return detail::reduce_columns_in_slices<gathered_columns, false>(ctx, x, reducer, out);
+  }
   // Four columns a thread keep more in flight, but with a row of few warps they cut its
   // reads into short pieces.
-  const index_t columns = x.extent(X::rank - 1);
   if (columns > warp_size && columns < 32 * warp_size)
     return detail::reduce_columns_in_slices<lesser(width, 2), false>(ctx, x, reducer, out);
   detail::reduce_columns_in_slices<lesser(width, 4), false>(ctx, x, reducer, out);
