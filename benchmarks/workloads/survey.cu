@@ -52,6 +52,10 @@ void survey(const request& s) {
   survey_layouts(s);
   survey_operands(s);
   survey_scatters(s);
+  survey_any_call<std::uint8_t>(s);
+  survey_any_call<__nv_bfloat16>(s);
+  survey_any_call<float>(s);
+  survey_any_call<double>(s);
 }
 
 }  // namespace bench

@@ -88,5 +88,7 @@ void survey_axes(const request& s);
 void survey_layouts(const request& s);
 void survey_operands(const request& s);
 void survey_scatters(const request& s);
+template <class T>
+void survey_any_call(const request& s);
 
 }  // namespace bench

@@ -1,0 +1,4 @@
+// Each type has a file of its own, so that they compile side by side.
+#include "any_call.cuh"
+
+template void bench::survey_any_call<std::uint8_t>(const request& s);
