@@ -138,7 +138,7 @@ void scan_in_boxes(const context& ctx, const X& x, const Out& out, const Reducer
   // A box of columns must be two cache lines wide, or as wide as they are many.
   const index_t side_by_side =
       greater(detail::lines_side_by_side(x, 0), detail::lines_side_by_side(out, 0));
-  const index_t narrowest = lesser<index_t>(
+  const auto narrowest = lesser<index_t>(
       lesser<index_t>(side_by_side, items_within(2 * cache_line_bytes, element_bytes)),
       tuning::most_pieces_in_box);
   const auto whole = picker.of_whole_lines(narrowest);

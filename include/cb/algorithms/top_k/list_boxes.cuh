@@ -66,13 +66,13 @@ struct list_boxes {
     if (length <= (K == shortest_list ? 8 : 2) * k * short_chunk) {
       chunk = 1;
       pick(room, [&](index_t volume) {
-        const index_t whole = greater<index_t>(volume / length, 1);
+        const auto whole = greater<index_t>(volume / length, 1);
         return whole > axis_threads ? whole - whole % axis_threads : whole;
       });
       return;
     }
     // Columns must make half a cache line.
-    const index_t fewest = lesser<index_t>(
+    const auto fewest = lesser<index_t>(
         are_columns ? items_within(cache_line_bytes / 2, sizeof(T)) : fewest_kept_rows, lines);
     keeps_lines =
         has_room(x, sides_for_lists(x.shape(), fewest, fewest * length, 1), room - list_bytes);

@@ -196,7 +196,7 @@ bool select_by_lists(const context& ctx, const X& rows, const Out& winners, rank
                              ? 1
                              : clamped(picked.blocks / boxes.product(), 1,
                                        greater<index_t>(length / (elements_for_winner * K), 1));
-  const index_t slice_length = round_up<index_t>(
+  const auto slice_length = round_up<index_t>(
       ceil_div(length, greater(wanted, ceil_div(length, list_entry<T>::longest_line - chunk))),
       chunk);
   const index_t slices = ceil_div(length, slice_length);
