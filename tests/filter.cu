@@ -66,6 +66,13 @@ TEST_CASE_TEMPLATE("narrow elements are stored in words, wherever they start", T
   }
 }
 
+TEST_CASE("an output with gaps is filled no further than it reaches") {
+  const mirrored<int> x(dense(100), [i = 0]() mutable { return i++; }), out(layout<1>{{5}, {2}});
+  for (index_t i = 0; i < 5; ++i) out.host(i) = static_cast<int>(i);
+  CHECK(cb::copy_if(kernels_best, x.device, out.device, is_below{50}) == 50);
+  CHECK(out.matches());
+}
+
 TEST_CASE("a mask keeps rows, of any width and layout") {
   for_each_runnable(only_best, [](auto via) {
     for (const index_t width : {0, 1, 3, 8, 130}) {
