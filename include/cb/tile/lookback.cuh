@@ -2,9 +2,9 @@
 // idea is Merrill and Garland's, who look back along a list.
 //
 // Tiles' totals are the leaves of a tree in which each node has 32 children. What comes before a
-// tile is then its elder siblings, its parent's elder siblings, and so on up: one read by one warp
-// for each level. The tree's shape is fixed, so the bits are the same in every run, whichever block
-// is first.
+// tile is then its elder siblings, its parent's elder siblings, and so on up. A warp reads up to 32
+// of those at a time. Which nodes a tile reads is fixed, so the bits are the same in every run,
+// whichever block is first.
 #pragma once
 
 #include <cb/core/operand/state.cuh>

@@ -81,16 +81,6 @@ struct shared_array {
   __device__ T& operator[](int i) { return data()[i]; }
 };
 
-/// A place in shared memory that holds an element first, and then what became of it.
-template <class Before, class After>
-union reused_slot {
-  Before before;
-  After after;
-
-  __device__ void fill(const Before& x) { ::new (static_cast<void*>(&before)) Before(x); }
-  __device__ void replace(const After& x) { ::new (static_cast<void*>(&after)) After(x); }
-};
-
 /// Calls `f` with `value` as a constant. It must be one of `First`, `First + Step`, ..., `Last`.
 template <int First, int Last, int Step = 1, class F>
 __device__ __forceinline__ void with_constant(int value, const F& f) {
