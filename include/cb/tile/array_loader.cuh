@@ -143,7 +143,7 @@ class array_loader {
     }
   }
 
-  pack<vector_type, count> values_ = detail::unfilled<pack<vector_type, count>>();
+  pack<vector_type, count> values_ = detail::zero_bits<pack<vector_type, count>>();
 };
 
 }  // namespace detail

@@ -57,6 +57,24 @@ __device__ void store_with(aligned_word<Bytes>* to, const aligned_word<Bytes>& w
 #endif
 }
 
+/// nvcc would often split this store too, and its parts would meet in the same banks.
+template <std::size_t Bytes>
+__device__ void store_shared_word(aligned_word<Bytes>* to, const aligned_word<Bytes>& word) {
+#ifdef __CUDA_ARCH__
+  [[maybe_unused]] const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
+  [[maybe_unused]] const auto& parts = word.parts;
+  if constexpr (Bytes == 16) {
+    asm volatile("st.shared.v4.b32 [%0], {%1, %2, %3, %4};" ::"r"(address), "r"(parts[0]),
+                 "r"(parts[1]), "r"(parts[2]), "r"(parts[3])
+                 : "memory");
+  } else if constexpr (Bytes == 8) {
+    asm volatile("st.shared.v2.b32 [%0], {%1, %2};" ::"r"(address), "r"(parts[0]), "r"(parts[1])
+                 : "memory");
+  } else
+#endif
+    *to = word;
+}
+
 /// Whether a T is moved as one word, of a size that the function below can hint.
 template <class T>
 inline constexpr bool is_hintable =

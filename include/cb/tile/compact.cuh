@@ -106,15 +106,17 @@ __device__ void store_compacted(const tile::group& g, const flat<Out>& out, inde
       is_view<Out> && std::same_as<Finish, cast<T>> && is_packed<T, in_register>;
   constexpr int width = moves_words ? in_register : 1;
   count = static_cast<int>(clamped(out.size() - first, 0, count));
-  if (count == 0) return;
+  const auto store_singly = [&] {
+    CB_UNROLL_BY(1)
+    for (int i = g.rank(); i < count; i += g.size()) out.store(first + i, finish(packed[i]));
+  };
+  if (count <= 2 * g.size()) return store_singly();  // too few to pay for aligning the stores
   const auto row = detail::row_at(out.node(), {});
   const auto to = row.part(first, count);
   const line_split<width, int> split = detail::split_line<width>(to).within_stretch();
   if (row.length != out.size() ||
-      !detail::lines_up<width, Out::rank - 1>(out.node(), to.at(split.head))) {
-    for (int i = g.rank(); i < count; i += g.size()) out.store(first + i, finish(packed[i]));
-    return;
-  }
+      !detail::lines_up<width, Out::rank - 1>(out.node(), to.at(split.head)))
+    return store_singly();
 
   const auto store = [&]<int Width, int Count>(const warp_striped<Width, Count>& batch) {
     const auto vector = [&](int k) {

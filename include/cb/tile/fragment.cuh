@@ -26,7 +26,7 @@ struct warp_striped {
   index_t first_index;      // for a reducer, of the line's first element
   index_t head_start = 0;   // within the line
   // Where these are constants, the tests that they settle cost nothing.
-  bool is_batch = false;
+  int sure = 0;             // how many vectors this thread is known to have
   bool is_aligned = false;  // whether it is known that each array that it meets `lines_up`
 
   /// One thread's batch of `Count` vectors from `first`, `step` vectors apart, all of which exist.
@@ -38,7 +38,7 @@ struct warp_striped {
         head(0),
         tail(0),
         first_index(index),
-        is_batch(true) {}
+        sure(Count) {}
 
   /// For the t-th of the tiles that the group takes from a line. If that has a head or a tail, the
   /// group must have `Width` lanes.
@@ -53,10 +53,10 @@ struct warp_striped {
     tail = left <= room && (left > 0 || first == 0) ? split.tail : 0;
   }
 
-  /// A batch, if its line has only so many vectors from the batch's first on.
+  /// A batch, if its line has only so many vectors from the batch's first on: one at least.
   __device__ warp_striped cut_to(int left) const {
     warp_striped copy = *this;
-    copy.is_batch = false;
+    copy.sure = 1;
     copy.vectors = left;
     return copy;
   }
@@ -70,7 +70,7 @@ struct warp_striped {
     return copy;
   }
 
-  __device__ bool has(int k) const { return is_batch || k * lanes + lane < vectors; }
+  __device__ bool has(int k) const { return k < sure || k * lanes + lane < vectors; }
   /// How many of the group's lanes in this warp have a vector k.
   __device__ int lanes_with(int k) const { return clamped(vectors - k * lanes, 0, lanes); }
   /// Where vector k starts, from `start`.
@@ -189,8 +189,8 @@ enum class padding : std::uint8_t { computed, skipped };
 template <class T, padding Padding, int Width, int Count, class Vector, class End>
 __device__ tile::fragment<T, Width, Count> make_fragment(const warp_striped<Width, Count>& layout,
                                                          const Vector& vector, const End& end) {
-  tile::fragment<T, Width, Count> result{layout, detail::unfilled<decltype(result.vectors)>(),
-                                         detail::unfilled<decltype(result.ends)>()};
+  tile::fragment<T, Width, Count> result{layout, detail::zero_bits<decltype(result.vectors)>(),
+                                         detail::zero_bits<decltype(result.ends)>()};
   if (layout.has(0)) {
     CB_UNROLL
     for (int k = 0; k < Count; ++k)
@@ -206,7 +206,7 @@ __device__ auto batch_of(const warp_striped<Width, Count>& batch, const Vector& 
   using T = std::decay_t<decltype(vector(0)[0])>;
   using result = tile::fragment<T, Width, Count>;
   return result{batch, detail::make_pack<register_vector<T, Width>, Count>(vector),
-                detail::unfilled<decltype(result::ends)>()};
+                detail::zero_bits<decltype(result::ends)>()};
 }
 
 /// Calls `f(place, vectors...)` for what this thread holds of some fragments with one layout. The

@@ -120,7 +120,7 @@ struct line_split {
   /// The stretch of a line that this covers.
   template <class X>
   __device__ tile::line<X> of(const tile::line<X>& line) const {
-    const index_t first = start - head;
+    const I first = start - head;
     return {line.operand, line.at(first), head + vectors * Width + tail, line.first_index + first};
   }
 
@@ -131,8 +131,8 @@ struct line_split {
 
   /// Up to `count` vectors from the `first`. The part that `is_last` has the tail, even if it is
   /// too late for any vectors.
-  __device__ line_split part(index_t first, index_t count, bool is_last) const {
-    const index_t skipped = lesser(first, vectors);
+  __device__ line_split part(I first, I count, bool is_last) const {
+    const I skipped = lesser(first, vectors);
     return {start + skipped * Width, lesser(count, vectors - skipped), first == 0 ? head : 0,
             is_last ? tail : 0};
   }

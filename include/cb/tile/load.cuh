@@ -75,7 +75,7 @@ struct lazy_fragment {
   using value_type = T;
   Layout layout;
   Loader loader;
-  pack<T, 2> ends = detail::unfilled<pack<T, 2>>();
+  pack<T, 2> ends = detail::zero_bits<pack<T, 2>>();
 
   __device__ auto vector(int k) const { return loader.vector(layout, k); }
   __device__ const T& end(int which) const { return ends[which]; }

@@ -23,7 +23,8 @@ class shared_line {
 
   /// `room` is aligned for a vector. The lines that this is loaded from and stored to must be cut
   /// to the part, by `part.of`. A reducer is told `first_index` for its first element.
-  __device__ shared_line(T* room, const line_split<Width>& part, index_t first_index)
+  template <class I = index_t>
+  __device__ shared_line(T* room, const line_split<Width, I>& part, index_t first_index)
       : data_(detail::opaque_shared(room + (Width > 1 ? Width - part.head : 0))),
         split_(part.within_stretch()),
         first_index_(first_index) {}
@@ -179,15 +180,19 @@ class shared_line {
 
   /// An array that lines up needs no stop in registers, so all its loads are in flight at once.
   __device__ void copy_directly(const tile::group& g, const T* from) const {
-    const int end = split_.head + split_.vectors * Width;
+    const int first = split_.head + g.rank() * Width;
+    char* shared = reinterpret_cast<char*>(data_ + first);
+    const char* global = reinterpret_cast<const char*>(from + first);
     CB_UNROLL_BY(1)  // or the count of steps would take a division
-    for (int i = split_.head + g.rank() * Width; i < end; i += g.size() * Width)
-      start_loading_word(reinterpret_cast<char*>(data_ + i),
-                         reinterpret_cast<const char*>(from + i), /*whole_line=*/true);
+    for (int v = g.rank(); v < split_.vectors; v += g.size()) {
+      start_loading_word(shared, global, /*whole_line=*/true);
+      shared += g.size() * word_bytes;
+      global += g.size() * word_bytes;
+    }
     CB_UNROLL_BY(1)
     for (int e = g.rank(); e < split_.head + split_.tail; e += g.size()) {
       const int i = e < split_.head ? e : e + split_.vectors * Width;
-      set(i, from[i]);
+      detail::start_loading_element(data_ + i, from + i);
     }
   }
 

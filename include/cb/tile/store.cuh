@@ -26,7 +26,8 @@ __device__ void store_vector(T* to, const register_vector<T, Width>& values) {
 template <class T, int Width>
 __device__ void store_to_shared(T* to, const register_vector<T, Width>& values) {
   if constexpr (is_one_word<T, Width>) {
-    *reinterpret_cast<word_of<T, Width>*>(to) = detail::from_bits<word_of<T, Width>>(values);
+    using word = word_of<T, Width>;
+    detail::store_shared_word(reinterpret_cast<word*>(to), detail::from_bits<word>(values));
   } else {
     detail::store_vector<tile::caching::normal>(to, values);
   }

@@ -39,25 +39,44 @@ __device__ inline index_t take_ticket(std::uint64_t* counter) {
   return ticket;
 }
 
+/// Words that a kernel is to clear, for the one behind it.
+struct words_to_clear {
+  pack<std::uint64_t, 2>* pairs;
+  index_t count;  // of pairs
+
+  /// For the whole grid.
+  __device__ void clear() const {
+    CB_UNROLL_BY(1)
+    for (index_t i = thread_in_grid(); i < count; i += threads_in_grid())
+      detail::store_pack(&pairs[i][0],
+                         detail::make_pack<std::uint64_t, 2>([](int /*e*/) { return 0; }));
+  }
+};
+
 /// Unlike a `cudaMemsetAsync`, it lets the kernel behind it start early.
-template <class Word>
-static __global__ void clear_words(pack<Word, 2>* words, index_t count) {
+template <int Threads>
+static __global__ void __launch_bounds__(Threads) clear_words(words_to_clear words) {
   wait_for_previous_kernel();
   let_next_kernel_start();
-  if (thread_in_grid() < count)
-    detail::store_pack(&words[thread_in_grid()][0],
-                       detail::make_pack<Word, 2>([](int /*e*/) { return 0; }));
+  words.clear();
 }
 
 /// Scratch of zeros, to be handed out in whole cache lines.
 class cleared_words {
  public:
-  cleared_words(const context& ctx, index_t count) : memory_(ctx, count / 2) {
-    constexpr int threads = 256;
-    detail::enqueue(ctx, {.name = "clear_words", .dependent_launch = true},
-                    {ceil_div(count / 2, threads), threads}, clear_words, memory_.data(),
-                    count / 2);
+  /// `start(words_to_clear)` enqueues a kernel that clears them beside its own work, which saves a
+  /// launch.
+  template <class Start>
+  cleared_words(const context& ctx, index_t count, const Start& start) : memory_(ctx, count / 2) {
+    start(words_to_clear{memory_.data(), count / 2});
   }
+
+  cleared_words(const context& ctx, index_t count)
+      : cleared_words(ctx, count, [&](const words_to_clear& words) {
+          constexpr int threads = 256;
+          detail::enqueue(ctx, {.name = "clear_words", .dependent_launch = true},
+                          {ceil_div(words.count, threads), threads}, clear_words<threads>, words);
+        }) {}
 
   /// Null for none.
   std::uint64_t* take(index_t count) {

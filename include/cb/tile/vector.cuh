@@ -28,18 +28,13 @@ __device__ To from_bits(const From& bits) {
   return value[0];
 }
 
-/// What a thread holds where it has no value.
+/// What a thread holds where it has no value. Were it left unset, the compiler would keep its
+/// registers free from the start of the kernel.
 template <class T>
 __device__ T zero_bits() {
   pack<T, 1> value;
   memset(static_cast<void*>(&value), 0, sizeof(T));
   return value[0];
-}
-
-/// A pack that will be filled as far as it is used. A host compiler would warn of one left unset.
-template <class Pack>
-__device__ Pack unfilled() {
-  return on_gpu ? Pack() : detail::zero_bits<Pack>();
 }
 
 template <class T, int N>

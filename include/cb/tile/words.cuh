@@ -52,6 +52,19 @@ __device__ inline void start_loading_word(char* shared, const char* global,
 #endif
 }
 
+/// The same for one aligned element. Under 4 bytes there is no such instruction.
+template <class T>
+__device__ void start_loading_element(T* shared, const T* global) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
+    const auto to = static_cast<unsigned>(__cvta_generic_to_shared(shared));
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(to), "l"(global), "n"(sizeof(T))
+                 : "memory");
+  } else
+#endif
+    ::new (static_cast<void*>(shared)) T(*global);
+}
+
 /// Waits for this thread's words.
 __device__ inline void wait_for_words() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800

@@ -30,16 +30,16 @@ static __global__ void __launch_bounds__(Tuning::threads, blocks_at_once(Tuning:
   __shared__ int of_warp[Tuning::warps];
   const tile::group warp = tile::this_warp();
   const int place = thread_x() / warp_size;
+  const auto row = detail::row_at(x, {});
+  const auto whole = detail::split_line<Tuning::width>(row);
   detail::prefetch_first_wave(x, Tuning::tile);
   wait_for_previous_kernel();
   let_next_kernel_start();
 
   const index_t ticket = chain.take_ticket(), number = ticket * Tuning::warps + place;
   chain.prefetch(ticket);
-  const auto row = detail::row_at(x, {});
-  const auto part = detail::split_line<Tuning::width>(row).part(
-      number * (Tuning::vectors * warp_size), Tuning::vectors * warp_size,
-      number + 1 == index_t{gridDim.x} * Tuning::warps);
+  const auto part = whole.part(number * (Tuning::vectors * warp_size), Tuning::vectors * warp_size,
+                               number + 1 == index_t{gridDim.x} * Tuning::warps);
   const auto stretch = part.of(row);
   auto* const packed = detail::opaque_shared(staged.data() + place * Tuning::room);
   const int count = detail::compact_line<Tuning::batch>(stretch, part.within_stretch(), packed);

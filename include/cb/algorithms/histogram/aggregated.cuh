@@ -89,5 +89,27 @@ void scatter_into_table(const context& ctx, const Values& values, const Keys& ke
       op, identity_of<Op, Cell>());
 }
 
+template <class X, class BinOf>
+struct bin_of_sample {
+  flat<X> samples;
+  BinOf bin_of;
+
+  CB_HOST_DEVICE index_t operator()(index_t i) const { return bin_of(samples[i]); }
+};
+
+/// A histogram is a scatter of ones.
+template <class X, class Count, class BinOf>
+void count_as_scatter(const context& ctx, const X& x, const tensor_view<Count, 1>& counts,
+                      const BinOf& bin_of) {
+  const coords<2> column{x.size(), 1};
+  detail::clear_counts(ctx, counts);
+  detail::scatter_into_table(
+      ctx, detail::repeated(Count{1}, column),
+      detail::apply_lazily(bin_of_sample<X, BinOf>{flat(x), bin_of}, coordinate(column, 0)),
+      counts.size(),
+      tensor_view<Count, 2>(counts.data(), {counts.size(), 1}, {counts.stride(0), 0}),
+      key_slots{counts.size()}, plus{});
+}
+
 }  // namespace detail
 }  // namespace cb

@@ -33,12 +33,16 @@ struct rung<algorithm::histogram, detail::best_on_gpu> {
     using namespace detail;
     // Each part bins every sample, so more would cost as much as global atomics.
     constexpr index_t most_parts = 8;
+    // So few samples take little time even if they all queue up at one bin.
+    constexpr index_t most_unaggregated = 1 << 16;
     if constexpr (std::integral<value_t<X>> && sizeof(value_t<X>) == 1) {
       detail::count_bytes(ctx, x, counts, bin_of);
     } else if (const index_t parts = parts_for(counts.size()); parts == 1) {
       detail::run_as<algorithm::histogram, tag::shared_atomic>(ctx, x, counts, bin_of);
     } else if (parts <= most_parts && x.size() >= 64 * counts.size()) {
       detail::count_in_parts(ctx, x, counts, bin_of);
+    } else if (x.size() > most_unaggregated) {
+      detail::count_as_scatter(ctx, x, counts, bin_of);
     } else {
       detail::run_as<algorithm::histogram, tag::atomic>(ctx, x, counts, bin_of);
     }

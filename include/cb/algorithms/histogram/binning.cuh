@@ -7,6 +7,7 @@
 #include <cb/core/runtime/error.cuh>
 
 #include <cmath>
+#include <limits>
 #include <utility>
 
 namespace cb::detail {
@@ -42,15 +43,15 @@ class integer_bins {
   divisor<index_t> by_range_;
 };
 
-// Anything else is binned in `double`, since `float` can't tell millions of bins apart. Scaling a
-// sample rounds it, so that only finds the nearest edge. An exact comparison then says which side
-// of that edge the sample is on. Edge e is (lo * bins + (hi - lo) * e) / bins. The last bin
-// includes hi, so that bins from the least sample to the greatest count them all.
+// Anything else is binned in floating point. Scaling a sample rounds it, so that only finds the
+// nearest edge. An exact comparison then says which side of that edge the sample is on. Edge e is
+// (lo * bins + (hi - lo) * e) / bins. The last bin includes hi, so that bins from the least sample
+// to the greatest count them all.
 
 /// Rounding a 64-bit integer up could carry it over an edge.
-template <class T>
-CB_HOST_DEVICE double rounded_down(const T& sample) {
-  const auto x = detail::convert<double>(sample);
+template <class Real = double, class T>
+CB_HOST_DEVICE Real rounded_down(const T& sample) {
+  const auto x = detail::convert<Real>(sample);
   if constexpr (integer<T> && sizeof(T) >= 8) {
     if (fabs(x) >= 0x1p53 && static_cast<__int128_t>(x) > static_cast<__int128_t>(sample))
       return nextafter(x, -HUGE_VAL);
@@ -58,32 +59,42 @@ CB_HOST_DEVICE double rounded_down(const T& sample) {
   return x;
 }
 
-template <class T>
-CB_HOST_DEVICE bool is_exactly(const T& sample, double bound) {
-  bool is_equal = detail::rounded_down(sample) == bound && (on_gpu || !detail::is_nan(sample));
+template <class T, class Real>
+CB_HOST_DEVICE bool is_exactly(const T& sample, Real bound) {
+  bool is_equal =
+      detail::rounded_down<Real>(sample) == bound && (on_gpu || !detail::is_nan(sample));
   if constexpr (integer<T> && sizeof(T) >= 8)
     is_equal = is_equal && static_cast<__int128_t>(bound) == static_cast<__int128_t>(sample);
   return is_equal;
 }
 
-CB_HOST_DEVICE inline std::uint64_t bits_of(double x) {
-  std::uint64_t bits = 0;
+template <std::floating_point Real>
+CB_HOST_DEVICE auto bits_of(Real x) {
+  std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t> bits = 0;
   memcpy(&bits, &x, sizeof(bits));
   return bits;
 }
 
-/// Converting a `double` to an integer is slow. Adding this rounds it, and leaves it in the low
-/// bits.
-inline constexpr double integer_shift = 0x1.8p52;
+/// Converting a real to an integer is slow. Adding this rounds it, and leaves it in the low bits.
+template <class Real>
+inline constexpr Real integer_shift = sizeof(Real) == 4 ? 0x1.8p23 : 0x1.8p52;
 
-/// For bounds with so few digits that a `double` holds `bins` times any edge, as nearly all have.
-/// One FMA then makes the comparison, and nothing branches.
+/// For bounds with so few digits that a `Real` holds `bins` times any edge, as nearly all have. One
+/// FMA then makes the comparison, and nothing branches. A `Real` must hold a sample too.
+template <class Real>
 class short_bounds_bins {
+  using limits = std::numeric_limits<Real>;
+  using bits = decltype(bits_of(Real{}));
+
  public:
   static bool serves(double lo, double hi, index_t bins) {
-    const double reach = greater(-lo, hi) * static_cast<double>(bins);
-    if (!is_finite(2 * reach)) return false;
-    const int last_digit = std::ilogb(reach) - 51;
+    const double reach = greater(-lo, hi) * static_cast<double>(bins),
+                 scale = static_cast<double>(bins) / (hi - lo);
+    // With more bins, rounding could miss the nearest edge.
+    if (bins > index_t{1} << (limits::digits - 4) || greater(2 * reach, scale) > limits::max() ||
+        scale < limits::min())
+      return false;
+    const int last_digit = greater(std::ilogb(reach) + 2 - limits::digits, limits::min_exponent);
     const auto is_short = [&](double bound) {
       return std::ldexp(std::trunc(std::ldexp(bound, -last_digit)), last_digit) == bound;
     };
@@ -91,31 +102,32 @@ class short_bounds_bins {
   }
 
   short_bounds_bins(double lo, double hi, index_t bins)
-      : lo_(lo),
-        hi_(hi),
-        range_(hi - lo),
-        bins_(static_cast<double>(bins)),
+      : lo_(static_cast<Real>(lo)),
+        hi_(static_cast<Real>(hi)),
+        range_(hi_ - lo_),
+        bins_(static_cast<Real>(bins)),
         scale_(bins_ / range_),
-        origin_(0 - lo * bins_),
-        count_(bins) {}
+        origin_(0 - lo_ * bins_),
+        count_(static_cast<bits>(bins)) {}
 
   template <class T>
   CB_HOST_DEVICE index_t operator()(const T& sample) const {
-    const double x = detail::rounded_down(sample), shifted = (x - lo_) * scale_ + integer_shift;
-    const std::uint64_t nearest = bits_of(shifted) - bits_of(integer_shift);
+    constexpr Real shift = integer_shift<Real>;
+    const Real x = detail::rounded_down<Real>(sample), shifted = (x - lo_) * scale_ + shift;
+    const bits nearest = detail::bits_of(shifted) - detail::bits_of(shift);
     // Under `-ffast-math` a host compiler would cancel the subtraction.
-    const double edge = on_gpu ? shifted - integer_shift : static_cast<double>(nearest);
-    const double past_edge = fma(x, bins_, fma(edge, -range_, origin_));
-    const bool is_below = static_cast<std::int64_t>(bits_of(past_edge)) < 0,
+    const Real edge = on_gpu ? shifted - shift : static_cast<Real>(nearest);
+    const Real past_edge = std::fma(x, bins_, std::fma(edge, -range_, origin_));
+    const bool is_below = static_cast<std::make_signed_t<bits>>(detail::bits_of(past_edge)) < 0,
                is_top = detail::is_exactly(sample, hi_);
-    const std::uint64_t bin = nearest - (is_below || is_top ? 1 : 0);
+    const bits bin = nearest - (is_below || is_top ? 1 : 0);
     return bin < count_ ? static_cast<index_t>(bin) : no_bin;  // NaN and outliers are far beyond
   }
 
  private:
-  double lo_, hi_, range_, bins_, scale_;
-  double origin_;  // never -0, which would put a sample of -0 below an edge at 0
-  std::uint64_t count_;
+  Real lo_, hi_, range_, bins_, scale_;
+  Real origin_;  // never -0, which would put a sample of -0 below an edge at 0
+  bits count_;
 };
 
 /// For any other bounds, such as 0.1. The comparison is slow, so it is made only close to an edge.
@@ -137,7 +149,7 @@ class long_bounds_bins {
     // NaN fails both comparisons, except on a host under `-ffast-math`.
     const bool inside = x >= lo_ && x < hi_ && (on_gpu || !is_nan(x));
     if (!inside) return detail::is_exactly(sample, hi_) ? static_cast<index_t>(bins_) - 1 : no_bin;
-    constexpr double shift = integer_shift / (1 << fraction_bits);
+    constexpr double shift = integer_shift<double> / (1 << fraction_bits);
     const std::uint64_t position = bits_of((x - lo_) * scale_ + shift) - bits_of(shift);
     const auto bin = static_cast<index_t>(position >> fraction_bits);
     if (position % (1 << fraction_bits) != 0) [[likely]]
@@ -173,8 +185,9 @@ void with_binning(const char* call, Lo given_lo, Hi given_hi, index_t bins, F f)
             call, "lo must be below hi, and their distance finite, but they are ", lo, " and ", hi);
     require(bins <= long_bounds_bins::most_bins, call, bins,
             " bins are more than the limit of 2^36");
-    if (bins == 0 || short_bounds_bins::serves(lo, hi, bins))
-      return f(short_bounds_bins(lo, hi, bins));
+    // 16-bit samples come too fast for the GPU's arithmetic in `double`.
+    using short_bins = short_bounds_bins<std::conditional_t<float16<T>, float, double>>;
+    if (bins == 0 || short_bins::serves(lo, hi, bins)) return f(short_bins(lo, hi, bins));
     f(long_bounds_bins(lo, hi, bins));
   }
 }

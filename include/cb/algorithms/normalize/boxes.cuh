@@ -54,7 +54,8 @@ static __global__ void __launch_bounds__(axis_threads, reduction_boxes_at_once)
 
     const auto others = detail::line_of(job.others, b, at, along);
     const auto out = detail::line_of(job.out, b, at, along);
-    detail::in_batches<8>(exists ? lanes.count(b.size[0]) : 0, [&](int done, auto batch) {
+    constexpr int at_once = sizeof(typename Job::element) <= 4 ? 8 : 4;
+    detail::in_batches<at_once>(exists ? lanes.count(b.size[0]) : 0, [&](int done, auto batch) {
       // All are read first, since the compiler can't tell that the stores don't change them.
       const auto values = detail::make_pack<value_t<decltype(out)>, batch.value>([&](int k) {
         return job.f(typename Job::element(x[place{done + k}]), result[0], others[place{done + k}]);

@@ -32,8 +32,9 @@ class line_lanes {
   /// lane's share, and `length` is 0 for a line that doesn't exist.
   template <class Reducer, class Get>
   __device__ auto reduce(const Reducer& reducer, int length, const Get& element) const {
-    running<reducer_state_t<Reducer, std::decay_t<decltype(element(0))>>> own;
-    detail::in_batches<16>(count(length), [&](int done, auto batch) {
+    using T = std::decay_t<decltype(element(0))>;
+    running<reducer_state_t<Reducer, T>> own;
+    detail::in_batches<sizeof(T) <= 4 ? 16 : 8>(count(length), [&](int done, auto batch) {
       own.add(reducer, detail::reduce_batch<batch.value>(reducer, first() + done, 1,
                                                          [&](int k) { return element(done + k); }));
     });

@@ -39,14 +39,13 @@ static __global__ void __launch_bounds__(most_row_threads,
   const auto at = plan.row_at(exists ? all.index() : 0);
   const auto part =
       detail::split_line<Width>(detail::row_at(job.out, at, exists))
+          .within_stretch()
           .part(all.block() * plan.vectors, plan.vectors, all.block() == plan.blocks - 1);
   const auto x = part.of(detail::row_at(job.x, at));
-  const auto others = part.of(detail::row_at(job.others, at));
-  const auto out = part.of(detail::row_at(job.out, at));
   const int group = plan.threads <= warp_size ? thread_x() >> (__ffs(plan.threads) - 1) : 0;
   const kept_row row(dynamic_shared<element>() + group * kept_row::room_for(plan.vectors), part,
                      x.first_index);
-  if (plan.prefetches) tile::prefetch(g, others);
+  if (plan.prefetches) tile::prefetch(g, part.of(detail::row_at(job.others, at)));
   wait_for_previous_kernel();
   let_next_kernel_start();
 
@@ -56,6 +55,11 @@ static __global__ void __launch_bounds__(most_row_threads,
   if (!exists) return;
   const typename Job::result result = job.reducer.finish(total.total());
 
+  // As rows of their own, they need no more work to find where they start.
+  const auto others_of_row = job.others.line(x.start, 1);
+  const auto out_of_row = job.out.line(x.start, 1);
+  const tile::line<std::decay_t<decltype(others_of_row)>> others{others_of_row, {}, x.length};
+  const tile::line<std::decay_t<decltype(out_of_row)>> out{out_of_row, {}, x.length};
   const auto store = [&]<int Count>(std::integral_constant<int, Count> /*count*/, const auto& with,
                                     bool is_aligned) {
     row.template for_each_batch<Count>(

@@ -8,12 +8,14 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// All the searches are made at once, ahead of the main kernel. The kernel ahead of this one only
-/// clears the look-back's tree, and has itself waited for the caller's work.
+/// All the searches are made at once, ahead of the main kernel. This also clears that one's
+/// look-back.
 template <int Weight, class Offsets>
 static __global__ void cut_merge_path(Offsets offsets, path_cut* cuts, index_t count, int length,
-                                      int lanes) {
+                                      int lanes, words_to_clear tree) {
+  wait_for_previous_kernel();
   let_next_kernel_start();
+  tree.clear();
   const tile::group g = tile::this_lanes(lanes);
   const path_cut cut = detail::find_cut<Weight>(g, offsets, lesser(g.index() + 1, count) * length);
   if (g.index() < count && g.rank() == 0) {
@@ -21,7 +23,6 @@ static __global__ void cut_merge_path(Offsets offsets, path_cut* cuts, index_t c
     offsets.check(lesser(cut.offsets, offsets.segments()));
   }
   if (g.index() == 0 && g.rank() < 2) offsets.check(g.rank() * offsets.segments());
-  wait_for_previous_kernel();
 }
 
 /// The steps that an offset takes. They must leave room for a `Total`, and cover the offset's work.
@@ -105,8 +106,7 @@ static __global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_multipr
   piece.mark_ends(segmented);
 
   const index_t first_index = piece.first_index();
-  const auto carries =
-      segmented.scan_carries(segmented.reduce(first_index, [](const auto& /*total*/) {}));
+  const auto carries = segmented.scan_carries(segmented.carry_of_thread(first_index));
   tree.publish_block(number, {carries.all.open, piece.ends > 0 ? 1U : 0U}, segmented.combiner());
   piece.check_offsets();
   auto before = tree.look_back_by_block(number, segmented.combiner()).total();
@@ -132,15 +132,16 @@ void follow_merge_path(const context& ctx, const char* name, Kernel kernel,
   const auto lanes =
       static_cast<int>(clamped(power_of_two_above(resident_threads() / 4 / tiles), 4, warp_size));
   const scratch<path_cut> cuts(ctx, tiles - 1);
-  detail::with_totals_tree<carry<typename Tile::state>>(ctx, {tiles}, [&](const auto& tree) {
+  using tree = totals_tree<carry<typename Tile::state>>;
+  cleared_words memory(ctx, tree::size({tiles}), [&](const words_to_clear& words) {
     detail::enqueue(ctx, {.name = "cut_merge_path", .dependent_launch = true},
                     {ceil_div<index_t>((tiles - 1) * lanes, searchers), searchers},
                     cut_merge_path<Weight, Offsets>, offsets, cuts.data(), tiles - 1, Tile::length,
-                    lanes);
-    detail::enqueue(ctx, {.name = name, .tile = {Tile::length}, .dependent_launch = true},
-                    {tiles, Tile::threads, shared_bytes}, kernel, x, offsets, reducer, results,
-                    static_cast<const path_cut*>(cuts.data()), tree);
+                    lanes, words);
   });
+  detail::enqueue(ctx, {.name = name, .tile = {Tile::length}, .dependent_launch = true},
+                  {tiles, Tile::threads, shared_bytes}, kernel, x, offsets, reducer, results,
+                  static_cast<const path_cut*>(cuts.data()), tree(memory, {tiles}));
 }
 
 }  // namespace detail

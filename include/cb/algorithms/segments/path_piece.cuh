@@ -8,7 +8,7 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 /// How many offsets and elements come before some step. Elements outside all segments are skipped.
-struct path_cut {
+struct alignas(16) path_cut {
   index_t offsets, elements;
 };
 

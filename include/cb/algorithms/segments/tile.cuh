@@ -78,38 +78,34 @@ class segmented_tile {
   /// How many segments end before this thread's elements.
   __device__ int ends_before() const { return flags.before(first()).ends(); }
 
-  /// Calls `on_end(total)` for each segment that ends among this thread's elements. The first total
-  /// lacks what came before the thread. `first_index` is that of the tile's first element, within
-  /// its segment.
-  template <class OnEnd>
-  __device__ carry<state> reduce(index_t first_index, const OnEnd& on_end) const {
-    carry<state> own;
-    index_t index = index_of_first(first_index);
-    elements.for_each_blocked(block(), share, [&]<class Vector>(int place, const Vector& values) {
-      const unsigned ends = flags.template of_vector<Vector::size>(place);
-      if (ends == 0) {
-        detail::add_vector(own.open, reducer_, values, index);
-        index += Vector::size;
-        return;
-      }
-      own.ends = 1;
+  /// Writes the totals of the segments that end among this thread's elements, from
+  /// `totals[ends_before()]` on. The first lacks what came before the thread. `first_index` is that
+  /// of the tile's first element, within its segment.
+  __device__ carry<state> reduce_into(state* totals, index_t first_index) const {
+    state* to = totals + ends_before();
+    return reduce(first_index, [&]<class Vector>(running<state>& open, const Vector& values,
+                                                 unsigned ends, index_t& index) {
       CB_UNROLL
       for (int e = 0; e < Vector::size; ++e) {
-        own.open.add_element(reducer_, values[e], index++);
+        open.add_element(reducer_, values[e], index++);
         if ((ends >> e & 1) == 0) continue;
-        on_end(own.open.total());
-        own.open.clear();
+        ::new (static_cast<void*>(to++)) state(open.total());
+        open.clear();
         index = 0;
       }
     });
-    return own;
   }
 
-  /// The same, but writes the totals one after another, from `totals[ends_before()]` on.
-  __device__ carry<state> reduce_into(state* totals, index_t first_index) const {
-    state* to = totals + ends_before();
-    return reduce(first_index,
-                  [&](const state& total) { ::new (static_cast<void*>(to++)) state(total); });
+  /// The same carry, with no totals. Only what follows a vector's last end then counts.
+  __device__ carry<state> carry_of_thread(index_t first_index) const {
+    return reduce(first_index, [&]<class Vector>(running<state>& open, const Vector& values,
+                                                 unsigned ends, index_t& index) {
+      open.clear();
+      index = 0;
+      CB_UNROLL
+      for (int e = 1; e < Vector::size; ++e)
+        if (ends >> e == 0) open.add_element(reducer_, values[e], index++);
+    });
   }
 
   /// Adds to this thread's first total what came before the thread.
@@ -151,6 +147,23 @@ class segmented_tile {
 
  private:
   __device__ int first() const { return elements.first_blocked(block(), share); }
+
+  /// `with_ends(open, vector, ends, index)` takes each vector in which a segment ends.
+  template <class WithEnds>
+  __device__ carry<state> reduce(index_t first_index, const WithEnds& with_ends) const {
+    carry<state> own;
+    index_t index = index_of_first(first_index);
+    elements.for_each_blocked(block(), share, [&]<class Vector>(int place, const Vector& values) {
+      if (const unsigned ends = flags.template of_vector<Vector::size>(place); ends != 0) {
+        own.ends = 1;
+        with_ends(own.open, values, ends, index);
+      } else {
+        detail::add_vector(own.open, reducer_, values, index);
+        index += Vector::size;
+      }
+    });
+    return own;
+  }
 
   /// Of this thread's first element, within its segment.
   __device__ index_t index_of_first(index_t first_index) const {

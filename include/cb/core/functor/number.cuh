@@ -3,6 +3,8 @@
 
 #include <cb/core/functor/wide_integer.cuh>
 
+#include <cuda/std/bit>
+
 #include <concepts>
 #include <cstring>
 #include <limits>
@@ -99,11 +101,24 @@ CB_HOST_DEVICE auto beyond_infinity(const T& x) {
   }
 }
 
+/// A narrow float as a `float`. CUDA's own conversion of bf16 is assembly, so the compiler can't
+/// merge it with the shift that takes a value out of its register.
+template <narrow_float T>
+CB_HOST_DEVICE float as_float(const T& x) {
+  if constexpr (std::same_as<T, __nv_bfloat16>) {
+    std::uint16_t upper_half = 0;
+    memcpy(&upper_half, &x, sizeof(upper_half));
+    return cuda::std::bit_cast<float>(std::uint32_t{upper_half} << 16);
+  } else {
+    return static_cast<float>(x);
+  }
+}
+
 /// `static_cast`, by way of a built-in float where a narrow one would find it ambiguous.
 template <class To, class From>
 CB_HOST_DEVICE constexpr To convert(const From& x) {
   if constexpr (narrow_float<From> && number<To> && !std::same_as<To, From>) {
-    return detail::convert<To>(static_cast<float>(x));
+    return detail::convert<To>(detail::as_float(x));
   } else if constexpr (std::same_as<To, __nv_fp8_e5m2> && std::floating_point<From>) {
     // CUDA's conversion saturates even infinity, whose code follows that of the largest number.
     To stored(x);
@@ -147,7 +162,7 @@ using common_t = typename common<A, B>::type;
 template <class Other, class T>
 CB_HOST_DEVICE constexpr decltype(auto) promoted_for(const T& x) {
   if constexpr (float8<T> || (float16<T> && !std::same_as<T, Other>)) {
-    return static_cast<float>(x);
+    return detail::as_float(x);
   } else if constexpr (needs_wider_integer<T, Other>) {
     return static_cast<common_t<T, Other>>(x);
   } else {

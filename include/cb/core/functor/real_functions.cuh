@@ -33,7 +33,8 @@ CB_HOST_DEVICE Real quick_exp(Real x) {
     asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x * float{M_LOG2E}));
     return x;
   }
-#elif !CB_CUDA
+#endif
+#if defined(__CUDA_ARCH__) || !CB_CUDA
   if constexpr (sizeof(Real) <= 8) return detail::polynomial_exp(x);
 #endif
   return std::exp(x);
