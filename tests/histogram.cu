@@ -3,6 +3,7 @@
 #include "support/testing.cuh"
 
 #if __has_include(<cuda_fp16.h>)
+#include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #endif
 
@@ -142,6 +143,44 @@ TEST_CASE("many samples are counted in parts, if one block has no room for the b
     CHECK(counts.matches());
   });
 }
+
+TEST_CASE("many samples in very many bins are combined before they meet the output") {
+  for_each_runnable(only_best, [](auto via) {
+    constexpr int bins = 600000;
+    dice die(9);
+    const mirrored<int, 2> x(layout<2>::random(die, {7, 10001}), [&] {
+      return die.roll(0, 1) == 0 ? die.roll(-1, 3) : die.roll(0, bins + 999);
+    });
+    const mirrored<std::int64_t> counts(layout<1>{{bins}, {2}, 1});
+    const auto seen = cb::explain([&] { cb::histogram(via, x.device, counts.device, 0, bins); });
+    if (picks_kernels(via)) CHECK(ran(seen, "scatter_aggregated"));
+    for (int bin = 0; bin < bins; ++bin) counts.host(bin) = 0;
+    for_each_point(x.host.shape(), [&](const auto& at) {
+      if (x.host[at] >= 0 && x.host[at] < bins) ++counts.host(x.host[at]);
+    });
+    CHECK(counts.matches());
+  });
+}
+
+#if __has_include(<cuda_fp16.h>)
+TEST_CASE_TEMPLATE("each 16-bit float lands where it would as a double", T, __half, __nv_bfloat16) {
+  std::uint16_t bits = 0;
+  const mirrored<T> x(dense(1 << 16), [&] { return std::bit_cast<T>(bits++); });
+  const mirrored<double> wide(dense(1 << 16), [&] { return float(x.host(bits++)); });
+  for_each_runnable(only_best, [&](auto via) {
+    for (const auto& [lo, hi, bins] : {std::tuple{0.0, 1.0, 100},
+                                       {-3.0, 4.0, 7 * 1024},
+                                       {1000.0, 1007.0, 98},
+                                       {-0x1p-120, 0x1p-119, 3},
+                                       {0.0, 0x1p-130, 4},
+                                       {-0x1p126, 0x1p127, 6},
+                                       {0.1, 0.7, 30}}) {
+      INFO(bins, " bins from ", lo, " to ", hi);
+      CHECK(counts_of(via, x, bins, lo, hi) == counts_of(via, wide, bins, lo, hi));
+    }
+  });
+}
+#endif
 
 TEST_CASE("scatter_reduce combines into rows, and skips the key -1") {
   check_scatter<float>(cb::plus{});

@@ -93,11 +93,11 @@ TEST_CASE("one row times a matrix takes one kernel, in either layout") {
   for (int seed = 0; seed < (cb::on_gpu ? 200 : 12); ++seed) {
     dice die(seed);
     const bool by_columns = seed % 2 == 0;
-    const index_t whole_packs = die.pick({64, 72, 264, 1016}),
+    const index_t whole_vectors = die.pick({64, 72, 264, 1016}),
                   ragged = die.pick({64, 65, 101, cb::on_gpu ? 1001 : 130});
     operands<fast_float, float> f(
-        {cb::on_gpu || by_columns ? die.roll(1, 3) : 1, 1, by_columns ? ragged : whole_packs,
-         by_columns ? whole_packs : ragged},
+        {cb::on_gpu || by_columns ? die.roll(1, 3) : 1, 1, by_columns ? ragged : whole_vectors,
+         by_columns ? whole_vectors : ragged},
         die);
     if (by_columns) f.b.read_by_columns();
     INFO(f.text());

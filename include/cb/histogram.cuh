@@ -91,7 +91,7 @@ struct scatter_reduce_call {
     detail::check_scatter(call, values, keys, out, reorderable<Reducer, decltype(values)>);
     detail::require_room_for_indices<reducer_result_t<Reducer, element_t<Values>>>(call, out,
                                                                                    keys.size());
-    const auto rows = detail::with_rank<2>(detail::widened_for_long_runs<S, Reducer>(values), 1);
+    const auto rows = detail::with_rank<2>(detail::widened_for_serial_sums<S, Reducer>(values), 1);
     detail::perform(via, call, [&](const context& ctx) {
       if (out.size() == 0) return detail::check_keys(ctx, keys, out.extent(0));
       detail::scatter_by_reducer(via, ctx, rows,

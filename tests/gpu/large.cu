@@ -150,7 +150,7 @@ TEST_CASE("transpose" * doctest::skip(!has_room())) {
 }
 
 TEST_CASE("a large transpose in squares" * doctest::skip(!has_room())) {
-  constexpr index_t rows = 9004, columns = 8212;  // in whole packs, but not whole lines or tiles
+  constexpr index_t rows = 9004, columns = 8212;  // in whole vectors, but not whole lines or tiles
   cb::uninitialized_vector<int> in(rows * columns), out(rows * columns);
   const auto numbers = cb::view(in, rows, columns), result = cb::view(out, columns, rows);
   cb::copy(cb::iota(rows * columns), in);

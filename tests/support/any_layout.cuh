@@ -19,7 +19,7 @@ class trial : public dice {
  public:
   explicit trial(index_t seed) : dice(seed), next_kind_(seed % kinds) {}
 
-  /// Often a whole number of packs or tiles, or just off one.
+  /// Often a whole number of vectors or tiles, or just off one.
   index_t extent(index_t most) {
     const index_t any = roll(1, one_in(2) ? std::min<index_t>(most, 40) : most);
     const index_t round = cb::detail::round_up(any, pick({1, 1, 4, 16, 32}));

@@ -166,7 +166,7 @@ struct spread_poison {
 
   __device__ void operator()(index_t /*share*/, stepping indices) const {
     using T = value_t<Out>;
-    pack<T, 1> poison;
+    register_array<T, 1> poison;
     memset(static_cast<void*>(&poison), poison_byte<T>, sizeof(T));
     for (const index_t i : indices) out.store(i, poison[0]);
   }

@@ -39,7 +39,7 @@ template <class In, class Out>
 
 template <class In, class Out>
 void copy_in_boxes(const In& in, const Out& out) {
-  constexpr int rank = Out::rank, last = rank - 1, width = pack_width<In, Out>;
+  constexpr int rank = Out::rank, last = rank - 1, width = vector_width<In, Out>;
   constexpr index_t side = 32, volume = 16384;
   const auto& shape = out.shape();
   coords<rank> box = lengthened(unit_box<rank>(), shape, detail::memory_order(in), side, volume);
@@ -47,8 +47,8 @@ void copy_in_boxes(const In& in, const Out& out) {
                    box[last] < lesser(side, shape[last]) ? side : volume, volume);
   const coords<rank> boxes = boxes_over(shape, box);
   const unravel<rank> box_at(boxes), row_at(box.with(last, 1));
-  const bool packs = detail::packable<width>(in) && detail::packable<width>(out) &&
-                     (boxes[last] == 1 || box[last] % width == 0);
+  const bool vectors = detail::vectorizable<width>(in) && detail::vectorizable<width>(out) &&
+                       (boxes[last] == 1 || box[last] % width == 0);
 
   const prefetcher ahead(in, out);
 
@@ -63,7 +63,7 @@ void copy_in_boxes(const In& in, const Out& out) {
       }
       const index_t end = lesser(at[last] + box[last], shape[last]);
       if (!inside) continue;
-      if (packs) {
+      if (vectors) {
         detail::copy_row<width>(in, out, at, end, ahead);
       } else if (in.has_unit_stride() && out.has_unit_stride()) {
         detail::copy_unaligned_row(in, out, at, end, ahead);

@@ -59,7 +59,7 @@ state_t<Reducer, X> reduce_on_host(const context& ctx, const X& x, const Reducer
   using state = state_t<Reducer, X>;
   const index_t size = power_of_two_above(x.size()), chunk = greater(size / 1024, 1 << 15),
                 chunks = ceil_div(x.size(), chunk);
-  pack<state, 1> total;
+  register_array<state, 1> total;
   const auto in_parallel = [&] {
     const scratch<state> partials(ctx, chunks);
     state* const partial = partials.data();

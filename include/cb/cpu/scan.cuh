@@ -58,7 +58,7 @@ template <bool Exclusive, class X, class Reducer, class Store, class Prefetch>
 void scan_on_host(const X& x, const Reducer& reducer, const Store& store,
                   const Prefetch& prefetch) {
   using total = running<state_t<Reducer, X>>;
-  constexpr index_t chunk = longest_run;
+  constexpr index_t chunk = longest_serial_sum;
   if (x.size() <= 0) return;
   if (x.size() <= chunk)
     return detail::scan_chunk<Exclusive>(x, reducer, store, prefetch, 0, x.size(), {});

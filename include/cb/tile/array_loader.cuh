@@ -45,7 +45,7 @@ __device__ register_vector<T, Width> load_vector(const T* from) {
     return detail::from_bits<register_vector<T, Width>>(
         detail::load_with<How>(reinterpret_cast<const word_of<T, Width>*>(from)));
   } else {
-    return {detail::load_pack<Width>(from)};
+    return {detail::load_array<Width>(from)};
   }
 }
 
@@ -143,7 +143,8 @@ class array_loader {
     }
   }
 
-  pack<vector_type, count> values_ = detail::zero_bits<pack<vector_type, count>>();
+  register_array<vector_type, count> values_ =
+      detail::zero_bits<register_array<vector_type, count>>();
 };
 
 }  // namespace detail

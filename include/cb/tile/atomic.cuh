@@ -3,7 +3,7 @@
 
 #include <cb/core/functor/combinators.cuh>
 #include <cb/core/functor/named_reducers.cuh>
-#include <cb/core/operand/pack.cuh>
+#include <cb/core/operand/register_array.cuh>
 
 #include <cuda/atomic>
 

@@ -98,7 +98,7 @@ __device__ T load_with_lines(const T* from) {
                    : "=r"(bits[0]), "=r"(bits[1]), "=r"(bits[2]), "=r"(bits[3])
                    : "l"(from), "n"(fetched));
     }
-    pack<T, 1> result;
+    register_array<T, 1> result;
     memcpy(static_cast<void*>(&result), bits, sizeof(bits));
     return result[0];
   }

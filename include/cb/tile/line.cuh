@@ -58,7 +58,8 @@ __device__ line<X, 0> column(const X& x, index_t j) {
 namespace detail {
 
 /// An operand as one row, in row-major order. Each vector costs a division for each axis, but short
-/// rows leave no lanes idle. For vectors of several elements, the operand must be `packable_flat`.
+/// rows leave no lanes idle. For vectors of several elements, the operand must be
+/// `vectorizable_flat`.
 template <class X, class I = index_t>
 struct flattened {
   using value_type = value_t<X>;
@@ -73,12 +74,12 @@ struct flattened {
   }
 
   template <int N>
-  CB_HOST_DEVICE pack<value_type, N> load(const coords<1>& at) const {
+  CB_HOST_DEVICE register_array<value_type, N> load(const coords<1>& at) const {
     return elements.template load<N>(static_cast<I>(at[0]));
   }
 
-  template <class ValueOrPack>
-  CB_HOST_DEVICE void store(const coords<1>& at, const ValueOrPack& x) const {
+  template <class ValueOrArray>
+  CB_HOST_DEVICE void store(const coords<1>& at, const ValueOrArray& x) const {
     elements.store(static_cast<I>(at[0]), x);
   }
 

@@ -75,7 +75,7 @@ struct lazy_fragment {
   using value_type = T;
   Layout layout;
   Loader loader;
-  pack<T, 2> ends = detail::zero_bits<pack<T, 2>>();
+  register_array<T, 2> ends = detail::zero_bits<register_array<T, 2>>();
 
   __device__ auto vector(int k) const { return loader.vector(layout, k); }
   __device__ const T& end(int which) const { return ends[which]; }
@@ -181,7 +181,7 @@ __device__ auto load(const group& g, const line<X, Axis>& from,
                      const line<Other, OtherAxis>& aligned_with, detail::call_site at = {}) {
   constexpr int width =
       Width > 0 ? Width
-                : detail::lesser(detail::lesser(detail::pack_width<X, Other>, fewest_lanes),
+                : detail::lesser(detail::lesser(detail::vector_width<X, Other>, fewest_lanes),
                                  Items & -Items);
   static_assert(Items > 0 && Items % width == 0,
                 "cb::tile::load: Items must be a multiple of Width");

@@ -2,7 +2,7 @@
 // idea is Merrill and Garland's, who look back along a list.
 //
 // Tiles' totals are the leaves of a tree in which each node has 32 children. What comes before a
-// tile is then its elder siblings, its parent's elder siblings, and so on up. A warp reads up to 32
+// tile is then its left siblings, its parent's left siblings, and so on up. A warp reads up to 32
 // of those at a time. Which nodes a tile reads is fixed, so the bits are the same in every run,
 // whichever block is first.
 #pragma once
@@ -17,7 +17,7 @@ namespace detail {
 inline constexpr int bits_per_level = 5, most_levels = 7;
 
 /// See `look_back_by_block`. Their tiles take about as long to run as a trip to memory does.
-inline constexpr int usual_latest_parents = 3;
+inline constexpr int usual_bypassed_parents = 3;
 
 /// Each tile has a block, so their numbers fit an `int`.
 CB_HOST_DEVICE inline int ancestor(index_t tile, int level) {
@@ -87,28 +87,28 @@ class totals_tree {
       if (has_one) write(level, node, total);
       __syncwarp();  // before another lane waits for it
       if (node % warp_size != warp_size - 1) return;
-      const State elders = elders_of<Lanes>(level, node, op);
-      if (has_one) total = op(elders, total);
+      const State on_left = total_to_left<Lanes>(level, node, op);
+      if (has_one) total = op(on_left, total);
     }
   }
 
-  __device__ static int elder_siblings(index_t tile, int level) {
+  __device__ static int left_siblings(index_t tile, int level) {
     return ancestor(tile, level) & (warp_size - 1);
   }
 
-  /// For a whole warp. Leaves in lane 0 the total of a tile's elder siblings at that level, if it
+  /// For a whole warp. Leaves in lane 0 the total of a tile's left siblings at that level, if it
   /// has any.
   template <int Lanes = warp_size, class Op>
   __device__ State look_back(index_t tile, int level, const Op& op) const {
-    return elders_of<Lanes>(level, ancestor(tile, level), op);
+    return total_to_left<Lanes>(level, ancestor(tile, level), op);
   }
 
-  /// The same for all levels in turn: the total of all before a tile that isn't the first.
+  /// The same for all levels: the total of all before a tile that isn't the first.
   template <int Lanes = warp_size, class Op>
   __device__ State total_before(index_t tile, const Op& op) const {
     running<State> total;
     for (int level = levels_above(tile) - 1; level >= 0; --level) {
-      if (elder_siblings(tile, level) == 0) continue;
+      if (left_siblings(tile, level) == 0) continue;
       const State more = look_back<Lanes>(tile, level, op);
       if (lane() % Lanes == 0) total.add(combining<Op>{op}, more);
     }
@@ -118,34 +118,35 @@ class totals_tree {
   /// For a whole block, whose warps share out the reads. Every thread gets the total of all before
   /// the tile.
   ///
-  /// A parent comes a trip to memory later than its last child. So for the latest few parents,
-  /// which the tile would have to wait for, it reads their children instead.
-  template <int LatestParents = usual_latest_parents, class Op>
+  /// A parent comes a trip to memory later than its last child. The tile would have to wait for
+  /// the few just before it, so it bypasses those, and reads their children.
+  template <int BypassedParents = usual_bypassed_parents, class Op>
   __device__ running<State> look_back_by_block(index_t number, const Op& op) const {
-    constexpr int most_turns = most_levels + LatestParents;
-    __shared__ shared_array<running<State>, most_turns> of_turn;
+    constexpr int most_windows = most_levels + BypassedParents;
+    __shared__ shared_array<running<State>, most_windows> of_window;
     if (number == 0) return {};
-    // A turn reads up to 32 nodes. From the latest back, they are the leaves as far as `older`, and
-    // then the levels above.
+    // A warp reads a window of up to 32 nodes. From the latest back, these are the leaves as far as
+    // `older`, and then the levels above.
     const int tile = static_cast<int>(number),
-              older = greater(ancestor(tile, 1) - LatestParents, 0) * warp_size;
+              older = greater(ancestor(tile, 1) - BypassedParents, 0) * warp_size;
     const int of_leaves = ceil_div(tile - older, warp_size),
-              turns = of_leaves + greater(levels_above(older) - 1, 0);
+              windows = of_leaves + greater(levels_above(older) - 1, 0);
     CB_UNROLL_BY(1)  // the oldest first, since those are there already
-    for (int turn = turns - 1 - thread_x() / warp_size; turn >= 0;
-         turn -= threads_in_block() / warp_size) {
-      const int level = greater(turn - of_leaves + 1, 0),
-                leaf = older + (of_leaves - 1 - turn) * warp_size;
-      const int count = level > 0 ? elder_siblings(older, level) : lesser(tile - leaf, warp_size);
+    for (int window = windows - 1 - thread_x() / warp_size; window >= 0;
+         window -= threads_in_block() / warp_size) {
+      const int level = greater(window - of_leaves + 1, 0),
+                leaf = older + (of_leaves - 1 - window) * warp_size;
+      const int count = level > 0 ? left_siblings(older, level) : lesser(tile - leaf, warp_size);
       const State total = total_of_nodes<warp_size>(
           level, level > 0 ? ancestor(older, level) - count : leaf, count, op);
-      if (lane() == 0) of_turn[turn] = count > 0 ? running<State>(total) : running<State>();
+      if (lane() == 0) of_window[window] = count > 0 ? running<State>(total) : running<State>();
     }
     __syncthreads();
-    State total = of_turn[turns - 1].total();  // which always has nodes
+    State total = of_window[windows - 1].total();  // which always has nodes
     CB_UNROLL_BY(1)
-    for (int turn = turns - 2; turn >= 0; --turn)
-      if (const running<State> later = of_turn[turn]; later.any()) total = op(total, later.total());
+    for (int window = windows - 2; window >= 0; --window)
+      if (const running<State> later = of_window[window]; later.any())
+        total = op(total, later.total());
     return running<State>(total);
   }
 
@@ -183,17 +184,17 @@ class totals_tree {
   }
 
   template <int Lanes, class Op>
-  __device__ State elders_of(int level, index_t node, const Op& op) const {
-    const int count = elder_siblings(node, 0);
+  __device__ State total_to_left(int level, index_t node, const Op& op) const {
+    const int count = left_siblings(node, 0);
     return total_of_nodes<Lanes>(level, node - count, count, op);
   }
 
   /// Of up to 32 neighbours.
   template <int Lanes, class Op>
-  __device__ State total_of_nodes(int level, index_t eldest, int count, const Op& op) const {
+  __device__ State total_of_nodes(int level, index_t leftmost, int count, const Op& op) const {
     constexpr int each = warp_size / Lanes;
     const int first = lane() % Lanes * each;
-    const auto mine = read<each>(level, eldest + first, count - first);
+    const auto mine = read<each>(level, leftmost + first, count - first);
     State total = mine[0];
     CB_UNROLL
     for (int e = 1; e < each; ++e)
@@ -214,9 +215,10 @@ class totals_tree {
     for (int w = 0; w < words; ++w) shared_word(to[w * trees_]).store(flag | bits[w], relaxed);
   }
 
-  /// For a whole warp. Each lane waits for `count` nodes, N at most. The rest of its pack is zeros.
+  /// For a whole warp. Each lane waits for `count` nodes, N at most. The rest of its array is
+  /// zeros.
   template <int N>
-  __device__ pack<State, N> read(int level, index_t first, int count) const {
+  __device__ register_array<State, N> read(int level, index_t first, int count) const {
     std::uint64_t* const from = place(level, count > 0 ? first : 0);
     std::uint64_t seen[N][words], all = 0;
     CB_UNROLL
@@ -234,7 +236,7 @@ class totals_tree {
       for (int i = 0; i < N * words; ++i) all &= seen[i / words][i % words];
     } while (__all_sync(all_lanes, all != 0 ? 1 : 0) == 0);
 
-    pack<State, N> states;
+    register_array<State, N> states;
     CB_UNROLL
     for (int e = 0; e < N; ++e) {
       part bits[words];
@@ -258,9 +260,9 @@ struct counts_tree : totals_tree<element_count> {
   }
 
   /// As `look_back_by_block`.
-  template <int LatestParents = usual_latest_parents>
+  template <int BypassedParents = usual_bypassed_parents>
   __device__ index_t count_before(index_t tile) const {
-    const auto before = look_back_by_block<LatestParents>(tile, add_element_counts{});
+    const auto before = look_back_by_block<BypassedParents>(tile, add_element_counts{});
     return before.any() ? static_cast<index_t>(before.total()) : 0;
   }
 };

@@ -9,7 +9,7 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <class T, int Width, int Count>
-using patch = pack<register_vector<T, Width>, Count>;
+using patch = register_array<register_vector<T, Width>, Count>;
 
 /// From where x `lines_up`, unless `Width` is 1.
 template <int Width, int Axis, tile::caching How = tile::caching::normal, class X, class At>
@@ -51,12 +51,12 @@ template <int Width, int Count, int Axis, tile::caching How = tile::caching::nor
 __device__ patch<value_t<X>, Width, Count> load_patch(const X& x, const At& at) {
   using vector = register_vector<value_t<X>, Width>;
   if constexpr (is_checked<X>) {
-    const auto packs = detail::load_together<Count>(x, [&](const auto& from, int k) {
+    const auto arrays = detail::load_together<Count>(x, [&](const auto& from, int k) {
       return detail::unpacked(detail::load_aligned<Width, Axis, How>(from, at(k)));
     });
-    return detail::make_pack<vector, Count>([&](int k) { return detail::vector_from(packs[k]); });
+    return detail::make_array<vector, Count>([&](int k) { return detail::vector_from(arrays[k]); });
   } else {
-    return detail::make_pack<vector, Count>(
+    return detail::make_array<vector, Count>(
         [&](int k) { return detail::load_aligned<Width, Axis, How>(x, at(k)); });
   }
 }

@@ -19,10 +19,10 @@ __device__ reducer_state_t<Reducer, T> reduce_vectors(const Reducer& reducer, co
                        is_packed<T, Width>) {
     return detail::pairwise<Count>(reducer, [&](int k) { return detail::packed_sum(vector(k)); });
   } else {
-    return detail::reduce_packs(reducer, detail::make_pack<pack<T, Width>, Count>([&](int k) {
-                                  return detail::unpacked(vector(k));
-                                }),
-                                first, step);
+    return detail::reduce_arrays(reducer,
+                                 detail::make_array<register_array<T, Width>, Count>(
+                                     [&](int k) { return detail::unpacked(vector(k)); }),
+                                 first, step);
   }
 }
 

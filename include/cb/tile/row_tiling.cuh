@@ -27,14 +27,15 @@ bool suits_vectors(const X& x) {
   const index_t length = x.extent(X::rank - 1);
   return detail::has_no_gaps(x) &&
          (length == x.size() ||
-          length >= (detail::all_packs<Width>(x) ? fewest_whole_vectors : fewest_vectors) * Width);
+          length >= (detail::has_whole_vectors<Width>(x) ? fewest_whole_vectors : fewest_vectors) *
+                        Width);
 }
 
 /// The fewest lanes that a group may have for these rows. Ends need one for each element, and two
 /// vectors make a sector.
 template <int Width, node_like X>
 int fewest_lanes_for(const X& x) {
-  return detail::all_packs<Width>(x) ? 2 : greater(Width, 2);
+  return detail::has_whole_vectors<Width>(x) ? 2 : greater(Width, 2);
 }
 
 /// The lanes of a group whose threads take `count` vectors of a row at a time: a warp, unless the

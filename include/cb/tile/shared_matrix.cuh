@@ -56,7 +56,7 @@ template <int N, class U, class T, int Rows, int Columns>
 __device__ register_vector<U, N> get_from_row(tile::shared_matrix<T, Rows, Columns>& from, int i,
                                               int j) {
   constexpr int width = lesser(N, tile::shared_matrix<T, Rows, Columns>::width);
-  const auto vectors = detail::make_pack<register_vector<T, width>, N / width>([&](int k) {
+  const auto vectors = detail::make_array<register_vector<T, width>, N / width>([&](int k) {
     return detail::load_vector<width, tile::caching::normal>(&from(i, j + k * width));
   });
   if constexpr (std::same_as<U, T> && N == width) {
@@ -116,7 +116,7 @@ struct patch_sweep {
                                tile::shared_matrix<T, Rows, Columns>& from) {
     using stored = value_t<Out>;
     const auto read = [&](const coords<2, int>& at) {
-      return detail::make_pack<register_vector<stored, breadth>, height>(
+      return detail::make_array<register_vector<stored, breadth>, height>(
           [&](int i) { return detail::get_from_row<breadth, stored>(from, at[0] + i, at[1]); });
     };
     for_each_patch<Rows, Columns>(
@@ -161,7 +161,7 @@ struct patch_sweep {
       const auto exists = [&](int k) { return place(k)[0] < size[0] && place(k)[1] < size[1]; };
       if (batch == 1 && !exists(0)) continue;
       // Reads past an edge repeat the corner's, so that they need no branches between them.
-      const auto values = detail::make_pack<values_t, batch>(
+      const auto values = detail::make_array<values_t, batch>(
           [&](int k) { return read(exists(k) ? place(k) : coords<2, int>{}); });
       CB_UNROLL
       for (int k = 0; k < batch; ++k)
@@ -173,7 +173,7 @@ struct patch_sweep {
 /// Calls `f(sweep)` with the quickest that suits a part of x, which lies along `Axis` in memory.
 template <int Axis, int MostWidth, class X, class F>
 __device__ void with_sweep_along(const X& x, const matrix_part<2, index_t>& part, const F& f) {
-  constexpr int width = lesser(pack_width<X>, MostWidth);
+  constexpr int width = lesser(vector_width<X>, MostWidth);
   constexpr int count = Axis == 1 ? 1 : width,
                 singles = items_within(32, greater(sizeof(value_t<X>), 4));
   const coords<2, int>& size = part.size;

@@ -9,18 +9,18 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// The part of a matrix of a batch that a block's threads share out, in packs of `Width`. The
+/// The part of a matrix of a batch that a block's threads share out, in vectors of `Width`. The
 /// matrix is square, and offsets within the tile fit an `int`.
 template <class T, int Side, int Width, int Threads>
 struct square_tile {
-  static constexpr int packs = Side * Side / (Threads * Width);  // for each thread
-  /// A pack that waits as one word takes one register, however small its elements.
+  static constexpr int vectors = Side * Side / (Threads * Width);  // for each thread
+  /// A vector that waits as one word takes one register, however small its elements.
   using word = std::conditional_t<Width == 1, T, word_of<T, Width>>;
 
   tensor_view<T, 3> a;
   int batch, top, left;
 
-  /// Calls `f(address, i, j, k)` for this thread's k-th pack, which starts in row i and column j.
+  /// Calls `f(address, i, j, k)` for this thread's k-th vector, which starts in row i and column j.
   /// A warp goes round a row from where a cache line starts, so that only its first access
   /// straddles two.
   template <class F>
@@ -34,7 +34,7 @@ struct square_tile {
     const auto phase = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(corner) / sizeof(T));
     const auto where = [&](auto exists) {
       CB_UNROLL
-      for (int k = 0; k < packs; ++k) {
+      for (int k = 0; k < vectors; ++k) {
         const int below = k / per_row * warps, access = k % per_row;
         const auto into_line =
             static_cast<int>((phase + (warp + below % warp_size) * down) % reach);
@@ -51,7 +51,7 @@ struct square_tile {
   }
 
   template <int Lines>
-  __device__ void load(pack<word, packs>& mine) const {
+  __device__ void load(register_array<word, vectors>& mine) const {
     for_each([&](const T* address, int /*i*/, int /*j*/, int k) {
       mine.set(k, detail::load_with_lines<Lines>(reinterpret_cast<const word*>(address)));
     });
@@ -60,11 +60,11 @@ struct square_tile {
   /// To an address that `for_each` gave.
   template <class Get>
   __device__ static void store(T* address, const Get& element) {
-    detail::store_pack(address, detail::make_pack<T, Width>(element));
+    detail::store_array(address, detail::make_array<T, Width>(element));
   }
 
-  __device__ static pack<T, Width> unpacked(const word& bits) {
-    return detail::load_pack<Width>(reinterpret_cast<const T*>(&bits));
+  __device__ static register_array<T, Width> unpacked(const word& bits) {
+    return detail::load_array<Width>(reinterpret_cast<const T*>(&bits));
   }
 };
 

@@ -15,7 +15,7 @@ __device__ void store_vector(T* to, const register_vector<T, Width>& values) {
     using word = word_of<T, Width>;
     detail::store_with<How>(reinterpret_cast<word*>(to), detail::from_bits<word>(values));
   } else if constexpr (makes_words<T, Width>) {
-    detail::store_pack(to, values.elements);
+    detail::store_array(to, values.elements);
   } else {
     CB_UNROLL
     for (int e = 0; e < Width; ++e) ::new (static_cast<void*>(to + e)) T(values[e]);

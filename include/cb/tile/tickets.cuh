@@ -41,15 +41,15 @@ __device__ inline index_t take_ticket(std::uint64_t* counter) {
 
 /// Words that a kernel is to clear, for the one behind it.
 struct words_to_clear {
-  pack<std::uint64_t, 2>* pairs;
+  register_array<std::uint64_t, 2>* pairs;
   index_t count;  // of pairs
 
   /// For the whole grid.
   __device__ void clear() const {
     CB_UNROLL_BY(1)
     for (index_t i = thread_in_grid(); i < count; i += threads_in_grid())
-      detail::store_pack(&pairs[i][0],
-                         detail::make_pack<std::uint64_t, 2>([](int /*e*/) { return 0; }));
+      detail::store_array(&pairs[i][0],
+                          detail::make_array<std::uint64_t, 2>([](int /*e*/) { return 0; }));
   }
 };
 
@@ -86,7 +86,7 @@ class cleared_words {
   }
 
  private:
-  scratch<pack<std::uint64_t, 2>> memory_;
+  scratch<register_array<std::uint64_t, 2>> memory_;
   index_t taken_ = 0;
 };
 

@@ -2,7 +2,7 @@
 // moves.
 #pragma once
 
-#include <cb/core/operand/pack.cuh>
+#include <cb/core/operand/register_array.cuh>
 
 namespace cb::detail {
 
@@ -23,7 +23,7 @@ using unsigned_of =
 /// Like `std::bit_cast`, but a `To` needs no default constructor, and may be the shorter.
 template <class To, class From>
 __device__ To from_bits(const From& bits) {
-  pack<To, 1> value;
+  register_array<To, 1> value;
   memcpy(static_cast<void*>(&value), &bits, sizeof(To));
   return value[0];
 }
@@ -32,7 +32,7 @@ __device__ To from_bits(const From& bits) {
 /// registers free from the start of the kernel.
 template <class T>
 __device__ T zero_bits() {
-  pack<T, 1> value;
+  register_array<T, 1> value;
   memset(static_cast<void*>(&value), 0, sizeof(T));
   return value[0];
 }
@@ -40,12 +40,12 @@ __device__ T zero_bits() {
 template <class T, int N>
 struct register_vector {
   static constexpr int size = N;
-  pack<T, N> elements;
+  register_array<T, N> elements;
 
   /// {f(0), ..., f(N - 1)}
   template <class F>
   __device__ static register_vector of(const F& f) {
-    return {detail::make_pack<T, N>(f)};
+    return {detail::make_array<T, N>(f)};
   }
   __device__ const T& operator[](int e) const { return elements[e]; }
 };
@@ -96,7 +96,7 @@ __device__ register_vector<T, 1> vector_of_one(const T& value) {
 }
 
 template <class T, int N>
-__device__ register_vector<T, N> vector_from(const pack<T, N>& values) {
+__device__ register_vector<T, N> vector_from(const register_array<T, N>& values) {
   if constexpr (is_packed<T, N>) {
     return detail::from_bits<register_vector<T, N>>(values);
   } else {
@@ -105,9 +105,9 @@ __device__ register_vector<T, N> vector_from(const pack<T, N>& values) {
 }
 
 template <class T, int N>
-__device__ pack<T, N> unpacked(const register_vector<T, N>& v) {
+__device__ register_array<T, N> unpacked(const register_vector<T, N>& v) {
   if constexpr (is_packed<T, N>) {
-    return detail::make_pack<T, N>([&](int e) { return v[e]; });
+    return detail::make_array<T, N>([&](int e) { return v[e]; });
   } else {
     return v.elements;
   }

@@ -1,7 +1,7 @@
 // Lanes of a warp trade registers, with no memory and no barrier.
 #pragma once
 
-#include <cb/core/operand/pack.cuh>
+#include <cb/core/operand/register_array.cuh>
 #include <cb/tile/thread.cuh>
 
 namespace cb {

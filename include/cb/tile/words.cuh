@@ -1,7 +1,7 @@
 // Moving aligned 16-byte words, or parts of them, between global and shared memory.
 #pragma once
 
-#include <cb/core/operand/pack.cuh>
+#include <cb/core/operand/register_array.cuh>
 #include <cb/core/runtime/backend.cuh>
 
 namespace cb::detail {

@@ -40,7 +40,7 @@ struct scan_results {
 
   Reducer reducer;
   flat<Out> out;
-  pack<stored, 1> of_nothing{};  // which only an exclusive scan has
+  register_array<stored, 1> of_nothing{};  // which only an exclusive scan has
 
   template <class State>
   CB_HOST_DEVICE stored operator()(const running<State>& total) const {

@@ -157,7 +157,7 @@ void scan_rows(const context& ctx, scanning what, const X& x, const Out& out,
 template <class X, class Reducer, class Results>
 inline constexpr int scan_width =
     sizeof(state_t<Reducer, X>) <= 32
-        ? pack_width<X, std::decay_t<decltype(std::declval<Results>().out.node())>>
+        ? vector_width<X, std::decay_t<decltype(std::declval<Results>().out.node())>>
         : 1;
 
 }  // namespace detail

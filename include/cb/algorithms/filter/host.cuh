@@ -61,7 +61,7 @@ T* compact(const T* values, const std::uint8_t* chosen, int count, T* to) {
 template <class Unit, class X, class T>
 T* compact_chunk(const flat<X>& x, index_t first, index_t last, T* to) {
   constexpr int run = items_within(1024, sizeof(T));
-  pack<T, run> values;
+  register_array<T, run> values;
   std::uint8_t chosen[run];
   for (index_t start = first; start < last; start += run) {
     const auto count = static_cast<int>(lesser<index_t>(last - start, run));

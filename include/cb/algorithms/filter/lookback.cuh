@@ -73,15 +73,15 @@ struct rung<algorithm::copy_if, tag::lookback> {
   template <class X, class Kept>
   static void run(const context& ctx, const X& x, const Kept& kept) {
     using namespace detail;
-    constexpr int width =
-        lesser(pack_width<X>, items_within(widest_access, sizeof(typename value_t<X>::value_type)));
+    constexpr int width = lesser(
+        vector_width<X>, items_within(widest_access, sizeof(typename value_t<X>::value_type)));
     if constexpr (X::rank == 1) {
       detail::filter_row<width>(ctx, x, kept);
     } else {
       if constexpr (width > 1) {
-        if (detail::packable_flat<width>(x))
+        if (detail::vectorizable_flat<width>(x))
           return detail::filter_row<width>(ctx, detail::as_one_row(x), kept);
-        record_hint(unpackable_hint);
+        record_hint(unvectorized_hint);
       }
       detail::filter_row<1>(ctx, detail::as_one_row(x), kept);
     }

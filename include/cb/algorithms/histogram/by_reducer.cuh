@@ -118,10 +118,10 @@ void scatter_by_reducer(const S& via, const context& ctx, const Values& values, 
   }
 }
 
-/// Under `via::atomic`, a key's updates make one long run. A mean or a variance then takes
+/// Under `via::atomic`, a key's updates make one long serial sum. A mean or a variance then takes
 /// its floats as doubles.
 template <class S, class Reducer, class Values>
-auto widened_for_long_runs(const Values& values) {
+auto widened_for_serial_sums(const Values& values) {
   if constexpr (std::same_as<typename S::tag, tag::atomic> && averages<Reducer> &&
                 std::same_as<single_t<value_t<Values>>, float>) {
     return detail::apply_lazily(cast<double>{}, values);

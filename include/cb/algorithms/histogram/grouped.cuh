@@ -1,6 +1,6 @@
 // A scatter with no atomic update of any value, for any operator and any keys. Once the values are
 // grouped by key, a thread reduces each chunk. The chunks of a long group then climb a tree, so no
-// run is longer than a chunk, and each total meets the output once.
+// serial sum is longer than a chunk, and each total meets the output once.
 #pragma once
 
 #include <cb/algorithms/histogram/grouping.cuh>
@@ -51,7 +51,7 @@ struct reduce_chunks : group_totals<T, Op> {
     const auto target = [&, key = groups.slots.key_of(chunk.slot)](int c) -> T& {
       return this->out(key, column(c));
     };
-    const auto before = detail::make_pack<T, width>(target);
+    const auto before = detail::make_array<T, width>(target);
 
     const unsigned begin = chunk.part * chunk_length,
                    end = lesser(begin + chunk_length, chunk.count);
@@ -82,7 +82,7 @@ struct reduce_partials_of_groups : group_totals<T, Op> {
     const group_chunk chunk = this->groups.chunks[number];
     const unsigned parts = ceil_div(chunk.count, chunk_length), span = stride * chunk_length;
     if (chunk.part % span != 0 || parts <= stride) return;
-    pack<T, 1> total;
+    register_array<T, 1> total;
     total.set(0, *this->partial(number, column));
     CB_UNROLL_BY(4)
     for (unsigned next = stride; next < lesser(span, parts - chunk.part); next += stride)

@@ -48,8 +48,8 @@ void count_in_private_bins(const context& ctx, const char* name, const X& x, con
     detail::enqueue(ctx, {.name = name, .dependent_launch = true}, shape, kernel,
                     samples.for_threads(shape.grid.x * shape.block.x), counts, bin_of);
   };
-  if (detail::suits_vectors<pack_width<X>>(x))
-    return start(tile_stream<pack_width<X>, histogram_loads, X>(x));
+  if (detail::suits_vectors<vector_width<X>>(x))
+    return start(tile_stream<vector_width<X>, histogram_loads, X>(x));
   start(tile_stream<1, 2 * histogram_loads, flattened<X>>(detail::as_one_row(x)));
 }
 

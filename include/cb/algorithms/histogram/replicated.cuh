@@ -98,9 +98,10 @@ void scatter_into_copies(const context& ctx, const Values& values, const Keys& k
   config shape = detail::privatised<T>(kernel, out.extent(0) * plan.columns << plan.log_copies,
                                        blocks * plan.threads, plan.threads,
                                        ceil_div(out.extent(1), plan.columns));
-  // Each copy of a bin makes a run. If they would be too long, more waves of blocks share them.
+  // Each copy of a bin is a serial sum. If that would be too long, more waves of blocks share it.
   if constexpr (std::same_as<T, float> && boils_down_to<Op, plus>)
-    shape.grid.x *= ceil_div(values.extent(0), shape.grid.x * (longest_run << plan.log_copies));
+    shape.grid.x *=
+        ceil_div(values.extent(0), shape.grid.x * (longest_serial_sum << plan.log_copies));
   detail::enqueue(ctx,
                   {.name = "scatter_replicated",
                    .tile = {index_t{1} << plan.log_copies, out.extent(0), plan.columns},

@@ -2,7 +2,7 @@
 // keys for its own. That takes time in the values times the results, so it is a last resort.
 #pragma once
 
-#include <cb/algorithms/common/reduction/long_runs.cuh>
+#include <cb/algorithms/common/reduction/serial_sums.cuh>
 #include <cb/algorithms/histogram/grouping.cuh>
 
 namespace CB_LOCAL cb {

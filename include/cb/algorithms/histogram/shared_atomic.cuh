@@ -62,7 +62,7 @@ static __global__ void __launch_bounds__(max_block_threads)
   for (const index_t first :
        stepping(index_t{blockIdx.x} * blockDim.x, all.size(), threads_in_grid())) {
     private_bin<T>* pending = nullptr;
-    pack<T, 1> mine;
+    register_array<T, 1> mine;
     if (first + thread_x() < all.size()) {
       all.apply(first + thread_x(), [&](index_t row, index_t column, const T& value) {
         private_bin<T>& bin = own[row * columns + column];

@@ -89,7 +89,7 @@ void scatter_states(const S& via, const context& ctx, const Values& values, cons
   const index_t n = values.extent(0), k = shape[0];
   // Enough copies to keep the device busy and the sums short, if each gets a few updates.
   const index_t wanted =
-      lesser(n / k / 16, greater((index_t{1} << 17) / shape.product(), n / longest_run));
+      lesser(n / k / 16, greater((index_t{1} << 17) / shape.product(), n / longest_serial_sum));
   const index_t copies = takes_turns ? power_of_two_above(greater(wanted, 1) + 1) / 2 : 1;
 
   const scratch<typename states::cell> storage(ctx, copies * shape.product());

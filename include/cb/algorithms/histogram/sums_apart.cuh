@@ -1,4 +1,4 @@
-// Atomic additions go one after another, and each rounds: a long run of floats drifts, and small
+// Atomic additions go one after another, and each rounds: a long serial sum drifts, and small
 // terms are lost beside a large output. So the terms are added up apart, from zero and in `double`,
 // and each sum then meets the output once.
 #pragma once

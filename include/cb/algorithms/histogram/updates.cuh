@@ -72,8 +72,8 @@ struct update_layout {
 /// A thread's next few updates. A negative key stands for none, and no two such are equal.
 template <class Row, class T, int Count>
 struct update_batch {
-  pack<Row, Count> keys;
-  pack<T, Count> values;
+  register_array<Row, Count> keys;
+  register_array<T, Count> values;
 
   /// A cheap sign that some key is common.
   __device__ bool repeats() const {
@@ -138,13 +138,13 @@ __device__ void for_each_update(const Values& values, const Keys& keys, Row bins
     const auto terms = from(values.line({column, first}, layout.rows));
     const auto given = from(keys.line({0, first}, layout.rows));
     return update_batch<Row, value_t<Values>, batch>{
-        detail::make_pack<Row, batch>([&](int k) {
+        detail::make_array<Row, batch>([&](int k) {
           // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number here
           return k < count && detail::is_index_below(given[k][0], bins)
                      ? static_cast<Row>(given[k][0])
                      : ~k;
         }),
-        detail::make_pack<value_t<Values>, batch>([&](int k) { return terms[k][0]; })};
+        detail::make_array<value_t<Values>, batch>([&](int k) { return terms[k][0]; })};
   };
   CB_UNROLL_BY(1)
   for (const index_t top : tops) {

@@ -19,7 +19,7 @@ template <class Math>
 inline constexpr int fma_width = lesser(4, items_within(widest_access, widest_value<Math>));
 
 /// One thread's part of a block's tile. Its rows and columns come in runs of `width`, striped
-/// across the lanes, so a warp reads neighbouring packs of shared memory, with no bank conflict.
+/// across the lanes, so a warp reads neighbouring vectors of shared memory, with no bank conflict.
 template <class Tuning, class Math>
 class accumulator_tile {
   static constexpr int rows = Tuning::thread_rows, columns = Tuning::thread_columns;
@@ -36,8 +36,8 @@ class accumulator_tile {
 
   /// A column of a and a row of b.
   struct fragments {
-    pack<pack<typename Math::left, width>, rows / width> a;
-    pack<pack<typename Math::right, width>, columns / width> b;
+    register_array<register_array<typename Math::left, width>, rows / width> a;
+    register_array<register_array<typename Math::right, width>, columns / width> b;
   };
 
   __device__ explicit accumulator_tile(const Math& math)
@@ -48,10 +48,10 @@ class accumulator_tile {
   __device__ void read(fragments& to, shared_tiles& from, int l) const {
     CB_UNROLL
     for (int i = 0; i < rows; i += width)
-      to.a.set(i / width, detail::load_pack<width>(from.a.at(l, top_ + down(i))));
+      to.a.set(i / width, detail::load_array<width>(from.a.at(l, top_ + down(i))));
     CB_UNROLL
     for (int j = 0; j < columns; j += width)
-      to.b.set(j / width, detail::load_pack<width>(from.b.at(l, left_ + across(j))));
+      to.b.set(j / width, detail::load_array<width>(from.b.at(l, left_ + across(j))));
   }
 
   __device__ void accumulate(const fragments& s) {
@@ -96,8 +96,8 @@ class accumulator_tile {
   __device__ static int first_column() { return thread_x() % lanes_across * width; }
   __device__ static int row(unsigned r) { return down(own_row(r)); }
   __device__ static int column(unsigned r) { return across(own_column(r)); }
-  __device__ pack<accumulator, width> run(int r) const {
-    return detail::make_pack<accumulator, width>([&](int e) {
+  __device__ register_array<accumulator, width> run(int r) const {
+    return detail::make_array<accumulator, width>([&](int e) {
       return math_.settle(accumulators_[own_row(r) * columns + own_column(r) + e]);
     });
   }
@@ -117,7 +117,7 @@ class accumulator_tile {
 
   const Math& math_;
   int top_, left_;
-  pack<accumulator, rows * columns> accumulators_;
+  register_array<accumulator, rows * columns> accumulators_;
 };
 
 }  // namespace detail

@@ -47,10 +47,10 @@ struct product {
         sum = math.step(sum, math.prepare(a(batch, i, l)), math.prepare(b(batch, l, j)));
       return sum;
     };
-    if (k() <= longest_run) return math.settle(run(0, k()));
+    if (k() <= longest_serial_sum) return math.settle(run(0, k()));
     accumulator total = math.zero();
-    for (index_t first = 0; first < k(); first += longest_run)
-      total = math.semiring.add(total, run(first, lesser(first + longest_run, k())));
+    for (index_t first = 0; first < k(); first += longest_serial_sum)
+      total = math.semiring.add(total, run(first, lesser(first + longest_serial_sum, k())));
     return math.settle(total);
   }
 };

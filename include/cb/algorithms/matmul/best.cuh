@@ -40,7 +40,7 @@ void multiply_plainly(const context& ctx, const Product& p) {
 template <class Product>
 void multiply_without_tiles(const context& ctx, const Product& p) {
   if constexpr (!Product::reduces_rows) {
-    if (p.k() <= longest_run) return detail::multiply_small_matrices(ctx, p);
+    if (p.k() <= longest_serial_sum) return detail::multiply_small_matrices(ctx, p);
   }
   detail::multiply_plainly(ctx, p);
 }
@@ -101,7 +101,8 @@ void multiply_paths(context ctx, const Product& p) {
 template <class Product>
 void multiply_by_fma(const context& ctx, const Product& p) {
   if constexpr (may_have_short_paths<Product>) {
-    if (detail::short_paths_pay(p) && p.k() <= longest_run) return detail::multiply_paths(ctx, p);
+    if (detail::short_paths_pay(p) && p.k() <= longest_serial_sum)
+      return detail::multiply_paths(ctx, p);
   }
 #if CB_CUDA
   if constexpr (tensor_core_product<Product> && !decltype(p.out)::is_mere_conversion)

@@ -16,7 +16,7 @@ struct cursor {
     return x(at[0], at[1] + down, at[2] + across);
   }
   template <int N>
-  __device__ void store(const pack<value_t<Node>, N>& values) const {
+  __device__ void store(const register_array<value_t<Node>, N>& values) const {
     x.store(at, values);
   }
 };
@@ -32,8 +32,8 @@ struct cursor<Node> {
     return at[down * x.stride(1) + across * x.stride(2)];
   }
   template <int N>
-  __device__ void store(const pack<T, N>& values) const {
-    detail::store_pack(at, values);
+  __device__ void store(const register_array<T, N>& values) const {
+    detail::store_array(at, values);
   }
 };
 

@@ -9,7 +9,7 @@ namespace detail {
 
 template <class Accumulator, class Output>
 struct product_destination : destination<Output, partial_sums<Accumulator>> {
-  bool takes_packs;
+  bool takes_vectors;
 
   __device__ index_t batch_of(const tile_task& task) const {
     return task.slice * this->out.batches() + task.batch;
@@ -22,7 +22,7 @@ template <class Accumulator, class Output>
 struct product_destination<Accumulator, Output> {
   Output out;
   partial_sums<Accumulator> partials;
-  bool is_final, takes_packs;
+  bool is_final, takes_vectors;
   tensor_view<typename Output::state, 3> states;  // (batches, m, strips)
   divisor<index_t> strip_width;
 
@@ -58,15 +58,15 @@ void with_destination(const context& ctx, const tile_schedule& schedule,
                       [[maybe_unused]] int warp_columns, const Semiring& semiring,
                       const Output& out, gate only_if, Start start) {
   using destination = product_destination<Accumulator, Output>;
-  constexpr int width = sums_in_pack<Accumulator>;
+  constexpr int width = sums_in_vector<Accumulator>;
   ctx.supports(schedule.tasks() <= max_grid_x, "the product has ", schedule.tasks(),
                " tiles, more than one launch can take");
   const int slices = schedule.slices();
   const coords<3> shape{slices * out.batches(), out.m(), out.n()};
   const scratch<Accumulator> storage(ctx, slices > 1 ? shape.product() : 0);
   const tensor_view<Accumulator, 3> partials = detail::row_major(storage.data(), shape);
-  const bool takes_packs =
-      slices > 1 ? detail::packable<width>(partials) : detail::packable<width>(out.c);
+  const bool takes_vectors =
+      slices > 1 ? detail::vectorizable<width>(partials) : detail::vectorizable<width>(out.c);
   if constexpr (Output::reduces_rows) {
     using state = typename Output::state;
     const coords<3> strips = shape.with(2, slices > 1 ? 0 : ceil_div(out.n(), warp_columns));
@@ -75,12 +75,12 @@ void with_destination(const context& ctx, const tile_schedule& schedule,
     start(destination{out,
                       {partials, {}},
                       slices == 1,
-                      takes_packs,
+                      takes_vectors,
                       state_at.states,
                       divisor<index_t>(warp_columns)});
     if (strips[2] > 1) detail::reduce_product_rows(ctx, state_at, strips[2], out, only_if);
   } else {
-    start(destination{{out, {partials, {}}, slices == 1}, takes_packs});
+    start(destination{{out, {partials, {}}, slices == 1}, takes_vectors});
   }
   if (slices > 1)
     detail::reduce_split_k_slices<Semiring, Accumulator>(ctx, semiring, storage.data(), slices, out,

@@ -30,19 +30,19 @@ static __global__ void __launch_bounds__(dots_threads)
 
   // Rows and columns beyond the edge repeat the last, which the L1 cache has.
   const auto rows_of = [&]<class Node>(const Node& x, int first, int count) {
-    return detail::make_pack<cursor<Node>, side>(
+    return detail::make_array<cursor<Node>, side>(
         [&](int e) { return detail::cursor_at(x, {batch, first + lesser(e, count - 1), 0}); });
   };
-  const auto column_of = [&]<class Node>(const pack<cursor<Node>, side>& x, unsigned l) {
-    return detail::make_pack<value_t<Node>, side>(
+  const auto column_of = [&]<class Node>(const register_array<cursor<Node>, side>& x, unsigned l) {
+    return detail::make_array<value_t<Node>, side>(
         [&](int e) { return x[e].load(0, lesser(l, k - 1)); });
   };
   const auto a_rows = rows_of(a, top, rows);
   const auto b_rows = rows_of(b, left, columns);
-  auto sums = detail::make_pack<accumulator, side * side>([&](int /*e*/) { return math.zero(); });
+  auto sums = detail::make_array<accumulator, side * side>([&](int /*e*/) { return math.zero(); });
   for (unsigned l = blockIdx.y * dots_threads + threadIdx.x; l < k; l += in_flight * stride) {
-    pack<pack<value_t<A>, side>, in_flight> of_a;
-    pack<pack<value_t<B>, side>, in_flight> of_b;
+    register_array<register_array<value_t<A>, side>, in_flight> of_a;
+    register_array<register_array<value_t<B>, side>, in_flight> of_b;
     CB_UNROLL
     for (int s = 0; s < in_flight; ++s) {
       of_a.set(s, column_of(a_rows, l + s * stride));
@@ -94,7 +94,7 @@ void multiply_as_dot_products(const context& ctx, const Product& p) {
   const auto kernel = side == 1 ? matmul_dot_products<1, operand, decltype(p.b), math>
                                 : matmul_dot_products<4, operand, decltype(p.b), math>;
   const index_t to_fill = detail::resident_blocks(kernel, dots_threads) / (squares * size.batches);
-  const index_t slices = clamped(to_fill, ceil_div(size.k, dots_threads * longest_run),
+  const index_t slices = clamped(to_fill, ceil_div(size.k, dots_threads * longest_serial_sum),
                                  ceil_div(size.k, 4 * dots_threads));
   const coords<4> shape{slices, size.batches, size.m, size.n};
   const scratch<accumulator> partials(ctx, shape.product());

@@ -173,18 +173,18 @@ struct product_output {
 
   /// For N neighbours along a row.
   template <class Sum, int N>
-  CB_HOST_DEVICE pack<stored, N> finish(const pack<Sum, N>& sums, index_t batch, index_t i,
-                                        index_t j) const {
-    return detail::make_pack<stored, N>([&](int e) { return finish(sums[e], batch, i, j + e); });
+  CB_HOST_DEVICE register_array<stored, N> finish(const register_array<Sum, N>& sums, index_t batch,
+                                                  index_t i, index_t j) const {
+    return detail::make_array<stored, N>([&](int e) { return finish(sums[e], batch, i, j + e); });
   }
 
   CB_HOST_DEVICE void store(const Accumulator& sum, index_t batch, index_t i, index_t j) const {
     c.store(coords<3>{batch, i, j}, finish(sum, batch, i, j));
   }
 
-  /// `c` must be `packable<N>`, and have all N elements.
+  /// `c` must be `vectorizable<N>`, and have all N elements.
   template <class Sum, int N>
-  CB_HOST_DEVICE void store_whole(const pack<Sum, N>& sums, index_t batch, index_t i,
+  CB_HOST_DEVICE void store_whole(const register_array<Sum, N>& sums, index_t batch, index_t i,
                                   index_t j) const {
     c.store(coords<3>{batch, i, j}, finish(sums, batch, i, j));
   }

@@ -65,8 +65,8 @@ class folded : public node<folded<Source, Axes>, 3> {
   CB_HOST_DEVICE decltype(auto) operator[](const coords<3>& at) const {
     return slots_[at.with(0, map_(at[0]))];
   }
-  template <class ValueOrPack>
-  CB_HOST_DEVICE void store(const coords<3>& at, const ValueOrPack& x) const {
+  template <class ValueOrArray>
+  CB_HOST_DEVICE void store(const coords<3>& at, const ValueOrArray& x) const {
     slots_.store(at.with(0, map_(at[0])), x);
   }
 

@@ -20,12 +20,13 @@ __device__ auto row_times_column(const Product& p, index_t batch, index_t i, ind
 /// A float that has grown large loses the small terms added to it, so a long k goes in runs.
 template <class Product>
 __device__ auto sum_over_k(const Product& p, index_t batch, index_t i, index_t j) {
-  if (p.k() <= longest_run)
+  if (p.k() <= longest_serial_sum)
     return p.math.settle(detail::row_times_column(p, batch, i, j, 0, p.k()));
   typename Product::accumulator total = p.math.zero();
-  for (index_t first = 0; first < p.k(); first += longest_run)
+  for (index_t first = 0; first < p.k(); first += longest_serial_sum)
     total = p.math.semiring.add(
-        total, detail::row_times_column(p, batch, i, j, first, lesser(first + longest_run, p.k())));
+        total,
+        detail::row_times_column(p, batch, i, j, first, lesser(first + longest_serial_sum, p.k())));
   return p.math.settle(total);
 }
 

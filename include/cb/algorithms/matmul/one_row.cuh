@@ -13,7 +13,7 @@ namespace detail {
 
 inline constexpr int by_columns_threads = 64, most_by_rows_threads = 512, one_row_loads = 8;
 
-/// A block's threads stand in groups, each of which reads neighbouring packs of b.
+/// A block's threads stand in groups, each of which reads neighbouring vectors of b.
 struct one_row_plan {
   divisor<int> strips;  // of columns, in each matrix
   int log_lanes;        // of a group
@@ -49,9 +49,9 @@ static __global__ void __launch_bounds__(by_columns_threads, 16)
   float sums[each] = {};
   CB_UNROLL_BY(1)
   for (int l = plan.rank() * width; l < k; l += step) {
-    const auto of_a = detail::load_pack<width>(row + l);
-    const auto of_b = detail::make_pack<pack<T, width>, each>(
-        [&](int c) { return detail::load_pack<width>(column(c) + l); });
+    const auto of_a = detail::load_array<width>(row + l);
+    const auto of_b = detail::make_array<register_array<T, width>, each>(
+        [&](int c) { return detail::load_array<width>(column(c) + l); });
     CB_UNROLL
     for (int e = 0; e < each * width; ++e)
       sums[e % each] += float(of_a[e / each]) * float(of_b[e % each][e / each]);
@@ -90,14 +90,14 @@ static __global__ void __launch_bounds__(most_by_rows_threads, 2)
 
   float sums[width] = {};
   for (int first = plan.group(); first < k; first += each * step) {
-    pack<T, each> of_a;
-    pack<pack<T, width>, each> of_b;
+    register_array<T, each> of_a;
+    register_array<register_array<T, width>, each> of_b;
     CB_UNROLL
     for (int s = 0; s < each; ++s) {
       const int l = first + s * step;
       of_a.set(s, l < k ? row[l] : T{});
-      of_b.set(s, l < k ? detail::load_pack<width>(top + l * p.b.stride(1))
-                        : detail::make_pack<T, width>([](int /*e*/) { return T{}; }));
+      of_b.set(s, l < k ? detail::load_array<width>(top + l * p.b.stride(1))
+                        : detail::make_array<T, width>([](int /*e*/) { return T{}; }));
     }
     CB_UNROLL
     for (int e = 0; e < each * width; ++e)
@@ -146,8 +146,8 @@ bool multiply_one_row(const context& ctx, const Product& p) {
     return false;
   const oriented b(cb::transposed(p.b));
   const index_t row_bytes = size.batches * size.n * element_bytes, bytes = row_bytes * size.k;
-  if (!one_row_pays(size, bytes, b.k_major) || !detail::all_packs<width>(b.node) ||
-      !(b.k_major ? detail::packable<width>(p.a) : p.a.stride(2) == 1))
+  if (!one_row_pays(size, bytes, b.k_major) || !detail::has_whole_vectors<width>(b.node) ||
+      !(b.k_major ? detail::vectorizable<width>(p.a) : p.a.stride(2) == 1))
     return false;
 
   const index_t multiprocessors = device_info().multiprocessors;

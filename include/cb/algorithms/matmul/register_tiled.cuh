@@ -37,22 +37,22 @@ __device__ __forceinline__ void fma_main_loop(accumulator_tile<Tuning, Math>& mi
     }
   };
   int current = 0;
-  const auto fetch = [&](auto in_packs, index_t from) {
-    next_a.template fetch<in_packs.value>(from);
-    next_b.template fetch<in_packs.value>(from);
+  const auto fetch = [&](auto in_vectors, index_t from) {
+    next_a.template fetch<in_vectors.value>(from);
+    next_b.template fetch<in_vectors.value>(from);
   };
-  const auto store_to_shared = [&](auto in_packs, index_t from) {
-    next_a.template store_to_shared<in_packs.value>(buffers[current].a, math, from);
-    next_b.template store_to_shared<in_packs.value>(buffers[current].b, math, from);
+  const auto store_to_shared = [&](auto in_vectors, index_t from) {
+    next_a.template store_to_shared<in_vectors.value>(buffers[current].a, math, from);
+    next_b.template store_to_shared<in_vectors.value>(buffers[current].b, math, from);
     __syncthreads();
   };
-  const auto step = [&](auto next_in_packs) {
-    fetch(next_in_packs, first + depth);
+  const auto step = [&](auto next_in_vectors) {
+    fetch(next_in_vectors, first + depth);
     CB_UNROLL
     for (int l = 0; l < depth; ++l) {
       if (l == depth - 1) {
         current ^= 1;
-        store_to_shared(next_in_packs, first + depth);
+        store_to_shared(next_in_vectors, first + depth);
       }
       mine.read(held[(l + 1) % 2], buffers[current], (l + 1) % depth);
       accumulate(held[l % 2], l);
@@ -64,7 +64,7 @@ __device__ __forceinline__ void fma_main_loop(accumulator_tile<Tuning, Math>& mi
   mine.read(held[0], buffers[current], 0);
   // The largest tiles leave few other warps to hide a branch, so they have a loop with none.
   if constexpr (Tuning::thread_rows > 8) {
-    for (; next_a.has_packs(first + depth) && next_b.has_packs(first + depth); first += depth)
+    for (; next_a.has_vectors(first + depth) && next_b.has_vectors(first + depth); first += depth)
       step(std::true_type{});
   }
   for (; first + depth <= end; first += depth) step(std::false_type{});
@@ -121,12 +121,12 @@ product_traits fma_traits(const Product& p) {
   constexpr int width = fma_width<typename Product::math_type>;
   const auto traits_of = [](const auto& by_span) {
     const oriented operand(by_span);
-    return operand_traits{operand.k_major, detail::all_packs<width>(operand.node)};
+    return operand_traits{operand.k_major, detail::has_whole_vectors<width>(operand.node)};
   };
   return {.size = detail::size_of(p),
           .a = traits_of(p.a),
           .b = traits_of(cb::transposed(p.b)),
-          .c_is_aligned = detail::packable<width>(p.out.c),
+          .c_is_aligned = detail::vectorizable<width>(p.out.c),
           .element_bytes = bytes,
           .accumulator_bytes = sizeof(typename Product::accumulator),
           .stored_bytes = sizeof(typename decltype(p.out)::stored),
@@ -142,8 +142,8 @@ void multiply_in_registers(const context& ctx, const Product& p, int slices, gat
     index_t step = Tuning::depth;
     if constexpr (stored_matrices<decltype(operand.node)>)
       step *= operand.k_major ? 1 : operand.node.stride(1);
-    return tile_source<decltype(operand.node)>{operand,
-                                               detail::all_packs<tile::width>(operand.node), step};
+    return tile_source<decltype(operand.node)>{
+        operand, detail::has_whole_vectors<tile::width>(operand.node), step};
   };
   const tile_shape shape = Tuning::plan().tile;
   const tile_schedule schedule(detail::size_of(p), shape, slices);

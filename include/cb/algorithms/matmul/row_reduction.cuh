@@ -85,7 +85,7 @@ void reduce_product_rows(const context& ctx, const StateAt& state_at, index_t co
                          const Output& out, gate only_if = {}) {
   const index_t rows = out.batches() * out.m();
   const bool by_blocks =
-      count > longest_run || (count > row_threads && rows * warp_size < resident_threads());
+      count > longest_serial_sum || (count > row_threads && rows * warp_size < resident_threads());
   const index_t to_fill = greater(count / 8, lesser(count, resident_threads() / rows));
   const int lanes =
       by_blocks ? row_threads : 1 << log2_of(static_cast<int>(clamped(to_fill, 1, warp_size)));
@@ -116,7 +116,7 @@ struct state_of_slices {
   __device__ typename Output::state operator()(const Output& out, index_t batch, index_t i,
                                                index_t j) const {
     using total = typename Output::accumulator;
-    pack<total, 1> sum;
+    register_array<total, 1> sum;
     sum.set(0, semiring.template zero<total>());
     for (index_t slice = 0; slice < sums.extent(0); ++slice)
       sum.set(0, semiring.add(sum[0], detail::convert<total>(sums(slice, batch, i, j))));

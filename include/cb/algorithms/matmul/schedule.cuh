@@ -16,7 +16,7 @@ struct product_size {
 
 template <class Product>
 product_size size_of(const Product& p) {
-  const index_t runs = lesser(ceil_div(p.k(), longest_run), longest_run);
+  const index_t runs = lesser(ceil_div(p.k(), longest_serial_sum), longest_serial_sum);
   return {p.out.batches(), p.out.m(), p.out.n(), p.k(), static_cast<int>(runs)};
 }
 

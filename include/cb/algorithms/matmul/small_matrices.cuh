@@ -14,7 +14,8 @@ namespace detail {
 inline constexpr int square_side = 4, square_threads = 128;
 
 template <class Math>
-using square_of_sums = pack<pack<typename Math::accumulator, square_side>, square_side>;
+using square_of_sums =
+    register_array<register_array<typename Math::accumulator, square_side>, square_side>;
 
 /// The sums of the square at `corner`. Beyond the edges, the last row or column repeats.
 template <class A, class B, class Math>
@@ -24,17 +25,17 @@ __device__ square_of_sums<Math> multiply_square(const A& a, const B& b, const Ma
   square_of_sums<Math> sums;
   CB_UNROLL
   for (int e = 0; e < side * side; ++e) sums[e / side].set(e % side, math.zero());
-  const auto of_a = detail::make_pack<cursor<A>, side>([&](int i) {
+  const auto of_a = detail::make_array<cursor<A>, side>([&](int i) {
     return detail::cursor_at(a, {corner[0], lesser(corner[1] + i, a.extent(1) - 1), 0});
   });
-  const auto of_b = detail::make_pack<cursor<B>, side>([&](int j) {
+  const auto of_b = detail::make_array<cursor<B>, side>([&](int j) {
     return detail::cursor_at(b, {corner[0], 0, lesser(corner[2] + j, b.extent(2) - 1)});
   });
   CB_UNROLL_BY(4)
   for (unsigned l = 0; l < static_cast<unsigned>(a.extent(2)); ++l) {
-    const auto column = detail::make_pack<typename Math::left, side>(
+    const auto column = detail::make_array<typename Math::left, side>(
         [&](int i) { return math.prepare(of_a[i].load(0, l)); });
-    const auto row = detail::make_pack<typename Math::right, side>(
+    const auto row = detail::make_array<typename Math::right, side>(
         [&](int j) { return math.prepare(of_b[j].load(l, 0)); });
     CB_UNROLL
     for (int e = 0; e < side * side; ++e)
@@ -46,7 +47,7 @@ __device__ square_of_sums<Math> multiply_square(const A& a, const B& b, const Ma
 
 template <class Product>
 static __global__ void __launch_bounds__(square_threads)
-    matmul_small_matrices(Product p, unravel<3> place, index_t squares, bool packs) {
+    matmul_small_matrices(Product p, unravel<3> place, index_t squares, bool vectors) {
   constexpr int side = square_side;
   wait_for_previous_kernel();
   let_next_kernel_start();
@@ -56,9 +57,9 @@ static __global__ void __launch_bounds__(square_threads)
   CB_UNROLL
   for (int i = 0; i < side; ++i) {
     if (corner[1] + i >= p.out.m()) break;
-    const auto row = detail::make_pack<typename Product::accumulator, side>(
+    const auto row = detail::make_array<typename Product::accumulator, side>(
         [&](int j) { return p.math.settle(sums[i][j]); });
-    if (packs) {
+    if (vectors) {
       p.out.store_whole(row, corner[0], corner[1] + i, corner[2]);
     } else {
       CB_UNROLL
@@ -68,7 +69,7 @@ static __global__ void __launch_bounds__(square_threads)
   }
 }
 
-/// k must be at most `longest_run`.
+/// k must be at most `longest_serial_sum`.
 template <class Product>
 void multiply_small_matrices(const context& ctx, const Product& p) {
   const coords<3> squares = boxes_over(p.out.c.shape(), coords<3>{1, square_side, square_side});
@@ -78,7 +79,7 @@ void multiply_small_matrices(const context& ctx, const Product& p) {
                    .dependent_launch = true},
                   {ceil_div(squares.product(), square_threads), square_threads},
                   matmul_small_matrices, p, unravel(squares), squares.product(),
-                  detail::all_packs<square_side>(p.out.c));
+                  detail::has_whole_vectors<square_side>(p.out.c));
 }
 
 }  // namespace detail

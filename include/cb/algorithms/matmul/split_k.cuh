@@ -12,7 +12,7 @@ namespace detail {
 
 /// How many neighbouring accumulators a thread takes through the epilogue at once.
 template <class Accumulator>
-inline constexpr int sums_in_pack = lesser(4, items_within(widest_access, sizeof(Accumulator)));
+inline constexpr int sums_in_vector = lesser(4, items_within(widest_access, sizeof(Accumulator)));
 
 /// Scratch with a batch for each slice of each batch. It has no epilogue.
 template <class Accumulator>
@@ -26,8 +26,8 @@ struct slices_to_add {
   const Accumulator* sums;
   int slices;
   index_t slice_size;
-  bool in_packs;
-  int lane_bits;  // 2 to this power lanes share each element or pack
+  bool in_vectors;
+  int lane_bits;  // 2 to this power lanes share each element or vector
   unravel<3> place;
 };
 
@@ -40,16 +40,16 @@ __device__ void add_slices(const Semiring& semiring, const slices_to_add<Accumul
   const bool exists = first < from.slice_size;
 
   auto sums =
-      detail::make_pack<total, N>([&](int /*e*/) { return semiring.template zero<total>(); });
+      detail::make_array<total, N>([&](int /*e*/) { return semiring.template zero<total>(); });
   constexpr int together = sizeof(Accumulator) <= widest_access ? slices_in_flight : 1;
   CB_UNROLL_BY(1)
   for (int slice = rank; slice < (exists ? from.slices : 0); slice += together * lanes) {
-    pack<pack<Accumulator, N>, together> more;
+    register_array<register_array<Accumulator, N>, together> more;
     CB_UNROLL
     for (int s = 0; s < together; ++s)
       if (slice + s * lanes < from.slices)
         more.set(s,
-                 detail::load_pack<N>(from.sums + (slice + s * lanes) * from.slice_size + first));
+                 detail::load_array<N>(from.sums + (slice + s * lanes) * from.slice_size + first));
     CB_UNROLL
     for (int e = 0; e < together * N; ++e)
       if (slice + e / N * lanes < from.slices)
@@ -70,8 +70,8 @@ static __global__ void split_k_reduce(Semiring semiring, slices_to_add<Accumulat
   wait_for_previous_kernel();
   let_next_kernel_start();
   if (!only_if.is_open()) return;
-  if (from.in_packs) {
-    detail::add_slices<sums_in_pack<Accumulator>>(semiring, from, out);
+  if (from.in_vectors) {
+    detail::add_slices<sums_in_vector<Accumulator>>(semiring, from, out);
   } else {
     detail::add_slices<1>(semiring, from, out);
   }
@@ -81,8 +81,8 @@ template <class Semiring, class Accumulator, class Output>
 void reduce_split_k_slices(const context& ctx, const Semiring& semiring, const Accumulator* sums,
                            int slices, const Output& out, gate only_if = {}) {
   constexpr int threads = 256;
-  const bool in_packs = detail::all_packs<sums_in_pack<Accumulator>>(out.c);
-  const index_t items = out.c.size() / (in_packs ? sums_in_pack<Accumulator> : 1);
+  const bool in_vectors = detail::has_whole_vectors<sums_in_vector<Accumulator>>(out.c);
+  const index_t items = out.c.size() / (in_vectors ? sums_in_vector<Accumulator> : 1);
   // Lanes that share an item take its slices out of order.
   const index_t lanes =
       adds_in_any_order<Semiring, typename Output::accumulator>
@@ -92,7 +92,7 @@ void reduce_split_k_slices(const context& ctx, const Semiring& semiring, const A
   detail::enqueue(ctx, {.name = "split_k_reduce", .slices = slices, .dependent_launch = true},
                   {ceil_div(items << lane_bits, threads), threads},
                   split_k_reduce<Semiring, Accumulator, Output>, semiring,
-                  slices_to_add<Accumulator>{sums, slices, out.c.size(), in_packs, lane_bits,
+                  slices_to_add<Accumulator>{sums, slices, out.c.size(), in_vectors, lane_bits,
                                              unravel(out.c.shape())},
                   out, only_if);
 }

@@ -13,7 +13,7 @@ namespace detail {
 template <int Count, class Accumulators>
 __device__ __forceinline__ auto runs_of_row(const Accumulators& mine, int i, int j) {
   constexpr int groups = Accumulators::runs_in_row / Count;
-  pack<decltype(mine.run(0)), Count> values;
+  register_array<decltype(mine.run(0)), Count> values;
   detail::with_constant<0, Accumulators::runs / Count - 1>(i * groups + j / Count, [&](auto group) {
     CB_UNROLL
     for (int r = 0; r < Count; ++r)
@@ -40,9 +40,9 @@ __device__ __forceinline__ auto reduce_strip(const Accumulators& mine, int i, co
       if (g >= groups) break;
       const auto sums = detail::runs_of_row<group>(mine, i, g * group);
       const index_t first = at[2] + g * group * step;
-      const auto values = detail::make_pack<pack<typename Output::stored, width>, group>(
+      const auto values = detail::make_array<register_array<typename Output::stored, width>, group>(
           [&](int r) { return out.finish(sums[r], at[0], at[1], first + r * step); });
-      total.add(out.reducer, detail::reduce_packs(out.reducer, values, first, step));
+      total.add(out.reducer, detail::reduce_arrays(out.reducer, values, first, step));
     }
   }
 

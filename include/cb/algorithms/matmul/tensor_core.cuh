@@ -58,7 +58,7 @@ void multiply_doubles(const context& ctx, const tensor_product<T, T, Output>& p)
   if constexpr (complex_double<T>) {
     detail::multiply_on_ampere<ampere_complex_large<T>, ampere_complex_medium<T>,
                                ampere_complex_small<T>>(ctx, p);
-  } else if (detail::packable<2>(p.a.node) && detail::packable<2>(p.b.node)) {
+  } else if (detail::vectorizable<2>(p.a.node) && detail::vectorizable<2>(p.b.node)) {
     detail::multiply_on_ampere<ampere_medium<T>, ampere_small<T>, ampere_double_narrow,
                                ampere_double_tiny>(ctx, p);
   } else {

@@ -33,7 +33,7 @@ static __global__ void __launch_bounds__(256) matmul_thread_tiled(Product p, dim
   // A thread's rows and columns are striped, so a warp reads and writes neighbouring elements.
   const auto row = [](int i) { return static_cast<int>(threadIdx.y) + i * threads; };
   const auto column = [](int j) { return static_cast<int>(threadIdx.x) + j * threads; };
-  auto sums = detail::make_pack<typename math::accumulator, each * each>(
+  auto sums = detail::make_array<typename math::accumulator, each * each>(
       [&](int) { return p.math.zero(); });
 
   for (index_t first = 0; first < p.k(); first += depth) {
@@ -48,9 +48,9 @@ static __global__ void __launch_bounds__(256) matmul_thread_tiled(Product p, dim
     __syncthreads();
 
     for (int l = 0; l < steps; ++l) {
-      const auto a = detail::make_pack<typename math::left, each>(
+      const auto a = detail::make_array<typename math::left, each>(
           [&](int i) { return a_tile[row(i) * depth + l]; });
-      const auto b = detail::make_pack<typename math::right, each>(
+      const auto b = detail::make_array<typename math::right, each>(
           [&](int j) { return b_tile[l * side + column(j)]; });
       CB_UNROLL  // so that every index is a constant, and `sums` can live in registers
       for (int e = 0; e < each * each; ++e)

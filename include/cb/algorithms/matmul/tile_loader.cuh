@@ -9,7 +9,7 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// `Depth` rows of `Span` prepared elements. The extra pack in each row spreads a column over the
+/// `Depth` rows of `Span` prepared elements. The extra vector in each row spreads a column over the
 /// banks.
 template <class T, int Span, int Depth, int Width>
 struct shared_tile {
@@ -22,11 +22,11 @@ struct shared_tile {
 template <class Node>
 struct tile_source {
   oriented<Node> operand;
-  bool packs;
+  bool vectors;
   index_t step;  // from one shared tile to the next, in elements of a view
 };
 
-/// Threads take a tile's items, packs or single elements, in the order that they lie in memory.
+/// Threads take a tile's items, vectors or single elements, in the order that they lie in memory.
 /// This is where a thread's item number `i` is, if the tile has rows of `InRow` items.
 template <int InRow, int Threads>
 struct striped_place {
@@ -43,7 +43,7 @@ template <class Node, int Span, int Depth, int Width, int Threads>
 class tile_loader {
   using T = value_t<Node>;
   static constexpr int pitch = shared_tile<T, Span, Depth, Width>::pitch;
-  static constexpr int packs = ceil_div(Span * Depth / Width, Threads),
+  static constexpr int vectors = ceil_div(Span * Depth / Width, Threads),
                        elements = ceil_div(Span * Depth, Threads);
 
  public:
@@ -53,7 +53,7 @@ class tile_loader {
         k_major_(source.operand.k_major),
         step_(source.step),
         end_(end),
-        last_in_packs_(source.packs ? end - Depth : -1),
+        last_in_vectors_(source.vectors ? end - Depth : -1),
         batch_(batch),
         first_(first) {
     if constexpr (stored_matrices<Node>) {
@@ -62,11 +62,11 @@ class tile_loader {
                       lesser(column, node_.extent(2) - Width));
       };
       CB_UNROLL
-      for (int p = 0; p < packs; ++p) {
+      for (int p = 0; p < vectors; ++p) {
         const striped_place<Depth / Width, Threads> by_k(p);
         const striped_place<Span / Width, Threads> by_span(p);
-        // A thread that has no pack in a small tile must still stay within it.
-        if (source.packs)
+        // A thread that has no vector in a small tile must still stay within it.
+        if (source.vectors)
           next_[p] =
               start(k_major_ ? first + by_k.row : first_k + by_span.row % Depth,
                     k_major_ ? first_k + by_k.column * Width : first + by_span.column * Width);
@@ -74,19 +74,19 @@ class tile_loader {
     }
   }
 
-  /// Whether the tile from `first_k` can come in packs, which costs one addition for each.
-  __device__ bool has_packs(index_t first_k) const {
-    return stored_matrices<Node> && first_k <= last_in_packs_;
+  /// Whether the tile from `first_k` can come in vectors, which costs one addition for each.
+  __device__ bool has_vectors(index_t first_k) const {
+    return stored_matrices<Node> && first_k <= last_in_vectors_;
   }
 
-  /// Tiles must be fetched in order. One beyond the end is left alone. `InPacks` promises
-  /// `has_packs`.
-  template <bool InPacks>
+  /// Tiles must be fetched in order. One beyond the end is left alone. `InVectors` promises
+  /// `has_vectors`.
+  template <bool InVectors>
   __device__ void fetch(index_t first_k) {
-    if (InPacks || has_packs(first_k)) {
+    if (InVectors || has_vectors(first_k)) {
       CB_UNROLL
-      for (int p = 0; p < packs; ++p) {
-        const auto values = detail::load_pack<Width>(next_[p]);
+      for (int p = 0; p < vectors; ++p) {
+        const auto values = detail::load_array<Width>(next_[p]);
         CB_UNROLL
         for (int e = 0; e < Width; ++e) held_.set(p * Width + e, values[e]);
         next_[p] += step_;
@@ -97,10 +97,10 @@ class tile_loader {
   }
 
   /// Stores the tile that was fetched from `first_k`.
-  template <bool InPacks, class Tile, class Math>
+  template <bool InVectors, class Tile, class Math>
   __device__ void store_to_shared(Tile& to, const Math& math, index_t first_k) const {
-    if (InPacks || has_packs(first_k)) {
-      store_items<Width, packs>(to, math);
+    if (InVectors || has_vectors(first_k)) {
+      store_items<Width, vectors>(to, math);
     } else if (first_k < end_) {
       store_items<1, elements>(to, math);
     }
@@ -129,7 +129,7 @@ class tile_loader {
       return Span * Depth / N % Threads == 0 || thread_x() + i * Threads < Span * Depth / N;
     };
     const auto item = [&](int i) {
-      return detail::make_pack<Prepared, N>([&](int e) { return math.prepare(held_[i * N + e]); });
+      return detail::make_array<Prepared, N>([&](int e) { return math.prepare(held_[i * N + e]); });
     };
     if (k_major_) {
       CB_UNROLL
@@ -143,16 +143,16 @@ class tile_loader {
       CB_UNROLL
       for (int i = 0; i < Count; ++i) {
         const striped_place<Span / N, Threads> at(i);
-        if (is_mine(i)) detail::store_pack(to.at(at.row, at.column * N), item(i));
+        if (is_mine(i)) detail::store_array(to.at(at.row, at.column * N), item(i));
       }
     }
   }
 
   const Node& node_;
   bool k_major_;
-  index_t step_, end_, last_in_packs_, batch_, first_;
-  const T* next_[packs] = {};
-  pack<T, packs * Width> held_;
+  index_t step_, end_, last_in_vectors_, batch_, first_;
+  const T* next_[vectors] = {};
+  register_array<T, vectors * Width> held_;
 };
 
 }  // namespace detail

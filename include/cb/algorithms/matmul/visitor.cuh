@@ -37,7 +37,7 @@ struct patch_walk {
   }
 };
 
-/// Stores a lane's packs of a patch: the first is `from` and goes `at`, and `rows` remain from
+/// Stores a lane's vectors of a patch: the first is `from` and goes `at`, and `rows` remain from
 /// there.
 template <int N, class Accumulator, class Output>
 __device__ void store_down(const Accumulator* from, int pitch, const Output& out, coords<3> at,
@@ -46,10 +46,10 @@ __device__ void store_down(const Accumulator* from, int pitch, const Output& out
   auto to = detail::cursor_at(out.c, at);
   CB_UNROLL_BY(1)
   for (; rows > 0; rows -= together * step) {
-    pack<pack<Accumulator, N>, together> sums;
+    register_array<register_array<Accumulator, N>, together> sums;
     CB_UNROLL
     for (int r = 0; r < together; ++r, from += step * pitch)
-      if (r * step < rows) sums.set(r, detail::load_pack<N>(from));
+      if (r * step < rows) sums.set(r, detail::load_array<N>(from));
     CB_UNROLL
     for (int r = 0; r < together; ++r, at[1] += step, to.go_down(step))
       if (r * step < rows) to.store(out.finish(sums[r], at[0], at[1], at[2]));
@@ -66,16 +66,16 @@ __device__ __forceinline__ void store_patches(const Accumulators& mine,
                                               const Destination& to, const output_box& box,
                                               unsigned first_patch = 0, bool transposed = false) {
   constexpr int width = Accumulators::width, runs = Accumulators::runs / Accumulators::patches;
-  constexpr int in_pack = sums_in_pack<Accumulator>;
+  constexpr int in_vector = sums_in_vector<Accumulator>;
   if (box.rows <= 0 || box.columns <= 0) return;
   if constexpr (decltype(to.out)::reduces_rows) {
     if (to.is_final) return detail::reduce_strips(mine, to, box);
   }
   const int pitch = transposed ? buffer.transposed_pitch : buffer.pitch;
   const int height = transposed ? Columns : Rows, breadth = transposed ? Rows : Columns;
-  const bool packs = to.takes_packs && box.columns % in_pack == 0;
-  const patch_walk walk = packs ? patch_walk(in_pack, lesser(box.columns, breadth))
-                                : patch_walk(1, lesser(box.columns, breadth));
+  const bool vectors = to.takes_vectors && box.columns % in_vector == 0;
+  const patch_walk walk = vectors ? patch_walk(in_vector, lesser(box.columns, breadth))
+                                  : patch_walk(1, lesser(box.columns, breadth));
   Accumulator* const patch = buffer.elements.data();
   Accumulator* const written =
       patch + (transposed ? mine.first_column() * pitch + mine.first_row()
@@ -90,7 +90,7 @@ __device__ __forceinline__ void store_patches(const Accumulators& mine,
       continue;
     }
 
-    pack<pack<Accumulator, width>, runs> values;
+    register_array<register_array<Accumulator, width>, runs> values;
     detail::with_constant<0, Accumulators::patches - 1>(static_cast<int>(p), [&](auto number) {
       CB_UNROLL
       for (int r = 0; r < runs; ++r) values.set(r, mine.run(number.value * runs + r));
@@ -103,7 +103,7 @@ __device__ __forceinline__ void store_patches(const Accumulators& mine,
     } else {
       CB_UNROLL
       for (int r = 0; r < runs; ++r)
-        detail::store_pack(written + mine.row(r) * buffer.pitch + mine.column(r), values[r]);
+        detail::store_array(written + mine.row(r) * buffer.pitch + mine.column(r), values[r]);
     }
     __syncwarp();
 
@@ -112,8 +112,8 @@ __device__ __forceinline__ void store_patches(const Accumulators& mine,
     const Accumulator* const from = patch + (walk.row * pitch + walk.column);
     if (rows > 0 && across + walk.column < box.columns)
       to.deliver([&](const auto& out) {
-        packs ? detail::store_down<in_pack>(from, pitch, out, at, rows, walk.step)
-              : detail::store_down<1>(from, pitch, out, at, rows, walk.step);
+        vectors ? detail::store_down<in_vector>(from, pitch, out, at, rows, walk.step)
+                : detail::store_down<1>(from, pitch, out, at, rows, walk.step);
       });
     __syncwarp();
   }
@@ -124,7 +124,7 @@ __device__ __forceinline__ void store_patches(const Accumulators& mine,
 template <int Count, class Accumulators, class Output>
 __device__ auto finish_runs(const Accumulators& mine, int first, const Output& out,
                             const coords<3>& at) {
-  pack<pack<typename Output::stored, Accumulators::width>, Count> results;
+  register_array<register_array<typename Output::stored, Accumulators::width>, Count> results;
   CB_UNROLL
   for (int r = 0; r < Count; ++r) {
     results.set(r, out.finish(mine.run(first + r), at[0], at[1] + mine.row(first + r),

@@ -30,9 +30,9 @@ auto plan_lines(const Job& job) {
 /// Where only one of x and the output has its lines side by side, a box must be long both ways.
 inline constexpr int lines_in_crossed_box = 64;
 
-/// Returns false if the rows suit neither kernel that moves them in packs.
+/// Returns false if the rows suit neither kernel that moves them in vectors.
 template <class Job>
-bool reduce_transform_in_packs(const context& ctx, const Job& job) {
+bool reduce_transform_in_vectors(const context& ctx, const Job& job) {
   if constexpr (sizeof(typename Job::state) <= 256 && worth_staging<typename Job::element>) {
     // In a short row, a group would spend its time on the head and the tail. Rows of whole sectors
     // have neither, and end to end they would crowd a few banks. Wide elements can better afford
@@ -40,7 +40,7 @@ bool reduce_transform_in_packs(const context& ctx, const Job& job) {
     constexpr int width = row_width<Job>, sectors = width >= 8 ? 1 : 2, fewest_vectors = 16,
                   fewest_whole_vectors = 4;
     const bool has_whole_sectors =
-        detail::all_packs<width>(job.out) && job.length() % (sectors * 2 * width) == 0;
+        detail::has_whole_vectors<width>(job.out) && job.length() % (sectors * 2 * width) == 0;
     const bool suits_group =
         job.out.has_unit_stride() &&
         job.length() >= (has_whole_sectors ? fewest_whole_vectors : fewest_vectors) * width;
@@ -62,7 +62,7 @@ struct rung<algorithm::reduce_transform, detail::best_on_gpu> {
     const auto plan = detail::plan_lines(given);
     const Job job =
         given.with_operands([&](const auto& node) { return node.through(plan.merged); });
-    if (plan.along_rows && detail::reduce_transform_in_packs(ctx, job)) return;
+    if (plan.along_rows && detail::reduce_transform_in_vectors(ctx, job)) return;
 
     // A box of columns must be a cache line wide, or as wide as they are many.
     const boxed_lines<Job> boxes(job);

@@ -43,7 +43,7 @@ static __global__ void __launch_bounds__(axis_threads, reduction_boxes_at_once)
     const point at = exists ? start : point{}, along{1};
     const auto x = detail::line_of(job.x, b, at, along);
 
-    pack<typename Job::result, 1> result;
+    register_array<typename Job::result, 1> result;
     if (results.data() == nullptr) {
       const auto total = lanes.from_first_lane(
           lanes.reduce(job.reducer, exists ? b.size[0] : 0, [&](int k) { return x[place{k}]; }));
@@ -57,7 +57,7 @@ static __global__ void __launch_bounds__(axis_threads, reduction_boxes_at_once)
     constexpr int at_once = sizeof(typename Job::element) <= 4 ? 8 : 4;
     detail::in_batches<at_once>(exists ? lanes.count(b.size[0]) : 0, [&](int done, auto batch) {
       // All are read first, since the compiler can't tell that the stores don't change them.
-      const auto values = detail::make_pack<value_t<decltype(out)>, batch.value>([&](int k) {
+      const auto values = detail::make_array<value_t<decltype(out)>, batch.value>([&](int k) {
         return job.f(typename Job::element(x[place{done + k}]), result[0], others[place{done + k}]);
       });
       CB_UNROLL

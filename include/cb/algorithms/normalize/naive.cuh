@@ -1,7 +1,7 @@
 // One thread for each line, which it reads twice: to reduce it, and then to transform it.
 #pragma once
 
-#include <cb/algorithms/common/reduction/long_runs.cuh>
+#include <cb/algorithms/common/reduction/serial_sums.cuh>
 #include <cb/algorithms/normalize/algorithm.cuh>
 #include <cb/tile/thread.cuh>
 

@@ -13,7 +13,7 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 template <class Job>
-inline constexpr int row_width = lesser(pack_width<decltype(Job::x), decltype(Job::out)>, 8);
+inline constexpr int row_width = lesser(vector_width<decltype(Job::x), decltype(Job::out)>, 8);
 
 inline constexpr int most_row_threads = 256;
 
@@ -70,7 +70,7 @@ static __global__ void __launch_bounds__(most_row_threads,
   };
   constexpr int arrays = decltype(job.others)::arrays;
   constexpr std::integral_constant<
-      int, arrays * Width <= 8 && !lifts_runs<decltype(job.reducer), element> ? 4 : 2>
+      int, arrays * Width <= 8 && !lifts_items<decltype(job.reducer), element> ? 4 : 2>
       batch;
   if (row.lines_up(out) && row.lines_up(others)) return store(batch, others, true);
   if constexpr (arrays > 0) {
@@ -128,7 +128,7 @@ bool reduce_transform_by_groups(const context& ctx, const Job& job) {
                     {ceil_div<index_t>(rows, groups) * blocks, groups * threads, bytes}, kernel,
                     job, plan, copies);
   };
-  if (detail::packable<width>(detail::all_of(job.others, job.out)) ||
+  if (detail::vectorizable<width>(detail::all_of(job.others, job.out)) ||
       !detail::with_shifted_copies<width>(ctx, job.others, start))
     start({});
   return true;

@@ -1,6 +1,6 @@
-// A norm's scale and shift are the same for every row. But if the rows aren't whole packs, each
-// starts at another place in a pack, and its packs don't line up with theirs. So they are copied
-// once for each such place. With packs of four:
+// A norm's scale and shift are the same for every row. But if the rows aren't whole vectors, each
+// starts at another place in a vector, and its vectors don't line up with theirs. So they are
+// copied once for each such place. With vectors of four:
 //
 //   copy 0   |a b c d|e f g .|
 //   copy 1   |. a b c|d e f g|
@@ -19,7 +19,7 @@ namespace detail {
 template <class T>
 struct shifted_copies {
   T* data = nullptr;  // null for none
-  int room = 0;       // for each, in whole packs
+  int room = 0;       // for each, in whole vectors
 
   __device__ T* shifted_by(int places) const { return data + places * (room + 1); }
 };

@@ -53,9 +53,10 @@ static __global__ void __launch_bounds__(most_short_row_threads,
   stretch.start_loading(block, x);
   auto [row, column] = plan.length.split(thread_x() * Width);
   const int in_first_row = length - column;
-  const auto with = detail::make_pack<value_t<decltype(others)>, Width>([&, first = column](int e) {
-    return others(e < in_first_row ? first + e : e - in_first_row);
-  });
+  const auto with =
+      detail::make_array<value_t<decltype(others)>, Width>([&, first = column](int e) {
+        return others(e < in_first_row ? first + e : e - in_first_row);
+      });
   stretch.finish_loading(block);
 
   plan.lanes.for_each_line(rows, [&](int line) {
@@ -90,7 +91,7 @@ bool reduce_transform_end_to_end(const context& ctx, const Job& job) {
   const Job stretch{job.x.through(flat), job.reducer, job.others, job.out.through(flat), job.f};
   const bool suits = job.length() >= width && job.length() <= most_short_row_threads &&
                      detail::has_equal_rows(job.others) && stretch.length() == job.x.size() &&
-                     detail::packable<width>(detail::all_of(stretch.x, stretch.out));
+                     detail::vectorizable<width>(detail::all_of(stretch.x, stretch.out));
   if (!suits) return false;
 
   constexpr int usual_movers = 128, most_sweeps = 8;

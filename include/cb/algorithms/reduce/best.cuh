@@ -2,7 +2,7 @@
 // threads.
 #pragma once
 
-#include <cb/algorithms/common/reduction/long_runs.cuh>
+#include <cb/algorithms/common/reduction/serial_sums.cuh>
 #include <cb/algorithms/reduce/reproducible.cuh>
 #include <cb/algorithms/reduce/vectorized.cuh>
 #include <cb/algorithms/reduce/warp_shuffle.cuh>
@@ -22,7 +22,8 @@ struct rung<algorithm::reduce, detail::best_on_gpu> {
       const auto as_tree = [&] {
         detail::run_as<algorithm::reduce, tag::reproducible>(ctx, x, reducer, out);
       };
-      if (detail::had_scratch(as_tree, detail::may_run_on<Reducer, X>(x.size() / threads))) return;
+      if (detail::had_scratch(as_tree, detail::may_sum_serially<Reducer, X>(x.size() / threads)))
+        return;
       // One block alone needs none.
       detail::enqueue(ctx, {"reduce_warp_shuffle"}, {1, threads}, reduce_warp_shuffle,
                       detail::last_pass(x, reducer, out, threads));

@@ -29,10 +29,10 @@ __device__ state_t<Reducer, X> subtree_of_vectors(const flattened<X>& x, const R
     return detail::thread_subtree<Width * Loads>(x.elements, reducer, first);
   const auto values = detail::load_lazily(warp_striped<Width, Loads>(0, 1, first),
                                           tile::line<flattened<X>>{x, {first}, Width * Loads});
-  return detail::reduce_packs(reducer,
-                              detail::make_pack<pack<value_t<X>, Width>, Loads>(
-                                  [&](int k) { return detail::unpacked(values.vector(k)); }),
-                              first, Width);
+  return detail::reduce_arrays(reducer,
+                               detail::make_array<register_array<value_t<X>, Width>, Loads>(
+                                   [&](int k) { return detail::unpacked(values.vector(k)); }),
+                               first, Width);
 }
 
 /// Leaves in thread 0 the subtree of `Threads * Width * Loads * rounds` elements from `first`. Each
@@ -96,7 +96,7 @@ static __global__ void __launch_bounds__(Threads)
 template <reduce_tuning Tuning, class X, class Reducer, class Out>
 void reduce_as_one_tree(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
   using state = state_t<Reducer, X>;
-  constexpr int width = pack_width<X>;
+  constexpr int width = vector_width<X>;
   constexpr int loads =
       lesser(loads_for(Tuning, width, X::widest_element, sizeof(state)), 32 / width);
   const index_t tiles = ceil_div(x.size(), Tuning.threads * loads * width);
@@ -111,7 +111,7 @@ void reduce_as_one_tree(const context& ctx, const X& x, const Reducer& reducer, 
                         {blocks, Tuning.threads},
                         reduce_reproducible<width, Tuning.threads, loads, X, Reducer, Out>,
                         detail::as_one_row(x), reducer, out, last_block, static_cast<int>(rounds),
-                        detail::packable_flat<width>(x));
+                        detail::vectorizable_flat<width>(x));
       });
 }
 

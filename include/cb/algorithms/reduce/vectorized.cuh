@@ -2,7 +2,7 @@
 // several 16-byte loads in flight, and combines with other threads only once, at the very end.
 #pragma once
 
-#include <cb/algorithms/common/reduction/long_runs.cuh>
+#include <cb/algorithms/common/reduction/serial_sums.cuh>
 #include <cb/algorithms/reduce/algorithm.cuh>
 #include <cb/algorithms/reduce/tuning.cuh>
 #include <cb/tile/dependent_launch.cuh>
@@ -52,9 +52,10 @@ void reduce_in_vectors(const context& ctx, const X& x, const Reducer& reducer, c
   };
   if (tiles == 1) return start(1);
   const index_t wanted =
-      greater(detail::resident_blocks(kernel, Tuning.threads), tiles / longest_run);
+      greater(detail::resident_blocks(kernel, Tuning.threads), tiles / longest_serial_sum);
   const index_t blocks = lesser(tiles, most_blocks<running<state>>(wanted, Tuning.waves));
-  if (!detail::had_scratch([&] { start(blocks); }, detail::may_run_on<Reducer, X>(tiles))) start(1);
+  if (!detail::had_scratch([&] { start(blocks); }, detail::may_sum_serially<Reducer, X>(tiles)))
+    start(1);
 }
 
 }  // namespace detail
@@ -66,10 +67,10 @@ struct rung<algorithm::reduce, tag::vectorized> {
     using namespace detail;
     require_reorderable<Reducer, X>(ctx, tag::vectorized::name);
     const X x = detail::planned_for<Reducer>(input);
-    if constexpr (pack_width<X> > 1) {
-      if (detail::suits_vectors<pack_width<X>>(x))
-        return detail::reduce_in_vectors<pack_width<X>, reduce_any_order>(ctx, x, reducer, out);
-      record_hint(unpackable_hint);
+    if constexpr (vector_width<X> > 1) {
+      if (detail::suits_vectors<vector_width<X>>(x))
+        return detail::reduce_in_vectors<vector_width<X>, reduce_any_order>(ctx, x, reducer, out);
+      record_hint(unvectorized_hint);
     }
     detail::reduce_in_vectors<1, reduce_any_order>(ctx, detail::as_one_row(x), reducer, out);
   }

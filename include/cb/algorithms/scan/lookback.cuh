@@ -17,7 +17,7 @@ struct rung<algorithm::scan, tag::lookback> {
     if constexpr (width > 1) {
       if (detail::suits_vectors<width>(x) && out.has_unit_stride())
         return detail::scan_rows<width>(ctx, scanning::all_rows, x, out, reducer, results);
-      record_hint(unpackable_hint);
+      record_hint(unvectorized_hint);
     }
     detail::scan_rows<1>(ctx, scanning::all_rows, detail::as_one_row(x), detail::as_one_row(out),
                          reducer, results);

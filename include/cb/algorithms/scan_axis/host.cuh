@@ -37,7 +37,7 @@ void scan_rows_on_host(const X& x, const Reducer& reducer, const Results& result
 template <class X, class Reducer, class Results>
 struct scanned_stripe {
   using state = state_t<Reducer, X>;
-  using totals = std::vector<pack<state, 1>>;  // of each column, or none for no rows
+  using totals = std::vector<register_array<state, 1>>;  // of each column, or none for no rows
   static constexpr int along = X::rank - 1, across = X::rank - 2;
 
   const X& x;
@@ -89,7 +89,7 @@ void scan_columns_on_host(const X& x, const Reducer& reducer, const Results& res
   const index_t length = x.extent(stripe::along);
   const index_t width =
       even_side(x.extent(across), items_within(4 << 10, sizeof(typename stripe::state)));
-  const auto chunk = greater<index_t>(longest_run / width, 256);
+  const auto chunk = greater<index_t>(longest_serial_sum / width, 256);
   const auto stripes = detail::line_starts(x).with(across, ceil_div(x.extent(across), width));
   const unravel place(stripes);
   const auto stripe_at = [&](index_t s) {

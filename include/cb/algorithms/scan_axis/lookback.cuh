@@ -104,7 +104,7 @@ static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_at_once
     const auto scanned = detail::line_of(out, b, at, point{1});
     detail::in_batches<Tuning::batch>(count, [&](int k, auto batch) {
       // All are read first, since the compiler can't tell that the stores don't change them.
-      const auto values = detail::make_pack<value_t<X>, batch.value>(
+      const auto values = detail::make_array<value_t<X>, batch.value>(
           [&](int e) -> value_t<X> { return elements[place{k + e}]; });
       CB_UNROLL
       for (int e = 0; e < batch.value; ++e)

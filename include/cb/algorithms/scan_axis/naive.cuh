@@ -2,7 +2,7 @@
 // Along rows it doesn't, and a few long lines leave the device idle.
 #pragma once
 
-#include <cb/algorithms/common/reduction/long_runs.cuh>
+#include <cb/algorithms/common/reduction/serial_sums.cuh>
 #include <cb/algorithms/scan_axis/algorithm.cuh>
 #include <cb/tile/thread.cuh>
 

@@ -40,7 +40,7 @@ struct rung<algorithm::scatter, detail::best_on_gpu> {
   static void run(const context& ctx, const Values& values, const Indices& indices,
                   const Out& out) {
     using namespace detail;
-    constexpr int threads = 256, width = pack_width<Values, Out>;
+    constexpr int threads = 256, width = vector_width<Values, Out>;
     if constexpr (array_of_words<Out>) {
       if (values.size() == indices.size())
         return detail::enqueue(
@@ -48,7 +48,7 @@ struct rung<algorithm::scatter, detail::best_on_gpu> {
             scatter_words<Values, Indices, value_t<Out>, Out::rank>, values, indices, out);
     }
     if constexpr (Out::rank > 1 && width > 1) {
-      if (detail::all_packs<width>(values) && detail::all_packs<width>(out))
+      if (detail::has_whole_vectors<width>(values) && detail::has_whole_vectors<width>(out))
         return detail::scatter_by_owners<width>(ctx, values, indices, out);
     }
     detail::scatter_by_owners<1>(ctx, values, indices, out);

@@ -48,8 +48,8 @@ struct segment_of {
   CB_HOST_DEVICE index_t size() const { return last - first; }
   CB_HOST_DEVICE value_type operator[](index_t i) const { return x(first + i); }
   template <int N>
-  CB_HOST_DEVICE pack<value_type, N> load(index_t i) const {
-    return detail::make_pack<value_type, N>([&](int e) { return (*this)[i + e]; });
+  CB_HOST_DEVICE register_array<value_type, N> load(index_t i) const {
+    return detail::make_array<value_type, N>([&](int e) { return (*this)[i + e]; });
   }
 };
 

@@ -96,7 +96,7 @@ static __global__ void __launch_bounds__(Tile::threads, lesser(Tile::blocks_per_
   segmented.complete(totals, own, carries.before.open);
   detail::pack_keys(segmented.flags, next, next_keys);
   // The counts were published so long ago that their parents are there.
-  const index_t run = trees.runs.template count_before</*LatestParents=*/0>(number);
+  const index_t run = trees.runs.template count_before</*BypassedParents=*/0>(number);
   __syncthreads();
 
   const bool is_last = number + 1 == gridDim.x;

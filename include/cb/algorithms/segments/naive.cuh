@@ -2,7 +2,7 @@
 // leaves the whole device waiting for one thread.
 #pragma once
 
-#include <cb/algorithms/common/reduction/long_runs.cuh>
+#include <cb/algorithms/common/reduction/serial_sums.cuh>
 #include <cb/algorithms/segments/algorithm.cuh>
 #include <cb/tile/warp_scan.cuh>
 

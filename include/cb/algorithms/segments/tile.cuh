@@ -39,9 +39,9 @@ class segmented_tile {
  public:
   using T = value_t<X>;
   using state = state_t<Reducer, X>;
-  static constexpr int width =
-      sizeof(state) <= 32 ? lesser(pack_width<X, Others...>, items_within(widest_access, sizeof(T)))
-                          : 1;
+  static constexpr int width = sizeof(state) <= 32 ? lesser(vector_width<X, Others...>,
+                                                            items_within(widest_access, sizeof(T)))
+                                                   : 1;
 
  private:
   // Five blocks should fit on a multiprocessor. Bytes have the most flags to leave room for.

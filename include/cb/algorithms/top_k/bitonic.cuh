@@ -40,7 +40,7 @@ template <int N, class Entry>
 __device__ void sort_in_block(Entry* entries, int count, int room) {
   const int me = thread_x(), threads = threads_in_block();
   const int sharers = greater(room / N, 1);  // the other threads sort zeros
-  auto mine = detail::make_pack<Entry, N>([&](int e) {
+  auto mine = detail::make_array<Entry, N>([&](int e) {
     return me < sharers && me + e * sharers < count ? entries[me + e * sharers] : 0;
   });
 
@@ -87,7 +87,7 @@ __device__ void sort_in_block(Entry* entries, int count, int room) {
     merge_own(N / 2, [&](int /*e*/) { return is_backwards; });
   }
   __syncthreads();
-  detail::store_pack(entries + me * N, mine);
+  detail::store_array(entries + me * N, mine);
   __syncthreads();
 }
 

@@ -16,7 +16,7 @@ class bucket_counts {
   __device__ static int size() { return each * threads_in_block(); }
 
   __device__ explicit bucket_counts(int* memory) : counts_(memory) {
-    detail::store_pack(own(), detail::make_pack<int, each>([](int /*e*/) { return 0; }));
+    detail::store_array(own(), detail::make_array<int, each>([](int /*e*/) { return 0; }));
   }
 
   /// Returns how many came before.
@@ -25,7 +25,7 @@ class bucket_counts {
   /// For the whole block. Turns counts into starts, and returns the largest of this thread's.
   __device__ int scan() const {
     __syncthreads();
-    auto mine = detail::load_pack<each>(own());
+    auto mine = detail::load_array<each>(own());
     int sum = 0, largest = 0;
     CB_UNROLL
     for (int e = 0; e < each; ++e) {
@@ -36,14 +36,14 @@ class bucket_counts {
     if (thread_x() == threads_in_block() - 1) counts_[size()] = end;
     CB_UNROLL
     for (int e = each - 1; e >= 0; --e) mine[e] = end -= mine[e];
-    detail::store_pack(own(), mine);
+    detail::store_array(own(), mine);
     __syncthreads();
     return largest;
   }
 
   __device__ int start(int bucket) const { return counts_[bucket]; }
 
-  /// The next memory that is free, and aligned for packs.
+  /// The next memory that is free, and aligned for vectors.
   __device__ int* end() const { return counts_ + size() + 4; }
 
  private:
@@ -69,7 +69,7 @@ __device__ bool sort_by_buckets(Entry* entries, int count, int* spare) {
       if (thread_x() + e * threads_in_block() < count) f(e);
   };
   const bucket_counts bins(spare), buckets(bins.end());
-  const auto mine = detail::make_pack<Entry, each>(
+  const auto mine = detail::make_array<Entry, each>(
       [&](int e) { return entries[lesser(thread_x() + e * threads_in_block(), count - 1)]; });
 
   const auto join = [](const entry_range<Entry>& a, const entry_range<Entry>& b) {

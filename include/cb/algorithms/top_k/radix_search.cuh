@@ -25,11 +25,11 @@ struct radix_search {
     if (digit < 1U << (unknown - shift())) atomicAdd(bins + static_cast<int>(digit), 1U);
   }
 
-  /// For a whole warp, once all entries are counted. The bins must be aligned for packs.
+  /// For a whole warp, once all entries are counted. The bins must be aligned for vectors.
   __device__ void take_digit(const Count* bins, Count k) {
     constexpr int each = digit_bins / warp_size;
     const int lowest = digit_bins - (lane() + 1) * each;
-    const auto mine = detail::load_pack<each>(bins + lowest);
+    const auto mine = detail::load_array<each>(bins + lowest);
     Count sum = 0;
     CB_UNROLL
     for (int b = 0; b < each; ++b) sum += mine[b];

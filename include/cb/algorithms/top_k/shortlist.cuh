@@ -57,11 +57,11 @@ class shortlist {
   /// its share of k reaches. It counts only the greatest key of each of a few groups, which is
   /// quicker.
   template <class Key, int N>
-  __device__ void start_from(const pack<Key, N>& keys, int k) {
+  __device__ void start_from(const register_array<Key, N>& keys, int k) {
     const int share = ceil_div(k, threads_in_block() / warp_size);
     constexpr int groups = 4;
     if (share > groups * warp_size / 2) return;
-    auto greatest = detail::make_pack<Key, groups>([&](int g) { return keys[g]; });
+    auto greatest = detail::make_array<Key, groups>([&](int g) { return keys[g]; });
     CB_UNROLL
     for (int e = groups; e < N; ++e) greatest[e % groups] = greater(greatest[e % groups], keys[e]);
 
@@ -86,8 +86,8 @@ class shortlist {
     auto search = past_common_bits();
     while (search.reach_floor > static_cast<unsigned>(most)) {
       for (int bin = 4 * thread_x(); bin < digit_bins; bin += 4 * threads)
-        detail::store_pack(bins + bin,
-                           detail::make_pack<unsigned, 4>([](int /*e*/) { return 0U; }));
+        detail::store_array(bins + bin,
+                            detail::make_array<unsigned, 4>([](int /*e*/) { return 0U; }));
       __syncthreads();
       CB_UNROLL_BY(4)
       for (int i = thread_x(); i < before; i += threads) search.count(entries_[i], bins);
@@ -102,7 +102,7 @@ class shortlist {
     size_ = 0;
     if (thread_x() == 0) next_place() = 0;
     for (int i = thread_x(); i - thread_x() < before; i += batch * threads) {
-      const auto mine = detail::make_pack<Entry, batch>(
+      const auto mine = detail::make_array<Entry, batch>(
           [&](int e) { return i + e * threads < before ? entries_[i + e * threads] : 0; });
       offer<batch>(batch, [&](int e) { return mine[e]; });
     }

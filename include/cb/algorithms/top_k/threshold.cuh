@@ -85,7 +85,7 @@ static __global__ void __launch_bounds__(threshold_tuning<value_t<X>>::most_thre
     (turn % 2 == 0 ? front : back) += turn % 2 == 0 ? size : -size;
     const int first = top + (thread_x() - lane()) * items + lane(),
               count = ceil_div(top + size - first, warp_size);
-    auto keys = detail::zero_bits<pack<ranking::key_t<T>, items>>();
+    auto keys = detail::zero_bits<register_array<ranking::key_t<T>, items>>();
     const auto load_keys = [&](const auto& line, int most) {
       const auto values = detail::load_patch<1, items, 0>(
           line, [&](int e) { return coords<1>{lesser<unsigned>(e, most - 1)}; });

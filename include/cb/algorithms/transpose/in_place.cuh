@@ -48,7 +48,8 @@ struct rung<algorithm::transpose_in_place, detail::best_on_gpu> {
     const auto by_rows = a.stride(1) == 1 ? cb::transposed(a) : a;
     if constexpr (sizeof(T) <= 2) {
       constexpr pair_tuning packed = packed_pairs_for(sizeof(T));
-      if (detail::all_packs<packed.width>(by_rows) && detail::swap_tile_pairs<packed>(ctx, by_rows))
+      if (detail::has_whole_vectors<packed.width>(by_rows) &&
+          detail::swap_tile_pairs<packed>(ctx, by_rows))
         return;
     } else if constexpr (sizeof(T) <= 8 && is_hintable<T>) {
       if (detail::is_huge_and_ragged(by_rows) &&

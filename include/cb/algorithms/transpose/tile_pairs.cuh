@@ -22,7 +22,7 @@ static __global__ void __launch_bounds__(pair_threads, Blocks)
   if (2 * ahead > count || (2 * ahead == count && y >= ahead)) return;
   const int x = y + ahead < count ? y + ahead : y + ahead - count;
   const square first{a, batch, y * Side, x * Side}, second{a, batch, x * Side, y * Side};
-  pack<typename square::word, square::packs> of_first, of_second;
+  register_array<typename square::word, square::vectors> of_first, of_second;
   first.template load<Lines>(of_first);
   second.template load<Lines>(of_second);
 

@@ -19,7 +19,7 @@ struct scaled_sum {
 struct log_sum_exp_reducer {
   static constexpr bool commutes = true, ignores_index = true;
   template <class T>
-  static constexpr bool lifts_runs = true;
+  static constexpr bool lifts_items = true;
 
   template <class T>
   CB_HOST_DEVICE scaled_sum<real_t<T>> lift(const T& x, index_t /*index*/) const {
@@ -28,17 +28,17 @@ struct log_sum_exp_reducer {
 
   /// With the greatest found first, no sum need be rescaled.
   template <int N, class Get, class Index>
-  CB_HOST_DEVICE auto lift_run(const Get& element, const Index& /*index*/) const {
+  CB_HOST_DEVICE auto lift_items(const Get& element, const Index& /*index*/) const {
     using real = decltype(lift(element(0), 0).sum);
     real values[N];
     CB_UNROLL
     for (int e = 0; e < N; ++e) values[e] = detail::convert<real>(element(e));
     const auto value = [&](int e) { return values[e]; };
-    scaled_sum<real> run{detail::pairwise<N>(operator_reducer<maximum>{}, value), 0};
-    const auto shift = run.shift();
-    run.sum = detail::pairwise<N>(operator_reducer<plus>{},
+    scaled_sum<real> all{detail::pairwise<N>(operator_reducer<maximum>{}, value), 0};
+    const auto shift = all.shift();
+    all.sum = detail::pairwise<N>(operator_reducer<plus>{},
                                   [&](int e) { return detail::quick_exp(value(e) - shift); });
-    return run;
+    return all;
   }
 
   template <class Real>

@@ -82,7 +82,7 @@ using widened_beside_t =
 
 /// A running `float` total loses digits as it grows, and after 2^24 equal terms stops growing. So
 /// kernels add up at most this many terms one after another, and then add up those sums.
-inline constexpr index_t longest_run = index_t{1} << 16;
+inline constexpr index_t longest_serial_sum = index_t{1} << 16;
 
 // Under `-ffast-math` a host compiler takes every float to be finite, and drops the usual tests for
 // NaN. So cb reads the bits.

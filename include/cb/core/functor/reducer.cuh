@@ -1,9 +1,9 @@
 // What a reducer is, and the ways to make one: from an operator, or from other reducers.
 #pragma once
 
+#include <cb/core/functor/items.cuh>
 #include <cb/core/functor/number.cuh>
 #include <cb/core/functor/result.cuh>
-#include <cb/core/functor/runs.cuh>
 
 #include <cuda/std/tuple>
 
@@ -158,7 +158,7 @@ template <class Reducer>
 struct last_reducer {
   static constexpr bool ignores_index = detail::ignores_index<Reducer>;
   template <class T>
-  static constexpr bool lifts_runs = has_shortcut<Reducer, T>;
+  static constexpr bool lifts_items = has_shortcut<Reducer, T>;
   Reducer reducer;
 
   template <class T>
@@ -166,8 +166,8 @@ struct last_reducer {
     return reducer.lift(x, index);
   }
   template <int N, class Get, class Index>
-  CB_HOST_DEVICE auto lift_run(const Get& element, const Index& index) const {
-    return detail::reduce_run<N>(reducer, element, index);
+  CB_HOST_DEVICE auto lift_items(const Get& element, const Index& index) const {
+    return detail::reduce_items<N>(reducer, element, index);
   }
   template <class State>
   CB_HOST_DEVICE State combine(const State& a, const State& b) const {
@@ -191,7 +191,7 @@ template <class First, class Rest>
 struct joint_reducer {
   static constexpr bool ignores_index = detail::ignores_index<First> && detail::ignores_index<Rest>;
   template <class T>
-  static constexpr bool lifts_runs = has_shortcut<First, T> || has_shortcut<Rest, T>;
+  static constexpr bool lifts_items = has_shortcut<First, T> || has_shortcut<Rest, T>;
   First first;
   Rest rest;
 
@@ -201,9 +201,9 @@ struct joint_reducer {
     return {first.lift(x, index), rest.lift(x, index)};
   }
   template <int N, class Get, class Index>
-  CB_HOST_DEVICE auto lift_run(const Get& element, const Index& index) const {
-    return decltype(lift(element(0), 0)){detail::reduce_run<N>(first, element, index),
-                                         detail::reduce_run<N>(rest, element, index)};
+  CB_HOST_DEVICE auto lift_items(const Get& element, const Index& index) const {
+    return decltype(lift(element(0), 0)){detail::reduce_items<N>(first, element, index),
+                                         detail::reduce_items<N>(rest, element, index)};
   }
   template <class State>
   CB_HOST_DEVICE State combine(const State& a, const State& b) const {

@@ -90,23 +90,23 @@ struct variance_reducer : averaging {
   }
 
   template <class T>
-  static constexpr bool lifts_runs = std::floating_point<single_t<T>>;
+  static constexpr bool lifts_items = std::floating_point<single_t<T>>;
 
   /// The mean first, and then the distances from it, as in a textbook.
   template <int N, class Get, class Index>
-  CB_HOST_DEVICE auto lift_run(const Get& element, const Index& /*index*/) const {
-    auto run = lift(element(0), 0);
-    using real = decltype(run.pivot);
+  CB_HOST_DEVICE auto lift_items(const Get& element, const Index& /*index*/) const {
+    auto all = lift(element(0), 0);
+    using real = decltype(all.pivot);
     real from_pivot[N];
     CB_UNROLL
-    for (int e = 0; e < N; ++e) from_pivot[e] = detail::convert<real>(element(e)) - run.pivot;
-    run.offset =
+    for (int e = 0; e < N; ++e) from_pivot[e] = detail::convert<real>(element(e)) - all.pivot;
+    all.offset =
         detail::pairwise<N>(operator_reducer<plus>{}, [&](int e) { return from_pivot[e]; }) *
         (real{1} / N);
     CB_UNROLL
-    for (const real distance : from_pivot) run.squares += square{}(distance - run.offset);
-    run.count = N;
-    return run;
+    for (const real distance : from_pivot) all.squares += square{}(distance - all.offset);
+    all.count = N;
+    return all;
   }
 
   template <class Pivot>

@@ -68,7 +68,7 @@ class tensor : public detail::tensor_tag {
     if constexpr (detail::stores_array_of<Values, T>) {
       copy(data(), std::ranges::data(values));
     } else {
-      std::vector<detail::pack<T, 1>> converted(size());
+      std::vector<detail::register_array<T, 1>> converted(size());
       auto next = converted.begin();
       for (const auto& value : values) (next++)->set(0, detail::convert<T>(value));
       copy(data(), converted.data());
@@ -112,7 +112,7 @@ class tensor : public detail::tensor_tag {
       copy(values.data(), data());
       return values;
     } else {  // such a vector can't be made first, or has no array
-      std::vector<detail::pack<T, 1>> stored(size());
+      std::vector<detail::register_array<T, 1>> stored(size());
       copy(stored.data(), data());
       std::vector<T> values;
       values.reserve(stored.size());

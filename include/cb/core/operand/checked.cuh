@@ -96,7 +96,7 @@ template <node_like Node>
 auto as_suspects(const Node& x) {
   if constexpr (needs_checks<Node>) {
     const auto f = [&] {
-      if constexpr (gathers<Node>) {
+      if constexpr (applies_gather<Node>) {
         return x.functor().from(detail::as_suspects(x.functor().gathered));
       } else {
         return x.functor();

@@ -114,9 +114,9 @@ class expression : public branch<expression<F, Children...>, Children...> {
   }
 
   template <int N, class At>
-  CB_HOST_DEVICE pack<value_type, N> load(const At& at) const {
+  CB_HOST_DEVICE register_array<value_type, N> load(const At& at) const {
     return cuda::std::apply(
-        [&](const Children&... child) { return on_packs<N>(child.template load<N>(at)...); },
+        [&](const Children&... child) { return on_arrays<N>(child.template load<N>(at)...); },
         this->children());
   }
 
@@ -126,9 +126,10 @@ class expression : public branch<expression<F, Children...>, Children...> {
   }
 
   template <int N>
-  CB_HOST_DEVICE pack<value_type, N> on_packs(const pack<value_t<Children>, N>&... packs) const {
-    return detail::make_pack<value_type, N>(
-        [&](int i) -> value_type { return detail::call_functor(f_, packs[i]...); });
+  CB_HOST_DEVICE register_array<value_type, N> on_arrays(
+      const register_array<value_t<Children>, N>&... arrays) const {
+    return detail::make_array<value_type, N>(
+        [&](int i) -> value_type { return detail::call_functor(f_, arrays[i]...); });
   }
 
  private:

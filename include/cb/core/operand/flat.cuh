@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cb/core/operand/coords.cuh>
-#include <cb/core/operand/pack.cuh>
+#include <cb/core/operand/register_array.cuh>
 #include <cb/core/operand/suspect.cuh>
 
 namespace cb::detail {
@@ -31,12 +31,12 @@ class flat {
   CB_HOST_DEVICE decltype(auto) operator[](I i) const { return node_[place_(i)]; }
 
   template <int N>
-  CB_HOST_DEVICE pack<value_type, N> load(I i) const {
+  CB_HOST_DEVICE register_array<value_type, N> load(I i) const {
     return node_.template load<N>(place_(i));
   }
 
-  template <class ValueOrPack>
-  CB_HOST_DEVICE void store(I i, const ValueOrPack& x) const {
+  template <class ValueOrArray>
+  CB_HOST_DEVICE void store(I i, const ValueOrArray& x) const {
     node_.store(place_(i), x);
   }
 

@@ -70,7 +70,7 @@ class index_iterator {
   CB_HOST_DEVICE bool operator>=(const index_iterator& other) const { return !(*this < other); }
 
  private:
-  pack<Indexable, 1> values_;
+  register_array<Indexable, 1> values_;
   difference_type position_ = 0;
 };
 

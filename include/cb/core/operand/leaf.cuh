@@ -31,7 +31,7 @@ struct constant {
 
 /// One of cb's sources that makes several values sooner together than one by one.
 template <class Source>
-concept makes_packs = requires(const Source& s) { s.template load<1>(index_t{}, index_t{}); };
+concept makes_vectors = requires(const Source& s) { s.template load<1>(index_t{}, index_t{}); };
 
 template <class Source>
 struct source_value {
@@ -91,15 +91,15 @@ class leaf : public node<leaf<Source, Rank>, Rank> {
     }
   }
 
-  /// For N > 1, memory must be `packable<N>`.
+  /// For N > 1, memory must be `vectorizable<N>`.
   template <int N, class I>
-  CB_HOST_DEVICE pack<value_type, N> load(const coords<Rank, I>& at) const {
+  CB_HOST_DEVICE register_array<value_type, N> load(const coords<Rank, I>& at) const {
     if constexpr (in_memory) {
-      return detail::load_pack<N>(source_ + offset(at));
-    } else if constexpr (makes_packs<Source>) {
+      return detail::load_array<N>(source_ + offset(at));
+    } else if constexpr (makes_vectors<Source>) {
       return source_.template load<N>(offset(at), strides_[Rank - 1]);
     } else {
-      return detail::make_pack<value_type, N>(
+      return detail::make_array<value_type, N>(
           [&](int i) { return (*this)[at.with(Rank - 1, at[Rank - 1] + i)]; });
     }
   }
@@ -110,9 +110,10 @@ class leaf : public node<leaf<Source, Rank>, Rank> {
   }
 
   template <class I, int N>
-  CB_HOST_DEVICE void store(const coords<Rank, I>& at, const pack<value_type, N>& x) const {
+  CB_HOST_DEVICE void store(const coords<Rank, I>& at,
+                            const register_array<value_type, N>& x) const {
     if constexpr (in_memory) {
-      detail::store_pack(source_ + offset(at), x);
+      detail::store_array(source_ + offset(at), x);
     } else {
       CB_UNROLL
       for (int i = 0; i < N; ++i) store(at.with(Rank - 1, at[Rank - 1] + i), x[i]);

@@ -4,7 +4,7 @@
 //
 // Besides `rank`, `value_type` and `shape()`, each node has:
 //   node[at], node.load<N>(at)   the value at coordinates, or N of them along the last axis
-//   node.store(at, x)            for outputs; x is a value or a pack
+//   node.store(at, x)            for outputs; x is a value or a `register_array`
 //   node.through(window)         the same tree, indexed another way
 //   node.with_leaves(f)          the same tree, with `f(leaf)` for each leaf
 //   node.for_each_leaf(f)
@@ -13,7 +13,7 @@
 
 #include <cb/core/operand/coords.cuh>
 #include <cb/core/operand/iterator.cuh>
-#include <cb/core/operand/pack.cuh>
+#include <cb/core/operand/register_array.cuh>
 
 namespace cb::detail {
 

@@ -79,8 +79,8 @@ class zipped : public branch<zipped<Children...>, Children...> {
 
   CB_HOST_DEVICE explicit zipped(const Children&... children) : zipped::branch(children...) {}
 
-  template <class At, class ValueOrPack>
-  CB_HOST_DEVICE void store(const At& at, const ValueOrPack& x) const {
+  template <class At, class ValueOrArray>
+  CB_HOST_DEVICE void store(const At& at, const ValueOrArray& x) const {
     store_each(at, x, std::index_sequence_for<Children...>{});
   }
 
@@ -90,8 +90,8 @@ class zipped : public branch<zipped<Children...>, Children...> {
   }
 
  private:
-  template <class At, class ValueOrPack, std::size_t... K>
-  CB_HOST_DEVICE void store_each(const At& at, const ValueOrPack& x,
+  template <class At, class ValueOrArray, std::size_t... K>
+  CB_HOST_DEVICE void store_each(const At& at, const ValueOrArray& x,
                                  std::index_sequence<K...> /*all*/) const {
     (cuda::std::get<K>(this->children()).store(at, share<K>(x)), ...);
   }
@@ -101,8 +101,8 @@ class zipped : public branch<zipped<Children...>, Children...> {
     return cuda::std::get<K>(x.values);
   }
   template <std::size_t K, int N>
-  CB_HOST_DEVICE static auto share(const pack<value_type, N>& x) {
-    return detail::make_pack<decltype(share<K>(x[0])), N>([&](int i) { return share<K>(x[i]); });
+  CB_HOST_DEVICE static auto share(const register_array<value_type, N>& x) {
+    return detail::make_array<decltype(share<K>(x[0])), N>([&](int i) { return share<K>(x[i]); });
   }
 };
 

@@ -112,9 +112,9 @@ void for_each_footprint(const Node& node, F f) {
 /// The same for the arrays behind each `take`, which aren't leaves of the tree.
 template <node_like Node, class F>
 void for_each_gathered_footprint(const Node& node, F f) {
-  if constexpr (gathers<Node>) {
-    detail::for_each_footprint(node.functor().gathered, f);
-    detail::for_each_gathered_footprint(node.functor().gathered, f);
+  if constexpr (applies_gather<Node>) {
+    detail::for_each_footprint(node.functor().gathered_from(), f);
+    detail::for_each_gathered_footprint(node.functor().gathered_from(), f);
   }
   if constexpr (has_children<Node>) {
     [&]<std::size_t... K>(std::index_sequence<K...> /*all*/) {

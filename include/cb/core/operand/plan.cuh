@@ -13,15 +13,15 @@ namespace cb::detail {
 
 /// How many elements of these operands make one widest access.
 template <class... Nodes>
-inline constexpr int pack_width = [] {
+inline constexpr int vector_width = [] {
   const std::size_t widest = std::max({Nodes::widest_element...});
   return widest > 0 ? items_within(widest_access, widest) : 1;
 }();
 
-/// Whether packs may be loaded and stored at multiples of N along the last axis. They lie side by
-/// side in memory, even packs of one element: kernels step from one to the next by address.
+/// Whether vectors may be loaded and stored at multiples of N along the last axis. They lie side by
+/// side in memory, even vectors of one element: kernels step from one to the next by address.
 template <int N, node_like Node>
-bool packable(const Node& node) {
+bool vectorizable(const Node& node) {
   constexpr int last = Node::rank - 1;
   bool lined_up = true;
   node.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
@@ -38,21 +38,18 @@ bool packable(const Node& node) {
   return lined_up;
 }
 
-/// The same, and each row is a whole number of packs.
+/// The same, and each row is a whole number of vectors.
 template <int N, node_like Node>
-bool all_packs(const Node& node) {
-  return detail::packable<N>(node) && node.extent(Node::rank - 1) % N == 0;
+bool has_whole_vectors(const Node& node) {
+  return detail::vectorizable<N>(node) && node.extent(Node::rank - 1) % N == 0;
 }
 
 /// The same for multiples of N of the row-major position, where one long row may end as it likes.
 template <int N, node_like Node>
-bool packable_flat(const Node& node) {
-  return node.size() == node.extent(Node::rank - 1) ? detail::packable<N>(node)
-                                                    : detail::all_packs<N>(node);
+bool vectorizable_flat(const Node& node) {
+  return node.size() == node.extent(Node::rank - 1) ? detail::vectorizable<N>(node)
+                                                    : detail::has_whole_vectors<N>(node);
 }
-
-template <class Node>
-concept applies_gather = is_gather<std::decay_t<decltype(std::declval<Node>().functor())>>;
 
 template <node_like Node>
 coords<Node::rank> leading_strides(const Node& node);

@@ -23,9 +23,9 @@ static __global__ void read_places(X x, const coords<X::rank>* places, index_t c
 
 /// Brings some elements to the host, once the default stream's work is done.
 template <node_like X>
-std::vector<pack<value_t<X>, 1>> elements_at(const context& ctx, const X& x,
-                                             const std::vector<coords<X::rank>>& places) {
-  std::vector<pack<value_t<X>, 1>> values(places.size());
+std::vector<register_array<value_t<X>, 1>> elements_at(const context& ctx, const X& x,
+                                                       const std::vector<coords<X::rank>>& places) {
+  std::vector<register_array<value_t<X>, 1>> values(places.size());
   if constexpr (on_gpu) {
     require_may_wait(ctx);
     const index_t count = std::ssize(places);

@@ -16,7 +16,7 @@ concept random_real = std::same_as<T, float> || std::same_as<T, double> || float
 
 /// One block of Philox makes four numbers, or two doubles.
 template <class T>
-using random_group = pack<T, sizeof(T) == 8 ? 2 : 4>;
+using random_group = register_array<T, sizeof(T) == 8 ? 2 : 4>;
 
 /// The first `Digits` bits of a block's e-th number, as a fraction in [0, 1).
 template <class Real, int Digits>
@@ -36,7 +36,7 @@ struct uniform_numbers {
   static constexpr int digits = significant_bits<T>;
 
   CB_HOST_DEVICE static random_group<T> from(const philox_block& block) {
-    return detail::make_pack<T, random_group<T>::size>(
+    return detail::make_array<T, random_group<T>::size>(
         [&](int e) { return T(detail::fraction_of<single_t<T>, digits>(block, e)); });
   }
 };
@@ -48,7 +48,7 @@ struct normal_numbers {
   CB_HOST_DEVICE static random_group<T> from(const philox_block& block) {
     using real = single_t<T>;
     const auto uniform = uniform_numbers<real>::from(block);
-    return detail::make_pack<T, random_group<T>::size>([&](int e) {
+    return detail::make_array<T, random_group<T>::size>([&](int e) {
       const real distance = std::sqrt(-2 * std::log(1 - uniform[e & ~1]));
       const real half_turns = 2 * uniform[e | 1] - (e % 2 == 0 ? 0 : real{0.5});
 #ifdef __CUDA_ARCH__  // where `cos` would bring along its code for huge angles
@@ -79,13 +79,13 @@ struct random_source {
 
   /// Neighbours share the work of a block.
   template <int N>
-  CB_HOST_DEVICE pack<T, N> load(index_t offset, index_t stride) const {
+  CB_HOST_DEVICE register_array<T, N> load(index_t offset, index_t stride) const {
     constexpr int shared = lesser(N, group);
     if (N < group || stride != 1 || ((first + offset) & (group - 1)) != 0)
-      return detail::make_pack<T, N>([&](int e) { return (*this)[offset + e * stride]; });
-    const auto groups = detail::make_pack<random_group<T>, ceil_div(N, shared)>(
+      return detail::make_array<T, N>([&](int e) { return (*this)[offset + e * stride]; });
+    const auto groups = detail::make_array<random_group<T>, ceil_div(N, shared)>(
         [&](int g) { return group_at(offset + index_t{g} * group); });
-    return detail::make_pack<T, N>([&](int e) { return groups[e / shared][e % shared]; });
+    return detail::make_array<T, N>([&](int e) { return groups[e / shared][e % shared]; });
   }
 
  private:

@@ -16,7 +16,7 @@ struct row_of {
   CB_HOST_DEVICE index_t size() const { return x.extent(last); }
   CB_HOST_DEVICE value_type operator[](index_t i) const { return x[at.with(last, i)]; }
   template <int N>
-  CB_HOST_DEVICE pack<value_type, N> load(index_t i) const {
+  CB_HOST_DEVICE register_array<value_type, N> load(index_t i) const {
     return x.template load<N>(at.with(last, i));
   }
 

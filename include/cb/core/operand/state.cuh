@@ -74,7 +74,7 @@ class running {
   CB_HOST_DEVICE const State& total() const { return total_[0]; }
 
  private:
-  pack<State, 1> total_;
+  register_array<State, 1> total_;
   // A bool would leave padding, which CUB and Thrust copy, and initcheck then reports.
   std::conditional_t<(alignof(State) > 4),
                      std::conditional_t<alignof(State) == 8, std::uint64_t, __uint128_t>,

@@ -1,7 +1,7 @@
 // Values that may have come from a bad index, and how kernels load them: see `checked.cuh`.
 #pragma once
 
-#include <cb/core/operand/pack.cuh>
+#include <cb/core/operand/register_array.cuh>
 #include <cb/core/runtime/bad_value.cuh>
 
 #include <concepts>
@@ -16,7 +16,7 @@ struct suspect {
   bad_value problem{};
 };
 
-/// The value alone, of a suspect or of a pack of them. Anything else stays as it is.
+/// The value alone, of a suspect or of an array of them. Anything else stays as it is.
 template <class T>
 CB_HOST_DEVICE const T& value_of(const T& x) {
   return x;  // NOLINT(bugprone-return-const-ref-from-parameter): callers use it at once
@@ -26,8 +26,8 @@ CB_HOST_DEVICE const T& value_of(const suspect<T>& x) {
   return x.value;
 }
 template <class T, int N>
-CB_HOST_DEVICE pack<T, N> value_of(const pack<suspect<T>, N>& x) {
-  return detail::make_pack<T, N>([&](int e) { return x[e].value; });
+CB_HOST_DEVICE register_array<T, N> value_of(const register_array<suspect<T>, N>& x) {
+  return detail::make_array<T, N>([&](int e) { return x[e].value; });
 }
 
 template <class T>
@@ -50,7 +50,7 @@ CB_HOST_DEVICE bool is_bad(const suspect<T>& x) {
   return static_cast<bool>(x.problem);
 }
 template <class T, int N>
-CB_HOST_DEVICE bool is_bad(const pack<T, N>& x) {
+CB_HOST_DEVICE bool is_bad(const register_array<T, N>& x) {
   bool any = false;
   CB_UNROLL
   for (int e = 0; e < N; ++e) any |= detail::is_bad(x[e]);
@@ -65,7 +65,7 @@ concept reports = requires { requires F::reports; };
 template <class X>
 concept is_checked = requires(const X& x) { x.suspects(); };
 
-/// The pack of `load(x, k)` for each k below `Count`, with all the loads in flight at once.
+/// The array of `load(x, k)` for each k below `Count`, with all the loads in flight at once.
 template <int Count, class X, class Load>
 CB_HOST_DEVICE auto load_together(const X& x, const Load& load) {
   if constexpr (is_checked<X>) {
@@ -76,10 +76,10 @@ CB_HOST_DEVICE auto load_together(const X& x, const Load& load) {
       CB_UNROLL_BY(1)
       for (int k = 0; k < Count; ++k) load(x, k);
     }
-    return detail::make_pack<decltype(load(x, 0)), Count>(
+    return detail::make_array<decltype(load(x, 0)), Count>(
         [&](int k) { return detail::value_of(found[k]); });
   } else {
-    return detail::make_pack<decltype(load(x, 0)), Count>([&](int k) { return load(x, k); });
+    return detail::make_array<decltype(load(x, 0)), Count>([&](int k) { return load(x, k); });
   }
 }
 

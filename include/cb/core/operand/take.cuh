@@ -53,10 +53,9 @@ template <class F, class... Children>
 inline constexpr bool has_gather<expression<F, Children...>> =
     (is_gather<F> || ... || has_gather<Children>);
 
+/// Whether one is applied at its root.
 template <class Node>
-inline constexpr bool gathers = false;
-template <class Node, bool Strict, class... Children>
-inline constexpr bool gathers<expression<gather<Node, Strict>, Children...>> = true;
+concept applies_gather = is_gather<std::decay_t<decltype(std::declval<Node>().functor())>>;
 
 template <bool Strict, class Node, class Indices>
 auto take_from(const Node& x, int axis, const Indices& indices, const value_t<Node>& fill) {

@@ -80,7 +80,7 @@ inline void record_launch(const context& ctx, const launch_options& options,
 
 inline void record_host_work(const context& ctx) { record_launch(ctx, {"host code"}); }
 
-inline constexpr const char* unpackable_hint =
+inline constexpr const char* unvectorized_hint =
     "elements were moved one at a time, since an operand is strided, or isn't aligned to 16 bytes";
 
 inline void record_hint(const char* text) {

@@ -1,7 +1,7 @@
 // Stores a warp's fragments to shared memory, eight rows of 16 bytes at a time.
 #pragma once
 
-#include <cb/core/operand/pack.cuh>
+#include <cb/core/operand/register_array.cuh>
 #include <cb/tile/ptx/common.cuh>
 
 namespace cb::detail::ptx {
@@ -10,7 +10,8 @@ namespace cb::detail::ptx {
 /// each, and names one row of shared memory.
 template <class T>
   requires(sizeof(T) == 2)
-__device__ void store_transposed_matrices(unsigned row, const pack<pack<T, 2>, 4>& pairs) {
+__device__ void store_transposed_matrices(unsigned row,
+                                          const register_array<register_array<T, 2>, 4>& pairs) {
   unsigned words[4];
   memcpy(words, &pairs, sizeof(words));
   asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),

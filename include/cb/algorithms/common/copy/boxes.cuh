@@ -19,8 +19,8 @@ __device__ void copy_line(const From& from, const To& to, int length) {
   int k = 0;
   CB_UNROLL_BY(1)
   for (; k + batch <= length; k += batch) {
-    const auto values =
-        detail::make_pack<value_t<From>, batch>([&](int e) { return from[coords<1, int>{k + e}]; });
+    const auto values = detail::make_array<value_t<From>, batch>(
+        [&](int e) { return from[coords<1, int>{k + e}]; });
     CB_UNROLL
     for (int e = 0; e < batch; ++e) to.store(coords<1, int>{k + e}, values[e]);
   }

@@ -54,10 +54,10 @@ void copy_piece(const context& ctx, const In& in, const Out& out) {
                           : detail::copy_through_tiles(ctx, in, out, *survey.across);
   }
   // Elements of 4 bytes reach full speed one at a time. Narrower ones must be moved in words.
-  constexpr int width = pack_width<In, Out>;
+  constexpr int width = vector_width<In, Out>;
   if constexpr (width >= 8 && In::arrays > 0 && Out::arrays > 0) {
     if (run_bytes >= 2 * cache_line_bytes &&
-        (!detail::packable_flat<width>(in) || !detail::packable_flat<width>(out)))
+        (!detail::vectorizable_flat<width>(in) || !detail::vectorizable_flat<width>(out)))
       return detail::copy_through_boxes(ctx, in, out, row_major_order<Out::rank>());
   }
   detail::copy_along_rows(ctx, in, out);

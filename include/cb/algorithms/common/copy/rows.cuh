@@ -51,11 +51,11 @@ void copy_in_vectors(const context& ctx, const In& in, const Out& out) {
 /// For planned operands whose offsets fit an `int`.
 template <class In, class Out>
 void copy_along_rows(const context& ctx, const In& in, const Out& out) {
-  constexpr int width = pack_width<In, Out>;
+  constexpr int width = vector_width<In, Out>;
   if constexpr (width > 1) {
-    if (detail::packable_flat<width>(in) && detail::packable_flat<width>(out))
-      return detail::copy_in_vectors<width, rows_by_packs>(ctx, in, out);
-    record_hint(unpackable_hint);
+    if (detail::vectorizable_flat<width>(in) && detail::vectorizable_flat<width>(out))
+      return detail::copy_in_vectors<width, rows_by_vectors>(ctx, in, out);
+    record_hint(unvectorized_hint);
   }
   detail::copy_in_vectors<1, rows_by_elements>(ctx, in, out);
 }

@@ -52,14 +52,14 @@ bool transpose_in_squares(const context& ctx, const In& in, const Out& out) {
 template <class In, class Out>
 void copy_through_tiles(const context& ctx, const In& in, const Out& out,
                         const coords<Out::rank, int>& across) {
-  constexpr int rank = Out::rank, width = pack_width<In, Out>;
+  constexpr int rank = Out::rank, width = vector_width<In, Out>;
   constexpr std::size_t element_bytes = sizeof(value_t<In>);
   if constexpr (width > 1 && width * element_bytes <= widest_access) {
     const int fastest = across[rank - 1];
     const auto from = detail::move_axis(in, fastest, rank - 2);
     const auto to = detail::move_axis(out, fastest, rank - 2);
-    if (fastest != rank - 1 && detail::all_packs<width>(cb::transposed(from)) &&
-        detail::all_packs<width>(to)) {
+    if (fastest != rank - 1 && detail::has_whole_vectors<width>(cb::transposed(from)) &&
+        detail::has_whole_vectors<width>(to)) {
       if (detail::transpose_in_squares<width, squares_in_side>(ctx, from, to)) return;
       // A tile of bytes is so large that many matrices are narrower.
       if constexpr (width == widest_access)

@@ -10,7 +10,7 @@ struct row_tuning {
   int loads;  // that each thread has in flight, over all its inputs
 };
 
-inline constexpr row_tuning rows_by_packs{.threads = 256, .loads = 2};
+inline constexpr row_tuning rows_by_vectors{.threads = 256, .loads = 2};
 inline constexpr row_tuning rows_by_elements{.threads = 256, .loads = 16};
 
 /// A tile's side, counted in squares of 16 bytes a side, each of which a thread transposes.

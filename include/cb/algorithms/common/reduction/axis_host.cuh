@@ -52,7 +52,7 @@ void reduce_rows_on_host(const context& ctx, const X& x, const Reducer& reducer,
 /// Columns side by side, which are read row by row. It is a reducer of its own, over their totals.
 template <class X, class Reducer>
 struct column_stripe {
-  using totals = std::vector<pack<state_t<Reducer, X>, 1>>;
+  using totals = std::vector<register_array<state_t<Reducer, X>, 1>>;
   static constexpr int along = X::rank - 2, across = X::rank - 1, leaf_rows = 512;
 
   const X& x;
@@ -126,7 +126,7 @@ struct column_stripe {
       }(std::make_integer_sequence<int, together>{});
       detail::for_each_lane(columns, [&](int c) {
         sum[c].set(0, reducer.combine(sum[c][0],
-                                      detail::reduce_run<together>(
+                                      detail::reduce_items<together>(
                                           reducer, [&](int k) -> value_t<X> { return lines[k](c); },
                                           [&](int k) { return i + k * apart; })));
       });

@@ -4,7 +4,7 @@
 #pragma once
 
 #include <cb/algorithms/common/reduction/columns.cuh>
-#include <cb/algorithms/common/reduction/long_runs.cuh>
+#include <cb/algorithms/common/reduction/serial_sums.cuh>
 #include <cb/algorithms/common/reduction/short_axis.cuh>
 
 namespace CB_LOCAL cb {
@@ -48,9 +48,9 @@ static __global__ void __launch_bounds__(axis_threads, reduction_boxes_at_once)
                  thread_groups<X::rank> groups) {
   using state = state_t<Reducer, X>;
   constexpr int rank = X::rank;
-  // A whole run shares one `combine`, which is slow for the reducers that take runs.
+  // A batch shares one `combine`, which is slow for the reducers that take whole batches.
   constexpr int batch_size =
-      lifts_runs<Reducer, value_t<X>> && sizeof(value_t<X>) <= 4 ? 16 : box_batch<state>;
+      lifts_items<Reducer, value_t<X>> && sizeof(value_t<X>) <= 4 ? 16 : box_batch<state>;
   const coords<rank> place = slices.place(blockIdx.x);
   const auto corner = detail::corner_at(place, slices.sides).with(0, place[0] * slices.length);
   const auto bounds = x.shape().with(0, lesser(corner[0] + slices.length, x.extent(0)));
@@ -147,8 +147,8 @@ bool reduce_in_boxes(const context& ctx, const X& x, int faster_axes, const Redu
     detail::start_boxes(ctx, x, reducer, out, *sides, groups, slice_length);
   };
   if (!detail::had_scratch(
-          [&] { start(lesser(ceil_div(length, wanted), members * longest_run)); },
-          detail::may_run_on<Reducer, X>(length / members / box_batch<state_t<Reducer, X>>)))
+          [&] { start(lesser(ceil_div(length, wanted), members * longest_serial_sum)); },
+          detail::may_sum_serially<Reducer, X>(length / members / box_batch<state_t<Reducer, X>>)))
     start(length);
   return true;
 }

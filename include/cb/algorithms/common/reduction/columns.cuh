@@ -3,8 +3,8 @@
 // few threads, the rows are cut into slices, whose totals form a shorter matrix to reduce in turn.
 #pragma once
 
-#include <cb/algorithms/common/reduction/long_runs.cuh>
 #include <cb/algorithms/common/reduction/rows.cuh>
+#include <cb/algorithms/common/reduction/serial_sums.cuh>
 #include <cb/tile/patch.cuh>
 #include <cb/tile/staging.cuh>
 
@@ -17,7 +17,7 @@ struct column_slices {
   index_t tasks;
   // Slice p has the rows p * spacing + k * step, for k below `length`.
   index_t spacing, step, length;
-  bool stores_packs;
+  bool stores_vectors;
 };
 
 /// With a state this large, a thread takes many rows of one column, not a few rows of four. It has
@@ -30,33 +30,35 @@ inline constexpr int loads_of_one_column = 16;
 /// A gather takes two trips to memory, and many registers for each row. Where its rows are few, a
 /// thread keeps more loads in flight with one row of many columns.
 inline constexpr int gathered_columns = 8, most_gathered_rows = 16, gathered_blocks_at_once = 4;
-template <int Width, bool Packs>
-inline constexpr bool takes_single_rows = !Packs && Width == gathered_columns;
+template <int Width, bool InVectors>
+inline constexpr bool takes_single_rows = !InVectors && Width == gathered_columns;
 
-/// A thread's `Width` columns make a vector if `Packs`. Otherwise they lie a row of threads apart.
-template <int Width, bool Packs, class X, class Reducer, class Results>
-static __global__ void __launch_bounds__(axis_threads, takes_single_rows<Width, Packs>
+/// A thread's `Width` columns make a vector if `InVectors`. Otherwise they lie a row of threads
+/// apart.
+template <int Width, bool InVectors, class X, class Reducer, class Results>
+static __global__ void __launch_bounds__(axis_threads, takes_single_rows<Width, InVectors>
                                                            ? gathered_blocks_at_once
                                                            : 0)
     reduce_columns(X x, Reducer reducer, Results results, column_slices<X::rank> slices) {
   using state = state_t<Reducer, X>;
-  constexpr int loads = takes_single_rows<Width, Packs> ? 1 : axis_loads<state>, last = X::rank - 1;
+  constexpr int loads = takes_single_rows<Width, InVectors> ? 1 : axis_loads<state>,
+                last = X::rank - 1;
   wait_for_previous_kernel();
   let_next_kernel_start();
   if (thread_in_grid() >= slices.tasks) return;
   const auto at = slices.place(thread_in_grid());
   const auto column = [&](int c) {
-    return Packs ? at[last] * Width + c : at[last] + c * ceil_div(x.extent(last), Width);
+    return InVectors ? at[last] * Width + c : at[last] + c * ceil_div(x.extent(last), Width);
   };
 
   running<state> totals[Width];
   index_t row = at[0] * slices.spacing;
   const index_t end = lesser(row + slices.length * slices.step, x.extent(0));
   const auto add_rows = [&]<int Count>(std::integral_constant<int, Count> /*count*/) {
-    constexpr int width = Packs ? Width : 1, in_row = Width / width;
+    constexpr int width = InVectors ? Width : 1, in_row = Width / width;
     const auto index = [&](int k) { return row + k * slices.step; };
     const auto values = [&] {
-      if constexpr (takes_single_rows<Width, Packs>) {
+      if constexpr (takes_single_rows<Width, InVectors>) {
         const int most = column(Width - 1) < x.extent(last) ? Width - 1 : Width - 2;
         return detail::load_patch<1, Width, 0>(
             x.line(at.with(0, row), ceil_div(x.extent(last), Width)),
@@ -64,14 +66,14 @@ static __global__ void __launch_bounds__(axis_threads, takes_single_rows<Width, 
       } else {
         return detail::load_patch<width, Count * in_row, last>(x, [&](int v) {
           return at.with(0, index(v / in_row))
-              .with(last, Packs ? column(0) : lesser(column(v % in_row), x.extent(last) - 1));
+              .with(last, InVectors ? column(0) : lesser(column(v % in_row), x.extent(last) - 1));
         });
       }
     }();
     CB_UNROLL
     for (int c = 0; c < Width; ++c) {
       const auto element = [&](int k) { return values[k * in_row + c / width][c % width]; };
-      totals[c].add(reducer, detail::reduce_run<Count>(reducer, element, index));
+      totals[c].add(reducer, detail::reduce_items<Count>(reducer, element, index));
     }
     row += Count * slices.step;
   };
@@ -80,16 +82,16 @@ static __global__ void __launch_bounds__(axis_threads, takes_single_rows<Width, 
       add_rows(std::integral_constant<int, loads_of_one_column>{});
   }
   while (row + (loads - 1) * slices.step < end) add_rows(std::integral_constant<int, loads>{});
-  if constexpr (!takes_single_rows<Width, Packs>) {
+  if constexpr (!takes_single_rows<Width, InVectors>) {
     if (row + 2 * slices.step < end) add_rows(std::integral_constant<int, 3>{});
     if (row + slices.step < end) add_rows(std::integral_constant<int, 2>{});
     if (row < end) add_rows(std::integral_constant<int, 1>{});
   }
 
   results.deliver([&](const auto& to) {
-    if (Packs && slices.stores_packs)
+    if (InVectors && slices.stores_vectors)
       return to.store(at.with(last, column(0)),
-                      detail::make_pack<state, Width>([&](int c) { return totals[c].total(); }));
+                      detail::make_array<state, Width>([&](int c) { return totals[c].total(); }));
     CB_UNROLL
     for (int c = 0; c < Width; ++c)
       if (column(c) < x.extent(last)) to.store(at.with(last, column(c)), totals[c].total());
@@ -98,7 +100,7 @@ static __global__ void __launch_bounds__(axis_threads, takes_single_rows<Width, 
 
 inline constexpr index_t shortest_column_slice = 32;
 
-template <int Width, bool Packs, class X, class Reducer, class Out>
+template <int Width, bool InVectors, class X, class Reducer, class Out>
 void reduce_columns_in_slices(const context& ctx, const X& x, const Reducer& reducer,
                               const Out& out);
 
@@ -119,7 +121,7 @@ void reduce_partials(const context& ctx, const Partials& partials, const Reducer
 }
 
 /// Enqueues `reduce_columns` on slices of `length` rows, and then reduces the slices' totals.
-template <int Width, bool Packs, class X, class Reducer, class Out>
+template <int Width, bool InVectors, class X, class Reducer, class Out>
 void start_columns(const context& ctx, const X& x, const Reducer& reducer, const Out& out,
                    index_t length) {
   using state = state_t<Reducer, X>;
@@ -139,15 +141,15 @@ void start_columns(const context& ctx, const X& x, const Reducer& reducer, const
       striped ? 1 : length,
       striped ? count : 1,
       length,
-      count > 1 ? detail::packable<Width>(to.partials) : detail::packable<Width>(out)};
+      count > 1 ? detail::vectorizable<Width>(to.partials) : detail::vectorizable<Width>(out)};
   detail::enqueue(
       ctx, {.name = "reduce_columns", .slices = static_cast<int>(count), .dependent_launch = true},
       {ceil_div(slices.tasks, axis_threads), axis_threads},
-      reduce_columns<Width, Packs, X, Reducer, results>, x, reducer, to, slices);
+      reduce_columns<Width, InVectors, X, Reducer, results>, x, reducer, to, slices);
   if (count > 1) detail::reduce_partials(ctx, to.partials, reducer, out);
 }
 
-template <int Width, bool Packs, class X, class Reducer, class Out>
+template <int Width, bool InVectors, class X, class Reducer, class Out>
 void reduce_columns_in_slices(const context& ctx, const X& x, const Reducer& reducer,
                               const Out& out) {
   using state = state_t<Reducer, X>;
@@ -155,7 +157,7 @@ void reduce_columns_in_slices(const context& ctx, const X& x, const Reducer& red
   // All threads have the same work, so a few more than run at once would leave the device nearly
   // idle for as long again.
   const auto kernel =
-      reduce_columns<Width, Packs, X, Reducer, reduction_destination<X, Reducer, Out>>;
+      reduce_columns<Width, InVectors, X, Reducer, reduction_destination<X, Reducer, Out>>;
   const index_t resident = detail::resident_blocks(kernel, axis_threads) * axis_threads;
   const index_t rows = x.extent(0);
   const index_t per_slice = out.shape().with(last, ceil_div(x.extent(last), Width)).product();
@@ -166,10 +168,10 @@ void reduce_columns_in_slices(const context& ctx, const X& x, const Reducer& red
       ceil_div(rows, clamped(rows / shortest_column_slice, 1, greater(wanted, 1)));
 
   const auto start = [&](index_t rows_per_slice) {
-    detail::start_columns<Width, Packs>(ctx, x, reducer, out, rows_per_slice);
+    detail::start_columns<Width, InVectors>(ctx, x, reducer, out, rows_per_slice);
   };
-  if (!detail::had_scratch([&] { start(lesser(length, longest_run)); },
-                           detail::may_run_on<Reducer, X>(rows / axis_loads<state>)))
+  if (!detail::had_scratch([&] { start(lesser(length, longest_serial_sum)); },
+                           detail::may_sum_serially<Reducer, X>(rows / axis_loads<state>)))
     start(rows);
 }
 
@@ -180,7 +182,7 @@ void reduce_down_columns(const context& ctx, const X& x, const Reducer& reducer,
     if (x.extent(0) >= (sizeof(state_t<Reducer, X>) > 16 ? 64 : 512))
       return detail::reduce_columns_in_slices<1, false>(ctx, x, reducer, out);
   }
-  if (detail::all_packs<width>(x))
+  if (detail::has_whole_vectors<width>(x))
     return detail::reduce_columns_in_slices<width, true>(ctx, x, reducer, out);
   const index_t columns = x.extent(X::rank - 1);
   if constexpr (has_gather<X> && sizeof(state_t<Reducer, X>) <= 8) {

@@ -22,17 +22,18 @@ bool suits_columns(const X& x) {
       x.extent(0) > longest_boxed_row && width >= warp_size)
     return true;
   if (X::widest_element >= 4) return width > 2 * axis_threads;
-  return width > longest_boxed_row && detail::all_packs<axis_width<X>>(x);
+  return width > longest_boxed_row && detail::has_whole_vectors<axis_width<X>>(x);
 }
 
 template <class X, class Reducer, class Out>
 void reduce_rows(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
-  constexpr int width = sizeof(state_t<Reducer, X>) <= 32 ? pack_width<X> : axis_width<X>,
+  constexpr int width = sizeof(state_t<Reducer, X>) <= 32 ? vector_width<X> : axis_width<X>,
                 last = X::rank - 1;
   const bool by_vectors = detail::suits_vectors<width>(x);
   if constexpr (suits_boxes<X, Reducer>) {
     // Boxes give each short row a thread, whatever its alignment, and so leave no lanes idle.
-    const bool has_cheap_rows = detail::all_packs<width>(x) && sizeof(state_t<Reducer, X>) <= 8;
+    const bool has_cheap_rows =
+        detail::has_whole_vectors<width>(x) && sizeof(state_t<Reducer, X>) <= 8;
     const index_t longest =
         has_cheap_rows ? longest_boxed_aligned_row<X> : longest_boxed_misaligned_row<X>;
     if ((x.extent(last) <= longest || (!by_vectors && x.extent(last) <= longest_boxed_row)) &&
@@ -40,7 +41,7 @@ void reduce_rows(const context& ctx, const X& x, const Reducer& reducer, const O
                                 detail::move_axis(out, last, 0)))
       return;
   }
-  if (by_vectors || detail::all_packs<width>(x))
+  if (by_vectors || detail::has_whole_vectors<width>(x))
     return detail::reduce_rows_in_slices<width>(ctx, x, reducer, out);
   detail::reduce_rows_in_slices<1>(ctx, x, reducer, out);
 }

@@ -3,7 +3,7 @@
 // whose totals form shorter rows for the same kernel.
 #pragma once
 
-#include <cb/algorithms/common/reduction/long_runs.cuh>
+#include <cb/algorithms/common/reduction/serial_sums.cuh>
 #include <cb/algorithms/common/reduction/slices.cuh>
 #include <cb/algorithms/common/reduction/tuning.cuh>
 #include <cb/core/runtime/launch.cuh>
@@ -22,7 +22,7 @@ template <class Reducer, class X>
 inline constexpr int row_blocks_at_once = [] {
   constexpr std::size_t state = sizeof(state_t<Reducer, X>), element = sizeof(value_t<X>);
   if (state > 16) return state > 32 ? 1 : 3;
-  if (element >= 8 && lifts_runs<Reducer, value_t<X>>) return 2;
+  if (element >= 8 && lifts_items<Reducer, value_t<X>>) return 2;
   return element <= 2 && state > 8 ? 3 : 4;
 }();
 
@@ -107,8 +107,8 @@ void reduce_rows_in_slices(const context& ctx, const X& x, const Reducer& reduce
   const bool needs_slices = tiles > longest_uncut_row && wanted >= 2 * axis_threads;
   const index_t slices =
       needs_slices ? lesser(wanted / axis_threads, detail::affordable_slices<state>(x, rows)) : 1;
-  if (!detail::had_scratch([&] { start(lesser(ceil_div(tiles, slices), longest_run)); },
-                           detail::may_run_on<Reducer, X>(tiles)))
+  if (!detail::had_scratch([&] { start(lesser(ceil_div(tiles, slices), longest_serial_sum)); },
+                           detail::may_sum_serially<Reducer, X>(tiles)))
     start(tiles);
 }
 

@@ -18,10 +18,10 @@ struct reduction_output {
     detail::store_result(out, at, reducer, total);
   }
 
-  /// Neighbours along the last axis, which must be `packable`.
+  /// Neighbours along the last axis, which must be `vectorizable`.
   template <class State, int N>
-  __device__ void store(const coords<Out::rank>& at, const pack<State, N>& totals) const {
-    out.store(at, detail::make_pack<value_t<Out>, N>([&](int i) {
+  __device__ void store(const coords<Out::rank>& at, const register_array<State, N>& totals) const {
+    out.store(at, detail::make_array<value_t<Out>, N>([&](int i) {
                 return detail::convert<value_t<Out>>(reducer.finish(totals[i]));
               }));
   }

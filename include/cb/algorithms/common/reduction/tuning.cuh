@@ -7,13 +7,13 @@ namespace cb::detail {
 
 inline constexpr int axis_threads = 256;
 
-/// Packs that each thread has in flight. Large states leave no room for more than one.
+/// Vectors that each thread has in flight. Large states leave no room for more than one.
 template <class State>
 inline constexpr int axis_loads = sizeof(State) <= 32 ? 4 : 1;
 
-/// Elements in a pack.
+/// Elements in a vector.
 template <class X>
-inline constexpr int axis_width = lesser(pack_width<X>, 8);
+inline constexpr int axis_width = lesser(vector_width<X>, 8);
 
 /// Blocks on a multiprocessor that share its memory for their boxes.
 inline constexpr int reduction_boxes_at_once = 4;
@@ -32,12 +32,12 @@ inline constexpr index_t longest_boxed_row = 4096;
 /// Rows of up to so many elements are quicker in boxes than in registers. An aligned one can leave
 /// them as soon as a thread has several vectors.
 template <class X>
-inline constexpr index_t longest_boxed_aligned_row = 3 * pack_width<X>;
+inline constexpr index_t longest_boxed_aligned_row = 3 * vector_width<X>;
 
 /// Any other must pay for its ends, which for narrow elements take many lanes.
 template <class X>
 inline constexpr index_t longest_boxed_misaligned_row =
-    pack_width<X> >= 8 ? 1024 : 32 * pack_width<X>;
+    vector_width<X> >= 8 ? 1024 : 32 * vector_width<X>;
 
 /// Elements that a thread takes from a box at a time.
 template <class State>

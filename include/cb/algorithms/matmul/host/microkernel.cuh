@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cb/algorithms/matmul/arithmetic.cuh>
-#include <cb/core/operand/pack.cuh>
+#include <cb/core/operand/register_array.cuh>
 #include <cb/cpu/runs.cuh>
 #include <cb/cpu/vector.cuh>
 
@@ -39,7 +39,7 @@ void multiply_by_scalars(const Math& math, const strip_product<Math>& job) {
   constexpr int columns = scalar_patch_columns<Math>;
   for (int j = 0; j < job.columns; j += columns) {
     const auto* const b = job.b + j / job.width * job.width * job.steps + j % job.width;
-    auto patch = detail::make_pack<typename Math::accumulator, patch_rows * columns>(
+    auto patch = detail::make_array<typename Math::accumulator, patch_rows * columns>(
         [&](int /*e*/) { return math.zero(); });
     for (int l = 0; l < job.steps; ++l) {
       // Unrolled, so that the compiler may still vectorise it.

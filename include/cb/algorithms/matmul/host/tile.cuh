@@ -108,7 +108,7 @@ template <class Math, class A, class B>
 host_tile<Math> multiply_tile(const Math& math, const A& a, const B& b,
                               const typename host_tile<Math>::place& at, index_t first,
                               index_t last) {
-  if (last - first <= longest_run) return {math, a, b, at, first, last};
+  if (last - first <= longest_serial_sum) return {math, a, b, at, first, last};
   const index_t middle = first + power_of_two_above(last - first) / 2;
   auto sums = detail::multiply_tile(math, a, b, at, first, middle);
   sums.add(detail::multiply_tile(math, a, b, at, middle, last));

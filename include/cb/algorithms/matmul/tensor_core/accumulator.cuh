@@ -28,8 +28,8 @@ struct accumulator_fragment {
   __device__ static int first_column(unsigned thread = threadIdx.x) { return thread % 4 * 2; }
   __device__ static int row(unsigned r) { return r / (Columns / 4) * fragment_rows + r % 2 * 8; }
   __device__ static int column(unsigned r) { return r % (Columns / 4) / 2 * 8; }
-  __device__ pack<Accumulator, width> run(int r) const {
-    return detail::make_pack<Accumulator, width>([&](int e) { return values[width * r + e]; });
+  __device__ register_array<Accumulator, width> run(int r) const {
+    return detail::make_array<Accumulator, width>([&](int e) { return values[width * r + e]; });
   }
 
   /// Moves the sums of `other` here.

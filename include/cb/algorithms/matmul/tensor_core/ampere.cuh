@@ -167,7 +167,7 @@ template <class... Tunings, class A, class B, class Output>
 void multiply_on_ampere(const context& ctx, const tensor_product<A, B, Output>& p) {
   using accumulator = tensor_accumulator_t<A>;
   detail::with_cheapest_plan<Tunings...>(
-      p.traits(detail::packable<sums_in_pack<accumulator>>(p.out.c)),
+      p.traits(detail::vectorizable<sums_in_vector<accumulator>>(p.out.c)),
       [&]<class Tuning>(const product_plan& plan) {
         const tile_schedule schedule(p.size, plan.tile, plan.slices);
         detail::with_destination<accumulator>(

@@ -32,7 +32,7 @@ __device__ ptx::fragment<T> read_fragment(const unsigned char* tiles, int first,
     ptx::fragment<T> f;
     CB_UNROLL
     for (int rows = 0; rows < 2; ++rows) {
-      const auto parts = detail::load_pack<2>(
+      const auto parts = detail::load_array<2>(
           reinterpret_cast<const double*>(tiles + (first + 8 * rows) * shared_row_bytes +
                                           (MnMajor ? swizzled(l, 16 * i) : swizzled(i, 16 * l))));
       f.values[rows] = T(parts[0], parts[1]);

@@ -27,7 +27,7 @@ bool stores_by_tma(const Output& out) {
     const auto ascends = [&](int axis) {
       return slots.extent(axis) == 1 || slots.stride(axis) > 0;
     };
-    return detail::all_packs<widest_access / sizeof(typename Output::stored)>(out.c) &&
+    return detail::has_whole_vectors<widest_access / sizeof(typename Output::stored)>(out.c) &&
            ascends(0) && ascends(1) && slots.extent(0) <= INT32_MAX;
   } else {
     return false;
@@ -128,7 +128,7 @@ class fragment_writer {
       unsigned char* const buffer = free_buffer();
       CB_UNROLL
       for (int q = 0; q < pairs; ++q)
-        detail::store_pack(
+        detail::store_array(
             reinterpret_cast<stored*>(buffer + (first ^ (fragment.column(q) * bytes)) +
                                       fragment.row(q) * shared_row_bytes),
             values[q]);

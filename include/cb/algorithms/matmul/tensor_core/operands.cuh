@@ -130,7 +130,7 @@ bool feeds_tensor_cores(const oriented<Node>& x) {
     const auto& slots = detail::slots_of(x.node);
     return (x.k_major || may_be_mn_major<T, Other>) &&
            (slots.stride(2) == 1 || slots.extent(2) == 1) &&
-           detail::packable<least_in_copy<T>>(slots) && slots.stride(0) >= 0 &&
+           detail::vectorizable<least_in_copy<T>>(slots) && slots.stride(0) >= 0 &&
            (slots.stride(1) > 0 || slots.extent(1) == 1) && slots.extent(0) <= INT32_MAX;
   } else {
     return false;

@@ -75,7 +75,7 @@ __device__ bool split_tile(const operand_to_split<Node>& x, index_t number,
               l = k_major.value ? thread_x() % in_row : thread_x() / in_row;
     const auto first =
         detail::cursor_at(x.by_span, {batch, (top + i) >> doubled, (first_k + l) / reals});
-    const auto values = detail::make_pack<float, each>([&](int e) {
+    const auto values = detail::make_array<float, each>([&](int e) {
       if (i + e * down >= rows || l + e * along >= depth) return 0.0F;
       return detail::real_part_at(first.load(e * down >> doubled, e * along / reals), l % reals,
                                   i & doubled, x.squares);
@@ -88,7 +88,7 @@ __device__ bool split_tile(const operand_to_split<Node>& x, index_t number,
 
   const int i = thread_x() / (split_depth / each), l = thread_x() % (split_depth / each) * each;
   bool safe = true;
-  auto rest = detail::make_pack<float, each>([&](int e) {
+  auto rest = detail::make_array<float, each>([&](int e) {
     safe = safe && splits_safely(tile[i][l + e]);
     return tile[i][l + e] * plane_scale;
   });
@@ -96,9 +96,9 @@ __device__ bool split_tile(const operand_to_split<Node>& x, index_t number,
   bf16_bits* const first = &x.planes(batch, top + i, first_k * split_planes + l);
   CB_UNROLL
   for (int plane = high_plane; plane >= low_plane; --plane) {
-    detail::store_pack(first + plane * split_depth, detail::make_pack<bf16_bits, each>([&](int e) {
-                         return take_leading_part(rest[e]);
-                       }));
+    detail::store_array(
+        first + plane * split_depth,
+        detail::make_array<bf16_bits, each>([&](int e) { return take_leading_part(rest[e]); }));
   }
   return safe;
 }

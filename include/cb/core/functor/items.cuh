@@ -1,4 +1,4 @@
-// How one thread reduces a few elements that it holds: a run.
+// How one thread reduces the few elements that it holds: its items, as CUB calls them.
 #pragma once
 
 #include <cb/core/runtime/config.cuh>
@@ -31,13 +31,13 @@ concept accumulates = requires(const R& r, lifted_t<R, T>& state, const T& x, in
   r.accumulate(state, x, index);
 };
 
-/// Some of cb's reducers can skip most of `combine` if they see a whole run, by `lift_run`.
+/// Some of cb's reducers can skip most of `combine` if they see all the items, by `lift_items`.
 template <class R, class T>
-concept lifts_runs = requires { requires R::template lifts_runs<T>; };
+concept lifts_items = requires { requires R::template lifts_items<T>; };
 
 /// Whether the reducer has a quicker way than to lift each element and combine the states.
 template <class R, class T>
-concept has_shortcut = lifts_runs<R, T> || accumulates<R, T>;
+concept has_shortcut = lifts_items<R, T> || accumulates<R, T>;
 
 /// Adds the next element to a state.
 template <class Reducer, class State, class T>
@@ -52,10 +52,10 @@ CB_HOST_DEVICE State with_element(const Reducer& reducer, State state, const T& 
 
 /// The state of `element(0)` to `element(N - 1)`, whose indices are `index(0)` and so on.
 template <int N, class Reducer, class Get, class Index>
-CB_HOST_DEVICE auto reduce_run(const Reducer& reducer, const Get& element, const Index& index) {
+CB_HOST_DEVICE auto reduce_items(const Reducer& reducer, const Get& element, const Index& index) {
   using T = std::decay_t<decltype(element(0))>;
-  if constexpr (lifts_runs<Reducer, T> && N > 1) {
-    return reducer.template lift_run<N>(element, index);
+  if constexpr (lifts_items<Reducer, T> && N > 1) {
+    return reducer.template lift_items<N>(element, index);
   } else if constexpr (accumulates<Reducer, T>) {
     auto state = reducer.lift(element(0), index(0));
     CB_UNROLL

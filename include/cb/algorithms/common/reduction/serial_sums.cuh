@@ -1,6 +1,6 @@
-// With no scratch, a reduction can't be cut into slices, and each thread's run of terms grows. A
-// long run of floats drifts: 4 million tenths add up 4% wrong. So such a kernel either keeps its
-// total in tiers, or takes only short runs.
+// With no scratch, a reduction can't be cut into slices, and each thread adds more terms one after
+// another. Such a serial sum of floats drifts: 4 million tenths add up 4% wrong. So a kernel either
+// keeps its total in tiers, or takes only short lines.
 #pragma once
 
 #include <cb/core/operand/state.cuh>
@@ -19,10 +19,10 @@ concept never_rounds = integer<State> || requires { typename Reducer::extreme_ty
 
 /// Whether a thread may combine so many states in one `running` total, for want of scratch.
 template <class Reducer, class X>
-bool may_run_on(index_t steps) {
-  constexpr index_t longest_rounded_run = 1024;
+bool may_sum_serially(index_t steps) {
+  constexpr index_t longest_rounded_sum = 1024;
   return steps <=
-         (never_rounds<Reducer, state_t<Reducer, X>> ? longest_serial_line : longest_rounded_run);
+         (never_rounds<Reducer, state_t<Reducer, X>> ? longest_serial_line : longest_rounded_sum);
 }
 
 /// A total that stays exact over a long line. Like the digits of a counter, each tier takes `base`

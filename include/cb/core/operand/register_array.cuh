@@ -1,4 +1,5 @@
-// A few neighbouring elements in registers, moved to and from memory in one instruction.
+// A few values in registers. If they are neighbours in memory, one instruction moves them all: a
+// vectorized access.
 #pragma once
 
 #include <cb/core/runtime/arithmetic.cuh>
@@ -14,15 +15,16 @@ inline constexpr std::size_t widest_access = 16;
 /// The most that a warp gets from the L2 cache with one request.
 inline constexpr int cache_line_bytes = 128;
 
-/// Like an array, but it constructs nothing, so T needs no default constructor.
+/// Like `std::array`, but it constructs nothing, so T needs no default constructor.
 template <class T, int N>
-struct pack {
+struct register_array {
   static constexpr int size = N;
   union {
     T items[N];
   };
 
-  CB_HOST_DEVICE pack() {}  // NOLINT(modernize-use-equals-default): that would be deleted
+  // NOLINTNEXTLINE(modernize-use-equals-default): that would be deleted
+  CB_HOST_DEVICE register_array() {}
   CB_HOST_DEVICE T& operator[](int i) { return items[i]; }
   CB_HOST_DEVICE const T& operator[](int i) const { return items[i]; }
 
@@ -30,10 +32,10 @@ struct pack {
   CB_HOST_DEVICE void set(int i, const T& value) { ::new (static_cast<void*>(items + i)) T(value); }
 };
 
-/// The pack {f(0), ..., f(N - 1)}.
+/// The array {f(0), ..., f(N - 1)}.
 template <class T, int N, class F>
-CB_HOST_DEVICE pack<T, N> make_pack(F f) {
-  pack<T, N> result;
+CB_HOST_DEVICE register_array<T, N> make_array(F f) {
+  register_array<T, N> result;
   CB_UNROLL
   for (int i = 0; i < N; ++i) result.set(i, f(i));
   return result;
@@ -55,8 +57,8 @@ using word_of = aligned_word<lesser(sizeof(T) * N, widest_access)>;
 
 /// If the elements make words, `from` must be aligned for them.
 template <int N, class T>
-CB_HOST_DEVICE pack<T, N> load_pack(const T* from) {
-  pack<T, N> result;
+CB_HOST_DEVICE register_array<T, N> load_array(const T* from) {
+  register_array<T, N> result;
   if constexpr (makes_words<T, N>) {
     using word = word_of<T, N>;
     CB_UNROLL
@@ -72,7 +74,7 @@ CB_HOST_DEVICE pack<T, N> load_pack(const T* from) {
 }
 
 template <int N, class T>
-CB_HOST_DEVICE void store_pack(T* to, const pack<T, N>& values) {
+CB_HOST_DEVICE void store_array(T* to, const register_array<T, N>& values) {
   if constexpr (makes_words<T, N>) {
     using word = word_of<T, N>;
     CB_UNROLL
