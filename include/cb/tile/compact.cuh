@@ -110,7 +110,7 @@ __device__ void store_compacted(const tile::group& g, const flat<Out>& out, inde
     CB_UNROLL_BY(1)
     for (int i = g.rank(); i < count; i += g.size()) out.store(first + i, finish(packed[i]));
   };
-  if (count <= 2 * g.size()) return store_singly();  // too few to pay for aligning the stores
+  if (count <= 8 * g.size()) return store_singly();  // too few to pay for aligning the stores
   const auto row = detail::row_at(out.node(), {});
   const auto to = row.part(first, count);
   const line_split<width, int> split = detail::split_line<width>(to).within_stretch();

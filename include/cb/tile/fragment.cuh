@@ -42,9 +42,12 @@ struct fragment {
 
 namespace detail {
 
-/// Whether a thread that has any vectors works out those past the end too. They repeat its first,
-/// so a functor still sees only real elements.
-enum class padding : std::uint8_t { computed, skipped };
+/// What a thread does about its vectors past the end of a line.
+enum class padding : std::uint8_t {
+  skipped,
+  computed,  // if it has any: they repeat its first, so a functor still sees only real elements
+  copied,    // with no test, which would have to wait for the loads
+};
 
 /// The fragment whose vectors are `vector(k)`, and whose ends are `end(which)`.
 template <class T, padding Padding, int Width, int Count, class Vector, class End>
@@ -52,10 +55,10 @@ __device__ tile::fragment<T, Width, Count> make_fragment(const warp_striped<Widt
                                                          const Vector& vector, const End& end) {
   tile::fragment<T, Width, Count> result{layout, detail::zero_bits<decltype(result.vectors)>(),
                                          detail::zero_bits<decltype(result.ends)>()};
-  if (layout.has(0)) {
+  if (Padding == padding::copied || layout.has(0)) {
     CB_UNROLL
     for (int k = 0; k < Count; ++k)
-      if (Padding == padding::computed || layout.has(k)) result.vectors.set(k, vector(k));
+      if (Padding != padding::skipped || layout.has(k)) result.vectors.set(k, vector(k));
   }
   detail::for_each_end(layout, [&](int which) { result.ends.set(which, end(which)); });
   return result;

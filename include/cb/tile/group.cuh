@@ -203,10 +203,10 @@ __device__ group this_block() {
 
 /// `threads` neighbouring threads: all of the block, or a power of two that divides it.
 __device__ inline group this_group(int threads) {
-  if (threads == static_cast<int>(blockDim.x)) return this_block();
+  const bool is_block = threads == static_cast<int>(blockDim.x);
   return {detail::lesser(threads, warp_size), detail::ceil_div(threads, warp_size),
-          (detail::thread_x() & (threads - 1)) / warp_size,
-          detail::thread_in_grid() >> (__ffs(threads) - 1)};
+          static_cast<int>((threadIdx.x & (is_block ? ~0 : threads - 1)) / warp_size),
+          is_block ? blockIdx.x : detail::thread_in_grid() >> (__ffs(threads) - 1)};
 }
 
 /// Four neighbouring warps.

@@ -81,9 +81,14 @@ struct lazy_fragment {
   __device__ const T& end(int which) const { return ends[which]; }
 };
 
-template <padding Padding = padding::computed, fragment_like T>
+template <class T>
+inline constexpr bool is_one_array = false;
+template <class T, class Layout, tile::caching How>
+inline constexpr bool is_one_array<lazy_fragment<T, Layout, array_loader<T, Layout, How>>> = true;
+
+template <fragment_like T>
 __device__ auto evaluated(const T& t) {
-  return detail::make_fragment<value_t<T>, Padding>(
+  return detail::make_fragment<value_t<T>, is_one_array<T> ? padding::copied : padding::computed>(
       t.layout, [&](int k) { return t.vector(k); }, [&](int which) { return t.end(which); });
 }
 

@@ -33,14 +33,15 @@ static __global__ void __launch_bounds__(most_row_threads,
                           shifted_copies<typename Job::other> copies) {
   using element = typename Job::element;
   using kept_row = shared_line<element, Width>;
-  const tile::group g = tile::this_group(plan.threads),
-                    all = plan.blocks > 1 ? tile::this_cluster() : g;
-  const bool exists = all.index() < plan.rows;
-  const auto at = plan.row_at(exists ? all.index() : 0);
-  const auto part =
-      detail::split_line<Width>(detail::row_at(job.out, at, exists))
-          .within_stretch()
-          .part(all.block() * plan.vectors, plan.vectors, all.block() == plan.blocks - 1);
+  const tile::group g = tile::this_group(plan.threads);
+  const auto sharers = [&] { return plan.blocks > 1 ? tile::this_cluster() : g; };
+  const index_t number = sharers().index();
+  const int block = sharers().block();
+  const bool exists = number < plan.rows;
+  const auto at = plan.row_at(exists ? number : 0);
+  const auto part = detail::split_line<Width>(detail::row_at(job.out, at, exists))
+                        .within_stretch()
+                        .part(block * plan.vectors, plan.vectors, block == plan.blocks - 1);
   const auto x = part.of(detail::row_at(job.x, at));
   const int group = plan.threads <= warp_size ? thread_x() >> (__ffs(plan.threads) - 1) : 0;
   const kept_row row(dynamic_shared<element>() + group * kept_row::room_for(plan.vectors), part,
@@ -50,8 +51,8 @@ static __global__ void __launch_bounds__(most_row_threads,
   let_next_kernel_start();
 
   row.load(g, x);
-  const auto total =
-      all.reduce(row.reduce(g, job.reducer), running_combiner<decltype(job.reducer)>{job.reducer});
+  const auto total = sharers().reduce(row.reduce(g, job.reducer),
+                                      running_combiner<decltype(job.reducer)>{job.reducer});
   if (!exists) return;
   const typename Job::result result = job.reducer.finish(total.total());
 

@@ -74,19 +74,22 @@ struct list_boxes {
     // Columns must make half a cache line.
     const auto fewest = lesser<index_t>(
         are_columns ? items_within(cache_line_bytes / 2, sizeof(T)) : fewest_kept_rows, lines);
-    keeps_lines =
-        has_room(x, sides_for_lists(x.shape(), fewest, fewest * length, 1), room - list_bytes);
-    chunk = length >= (keeps_lines ? 2 * k * long_chunk
-                                   : shortest_for_long_chunks / (are_columns ? 1 : 4))
-                ? long_chunk
-                : short_chunk;
+    // The wider an entry, the slower each insertion and each merge of lists. So wide elements take
+    // long chunks, and more lines for a block, with fewer threads for each.
+    constexpr bool is_wide = sizeof(T) > 4;
+    constexpr int more_lines = sizeof(T) >= 4 ? 2 : 1;
+    keeps_lines = !is_wide && has_room(x, sides_for_lists(x.shape(), fewest, fewest * length, 1),
+                                       room - list_bytes);
+    const index_t for_long_chunks =
+        keeps_lines ? 2 * k * long_chunk : shortest_for_long_chunks / (are_columns ? 1 : 4);
+    chunk = is_wide || length >= for_long_chunks ? long_chunk : short_chunk;
     if (keeps_lines) {
       pick(room - list_bytes,
            [&](index_t volume) { return clamped<index_t>(volume / length, 1, axis_threads); });
     } else {
-      const index_t in_box =
-          clamped(power_of_two_above(lines / blocks / 2 + 1),
-                  are_columns ? items_within(cache_line_bytes, sizeof(T)) : 1, axis_threads);
+      const index_t in_box = clamped(
+          power_of_two_above(more_lines * lines / blocks / 2 + 1),
+          are_columns ? more_lines * items_within(cache_line_bytes, sizeof(T)) : 1, axis_threads);
       pick(room, [&](index_t /*volume*/) { return in_box; });
     }
   }

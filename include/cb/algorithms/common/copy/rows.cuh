@@ -12,10 +12,10 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Asking for only one block at a time stops the compiler from saving registers, which it does by
-/// waiting for the first loads before it starts the last.
+/// With single elements of several arrays, the compiler would save registers by waiting for the
+/// first loads before it starts the last. Asking for only one block at a time stops that.
 template <int Width, int Threads, int Loads, class In, class Out>
-static __global__ void __launch_bounds__(Threads, Width == 1 ? 1 : 0)
+static __global__ void __launch_bounds__(Threads, Width == 1 && In::arrays > 1 ? 1 : 0)
     copy_rows_vectorized(In in, Out out) {
   const auto from = detail::row_at(in, {});
   const auto to = detail::row_at(out, {});

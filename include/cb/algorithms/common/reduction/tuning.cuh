@@ -37,7 +37,7 @@ inline constexpr index_t longest_boxed_aligned_row = 3 * vector_width<X>;
 /// Any other must pay for its ends, which for narrow elements take many lanes.
 template <class X>
 inline constexpr index_t longest_boxed_misaligned_row =
-    vector_width<X> >= 8 ? 1024 : 32 * vector_width<X>;
+    vector_width<X> >= 8 ? 1024 : 80 * vector_width<X>;
 
 /// Elements that a thread takes from a box at a time.
 template <class State>
