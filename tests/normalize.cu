@@ -119,6 +119,14 @@ TEST_CASE_TEMPLATE("rows that fit on chip are read once, at any alignment", T, s
   }
 }
 
+TEST_CASE_TEMPLATE("a cluster of blocks shares a long row", T, std::int16_t, int) {
+  const auto length = static_cast<index_t>(140002 / sizeof(T));
+  const layout<3> aligned = dense(1, 2, length), shifted{aligned.shape, aligned.strides, 3};
+  const auto seen = check_lines<T>(kernels_best, aligned, shifted, 2, weighted_total{});
+  if (has_clusters()) CHECK(ran_in_slices(seen, "reduce_transform_rows"));
+  if constexpr (sizeof(T) == 4) check_lines<T>(kernels_best, shifted, shifted, 2, join<1>{});
+}
+
 TEST_CASE_TEMPLATE("many misaligned rows share shifted copies of the others", T, std::int16_t,
                    int) {
   const auto rows = dense(1, cb::on_gpu ? 5000 : 35, 1001);

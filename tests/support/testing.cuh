@@ -192,6 +192,15 @@ bool suits_blas(const cb::tensor_view<T, 3>& x) {
   return has_lines_along(2, 1) || has_lines_along(1, 2);
 }
 
+template <int Threads>
+static __global__ void __launch_bounds__(Threads) do_nothing() {}
+
+/// Whether this build, on this device or emulator, can launch clusters of blocks.
+template <int Threads = 256>
+bool has_clusters() {
+  return cb::detail::largest_cluster("test", do_nothing<Threads>, Threads, 0) > 1;
+}
+
 /// The GPU's half of `best`, which the emulator runs.
 inline constexpr cb::strategy<cb::detail::best_on_gpu> gpu_best;
 

@@ -1,19 +1,20 @@
 // Runs a kernel's own source on the CPU, for checking and learning.
 //
-// Blocks run one at a time, and so do a block's threads, each until it ends or must wait for
-// others. Blocks, warps and lanes take their turns in shuffled order, so a kernel that counts on an
-// order which CUDA doesn't promise gives a wrong result.
+// Blocks run one at a time, or one cluster at a time. So do their threads, each until it ends or
+// must wait for others. Blocks, warps and lanes take their turns in shuffled order, so a kernel
+// that counts on an order which CUDA doesn't promise gives a wrong result.
 #pragma once
 
+#include <cb/emulator/cluster.cuh>
 #include <cb/emulator/device.cuh>
 #include <cb/emulator/fault.cuh>
-#include <cb/emulator/threads.cuh>
 
 #include <exception>
 #include <mutex>
 #include <numeric>
 #include <optional>
 #include <random>
+#include <set>
 #include <utility>
 
 namespace cb::detail {
@@ -45,6 +46,14 @@ class emulator {
     random_.seed(static_cast<std::minstd_rand::result_type>(seed * 2654435761U + 1));
   }
 
+  /// Blocks can take turns only if their `__shared__` variables can be found, and no tracer follows
+  /// them.
+  bool runs_clusters(const void* kernel) {
+    const std::scoped_lock lock(guard_);
+    shared_.begin_kernel(kernel, 0);
+    return launch_observer == nullptr && !shared_.variables().is_stripped();
+  }
+
   void run(const emulated_launch& launch) {
     const std::scoped_lock lock(guard_);
     const fault_handler<on_fault> handler(signal_stack_);
@@ -53,20 +62,20 @@ class emulator {
     gridDim = narrow(launch.shape.grid);
     blockDim = narrow(launch.shape.block);
     fault_.reset();
-    threads_.clear();  // a launch that failed leaves some halfway
-    threads_.resize(static_cast<std::size_t>(launch.shape.block.count()));
+    cluster_.begin_kernel(launch.cluster_size, launch.shape.block.count());
     shared_.begin_kernel(launch.kernel, launch.shape.shared_bytes);
     notify(&observer::begin_kernel, launch, shared_);
 
-    // Steps of a size coprime to the count visit every block once.
-    const index_t blocks = launch.shape.grid.count();
-    index_t step = static_cast<index_t>(random_()) % blocks + 1;
-    while (std::gcd(step, blocks) != 1) ++step;
-    index_t block = static_cast<index_t>(random_()) % blocks;
-    for (index_t done = 0; done < blocks; ++done, block = (block + step) % blocks) {
-      blockIdx = index_in(gridDim, block);
-      run_block();
-      if (done == 0) check_static_shared(shared_.end_first_block());
+    // Steps of a size coprime to the count visit every cluster once.
+    const index_t clusters = launch.shape.grid.count() / cluster_.size();
+    index_t step = static_cast<index_t>(random_()) % clusters + 1;
+    while (std::gcd(step, clusters) != 1) ++step;
+    index_t next = static_cast<index_t>(random_()) % clusters;
+    for (index_t done = 0; done < clusters; ++done, next = (next + step) % clusters) {
+      run_cluster(next);
+      if (done > 0) continue;
+      if (cluster_.size() == 1) shared_.forget_unwritten();
+      check_static_shared(shared_.static_bytes());
     }
     notify(&observer::end_kernel);
   }
@@ -75,9 +84,41 @@ class emulator {
 
   void* dynamic_shared() const { return shared_.dynamic().data(); }
   int lane() const { return static_cast<int>((current_ - threads_.data()) % warp_size); }
+  int warp() const { return static_cast<int>((current_ - threads_.data()) / warp_size); }
+  emulated_thread& thread() { return *current_; }
+  emulated_block& block() { return cluster_.block(cluster_.rank()); }
+  emulated_cluster& cluster() { return cluster_; }
+  shared_memory& shared() { return shared_; }
+
+  /// The same place in the shared memory of one of the cluster's blocks.
+  void* in_block(int rank, void* own, const call_site& at) {
+    if (rank < 0 || rank >= cluster_.size())
+      fail(concatenate("a cluster of ", cluster_.size(), " has no block ", rank, ", at ", at));
+    if (rank != cluster_.rank() && cluster_.block(rank).has_ended())
+      fail(concatenate("an access to block ", rank, " of the cluster, which has ended, at ", at));
+    void* const twin = cluster_.in_block(rank, own);
+    if (twin == nullptr) fail(concatenate("a pointer is not to shared memory, at ", at));
+    return twin;
+  }
 
   meeting meet_block(const arrival& mine) { return wait(emulated_thread::at_barrier, mine); }
   meeting meet_warp(const arrival& mine) { return wait(emulated_thread::in_warp, mine); }
+
+  /// Lets others run until `holds()`. If they all come to wait, `what()` says what this waited for.
+  template <class Holds, class What>
+  void wait_until(std::string_view operation, const call_site& at, const Holds& holds,
+                  const What& what) {
+    // A thread may never run again, so it keeps nothing on the heap.
+    const std::function<std::string()> in_words = std::cref(what);
+    while (!holds()) {
+      current_->polls_for = &in_words;
+      wait(emulated_thread::polling, {operation, at});
+    }
+    has_moved_on_ = true;
+  }
+
+  /// Lets all others run as far as they can.
+  void give_way() { wait(emulated_thread::giving_way, {}); }
 
   /// What a lane brought to the meeting that has just ended.
   std::uint64_t value_of(int lane) const { return values_[static_cast<std::size_t>(lane)]; }
@@ -135,14 +176,59 @@ class emulator {
     return used;
   }
 
-  void run_block() {
-    shared_.begin_block();
+  void run_cluster(index_t number) {
+    cluster_.begin(number);
     notify(&observer::begin_block);
-    for (emulated_thread& t : threads_) t.status = t.ready;
+    std::array<std::size_t, warp_size> order{};
+    for (bool has_ended = false; !has_ended;) {
+      has_ended = true;
+      has_moved_on_ = false;
+      for (const std::size_t rank : shuffled(order, std::size_t(cluster_.size()), false)) {
+        if (cluster_.block(int(rank)).has_ended()) continue;
+        switch_to(int(rank));
+        run_block();
+        has_ended = has_ended && block().has_ended();
+      }
+      if (!has_ended && !has_moved_on_ && !resume_one_that_gave_way()) report_deadlock();
+    }
+  }
+
+  void switch_to(int rank) {
+    cluster_.switch_to(rank);
+    threads_ = block().threads;
+  }
+
+  bool resume_one_that_gave_way() {
+    std::vector<emulated_thread*> waiting;
+    for (int rank = 0; rank < cluster_.size(); ++rank)
+      for (emulated_thread& t : cluster_.block(rank).threads)
+        if (t.status == t.giving_way) waiting.push_back(&t);
+    if (!waiting.empty()) waiting[random_() % waiting.size()]->status = emulated_thread::ready;
+    return !waiting.empty();
+  }
+
+  /// Names the first thread that waits for each thing.
+  [[noreturn]] void report_deadlock() {
+    std::string text = concatenate("deadlock in ", launch_->kernel_name());
+    for (int rank = 0; rank < cluster_.size(); ++rank) {
+      switch_to(rank);
+      std::set<std::string> named;
+      for (const emulated_thread& t : threads_) {
+        if (t.status != t.polling) continue;
+        if (const auto [what, is_new] = named.insert((*t.polls_for)()); is_new)
+          text += concatenate("; thread ", &t - threads_.data(), " of block ",
+                              text_of_index(blockIdx), " ", t.whereabouts(), " for ", *what);
+      }
+    }
+    throw error(message(launch_->call, text));
+  }
+
+  /// As far as it can go.
+  void run_block() {
     std::array<std::size_t, warp_size> order{};
     do {
       for (const std::size_t w : shuffled(order, ceil_div(threads_.size(), warp_size), false)) {
-        const auto rest = std::span(threads_).subspan(w * warp_size);
+        const auto rest = threads_.subspan(w * warp_size);
         run_warp(rest.first(lesser(rest.size(), warp_size)));
       }
     } while (open_barrier());
@@ -150,6 +236,8 @@ class emulator {
 
   void run_warp(std::span<emulated_thread> warp) {
     std::array<std::size_t, warp_size> order{};
+    for (emulated_thread& t : warp)
+      if (t.status == t.polling) run_thread(t);
     do {
       for (const std::size_t lane : shuffled(order, warp.size(), true))
         if (warp[lane].status == emulated_thread::ready) run_thread(warp[lane]);
@@ -166,11 +254,14 @@ class emulator {
       spare_.pop_back();
     }
     current_ = &t;
+    has_moved_on_ = has_moved_on_ || t.status == t.ready;
     threadIdx = index_in(blockDim, &t - threads_.data());
     notify(&observer::switch_to, static_cast<int>(&t - threads_.data()), t.stack->stack().bytes());
     running = this;
     t.stack->resume();
     running = nullptr;
+    if (!fault_ && t.status == t.ended && t.bulk_stores.has_jobs())
+      fault_.emplace().what = "a return with no wait for the stores by TMA";
     if (fault_)
       report(fault_->describe(*launch_, shared_, t.stack->stack()) + ", in thread " +
              text_of_index(threadIdx));
@@ -200,12 +291,13 @@ class emulator {
     return true;
   }
 
-  /// Lets the block past the barrier that it waits at. Returns false once all its threads have
-  /// ended.
+  /// Lets the block past the barrier that it waits at. Returns false if it has none, or some
+  /// threads are delayed.
   bool open_barrier() {
     const auto first =
         std::ranges::find(threads_, emulated_thread::at_barrier, &emulated_thread::status);
-    if (first == threads_.end()) return false;
+    if (first == threads_.end() || std::ranges::any_of(threads_, &emulated_thread::is_delayed))
+      return false;
     if (const std::string wrong = divergence_in_block(threads_, *first); !wrong.empty())
       report(wrong + ", among the threads");
     unsigned votes = 0;
@@ -239,7 +331,9 @@ class emulator {
   std::vector<std::unique_ptr<fiber>> spare_;
 
   const emulated_launch* launch_ = nullptr;
-  std::vector<emulated_thread> threads_;
+  emulated_cluster cluster_{shared_};
+  std::span<emulated_thread> threads_;  // of the running block
+  bool has_moved_on_ = false;           // whether any thread has, since all last had a turn
   emulated_thread* current_ = nullptr;
   std::array<std::uint64_t, warp_size> values_{};
   std::optional<fault> fault_;

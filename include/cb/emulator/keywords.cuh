@@ -32,7 +32,7 @@ struct dim3 {
 #define __host__
 #define __device__
 #define __global__
-// The emulator runs one block at a time. The tags are for `tagged_variables.cuh`.
+// The emulator's blocks take turns with it. The tags are for `tagged_variables.cuh`.
 #define __shared__ static __attribute__((abi_tag("cb_shared"), used))
 #define __managed__
 #ifdef CB_TRACING

@@ -2,6 +2,7 @@
 // block at a barrier.
 #pragma once
 
+#include <cb/emulator/async_groups.cuh>
 #include <cb/emulator/fiber.cuh>
 
 #include <cb/core/runtime/types.cuh>
@@ -51,12 +52,33 @@ struct meeting {
 };
 
 struct emulated_thread {
-  enum state : std::uint8_t { ready, in_warp, at_barrier, ended };
+  enum state : std::uint8_t {
+    ready,
+    in_warp,
+    at_barrier,
+    polling,     // it looks again whenever others have run
+    giving_way,  // it goes on once nobody else can
+    ended
+  };
 
   state status = ready;
   std::unique_ptr<fiber> stack;
   arrival brought;
   meeting learnt;
+  const std::function<std::string()>* polls_for = nullptr;  // in words
+
+  async_groups copies, bulk_stores, products;  // of `cp.async`, TMA and `wgmma`
+  int cluster_arrivals = 0;
+
+  void begin() {
+    status = ready;
+    copies.clear();
+    products.clear();
+    cluster_arrivals = 0;
+  }
+
+  /// Whether it may yet come to a meeting, though it doesn't run now.
+  bool is_delayed() const { return status == polling || status == giving_way; }
 
   std::string whereabouts() const {
     if (status == ended) return "has returned";
@@ -105,7 +127,7 @@ inline meeting next_meeting(std::span<const emulated_thread> warp) {
 /// For a warp with no meeting to hold: what is wrong with it, if anything.
 inline std::string divergence_in_warp(std::span<const emulated_thread> warp) {
   const auto stuck = std::ranges::find(warp, emulated_thread::in_warp, &emulated_thread::status);
-  if (stuck == warp.end()) return {};
+  if (stuck == warp.end() || std::ranges::any_of(warp, &emulated_thread::is_delayed)) return {};
   const int lane = std::countr_zero(roll_call(warp, stuck->brought).second);
   const emulated_thread& other = warp[static_cast<std::size_t>(lane)];
   return concatenate(

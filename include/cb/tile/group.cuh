@@ -212,7 +212,7 @@ __device__ inline group this_group(int threads) {
 /// Four neighbouring warps.
 __device__ inline group this_warpgroup() { return this_group(4 * warp_size); }
 
-/// This thread's cluster, of up to 8 blocks. Before Hopper and on the emulator, it is one block.
+/// This thread's cluster, of up to 8 blocks. Before Hopper, it is one block.
 __device__ inline group this_cluster() {
   const detail::cluster_place place = detail::place_in_cluster();
   return {warp_size,

@@ -47,8 +47,12 @@ __device__ inline void start_loading_word(char* shared, const char* global,
 #else
   // A word may reach past what its block uses, into what another block is writing.
   using word = aligned_word<word_bytes>;
-  *reinterpret_cast<word*>(shared) =
-      detail::read_partly_unused(reinterpret_cast<const word*>(global));
+  const word bits = detail::read_partly_unused(reinterpret_cast<const word*>(global));
+#if CB_CUDA
+  *reinterpret_cast<word*>(shared) = bits;
+#else
+  detail::emulate_copy_async(reinterpret_cast<word*>(shared), bits);
+#endif
 #endif
 }
 
@@ -61,6 +65,12 @@ __device__ void start_loading_element(T* shared, const T* global) {
     asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(to), "l"(global), "n"(sizeof(T))
                  : "memory");
   } else
+#elif !CB_CUDA
+  if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
+    using word = aligned_word<sizeof(T)>;
+    const word bits = *reinterpret_cast<const word*>(global);
+    detail::emulate_copy_async(reinterpret_cast<word*>(shared), bits);
+  } else
 #endif
     ::new (static_cast<void*>(shared)) T(*global);
 }
@@ -69,6 +79,9 @@ __device__ void start_loading_element(T* shared, const T* global) {
 __device__ inline void wait_for_words() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
   asm volatile("cp.async.wait_all;" ::: "memory");
+#elif !CB_CUDA
+  emulate_commit_copies();
+  emulate_wait_for_copies(0);
 #endif
 }
 

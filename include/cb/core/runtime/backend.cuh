@@ -16,5 +16,7 @@
 #include <cb/core/runtime/cpu/placement.cuh>
 #include <cb/core/runtime/cpu/stream.cuh>
 #include <cb/emulator/device.cuh>
+#include <cb/emulator/instructions/barriers.cuh>
+#include <cb/emulator/instructions/cp_async.cuh>
 #include <cb/emulator/intrinsics.cuh>
 #endif

@@ -115,6 +115,9 @@ std::size_t checked_bytes(const char* call, Count count) {
   return static_cast<std::size_t>(count) * sizeof(T);
 }
 
+/// The most that a kernel may have without opting in. `largest_cluster` may allow fewer.
+inline constexpr int most_blocks_in_cluster = 8;
+
 /// All that a launch has beside its `config`.
 struct launch_options {
   // These three are only for `cb::explain`.

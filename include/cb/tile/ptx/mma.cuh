@@ -1,14 +1,21 @@
 // Ampere's matrix instructions, and the copies that feed them.
 #pragma once
 
+#include <cb/core/operand/register_array.cuh>
 #include <cb/tile/ptx/common.cuh>
+
+#if !CB_CUDA
+#include <cb/emulator/instructions/warp_matrix.cuh>
+#endif
 
 namespace cb::detail::ptx {
 
 /// Starts copying 16 or 8 bytes to shared memory, bypassing registers. Those beyond `bytes` become
 /// zeros.
 template <int Size>
-__device__ void copy_async(unsigned to, const void* from, int bytes) {
+__device__ void copy_async(unsigned to, const void* from, int bytes,
+                           [[maybe_unused]] call_site site = {}) {
+#if CB_CUDA
   if constexpr (Size == 16) {
     asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
                  "r"(bytes)
@@ -18,11 +25,22 @@ __device__ void copy_async(unsigned to, const void* from, int bytes) {
                  "r"(bytes)
                  : "memory");
   }
+#else
+  using word = aligned_word<Size>;
+  word bits{};
+  require_in_kernel(reinterpret_cast<std::uintptr_t>(from) % Size == 0,
+                    "a misaligned source of cp.async", site);
+  if (bytes == Size) bits = *static_cast<const word*>(from);  // as one access, for a tracer
+  if (bytes < Size) memcpy(&bits, from, bytes);
+  detail::emulate_copy_async(&detail::at_shared_address<word>(to, site), bits);
+#endif
 }
 
 /// All of them or nothing, with no branch.
 template <int Size>
-__device__ void copy_async_if(bool wanted, unsigned to, const void* from) {
+__device__ void copy_async_if(bool wanted, unsigned to, const void* from,
+                              [[maybe_unused]] call_site site = {}) {
+#if CB_CUDA
   if constexpr (Size == 16) {
     asm volatile(
         "{ .reg .pred p;\n"
@@ -38,13 +56,26 @@ __device__ void copy_async_if(bool wanted, unsigned to, const void* from) {
         "l"(from), "r"(int{wanted})
         : "memory");
   }
+#else
+  if (wanted) ptx::copy_async<Size>(to, from, Size, site);
+#endif
 }
 
-__device__ inline void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+__device__ inline void commit_copies() {
+#if CB_CUDA
+  asm volatile("cp.async.commit_group;" ::: "memory");
+#else
+  emulate_commit_copies();
+#endif
+}
 
 template <int StillPending>
 __device__ void wait_for_copies() {
+#if CB_CUDA
   asm volatile("cp.async.wait_group %0;" ::"n"(StillPending) : "memory");
+#else
+  emulate_wait_for_copies(StillPending);
+#endif
 }
 
 /// A lane's share of 16 rows by one instruction's depth of k, in four quarters. For a they go down
@@ -71,7 +102,8 @@ struct fragment<T> {
 
 /// Loads four 8 by 8 matrices of 16-bit units. Each lane names one row.
 template <class T, bool Transposed>
-__device__ fragment<T> load_matrices(unsigned row) {
+__device__ fragment<T> load_matrices(unsigned row, [[maybe_unused]] call_site site = {}) {
+#if CB_CUDA
   fragment<T> f;
   auto& w = f.words;
   if constexpr (Transposed) {
@@ -91,6 +123,13 @@ __device__ fragment<T> load_matrices(unsigned row) {
       asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(word) : "f"(__uint_as_float(word)));
   }
   return f;
+#else
+  auto f = std::bit_cast<fragment<T> >(emulate_load_matrices(row, Transposed, site));
+  if constexpr (std::same_as<T, float>) {
+    for (unsigned& word : f.words) word = rounded_to_tf32(word);
+  }
+  return f;
+#endif
 }
 
 // clang-format off
@@ -102,7 +141,18 @@ __device__ fragment<T> load_matrices(unsigned row) {
 
 /// Adds to a lane's four accumulators of a 16 by 8 tile the product of `a` and one half of `b`'s rows.
 template <class T, class Accumulator>
-__device__ void mma(Accumulator* d, const fragment<T>& a, const fragment<T>& b, int half) {
+__device__ void mma(Accumulator* d, const fragment<T>& a, const fragment<T>& b, int half,
+                    [[maybe_unused]] call_site site = {}) {
+#if !CB_CUDA
+  constexpr int each = fragment<T>::depth / 8;
+  const auto value = [](const fragment<T>& of, int quarter, int e) {
+    return tensor_core_value<T>(reinterpret_cast<const char*>(&of) + (quarter * each + e) * sizeof(T));
+  };
+  mma_operands<each, Accumulator> mine{{}, {}, d};
+  for (int i = 0; i < 4 * each; ++i) mine.a[i / each][i % each] = value(a, i / each, i % each);
+  for (int i = 0; i < 2 * each; ++i) mine.b[i / each][i % each] = value(b, 2 * half + i / each, i % each);
+  detail::emulate_mma(mine, site);
+#else
   if constexpr (std::same_as<T, __half>)        CB_MMA("m16n8k16.row.col.f32.f16.f16.f32", "+f");
   if constexpr (bf16<T>)                        CB_MMA("m16n8k16.row.col.f32.bf16.bf16.f32", "+f");
   if constexpr (std::same_as<T, float>)         CB_MMA("m16n8k8.row.col.f32.tf32.tf32.f32", "+f");
@@ -120,6 +170,7 @@ __device__ void mma(Accumulator* d, const fragment<T>& a, const fragment<T>& b, 
           : "+d"(d[e % 2 * 2]), "+d"(d[e % 2 * 2 + 1]) : "d"(a.values[e]), "d"(b.values[2 * half + e / 2]));
 #endif
   }
+#endif
 }
 #undef CB_MMA
 // clang-format on
@@ -131,9 +182,13 @@ __device__ void mma(T* d, const fragment<T>& a, const fragment<T>& b, int half) 
   CB_UNROLL
   for (int rows = 0; rows < 2; ++rows) {
     const T &x = a.values[rows], &y = b.values[half];
+#if CB_CUDA
     // Flipping the sign bit leaves the unit for doubles free to multiply.
     const double negated =
         __hiloint2double(__double2hiint(x.imag()) ^ INT32_MIN, __double2loint(x.imag()));
+#else
+    const double negated = -x.imag();
+#endif
     T* const pair = d + 2 * rows;
     double sums[] = {pair[0].real(), pair[1].real(), pair[0].imag(), pair[1].imag()};
     ptx::mma<double>(sums, {x.real(), x.imag(), negated, x.real()}, {y.real(), y.imag()}, 0);

@@ -4,6 +4,10 @@
 
 #include <cb/tile/ptx/common.cuh>
 
+#if !CB_CUDA
+#include <cb/emulator/instructions/wgmma.cuh>
+#endif
+
 namespace cb::detail::ptx {
 
 /// Names a matrix kept in rows of 128 bytes, swizzled in groups of eight. If the rows run along m
@@ -15,20 +19,33 @@ __device__ inline std::uint64_t matrix_descriptor(unsigned address, unsigned til
 }
 
 /// Before the first `wgmma` on accumulators that other instructions have touched.
-__device__ inline void begin_wgmma() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+__device__ inline void begin_wgmma() {
+#if CB_CUDA
+  asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+#endif
+}
 __device__ inline void commit_wgmma() {
+#if CB_CUDA
   asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+#else
+  emulate_commit_wgmma();
+#endif
 }
 
 template <int StillPending>
-__device__ void wait_for_wgmma() {
+__device__ void wait_for_wgmma([[maybe_unused]] call_site site = {}) {
+#if CB_CUDA
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(StillPending) : "memory");
+#else
+  emulate_wait_for_wgmma(StillPending, site);
+#endif
 }
 
 /// The compiler doesn't know that `wgmma` writes its accumulators late. This keeps their uses on
 /// their own side of a wait.
 template <int Count, class Accumulator>
-__device__ void pin(Accumulator* accumulators) {
+__device__ void pin([[maybe_unused]] Accumulator* accumulators) {
+#if CB_CUDA
   CB_UNROLL
   for (int e = 0; e < Count; ++e) {
     Accumulator& value = accumulators[e];
@@ -38,30 +55,47 @@ __device__ void pin(Accumulator* accumulators) {
       asm volatile("" : "+r"(value)::"memory");
     }
   }
+#endif
 }
 
 /// `__syncthreads` for one warpgroup of a block.
-__device__ inline void sync_warpgroup(int number) {
+__device__ inline void sync_warpgroup(int number, [[maybe_unused]] call_site site = {}) {
+#if CB_CUDA
   asm volatile("bar.sync %0, 128;" ::"r"(1 + number) : "memory");
+#else
+  emulate_named_barrier(1 + number, 128, /*waits=*/true, site);
+#endif
 }
 
 /// Two warpgroups take turns, with a named barrier for each: one waits there, and the other only
 /// arrives.
-__device__ inline void wait_for_turn(int warpgroup) {
+__device__ inline void wait_for_turn(int warpgroup, [[maybe_unused]] call_site site = {}) {
+#if CB_CUDA
   asm volatile("bar.sync %0, 256;" ::"r"(3 + warpgroup) : "memory");
+#else
+  emulate_named_barrier(3 + warpgroup, 256, /*waits=*/true, site);
+#endif
 }
-__device__ inline void give_turn_to(int warpgroup) {
+__device__ inline void give_turn_to(int warpgroup, [[maybe_unused]] call_site site = {}) {
+#if CB_CUDA
   asm volatile("bar.arrive %0, 256;" ::"r"(3 + warpgroup) : "memory");
+#else
+  emulate_named_barrier(3 + warpgroup, 256, /*waits=*/false, site);
+#endif
 }
 
 /// Warpgroups of one block may trade registers.
 template <int Registers>
 __device__ void shrink_registers_to() {
+#if CB_CUDA
   asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Registers));
+#endif
 }
 template <int Registers>
 __device__ void grow_registers_to() {
+#if CB_CUDA
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Registers));
+#endif
 }
 
 /// What `wgmma` must be told as constants. Only operands of 16-bit types may be MN-major.
@@ -144,8 +178,12 @@ struct wgmma_form {
 template <class T, wgmma_form Form, class B = T, class Accumulator>
   requires(Form.columns % 16 == 0 && Form.columns <= (float8<T> ? 128 : 256))
 __device__ __forceinline__ void wgmma([[maybe_unused]] Accumulator* d, [[maybe_unused]] std::uint64_t a,
-                                      [[maybe_unused]] std::uint64_t b, [[maybe_unused]] bool adds) {
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL  // spares the compiler's other passes half a megabyte of text
+                                      [[maybe_unused]] std::uint64_t b, [[maybe_unused]] bool adds,
+                                      [[maybe_unused]] call_site site = {}) {
+#if !CB_CUDA
+  detail::emulate_wgmma(d, {a, Form.a_mn_major, sizeof(T), tensor_core_value<T>},
+                        {b, Form.b_mn_major, sizeof(B), tensor_core_value<B>}, Form.columns, adds, site);
+#elif defined(__CUDA_ARCH_FEAT_SM90_ALL)  // spares the compiler's other passes half a megabyte of text
   // In a descriptor's units of 16 bytes: the next k-block is 32 bytes along a row, or 16 rows down.
   [[maybe_unused]] constexpr int along = 32 / 16, down = 16 * 128 / 16;
   CB_NARROW_WGMMA(16, CB_START(8, 9, 10), CB_ADVANCE(11, 12), "%13, %14")

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cb/algorithms/matmul/tensor_core/hopper_pipeline.cuh>
-#include <cb/core/runtime/cuda/tensor_map.cuh>
 #include <cb/tile/ptx/tma.cuh>
 
 namespace CB_LOCAL cb {
@@ -10,21 +9,22 @@ namespace detail {
 
 /// For boxes of `rows` rows of 128 bytes.
 template <class T>
-CUtensorMap tensor_map_of(const context& ctx, const tensor_view<T, 3>& x, int rows,
-                          CUtensorMapDataType type = raw_bits(sizeof(T))) {
-  const auto extent = [&](int axis) { return static_cast<cuuint64_t>(x.extent(axis)); };
+tensor_map tensor_map_of(const context& ctx, const tensor_view<T, 3>& x, int rows,
+                         bool as_tf32 = false) {
+  const auto extent = [&](int axis) { return static_cast<std::uint64_t>(x.extent(axis)); };
   const auto bytes = [&](int axis) {
-    return x.extent(axis) > 1 ? static_cast<cuuint64_t>(x.stride(axis)) * sizeof(T) : widest_access;
+    return x.extent(axis) > 1 ? static_cast<std::uint64_t>(x.stride(axis)) * sizeof(T)
+                              : widest_access;
   };
-  return make_tensor_map(ctx.call, x.data(), type,
+  return make_tensor_map(ctx.call, x.data(), {sizeof(T), as_tf32},
                          {.extents = {extent(2), extent(1), extent(0)},
                           .stride_bytes = {bytes(1), bytes(0)},
-                          .box = {step_depth<T>, static_cast<cuuint32_t>(rows), 1}});
+                          .box = {step_depth<T>, static_cast<std::uint32_t>(rows), 1}});
 }
 
 /// A tile comes in `count` boxes, each for `span` of m or n.
 struct tma_boxes {
-  CUtensorMap map;
+  tensor_map map;
   int count, span;
 };
 
@@ -44,12 +44,12 @@ template <class T, int BatchAxes>
 tma_operand<BatchAxes> make_tma_operand(const context& ctx, const tensor_operand<T, BatchAxes>& x,
                                         int span, bool multicast) {
   // As tf32, floats are rounded on the way in, where the tensor core would truncate them.
-  const auto type = std::same_as<T, float> ? CU_TENSOR_MAP_DATA_TYPE_TFLOAT32 : raw_bits(sizeof(T));
+  constexpr bool as_tf32 = std::same_as<T, float>;
   const auto boxes_for = [&](int part) {
     const int each = !x.k_major  ? shared_tile_rows
                      : multicast ? round_up(ceil_div(part, 2), 8)
                                  : part;
-    return tma_boxes{detail::tensor_map_of(ctx, x.node, each, type), ceil_div(part, each), each};
+    return tma_boxes{detail::tensor_map_of(ctx, x.node, each, as_tf32), ceil_div(part, each), each};
   };
   const auto extent = static_cast<int>(x.node.extent(x.k_major ? 1 : 2));
   const int last_starts_at = (extent - 1) / span * span;

@@ -35,7 +35,7 @@ bool stores_by_tma(const Output& out) {
 }
 
 struct tma_output {
-  CUtensorMap map;
+  tensor_map map;
   bool exists;
 };
 

@@ -1,0 +1,113 @@
+// TMA's copies of boxes. A load's place has every bit set until its barrier needs it. A store reads
+// shared memory only when its thread waits for it, and after all others have had their chance to
+// overwrite it.
+#pragma once
+
+#include <cb/core/runtime/cpu/tensor_map.cuh>
+#include <cb/emulator/instructions/warp_matrix.cuh>
+
+namespace cb::detail {
+
+/// One box of an array. Both memories have it in rows of 128 bytes.
+class tma_box {
+ public:
+  tma_box(const tensor_map& map, const std::array<int, 3>& corner, unsigned address,
+          const call_site& at)
+      : map_(map), corner_(corner), address_(address), at_(at) {
+    shared_bytes_at(address, bytes(), row_bytes, at);
+    require_in_kernel(corner[0] * map.element_bytes % 16 == 0,
+                      "a box of TMA must start on 16 bytes", at);
+  }
+
+  int bytes() const {
+    return static_cast<int>(row_bytes * map_.layout.box[1] * map_.layout.box[2]);
+  }
+
+  /// The box as shared memory will have it, with zeros beyond the array's edges.
+  std::vector<unsigned char> read() const {
+    std::vector<unsigned char> image(static_cast<std::size_t>(bytes()));
+    for_each_element([&](unsigned char* global, unsigned offset) {
+      std::memcpy(&image[offset], global, map_.element_bytes);
+      if (!map_.is_tf32) return;
+      std::uint32_t bits = 0;
+      std::memcpy(&bits, global, sizeof(bits));
+      bits = rounded_to_tf32(bits, /*to_even=*/true);
+      std::memcpy(&image[offset], &bits, sizeof(bits));
+    });
+    return image;
+  }
+
+  /// What lies beyond the edges is dropped.
+  void write() const {
+    const unsigned char* const image = place_in(running_emulator().cluster().rank());
+    for_each_element([&](unsigned char* global, unsigned offset) {
+      std::memcpy(global, image + offset, map_.element_bytes);
+    });
+  }
+
+  unsigned char* place_in(int block) const {
+    return shared_bytes_in(block, address_, bytes(), row_bytes, at_);
+  }
+
+ private:
+  static constexpr unsigned row_bytes = 128;
+
+  /// Calls `f(global, offset in shared memory)` for those within the array.
+  template <class F>
+  void for_each_element(const F& f) const {
+    const tensor_map_layout& layout = map_.layout;
+    for (int byte = 0; byte < bytes(); byte += map_.element_bytes) {
+      const unsigned row = byte / row_bytes;
+      // A place before the start wraps round, and so fails the same test as one after the end.
+      const std::uint64_t x = index_t{corner_[0]} + byte % row_bytes / map_.element_bytes,
+                          y = index_t{corner_[1]} + row % layout.box[1],
+                          z = index_t{corner_[2]} + row / layout.box[1];
+      if (x < layout.extents[0] && y < layout.extents[1] && z < layout.extents[2])
+        f(map_.data + x * map_.element_bytes + y * layout.stride_bytes[0] +
+              z * layout.stride_bytes[1],
+          swizzle_128(address_ + byte) - address_);
+    }
+  }
+
+  tensor_map map_;
+  std::array<int, 3> corner_;
+  unsigned address_;
+  call_site at_;
+};
+
+/// To the same place and barrier in each of `blocks`, which has a bit for each of the cluster's.
+inline void emulate_tma_load(unsigned to, const tensor_map& map, const std::array<int, 3>& corner,
+                             unsigned barrier, unsigned blocks, const call_site& at) {
+  const unobserved quiet;
+  const tma_box box(map, corner, to, at);
+  const std::vector<unsigned char> image = box.read();
+  for (; blocks != 0; blocks &= blocks - 1) {
+    const int block = std::countr_zero(blocks);
+    std::memset(box.place_in(block), 0xff, image.size());
+    running_emulator(at).cluster().block(block).loads.push_back(
+        {barrier, box.bytes(), [=] { std::ranges::copy(image, box.place_in(block)); }});
+  }
+}
+
+inline void emulate_tma_store(const tensor_map& map, const std::array<int, 3>& corner,
+                              unsigned from, const call_site& at) {
+  const unobserved quiet;
+  require_in_kernel(std::ranges::min(corner) >= 0, "a store by TMA can't start before its array",
+                    at);
+  running_emulator(at).thread().bulk_stores.start(
+      [box = tma_box(map, corner, from, at)] { box.write(); });
+}
+
+inline void emulate_commit_tma_stores() {
+  const unobserved quiet;
+  running_emulator().thread().bulk_stores.commit();
+}
+
+inline void emulate_wait_for_tma_stores(int still_pending) {
+  const unobserved quiet;
+  emulator& machine = running_emulator();
+  if (machine.thread().bulk_stores.has_jobs_before(still_pending)) machine.give_way();
+  machine.thread().bulk_stores.finish_all_but(still_pending);
+}
+
+}  // namespace cb::detail
