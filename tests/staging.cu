@@ -106,11 +106,11 @@ TEST_CASE_TEMPLATE("narrow elements are broadcast and shifted, in place too", T,
   });
 }
 
-TEST_CASE_TEMPLATE("an expression reads one array at several shifts, or twice at one", T,
-                   std::uint8_t, std::uint16_t) {
+TEST_CASE_TEMPLATE("shifts of one array share a box", T, std::uint8_t, std::uint16_t) {
   for_each_runnable(only_best, [](auto via) {
     dice die(7);
-    for (const coords<3>& shift : {coords<3>{1, 0, 2}, {3, 3, 0}, {0, 70, 71}}) {
+    // Near each other, linked only through the third, the same, and too far apart.
+    for (const coords<3>& shift : {coords<3>{1, 0, 2}, {0, 30, 15}, {3, 3, 0}, {0, 70, 71}}) {
       for (const auto& [rows, columns] : {std::pair{900, 3}, {70, 101}, {3, 5001}}) {
         INFO(shift.text(), " on rows of ", columns);
         const tight_input<T, 2> x(dense(rows, columns + std::ranges::max(shift.values)), die);

@@ -55,15 +55,15 @@ struct box_runs {
   coords<Rank> counts;                 // of the runs along each axis
   coords<Rank, int> strides_within{};  // zero for the axes that lead to another run
   coords<Rank, int> shared_strides{};
-  int length = 1;         // of a run, gaps included
+  int length;             // of a run, gaps included
   int before_corner = 0;  // what negative strides put ahead of the box's first element
-  int footprint = 1;      // in shared memory
+  int footprint;          // in shared memory
 
   /// A warp's lanes may differ along the axes from `first_padded`. A load ends its run before such
-  /// an axis if that needs padding.
+  /// an axis if that needs padding. Each run has `extra` elements more than the box gives it.
   box_runs(const coords<Rank>& sides, const coords<Rank>& strides, int element_bytes, direction way,
-           int first_padded)
-      : counts(sides) {
+           int first_padded, int extra)
+      : counts(sides), length(1 + extra), footprint(length) {
     coords<Rank, int> fastest_first = whole(sides).walks;
     std::ranges::sort(fastest_first.values, {}, [&](int axis) { return std::abs(strides[axis]); });
 

@@ -5,7 +5,7 @@
 #include <cb/core/operand/leaf.cuh>
 #include <cb/tile/box_runs.cuh>
 #include <cb/tile/box_sweep.cuh>
-#include <cb/tile/words.cuh>
+#include <cb/tile/shifts.cuh>
 
 namespace cb::detail {
 
@@ -30,10 +30,11 @@ class staged_view : public tensor_view<T, Rank> {
 
  public:
   staged_view(const tensor_view<T, Rank>& view, const coords<Rank>& sides, direction way,
-              staging_area& area)
-      : staged_view(
-            view, box_runs<Rank>(sides, view.strides(), element_bytes, way, area.first_padded_axis),
-            area) {}
+              shifts others, staging_area& area)
+      : staged_view(view,
+                    box_runs<Rank>(sides, view.strides(), element_bytes, way,
+                                   area.first_padded_axis, others.before + others.after),
+                    others, area) {}
 
   /// For a box that another leaf loads.
   void leave_loads_to_another() { loads_ = false; }
@@ -103,8 +104,10 @@ class staged_view : public tensor_view<T, Rank> {
     }
   };
 
-  staged_view(const tensor_view<T, Rank>& view, const box_runs<Rank>& runs, staging_area& area)
+  staged_view(const tensor_view<T, Rank>& view, const box_runs<Rank>& runs, shifts others,
+              staging_area& area)
       : tensor_view<T, Rank>(view),
+        others_(others),
         shared_strides_(runs.shared_strides),
         run_strides_(runs.strides_within),
         run_at_(runs.counts),
@@ -136,15 +139,15 @@ class staged_view : public tensor_view<T, Rank> {
   /// In bytes from the start of shared memory.
   template <class I>
   __device__ int shared_corner(const box<Rank, I>& b) const {
-    const auto phase =
-        static_cast<int>(reinterpret_cast<std::uintptr_t>(&(*this)[b.corner]) % word_bytes);
-    return origin_ + phase;
+    const auto phase = static_cast<int>(
+        reinterpret_cast<std::uintptr_t>(&(*this)[b.corner] - others_.before) % word_bytes);
+    return origin_ + phase + others_.before * element_bytes;
   }
 
-  /// The least and the greatest offset within the box.
+  /// The least and the greatest offset within the box, of any leaf that shares it.
   template <class I, class Stride>
   __device__ interval reach_of(const box<Rank, I>& b, const coords<Rank, Stride>& strides) const {
-    interval reach{0, 0};
+    interval reach{-others_.before, others_.after};
     CB_UNROLL
     for (int axis = 0; axis < Rank; ++axis) {
       const int far = (b.size[axis] - 1) * static_cast<int>(strides[axis]);
@@ -215,6 +218,7 @@ class staged_view : public tensor_view<T, Rank> {
     }
   }
 
+  shifts others_;
   bool loads_ = true;
   coords<Rank, int> shared_strides_, run_strides_;
   unravel<Rank, int> run_at_;
@@ -228,7 +232,8 @@ class staged_view : public tensor_view<T, Rank> {
     index_t global = 0;
     int shared = 0, along_run = 0;
   } step_;  // in bytes
-  T *storage_begin_ = this->data(), *storage_end_ = this->data() + 1;
+  T *storage_begin_ = this->data() - others_.before,
+    *storage_end_ = this->data() + others_.after + 1;
 };
 
 }  // namespace cb::detail

@@ -16,7 +16,7 @@ namespace cb::detail {
 template <class T>
 inline constexpr bool worth_staging = sizeof(T) <= sector_bytes;
 
-/// `x`, with room in shared memory for a box of each array. One that comes twice has only one.
+/// `x`, with room in shared memory for a box of each array. Shifts of one array share theirs.
 template <node_like Node>
 auto staged(const Node& x, const coords<Node::rank>& sides, direction way, staging_area& area) {
   struct placed_box {
@@ -27,14 +27,16 @@ auto staged(const Node& x, const coords<Node::rank>& sides, direction way, stagi
   auto end = placed.begin();
   return x.with_leaves([&]<class Leaf>(const Leaf& leaf) {
     if constexpr (Leaf::in_memory && worth_staging<value_t<Leaf>>) {
-      const placed_box mine{{leaf.data(), Leaf::widest_element, leaf.strides()}, area};
+      const shifts others = detail::shifts_around(x, leaf);
+      const placed_box mine{{leaf.data() - others.before, Leaf::widest_element, leaf.strides()},
+                            area};
       const auto same = std::ranges::find(placed.begin(), end, mine.array, &placed_box::array);
       if (same == end) {
         *end++ = mine;
-        return staged_view(leaf, sides, way, area);
+        return staged_view(leaf, sides, way, others, area);
       }
       staging_area as_then = same->area_before;
-      staged_view guest(leaf, sides, way, as_then);
+      staged_view guest(leaf, sides, way, others, as_then);
       guest.leave_loads_to_another();
       return guest;
     } else {
