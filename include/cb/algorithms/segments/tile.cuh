@@ -83,13 +83,15 @@ class segmented_tile {
   /// of the tile's first element, within its segment.
   __device__ carry<state> reduce_into(state* totals, index_t first_index) const {
     state* to = totals + ends_before();
+    // For some states, nvcc fails on this `new` within a generic lambda.
+    const auto write = [&](const state& total) { ::new (static_cast<void*>(to++)) state(total); };
     return reduce(first_index, [&]<class Vector>(running<state>& open, const Vector& values,
                                                  unsigned ends, index_t& index) {
       CB_UNROLL
       for (int e = 0; e < Vector::size; ++e) {
         open.add_element(reducer_, values[e], index++);
         if ((ends >> e & 1) == 0) continue;
-        ::new (static_cast<void*>(to++)) state(open.total());
+        write(open.total());
         open.clear();
         index = 0;
       }
