@@ -77,7 +77,7 @@ struct list_boxes {
     // The wider an entry, the slower each insertion and each merge of lists. So wide elements take
     // long chunks, and more lines for a block, with fewer threads for each.
     constexpr bool is_wide = sizeof(T) > 4;
-    constexpr int more_lines = sizeof(T) >= 4 ? 2 : 1;
+    constexpr int more_lines = is_wide ? 2 : 1;
     keeps_lines = !is_wide && has_room(x, sides_for_lists(x.shape(), fewest, fewest * length, 1),
                                        room - list_bytes);
     const index_t for_long_chunks =
