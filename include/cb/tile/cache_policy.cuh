@@ -70,9 +70,12 @@ __device__ void store_shared_word(aligned_word<Bytes>* to, const aligned_word<By
   } else if constexpr (Bytes == 8) {
     asm volatile("st.shared.v2.b32 [%0], {%1, %2};" ::"r"(address), "r"(parts[0]), "r"(parts[1])
                  : "memory");
-  } else
-#endif
+  } else {
     *to = word;
+  }
+#else
+  *to = word;
+#endif
 }
 
 /// Whether a T is moved as one word, of a size that the function below can hint.

@@ -32,6 +32,16 @@ __device__ void copy_part_of_word(char* to, const char* from, int& begin, int en
   }
 }
 
+/// Stands in for `cp.async`. An older GPU stores the word at once, and the emulator at the wait.
+template <class Word>
+__device__ void deliver_word(Word* shared, const Word& word) {
+#if CB_CUDA
+  *shared = word;
+#else
+  detail::emulate_copy_async(shared, word);
+#endif
+}
+
 /// From sm_80 on, `cp.async` takes a word to shared memory with no stop in a register, so a thread
 /// can have any number in flight. With `whole_line`, the L2 cache fetches all of the word's line.
 __device__ inline void start_loading_word(char* shared, const char* global,
@@ -47,32 +57,27 @@ __device__ inline void start_loading_word(char* shared, const char* global,
 #else
   // A word may reach past what its block uses, into what another block is writing.
   using word = aligned_word<word_bytes>;
-  const word bits = detail::read_partly_unused(reinterpret_cast<const word*>(global));
-#if CB_CUDA
-  *reinterpret_cast<word*>(shared) = bits;
-#else
-  detail::emulate_copy_async(reinterpret_cast<word*>(shared), bits);
-#endif
+  detail::deliver_word(reinterpret_cast<word*>(shared),
+                       detail::read_partly_unused(reinterpret_cast<const word*>(global)));
 #endif
 }
 
 /// The same for one aligned element. Under 4 bytes there is no such instruction.
 template <class T>
 __device__ void start_loading_element(T* shared, const T* global) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
   if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
     const auto to = static_cast<unsigned>(__cvta_generic_to_shared(shared));
     asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(to), "l"(global), "n"(sizeof(T))
                  : "memory");
-  } else
-#elif !CB_CUDA
-  if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
+#else
     using word = aligned_word<sizeof(T)>;
-    const word bits = *reinterpret_cast<const word*>(global);
-    detail::emulate_copy_async(reinterpret_cast<word*>(shared), bits);
-  } else
+    detail::deliver_word(reinterpret_cast<word*>(shared),
+                         word(*reinterpret_cast<const word*>(global)));
 #endif
+  } else {
     ::new (static_cast<void*>(shared)) T(*global);
+  }
 }
 
 /// Waits for this thread's words.

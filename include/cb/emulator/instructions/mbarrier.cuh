@@ -44,7 +44,8 @@ class emulated_mbarrier {
         },
         [&] {
           return concatenate("phase ", parity % 2, " of ", name(), ", which lacks ",
-                             int{state_.pending}, " arrivals and ", int{state_.bytes}, " bytes");
+                             index_t{state_.pending}, " arrivals and ", index_t{state_.bytes},
+                             " bytes");
         });
   }
 
