@@ -126,13 +126,14 @@ __global__ void take_turns(cb::tensor_view<int, 1> out) {
   if constexpr (built_for_hopper) {
     __shared__ int next, of_thread[256];
     const int thread = static_cast<int>(threadIdx.x), warpgroup = thread / 128;
-    if (thread == 128) next = 0;
+    if (thread == 0) next = 0;
+    __syncthreads();
     if (warpgroup == 1) ptx::give_turn_to(0);
     for (int turn = 0; turn < 3; ++turn) {
       ptx::wait_for_turn(warpgroup);
       of_thread[thread] = 10 * turn + warpgroup;
       ptx::sync_warpgroup(warpgroup);
-      if (thread % 128 == 0) out(next++) = of_thread[thread + 127];
+      if (thread % 128 == 0) out(atomicAdd(&next, 1)) = of_thread[thread + 127];
       if (turn < 2 || warpgroup == 0) ptx::give_turn_to(1 - warpgroup);
     }
   }
@@ -320,7 +321,8 @@ TEST_CASE_TEMPLATE("TMA swizzles a box, and stops at the array's edges", T, std:
   }
 }
 
-TEST_CASE("a tensor map is refused for rows that don't start on 16 bytes") {
+TEST_CASE("a tensor map is refused for rows that don't start on 16 bytes" *
+          doctest::test_suite("cuda_errors")) {
   if (!runs_hopper()) return;
   const mirrored<float, 2> odd(dense(4, 33));
   CHECK_THROWS_WITH_AS(map_of(odd.device, 4), doctest::Contains("no tensor map for shape"),

@@ -68,7 +68,8 @@ TEST_CASE_TEMPLATE("transpose takes elements of any size", T, std::uint8_t, std:
 }
 
 TEST_CASE("transpose takes huge elements, and more blocks than CUDA allows in y or z") {
-  CHECK(transposes<record<10000>>(cb::via::best, 1, 3, 5));
+  const auto seen = cb::explain([] { CHECK(transposes<record<10000>>(kernels_best, 1, 3, 5)); });
+  CHECK(!ran(seen, "copy_rows_vectorized"));  // whose stack would take much of a GPU's memory
   CHECK(transposes<float>(cb::via::naive.threads(1), 1, 70000, 1));
   CHECK(transposes<float>(cb::via::naive.threads(1), 70000, 1, 1));
   CHECK(transposes<float>(cb::via::tiled.threads(48), 1, 40, 50));

@@ -193,12 +193,12 @@ bool suits_blas(const cb::tensor_view<T, 3>& x) {
 }
 
 template <int Threads>
-static __global__ void __launch_bounds__(Threads) empty_kernel() {}
+static __global__ void __launch_bounds__(Threads) cluster_probe() {}
 
 /// Whether this build, on this device or emulator, can launch clusters of blocks.
 template <int Threads = 256>
 bool has_clusters() {
-  return cb::detail::largest_cluster("test", empty_kernel<Threads>, Threads, 0) > 1;
+  return cb::detail::largest_cluster("test", cluster_probe<Threads>, Threads, 0) > 1;
 }
 
 /// The GPU's half of `best`, which the emulator runs.

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cb/algorithms/common/copy/tuning.cuh>
+#include <cb/algorithms/common/each_index.cuh>
 #include <cb/core/runtime/launch.cuh>
 #include <cb/tile/dependent_launch.cuh>
 #include <cb/tile/load.cuh>
@@ -48,6 +49,16 @@ void copy_in_vectors(const context& ctx, const In& in, const Out& out) {
       detail::as_one_row<int>(in), detail::as_one_row<int>(out));
 }
 
+template <class In, class Out>
+struct copy_element {
+  flat<In, int> in;
+  flat<Out, int> out;
+
+  CB_HOST_DEVICE void operator()(index_t i) const {
+    out.store(static_cast<int>(i), in[static_cast<int>(i)]);
+  }
+};
+
 /// For planned operands whose offsets fit an `int`.
 template <class In, class Out>
 void copy_along_rows(const context& ctx, const In& in, const Out& out) {
@@ -57,7 +68,12 @@ void copy_along_rows(const context& ctx, const In& in, const Out& out) {
       return detail::copy_in_vectors<width, rows_by_vectors>(ctx, in, out);
     record_hint(unvectorized_hint);
   }
-  detail::copy_in_vectors<1, rows_by_elements>(ctx, in, out);
+  if constexpr (sizeof(value_t<In>) <= largest_tiled_element_bytes) {
+    detail::copy_in_vectors<1, rows_by_elements>(ctx, in, out);
+  } else {
+    detail::each_index(ctx, "copy_elements", out.size(),
+                       copy_element<In, Out>{flat<In, int>(in), flat<Out, int>(out)});
+  }
 }
 
 /// Calls `f(in, out)` on planned pieces, which are small enough for 32-bit offsets.
