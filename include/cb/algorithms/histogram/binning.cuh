@@ -84,7 +84,7 @@ inline constexpr Real integer_shift = sizeof(Real) == 4 ? 0x1.8p23 : 0x1.8p52;
 template <class Real>
 class short_bounds_bins {
   using limits = std::numeric_limits<Real>;
-  using bits = decltype(bits_of(Real{}));
+  using bits = decltype(detail::bits_of(Real{}));
 
  public:
   static bool serves(double lo, double hi, index_t bins) {
