@@ -15,7 +15,7 @@ inline constexpr row_tuning rows_by_elements{.threads = 256, .loads = 16};
 
 /// A tile of larger ones would lie on the stack, several times over. CUDA sets a stack aside for
 /// each thread that the device can hold, which for elements of 10 KB came to tens of gigabytes.
-inline constexpr std::size_t largest_tiled_element_bytes = 256;
+inline constexpr std::size_t largest_tiled_element_bytes = 512;
 
 /// A tile's side, counted in squares of 16 bytes a side, each of which a thread transposes.
 inline constexpr int squares_in_side = 16;
