@@ -3,6 +3,7 @@
 // Operands whose vectors aren't aligned go element by element, with more loads to make up for it.
 #pragma once
 
+#include <cb/algorithms/common/copy/copy_one.cuh>
 #include <cb/algorithms/common/copy/tuning.cuh>
 #include <cb/algorithms/common/each_index.cuh>
 #include <cb/core/runtime/launch.cuh>
@@ -49,16 +50,6 @@ void copy_in_vectors(const context& ctx, const In& in, const Out& out) {
       detail::as_one_row<int>(in), detail::as_one_row<int>(out));
 }
 
-template <class In, class Out>
-struct copy_element {
-  flat<In, int> in;
-  flat<Out, int> out;
-
-  CB_HOST_DEVICE void operator()(index_t i) const {
-    out.store(static_cast<int>(i), in[static_cast<int>(i)]);
-  }
-};
-
 /// For planned operands whose offsets fit an `int`.
 template <class In, class Out>
 void copy_along_rows(const context& ctx, const In& in, const Out& out) {
@@ -71,8 +62,7 @@ void copy_along_rows(const context& ctx, const In& in, const Out& out) {
   if constexpr (sizeof(value_t<In>) <= largest_tiled_element_bytes) {
     detail::copy_in_vectors<1, rows_by_elements>(ctx, in, out);
   } else {
-    detail::each_index(ctx, "copy_elements", out.size(),
-                       copy_element<In, Out>{flat<In, int>(in), flat<Out, int>(out)});
+    detail::each_index(ctx, "copy_elements", out.size(), copy_one<In, Out>{flat(in), flat(out)});
   }
 }
 

@@ -1,6 +1,7 @@
 // Copies by Thrust, and the forms in which Thrust and CUB take cb's expressions.
 #pragma once
 
+#include <cb/algorithms/common/copy/copy_one.cuh>
 #include <cb/core/operand/output.cuh>
 #include <cb/core/operand/plan.cuh>
 #include <cb/core/operand/writer.cuh>
@@ -31,14 +32,6 @@ template <class In>
 auto vendor_functor(const In& in) {
   return storing<value_t<In>, std::decay_t<decltype(in.functor())>>{in.functor()};
 }
-
-template <class In, class Out>
-struct copy_one {
-  flat<In> in;
-  flat<Out> out;
-
-  CB_HOST_DEVICE void operator()(index_t i) const { out.store(i, in[i]); }
-};
 
 /// `thrust::transform` for two arrays, and `thrust::for_each_n` over the positions of anything
 /// else.
