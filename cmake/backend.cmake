@@ -98,7 +98,7 @@ function(cb_check_architectures)
   if(chosen MATCHES "native|all|(^|;)([89][0-9]|1[0-9][0-9])")
     set(loss "90a, so on an H100 or H200 matrix products will run at about half speed")
   else()
-    set(loss "tensor cores, so products of 16-bit floats will be many times slower")
+    set(loss "newer tensor cores, so products of bf16 and double will be many times slower")
   endif()
   message(NOTICE "cb: CMAKE_CUDA_ARCHITECTURES is '${chosen}', which leaves out ${loss}. "
                  "After project(), write set(CMAKE_CUDA_ARCHITECTURES 80 90a).")

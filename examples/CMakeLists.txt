@@ -1,4 +1,4 @@
-foreach(source gpt2/main course/main tiles/main network conjugate_gradient kmeans kernel_density recurrence pagerank radix_sort summed_area shortest_paths
+foreach(source gpt2/main course/main tiles/main tensor_cores/main network conjugate_gradient kmeans kernel_density recurrence pagerank radix_sort summed_area shortest_paths
                 image_statistics race_your_kernel stencil unified_memory vector_add)
   string(REPLACE /main "" example ${source})
   add_executable(${example} ${source}.cu)
@@ -22,7 +22,7 @@ endif()
 # The course again, under cb::profile, and as on a machine that has no CUDA toolkit.
 if(CB_BACKEND STREQUAL cpu AND CB_CAN_TRACE)
   add_executable(course_traced course/main.cu)
-  cb_configure_program(course_traced TRACED)
+  cb_configure_program(course_traced NO_TOOLKIT TRACED)
   target_compile_options(course_traced PRIVATE -nostdinc)
   foreach(folder IN LISTS CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
     if(NOT EXISTS "${folder}/vector_types.h" OR EXISTS "${folder}/stdio.h")

@@ -10,7 +10,7 @@ include(snippets.cmake)
 # Those that share kernels are neighbours, so that a bundle compiles them once.
 set(suites matmul matmul_reduce batches complex_products semirings reduce reducers reduce_axis
            scan segments filter top_k normalize histogram scatter_reduce scatter
-           transpose transform memory operands functors tensor graph kernel tile instructions async_pipeline cuda_api)
+           transpose transform memory operands functors tensor graph kernel tile matrix_tiles instructions async_pipeline cuda_api)
 # These try one kind of trouble, or one tool, on many algorithms.
 set(extended_suites staging scratch edge_values bad_indices integer_products arithmetic explain foreign_code messages compare)
 if(CB_DLPACK_INCLUDE_DIR)
@@ -44,7 +44,7 @@ set(runner $<TARGET_OBJECTS:cb-test-runner>)
 
 # With no machine code to run, most of the suites that the CPU runs too would only cost time.
 if(CB_BACKEND STREQUAL cuda AND NOT CB_ASSEMBLE)
-  set(sources ${gpu_sources} tile.cu instructions.cu async_pipeline.cu)
+  set(sources ${gpu_sources} tile.cu matrix_tiles.cu instructions.cu async_pipeline.cu)
 endif()
 cb_bundle(sources 7)
 cb_extract_snippets("${CMAKE_CURRENT_BINARY_DIR}" manual_sources)
@@ -55,6 +55,10 @@ foreach(suite IN LISTS suites ITEMS manual cuda_errors)
 endforeach()
 
 list(TRANSFORM extended_suites APPEND .cu OUTPUT_VARIABLE extended_sources)
+if(CB_BACKEND STREQUAL cpu)
+  list(APPEND extended_suites main_loops)
+  list(APPEND extended_sources cpu/main_loops.cu)
+endif()
 foreach(suite IN LISTS extended_suites)
   add_test(NAME ${suite} COMMAND cb-tests-extended --test-suite=${suite})
 endforeach()
@@ -77,11 +81,11 @@ if(CB_BACKEND STREQUAL cuda)
   set_tests_properties(large PROPERTIES RUN_SERIAL ON) # it watches the GPU's free memory
   add_subdirectory(programs)
 
-  # Only the products differ from one architecture to another.
+  # Only the products and their tiles differ from one architecture to another.
   add_custom_target(product_tests)
   foreach(arch none 80 90)
     add_executable(cb-tests-${arch} EXCLUDE_FROM_ALL gpu/tensor_cores.cu gpu/narrow_types.cu gpu/float_products.cu
-                   matmul_reduce.cu batches.cu complex_products.cu instructions.cu support/main.cu)
+                   matmul_reduce.cu batches.cu complex_products.cu instructions.cu matrix_tiles.cu support/main.cu)
     cb_configure_suite(cb-tests-${arch} ARCHITECTURE ${arch} ${optimize})
     add_dependencies(product_tests cb-tests-${arch})
   endforeach()

@@ -40,7 +40,7 @@ __device__ void produce(ring& barriers, const tensor_map& a, const tensor_map& b
     barriers.full[stage].arrive_expecting(expected);
     ptx::tma_load(to, a, {64 * step, 64 * block, 0}, barriers.full[stage]);
     ptx::tma_load_multicast(to + a_bytes + block * b_bytes / 2, b,
-                            {64 * step, block * ring_columns / 2, 0}, barriers.full[stage]);
+                            {64 * step, block * ring_columns / 2, 0}, barriers.full[stage], 2);
   }
 }
 
@@ -58,8 +58,11 @@ __device__ void consume(ring& barriers, cb::tensor_view<float, 2> out, mistake m
       barriers.full[stage].wait(made == mistake::wrong_phase ? 0 : step / ring_stages % 2);
     ptx::pin<ring_columns / 2>(d);
     ptx::begin_wgmma();
-    ptx::wgmma<bf16_bits, ptx::wgmma_form{ring_columns, false, false}>(
-        d, ptx::matrix_descriptor(from, 0), ptx::matrix_descriptor(from + a_bytes, 0), true);
+    CB_UNROLL
+    for (int byte = 0; byte < 128; byte += 32)
+      ptx::wgmma<bf16_bits, ptx::wgmma_form{ring_columns, false, false}>(
+          d, ptx::matrix_descriptor(ptx::descriptor_start(from, 0), byte, 128),
+          ptx::matrix_descriptor(ptx::descriptor_start(from + a_bytes, 0), byte, 128), true);
     ptx::commit_wgmma();
     if (made == mistake::early_release) release();
     if (made != mistake::no_wait_for_products || step + 1 < ring_steps) ptx::wait_for_wgmma<0>();
@@ -100,8 +103,8 @@ std::string outcome_of(mistake made) {
       b(die, ring_columns, 64 * ring_steps);
   const mirrored<float, 2> out(dense(128, ring_columns));
   try {
-    cb::detail::enqueue(cb::context{}, {.name = "ring", .cluster_size = 2},
-                        {2, 160, ring_stages * (a_bytes + b_bytes) + swizzle_period},
+    cb::detail::enqueue(cb::context{}, {.name = "ring"},
+                        {2, 160, ring_stages * (a_bytes + b_bytes) + swizzle_period, 2},
                         multiply_through_ring, map_of(a.device, 64),
                         map_of(b.device, ring_columns / 2), out.device, made);
   } catch (const cb::error& failure) {
@@ -161,8 +164,8 @@ __global__ void write_to_ended_block() {
 }
 
 __global__ void multiply_with_half_a_warp() {
-  float d[4] = {};
-  if (threadIdx.x < 16) ptx::mma<float>(d, {}, {}, 0);
+  int d[4] = {};
+  if (threadIdx.x < 16) ptx::mma<std::int8_t>(d, {}, {}, 0);
 }
 
 __global__ void load_matrices_from(int offset) {
@@ -231,7 +234,7 @@ TEST_CASE("an instruction that a GPU would fail on is an error") {
                     doctest::Contains("an access outside shared memory"));
   if (!has_clusters()) return;
   const auto in_pairs = [](int blocks) {
-    cb::detail::enqueue(cb::context{}, {.cluster_size = 2}, {blocks, 1}, write_to_ended_block);
+    cb::launch({.grid = blocks, .block = 1, .cluster_size = 2}, write_to_ended_block);
   };
   CHECK_THROWS_WITH(in_pairs(2), doctest::Contains("block 1 of the cluster, which has ended"));
   CHECK_THROWS_AS(in_pairs(3), cb::argument_error);

@@ -59,6 +59,10 @@ if "$compare" --list | grep -q bf16-attention; then
 else
   expect 0 "f32-cpu-short-sum, seed 3: 1 case, as multiples of std::accumulate's" survey f32-cpu-short-sum --seed 3
   expect 0 'openblas' matmul --shape 8 --strategy best
+  if "$compare" --list | grep -q 'types: bf16'; then
+    expect 0 'mma .* checked on the emulator' matmul --shape 32
+    holds grep -q 'tensor_core .* checked on the emulator' output
+  fi
 fi
 expect 2 "no family 'f8'" survey f8
 expect 2 'whole number' survey --seed -1

@@ -99,7 +99,8 @@ TEST_CASE("each plan for complex numbers is exact") {
     check_that_all_ran(check_plans<c32>(via), {"split_into_planes"});
   });
   for_each_runnable(std::tuple{cb::via::tensor_core}, [](auto via) {
-    check_that_all_ran(check_plans<c64>(via), {"64x64", "64x32", "32x32", "split-K"});
+    if (has_tensor_cores_for<c64>())
+      check_that_all_ran(check_plans<c64>(via), {"64x64", "64x32", "32x32", "split-K"});
   });
 }
 
@@ -147,7 +148,8 @@ TEST_CASE("complex floats are at least as exact as by cuBLAS" * doctest::test_su
 
 TEST_CASE("complex doubles are as exact as by cuBLAS where it cuts k" *
           doctest::test_suite("large")) {
-  if (!cb::available(cb::via::tensor_core)) return;  // the other kernels round a little more
+  if (!cb::on_gpu || !has_tensor_cores_for<double>())
+    return;  // the other kernels round a little more
   for (const coords<4>& size :
        {coords<4>{1, 224, 240, 144}, {1, 208, 1880, 1336}, {1, 1432, 568, 1544}})
     check_as_exact_as_cublas<c64>(size);
@@ -164,7 +166,9 @@ TEST_CASE("conj is a lazy operand") {
   };
   for_each_runnable(std::tuple{cb::via::tiled, cb::via::split_precision},
                     [&](auto via) { check(via, c32{}); });
-  for_each_runnable(std::tuple{cb::via::tensor_core}, [&](auto via) { check(via, c64{}); });
+  for_each_runnable(std::tuple{cb::via::tensor_core}, [&](auto via) {
+    if (has_tensor_cores_for<c64>()) check(via, c64{});
+  });
 }
 
 TEST_CASE("gemm takes complex weights") {

@@ -1,12 +1,12 @@
 # Checks that each excerpt in the manual still stands, word for word, in the header that it names.
-# An excerpt is a block marked `c++ PATH`. A line of `// ...` stands for any that are left out.
+# An excerpt is a block marked `c++ PATH`, from include/cb. A line of `// ...` stands for any that are left out.
 cmake_minimum_required(VERSION 3.25)
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
 file(GLOB pages "${root}/docs/*.md")
 set(count 0)
 foreach(page IN LISTS pages)
   file(READ "${page}" text)
-  while(text MATCHES "```c\\+\\+ ([a-z_/]+\\.cuh)\n([^`]*)```(.*)")
+  while(text MATCHES "```c\\+\\+ ([a-z0-9_/.]+\\.cuh)\n([^`]*)```(.*)")
     set(header ${CMAKE_MATCH_1})
     set(rest "${CMAKE_MATCH_2}// ...\n")
     set(text "${CMAKE_MATCH_3}")

@@ -10,6 +10,8 @@ TEST_SUITE_BEGIN("instructions");
 
 namespace {
 
+using cb::tile::tf32;
+
 /// Lane i copies i % (Size + 1) of its bytes, and then all of them if it is odd.
 template <int Size>
 __global__ void copy_two_groups(cb::tensor_view<std::uint8_t, 2> in,
@@ -47,25 +49,23 @@ __host__ __device__ constexpr int row_of_lane(index_t lane) { return lane * 5 % 
 /// `out` gets each lane's registers, plain and transposed, and then the rows that it stores.
 __global__ void move_matrices(cb::tensor_view<std::uint16_t, 2> in,
                               cb::tensor_view<std::uint16_t, 3> out, bool stores) {
-  if constexpr (built_for_ampere) {
-    __shared__ __align__(16) std::uint16_t rows[32][8];
-    const int lane = static_cast<int>(threadIdx.x);
-    for (int e = 0; e < 8; ++e) rows[lane][e] = in(lane, e);
+  __shared__ __align__(16) std::uint16_t rows[32][8];
+  const int lane = static_cast<int>(threadIdx.x);
+  for (int e = 0; e < 8; ++e) rows[lane][e] = in(lane, e);
+  __syncwarp();
+  const unsigned mine = shared_address(rows[row_of_lane(lane)]);
+  const auto plain = ptx::load_matrices<bf16_bits, false>(mine),
+             turned = ptx::load_matrices<bf16_bits, true>(mine);
+  memcpy(&out(0, lane, 0), &plain, sizeof(plain));
+  memcpy(&out(1, lane, 0), &turned, sizeof(turned));
+  if constexpr (built_for_hopper) {
+    if (!stores) return;
+    cb::detail::register_array<cb::detail::register_array<std::uint16_t, 2>, 4> pairs;
+    memcpy(static_cast<void*>(&pairs), &plain, sizeof(pairs));
     __syncwarp();
-    const unsigned mine = shared_address(rows[row_of_lane(lane)]);
-    const auto plain = ptx::load_matrices<bf16_bits, false>(mine),
-               turned = ptx::load_matrices<bf16_bits, true>(mine);
-    memcpy(&out(0, lane, 0), &plain, sizeof(plain));
-    memcpy(&out(1, lane, 0), &turned, sizeof(turned));
-    if constexpr (built_for_hopper) {
-      if (!stores) return;
-      cb::detail::register_array<cb::detail::register_array<std::uint16_t, 2>, 4> pairs;
-      memcpy(static_cast<void*>(&pairs), &plain, sizeof(pairs));
-      __syncwarp();
-      ptx::store_transposed_matrices(mine, pairs);
-      __syncwarp();
-      for (int e = 0; e < 8; ++e) out(2, lane, e) = rows[row_of_lane(lane)][e];
-    }
+    ptx::store_transposed_matrices(mine, pairs);
+    __syncwarp();
+    for (int e = 0; e < 8; ++e) out(2, lane, e) = rows[row_of_lane(lane)][e];
   }
 }
 
@@ -73,25 +73,22 @@ __global__ void move_matrices(cb::tensor_view<std::uint16_t, 2> in,
 template <class T, class Accumulator>
 __global__ void multiply_by_warp(cb::tensor_view<T, 2> a, cb::tensor_view<T, 2> b,
                                  cb::tensor_view<Accumulator, 2> out) {
-  if constexpr (built_for_ampere) {
-    constexpr int depth = ptx::fragment<T>::depth, each = depth / 8;
-    const int group = static_cast<int>(threadIdx.x / 4),
-              k = static_cast<int>(threadIdx.x % 4) * each;
-    T of_a[4][each], of_b[4][each];
-    for (int quarter = 0; quarter < 4; ++quarter) {
-      for (int e = 0; e < each; ++e) {
-        of_a[quarter][e] = a(group + quarter % 2 * 8, k + e + quarter / 2 * depth / 2);
-        of_b[quarter][e] = b(group + quarter / 2 * 8, k + e + quarter % 2 * depth / 2);
-      }
+  constexpr int depth = ptx::fragment<T>::depth, each = depth / 8;
+  const int group = static_cast<int>(threadIdx.x / 4), k = static_cast<int>(threadIdx.x % 4) * each;
+  T of_a[4][each], of_b[4][each];
+  for (int quarter = 0; quarter < 4; ++quarter) {
+    for (int e = 0; e < each; ++e) {
+      of_a[quarter][e] = a(group + quarter % 2 * 8, k + e + quarter / 2 * depth / 2);
+      of_b[quarter][e] = b(group + quarter / 2 * 8, k + e + quarter % 2 * depth / 2);
     }
-    ptx::fragment<T> left, right;
-    memcpy(&left, of_a, sizeof(left));
-    memcpy(&right, of_b, sizeof(right));
-    Accumulator d[8] = {1, 1, 1, 1, 1, 1, 1, 1};
-    ptx::mma(d, left, right, 0);
-    ptx::mma(d + 4, left, right, 1);
-    store_accumulators<8>(d, out, 0);
   }
+  ptx::fragment<T> left, right;
+  memcpy(&left, of_a, sizeof(left));
+  memcpy(&right, of_b, sizeof(right));
+  Accumulator d[8] = {1, 1, 1, 1, 1, 1, 1, 1};
+  ptx::mma(d, left, right, 0);
+  ptx::mma(d + 4, left, right, 1);
+  store_accumulators<8>(d, out, 0);
 }
 
 template <class T, class Accumulator>
@@ -116,7 +113,7 @@ __global__ void load_as_tf32(cb::tensor_view<float, 1> out) {
     __shared__ __align__(16) float rows[32][4];
     for (float& x : rows[threadIdx.x]) x = 1 + float(threadIdx.x % 8) * quarter_place;
     __syncwarp();
-    const auto loaded = ptx::load_matrices<float, false>(shared_address(rows[threadIdx.x]));
+    const auto loaded = ptx::load_matrices<tf32, false>(shared_address(rows[threadIdx.x]));
     if (threadIdx.x % 4 == 0) memcpy(&out(threadIdx.x / 4), loaded.words, sizeof(float));
   }
 }
@@ -149,7 +146,7 @@ __global__ void move_box(const __grid_constant__ tensor_map from, ptx::box_corne
     const unsigned char* const box = aligned_shared() + 128 * shift;
     if (!ptx::elect_one()) return;
     done.init(1);
-    ptx::fence_for_tma_store();
+    ptx::fence_proxy_async();
     done.arrive_expecting(static_cast<int>(image.size()));
     ptx::tma_load(shared_address(box), from, load_at, done);
     done.wait(0);
@@ -185,7 +182,7 @@ __global__ void __launch_bounds__(128)
     unsigned char* const tiles = aligned_shared();
     stage_operand<AMnMajor>(tiles, a);
     stage_operand<BMnMajor>(tiles + tile_bytes, b);
-    ptx::fence_for_tma_store();
+    ptx::fence_proxy_async();
     __syncthreads();
     Accumulator d[Columns / 2];
     CB_UNROLL
@@ -194,9 +191,17 @@ __global__ void __launch_bounds__(128)
     ptx::begin_wgmma();
     CB_UNROLL
     for (int step = 0; step < 2; ++step) {
-      ptx::wgmma<A, ptx::wgmma_form{Columns, AMnMajor, BMnMajor}, B>(
-          d, ptx::matrix_descriptor(shared_address(tiles), tile_bytes),
-          ptx::matrix_descriptor(shared_address(tiles) + tile_bytes, tile_bytes), step > 0);
+      CB_UNROLL
+      for (int s = 0; s < 4; ++s) {
+        // The next k-block is 32 bytes along a line, or 16 lines down.
+        const auto descriptor = [&](int tile, bool is_mn_major) {
+          return ptx::matrix_descriptor(
+              ptx::descriptor_start(shared_address(tiles) + tile * tile_bytes, tile_bytes),
+              s * (is_mn_major ? 16 * 128 : 32), 128);
+        };
+        ptx::wgmma<A, ptx::wgmma_form{Columns, AMnMajor, BMnMajor}, B>(
+            d, descriptor(0, AMnMajor), descriptor(1, BMnMajor), step + s > 0);
+      }
       ptx::commit_wgmma();
     }
     ptx::wait_for_wgmma<0>();
@@ -231,7 +236,6 @@ TEST_CASE("cp.async copies in groups, pads with zeros, and can be skipped") {
 }
 
 TEST_CASE("ldmatrix and stmatrix take each row from the lane that names it") {
-  if (!runs_ampere()) return;
   const mirrored<std::uint16_t, 2> in(dense(32, 8), [next = 0]() mutable { return next++; });
   const mirrored<std::uint16_t, 3> out(dense(3, 32, 8));
   cb::launch({1, 32}, move_matrices, in.device, out.device, runs_hopper());
@@ -247,15 +251,16 @@ TEST_CASE("ldmatrix and stmatrix take each row from the lane that names it") {
   CHECK(out.matches());
 }
 
-TEST_CASE("mma.sync multiplies each type") {
-  if (!runs_ampere()) return;
-  check_mma<bf16_bits, float>();
-  check_mma<float, float>();
-  check_mma<std::int8_t, int>();
-  check_mma<double, double>();
+TEST_CASE("mma.sync multiplies each type, or else shuffles stand in for it") {
+  for_each_architecture([] {
+    check_mma<bf16_bits, float>();
+    check_mma<tf32, float>();
+    check_mma<std::int8_t, int>();
+    check_mma<double, double>();
 #if __has_include(<cuda_fp16.h>)
-  check_mma<__half, float>();
+    check_mma<__half, float>();
 #endif
+  });
 }
 
 TEST_CASE("floats become tf32 by rounding as they are loaded, or else by truncation") {
@@ -266,7 +271,14 @@ TEST_CASE("floats become tf32 by rounding as they are loaded, or else by truncat
       dense(16, 8), [next = 0]() mutable { return 1 + float(next++ % 8) * quarter_place; });
   const mirrored<float, 2> identity(dense(16, 8), [next = 0]() mutable { return next++ % 9 == 0; });
   mirrored<float, 2> product(dense(16, 16));
-  cb::launch({1, 32}, multiply_by_warp<float, float>, a.device, identity.device, product.device);
+  const auto unrounded = [](const cb::tensor_view<float, 2>& x) {
+    return cb::tensor_view<tf32, 2>(reinterpret_cast<tf32*>(x.data()), x.shape(), x.strides());
+  };
+#if !CB_CUDA
+  const emulating ampere(80);
+#endif
+  cb::launch({1, 32}, multiply_by_warp<tf32, float>, unrounded(a.device),
+             unrounded(identity.device), product.device);
   for (int e = 0; e < 8; ++e) {
     CHECK((loaded.values()[e] - 1) / quarter_place == ties_away[e]);
     CHECK((product.values()[e] - 2) / quarter_place == truncated[e]);
@@ -334,7 +346,7 @@ TEST_CASE("wgmma multiplies each type, in each layout") {
   check_wgmma<bf16_bits, bf16_bits, float, 256>();
   check_wgmma<bf16_bits, bf16_bits, float, 16, true, false>();
   check_wgmma<bf16_bits, bf16_bits, float, 80, false, true>();
-  check_wgmma<float, float, float, 32>();
+  check_wgmma<tf32, tf32, float, 32>();
   check_wgmma<std::int8_t, std::int8_t, int, 48>();
 #if __has_include(<cuda_fp16.h>)
   check_wgmma<__half, __half, float, 128, true, true>();

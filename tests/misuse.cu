@@ -128,6 +128,16 @@ void misuse([[maybe_unused]] thrust::device_vector<float>& x,
 #ifdef TEMPORARY_IN_GRAPH  // a view of a temporary container
   cb::graph([&](auto on) { cb::copy(on, thrust::device_vector<float>(4), x); });
 #endif
+#ifdef MMA_OF_FLOATS  // make the tiles tile::tf32
+  cb::tile::accumulator<float, 16, 16> sums;
+  const cb::tile::swizzled_matrix<float, 16, 16> floats(0);
+  cb::tile::mma(sums, floats, floats.transposed());
+#endif
+#ifdef MMA_OF_OTHER_SHAPES  // a must be m by k, and b k by n
+  cb::tile::accumulator<int, 16, 16> sums;
+  const cb::tile::swizzled_matrix<std::int8_t, 16, 32> bytes(0);
+  cb::tile::mma(sums, bytes, bytes);
+#endif
 #ifdef LAMBDA_AFTER_FUNCTOR_AS_FUNCTION  // write cb::map.cb::exp.., view.
   cb::transform(cb::exp(m), m, [] __device__(float v) { return v; });
 #endif

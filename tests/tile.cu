@@ -42,7 +42,8 @@ __global__ void use_rows(cb::tensor_view<const T, 2> x, cb::tensor_view<const T,
 __global__ void double_column(cb::tensor_view<std::int16_t, 2> x) {
   const tile::group warp = tile::this_warp();
   const auto column = tile::column(x, warp.index()).part(1, 64);
-  tile::store(warp, column, tile::load<2>(warp, column) * 2);
+  tile::store(warp, column,
+              tile::map([](int value) { return 2 * value; }, tile::load<2>(warp, column)));
 }
 
 /// Each thread notes its group's index, its rank, and the hashes of the ranks up to its own and of
@@ -151,9 +152,8 @@ TEST_CASE("groups of each size reduce and scan in their threads' order") {
     cb::launch({4, tile_threads}, meet_in_groups, out.device, threads);
     CHECK(holds_meetings(out, threads == 0 ? tile_threads : threads));
   }
-  if (cb::detail::largest_cluster("test", meet_in_groups, tile_threads, 0) < 2) return;
-  cb::detail::enqueue(cb::context{}, {.cluster_size = 2}, {4, tile_threads}, meet_in_groups,
-                      out.device, 0);
+  if (cb::largest_cluster(meet_in_groups, tile_threads) < 2) return;
+  cb::launch({.grid = 4, .block = tile_threads, .cluster_size = 2}, meet_in_groups, out.device, 0);
   CHECK(holds_meetings(out, 2 * tile_threads));
 }
 

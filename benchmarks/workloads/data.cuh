@@ -8,7 +8,9 @@
 
 #include "suite.cuh"
 
-#if CB_CUDA
+// The 16-bit floats come with the CUDA toolkit, whose headers need no GPU.
+#if __has_include(<cuda_bf16.h>)
+#define CB_HAS_FLOAT16
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #endif

@@ -172,11 +172,14 @@ inline std::vector<shape> lengths(const settings& s, index_t element_bytes) {
 
 }  // namespace bench
 
-// The 16-bit floats come with the CUDA toolkit.
 #if CB_CUDA
 #define CB_AND_HALF , __half
-#define CB_AND_BF16 , __nv_bfloat16
 #else
 #define CB_AND_HALF
+#endif
+
+#ifdef CB_HAS_FLOAT16
+#define CB_AND_BF16 , __nv_bfloat16
+#else
 #define CB_AND_BF16
 #endif

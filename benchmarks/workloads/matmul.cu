@@ -23,15 +23,18 @@ void race_matmul(const request& s, const shape& size) {
   race.spare_emulator(exact_strategies, job.flops > 1e7);
   if (job.flops > 1e7 && cb::on_gpu) race["single_thread"].excuse = "too large for one thread";
   if (job.flops > 1e7 && std::same_as<T, float>) race.hold("register_tiled", 0.88, "cublas");
-  if constexpr (!cb::on_gpu) add_openblas(race, p);
-  race.finish({cb::on_gpu ? "cublas" : "openblas"});
+  if constexpr (!cb::on_gpu && std::floating_point<T>) add_openblas(race, p);
+  race.finish({cb::on_gpu ? "cublas" : std::floating_point<T> ? "openblas" : "best"});
 }
 
 }  // namespace
 
 void matmul(const request& s) {
   const index_t side = usual_bytes(s) < (index_t{1} << 30) ? 1024 : 4096;
-  for_each_type<float, double CB_AND_BF16>(s, {"f32"}, [&]<class T>(T /*type*/) {
+  // With no GPU, bf16 brings the rungs on tensor cores.
+  std::vector<std::string> usual{"f32"};
+  if (!cb::on_gpu) usual.emplace_back("bf16");
+  for_each_type<float, double CB_AND_BF16>(s, usual, [&]<class T>(T /*type*/) {
     for (const shape& size : shapes_or(s, {{96, 96, 96}, {side, side, side}}))
       race_matmul<T>(s, size);
   });

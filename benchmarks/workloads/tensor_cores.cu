@@ -1,3 +1,4 @@
+#include "../../examples/tensor_cores/steps.cuh"
 #include "product.cuh"
 
 namespace bench {
@@ -16,6 +17,21 @@ void race_product(const request& s, const shape& size, double floor, layout orde
   race.add(std::tuple{cb::via::cublas, cb::via::best},
            [&](auto via) { cb::matmul(via, p.a, p.b, p.c); });
   race.hold("best", floor, "cublas");
+  race.finish({"cublas"});
+}
+
+/// The steps of docs/tensor_cores.md.
+void race_steps(const request& s, const shape& size, double floor) {
+  const product<bf16> p(size);
+  heat race(s, p.job("matmul on matrix tiles", size));
+  p.expect_in(race, p.usual_tolerance());
+  for (const steps::step<bf16>& step : steps::all<bf16>())
+    race.add(step.name, [&p, step](cb::stream_view stream) {
+      step.multiply(cb::on(stream), cb::select(p.a, 0, 0), cb::select(p.b, 0, 0),
+                    cb::select(p.c, 0, 0));
+    });
+  race.add(std::tuple{cb::via::cublas}, [&](auto via) { cb::matmul(via, p.a, p.b, p.c); });
+  race.hold("persistent", floor, "cublas");
   race.finish({"cublas"});
 }
 
@@ -79,6 +95,12 @@ void race_matrix_vector(const request& s, layout order) {
 
 void tensor_cores(const request& s) {
   const shape cube{4096, 4096, 4096}, large_cube{8192, 8192, 8192};
+  race_steps(s, cube, has_wgmma() ? 0.90 : 0);
+  if (cb::detail::tensor_generation() < cb::detail::generation::ampere) {
+    race_product<__half>(s, cube, 0.28);  // 200 TFLOP/s, where Hopper runs this build
+    race_product<std::int8_t>(s, cube, 0);
+    return;
+  }
   if (!has_wgmma()) {
     race_product<bf16>(s, cube, 0.55);
     race_product<double>(s, cube, 0);

@@ -12,10 +12,30 @@
 
 namespace CB_LOCAL cb {
 
+/// The largest `config::cluster_size` that a kernel may have here, which is at most 8. It is 1
+/// unless both the GPU and the build are for sm_90 or later. On the emulator it is 1 only in a
+/// trace, or in a stripped program.
+///
+/// ```cpp
+/// const int blocks = cb::largest_cluster(fill_with_sum, 64);
+/// cb::launch({.grid = blocks, .block = 64, .cluster_size = blocks}, fill_with_sum, cb::view(z));
+/// ```
+template <class... Params>
+int largest_cluster(void (*kernel)(Params...), int threads, std::size_t shared_bytes = 0) {
+  return detail::lesser(detail::largest_cluster("launch", kernel, threads, shared_bytes),
+                        detail::most_blocks_in_cluster);
+}
+
 /// Enqueues `kernel(args...)` for the call that a rung serves.
 template <class... Params, class... Args>
 void launch(const context& ctx, const config& shape, void (*kernel)(Params...),
             const Args&... args) {
+  if (shape.cluster_size > 1 && detail::check_launch(ctx.call, shape)) {
+    const int most =
+        cb::largest_cluster(kernel, static_cast<int>(shape.block.count()), shape.shared_bytes);
+    ctx.supports(shape.cluster_size <= most, "a cluster of ", shape.cluster_size,
+                 " blocks is more than the ", most, " that cb::largest_cluster allows here");
+  }
   if constexpr (detail::check_kernel_arguments<decltype(kernel), Args...>())
     detail::enqueue<Params...>(ctx, {"your kernel"}, shape, kernel, args...);
 }
@@ -43,7 +63,7 @@ void launch(const detail::names_only_a_stream auto& via, const config& shape,
 /// Runs `kernel(args...)` and waits for it.
 /// Each argument must convert to the kernel's parameter.
 /// \throws argument_error if the grid or the block is outside CUDA's limits.
-/// \throws unsupported_error if the device has too little shared memory.
+/// \throws unsupported_error if the device has too little shared memory, or no such clusters.
 ///
 /// ```cpp
 /// // `fill_with_sum` is the example of `block_reduce`.

@@ -6,6 +6,10 @@
 
 #include <cb/kernel.cuh>
 #include <cb/tile/load.cuh>
+#include <cb/tile/matrix/mma.cuh>
+#include <cb/tile/matrix/pipeline.cuh>
+#include <cb/tile/matrix/reduce.cuh>
+#include <cb/tile/matrix/writer.cuh>
 #include <cb/tile/reduce.cuh>
 #include <cb/tile/scan.cuh>
 #include <cb/tile/shared_matrix.cuh>

@@ -69,7 +69,6 @@ TEST_CASE("no rung has a race") {
                  [&](auto via) { cb::transpose(via, in, cb::view(y, columns, rows)); });
   check_no_races(cb::transpose_in_place_strategies,
                  [&](auto via) { cb::transpose_in_place(via, square); });
-  check_no_races(cb::matmul_strategies, [&](auto via) {
-    if (via.name != std::string("split_precision")) cb::matmul(via, in, cb::transposed(in), square);
-  });
+  check_no_races(cb::matmul_strategies,
+                 [&](auto via) { cb::matmul(via, in, cb::transposed(in), square); });
 }

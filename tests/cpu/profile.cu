@@ -2,6 +2,7 @@
 #define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
 #include <cb/compare.cuh>
 #include <cb/cuda_api.cuh>
+#include <cb/tile.cuh>
 #include <cb/transpose.cuh>
 
 #include <doctest/doctest.h>
@@ -197,4 +198,44 @@ TEST_CASE("a misaligned vector, or a null pointer, is an error with its line") {
         cb::error);
   CHECK_THROWS_WITH_AS(trace({1, 1}, store_through, nullptr),
                        doctest::Contains(line(line_of_copy + 5).c_str()), cb::error);
+}
+
+namespace {
+
+using byte_tile = cb::tile::swizzled_matrix<std::int8_t, 16, 128>;
+using byte_pipeline = cb::tile::pipeline<2, byte_tile>;
+
+__global__ void square_through_pipeline(
+    const __grid_constant__ cb::tile::source<byte_tile, cb::tensor_view<std::int8_t, 2>> x) {
+  const cb::tile::roles<1> roles;
+  cb::tile::allocator shared;
+  byte_pipeline stages(shared, roles);
+  cb::tile::accumulator<int, 16, 16> sums;
+  const bool produces = roles.joins_producers();
+  for (int top = 0; top < x.extent(0); top += 16) {
+    if (produces) {
+      stages.fill(x.at({top, 0}));
+    } else {
+      const auto [rows] = stages.wait();
+      cb::tile::mma(sums, rows, rows.transposed());
+      stages.release();
+    }
+  }
+}
+
+}  // namespace
+
+TEST_CASE("a pipeline has no race, and its swizzle leaves no bank conflict") {
+  thrust::device_vector<std::int8_t> x(80 * 128, 1);
+  for (const int architecture : {75, 80, 90}) {
+    cb::emulate_architecture(architecture);
+    const auto seen = cb::profile([&] {
+      cb::launch({1, 256, cb::tile::shared_bytes<byte_pipeline>}, square_through_pipeline,
+                 cb::view(x, 80, 128));
+    });
+    INFO(seen.text());
+    CHECK(seen.kernels.at(0).races.empty());
+    CHECK(seen.kernels.at(0).shared_requests >= 5 * 4 * 8);  // steps, warps, and their ldmatrix
+    CHECK(seen.kernels.at(0).shared_ways_per_request == 1);
+  }
 }

@@ -38,24 +38,20 @@ std::set<std::string> check_types(const std::vector<coords<4>>& sizes, Multiply 
 
 const auto plainly = [](auto a, auto b, auto c) { cb::matmul(a, b, c); };
 
-bool has_tensor_cores() { return cb::available(cb::via::tensor_core); }
-
 /// Whether each pair of bytes widens to the values that it has as floats.
 template <class Wide, class Narrow>
 struct widens_exactly {
-  __device__ bool operator()([[maybe_unused]] index_t pair) const {
+  __device__ bool operator()(index_t pair) const {
     bool exact = true;
-#if __CUDA_ARCH__ >= 800
     Narrow narrow[2];
     Wide wide[2];
-    const unsigned bits = cb::detail::widen_pair<Wide, Narrow>(static_cast<unsigned>(pair));
+    const unsigned bits = cb::detail::ptx::widen_pair<Wide, Narrow>(static_cast<unsigned>(pair));
     memcpy(static_cast<void*>(narrow), &pair, sizeof(narrow));
     memcpy(static_cast<void*>(wide), &bits, sizeof(wide));
     for (int e = 0; e < 2; ++e) {
       const auto x = convert<float>(narrow[e]), y = convert<float>(wide[e]);
       exact = exact && (x == y || (isnan(x) && isnan(y)));
     }
-#endif
     return exact;
   }
 };
@@ -100,7 +96,7 @@ TEST_CASE("sums of 8-bit floats keep small terms beside a large one") {
 TEST_CASE("int8 weights are widened on the way in") {
   const auto words = check_types<bf16, std::int8_t, float>(
       {{1, 16, 400, 336}, {2, 72, 144, 1104}, {1, 264, 64, 64}}, plainly);
-  if (has_tensor_cores()) check_that_all_ran(words, {"16x128", "64x128", "split-K"});
+  if (has_tensor_cores_for<bf16>()) check_that_all_ran(words, {"16x128", "64x128", "split-K"});
 
   const operands<bf16, float, std::int8_t> f({1, 16, 512, 512});
   CHECK(
@@ -108,7 +104,6 @@ TEST_CASE("int8 weights are widened on the way in") {
 }
 
 TEST_CASE_TEMPLATE("every weight widens exactly", Narrow, std::int8_t, e4m3, e5m2) {
-  if (!has_tensor_cores()) return;
   CHECK(cb::min(cb::via::warp_shuffle, cb::generate(widens_exactly<bf16, Narrow>{}, 1 << 16)));
   CHECK(cb::min(cb::via::warp_shuffle, cb::generate(widens_exactly<__half, Narrow>{}, 1 << 16)));
 }

@@ -81,7 +81,8 @@ std::vector<call> all_calls() {
   });
   add("f64 matmul", std::tuple{cb::via::tensor_core}, [](auto via, auto x, auto y, auto /*keys*/) {
     const auto wide = cb::map(cb::cast<double>{}, x);
-    cb::matmul(via, wide, wide, y);
+    if (cb::detail::tensor_generation() >= cb::detail::generation::ampere)
+      cb::matmul(via, wide, wide, y);
   });
   return calls;
 }

@@ -36,7 +36,7 @@ void check_tiles(Multiply multiply, Finish... finish) {
     check_that_all_ran(words, {"matmul_hopper", "128x256", "128x224", "128x64", "64x128", "64x32",
                                "swapped", "down", "across", "split-K"});
     if (sizeof...(Finish) == 0) check_that_all_ran(words, {"128x208", "64x16"});
-  } else if (cb::available(cb::via::tensor_core)) {
+  } else if (has_tensor_cores_for<T>()) {
     check_that_all_ran(words, {"matmul_ampere", sizeof(T) < 8 ? "128x128" : "32x32", "64x128",
                                "64x64", "split-K"});
   }
@@ -115,8 +115,8 @@ TEST_CASE_TEMPLATE("with an epilogue, a short k takes this build's FMA kernel", 
       cb::explain([&] { cb::matmul(f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{})); });
   CHECK(f.holds_product(stamp{}));
   const char* const full = sizeof(T) < 8 ? "128x128" : "128x64";
-  CHECK((cb::available(cb::via::tensor_core) ? ran(seen, "matmul_small_matrices")
-                                             : ran(seen, "matmul_register_tiled", full)));
+  CHECK((has_tensor_cores_for<T>() ? ran(seen, "matmul_small_matrices")
+                                   : ran(seen, "matmul_register_tiled", full)));
 }
 
 TEST_CASE_TEMPLATE("a short k takes the tensor cores if the output is large", T, __nv_bfloat16,
@@ -126,16 +126,13 @@ TEST_CASE_TEMPLATE("a short k takes the tensor cores if the output is large", T,
     const auto seen =
         cb::explain([&] { cb::matmul(f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{})); });
     CHECK(f.holds_product(stamp{}));
-    CHECK((seen.kernels.back().strategy == "tensor_core") == cb::available(cb::via::tensor_core));
+    CHECK((seen.kernels.back().strategy == "tensor_core") == has_tensor_cores_for<T>());
   }
 }
 
 TEST_CASE("f16 accumulates in float") {
-  check_shapes<__half, float>([](auto a, auto b, auto c) {
-    if (cb::available(cb::via::tensor_core)) return cb::matmul(cb::via::tensor_core, a, b, c);
-    CHECK_THROWS_AS(cb::matmul(cb::via::tensor_core, a, b, c), cb::unsupported_error);
-    cb::matmul(cb::via::naive, a, b, c);
-  });
+  check_shapes<__half, float>(
+      [](auto a, auto b, auto c) { cb::matmul(cb::via::tensor_core, a, b, c); });
 }
 
 TEST_CASE("a long k loses none of its last terms, where cuBLAS 13.1 does") {
@@ -152,6 +149,7 @@ TEST_CASE("f64") {
 }
 
 TEST_CASE_TEMPLATE("mma is exact in any shape and layout", T, __half, __nv_bfloat16) {
+  if (!has_tensor_cores_for<T>()) return;
   for_each_runnable(std::tuple{cb::via::mma}, [](auto via) {
     for (const coords<4>& size :
          {coords<4>{1, 1, 1, 1}, {1, 64, 64, 16}, {3, 17, 33, 9}, {2, 130, 71, 50}}) {
@@ -174,7 +172,7 @@ TEST_CASE("explain says when the build, or a layout, slows a product") {
   CHECK(hints_at(explained(64), "built without sm_90a") ==
         (on_hopper && built != generation::hopper));
   CHECK(!hints_at(explained(64), "copied first"));
-  CHECK(hints_at(explained(65), "copied first") == (built != generation::none));
+  CHECK(hints_at(explained(65), "copied first"));
 }
 
 TEST_CASE("a block may take more tiles than its warps work out at once") {

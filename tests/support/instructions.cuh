@@ -4,9 +4,11 @@
 
 #include <cb/kernel.cuh>
 #include <cb/tile/cluster.cuh>
+#include <cb/tile/ptx/cp_async.cuh>
 #include <cb/tile/ptx/mma.cuh>
 #include <cb/tile/ptx/stmatrix.cuh>
 #include <cb/tile/ptx/tma.cuh>
+#include <cb/tile/ptx/warpgroup.cuh>
 #include <cb/tile/ptx/wgmma.cuh>
 
 #include "testing.cuh"
@@ -72,9 +74,9 @@ tensor_map map_of(const cb::tensor_view<T, 2>& x, unsigned rows, bool as_tf32 = 
   const auto pitch = static_cast<std::uint64_t>(x.stride(0)) * sizeof(T);
   return cb::detail::make_tensor_map(
       "test", x.data(), {sizeof(T), as_tf32},
-      {.extents = {std::uint64_t(x.extent(1)), std::uint64_t(x.extent(0)), 1},
+      {.extents = {std::uint64_t(x.extent(1)), std::uint64_t(x.extent(0)), 1, 1, 1},
        .stride_bytes = {pitch, pitch * x.extent(0)},
-       .box = {128 / sizeof(T), rows, 1}});
+       .box = {128 / sizeof(T), rows, 1, 1, 1}});
 }
 
 /// The swizzle repeats every so many bytes.

@@ -17,6 +17,9 @@ int main(int argc, char** argv) {
     std::printf("skipped: these tests need a GPU (%s)\n", failure.what());
     return skipped;
   }
+#if !CB_CUDA
+  cb::emulate_architecture(75);  // with the least shared memory, small inputs reach every path
+#endif
   doctest::Context tests(argc, argv);
 #ifdef CB_TRACING
   int status = 0;

@@ -20,6 +20,12 @@ using fast_float = __nv_bfloat16;
 using fast_float = float;
 #endif
 
+/// Whether this build and device multiply T on tensor cores.
+template <class T>
+static bool has_tensor_cores_for() {
+  return cb::detail::has_tensor_cores_for<T>(cb::detail::tensor_generation());
+}
+
 /// Shows that it ran once, with the right indices.
 struct stamp {
   template <class Sum>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cb/core/memory/vectors.cuh>
+#include <cb/kernel.cuh>
 #include <cb/operand.cuh>
 #include <cb/strategy.cuh>
 
@@ -198,8 +199,40 @@ static __global__ void __launch_bounds__(Threads) cluster_probe() {}
 /// Whether this build, on this device or emulator, can launch clusters of blocks.
 template <int Threads = 256>
 bool has_clusters() {
-  return cb::detail::largest_cluster("test", cluster_probe<Threads>, Threads, 0) > 1;
+  return cb::largest_cluster(cluster_probe<Threads>, Threads) > 1;
 }
+
+#if !CB_CUDA
+/// While it lives, the emulator stands for that architecture.
+class emulating {
+ public:
+  explicit emulating(int compute_capability) { cb::emulate_architecture(compute_capability); }
+  emulating(const emulating&) = delete;
+  emulating& operator=(const emulating&) = delete;
+  ~emulating() { cb::detail::emulated_generation = before_; }
+
+ private:
+  cb::detail::generation before_ = cb::detail::emulated_generation;
+};
+#endif
+
+/// Calls `test()` as each architecture on the emulator, and once on a GPU.
+template <class Test>
+void for_each_architecture(Test test) {
+#if CB_CUDA
+  test();
+#else
+  for (const int architecture : {75, 80, 90}) {
+    INFO("as sm_", architecture);
+    const emulating device(architecture);
+    test();
+  }
+#endif
+}
+
+/// With no GPU these take long to compile, so only the suite `main_loops` runs them.
+template <class Tag>
+concept uses_tensor_cores = requires { Tag::available(); };
 
 /// The GPU's half of `best`, which the emulator runs.
 inline constexpr cb::strategy<cb::detail::best_on_gpu> gpu_best;
@@ -214,7 +247,8 @@ template <class... Strategies, class Test>
 void for_each_runnable(const std::tuple<Strategies...>& list, Test test) {
   const auto run = [&]<class S>(S via) {
     INFO("via::", std::string(S::name));
-    if constexpr (cb::on_gpu || !std::derived_from<typename S::tag, cb::kind::gpu_only>) {
+    if constexpr (cb::on_gpu || !(std::derived_from<typename S::tag, cb::kind::gpu_only> ||
+                                  uses_tensor_cores<typename S::tag>)) {
       if (cb::available(via)) test(via);
     }
   };

@@ -19,7 +19,11 @@ inline const std::vector<workload>& catalogue() {
     using words = std::vector<std::string>;
     const words elements =
         cb::on_gpu ? words{"u8", "f16", "f32", "f64"} : words{"u8", "f32", "f64"};
-    const words products = cb::on_gpu ? words{"bf16", "f32", "f64"} : words{"f32", "f64"};
+#if __has_include(<cuda_bf16.h>)
+    const words products{"bf16", "f32", "f64"};
+#else
+    const words products{"f32", "f64"};
+#endif
     words exact = names_of(cb::matmul_strategies);
     std::erase(exact, "tf32");
     return std::vector<workload>{

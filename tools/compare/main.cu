@@ -30,7 +30,7 @@ std::string software() {
       own_version() + ", CCCL " +
       dotted(THRUST_MAJOR_VERSION, THRUST_MINOR_VERSION, THRUST_SUBMINOR_VERSION);
 #if CB_CUDA
-  constexpr const char* builds[] = {"no tensor cores", "mma.sync", "wgmma"};
+  constexpr const char* builds[] = {"no tensor cores", "Turing's mma.sync", "mma.sync", "wgmma"};
   return text + ", nvcc " +
          dotted(__CUDACC_VER_MAJOR__, __CUDACC_VER_MINOR__, __CUDACC_VER_BUILD__) + ", " +
          builds[static_cast<int>(cb::detail::tensor_generation()) - 1];

@@ -42,7 +42,7 @@ void measure_type(std::uint64_t seed, int& product) {
         measure(cb::via::register_tiled, size);
         if (size.k >= 128 && cb::detail::tensor_generation() == cb::detail::generation::hopper)
           measure(cb::via::split_precision, size);
-      } else if (cb::available(cb::via::tensor_core)) {
+      } else if (cb::detail::has_tensor_cores_for<T>(cb::detail::tensor_generation())) {
         measure(cb::via::tensor_core, size);
       }
     }

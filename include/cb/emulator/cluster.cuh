@@ -11,7 +11,7 @@
 
 namespace cb::detail {
 
-/// What TMA has read for a block, and not yet delivered.
+/// What TMA or `cp.async` has read for a block, and not yet delivered.
 struct bulk_load {
   unsigned barrier;  // its shared address
   int bytes;

@@ -7,6 +7,41 @@
 #include <unistd.h>
 
 namespace cb {
+namespace detail {
+
+inline generation emulated_generation = generation::hopper;
+
+inline device_properties emulated_device(std::size_t shared_kibibytes, std::size_t of_one_block) {
+  return {.name = "CPU",
+          .multiprocessors = 2,
+          .threads_per_multiprocessor = 1024,
+          .blocks_per_multiprocessor = 16,
+          .memory_bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+          .shared_bytes_per_multiprocessor = shared_kibibytes << 10,
+          .shared_bytes_per_block = of_one_block << 10};
+}
+
+}  // namespace detail
+
+/// Makes the emulator stand for a GPU of compute capability 75, 80 or 90, which it starts as. That
+/// decides how much shared memory it has, and which instructions matrix tiles use. Only the CPU
+/// back end has it, and no other thread may be in a call meanwhile.
+/// \throws argument_error for any other number.
+///
+/// ```cpp
+/// #if !CB_CUDA
+/// cb::emulate_architecture(75);
+/// assert(cb::device_info().shared_bytes_per_block == 64 << 10);
+/// #endif
+/// ```
+inline void emulate_architecture(int compute_capability) {
+  using detail::generation;
+  detail::require(compute_capability == 75 || compute_capability == 80 || compute_capability == 90,
+                  "emulate_architecture", "it takes 75, 80 or 90, and not ", compute_capability);
+  detail::emulated_generation = compute_capability == 75   ? generation::turing
+                                : compute_capability == 80 ? generation::ampere
+                                                           : generation::hopper;
+}
 
 /// The current GPU. With none, it is the very small one that the emulator stands for.
 ///
@@ -15,15 +50,12 @@ namespace cb {
 /// assert(device.multiprocessors > 0);
 /// ```
 inline const device_properties& device_info() {
-  static const device_properties emulated{
-      .name = "CPU",
-      .multiprocessors = 2,
-      .threads_per_multiprocessor = 1024,
-      .blocks_per_multiprocessor = 16,
-      .memory_bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
-      .shared_bytes_per_multiprocessor = std::size_t{64} << 10,
-      .shared_bytes_per_block = std::size_t{64} << 10};
-  return emulated;
+  static const device_properties turing = detail::emulated_device(64, 64),
+                                 ampere = detail::emulated_device(164, 163),
+                                 hopper = detail::emulated_device(228, 227);
+  return detail::emulated_generation == detail::generation::turing   ? turing
+         : detail::emulated_generation == detail::generation::ampere ? ampere
+                                                                     : hopper;
 }
 
 /// How many blocks of a kernel fit on one multiprocessor, and what limits them. The emulator can't

@@ -50,8 +50,7 @@ class emulator {
   /// them.
   bool runs_clusters(const void* kernel) {
     const std::scoped_lock lock(guard_);
-    shared_.begin_kernel(kernel, 0);
-    return launch_observer == nullptr && !shared_.variables().is_stripped();
+    return launch_observer == nullptr && shared_.finds_variables_of(kernel);
   }
 
   void run(const emulated_launch& launch) {
@@ -62,7 +61,7 @@ class emulator {
     gridDim = narrow(launch.shape.grid);
     blockDim = narrow(launch.shape.block);
     fault_.reset();
-    cluster_.begin_kernel(launch.cluster_size, launch.shape.block.count());
+    cluster_.begin_kernel(launch.shape.cluster_size, launch.shape.block.count());
     shared_.begin_kernel(launch.kernel, launch.shape.shared_bytes);
     notify(&observer::begin_kernel, launch, shared_);
 
@@ -327,7 +326,7 @@ class emulator {
   std::mutex guard_;
   std::minstd_rand random_;  // the same seed in every run, so that a failure repeats
   guarded_memory signal_stack_{std::size_t{256} << 10};
-  shared_memory shared_{device_info().shared_bytes_per_block};
+  shared_memory shared_{std::size_t{256} << 10};  // whole pages, and room for any GPU's
   std::vector<std::unique_ptr<fiber>> spare_;
 
   const emulated_launch* launch_ = nullptr;

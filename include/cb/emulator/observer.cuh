@@ -13,7 +13,6 @@ struct emulated_launch {
   const char* call;
   const char* label;  // as for `cb::explain`
   config shape;
-  int cluster_size;
   const void* kernel;
   void (*start)(const void* arguments);
   std::span<const unsigned char> arguments;

@@ -24,6 +24,11 @@ class shared_memory {
     for (const auto& variable : variables_.all()) in_use_.push_back(variable.bytes);
   }
 
+  bool finds_variables_of(const void* kernel) {
+    variables_.find_beside(kernel);
+    return !variables_.is_stripped();
+  }
+
   void begin_block() const {
     poison(dynamic_);
     for (const byte_span bytes : in_use_) poison(bytes);

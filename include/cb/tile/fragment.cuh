@@ -146,7 +146,7 @@ concept fits_layout = !fragment_like<T> || std::same_as<layout_t<T>, Layout>;
 template <class T, int Width, class F, class... Vectors>
 __device__ register_vector<T, Width> map_vectors(const F& f, const Vectors&... vectors) {
   return register_vector<T, Width>::of(
-      [&](int e) -> T { return detail::call_functor(f, vectors[e]...); });
+      [&](int e) -> T { return detail::call_in_kernel(f, vectors[e]...); });
 }
 
 }  // namespace detail
@@ -163,14 +163,14 @@ __device__ auto map(const F& f, const Args&... args) {
   static_assert(
       (detail::fits_layout<Args, layout_type> && ...),
       "cb::tile::map: threads hold these tiles differently: load the others with tile::load_like");
-  using T = detail::result_t<F, typename detail::element_or_scalar<Args>::type...>;
+  using T = detail::kernel_result_t<F, typename detail::element_or_scalar<Args>::type...>;
   return detail::make_fragment<T, detail::padding::skipped>(
       layout,
       [&](int k) {
         return detail::map_vectors<T, layout_type::width>(f, detail::vector_or_scalar(args, k)...);
       },
       [&](int which) -> T {
-        return detail::call_functor(f, detail::end_or_scalar(args, which)...);
+        return detail::call_in_kernel(f, detail::end_or_scalar(args, which)...);
       });
 }
 

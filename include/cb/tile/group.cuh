@@ -66,6 +66,8 @@ class group {
   /// The place of this thread's warp in it.
   __device__ int warp() const { return block_ * warps_ + warp_; }
 
+  /// How many blocks it has threads of.
+  __device__ int blocks() const { return blocks_; }
   /// The place of this thread's block in it.
   __device__ int block() const { return block_; }
 

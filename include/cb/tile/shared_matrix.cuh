@@ -172,14 +172,16 @@ struct patch_sweep {
 
 /// Calls `f(sweep)` with the quickest that suits a part of x, which lies along `Axis` in memory.
 template <int Axis, int MostWidth, class X, class F>
-__device__ void with_sweep_along(const X& x, const matrix_part<2, index_t>& part, const F& f) {
+__device__ void with_sweep_along(const X& x, const matrix_part<X::rank, index_t>& part,
+                                 const F& f) {
   constexpr int width = lesser(vector_width<X>, MostWidth);
   constexpr int count = Axis == 1 ? 1 : width,
                 singles = items_within(32, greater(sizeof(value_t<X>), 4));
   const coords<2, int>& size = part.size;
   if (size[0] == 0 || size[1] == 0) return;
   const auto lines_up_at = [&](int line) {
-    return detail::lines_up<width, Axis>(x, part[coords<2, int>{}.with(1 - Axis, line)]);
+    return detail::lines_up<width, X::rank - 2 + Axis>(x,
+                                                       part[coords<2, int>{}.with(1 - Axis, line)]);
   };
   if (width > 1 && size[Axis] % width == 0 && size[1 - Axis] % count == 0 && lines_up_at(0) &&
       lines_up_at(size[1 - Axis] > 1 ? 1 : 0))
@@ -198,16 +200,17 @@ __device__ void find_major_axis(const X& x, bool& is_found, bool& is_column_majo
         },
         x.children());
   } else if constexpr (is_view<X>) {
-    if (is_found || x.stride(0) == 0 || x.stride(1) == 0) return;
+    const index_t down = x.stride(X::rank - 2), across = x.stride(X::rank - 1);
+    if (is_found || down == 0 || across == 0) return;
     is_found = true;
-    is_column_major = greater(x.stride(0), -x.stride(0)) < greater(x.stride(1), -x.stride(1));
+    is_column_major = greater(down, -down) < greater(across, -across);
   }
 }
 
 /// As `with_sweep_along`, for whichever axis a matrix lies along. The tile's shorter side is
 /// `Side`.
 template <int Side, class X, class F>
-__device__ void with_sweep(const X& x, const matrix_part<2, index_t>& part, const F& f) {
+__device__ void with_sweep(const X& x, const matrix_part<X::rank, index_t>& part, const F& f) {
   bool is_found = false, is_column_major = false;
   detail::find_major_axis(x, is_found, is_column_major);
   // Larger squares would be too few for a block's threads.

@@ -61,17 +61,18 @@ bool splitting_pays(const Product& p) {
              detail::least_nanoseconds(detail::fma_tunings_for<Product>(), detail::fma_traits(p));
 }
 
-template <class Tuning>
+template <class Tuning, class Product>
 struct only_without_tensor_cores : Tuning {
-  static constexpr bool is_built = this_pass == generation::none;
+  static constexpr bool is_built = !suits_generation<Product>(this_pass);
 };
 
 /// Each epilogue compiles its own copy of `register_tiled`. Where tensor cores take the type, that
-/// copy would seldom run, and then mostly for a short k. So a build with tensor cores leaves it
+/// copy would seldom run, and then mostly for a short k. So a build with those leaves it
 /// out.
 template <class Product>
 void fall_back_with_epilogue(context ctx, const Product& p) {
-  using full = only_without_tensor_cores<fma_for<widest_value<typename Product::math_type>>>;
+  using full =
+      only_without_tensor_cores<fma_for<widest_value<typename Product::math_type>>, Product>;
   if (detail::was_built(ctx.call, detail::register_tiled_kernel<full>(p))) {
     ctx.strategy = tag::register_tiled::name;
     detail::multiply_with_best_of(tunings<full>{}, ctx, p);
@@ -154,8 +155,9 @@ struct rung<algorithm::matmul, detail::best_on_gpu> {
     // Piece by piece, so that none is written twice: an epilogue may read the output.
     detail::with_room_for_slices(p, [&](const Product& piece) {
       if constexpr (on_gpu && tensor_core_product<Product>) {
-        if (available(via::tensor_core) && detail::has_short_axes(piece) &&
-            tensor_cores_pay(size) && served_by(via::tensor_core, piece))
+        if (detail::suits_generation<Product>(tensor_generation()) &&
+            detail::has_short_axes(piece) && tensor_cores_pay(size) &&
+            served_by(via::tensor_core, piece))
           return;
       }
       if (!detail::had_scratch([&] { detail::multiply_by_fma(ctx, piece); }))

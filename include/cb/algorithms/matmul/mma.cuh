@@ -10,24 +10,7 @@
 
 namespace CB_LOCAL cb {
 
-#if CB_CUDA
 namespace detail {
-
-/// c += a * b, by the whole warp. Each word of a and b holds two 16-bit neighbours along k.
-template <class T>
-__device__ void mma_16x8x16(float (&c)[4], const unsigned (&a)[4], const unsigned (&b)[2]) {
-  if constexpr (std::same_as<T, __half>) {
-    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
-        " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-        : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
-        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
-  } else {
-    asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32"
-        " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-        : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
-        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
-  }
-}
 
 /// Four warps share a tile, and each has 16 of its rows: eight instructions' worth of columns.
 inline constexpr int mma_side = 64, mma_depth = 16, mma_threads = 4 * warp_size;
@@ -35,7 +18,8 @@ inline constexpr int mma_side = 64, mma_depth = 16, mma_threads = 4 * warp_size;
 template <class Product>
 static __global__ void __launch_bounds__(mma_threads)
     matmul_mma([[maybe_unused]] Product p, [[maybe_unused]] dims first_block) {
-  if constexpr (this_pass != generation::none) {                    // sm_75 lacks this instruction
+  if constexpr (suits_generation<Product>(this_pass)) {
+    using fragment = ptx::fragment<typename Product::a_element>;
     constexpr int side = mma_side, depth = mma_depth, padding = 8;  // against bank conflicts
     __shared__ std::uint16_t a_tile[side][depth + padding], b_tile[depth][side + padding];
     const index_t batch = first_block.z + blockIdx.z;
@@ -61,12 +45,13 @@ static __global__ void __launch_bounds__(mma_threads)
       }
       __syncthreads();
 
-      const unsigned a[4] = {of_a(row, pair), of_a(row + 8, pair), of_a(row, pair + 8),
-                             of_a(row + 8, pair + 8)};
+      // Each register holds two neighbours along k.
+      const fragment a{
+          {of_a(row, pair), of_a(row + 8, pair), of_a(row, pair + 8), of_a(row + 8, pair + 8)}};
       CB_UNROLL
       for (int j = 0; j < side; j += 8) {
-        const unsigned b[2] = {of_b(pair, j + group), of_b(pair + 8, j + group)};
-        detail::mma_16x8x16<typename Product::a_element>(c[j / 8], a, b);
+        const fragment b{{of_b(pair, j + group), of_b(pair + 8, j + group)}};
+        ptx::mma(c[j / 8], a, b, 0);
       }
       __syncthreads();
     }
@@ -80,17 +65,16 @@ static __global__ void __launch_bounds__(mma_threads)
 }
 
 }  // namespace detail
-#endif
 
 template <>
 struct rung<algorithm::matmul, tag::mma> {
-#if CB_CUDA
   template <class Product>
   static void run(const context& ctx, const Product& p) {
     using namespace detail;
     constexpr bool supported = plain_product_of<Product, __half, __nv_bfloat16>;
     ctx.supports(supported, "via::mma takes ordinary products of one 16-bit float type");
     if constexpr (supported) {
+      detail::require_generation<Product>(ctx);
       const dims tiles{ceil_div(p.out.n(), mma_side), ceil_div(p.out.m(), mma_side),
                        p.out.batches()};
       detail::for_each_launch(tiles, [&](dims grid, dims first) {
@@ -99,7 +83,6 @@ struct rung<algorithm::matmul, tag::mma> {
       });
     }
   }
-#endif
 };
 
 }  // namespace cb

@@ -9,13 +9,10 @@
 
 #include <cb/algorithms/matmul/complex_as_real.cuh>
 #include <cb/algorithms/matmul/register_tiled.cuh>
-#include <cb/algorithms/matmul/tensor_core/support.cuh>
-
-#if CB_CUDA
 #include <cb/algorithms/matmul/tensor_core/ampere.cuh>
 #include <cb/algorithms/matmul/tensor_core/hopper.cuh>
 #include <cb/algorithms/matmul/tensor_core/split_planes.cuh>
-#endif
+#include <cb/algorithms/matmul/tensor_core/support.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -29,7 +26,6 @@ concept splittable_product =
     float_product<Product> || (complex_float_product<Product> &&
                                stores_plainly<decltype(Product::out), typename Product::a_element>);
 
-#if CB_CUDA
 /// Complex results need contiguous rows. Rows that are to be reduced need all of b's planes at
 /// once.
 template <class Product>
@@ -102,7 +98,7 @@ void multiply_split(const context& ctx, const Product& p) {
       detail::largest_piece(p, [&](const coords<3>& piece) { return bytes(piece) <= budget; });
   ctx.supports(bytes(shape) <= ceiling, "via::split_precision has no room for a k of ", size.k);
 
-  const index_t tiles = ceil_div(bytes(shape), split_span * split_planes * shared_row_bytes);
+  const index_t tiles = ceil_div(bytes(shape), split_span * split_planes * step_bytes);
   const auto blocks = static_cast<int>(
       round_up(lesser(tiles, resident_threads() / split_threads), gate::flags_in_word));
   const scratch<bf16_bits> storage(ctx, a_elements(shape) + b_elements(shape) + blocks / 2);
@@ -133,15 +129,12 @@ void multiply_split(const context& ctx, const Product& p) {
   });
 }
 
-#endif
-
 }  // namespace detail
 
 template <>
 struct rung<algorithm::matmul, tag::split_precision> {
   static constexpr bool reduces_rows = true;
 
-#if CB_CUDA
   template <class Product>
   static void run(const context& ctx, const Product& p) {
     ctx.supports(detail::splittable_product<Product>,
@@ -149,7 +142,6 @@ struct rung<algorithm::matmul, tag::split_precision> {
                  "with no epilogue");
     if constexpr (detail::splittable_product<Product>) detail::multiply_split(ctx, p);
   }
-#endif
 };
 
 }  // namespace cb

@@ -4,17 +4,13 @@
 #pragma once
 
 #include <cb/algorithms/matmul/pieces.cuh>
-#include <cb/algorithms/matmul/tensor_core/support.cuh>
-
-#if CB_CUDA
 #include <cb/algorithms/matmul/tensor_core/ampere.cuh>
 #include <cb/algorithms/matmul/tensor_core/hopper.cuh>
-#endif
+#include <cb/algorithms/matmul/tensor_core/support.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-#if CB_CUDA
 /// Calls `f(tensor_product)`, with the operands as an A and a B.
 template <class A, class B, class Product, class F>
 void with_tensor_product(const context& ctx, const Product& p, F f) {
@@ -112,7 +108,6 @@ void multiply_on_tensor_cores(const context& ctx, const Product& p) {
   detail::with_room_for_slices(
       p, [&](const Product& piece) { detail::multiply_piece_on_tensor_cores(ctx, piece); });
 }
-#endif
 
 }  // namespace detail
 
@@ -120,15 +115,16 @@ template <>
 struct rung<algorithm::matmul, tag::tensor_core> {
   static constexpr bool reduces_rows = true;
 
-#if CB_CUDA
   template <class Product>
   static void run(const context& ctx, const Product& p) {
     ctx.supports(detail::tensor_core_product<Product>,
                  "via::tensor_core takes ordinary products of one 16-bit float, int8_t, double or "
                  "complex double, of 8-bit floats, or of a 16-bit float and an 8-bit type");
-    if constexpr (detail::tensor_core_product<Product>) detail::multiply_on_tensor_cores(ctx, p);
+    if constexpr (detail::tensor_core_product<Product>) {
+      detail::require_generation<Product>(ctx);
+      detail::multiply_on_tensor_cores(ctx, p);
+    }
   }
-#endif
 };
 
 /// Rounds each `float` to 11 significant bits, so `best` never chooses it.
@@ -136,13 +132,11 @@ template <>
 struct rung<algorithm::matmul, tag::tf32> {
   static constexpr bool reduces_rows = true;
 
-#if CB_CUDA
   template <class Product>
   static void run(const context& ctx, const Product& p) {
     ctx.supports(detail::float_product<Product>, "via::tf32 takes ordinary products of float");
     if constexpr (detail::float_product<Product>) detail::multiply_on_tensor_cores(ctx, p);
   }
-#endif
 };
 
 }  // namespace cb

@@ -124,10 +124,9 @@ bool reduce_transform_by_groups(const context& ctx, const Job& job) {
                     {.name = "reduce_transform_rows",
                      .tile = {groups, in_block * width},
                      .slices = blocks,
-                     .cluster_size = blocks,
                      .dependent_launch = true},
-                    {ceil_div<index_t>(rows, groups) * blocks, groups * threads, bytes}, kernel,
-                    job, plan, copies);
+                    {ceil_div<index_t>(rows, groups) * blocks, groups * threads, bytes, blocks},
+                    kernel, job, plan, copies);
   };
   if (detail::vectorizable<width>(detail::all_of(job.others, job.out)) ||
       !detail::with_shifted_copies<width>(ctx, job.others, start))

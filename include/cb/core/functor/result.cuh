@@ -51,6 +51,21 @@ CB_HOST_DEVICE constexpr auto call_functor(const F& f, const Args&... args) {
   }
 }
 
+/// Those two for a functor that the host never sees, such as a lambda that is written in a kernel.
+template <class F, class... Args>
+using kernel_result_t =
+    std::decay_t<decltype(cuda::std::declval<F&>()(cuda::std::declval<const Args&>()...))>;
+
+template <class F, class... Args>
+__device__ auto call_in_kernel(const F& f, const Args&... args) {
+  if constexpr (requires { f(args...); }) {
+    return f(args...);
+  } else {
+    F copy = f;
+    return copy(args...);
+  }
+}
+
 /// `op(a, b)`, back in the operands' type.
 template <class Op, class T>
 CB_HOST_DEVICE T combined(const Op& op, const T& a, const T& b) {

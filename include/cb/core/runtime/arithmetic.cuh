@@ -41,6 +41,14 @@ constexpr index_t nearest_power_of_two(index_t n) {
   return power_of_two_above(ceil_div<index_t>(3 * n, 4));
 }
 
+/// The bits of a float, rounded to the 11 significant ones of tf32. Ties go away from zero, unless
+/// they go `to_even`.
+CB_HOST_DEVICE constexpr std::uint32_t rounded_to_tf32(std::uint32_t bits, bool to_even = false) {
+  constexpr std::uint32_t dropped = (1U << 13) - 1, infinity = 0x7f800000;
+  if ((bits & INT32_MAX) > infinity) return INT32_MAX & ~dropped;
+  return (bits + dropped / 2 + (to_even ? bits >> 13 & 1 : 1)) & ~dropped;
+}
+
 /// Rounded down.
 CB_HOST_DEVICE constexpr int log2_of(int n) {
   int log = 0;

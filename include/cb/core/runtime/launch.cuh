@@ -19,6 +19,8 @@ inline bool check_launch(const char* call, const config& shape) {
           call, "a block of ", shape.block, " threads is outside CUDA's limits");
   require(within(shape.grid, 0, max_grid_x, max_grid_yz, max_grid_yz), call, "a grid of ",
           shape.grid, " blocks is outside CUDA's limits");
+  require(shape.cluster_size >= 1 && shape.grid.x % shape.cluster_size == 0, call, "a grid of ",
+          shape.grid, " blocks doesn't divide into clusters of ", shape.cluster_size);
   return shape.grid.count() > 0;
 }
 

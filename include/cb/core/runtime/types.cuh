@@ -49,11 +49,13 @@ struct dims {
 };
 
 /// What goes between `<<<` and `>>>`, less the stream: the `grid` in blocks, the `block` in
-/// threads, and the dynamic `shared_bytes` of each block.
+/// threads, and the dynamic `shared_bytes` of each block. Each `cluster_size` neighbouring blocks
+/// along x run at once, and can reach each other's shared memory: see `largest_cluster`.
 struct config {
   dims grid;
   dims block;
   std::size_t shared_bytes = 0;
+  int cluster_size = 1;
 };
 
 /// What `device_info` returns: the device's `name`, its `memory_bytes` and `l2_bytes`, and how many
@@ -118,6 +120,10 @@ std::size_t checked_bytes(const char* call, Count count) {
 /// The most that a kernel may have without opting in. `largest_cluster` may allow fewer.
 inline constexpr int most_blocks_in_cluster = 8;
 
+/// Which tensor-core instructions a build has. Turing brought `mma.sync`, and Ampere more types
+/// for it, and `cp.async`. Hopper's `wgmma` exists only in builds for `sm_90a`.
+enum class generation : std::uint8_t { none = 1, turing, ampere, hopper };
+
 /// All that a launch has beside its `config`.
 struct launch_options {
   // These three are only for `cb::explain`.
@@ -125,8 +131,6 @@ struct launch_options {
   index_t tile[max_rank] = {};
   int slices = 1;
 
-  // This needs Hopper. A cluster's blocks run at once, and reach each other's shared memory.
-  int cluster_size = 1;
   // Whether it may start before the kernel ahead of it ends: see `tile/dependent_launch.cuh`.
   bool dependent_launch = false;
 

@@ -33,8 +33,11 @@ inline unsigned char* shared_bytes_in(int block, unsigned address, std::size_t b
       running_emulator(at).in_block(block, shared_bytes_at(address, bytes, alignment, at), at));
 }
 
-/// TMA and `wgmma` spread a column over the banks: bits 7 to 9 of an address flip bits 4 to 6.
-constexpr unsigned swizzle_128(unsigned address) { return address ^ (address >> 3 & 0x70); }
+/// TMA and `wgmma` spread a column over the banks: bits 7 to 9 of an address flip bits 4 to 6. With
+/// rows of 64 or 32 bytes, only the first two of those do, or one.
+constexpr unsigned swizzled_address(unsigned address, unsigned row_bytes) {
+  return address ^ (address >> 3 & (row_bytes - 16));
+}
 
 /// For a tracer, what follows comes after all that other threads have fenced.
 CB_UNTRACED inline void emulate_acquire(const void* word) {
@@ -62,6 +65,15 @@ void by_whole_warp(std::string_view operation, Operands& operands, const call_si
     f(lanes);
   }
   meet();
+}
+
+/// One member of each lane's operands.
+template <class Operands, class Member>
+std::array<Member, warp_size> of_each(const std::array<Operands*, warp_size>& lanes,
+                                      Member Operands::* member) {
+  std::array<Member, warp_size> all{};
+  for (int lane = 0; lane < warp_size; ++lane) all[lane] = lanes[lane]->*member;
+  return all;
 }
 
 }  // namespace cb::detail

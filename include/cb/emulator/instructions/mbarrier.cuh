@@ -32,6 +32,16 @@ class emulated_mbarrier {
     if (bytes == 0) machine_.give_way();
   }
 
+  /// The running thread's copies then count as one byte that is owed.
+  void await_copies() const {
+    settle();
+    ++state_.bytes;
+    async_groups copies = std::exchange(machine_.thread().copies, {});
+    copies.commit();
+    machine_.cluster().block(block_).loads.push_back(
+        {address_, 1, [copies]() mutable { copies.finish_all_but(0); }});
+  }
+
   /// A parity names the running phase, or the one before, which has ended.
   void wait(int parity) const {
     const auto has_ended = [&] { return (state_.is_odd != 0) != (parity % 2 != 0); };
@@ -107,6 +117,11 @@ inline void emulate_mbarrier_arrive(int block, unsigned address, int bytes, cons
   emulate_fence();
   const unobserved quiet;
   emulated_mbarrier(block, address, at).arrive(bytes);
+}
+
+inline void emulate_mbarrier_await_copies(unsigned address, const call_site& at) {
+  const unobserved quiet;
+  emulated_mbarrier(own_block_in_cluster(), address, at).await_copies();
 }
 
 inline void emulate_mbarrier_wait(unsigned address, int parity, const call_site& at) {

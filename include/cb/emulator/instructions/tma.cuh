@@ -8,20 +8,20 @@
 
 namespace cb::detail {
 
-/// One box of an array. Both memories have it in rows of 128 bytes.
+/// With the fastest axis first.
+using tma_corner = std::array<int, most_tma_axes>;
+
+/// One box of an array, which has one element of each axis after the first two.
 class tma_box {
  public:
-  tma_box(const tensor_map& map, const std::array<int, 3>& corner, unsigned address,
-          const call_site& at)
+  tma_box(const tensor_map& map, const tma_corner& corner, unsigned address, const call_site& at)
       : map_(map), corner_(corner), address_(address), at_(at) {
-    shared_bytes_at(address, bytes(), row_bytes, at);
-    require_in_kernel(corner[0] * map.element_bytes % 16 == 0,
+    shared_bytes_at(address, bytes(), alignment, at);
+    require_in_kernel(index_t{corner[0]} * map.element_bytes % 16 == 0,
                       "a box of TMA must start on 16 bytes", at);
   }
 
-  int bytes() const {
-    return static_cast<int>(row_bytes * map_.layout.box[1] * map_.layout.box[2]);
-  }
+  int bytes() const { return row_bytes() * static_cast<int>(map_.layout.box[1]); }
 
   /// The box as shared memory will have it, with zeros beyond the array's edges.
   std::vector<unsigned char> read() const {
@@ -46,37 +46,41 @@ class tma_box {
   }
 
   unsigned char* place_in(int block) const {
-    return shared_bytes_in(block, address_, bytes(), row_bytes, at_);
+    return shared_bytes_in(block, address_, bytes(), alignment, at_);
   }
 
  private:
-  static constexpr unsigned row_bytes = 128;
+  static constexpr unsigned alignment = 128;
+
+  int row_bytes() const { return static_cast<int>(map_.layout.box[0]) * map_.element_bytes; }
 
   /// Calls `f(global, offset in shared memory)` for those within the array.
   template <class F>
   void for_each_element(const F& f) const {
     const tensor_map_layout& layout = map_.layout;
+    // A place before the start wraps round, and so fails the same test as one after the end.
+    unsigned char* matrix = map_.data;
+    for (int axis = 2; axis < most_tma_axes; ++axis) {
+      if (static_cast<std::uint64_t>(corner_[axis]) >= layout.extents[axis]) return;
+      matrix += corner_[axis] * layout.stride_bytes[axis - 1];
+    }
     for (int byte = 0; byte < bytes(); byte += map_.element_bytes) {
-      const unsigned row = byte / row_bytes;
-      // A place before the start wraps round, and so fails the same test as one after the end.
-      const std::uint64_t x = index_t{corner_[0]} + byte % row_bytes / map_.element_bytes,
-                          y = index_t{corner_[1]} + row % layout.box[1],
-                          z = index_t{corner_[2]} + row / layout.box[1];
-      if (x < layout.extents[0] && y < layout.extents[1] && z < layout.extents[2])
-        f(map_.data + x * map_.element_bytes + y * layout.stride_bytes[0] +
-              z * layout.stride_bytes[1],
-          swizzle_128(address_ + byte) - address_);
+      const std::uint64_t x = index_t{corner_[0]} + byte % row_bytes() / map_.element_bytes,
+                          y = index_t{corner_[1]} + byte / row_bytes();
+      if (x < layout.extents[0] && y < layout.extents[1])
+        f(matrix + x * map_.element_bytes + y * layout.stride_bytes[0],
+          swizzled_address(address_ + byte, row_bytes()) - address_);
     }
   }
 
   tensor_map map_;
-  std::array<int, 3> corner_;
+  tma_corner corner_;
   unsigned address_;
   call_site at_;
 };
 
 /// To the same place and barrier in each of `blocks`, which has a bit for each of the cluster's.
-inline void emulate_tma_load(unsigned to, const tensor_map& map, const std::array<int, 3>& corner,
+inline void emulate_tma_load(unsigned to, const tensor_map& map, const tma_corner& corner,
                              unsigned barrier, unsigned blocks, const call_site& at) {
   const unobserved quiet;
   const tma_box box(map, corner, to, at);
@@ -89,8 +93,8 @@ inline void emulate_tma_load(unsigned to, const tensor_map& map, const std::arra
   }
 }
 
-inline void emulate_tma_store(const tensor_map& map, const std::array<int, 3>& corner,
-                              unsigned from, const call_site& at) {
+inline void emulate_tma_store(const tensor_map& map, const tma_corner& corner, unsigned from,
+                              const call_site& at) {
   const unobserved quiet;
   require_in_kernel(std::ranges::min(corner) >= 0, "a store by TMA can't start before its array",
                     at);

@@ -69,37 +69,55 @@ Accumulator as_accumulator(double sum) {
   }
 }
 
-/// One lane's operands of an `mma.sync` of 16 by 8, whose registers hold `Each` elements.
-template <int Each, class Accumulator>
-struct mma_operands {
-  double a[4][Each], b[2][Each];
-  Accumulator* d;
-};
+/// What a tensor core makes of the element at an address.
+using element_reader = double (*)(const void* element);
 
-template <int Each, class Accumulator>
-void emulate_mma(mma_operands<Each, Accumulator> mine, const call_site& at) {
-  detail::by_whole_warp("mma.sync", mine, at, [](const auto& lanes) {
-    for (int lane = 0; lane < warp_size; ++lane) {
-      for (int e = 0; e < 4; ++e) {
-        const auto [i, j] = place_of_accumulator(lane, e);
-        double sum = lanes[lane]->d[e];
-        for (int k = 0; k < 8 * Each; ++k) {
-          const int half = k / (4 * Each), in_group = k / Each % 4;
-          sum = std::fma(lanes[i % 8 * 4 + in_group]->a[2 * half + i / 8][k % Each],
-                         lanes[j * 4 + in_group]->b[half][k % Each], sum);
-        }
-        lanes[lane]->d[e] = detail::as_accumulator<Accumulator>(sum);
-      }
+/// The elements that a quarter of a fragment has: those of one register, or one double.
+constexpr int elements_in_quarter(int element_bytes) { return greater(4 / element_bytes, 1); }
+
+/// A warp's operand, row by row with k along each, from the lanes' fragments. It has 16 rows, whose
+/// quarters go down first, or 8.
+inline std::vector<double> gather_fragments(const std::array<const void*, warp_size>& lanes,
+                                            int rows, int element_bytes, element_reader value_of) {
+  const int each = elements_in_quarter(element_bytes);
+  std::vector<double> all;
+  for (int i = 0; i < rows; ++i) {
+    for (int k = 0; k < 8 * each; ++k) {
+      const int quarter = k / (4 * each) * (rows / 8) + i / 8;
+      all.push_back(value_of(static_cast<const char*>(lanes[i % 8 * 4 + k / each % 4]) +
+                             (quarter * each + k % each) * element_bytes));
     }
-  });
+  }
+  return all;
 }
 
-/// The bits of a float, rounded to the 11 significant ones of tf32. Ties go away from zero, unless
-/// they go `to_even`.
-constexpr std::uint32_t rounded_to_tf32(std::uint32_t bits, bool to_even = false) {
-  constexpr std::uint32_t dropped = (1U << 13) - 1, infinity = 0x7f800000;
-  if ((bits & INT32_MAX) > infinity) return INT32_MAX & ~dropped;
-  return (bits + dropped / 2 + (to_even ? bits >> 13 & 1 : 1)) & ~dropped;
+/// `sum`, plus the products of row i of a and row j of b.
+inline double add_products(double sum, std::span<const double> a, int i, std::span<const double> b,
+                           int j, int depth) {
+  for (int k = 0; k < depth; ++k) sum = std::fma(a[i * depth + k], b[j * depth + k], sum);
+  return sum;
+}
+
+/// For 16 rows of a, and 8 columns of b.
+template <int ElementBytes, class Accumulator>
+void emulate_mma(Accumulator* d, const void* a, const void* b, element_reader value_of,
+                 const call_site& at) {
+  struct operands {
+    Accumulator* d;
+    const void *a, *b;
+  } mine{d, a, b};
+  detail::by_whole_warp("mma.sync", mine, at, [&](const auto& lanes) {
+    const std::vector<double> of_a = gather_fragments(detail::of_each(lanes, &operands::a), 16,
+                                                      ElementBytes, value_of),
+                              of_b = gather_fragments(detail::of_each(lanes, &operands::b), 8,
+                                                      ElementBytes, value_of);
+    for (int e = 0; e < 4 * warp_size; ++e) {
+      const auto [i, j] = place_of_accumulator(e / 4, e % 4);
+      Accumulator& sum = lanes[e / 4]->d[e % 4];
+      sum = detail::as_accumulator<Accumulator>(
+          add_products(sum, of_a, i, of_b, j, 8 * elements_in_quarter(ElementBytes)));
+    }
+  });
 }
 
 }  // namespace cb::detail

@@ -1,82 +1,15 @@
-// Ampere's matrix instructions, and the copies that feed them.
+// A warp's matrix instructions: `ldmatrix` loads its operands, and `mma.sync` multiplies them.
 #pragma once
 
 #include <cb/core/operand/register_array.cuh>
 #include <cb/tile/ptx/common.cuh>
+#include <cb/tile/warp.cuh>
 
 #if !CB_CUDA
 #include <cb/emulator/instructions/warp_matrix.cuh>
 #endif
 
 namespace cb::detail::ptx {
-
-/// Starts copying 16 or 8 bytes to shared memory, bypassing registers. Those beyond `bytes` become
-/// zeros.
-template <int Size>
-__device__ void copy_async(unsigned to, const void* from, int bytes,
-                           [[maybe_unused]] call_site site = {}) {
-#if CB_CUDA
-  if constexpr (Size == 16) {
-    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
-                 "r"(bytes)
-                 : "memory");
-  } else {
-    asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 8, %2;" ::"r"(to), "l"(from),
-                 "r"(bytes)
-                 : "memory");
-  }
-#else
-  using word = aligned_word<Size>;
-  word bits{};
-  require_in_kernel(reinterpret_cast<std::uintptr_t>(from) % Size == 0,
-                    "a misaligned source of cp.async", site);
-  if (bytes == Size) bits = *static_cast<const word*>(from);  // as one access, for a tracer
-  if (bytes < Size) memcpy(&bits, from, bytes);
-  detail::emulate_copy_async(&detail::at_shared_address<word>(to, site), bits);
-#endif
-}
-
-/// All of them or nothing, with no branch.
-template <int Size>
-__device__ void copy_async_if(bool wanted, unsigned to, const void* from,
-                              [[maybe_unused]] call_site site = {}) {
-#if CB_CUDA
-  if constexpr (Size == 16) {
-    asm volatile(
-        "{ .reg .pred p;\n"
-        "  setp.ne.b32 p, %2, 0;\n"
-        "  @p cp.async.cg.shared.global.L2::128B [%0], [%1], 16; }" ::"r"(to),
-        "l"(from), "r"(int{wanted})
-        : "memory");
-  } else {
-    asm volatile(
-        "{ .reg .pred p;\n"
-        "  setp.ne.b32 p, %2, 0;\n"
-        "  @p cp.async.ca.shared.global.L2::128B [%0], [%1], 8; }" ::"r"(to),
-        "l"(from), "r"(int{wanted})
-        : "memory");
-  }
-#else
-  if (wanted) ptx::copy_async<Size>(to, from, Size, site);
-#endif
-}
-
-__device__ inline void commit_copies() {
-#if CB_CUDA
-  asm volatile("cp.async.commit_group;" ::: "memory");
-#else
-  emulate_commit_copies();
-#endif
-}
-
-template <int StillPending>
-__device__ void wait_for_copies() {
-#if CB_CUDA
-  asm volatile("cp.async.wait_group %0;" ::"n"(StillPending) : "memory");
-#else
-  emulate_wait_for_copies(StillPending);
-#endif
-}
 
 /// A lane's share of 16 rows by one instruction's depth of k, in four quarters. For a they go down
 /// the rows first, and for b along k first, so that each instruction finds its operands in
@@ -117,19 +50,57 @@ __device__ fragment<T> load_matrices(unsigned row, [[maybe_unused]] call_site si
                  : "r"(row)
                  : "memory");
   }
-  if constexpr (std::same_as<T, float>) {  // the tensor core would truncate
-    CB_UNROLL
-    for (unsigned& word : w)
-      asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(word) : "f"(__uint_as_float(word)));
-  }
-  return f;
 #else
   auto f = std::bit_cast<fragment<T> >(emulate_load_matrices(row, Transposed, site));
-  if constexpr (std::same_as<T, float>) {
-    for (unsigned& word : f.words) word = rounded_to_tf32(word);
+#endif
+  if constexpr (std::same_as<T, tile::tf32>) {  // `cp.async` may have brought whole floats
+    CB_UNROLL
+    for (unsigned& word : f.words) {
+#ifdef CB_FROM_SM_80
+      asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(word) : "f"(__uint_as_float(word)));
+#else
+      word = rounded_to_tf32(word);
+#endif
+    }
   }
   return f;
-#endif
+}
+
+/// The e-th element of a quarter.
+template <class Accumulator, class T>
+__device__ Accumulator element_of(const fragment<T>& f, int quarter, [[maybe_unused]] int e) {
+  if constexpr (std::same_as<T, double>) {
+    return f.values[quarter];
+  } else if constexpr (bf16<T>) {
+    return cuda::std::bit_cast<float>(f.words[quarter] >> 16 * e << 16);
+  } else {
+    T elements[4 / sizeof(T)];
+    memcpy(static_cast<void*>(elements), &f.words[quarter], sizeof(elements));
+    return static_cast<Accumulator>(elements[e]);
+  }
+}
+
+/// What `mma` does, for a GPU whose tensor cores lack the type. Each lane fetches its rows of a and
+/// its columns of b from the lanes that hold them.
+template <class T, class Accumulator>
+__device__ void mma_by_shuffles(Accumulator* d, const fragment<T>& a, const fragment<T>& b,
+                                int half) {
+  constexpr int each = fragment<T>::depth / 8;
+  CB_UNROLL_BY(1)
+  for (int holder = 0; holder < 4; ++holder) {
+    const fragment<T> rows = detail::shuffle_from(a, lane() / 4 * 4 + holder);
+    CB_UNROLL
+    for (int j = 0; j < 2; ++j) {
+      const fragment<T> column = detail::shuffle_from(b, (lane() % 4 * 2 + j) * 4 + holder);
+      CB_UNROLL
+      for (int e = 0; e < 4 * each; ++e) {
+        const int quarter = e / each;
+        d[quarter % 2 * 2 + j] +=
+            ptx::element_of<Accumulator>(rows, quarter, e % each) *
+            ptx::element_of<Accumulator>(column, 2 * half + quarter / 2, e % each);
+      }
+    }
+  }
 }
 
 // clang-format off
@@ -144,22 +115,17 @@ template <class T, class Accumulator>
 __device__ void mma(Accumulator* d, const fragment<T>& a, const fragment<T>& b, int half,
                     [[maybe_unused]] call_site site = {}) {
 #if !CB_CUDA
-  constexpr int each = fragment<T>::depth / 8;
-  const auto value = [](const fragment<T>& of, int quarter, int e) {
-    return tensor_core_value<T>(reinterpret_cast<const char*>(&of) + (quarter * each + e) * sizeof(T));
-  };
-  mma_operands<each, Accumulator> mine{{}, {}, d};
-  for (int i = 0; i < 4 * each; ++i) mine.a[i / each][i % each] = value(a, i / each, i % each);
-  for (int i = 0; i < 2 * each; ++i) mine.b[i / each][i % each] = value(b, 2 * half + i / each, i % each);
-  detail::emulate_mma(mine, site);
-#else
+  if (!has_tensor_cores_for<T>(running_generation())) return ptx::mma_by_shuffles(d, a, b, half);
+  detail::emulate_mma<sizeof(T)>(d, &a, reinterpret_cast<const char*>(&b) + half * sizeof(b) / 2,
+                                 tensor_core_value<T>, site);
+#elif defined(CB_FROM_SM_80)
   if constexpr (std::same_as<T, __half>)        CB_MMA("m16n8k16.row.col.f32.f16.f16.f32", "+f");
   if constexpr (bf16<T>)                        CB_MMA("m16n8k16.row.col.f32.bf16.bf16.f32", "+f");
-  if constexpr (std::same_as<T, float>)         CB_MMA("m16n8k8.row.col.f32.tf32.tf32.f32", "+f");
+  if constexpr (std::same_as<T, tile::tf32>)    CB_MMA("m16n8k8.row.col.f32.tf32.tf32.f32", "+f");
   if constexpr (std::same_as<T, std::int8_t>)   CB_MMA("m16n8k32.row.col.s32.s8.s8.s32", "+r");
   if constexpr (std::same_as<T, double>) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-        asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+#ifdef CB_FROM_SM_90
+    asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
         : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
         : "d"(a.values[0]), "d"(a.values[1]), "d"(a.values[2]), "d"(a.values[3]),
           "d"(b.values[2 * half]), "d"(b.values[2 * half + 1]));
@@ -169,6 +135,21 @@ __device__ void mma(Accumulator* d, const fragment<T>& a, const fragment<T>& b, 
       asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
           : "+d"(d[e % 2 * 2]), "+d"(d[e % 2 * 2 + 1]) : "d"(a.values[e]), "d"(b.values[2 * half + e / 2]));
 #endif
+  }
+#else  // Turing's instructions take a half of a, or a quarter
+  if constexpr (!has_tensor_cores_for<T>(this_pass)) {
+    ptx::mma_by_shuffles(d, a, b, half);
+  } else if constexpr (std::same_as<T, __half>) {
+    CB_UNROLL
+    for (int e = 0; e < 2; ++e)
+      asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+          : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
+          : "r"(a.words[2 * e]), "r"(a.words[2 * e + 1]), "r"(b.words[2 * half + e]));
+  } else {
+    CB_UNROLL
+    for (int e = 0; e < 4; ++e)
+      asm("mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};"
+          : "+r"(d[e % 2 * 2]), "+r"(d[e % 2 * 2 + 1]) : "r"(a.words[e]), "r"(b.words[2 * half + e / 2]));
   }
 #endif
 }

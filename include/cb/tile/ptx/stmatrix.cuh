@@ -14,16 +14,17 @@ namespace cb::detail::ptx {
 /// each, and names one row of shared memory.
 template <class T>
   requires(sizeof(T) == 2)
-__device__ void store_transposed_matrices(unsigned row,
-                                          const register_array<register_array<T, 2>, 4>& pairs,
-                                          [[maybe_unused]] call_site site = {}) {
-#if CB_CUDA
+__device__ void store_transposed_matrices(
+    [[maybe_unused]] unsigned row,
+    [[maybe_unused]] const register_array<register_array<T, 2>, 4>& pairs,
+    [[maybe_unused]] call_site site = {}) {
+#ifdef CB_FROM_SM_90
   unsigned words[4];
   memcpy(words, &pairs, sizeof(words));
   asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),
                "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3])
                : "memory");
-#else
+#elif !CB_CUDA
   matrix_units units{};
   memcpy(&units, &pairs, sizeof(units));
   emulate_store_matrices(row, units, /*is_transposed=*/true, site);

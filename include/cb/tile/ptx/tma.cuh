@@ -12,85 +12,108 @@
 
 namespace cb::detail::ptx {
 
+/// With the fastest axis first. A tensor map has three axes, or five.
 struct box_corner {
-  int column, row, batch;
+  int column, row, batch, fourth = 0, fifth = 0;
 };
 
 /// True in one lane of the warp, all of which must ask.
 __device__ inline bool elect_one([[maybe_unused]] call_site site = {}) {
-#if CB_CUDA
+#if !CB_CUDA
+  __syncwarp(~0U, site);
+  const unobserved quiet;
+  return running_emulator().lane() == 0;
+#elif defined(CB_FROM_SM_90)
   int elected = 0;
   asm volatile("{ .reg .pred p; elect.sync _|p, 0xffffffff; selp.b32 %0, 1, 0, p; }"
                : "=r"(elected));
   return elected != 0;
 #else
-  __syncwarp(~0U, site);
-  const unobserved quiet;
-  return running_emulator().lane() == 0;
+  return threadIdx.x % warp_size == 0;
 #endif
 }
+
+// clang-format off
+#define CB_TMA(before, after, ...)                                                                \
+  if constexpr (Axes == 3) {                                                                      \
+    asm volatile("cp.async.bulk.tensor.3d" before "[%0, {%1, %2, %3}]" after                      \
+                 ::"l"(&map), "r"(at.column), "r"(at.row), "r"(at.batch), "n"(0), "n"(0), __VA_ARGS__ : "memory"); \
+  } else {                                                                                        \
+    asm volatile("cp.async.bulk.tensor.5d" before "[%0, {%1, %2, %3, %4, %5}]" after              \
+                 ::"l"(&map), "r"(at.column), "r"(at.row), "r"(at.batch), "r"(at.fourth), "r"(at.fifth), __VA_ARGS__ : "memory"); \
+  }
+// clang-format on
 
 /// Elements beyond the array's edges arrive as zeros.
-__device__ inline void tma_load(unsigned to, const tensor_map& map, box_corner at, mbarrier& done,
-                                [[maybe_unused]] call_site site = {}) {
-#if CB_CUDA
-  asm volatile(
-      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-      " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(to),
-      "l"(&map), "r"(at.column), "r"(at.row), "r"(at.batch), "r"(done.address())
-      : "memory");
-#else
-  emulate_tma_load(to, map, {at.column, at.row, at.batch}, done.address(),
+template <int Axes = 3>
+__device__ void tma_load([[maybe_unused]] unsigned to, [[maybe_unused]] const tensor_map& map,
+                         [[maybe_unused]] box_corner at, [[maybe_unused]] mbarrier& done,
+                         [[maybe_unused]] call_site site = {}) {
+#if !CB_CUDA
+  emulate_tma_load(to, map, std::bit_cast<tma_corner>(at), done.address(),
                    1U << own_block_in_cluster(), site);
+#elif defined(CB_FROM_SM_90)
+  CB_TMA(".shared::cluster.global.mbarrier::complete_tx::bytes [%6], ", ", [%7];", "r"(to),
+         "r"(done.address()))
 #endif
 }
 
-/// Multicast: one read, delivered to the same place and barrier in both blocks of a cluster of two.
-__device__ inline void tma_load_multicast(unsigned to, const tensor_map& map, box_corner at,
-                                          mbarrier& done, [[maybe_unused]] call_site site = {}) {
-#if CB_CUDA
-  asm volatile(
-      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-      ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(to),
-      "l"(&map), "r"(at.column), "r"(at.row), "r"(at.batch), "r"(done.address()),
-      "h"(std::uint16_t{0b11})
-      : "memory");
-#else
-  emulate_tma_load(to, map, {at.column, at.row, at.batch}, done.address(), 0b11, site);
+/// Multicast: one read, delivered to the same place and barrier in each of a cluster's `blocks`.
+template <int Axes = 3>
+__device__ void tma_load_multicast([[maybe_unused]] unsigned to,
+                                   [[maybe_unused]] const tensor_map& map,
+                                   [[maybe_unused]] box_corner at, [[maybe_unused]] mbarrier& done,
+                                   int blocks, [[maybe_unused]] call_site site = {}) {
+  [[maybe_unused]] const auto mask = static_cast<std::uint16_t>((1 << blocks) - 1);
+#if !CB_CUDA
+  emulate_tma_load(to, map, std::bit_cast<tma_corner>(at), done.address(), mask, site);
+#elif defined(CB_FROM_SM_90)
+  CB_TMA(".shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%6], ",
+         ", [%7], %8;", "r"(to), "r"(done.address()), "h"(mask))
 #endif
 }
+
+/// What lies beyond the array's edges is dropped.
+template <int Axes = 3>
+__device__ void tma_store([[maybe_unused]] const tensor_map& map, [[maybe_unused]] box_corner at,
+                          [[maybe_unused]] unsigned from, [[maybe_unused]] call_site site = {}) {
+#if !CB_CUDA
+  emulate_tma_store(map, std::bit_cast<tma_corner>(at), from, site);
+#elif defined(CB_FROM_SM_90)
+  CB_TMA(".global.shared::cta.bulk_group ", ", [%6];", "r"(from))
+#endif
+}
+#undef CB_TMA
 
 /// So that the first copy doesn't wait for it.
 __device__ inline void prefetch_tensor_map([[maybe_unused]] const tensor_map& map) {
-#if CB_CUDA
+#ifdef CB_FROM_SM_90
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map));
 #endif
 }
 
-/// Lets TMA see this thread's writes to shared memory.
-__device__ inline void fence_for_tma_store() {
-#if CB_CUDA
-  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+/// TMA can't read a map that has been copied to a thread's stack, as a kernel's parameter is unless
+/// it is a `__grid_constant__`.
+__device__ inline bool is_readable_by_tma([[maybe_unused]] const tensor_map& map) {
+#ifdef CB_FROM_SM_90
+  return __isLocal(&map) == 0;
+#else
+  return kernel_has_tma();
 #endif
 }
 
-__device__ inline void tma_store(const tensor_map& map, box_corner at, unsigned from,
-                                 [[maybe_unused]] call_site site = {}) {
-#if CB_CUDA
-  asm volatile(
-      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];" ::"l"(&map),
-      "r"(at.column), "r"(at.row), "r"(at.batch), "r"(from)
-      : "memory");
-#else
-  emulate_tma_store(map, {at.column, at.row, at.batch}, from, site);
+/// Lets TMA and `wgmma` see this thread's writes to shared memory.
+__device__ inline void fence_proxy_async() {
+#ifdef CB_FROM_SM_90
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 #endif
 }
 
 /// Makes a group of this thread's stores since the last, which may be none.
 __device__ inline void commit_tma_stores() {
-#if CB_CUDA
+#ifdef CB_FROM_SM_90
   asm volatile("cp.async.bulk.commit_group;" ::: "memory");
-#else
+#elif !CB_CUDA
   emulate_commit_tma_stores();
 #endif
 }
@@ -98,9 +121,9 @@ __device__ inline void commit_tma_stores() {
 /// Waits until this thread's earlier groups of stores have read their shared memory.
 template <int StillPending>
 __device__ void wait_for_tma_stores() {
-#if CB_CUDA
+#ifdef CB_FROM_SM_90
   asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(StillPending) : "memory");
-#else
+#elif !CB_CUDA
   emulate_wait_for_tma_stores(StillPending);
 #endif
 }

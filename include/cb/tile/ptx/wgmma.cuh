@@ -1,8 +1,9 @@
 // Hopper's matrix instruction. A warpgroup of four warps starts it, and it runs by itself, reading
-// both operands straight from shared memory.
+// b straight from shared memory, and a from there or from registers.
 #pragma once
 
-#include <cb/tile/ptx/common.cuh>
+#include <cb/tile/ptx/matrix_descriptor.cuh>
+#include <cb/tile/ptx/mma.cuh>
 
 #if !CB_CUDA
 #include <cb/emulator/instructions/wgmma.cuh>
@@ -10,33 +11,25 @@
 
 namespace cb::detail::ptx {
 
-/// Names a matrix kept in rows of 128 bytes, swizzled in groups of eight. If the rows run along m
-/// or n, the next 64 of those are `tile_bytes` on.
-__device__ inline std::uint64_t matrix_descriptor(unsigned address, unsigned tile_bytes) {
-  constexpr std::uint64_t group_bytes = 1024, swizzle_128 = 1;
-  return (address & 0x3ffffU) >> 4 | tile_bytes >> 4 << 16 | group_bytes >> 4 << 32 |
-         swizzle_128 << 62;
-}
-
 /// Before the first `wgmma` on accumulators that other instructions have touched.
 __device__ inline void begin_wgmma() {
-#if CB_CUDA
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
   asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 #endif
 }
 __device__ inline void commit_wgmma() {
-#if CB_CUDA
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
   asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
-#else
+#elif !CB_CUDA
   emulate_commit_wgmma();
 #endif
 }
 
 template <int StillPending>
 __device__ void wait_for_wgmma([[maybe_unused]] call_site site = {}) {
-#if CB_CUDA
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(StillPending) : "memory");
-#else
+#elif !CB_CUDA
   emulate_wait_for_wgmma(StillPending, site);
 #endif
 }
@@ -45,7 +38,7 @@ __device__ void wait_for_wgmma([[maybe_unused]] call_site site = {}) {
 /// their own side of a wait.
 template <int Count, class Accumulator>
 __device__ void pin([[maybe_unused]] Accumulator* accumulators) {
-#if CB_CUDA
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
   CB_UNROLL
   for (int e = 0; e < Count; ++e) {
     Accumulator& value = accumulators[e];
@@ -58,43 +51,11 @@ __device__ void pin([[maybe_unused]] Accumulator* accumulators) {
 #endif
 }
 
-/// `__syncthreads` for one warpgroup of a block.
-__device__ inline void sync_warpgroup(int number, [[maybe_unused]] call_site site = {}) {
-#if CB_CUDA
-  asm volatile("bar.sync %0, 128;" ::"r"(1 + number) : "memory");
-#else
-  emulate_named_barrier(1 + number, 128, /*waits=*/true, site);
-#endif
-}
-
-/// Two warpgroups take turns, with a named barrier for each: one waits there, and the other only
-/// arrives.
-__device__ inline void wait_for_turn(int warpgroup, [[maybe_unused]] call_site site = {}) {
-#if CB_CUDA
-  asm volatile("bar.sync %0, 256;" ::"r"(3 + warpgroup) : "memory");
-#else
-  emulate_named_barrier(3 + warpgroup, 256, /*waits=*/true, site);
-#endif
-}
-__device__ inline void give_turn_to(int warpgroup, [[maybe_unused]] call_site site = {}) {
-#if CB_CUDA
-  asm volatile("bar.arrive %0, 256;" ::"r"(3 + warpgroup) : "memory");
-#else
-  emulate_named_barrier(3 + warpgroup, 256, /*waits=*/false, site);
-#endif
-}
-
-/// Warpgroups of one block may trade registers.
-template <int Registers>
-__device__ void shrink_registers_to() {
-#if CB_CUDA
-  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Registers));
-#endif
-}
-template <int Registers>
-__device__ void grow_registers_to() {
-#if CB_CUDA
-  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Registers));
+/// And this has an operand in its registers before `begin_wgmma`.
+template <class T>
+__device__ void pin([[maybe_unused]] const fragment<T>& a) {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+  asm volatile("" ::"r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]) : "memory");
 #endif
 }
 
@@ -133,75 +94,83 @@ struct wgmma_form {
 #define CB_FLOATS(lead, first, ...) lead(CB_IN_CODE) CB_EIGHT("+f", first)
 #define CB_INTEGERS(lead, first, ...) lead(CB_IN_CODE) CB_EIGHT("+r", first)
 
-// One statement for all four k-blocks is quicker to compile than four.
-#define CB_K_BLOCK(n, k_and_types, options)                  \
-  "wgmma.mma_async.sync.aligned.m64n" #n k_and_types " {" CB_REGISTERS_##n(CB_NAMES) "}, a, b, adds" options ";\n"
-#define CB_WGMMA(n, k_and_types, registers, start, advance, options)             \
-  asm volatile("{ .reg .b64 a, b; .reg .b32 low, high; .reg .pred adds;\n" start                      \
-               CB_K_BLOCK(n, k_and_types, options) advance                       \
-               CB_K_BLOCK(n, k_and_types, options) advance                       \
-               CB_K_BLOCK(n, k_and_types, options) advance                       \
-               CB_K_BLOCK(n, k_and_types, options) "}"                           \
-               : CB_REGISTERS_##n(registers)                                     \
-               : "l"(a), "l"(b), "r"(int{adds}), "n"(Form.a_mn_major ? down : along), "n"(Form.b_mn_major ? down : along), \
-                 "n"(int{Form.a_mn_major}), "n"(int{Form.b_mn_major}))
+// Each width, with the numbers of the operands that follow its registers.
+#define CB_EACH_WIDTH(f) \
+  f(16, 8, 9, 10, 11, 12, 13, 14) \
+  f(32, 16, 17, 18, 19, 20, 21, 22) \
+  f(48, 24, 25, 26, 27, 28, 29, 30) \
+  f(64, 32, 33, 34, 35, 36, 37, 38) \
+  f(80, 40, 41, 42, 43, 44, 45, 46) \
+  f(96, 48, 49, 50, 51, 52, 53, 54) \
+  f(112, 56, 57, 58, 59, 60, 61, 62) \
+  f(128, 64, 65, 66, 67, 68, 69, 70) \
+  f(144, 72, 73, 74, 75, 76, 77, 78) \
+  f(160, 80, 81, 82, 83, 84, 85, 86) \
+  f(176, 88, 89, 90, 91, 92, 93, 94) \
+  f(192, 96, 97, 98, 99, 100, 101, 102) \
+  f(208, 104, 105, 106, 107, 108, 109, 110) \
+  f(224, 112, 113, 114, 115, 116, 117, 118) \
+  f(240, 120, 121, 122, 123, 124, 125, 126) \
+  f(256, 128, 129, 130, 131, 132, 133, 134)
 
-#define CB_START(a, b, adds) "mov.b64 a, %" #a "; mov.b64 b, %" #b "; setp.ne.b32 adds, %" #adds ", 0;\n"
-#define CB_ADD_LOW(x, by) "mov.b64 {low, high}, " x "; add.s32 low, low, %" #by "; mov.b64 " x ", {low, high};\n"
-#define CB_ADVANCE(a, b) CB_ADD_LOW("a", a) CB_ADD_LOW("b", b) "setp.eq.b32 adds, 0, 0;\n"
-#define CB_WGMMA_OF_WIDTH(n, start, advance, majors)                               \
-  if constexpr (Form.columns == (n)) {                                                \
-    if constexpr (std::same_as<T, __half>)                                            \
-      CB_WGMMA(n, "k16.f32.f16.f16", CB_FLOATS, start, advance, ", 1, 1, " majors);   \
-    if constexpr (bf16<T>)                                                            \
-      CB_WGMMA(n, "k16.f32.bf16.bf16", CB_FLOATS, start, advance, ", 1, 1, " majors); \
-    if constexpr (std::same_as<T, float>)                                             \
-      CB_WGMMA(n, "k8.f32.tf32.tf32", CB_FLOATS, start, advance, ", 1, 1");           \
-    if constexpr (std::same_as<T, std::int8_t>)                                       \
-      CB_WGMMA(n, "k32.s32.s8.s8", CB_INTEGERS, start, advance, "");                  \
-  }
-// Narrow tiles also take 8-bit floats, of either kind.
-#define CB_NARROW_WGMMA(n, start, advance, majors)                                    \
-  CB_WGMMA_OF_WIDTH(n, start, advance, majors)                                        \
-  if constexpr (Form.columns == (n) && float8<T>) {                                   \
-    if constexpr (e4m3<T> && e4m3<B>)                                                 \
-      CB_WGMMA(n, "k32.f32.e4m3.e4m3", CB_FLOATS, start, advance, ", 1, 1");          \
-    if constexpr (e4m3<T> && !e4m3<B>)                                                \
-      CB_WGMMA(n, "k32.f32.e4m3.e5m2", CB_FLOATS, start, advance, ", 1, 1");          \
-    if constexpr (!e4m3<T> && e4m3<B>)                                                \
-      CB_WGMMA(n, "k32.f32.e5m2.e4m3", CB_FLOATS, start, advance, ", 1, 1");          \
-    if constexpr (!e4m3<T> && !e4m3<B>)                                               \
-      CB_WGMMA(n, "k32.f32.e5m2.e5m2", CB_FLOATS, start, advance, ", 1, 1");          \
+#define CB_WGMMA(n, k_and_types, registers, a_text, b_number, adds_number, options, ...)         \
+  asm volatile("{ .reg .pred adds; setp.ne.b32 adds, %" #adds_number ", 0;\n"                    \
+               "wgmma.mma_async.sync.aligned.m64n" #n k_and_types " {" CB_REGISTERS_##n(CB_NAMES) \
+               "}, " a_text ", %" #b_number ", adds" options "; }"                               \
+               : CB_REGISTERS_##n(registers)                                                     \
+               : "l"(b), "r"(int{adds}), "n"(int{Form.b_mn_major}), __VA_ARGS__)
+
+#define CB_EACH_TYPE(n, a_text, b, adds, majors, ...)                                                            \
+  if constexpr (Form.columns == (n)) {                                                                           \
+    if constexpr (std::same_as<T, __half>)                                                                       \
+      CB_WGMMA(n, "k16.f32.f16.f16", CB_FLOATS, a_text, b, adds, ", 1, 1, " majors, __VA_ARGS__);                \
+    if constexpr (bf16<T>)                                                                                       \
+      CB_WGMMA(n, "k16.f32.bf16.bf16", CB_FLOATS, a_text, b, adds, ", 1, 1, " majors, __VA_ARGS__);              \
+    if constexpr (std::same_as<T, tile::tf32>)                                                                   \
+      CB_WGMMA(n, "k8.f32.tf32.tf32", CB_FLOATS, a_text, b, adds, ", 1, 1", __VA_ARGS__);                        \
+    if constexpr (std::same_as<T, std::int8_t>)                                                                  \
+      CB_WGMMA(n, "k32.s32.s8.s8", CB_INTEGERS, a_text, b, adds, "", __VA_ARGS__);                               \
+    if constexpr (e4m3<T> && e4m3<B>)                                                                            \
+      CB_WGMMA(n, "k32.f32.e4m3.e4m3", CB_FLOATS, a_text, b, adds, ", 1, 1", __VA_ARGS__);                       \
+    if constexpr (e4m3<T> && !e4m3<B>)                                                                           \
+      CB_WGMMA(n, "k32.f32.e4m3.e5m2", CB_FLOATS, a_text, b, adds, ", 1, 1", __VA_ARGS__);                       \
+    if constexpr (float8<T> && !e4m3<T> && e4m3<B>)                                                              \
+      CB_WGMMA(n, "k32.f32.e5m2.e4m3", CB_FLOATS, a_text, b, adds, ", 1, 1", __VA_ARGS__);                       \
+    if constexpr (float8<T> && !e4m3<T> && !e4m3<B>)                                                             \
+      CB_WGMMA(n, "k32.f32.e5m2.e5m2", CB_FLOATS, a_text, b, adds, ", 1, 1", __VA_ARGS__);                       \
   }
 
-/// Starts `d = a * b`, plus d if `adds`, for 64 rows and 128 bytes of k.
+#define CB_FROM_SHARED(n, b, adds, b_major, a0, a_major, ...) \
+  CB_EACH_TYPE(n, "%" #a0, b, adds, "%" #a_major ", %" #b_major, "l"(a), "n"(int{Form.a_mn_major}))
+#define CB_FROM_REGISTERS(n, b, adds, b_major, a0, a1, a2, a3)                                \
+  CB_EACH_TYPE(n, "{%" #a0 ", %" #a1 ", %" #a2 ", %" #a3 "}", b, adds, "%" #b_major,          \
+               "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]))
+
+/// Starts `d = a * b`, plus d if `adds`, for 64 rows and 32 bytes of k.
 template <class T, wgmma_form Form, class B = T, class Accumulator>
-  requires(Form.columns % 16 == 0 && Form.columns <= (float8<T> ? 128 : 256))
+  requires(Form.columns % 16 == 0 && Form.columns <= 256)
 __device__ __forceinline__ void wgmma([[maybe_unused]] Accumulator* d, [[maybe_unused]] std::uint64_t a,
                                       [[maybe_unused]] std::uint64_t b, [[maybe_unused]] bool adds,
                                       [[maybe_unused]] call_site site = {}) {
 #if !CB_CUDA
-  detail::emulate_wgmma(d, {a, Form.a_mn_major, sizeof(T), tensor_core_value<T>},
-                        {b, Form.b_mn_major, sizeof(B), tensor_core_value<B>}, Form.columns, adds, site);
+  detail::emulate_wgmma(d, {sizeof(T), tensor_core_value<T>, a, Form.a_mn_major},
+                        {sizeof(B), tensor_core_value<B>, b, Form.b_mn_major}, Form.columns, adds, site);
 #elif defined(__CUDA_ARCH_FEAT_SM90_ALL)  // spares the compiler's other passes half a megabyte of text
-  // In a descriptor's units of 16 bytes: the next k-block is 32 bytes along a row, or 16 rows down.
-  [[maybe_unused]] constexpr int along = 32 / 16, down = 16 * 128 / 16;
-  CB_NARROW_WGMMA(16, CB_START(8, 9, 10), CB_ADVANCE(11, 12), "%13, %14")
-  CB_NARROW_WGMMA(32, CB_START(16, 17, 18), CB_ADVANCE(19, 20), "%21, %22")
-  CB_NARROW_WGMMA(48, CB_START(24, 25, 26), CB_ADVANCE(27, 28), "%29, %30")
-  CB_NARROW_WGMMA(64, CB_START(32, 33, 34), CB_ADVANCE(35, 36), "%37, %38")
-  CB_NARROW_WGMMA(80, CB_START(40, 41, 42), CB_ADVANCE(43, 44), "%45, %46")
-  CB_NARROW_WGMMA(96, CB_START(48, 49, 50), CB_ADVANCE(51, 52), "%53, %54")
-  CB_NARROW_WGMMA(112, CB_START(56, 57, 58), CB_ADVANCE(59, 60), "%61, %62")
-  CB_NARROW_WGMMA(128, CB_START(64, 65, 66), CB_ADVANCE(67, 68), "%69, %70")
-  CB_WGMMA_OF_WIDTH(144, CB_START(72, 73, 74), CB_ADVANCE(75, 76), "%77, %78")
-  CB_WGMMA_OF_WIDTH(160, CB_START(80, 81, 82), CB_ADVANCE(83, 84), "%85, %86")
-  CB_WGMMA_OF_WIDTH(176, CB_START(88, 89, 90), CB_ADVANCE(91, 92), "%93, %94")
-  CB_WGMMA_OF_WIDTH(192, CB_START(96, 97, 98), CB_ADVANCE(99, 100), "%101, %102")
-  CB_WGMMA_OF_WIDTH(208, CB_START(104, 105, 106), CB_ADVANCE(107, 108), "%109, %110")
-  CB_WGMMA_OF_WIDTH(224, CB_START(112, 113, 114), CB_ADVANCE(115, 116), "%117, %118")
-  CB_WGMMA_OF_WIDTH(240, CB_START(120, 121, 122), CB_ADVANCE(123, 124), "%125, %126")
-  CB_WGMMA_OF_WIDTH(256, CB_START(128, 129, 130), CB_ADVANCE(131, 132), "%133, %134")
+  CB_EACH_WIDTH(CB_FROM_SHARED)
+#endif
+}
+
+/// The same, where each warp holds its 16 rows of a.
+template <class T, wgmma_form Form, class B = T, class Accumulator>
+  requires(Form.columns % 16 == 0 && Form.columns <= 256)
+__device__ __forceinline__ void wgmma([[maybe_unused]] Accumulator* d, [[maybe_unused]] const fragment<T>& a,
+                                      [[maybe_unused]] std::uint64_t b, [[maybe_unused]] bool adds,
+                                      [[maybe_unused]] call_site site = {}) {
+#if !CB_CUDA
+  detail::emulate_wgmma(d, {.element_bytes = sizeof(T), .value_of = tensor_core_value<T>, .fragment = &a},
+                        {sizeof(B), tensor_core_value<B>, b, Form.b_mn_major}, Form.columns, adds, site);
+#elif defined(__CUDA_ARCH_FEAT_SM90_ALL)
+  CB_EACH_WIDTH(CB_FROM_REGISTERS)
 #endif
 }
 // clang-format on
@@ -229,12 +198,10 @@ __device__ __forceinline__ void wgmma([[maybe_unused]] Accumulator* d, [[maybe_u
 #undef CB_EIGHT
 #undef CB_FLOATS
 #undef CB_INTEGERS
-#undef CB_K_BLOCK
-#undef CB_START
-#undef CB_ADD_LOW
-#undef CB_ADVANCE
+#undef CB_EACH_WIDTH
 #undef CB_WGMMA
-#undef CB_WGMMA_OF_WIDTH
-#undef CB_NARROW_WGMMA
+#undef CB_EACH_TYPE
+#undef CB_FROM_SHARED
+#undef CB_FROM_REGISTERS
 
 }  // namespace cb::detail::ptx

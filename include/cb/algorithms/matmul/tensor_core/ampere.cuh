@@ -1,52 +1,23 @@
-// The tensor-core kernel for sm_80 and later. It is `register_tiled` with a warp where that has a
-// thread: `cp.async` fills a pipeline of stages some steps ahead, `ldmatrix` loads fragments into
-// the lanes' registers, and `mma.sync` multiplies 16 by 8 tiles.
+// The tensor-core kernel for builds with no `wgmma`. It is `register_tiled` with a warp where that
+// has a thread: `cp.async` fills a pipeline of stages some steps ahead, `ldmatrix` loads fragments
+// into the lanes' registers, and `mma.sync` multiplies 16 by 8 tiles.
 #pragma once
 
-#include <cb/algorithms/matmul/tensor_core/ampere_fragments.cuh>
-#include <cb/algorithms/matmul/tensor_core/ampere_loader.cuh>
 #include <cb/algorithms/matmul/tensor_core/tuning.cuh>
+#include <cb/tile/matrix/async_loader.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
+/// A warp's part of its block's tile.
 template <class Tuning>
-struct warp_tile {
-  using T = typename Tuning::element;
-  static constexpr int down = Tuning::warp_rows / fragment_rows, across = Tuning::warp_columns / 16;
-  accumulator_fragment<tensor_accumulator_t<T>, Tuning::warp_rows, Tuning::warp_columns>
-      accumulators;
-
+struct warp_tile : product_sums<tensor_accumulator_t<typename Tuning::element>, Tuning::warp_rows,
+                                Tuning::warp_columns> {
   __device__ static int top() {
-    return thread_x() / warp_size / Tuning::warps_across * Tuning::warp_rows;
+    return static_cast<int>(threadIdx.x / warp_size / Tuning::warps_across * Tuning::warp_rows);
   }
   __device__ static int left() {
-    return thread_x() / warp_size % Tuning::warps_across * Tuning::warp_columns;
-  }
-
-  struct fragments {
-    ptx::fragment<T> a[down], b[across];
-  };
-
-  template <bool AMnMajor, bool BMnMajor>
-  __device__ static void read(fragments& to, const unsigned char* stage, int s) {
-    CB_UNROLL
-    for (int i = 0; i < down; ++i)
-      to.a[i] = detail::read_fragment<T, AMnMajor, false>(
-          stage + s / k_blocks_per_step * Tuning::a_tile_bytes, top() + 16 * i,
-          s % k_blocks_per_step);
-    CB_UNROLL
-    for (int j = 0; j < across; ++j)
-      to.b[j] = detail::read_fragment<T, BMnMajor, true, typename Tuning::b_element>(
-          stage + Tuning::a_tiles * Tuning::a_tile_bytes, left() + 16 * j, s);
-  }
-
-  __device__ void accumulate(const fragments& s) {
-    CB_UNROLL
-    for (int e = 0; e < down * 2 * across; ++e) {
-      const int i = e / (2 * across), j = e % (2 * across);
-      ptx::mma(accumulators.values + 4 * e, s.a[i], s.b[j / 2], j % 2);
-    }
+    return static_cast<int>(threadIdx.x / warp_size % Tuning::warps_across * Tuning::warp_columns);
   }
 };
 
@@ -61,46 +32,57 @@ __device__ inline int plane_in_pass(int pass, bool of_a) {
 template <class Tuning, bool AMnMajor, bool BMnMajor, class T, class B, int BatchAxes>
 __device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_operand<T, BatchAxes>& a,
                                  const tensor_operand<B, BatchAxes>& b, const tile_task& task) {
-  constexpr int passes_per_step = Tuning::planes == 1 ? 1 : 6, stages = Tuning::stages;
+  using element = tensor_element_t<T>;
+  using a_tile = operand_tile<T, Tuning::rows, AMnMajor, Tuning::depth>;
+  using b_tile = operand_tile<B, Tuning::columns, BMnMajor>;
+  constexpr int passes_per_step = Tuning::planes == 1 ? 1 : 6;
+  constexpr int block_depth = ptx::fragment<element>::depth, k_blocks = Tuning::depth / block_depth;
   const int passes = static_cast<int>(task.last_step - task.first_step) * passes_per_step;
-  const auto stage = [](int pass) {
-    return dynamic_shared<unsigned char>() + pass % stages * Tuning::stage_bytes;
+  const int stages = Tuning::stages_in(running_generation());
+  const auto stage = [&](int pass) {
+    return shared_address(dynamic_shared<unsigned char>()) + pass % stages * Tuning::stage_bytes;
   };
-  constexpr int k_blocks = Tuning::depth / ptx::fragment<T>::depth;
-  async_tile_loader<T, Tuning, Tuning::rows, AMnMajor> from_a(a.node, a.slot_of(task.batch),
-                                                              task.top);
-  async_tile_loader<B, Tuning, Tuning::columns, BMnMajor> from_b(b.node, b.slot_of(task.batch),
-                                                                 task.left);
-  // Copies start in mid-pass, away from the barrier, and a's apart from b's.
+
+  async_loader<T, a_tile, Tuning::threads, Tuning::copy_bytes> from_a(a.node, a.slot_of(task.batch),
+                                                                      task.top);
+  async_loader<B, b_tile, Tuning::threads, Tuning::copy_bytes> from_b(b.node, b.slot_of(task.batch),
+                                                                      task.left);
+  // Copies start in mid-pass, away from the barrier, and a's apart from b's. Where they wait in
+  // registers, each has half of a pass.
   const auto fetch = [&](int pass, int s) {
     const auto first_k = [&](bool of_a) {
       const int step = static_cast<int>(task.first_step) + pass / passes_per_step;
       const int plane = Tuning::planes == 1 ? 0 : plane_in_pass(pass % passes_per_step, of_a);
       return (step * Tuning::planes + plane) * Tuning::depth;
     };
-    const unsigned to = shared_address(stage(pass));
-    if (s == k_blocks / 4) {
-      CB_UNROLL
-      for (int tile = 0; tile < Tuning::a_tiles; ++tile)
-        from_a.fetch(to + tile * Tuning::a_tile_bytes, first_k(true) + tile * step_depth<T>,
-                     pass < passes);
-    }
+    if (s == (running_generation() == generation::turing ? 0 : k_blocks / 4))
+      from_a.fetch(a_tile(stage(pass)), first_k(true), pass < passes);
     if (s == k_blocks / 2) {
-      from_b.fetch(to + Tuning::a_tiles * Tuning::a_tile_bytes, first_k(false), pass < passes);
+      from_a.land();
+      from_b.fetch(b_tile(stage(pass) + Tuning::a_bytes), first_k(false), pass < passes);
       ptx::commit_copies();
     }
   };
 
   // One k-block is read while the one before is multiplied, even across the barrier between passes.
-  // Fragments of doubles are so large that there are registers for only one.
-  constexpr int ahead = sizeof(T) == 8 ? 0 : 1;
-  typename warp_tile<Tuning>::fragments held[2];
+  // But there are registers for only one of doubles, or beside Turing's copies of the largest tile.
+  const bool holds_much = running_generation() == generation::turing &&
+                          Tuning::warp_rows * Tuning::warp_columns >= 4096;
+  const int ahead = sizeof(T) == 8 || holds_much ? 0 : 1;
+  tile::matrix_a<element, Tuning::warp_rows, block_depth> of_a[2];
+  tile::matrix_b<element, block_depth, Tuning::warp_columns> of_b[2];
   const auto read = [&](int pass, int s) {
     if (s == 0) {
-      ptx::wait_for_copies<stages - 2>();
+      from_b.land();
+      ptx::wait_for_copies<Tuning::most_stages - 2>();
       __syncthreads();  // this pass's stage is full, and the last pass's is free
     }
-    total.template read<AMnMajor, BMnMajor>(held[s % 2], stage(pass), s);
+    of_a[s % 2].load(
+        a_tile(stage(pass)).template part<Tuning::warp_rows, Tuning::depth>(total.top(), 0), s);
+    of_b[s % 2].load(b_tile(stage(pass) + Tuning::a_bytes)
+                         .template part<Tuning::warp_columns, Tuning::depth>(total.left(), 0)
+                         .transposed(),
+                     s);
   };
 
   CB_UNROLL_BY(1)
@@ -118,23 +100,24 @@ __device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_operand<
       for (int s = 0; s < k_blocks; ++s) {
         const int next_pass = pass + (s + ahead) / k_blocks, next_k_block = (s + ahead) % k_blocks;
         read(next_pass, next_k_block);
-        sums.accumulate(held[s % 2]);
+        tile::mma(sums, of_a[s % 2], of_b[s % 2]);
         fetch(next_pass + stages - 1, next_k_block);
       }
     }
   };
-  if constexpr (Tuning::shortest_run == 0) {
+  if constexpr (Tuning::shortest_chain == 0) {
     multiply(0, passes, total);
   } else {
-    // Each run's end leaves the tensor cores idle a while, but split precision needs one each step.
-    constexpr int most_runs = 4;
-    const int passes_in_run = Tuning::planes > 1
-                                  ? passes_per_step
-                                  : greater(ceil_div(passes, most_runs), Tuning::shortest_run);
-    warp_tile<Tuning> run;
-    for (int pass = 0; pass < passes; pass += passes_in_run) {
-      multiply(pass, lesser(pass + passes_in_run, passes), run);
-      total.accumulators.take_from(run.accumulators);
+    // Each chain's end leaves the tensor cores idle a while, but split precision needs one each
+    // step.
+    constexpr int most_chains = 4;
+    const int passes_in_chain =
+        Tuning::planes > 1 ? passes_per_step
+                           : greater(ceil_div(passes, most_chains), Tuning::shortest_chain);
+    warp_tile<Tuning> chain;
+    for (int pass = 0; pass < passes; pass += passes_in_chain) {
+      multiply(pass, lesser(pass + passes_in_chain, passes), chain);
+      total.take_from(chain);
     }
   }
 }
@@ -156,8 +139,7 @@ static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::thre
     if (!to.is_final) let_next_kernel_start();  // which is small, and can wait beside this one
     __syncthreads();  // the stages are free, to hold a patch for each warp
     detail::store_patches(
-        mine.accumulators,
-        dynamic_shared<typename decltype(mine.accumulators)::buffer>()[thread_x() / warp_size], to,
+        mine, dynamic_shared<typename warp_tile<Tuning>::buffer>()[thread_x() / warp_size], to,
         detail::box_within(to, to.batch_of(task), task.top + mine.top(), task.left + mine.left(),
                            Tuning::warp_rows, Tuning::warp_columns));
   }
@@ -173,11 +155,11 @@ void multiply_on_ampere(const context& ctx, const tensor_product<A, B, Output>& 
         detail::with_destination<accumulator>(
             ctx, schedule, Tuning::warp_columns, plus_times{}, p.out, p.only_if,
             [&]<class To>(const To& to) {
-              detail::enqueue(
-                  ctx, schedule.options("matmul_ampere", plan.tile),
-                  {schedule.tasks(), Tuning::threads, Tuning::stages * Tuning::stage_bytes},
-                  matmul_ampere<Tuning, decltype(p.a), decltype(p.b), To>, p.a, p.b, to, schedule,
-                  p.only_if);
+              detail::enqueue(ctx, schedule.options("matmul_ampere", plan.tile),
+                              {schedule.tasks(), Tuning::threads,
+                               static_cast<std::size_t>(plan.stages) * Tuning::stage_bytes},
+                              matmul_ampere<Tuning, decltype(p.a), decltype(p.b), To>, p.a, p.b, to,
+                              schedule, p.only_if);
             });
       });
 }

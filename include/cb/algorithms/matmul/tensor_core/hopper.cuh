@@ -4,7 +4,9 @@
 #pragma once
 
 #include <cb/algorithms/matmul/tensor_core/hopper_consumer.cuh>
+#include <cb/algorithms/matmul/tensor_core/hopper_producer.cuh>
 #include <cb/algorithms/matmul/tensor_core/hopper_store.cuh>
+#include <cb/tile/matrix/roles.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -25,12 +27,11 @@ struct hopper_job {
 };
 
 template <class Tuning, class Destination>
-__device__ __forceinline__ void consume(const hopper_shared& shared,
+__device__ __forceinline__ void consume(stage_ring& ring, store_buffers buffers,
                                         const hopper_job<Destination>& job, int warp,
                                         task_queue tasks) {
-  consumer<Tuning> main_loop(shared, warp / 4, job.work.size);
-  fragment_writer writer(shared.buffers_of(warp), warp, job.c);
-  typename consumer<Tuning>::tile mine;
+  consumer<Tuning> main_loop(ring, warp / warps_in_warpgroup);
+  typename consumer<Tuning>::sums mine;
   while (tasks.has_more()) {
     const hopper_task task = tasks.take();
     main_loop.multiply(mine, job.form, task.steps);
@@ -38,12 +39,12 @@ __device__ __forceinline__ void consume(const hopper_shared& shared,
     const int batch = task.slice * job.batches + task.batch, top = task.top + warp * fragment_rows;
     const int rows = lesser(job.size.rows - top, fragment_rows),
               columns = lesser(job.size.columns - task.left, job.form.columns);
-    writer.write(mine, job.to,
-                 job.swapped ? output_box{batch, task.left, top, columns, rows}
-                             : output_box{batch, top, task.left, rows, columns},
-                 job.swapped);
+    detail::store_warp_tile(mine, buffers, job.c, job.to,
+                            job.swapped ? output_box{batch, task.left, top, columns, rows}
+                                        : output_box{batch, top, task.left, rows, columns},
+                            job.swapped);
   }
-  writer.drain();
+  buffers.drain();
 }
 
 template <class Tuning, class Destination>
@@ -51,10 +52,12 @@ static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::thre
                                          Tuning::blocks_per_multiprocessor)
     matmul_hopper([[maybe_unused]] const __grid_constant__ hopper_job<Destination> job) {
   if constexpr (Tuning::is_built) {
-    const hopper_shared shared(job.layout);
-    // From a shuffle, the compiler can tell that the whole warp goes the same way.
-    const int warp = __shfl_sync(all_lanes, thread_x() / warp_size, 0);
-    const int operand = warp - Tuning::consumer_warps;
+    tile::allocator shared;
+    // From a shuffle, addresses stay in registers, and aren't worked out afresh in each step.
+    const unsigned for_stores = __shfl_sync(all_lanes, shared.take(job.layout.store_bytes), 0);
+    stage_ring ring(for_stores + job.layout.store_bytes, job.layout.stages, job.layout.stage_bytes,
+                    job.work.size);
+    const int warp = uniform_warp(), operand = warp - Tuning::consumer_warps;
     const bool produces = operand == 0 || operand == 1;
 
     // All this may happen while the kernel ahead still runs.
@@ -62,37 +65,25 @@ static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::thre
       ptx::prefetch_tensor_map(job.operands[operand].whole.map);
       ptx::prefetch_tensor_map(job.operands[operand].last.map);
     }
-    if (thread_x() < shared.stages) {
-      shared.barriers(thread_x()).full.init(2);
-      shared.barriers(thread_x()).empty.init(Tuning::consumer_warps * job.work.size);
-      ptx::fence_barrier_init();
-    }
-    __syncthreads();
-    if (job.work.size > 1) ptx::cluster_sync();
+    ring.open(/*producer_warps=*/2, Tuning::consumer_warps);
     const task_queue tasks(job.work);
 
     wait_for_previous_kernel();
     if (!job.only_if.is_open()) return;
-    if (operand >= 0) {
-      if constexpr (Tuning::trades_registers)
-        ptx::shrink_registers_to<Tuning::producer_registers>();
+    if (tile::roles<Tuning::consumers, Tuning::producer_registers>::joins_producers()) {
       if (produces)
-        detail::produce<Tuning>(shared, job.operands[operand], operand == 0, job.work.rank(),
-                                tasks);
+        detail::produce<Tuning>(ring, job.operands[operand], operand == 0, job.work.rank(), tasks);
       __syncwarp();
     } else {
-      if constexpr (Tuning::trades_registers) ptx::grow_registers_to<Tuning::consumer_registers>();
-      detail::consume<Tuning>(shared, job, warp, tasks);
+      detail::consume<Tuning>(ring, {for_stores, warp}, job, warp, tasks);
     }
-    // The other block may still arrive at this one's barriers.
-    if (job.work.size > 1) ptx::cluster_sync();
+    ring.close();
   }
 }
 
 template <class Tuning, class A, class B, class Output>
 void start_hopper(const context& ctx, const tensor_product<A, B, Output>& p,
                   const product_plan& plan) {
-  bind_context(ctx);
   auto a = p.a;
   auto b = p.b;
   if constexpr (Tuning::may_swap) {
@@ -109,15 +100,15 @@ void start_hopper(const context& ctx, const tensor_product<A, B, Output>& p,
   const hopper_layout layout(plan, b.k_major);
   const index_t clusters = lesser(
       schedule.tasks(), device_info().multiprocessors * plan.blocks_per_multiprocessor / work.size);
-  launch_options options = schedule.options(
+  const launch_options options = schedule.options(
       "matmul_hopper", plan.swapped ? tile_shape{columns, rows, depth} : plan.tile);
-  options.cluster_size = work.size;
 
   detail::with_destination<tensor_accumulator_t<A>>(
       ctx, schedule, columns, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
         detail::enqueue(
             ctx, options,
-            {clusters * work.size, Tuning::threads, static_cast<std::size_t>(layout.bytes())},
+            {clusters * work.size, Tuning::threads, static_cast<std::size_t>(layout.bytes()),
+             work.size},
             matmul_hopper<Tuning, To>,
             hopper_job<To>{
                 .layout = layout,

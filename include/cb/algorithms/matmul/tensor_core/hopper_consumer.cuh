@@ -2,8 +2,7 @@
 // the stage back.
 #pragma once
 
-#include <cb/algorithms/matmul/tensor_core/hopper_pipeline.cuh>
-#include <cb/tile/ptx/wgmma.cuh>
+#include <cb/algorithms/matmul/tensor_core/hopper_tasks.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -14,14 +13,14 @@ class consumer {
   using B = typename Tuning::b_element;
 
  public:
-  using tile = accumulator_fragment<tensor_accumulator_t<T>, fragment_rows, Tuning::most_columns>;
+  using sums = product_sums<tensor_accumulator_t<T>, warpgroup_rows, Tuning::most_columns,
+                            warps_in_warpgroup>;
 
-  __device__ consumer(const hopper_shared& shared, int number, int cluster_size)
-      : shared_(shared), number_(number), cluster_size_(cluster_size) {
+  __device__ consumer(stage_ring& ring, int number) : ring_(ring), number_(number) {
     if (takes_turns && number == 1) ptx::give_turn_to(0);
   }
 
-  __device__ __forceinline__ void multiply(tile& total, ptx::wgmma_form form, int steps) {
+  __device__ __forceinline__ void multiply(sums& total, ptx::wgmma_form form, int steps) {
     if constexpr (Tuning::planes > 1 || float8<T>) total = {};
     with_form(form, [&]<ptx::wgmma_form Form>() { add_up<Form>(total, steps); });
   }
@@ -50,23 +49,21 @@ class consumer {
   /// never idle.
   template <ptx::wgmma_form Form>
     requires(Tuning::planes == 1 && !float8<T>)
-  __device__ __forceinline__ void add_up(tile& total, int steps) {
-    int previous = 0, step = 0;
+  __device__ __forceinline__ void add_up(sums& total, int steps) {
+    int step = 0;
     if constexpr (takes_turns) ptx::wait_for_turn(number_);
     CB_UNROLL_BY(1)
     do {
-      const std::uint64_t a = a_tile(state_.stage), b = b_tile(state_.stage);
-      const int stage = acquire();
-      ptx::begin_wgmma();
-      ptx::wgmma<T, Form>(total.values, a, b, step > 0);
-      ptx::commit_wgmma();
+      const auto a = a_tile<Form>(ring_.next());
+      const auto b = b_tile<Form>(ring_.next());
+      ring_.wait();
+      detail::start_wgmma(total, a, b, /*adds=*/step > 0);
       if (takes_turns && step == lesser(steps, 2) - 1) ptx::give_turn_to(1 - number_);
-      ptx::wait_for_wgmma<1>();
-      if (step > 0) release(previous);
-      previous = stage;
+      tile::wait_for_mma<1>();
+      ring_.release(/*wanted=*/step > 0);
     } while (++step < steps);
-    ptx::wait_for_wgmma<0>();
-    release(previous);
+    tile::wait_for_mma();
+    ring_.release();
     ptx::pin<Form.columns / 2>(total.values);
   }
 
@@ -74,25 +71,25 @@ class consumer {
   /// outside it. A wide tile leaves registers for only half of a step's sums at once.
   template <ptx::wgmma_form Form>
     requires float8<T>
-  __device__ __forceinline__ void add_up(tile& total, int steps) {
+  __device__ __forceinline__ void add_up(sums& total, int steps) {
     constexpr int parts = 2 * Form.columns > Tuning::most_columns ? 2 : 1,
                   columns = Form.columns / parts;
-    float of_step[columns / 2] = {};
+    tile::warpgroup_accumulator<float, warpgroup_rows, columns> of_step;
     CB_UNROLL_BY(1)
     do {
-      const int stage = acquire();
+      const unsigned stage = ring_.wait();
       CB_UNROLL
       for (int part = 0; part < parts; ++part) {
-        ptx::pin<columns / 2>(of_step);
-        ptx::begin_wgmma();
-        ptx::wgmma<T, ptx::wgmma_form{columns, false, false}, B>(
-            of_step, a_tile(stage), b_tile(stage, part * columns), false);
-        ptx::commit_wgmma();
-        ptx::wait_for_wgmma<0>();
-        if (part == parts - 1) release(stage);
-        ptx::pin<columns / 2>(of_step);
+        detail::pin(of_step);
+        detail::start_wgmma(
+            of_step, a_tile<Form>(stage),
+            b_tile<Form>(stage).template part<step_depth<B>, columns>(0, part * columns),
+            /*adds=*/false);
+        tile::wait_for_mma(of_step);
+        if (part == parts - 1) ring_.release();
         CB_UNROLL
-        for (int e = 0; e < columns / 2; ++e) total.values[part * columns / 2 + e] += of_step[e];
+        for (int e = 0; e < columns / 2; ++e)
+          total.values[part * columns / 2 + e] += of_step.values[e];
       }
     } while (--steps > 0);
   }
@@ -101,64 +98,45 @@ class consumer {
   /// long k would drift; so it only ever adds up one step.
   template <ptx::wgmma_form Form>
     requires(Tuning::planes == split_planes)
-  __device__ __forceinline__ void add_up(tile& total, int steps) {
-    constexpr int in_use = Form.columns / 2;
-    tile of_step;
-    const auto product = [&](int a, int b) {
-      ptx::wgmma<T, Form>(of_step.values, a_tile(a), b_tile(b), true);
+  __device__ __forceinline__ void add_up(sums& total, int steps) {
+    tile::warpgroup_accumulator<float, warpgroup_rows, Form.columns> of_step;
+    const auto product = [&](unsigned a, unsigned b) {
+      detail::start_wgmma(of_step, a_tile<Form>(a), b_tile<Form>(b), /*adds=*/true);
     };
     for (int step = 0; step < steps; ++step) {
-      const int low = acquire(), middle = acquire(), high = acquire();
+      const unsigned low = ring_.wait(), middle = ring_.wait(), high = ring_.wait();
       if constexpr (takes_turns) ptx::wait_for_turn(number_);
-      ptx::pin<in_use>(of_step.values);
-      ptx::begin_wgmma();
+      detail::pin(of_step);
       product(low, high);
       product(high, low);
-      ptx::commit_wgmma();
       product(middle, middle);
-      ptx::commit_wgmma();
-      ptx::wait_for_wgmma<1>();
-      release(low);
+      tile::wait_for_mma<1>();
+      ring_.release();  // low
       product(middle, high);
       product(high, middle);
-      ptx::commit_wgmma();
       if constexpr (takes_turns) ptx::give_turn_to(1 - number_);
       product(high, high);
-      ptx::commit_wgmma();
-      ptx::wait_for_wgmma<1>();
-      release(middle);
-      ptx::wait_for_wgmma<0>();
-      release(high);
-      ptx::pin<in_use>(of_step.values);
-      total.template take_from<in_use>(of_step);
+      tile::wait_for_mma<1>();
+      ring_.release();  // middle
+      tile::wait_for_mma(of_step);
+      ring_.release();
+      total.take_from(of_step);
     }
   }
 
-  __device__ int acquire() {
-    const int stage = state_.stage;
-    shared_.barriers(stage).full.wait(state_.phase);
-    state_.advance(shared_.stages);
-    return stage;
+  template <ptx::wgmma_form Form>
+  __device__ auto a_tile(unsigned stage) const {
+    using own_rows = operand_tile<T, warpgroup_rows, Form.a_mn_major>;
+    return own_rows(stage + number_ * own_rows::bytes);
+  }
+  template <ptx::wgmma_form Form>
+  __device__ static auto b_tile(unsigned stage) {
+    return operand_tile<B, Form.columns, Form.b_mn_major>(stage + Tuning::rows * step_bytes)
+        .transposed();
   }
 
-  /// Either block of a cluster writes to both, so both must hear.
-  __device__ void release(int stage) {
-    const int lane = thread_x() % warp_size;
-    if (lane < cluster_size_) shared_.barriers(stage).empty.arrive_in(lane);
-  }
-
-  __device__ std::uint64_t a_tile(int stage) const {
-    return ptx::matrix_descriptor(shared_.tiles(stage) + number_ * shared_tile_bytes,
-                                  shared_tile_bytes);
-  }
-  __device__ std::uint64_t b_tile(int stage, int first_column = 0) const {
-    return ptx::matrix_descriptor(
-        shared_.tiles(stage) + (Tuning::rows + first_column) * shared_row_bytes, shared_tile_bytes);
-  }
-
-  const hopper_shared& shared_;
-  int number_, cluster_size_;
-  pipeline_state state_;
+  stage_ring& ring_;
+  int number_;
 };
 
 }  // namespace detail

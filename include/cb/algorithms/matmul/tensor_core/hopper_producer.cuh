@@ -1,32 +1,11 @@
 // The producers of the Hopper kernel: one warp for each operand asks TMA to fill the stages.
 #pragma once
 
-#include <cb/algorithms/matmul/tensor_core/hopper_pipeline.cuh>
-#include <cb/tile/ptx/tma.cuh>
+#include <cb/algorithms/matmul/tensor_core/hopper_tasks.cuh>
+#include <cb/tile/matrix/tma_boxes.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
-
-/// For boxes of `rows` rows of 128 bytes.
-template <class T>
-tensor_map tensor_map_of(const context& ctx, const tensor_view<T, 3>& x, int rows,
-                         bool as_tf32 = false) {
-  const auto extent = [&](int axis) { return static_cast<std::uint64_t>(x.extent(axis)); };
-  const auto bytes = [&](int axis) {
-    return x.extent(axis) > 1 ? static_cast<std::uint64_t>(x.stride(axis)) * sizeof(T)
-                              : widest_access;
-  };
-  return make_tensor_map(ctx.call, x.data(), {sizeof(T), as_tf32},
-                         {.extents = {extent(2), extent(1), extent(0)},
-                          .stride_bytes = {bytes(1), bytes(0)},
-                          .box = {step_depth<T>, static_cast<std::uint32_t>(rows), 1}});
-}
-
-/// A tile comes in `count` boxes, each for `span` of m or n.
-struct tma_boxes {
-  tensor_map map;
-  int count, span;
-};
 
 /// TMA is slow to make zeros for rows beyond an edge, so the last tile has boxes of its own, which
 /// leave those out. What stays in shared memory there only spoils accumulators that are never
@@ -46,10 +25,11 @@ tma_operand<BatchAxes> make_tma_operand(const context& ctx, const tensor_operand
   // As tf32, floats are rounded on the way in, where the tensor core would truncate them.
   constexpr bool as_tf32 = std::same_as<T, float>;
   const auto boxes_for = [&](int part) {
-    const int each = !x.k_major  ? shared_tile_rows
+    const int each = !x.k_major  ? warpgroup_rows
                      : multicast ? round_up(ceil_div(part, 2), 8)
                                  : part;
-    return tma_boxes{detail::tensor_map_of(ctx, x.node, each, as_tf32), ceil_div(part, each), each};
+    return tma_boxes{detail::tensor_map_of(ctx.call, x.node, each, step_bytes, as_tf32),
+                     ceil_div(part, each), each};
   };
   const auto extent = static_cast<int>(x.node.extent(x.k_major ? 1 : 2));
   const int last_starts_at = (extent - 1) / span * span;
@@ -65,48 +45,40 @@ tma_operand<BatchAxes> make_tma_operand(const context& ctx, const tensor_operand
 /// For a whole warp, since the compiler then keeps all this in the uniform registers that TMA
 /// reads.
 template <class Tuning, int BatchAxes>
-__device__ __forceinline__ void produce(const hopper_shared& shared,
-                                        const tma_operand<BatchAxes>& x, bool is_a, int rank,
-                                        task_queue tasks) {
+__device__ __forceinline__ void produce(stage_ring& ring, const tma_operand<BatchAxes>& x,
+                                        bool is_a, int rank, task_queue tasks) {
   constexpr int depth = step_depth<typename Tuning::element>;
-  const int offset = is_a ? 0 : Tuning::rows * shared_row_bytes;
-  pipeline_state state;
+  const int offset = is_a ? 0 : Tuning::rows * step_bytes;
   while (tasks.has_more()) {
     const hopper_task task = tasks.take();
     const int batch = static_cast<int>(x.slot_of(task.batch)), first = is_a ? task.top : task.left;
     const tma_boxes& boxes = first < x.last_starts_at ? x.whole : x.last;
-    const int count =
-        first > x.last_starts_at ? 0 : boxes.count;  // half of a cluster may have no tile
-    const int box_span = boxes.span, box_bytes = box_span * shared_row_bytes;
+    const bool has_tile = first <= x.last_starts_at;  // half of a cluster may not
+    const int box_bytes = boxes.span * step_bytes, bytes = has_tile ? boxes.count * box_bytes : 0;
     const int end = (task.first_step + task.steps) * Tuning::planes * depth;
     // Calls `load(to, k, full)` for each step, once its stage is empty.
     const auto for_each_step = [&](auto load) {
       CB_UNROLL_BY(1)
-      for (int k = task.first_step * Tuning::planes * depth; k < end;
-           k += depth, state.advance(shared.stages)) {
-        auto& [full, empty] = shared.barriers(state.stage);
-        empty.wait(state.phase ^ 1);  // the first time round, at once
+      for (int k = task.first_step * Tuning::planes * depth; k < end; k += depth) {
+        const auto [stage, full] = ring.acquire();
         if (!ptx::elect_one()) continue;
-        load(shared.tiles(state.stage) + offset, k, full);
-        full.arrive_expecting(count * box_bytes);
+        load(stage + offset, k, full);
+        full.arrive_expecting(bytes);
       }
     };
     // The smallest tiles wait on this loop, so it is kept short.
-    if (x.k_major && !x.multicast && count == 1) {
+    if (x.k_major && !x.multicast && bytes == box_bytes) {
       for_each_step([&](unsigned to, int k, ptx::mbarrier& full) {
         ptx::tma_load(to, boxes.map, {k, first, batch}, full);
       });
       continue;
     }
     for_each_step([&](unsigned to, int k, ptx::mbarrier& full) {
-      CB_UNROLL_BY(1)
-      for (int box = x.multicast ? rank : 0; box < count; box += x.multicast ? 2 : 1) {
-        const int span = first + box * box_span;
-        const auto corner =
-            x.k_major ? ptx::box_corner{k, span, batch} : ptx::box_corner{span, k, batch};
-        x.multicast ? ptx::tma_load_multicast(to + box * box_bytes, boxes.map, corner, full)
-                    : ptx::tma_load(to + box * box_bytes, boxes.map, corner, full);
-      }
+      const auto corner =
+          x.k_major ? ptx::box_corner{k, first, batch} : ptx::box_corner{first, k, batch};
+      if (has_tile)
+        boxes.load(to, box_bytes, corner, x.k_major, full, x.multicast ? rank : 0,
+                   x.multicast ? 2 : 1);
     });
   }
 }

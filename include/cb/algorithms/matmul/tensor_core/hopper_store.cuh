@@ -1,11 +1,9 @@
-// The epilogue of the Hopper kernel. The tensor cores stand still while a tile is stored, so where
-// it can, a warp only writes its finished values to shared memory, and leaves TMA to take them from
-// there. What is left goes the way of `visitor.cuh`.
+// The epilogue of the Hopper kernel. TMA stores the pieces that it can, and what is left goes the
+// way of `visitor.cuh`.
 #pragma once
 
-#include <cb/algorithms/matmul/tensor_core/hopper_producer.cuh>
-#include <cb/tile/ptx/stmatrix.cuh>
-#include <cb/tile/ptx/wgmma.cuh>
+#include <cb/algorithms/matmul/tensor_core/tuning.cuh>
+#include <cb/tile/matrix/tma_boxes.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -23,12 +21,8 @@ concept may_transpose_by_tma =
 template <class Output>
 bool stores_by_tma(const Output& out) {
   if constexpr (may_store_by_tma<Output>) {
-    const auto& slots = detail::slots_of(out.c);
-    const auto ascends = [&](int axis) {
-      return slots.extent(axis) == 1 || slots.stride(axis) > 0;
-    };
     return detail::has_whole_vectors<widest_access / sizeof(typename Output::stored)>(out.c) &&
-           ascends(0) && ascends(1) && slots.extent(0) <= INT32_MAX;
+           detail::suits_tma(detail::slots_of(out.c));
   } else {
     return false;
   }
@@ -43,146 +37,66 @@ template <class Output>
 tma_output make_tma_output(const context& ctx, const Output& out, bool transposed) {
   if constexpr (may_store_by_tma<Output>) {
     if (detail::stores_by_tma(out) && (!transposed || may_transpose_by_tma<Output>))
-      return {detail::tensor_map_of(ctx, detail::slots_of(out.c), fragment_rows), true};
+      return {detail::tensor_map_of(ctx.call, detail::slots_of(out.c), fragment_rows,
+                                    store_buffers::row_bytes),
+              true};
   }
   return {};
 }
 
-/// For one warp.
-class fragment_writer {
- public:
-  __device__ fragment_writer(unsigned char* buffers, int warp, const tma_output& c)
-      : buffers_(buffers), warp_(warp), c_(c) {}
+template <class Output>
+__device__ ptx::box_corner corner_in(const Output& out, const output_box& box) {
+  index_t slot = box.batch;
+  if constexpr (Output::batch_axes > 1) slot = out.c.map()(box.batch);
+  return {static_cast<int>(box.left), static_cast<int>(box.top), static_cast<int>(slot)};
+}
 
-  template <class Fragment, class Destination>
-  __device__ __forceinline__ void write(const Fragment& fragment, const Destination& to,
-                                        const output_box& box, bool transposed) {
-    if constexpr (may_transpose_by_tma<decltype(to.out)>) {
-      if (transposed && c_.exists) return write_transposed(fragment, to.out, box);
-    }
-    if (box.rows <= 0 || box.columns <= 0) return;
-    int pieces = 0, first_patch = 0;
-    if constexpr (may_store_by_tma<decltype(to.out)>) {
-      if (c_.exists) pieces = pieces_for_tma<Fragment>(to.out, box);
-      first_patch =
-          pieces * (step_depth<typename decltype(to.out)::stored> / Fragment::patch_columns);
-    }
-    if (first_patch * Fragment::patch_columns < box.columns) {
-      static_assert(sizeof(typename Fragment::buffer) <= store_buffers * store_buffer_bytes);
-      drain();
-      __syncwarp();
-      detail::store_patches(fragment, *reinterpret_cast<typename Fragment::buffer*>(buffers_), to,
-                            box, first_patch, transposed);
-    }
-    if constexpr (may_store_by_tma<decltype(to.out)>) write_pieces(fragment, to.out, box, pieces);
-  }
+/// TMA drops what lies beyond the output's edges, but an epilogue must never run there.
+template <class Sums, class Output>
+__device__ int pieces_for_tma(const Output& out, const output_box& box) {
+  constexpr unsigned columns = store_buffers::columns<typename Output::stored>;
+  if (box.rows < fragment_rows && !Output::is_mere_conversion) return 0;
+  const bool overhangs = Output::is_mere_conversion &&
+                         static_cast<int>(box.left) + box.columns == static_cast<int>(out.n());
+  return lesser((box.columns + (overhangs ? columns - 1 : 0)) / columns, Sums::columns / columns);
+}
 
-  /// Shared memory must outlive the stores that read it.
-  __device__ static void drain() {
-    if (is_leader()) ptx::wait_for_tma_stores<0>();
-  }
-
- private:
-  __device__ static bool is_leader() { return thread_x() % warp_size == 0; }
-
-  template <class Output>
-  __device__ static int slot_of(const Output& out, const output_box& box) {
-    if constexpr (Output::batch_axes == 1) {
-      return static_cast<int>(box.batch);
-    } else {
-      return static_cast<int>(out.c.map()(box.batch));
+/// For one warp. If `transposed`, the rows of its sums are the box's columns.
+template <class Sums, class Destination>
+__device__ __forceinline__ void store_warp_tile(const Sums& sums, store_buffers& buffers,
+                                                const tma_output& c, const Destination& to,
+                                                const output_box& box, bool transposed) {
+  using output = decltype(to.out);
+  if constexpr (may_transpose_by_tma<output>) {
+    if (transposed && c.exists) {
+      ptx::box_corner corner = detail::corner_in(to.out, box);
+      corner.column -= corner.column % warpgroup_rows;  // the warpgroup stores it together
+      if (corner.column >= to.out.n()) return;
+      return buffers.store_transposed<Sums::columns>(c.map, corner, box.rows, [&](int k) {
+        return detail::finish_runs<4>(sums, 4 * k, to.out, {});
+      });
     }
   }
-
-  __device__ unsigned char* free_buffer() const {
-    if (is_leader()) ptx::wait_for_tma_stores<store_buffers - 1>();
-    __syncwarp();
-    return buffers_ + stores_ % store_buffers * store_buffer_bytes;
+  if (box.rows <= 0 || box.columns <= 0) return;
+  int pieces = 0, first_patch = 0;
+  if constexpr (may_store_by_tma<output>) {
+    if (c.exists) pieces = detail::pieces_for_tma<Sums>(to.out, box);
+    first_patch = pieces * (store_buffers::columns<typename output::stored> / Sums::patch_columns);
   }
-
-  /// TMA drops what lies beyond the output's edges, but an epilogue must never run there.
-  template <class Fragment, class Output>
-  __device__ static int pieces_for_tma(const Output& out, const output_box& box) {
-    constexpr unsigned columns = step_depth<typename Output::stored>;
-    if (box.rows < fragment_rows && !Output::is_mere_conversion) return 0;
-    const bool overhangs = Output::is_mere_conversion &&
-                           static_cast<int>(box.left) + box.columns == static_cast<int>(out.n());
-    return lesser((box.columns + (overhangs ? columns - 1 : 0)) / columns,
-                  Fragment::columns / columns);
-  }
-
-  template <class Fragment, class Output>
-  __device__ __forceinline__ void write_pieces(const Fragment& fragment, const Output& out,
-                                               const output_box& box, int pieces) {
-    using stored = typename Output::stored;
-    constexpr int columns = step_depth<stored>, pairs = columns / 4, bytes = sizeof(stored);
+  if (first_patch * Sums::patch_columns < box.columns)
+    detail::store_patches(sums, buffers.borrow<typename Sums::buffer>(), to, box, first_patch,
+                          transposed);
+  if constexpr (may_store_by_tma<output>) {
+    using stored = typename output::stored;
+    constexpr int columns = store_buffers::columns<stored>, pairs = columns / 4;
     const unsigned thread = opaque_thread_x();
-    const int i = fragment.first_row(thread), j = fragment.first_column(thread);
-    const unsigned first = swizzled(i, j * bytes);
-    const int slot = slot_of(out, box);
-    CB_UNROLL
-    for (int piece = 0; piece < Fragment::columns / columns; ++piece) {
-      if (piece >= pieces) break;
-      const auto values = detail::finish_runs<pairs>(fragment, piece * pairs, out,
-                                                     {box.batch, box.top + i, box.left + j});
-      unsigned char* const buffer = free_buffer();
-      CB_UNROLL
-      for (int q = 0; q < pairs; ++q)
-        detail::store_array(
-            reinterpret_cast<stored*>(buffer + (first ^ (fragment.column(q) * bytes)) +
-                                      fragment.row(q) * shared_row_bytes),
-            values[q]);
-      ptx::fence_for_tma_store();
-      __syncwarp();
-      if (is_leader()) {
-        ptx::tma_store(
-            c_.map, {static_cast<int>(box.left) + piece * columns, static_cast<int>(box.top), slot},
-            shared_address(buffer));
-        ptx::commit_tma_stores();
-      }
-      ++stores_;
-    }
+    const coords<3> first{box.batch, box.top + sums.first_row(thread),
+                          box.left + sums.first_column(thread)};
+    buffers.store<stored, Sums::columns / columns>(
+        c.map, detail::corner_in(to.out, box), pieces,
+        [&](int piece) { return detail::finish_runs<pairs>(sums, piece * pairs, to.out, first); });
   }
-
-  /// Transposed, a warp has only 32 bytes of each row of c. So the warpgroup's four warps fill each
-  /// other's buffers, 16 rows to a buffer, and each then stores its own.
-  template <class Fragment, class Output>
-  __device__ __forceinline__ void write_transposed(const Fragment& fragment, const Output& out,
-                                                   const output_box& box) {
-    constexpr int warps = 4, apart = store_buffers * store_buffer_bytes;
-    const int rank = warp_ % warps, left = static_cast<int>(box.left) - rank * fragment_rows;
-    if (left >= out.n()) return;
-    const int slot = slot_of(out, box);
-    const unsigned lane = opaque_thread_x() % warp_size;
-    const unsigned mine =
-        swizzled(lane / 16 * 8 + lane % 8, (rank * fragment_rows + lane / 8 % 2 * 8) * 2);
-    CB_UNROLL
-    for (int first = 0; first < Fragment::columns; first += warps * fragment_rows) {
-      if (first >= box.rows) break;
-      const unsigned buffer = shared_address(free_buffer());
-      ptx::sync_warpgroup(warp_ / warps);
-      CB_UNROLL
-      for (int owner = 0; owner < warps; ++owner)
-        ptx::store_transposed_matrices(
-            buffer + (owner - rank) * apart + mine,
-            detail::finish_runs<4>(fragment, first / 4 + 4 * owner, out, {}));
-      ptx::fence_for_tma_store();
-      ptx::sync_warpgroup(warp_ / warps);
-      const int down = first + rank * fragment_rows;
-      if (is_leader()) {
-        if (down < box.rows)
-          ptx::tma_store(c_.map, {left, static_cast<int>(box.top) + down, slot}, buffer);
-        ptx::commit_tma_stores();
-      }
-      ++stores_;
-    }
-  }
-
-  unsigned char* buffers_;
-  int warp_;
-  const tma_output& c_;
-  unsigned stores_ = 0;
-};
+}
 
 }  // namespace detail
 }  // namespace cb

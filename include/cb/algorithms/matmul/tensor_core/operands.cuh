@@ -5,32 +5,27 @@
 
 #include <cb/algorithms/common/copy/planner.cuh>
 #include <cb/algorithms/matmul/destination.cuh>
-#include <cb/tile/ptx/common.cuh>
+#include <cb/tile/matrix/mma.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// What the tensor cores add up in. A `float` operand is taken as tf32. No split-K slice is long
-/// enough for products of `int8_t` to overflow.
+/// Both kernels take 128 bytes of k in a step, which is the widest swizzle.
+inline constexpr int step_bytes = 128;
+
 template <class T>
-using tensor_accumulator_t = std::conditional_t<std::integral<T>, std::int32_t,
-                                                std::conditional_t<sizeof(T) >= 8, T, float>>;
+inline constexpr int step_depth = step_bytes / sizeof(T);
 
-// Both kernels keep operands in shared tiles of 64 rows of 128 bytes. The 16-byte chunks
-// of row r are in the order `chunk ^ (r % 8)`, so that eight rows' copies of one chunk lie in
-// different banks.
-inline constexpr int shared_tile_rows = 64, shared_row_bytes = 128,
-                     shared_tile_bytes = shared_tile_rows * shared_row_bytes;
-
-__device__ inline unsigned swizzled(int row, int byte) {
-  return static_cast<unsigned>(row * shared_row_bytes + (byte ^ ((row & 7) * 16)));
-}
-
-/// One step along k is one row of a shared tile. It has four k-blocks, each as deep as one matrix
-/// instruction.
+/// A `float` operand is taken as tf32.
 template <class T>
-inline constexpr int step_depth = shared_row_bytes / sizeof(T);
-inline constexpr int k_blocks_per_step = 4, k_block_bytes = shared_row_bytes / k_blocks_per_step;
+using tensor_element_t = std::conditional_t<std::same_as<T, float>, tile::tf32, T>;
+
+/// A step of an operand in shared memory: `Span` of m or n, by `Depth` of k. For b, that is the
+/// transpose.
+template <class T, int Span, bool MnMajor, int Depth = step_depth<T>>
+using operand_tile =
+    tile::swizzled_matrix<tensor_element_t<T>, Span, Depth,
+                          MnMajor ? tile::order::column_major : tile::order::row_major, step_bytes>;
 
 /// The driver's own share of each block's shared memory.
 inline constexpr int reserved_shared_bytes = 1024;
@@ -64,7 +59,7 @@ struct tensor_product {
   gate only_if{};
 
   product_traits traits(bool c_is_aligned) const {
-    // If its rows don't start on cache lines, each row of a shared tile takes two requests. For
+    // If its rows don't start on cache lines, each line of a shared tile takes two requests. For
     // doubles it matters more that they can come in pairs.
     const auto of = [](const auto& x) {
       using T = value_t<decltype(x.node)>;
@@ -83,7 +78,7 @@ struct tensor_product {
   }
 };
 
-/// Whether a T that meets an `Other` may be MN-major, in square shared tiles. Tensor cores take
+/// Whether a T that meets an `Other` may be MN-major, in square panels. Tensor cores take
 /// narrower types only K-major, but weights that are widened get there by way of registers.
 template <class T, class Other = T>
 concept may_be_mn_major =

@@ -2,28 +2,27 @@
 #pragma once
 
 #include <cb/algorithms/matmul/algorithm.cuh>
-
-#if CB_CUDA
-#include <cb/core/runtime/cuda/generation.cuh>
-#endif
+#include <cb/tile/matrix/mma.cuh>
 
 namespace cb {
 namespace detail {
 
-struct needs_tensor_cores : kind::gpu_only {
-#if CB_CUDA
-  CB_LOCAL static bool available() { return tensor_generation() != generation::none; }
-#endif
+/// Tensor cores from that generation on.
+template <generation Oldest>
+struct needs_tensor_cores : kind::kernel {
+  CB_LOCAL static bool available() { return tensor_generation() >= Oldest; }
 };
+using needs_turing = needs_tensor_cores<generation::turing>;
+using needs_ampere = needs_tensor_cores<generation::ampere>;
 
 }  // namespace detail
 
 // clang-format off
 namespace tag {
-struct mma             : detail::needs_tensor_cores { static constexpr auto name = "mma"; };
-struct tensor_core     : detail::needs_tensor_cores { static constexpr auto name = "tensor_core"; };
-struct tf32            : detail::needs_tensor_cores { static constexpr auto name = "tf32"; };
-struct split_precision : detail::needs_tensor_cores { static constexpr auto name = "split_precision"; };
+struct mma             : detail::needs_turing { static constexpr auto name = "mma"; };
+struct tensor_core     : detail::needs_turing { static constexpr auto name = "tensor_core"; };
+struct tf32            : detail::needs_ampere { static constexpr auto name = "tf32"; };
+struct split_precision : detail::needs_ampere { static constexpr auto name = "split_precision"; };
 }  // namespace tag
 // clang-format on
 
@@ -46,11 +45,6 @@ namespace detail {
 template <class Product, class... Types>
 concept plain_product_of = (Product::template is_plain<Types> || ...);
 
-/// `cp.async` moves these whole.
-template <class T>
-concept complex_double =
-    standard_complex<T> && alignof(T) == 16 && std::same_as<typename T::value_type, double>;
-
 /// What quantised weights are stored as.
 template <class T>
 concept narrow_weight = float8<T> || std::same_as<T, std::int8_t>;
@@ -70,7 +64,20 @@ concept tensor_core_product =
 template <class Product>
 concept float_product = plain_product_of<Product, float>;
 
-#if CB_CUDA
+/// Whether that generation's tensor cores take a `tensor_core_product`. The wider type decides.
+template <class Product>
+__host__ __device__ constexpr bool suits_generation(generation built) {
+  return has_tensor_cores_for<typename Product::a_element>(built) &&
+         has_tensor_cores_for<typename Product::b_element>(built);
+}
+
+template <class Product>
+void require_generation(const context& ctx) {
+  ctx.supports(detail::suits_generation<Product>(tensor_generation()), "via::", ctx.strategy,
+               " needs a GPU and a build from sm_80 on for this type: sm_75 has only __half and "
+               "8-bit types");
+}
+
 /// Tells `cb::explain` if this GPU could multiply matrices of T faster in another build.
 template <class T>
 void hint_at_build() {
@@ -82,11 +89,10 @@ void hint_at_build() {
     record_hint(
         "built without sm_90a, which this GPU's fastest products need: compile with "
         "-gencode=arch=compute_90a,code=sm_90a");
-  } else if (capability >= 80 && built == generation::none && !std::same_as<T, float>) {
-    record_hint("built without tensor cores, which this GPU has: compile with -arch=native");
+  } else if (capability >= 80 && built < generation::ampere && !std::same_as<T, float>) {
+    record_hint("built for older tensor cores than this GPU has: compile with -arch=native");
   }
 }
-#endif
 
 /// The tensor-core kernels count in 32 bits along each axis.
 template <class Product>

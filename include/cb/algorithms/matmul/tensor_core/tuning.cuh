@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cb/algorithms/matmul/tensor_core/accumulator.cuh>
+#include <cb/tile/matrix/stage_ring.cuh>
+#include <cb/tile/matrix/store_buffers.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -12,8 +14,8 @@ struct ampere_parameters {
   int stages;                 // of the pipeline
   int blocks_per_multiprocessor;
   // Rounding errors grow with the length of a sum. Unless this is 0, the steps are added up in a
-  // few runs of at least so many, which takes a second set of accumulators.
-  int shortest_run = 0;
+  // few chains of at least so many, which takes a second set of accumulators.
+  int shortest_chain = 0;
   int copy_bytes = widest_access;  // of each `cp.async`
 };
 
@@ -21,31 +23,37 @@ template <class T, ampere_parameters P, class B = T>
 struct ampere_tuning {
   using element = T;
   using b_element = B;
-  // A step is a row of b's shared tile. If that has narrow weights, a needs two tiles to match.
-  static constexpr int depth = step_depth<B>, a_tiles = depth / step_depth<T>;
+  static constexpr int depth = step_depth<B>;  // with narrow weights, two panels of a
   // Where `wgmma` exists, it serves all but those weights, and doubles.
   static constexpr bool is_built =
-      this_pass == generation::ampere ||
-      (this_pass == generation::hopper && (sizeof(T) >= 8 || a_tiles > 1));
-  static constexpr int planes = planes_of<T>, stages = P.stages, copy_bytes = P.copy_bytes;
+      !on_gpu || (has_tensor_cores_for<T>(this_pass) &&
+                  (this_pass != generation::hopper || sizeof(T) >= 8 || sizeof(B) < sizeof(T)));
+  static constexpr int planes = planes_of<T>, copy_bytes = P.copy_bytes;
   static constexpr int blocks_per_multiprocessor = P.blocks_per_multiprocessor;
   static constexpr int warps_across = P.warps.columns, warps = P.warps.rows * warps_across;
   static constexpr int threads = warps * warp_size;
   static constexpr int warp_rows = P.warp_tile.rows, warp_columns = P.warp_tile.columns;
   static constexpr int rows = P.warps.rows * warp_rows, columns = warps_across * warp_columns;
-  static constexpr int a_tile_bytes = rows * shared_row_bytes;
-  static constexpr int stage_bytes = a_tiles * a_tile_bytes + columns * shared_row_bytes;
-  static constexpr int shortest_run = P.shortest_run;
+  static constexpr int a_bytes = rows * depth * sizeof(T),
+                       stage_bytes = a_bytes + columns * step_bytes;
+  static constexpr int shortest_chain = P.shortest_chain;
+  static constexpr int most_stages = P.stages;
+
+  /// Turing has room for two, and keeps a third in its registers.
+  __host__ __device__ static constexpr int stages_in(generation built) {
+    return built == generation::turing ? 2 : most_stages;
+  }
 
   static void offer_plans(std::vector<product_plan>& plans, product_traits traits, int number) {
-    // The largest complex tile has no registers for runs. Where the results are too few to keep the
-    // device busy, two slices shorten a long sum at little cost.
+    // The largest complex tile has no registers for chains. Where the results are too few to keep
+    // the device busy, two slices shorten a long sum at little cost.
     product_size& size = traits.size;
     const bool are_few =
         size.batches * size.m * size.n <= index_t{rows} * columns * device_info().multiprocessors;
-    if (standard_complex<T> && shortest_run == 0 && are_few && size.k >= 512 &&
+    if (standard_complex<T> && shortest_chain == 0 && are_few && size.k >= 512 &&
         !traits.reduces_rows)
       size.fewest_slices = greater(size.fewest_slices, 2);
+    const int stages = stages_in(tensor_generation());
     const auto that_fit = static_cast<int>(device_info().shared_bytes_per_multiprocessor /
                                            (stages * stage_bytes + reserved_shared_bytes));
     offer_plan(plans, traits,
@@ -61,27 +69,29 @@ struct ampere_tuning {
   }
 };
 
-/// Each consumer warp has two buffers, for 128 bytes of each of its 16 rows.
-inline constexpr int store_buffers = 2, store_buffer_bytes = fragment_rows * shared_row_bytes;
+/// The rows of one `wgmma`, and the side of an MN-major panel.
+inline constexpr int warpgroup_rows = warps_in_warpgroup * fragment_rows;
 
-/// How a block of the Hopper kernel divides its shared memory.
+/// How a block of the Hopper kernel divides its shared memory: first the buffers for stores, and
+/// then the ring of stages. A stage has a's tile and then b's.
 struct hopper_layout {
-  static constexpr int barrier_bytes = 16, most_stages = 16;
-  // The swizzle works on addresses, so tiles start on a multiple of eight rows.
-  static constexpr int alignment = 8 * shared_row_bytes, padding = alignment - shared_row_bytes;
+  static constexpr int most_stages = 16;
 
   int stages, stage_bytes, store_bytes;
 
   hopper_layout(const product_plan& plan, bool b_k_major)
       : stages(plan.stages),
-        stage_bytes(
-            (plan.tile.rows + round_up(plan.tile.columns, b_k_major ? 1 : shared_tile_rows)) *
-            shared_row_bytes),
-        store_bytes(plan.warps * store_buffers * store_buffer_bytes) {}
+        stage_bytes((plan.tile.rows + round_up(plan.tile.columns, b_k_major ? 1 : warpgroup_rows)) *
+                    step_bytes),
+        store_bytes(plan.warps * store_buffers::bytes) {}
 
-  int bytes() const { return padding + store_bytes + stages * (stage_bytes + barrier_bytes); }
+  int bytes() const {
+    return swizzle_padding + store_bytes + stages * (stage_bytes + stage_ring::barrier_bytes);
+  }
   int stages_within(int room) const {
-    return lesser((room - padding - store_bytes) / (stage_bytes + barrier_bytes), most_stages);
+    return lesser(
+        (room - swizzle_padding - store_bytes) / (stage_bytes + stage_ring::barrier_bytes),
+        most_stages);
   }
 };
 
@@ -100,15 +110,13 @@ struct hopper_tuning {
   static constexpr bool is_built = this_pass == generation::hopper;
   static constexpr int planes = planes_of<T>, consumers = P.consumers,
                        consumer_warps = 4 * consumers;
-  static constexpr int rows = consumers * shared_tile_rows;
+  static constexpr int rows = consumers * warpgroup_rows;
   static constexpr int least_columns = P.least_columns, most_columns = P.most_columns;
   // Two warps produce. Two consumers need registers from them, which only a whole warpgroup can
-  // give: the three have 504 for each lane. 8-bit floats keep a step's sums too.
-  static constexpr bool trades_registers = consumers == 2;
-  static constexpr int consumer_registers = float8<T> ? 240 : 232,
-                       producer_registers = 504 - 2 * consumer_registers;
-  static constexpr int threads = (consumer_warps + (trades_registers ? 4 : 2)) * warp_size;
-  static constexpr int blocks_per_multiprocessor = trades_registers ? 1 : 2;
+  // give. 8-bit floats need the most, since they keep a step's sums too.
+  static constexpr int producer_registers = float8<T> ? 24 : 40;
+  static constexpr int threads = (consumer_warps + (consumers == 2 ? 4 : 2)) * warp_size;
+  static constexpr int blocks_per_multiprocessor = consumers == 2 ? 1 : 2;
 
   /// The kernel learns the width of its tiles at run time, so that their number can be made to fill
   /// the last wave. A width is a multiple of this. Each costs compile time, and again for each
@@ -175,13 +183,13 @@ struct ampere_double_tiny : ampere_tuning<double, ampere_parameters{
     .warps = {2, 2}, .warp_tile = {16, 16}, .stages = 4, .blocks_per_multiprocessor = 6, .copy_bytes = 8}> {};
 template <class Tuning> struct unaligned : Tuning { static constexpr int copy_bytes = 8; };
 struct ampere_split : ampere_tuning<bf16_bits, ampere_parameters{
-    .warps = {2, 4}, .warp_tile = {64, 32}, .stages = 3, .blocks_per_multiprocessor = 1, .shortest_run = 1}> {};
+    .warps = {2, 4}, .warp_tile = {64, 32}, .stages = 3, .blocks_per_multiprocessor = 1, .shortest_chain = 1}> {};
 template <class T> struct ampere_complex_large : ampere_tuning<T, ampere_parameters{
     .warps = {2, 2}, .warp_tile = {32, 32}, .stages = 6, .blocks_per_multiprocessor = 2}> {};
 template <class T> struct ampere_complex_medium : ampere_tuning<T, ampere_parameters{
-    .warps = {2, 2}, .warp_tile = {32, 16}, .stages = 6, .blocks_per_multiprocessor = 2, .shortest_run = 16}> {};
+    .warps = {2, 2}, .warp_tile = {32, 16}, .stages = 6, .blocks_per_multiprocessor = 2, .shortest_chain = 16}> {};
 template <class T> struct ampere_complex_small : ampere_tuning<T, ampere_parameters{
-    .warps = {2, 2}, .warp_tile = {16, 16}, .stages = 8, .blocks_per_multiprocessor = 3, .shortest_run = 2}> {};
+    .warps = {2, 2}, .warp_tile = {16, 16}, .stages = 8, .blocks_per_multiprocessor = 3, .shortest_chain = 2}> {};
 template <class T, class B> struct ampere_weights_flat : ampere_tuning<T, ampere_parameters{
     .warps = {1, 4}, .warp_tile = {16, 32}, .stages = 4, .blocks_per_multiprocessor = 2}, B> {};
 template <class T, class B> struct ampere_weights : ampere_tuning<T, ampere_parameters{

@@ -52,20 +52,11 @@ void start_kernel(const context& ctx, const launch_options& options, const confi
   const std::size_t limit = device_info().shared_bytes_per_block;
   ctx.supports(shape.shared_bytes <= limit, "the kernel needs ", shape.shared_bytes,
                " bytes of dynamic shared memory, but this device has ", limit);
-  const int blocks = options.cluster_size;
-  if (blocks > 1) {
-    require(shape.grid.x % blocks == 0, ctx.call, "a grid of ", shape.grid,
-            " blocks doesn't divide into clusters of ", blocks);
-    ctx.supports(blocks <= detail::largest_cluster(ctx.call, kernel, 0, 0),
-                 "the emulator has no clusters of ", blocks,
-                 ": it takes up to 8 blocks, and 1 in a trace or a stripped program");
-  }
   const auto bound = [=] { kernel(args...); };
   emulator::outside_kernel(ctx.call).run(
       {ctx.call,
        options.name,
        shape,
-       blocks,
        reinterpret_cast<const void*>(kernel),
        [](const void* arguments) { (*static_cast<decltype(&bound)>(arguments))(); },
        {reinterpret_cast<const unsigned char*>(&bound), sizeof(bound)}});

@@ -15,15 +15,14 @@ struct tensor_map {
   tensor_map_layout layout;
 };
 
-/// A box's rows are 128 bytes, and are swizzled in shared memory.
 inline tensor_map make_tensor_map(const char* call, const void* data, tensor_map_element element,
                                   const tensor_map_layout& layout) {
-  const bool is_aligned =
-      (reinterpret_cast<std::uintptr_t>(data) | layout.stride_bytes[0] | layout.stride_bytes[1]) %
-          16 ==
-      0;
-  if (!is_aligned || layout.box[0] * element.bytes != 128 || std::ranges::min(layout.box) < 1 ||
-      std::ranges::max(layout.box) > 256 || std::ranges::min(layout.extents) < 1)
+  auto low_bits = reinterpret_cast<std::uintptr_t>(data);
+  for (const std::uint64_t stride : layout.stride_bytes) low_bits |= stride;
+  const std::uint32_t row = layout.box[0] * element.bytes;
+  if (low_bits % 16 != 0 || (row != 32 && row != 64 && row != 128) ||
+      std::ranges::min(layout.box) < 1 || std::ranges::max(layout.box) > 256 ||
+      std::ranges::min(layout.extents) < 1)
     throw layout.refusal(call, /*cudaErrorInvalidValue*/ 1);
   return {static_cast<unsigned char*>(const_cast<void*>(data)), element.bytes, element.is_tf32,
           layout};

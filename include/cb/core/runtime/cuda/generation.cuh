@@ -7,17 +7,19 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Ampere brought `mma.sync` with `cp.async`. Hopper's `wgmma` exists only in builds for `sm_90a`.
-enum class generation : std::uint8_t { none = 1, ampere, hopper };
-
 // Each of the compiler's passes has its own value.
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 inline constexpr generation this_pass = generation::hopper;
 #elif defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
 inline constexpr generation this_pass = generation::ampere;
+#elif defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 750
+inline constexpr generation this_pass = generation::turing;
 #else
 inline constexpr generation this_pass = generation::none;
 #endif
+
+/// For a kernel. It is a constant, except on the emulator.
+__host__ __device__ constexpr generation running_generation() { return this_pass; }
 
 // No host macro tells `sm_90` from `sm_90a`, or says which image the driver will load. So this
 // kernel, which is never run, carries the answer in its launch bounds.
@@ -45,6 +47,8 @@ bool was_built(const char* call, void (*kernel)(Params...)) {
 }
 
 inline generation tensor_generation() { return for_this_device<loaded_generation>("matmul").value; }
+
+inline bool device_has_tma() { return device_info().compute_capability >= 90; }
 
 }  // namespace detail
 }  // namespace cb

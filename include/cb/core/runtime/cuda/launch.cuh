@@ -4,6 +4,8 @@
 #include <cb/core/runtime/cuda/device.cuh>
 #include <cb/core/runtime/cuda/stream.cuh>
 
+#include <tuple>
+
 namespace CB_LOCAL cb {
 
 /// The block's `config::shared_bytes` of shared memory.
@@ -36,7 +38,7 @@ inline dim3 to_dim3(dims d) {
 
 struct cluster_sizes {
   std::mutex guard;
-  std::map<const void*, int> of_kernel;
+  std::map<std::tuple<const void*, int, std::size_t>, int> of_kernel;  // and threads, and bytes
 
   explicit cluster_sizes(int /*device*/) {}
 };
@@ -56,14 +58,14 @@ inline int ask_largest_cluster(const char* call, const void* kernel, int threads
 }
 
 /// The most blocks of this kernel that the device lets form a cluster. Part of a GPU, as under MIG,
-/// may allow fewer than the whole. The answer is kept, so ask about the kernel's largest blocks.
+/// may allow fewer than the whole.
 template <class... Params>
 int largest_cluster(const char* call, void (*kernel)(Params...), int threads,
                     std::size_t shared_bytes) {
   const auto* entry = reinterpret_cast<const void*>(kernel);
   auto& known = for_this_device<cluster_sizes>(call);
   const std::scoped_lock lock(known.guard);
-  int& blocks = known.of_kernel[entry];
+  int& blocks = known.of_kernel[{entry, threads, shared_bytes}];
   if (blocks == 0) blocks = ask_largest_cluster(call, entry, threads, shared_bytes);
   return blocks;
 }
@@ -89,9 +91,9 @@ void start_kernel(const context& ctx, const launch_options& options, const confi
   cudaLaunchAttribute attributes[2] = {};
   cudaLaunchConfig_t launch{to_dim3(shape.grid), to_dim3(shape.block), shape.shared_bytes,
                             ctx.stream,          attributes,           0};
-  if (options.cluster_size > 1) {
+  if (shape.cluster_size > 1) {
     attributes[launch.numAttrs].id = cudaLaunchAttributeClusterDimension;
-    attributes[launch.numAttrs++].val.clusterDim = {static_cast<unsigned>(options.cluster_size), 1,
+    attributes[launch.numAttrs++].val.clusterDim = {static_cast<unsigned>(shape.cluster_size), 1,
                                                     1};
   }
   // Code for an older GPU can't wait.

@@ -8,10 +8,6 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Unlike the runtime, the driver doesn't give a new host thread a context. Any question to the
-/// runtime about a stream does, and this one is allowed during a capture.
-inline void bind_context(const context& ctx) { is_capturing(ctx); }
-
 /// Whether the call is on a captured stream, or was likely meant to be: it names none, on a thread
 /// that is capturing.
 inline bool meets_capture(const context& ctx) {

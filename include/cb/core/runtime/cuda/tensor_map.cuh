@@ -32,16 +32,26 @@ constexpr CUtensorMapDataType data_type_of(tensor_map_element element) {
                               : CU_TENSOR_MAP_DATA_TYPE_UINT64;
 }
 
-/// A box's rows are 128 bytes, and are swizzled in shared memory. The thread must have a context:
-/// see `bind_context`.
 inline tensor_map make_tensor_map(const char* call, const void* data, tensor_map_element element,
                                   const tensor_map_layout& layout) {
-  const cuuint32_t every_element[] = {1, 1, 1};
+  const cuuint32_t every_element[] = {1, 1, 1, 1, 1}, row_bytes = layout.box[0] * element.bytes;
+  const CUtensorMapSwizzle swizzle = row_bytes == 32   ? CU_TENSOR_MAP_SWIZZLE_32B
+                                     : row_bytes == 64 ? CU_TENSOR_MAP_SWIZZLE_64B
+                                                       : CU_TENSOR_MAP_SWIZZLE_128B;
   tensor_map map{};
-  const CUresult status = tensor_map_encoder(call)(
-      &map, data_type_of(element), 3, const_cast<void*>(data), layout.extents, layout.stride_bytes,
-      layout.box, every_element, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-      CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  const auto encode = [&] {
+    return tensor_map_encoder(call)(
+        &map, data_type_of(element), layout.rank, const_cast<void*>(data), layout.extents,
+        layout.stride_bytes, layout.box, every_element, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
+        CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  };
+  CUresult status = encode();
+  if (status == CUDA_ERROR_INVALID_CONTEXT) {  // only the runtime gives a new host thread one
+    int device = 0;
+    check(cudaGetDevice(&device), call);
+    check(cudaSetDevice(device), call);
+    status = encode();
+  }
   if (status != CUDA_SUCCESS) throw layout.refusal(call, status);
   return map;
 }

@@ -1,56 +1,10 @@
-// The pipeline of stages between the producers and the consumers of the Hopper kernel, and the
-// tiles that both walk through.
+// The tiles that the producers and the consumers of the Hopper kernel both walk through.
 #pragma once
 
 #include <cb/algorithms/matmul/tensor_core/tuning.cuh>
-#include <cb/tile/ptx/mbarrier.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
-
-/// TMA completes `full`, and the consumers' warps complete `empty`.
-struct stage_barriers {
-  ptx::mbarrier full, empty;
-};
-static_assert(sizeof(stage_barriers) == hopper_layout::barrier_bytes);
-
-/// A block's shared memory: the buffers for stores, then the stages, then their barriers. A stage
-/// has a's tile and then b's.
-struct hopper_shared {
-  unsigned char* buffers;
-  unsigned first_stage, first_barriers;  // addresses
-  int stages, stage_bytes;
-
-  __device__ explicit hopper_shared(const hopper_layout& layout)
-      : buffers(dynamic_shared<unsigned char>()),
-        stages(layout.stages),
-        stage_bytes(layout.stage_bytes) {
-    buffers += (0U - shared_address(buffers)) % hopper_layout::alignment;
-    // From a shuffle, these stay in registers, and aren't worked out afresh in each step.
-    first_stage = __shfl_sync(all_lanes, shared_address(buffers) + layout.store_bytes, 0);
-    first_barriers = first_stage + stages * stage_bytes;
-  }
-
-  __device__ unsigned char* buffers_of(int warp) const {
-    return buffers + warp * store_buffers * store_buffer_bytes;
-  }
-  __device__ unsigned tiles(int stage) const { return first_stage + stage * stage_bytes; }
-  __device__ stage_barriers& barriers(int stage) const {
-    return at_shared_address<stage_barriers>(first_barriers + stage * hopper_layout::barrier_bytes);
-  }
-};
-
-/// A place in the pipeline. The phase flips each time round, so a barrier can tell one use from the
-/// next.
-struct pipeline_state {
-  int stage = 0, phase = 0;
-
-  __device__ void advance(int stages) {
-    if (++stage < stages) return;
-    stage = 0;
-    phase ^= 1;
-  }
-};
 
 /// A cluster is one block, or two with neighbouring tiles. Two need the same tiles of one operand,
 /// so each loads half and multicasts it to both.

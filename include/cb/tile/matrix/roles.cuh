@@ -1,0 +1,50 @@
+// Warp specialisation: some of a block's warps only load, and the others only multiply. Neither
+// then holds the other up, and on Hopper the loaders give away the registers that they don't need.
+#pragma once
+
+#include <cb/tile/matrix/accumulator.cuh>
+#include <cb/tile/ptx/warpgroup.cuh>
+#include <cb/tile/warp.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+/// From a shuffle, the compiler can tell that the whole warp goes the same way.
+__device__ inline int uniform_warp() { return __shfl_sync(all_lanes, thread_x() / warp_size, 0); }
+
+}  // namespace detail
+
+namespace tile {
+
+/// A block of so many warpgroups of `Consumers`, and after them one of producers. The kernel must
+/// have `__launch_bounds__(threads, 1)`, which fixes how many registers there are to share.
+template <int Consumers, int ProducerRegisters = (Consumers > 2 ? 32 : 40)>
+  requires(Consumers >= 1 && Consumers <= 3 && ProducerRegisters % 8 == 0 &&
+           ProducerRegisters >= 24)
+struct roles {
+  /// How many warps consume.
+  static constexpr int consumer_warps = Consumers * detail::warps_in_warpgroup;
+  /// The size of the block.
+  static constexpr int threads = (consumer_warps + detail::warps_in_warpgroup) * warp_size;
+
+  /// Whether this thread produces. Every thread asks once, as the condition of an `if` whose two
+  /// branches are the roles, since that is where they trade registers.
+  __device__ __forceinline__ static bool joins_producers() {
+    // A lone consumer has as many as a thread can use already.
+    constexpr bool trades = Consumers > 1;
+    constexpr int at_start = 65536 / threads / 8 * 8,
+                  to_consume = (at_start + (at_start - ProducerRegisters) / Consumers) / 8 * 8;
+    if (detail::uniform_warp() >= consumer_warps) {
+      if constexpr (trades) detail::ptx::shrink_registers_to<ProducerRegisters>();
+      return true;
+    }
+    if constexpr (trades) detail::ptx::grow_registers_to<to_consume>();
+    return false;
+  }
+
+  /// The number of this thread's warpgroup.
+  __device__ static int consumer() { return detail::uniform_warp() / detail::warps_in_warpgroup; }
+};
+
+}  // namespace tile
+}  // namespace cb

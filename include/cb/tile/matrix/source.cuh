@@ -1,0 +1,106 @@
+// An operand that a pipeline is filled from. The host settles whether TMA can read it, since only
+// the host can make a tensor map.
+#pragma once
+
+#include <cb/core/operand/windows.cuh>
+#include <cb/tile/matrix/load.cuh>
+#include <cb/tile/matrix/tma_boxes.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+/// Who fills a stage, and what they have started.
+struct stage_filling {
+  ptx::mbarrier& full;
+  int rank, threads;  // of the producers
+  int block, blocks;  // that share the pipeline's barriers
+  int bytes_by_tma = 0;
+  bool by_threads = false;
+};
+
+/// What `source::at` returns.
+template <class Source, int Rank>
+struct tile_request {
+  using tile_type = typename Source::tile_type;
+  const Source& source;
+  coords<Rank> corner;
+
+  __device__ void start(const tile_type& to, stage_filling& filling) const {
+    source.start_loading(to, corner, filling);
+  }
+};
+
+}  // namespace detail
+
+namespace tile {
+
+/// An operand X, from whose last two axes a `pipeline` takes tiles of type `Tile`, its `tile_type`.
+/// `cb::launch` makes one from the operand. A kernel takes it as `const __grid_constant__`, or else
+/// does without TMA. With `Multicast`, every block of the pipeline's cluster must ask for the same
+/// tiles, and each tile is read once for all.
+template <detail::swizzled_tile Tile, detail::node_like X, bool Multicast = false>
+  requires(X::rank >= 2)
+class source {
+  using element = typename Tile::value_type;
+  static constexpr bool rounds =
+      std::same_as<element, tf32> && std::same_as<detail::value_t<X>, float>;
+  static constexpr bool may_use_tma = detail::is_view<X> && Tile::lines <= 256 &&
+                                      (std::same_as<detail::value_t<X>, element> || rounds);
+  // A box is a panel. But a lone panel comes in halves, so that two blocks can share the work.
+  static constexpr int panels = Tile::bytes / Tile::panel_bytes;
+  static constexpr bool is_halved = Multicast && panels == 1 && Tile::lines % 16 == 0;
+  static constexpr int box_lines = Tile::lines / (is_halved ? 2 : 1);
+
+ public:
+  using tile_type = Tile;
+
+  /// From the operand, or what converts to it.
+  template <std::convertible_to<X> Operand>
+  source(const Operand& x) : x_(x) {
+    if constexpr (may_use_tma) {
+      const X by_lines = Tile::is_row_major ? x_ : cb::transposed(x_);
+      has_map_ = detail::device_has_tma() && detail::suits_tma(by_lines);
+      if (has_map_)
+        boxes_ = {detail::tensor_map_of("launch", by_lines, box_lines, Tile::swizzle, rounds),
+                  is_halved ? 2 : panels, is_halved ? box_lines : Tile::panel_length};
+    }
+  }
+
+  /// That of the operand.
+  CB_HOST_DEVICE index_t extent(int axis) const { return x_.extent(axis); }
+
+  /// Asks for the tile that starts at `corner`: see `pipeline::fill`.
+  __device__ detail::tile_request<source, X::rank> at(const coords<X::rank>& corner) const {
+    return {*this, corner};
+  }
+
+ private:
+  friend detail::tile_request<source, X::rank>;
+
+  __device__ __forceinline__ void start_loading(const Tile& to, const coords<X::rank>& corner,
+                                                detail::stage_filling& filling) const {
+    if constexpr (may_use_tma) {
+      detail::ptx::box_corner first = detail::box_corner_at(corner);
+      if (!Tile::is_row_major)
+        first = {first.row, first.column, first.batch, first.fourth, first.fifth};
+      if (has_map_ && detail::ptx::is_readable_by_tma(boxes_.map) &&
+          first.column * sizeof(element) % detail::widest_access == 0) {
+        if (filling.rank < warp_size && detail::ptx::elect_one())
+          boxes_.template load<detail::tma_axes<X::rank>>(
+              to.address(), box_lines * Tile::swizzle, first, is_halved, filling.full,
+              Multicast ? filling.block : 0, Multicast ? filling.blocks : 1);
+        filling.bytes_by_tma += Tile::bytes;
+        return;
+      }
+    }
+    detail::start_loading_matrix(filling.rank, filling.threads, to, x_, corner);
+    filling.by_threads = true;
+  }
+
+  detail::tma_boxes boxes_{};
+  X x_;
+  bool has_map_ = false;
+};
+
+}  // namespace tile
+}  // namespace cb

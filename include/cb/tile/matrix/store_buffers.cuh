@@ -1,0 +1,116 @@
+// The tensor cores stand still while their sums are stored. So a warp only writes them to shared
+// memory, and leaves TMA to take them from there. It goes piece by piece, each 128 bytes of its 16
+// rows, and has two buffers, so that it fills one while the other is read.
+#pragma once
+
+#include <cb/tile/matrix/accumulator.cuh>
+#include <cb/tile/matrix/swizzled_matrix.cuh>
+#include <cb/tile/ptx/stmatrix.cuh>
+#include <cb/tile/ptx/tma.cuh>
+#include <cb/tile/ptx/warpgroup.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+/// For one warp.
+class store_buffers {
+ public:
+  static constexpr int row_bytes = 128, count = 2, piece_bytes = fragment_rows * row_bytes,
+                       bytes = count * piece_bytes;
+
+  /// The columns of a piece.
+  template <class T>
+  static constexpr int columns = row_bytes / sizeof(T);
+
+  /// The warps' buffers lie side by side from `address`.
+  __device__ store_buffers(unsigned address, int warp)
+      : address_(address + warp * bytes), warp_(warp) {}
+
+  /// Stores so many `pieces` side by side, from `corner`. `values(piece)` has the thread's pairs of
+  /// neighbours, in an accumulator's order.
+  template <class T, int MostPieces, int Axes = 3, class Values>
+  __device__ __forceinline__ void store(const tensor_map& map, ptx::box_corner corner, int pieces,
+                                        const Values& values) {
+    using pattern = tile::accumulator<int, fragment_rows, 16>;
+    constexpr int size = sizeof(T);
+    const unsigned thread = opaque_thread_x();
+    const unsigned first = detail::swizzled<row_bytes>(pattern::row_of(0, thread),
+                                                       pattern::column_of(0, thread) * size);
+    CB_UNROLL
+    for (int piece = 0; piece < MostPieces; ++piece, corner.column += columns<T>) {
+      if (piece >= pieces) break;
+      const auto pairs = values(piece);
+      const unsigned buffer = next_free();
+      CB_UNROLL
+      for (int q = 0; q < columns<T> / 4; ++q)
+        detail::store_array(&detail::at_shared_address<T>(buffer + (first ^ q / 2 * 8 * size) +
+                                                          q % 2 * 8 * row_bytes),
+                            pairs[q]);
+      ptx::fence_proxy_async();
+      __syncwarp();
+      if (is_leader()) {
+        ptx::tma_store<Axes>(map, corner, buffer);
+        ptx::commit_tma_stores();
+      }
+    }
+  }
+
+  /// For a warpgroup, and 16-bit types: stores the transpose of its 64 rows, which has so many
+  /// `rows`. A warp has only 32 bytes of each of those. So the four fill each other's buffers, and
+  /// each then stores its own. `values(k)` has the thread's pairs of the k-th 16 columns.
+  template <int MostRows, class Values>
+  __device__ __forceinline__ void store_transposed(const tensor_map& map, ptx::box_corner corner,
+                                                   int rows, const Values& values) {
+    const int rank = warp_ % warps_in_warpgroup, warpgroup = warp_ / warps_in_warpgroup;
+    const unsigned lane = opaque_thread_x() % warp_size;
+    const unsigned mine = detail::swizzled<row_bytes>(
+        lane / 16 * 8 + lane % 8, (rank * fragment_rows + lane / 8 % 2 * 8) * 2);
+    CB_UNROLL
+    for (int first = 0; first < MostRows; first += warps_in_warpgroup * fragment_rows) {
+      if (first >= rows) break;
+      const unsigned buffer = next_free();
+      ptx::sync_warpgroup(warpgroup);
+      CB_UNROLL
+      for (int owner = 0; owner < warps_in_warpgroup; ++owner)
+        ptx::store_transposed_matrices(buffer + (owner - rank) * bytes + mine,
+                                       values(first / fragment_rows + owner));
+      ptx::fence_proxy_async();
+      ptx::sync_warpgroup(warpgroup);
+      const int down = first + rank * fragment_rows;
+      if (is_leader()) {
+        if (down < rows)
+          ptx::tma_store(map, {corner.column, corner.row + down, corner.batch}, buffer);
+        ptx::commit_tma_stores();
+      }
+    }
+  }
+
+  /// Lends both buffers, for a store that TMA can't do.
+  template <class Buffer>
+  __device__ Buffer& borrow() const {
+    static_assert(sizeof(Buffer) <= bytes);
+    drain();
+    __syncwarp();
+    return detail::at_shared_address<Buffer>(address_);
+  }
+
+  /// Shared memory must outlive the stores that read it.
+  __device__ static void drain() {
+    if (is_leader()) ptx::wait_for_tma_stores<0>();
+  }
+
+ private:
+  __device__ static bool is_leader() { return thread_x() % warp_size == 0; }
+
+  __device__ unsigned next_free() {
+    if (is_leader()) ptx::wait_for_tma_stores<count - 1>();
+    __syncwarp();
+    return address_ + stores_++ % count * piece_bytes;
+  }
+
+  unsigned address_, stores_ = 0;
+  int warp_;
+};
+
+}  // namespace detail
+}  // namespace cb
