@@ -42,10 +42,10 @@ const auto plainly = [](auto a, auto b, auto c) { cb::matmul(a, b, c); };
 template <class Wide, class Narrow>
 struct widens_exactly {
   __device__ bool operator()(index_t pair) const {
-    bool exact = true;
     Narrow narrow[2];
     Wide wide[2];
     const unsigned bits = cb::detail::ptx::widen_pair<Wide, Narrow>(static_cast<unsigned>(pair));
+    bool exact = bits == cb::detail::ptx::widen_pair<Wide, Narrow>(pair % 256, pair / 256);
     memcpy(static_cast<void*>(narrow), &pair, sizeof(narrow));
     memcpy(static_cast<void*>(wide), &bits, sizeof(wide));
     for (int e = 0; e < 2; ++e) {

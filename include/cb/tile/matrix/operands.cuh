@@ -58,9 +58,10 @@ __device__ ptx::fragment<T> read_fragment(const Tile& x, unsigned first, unsigne
         return k_major ? element(first + i, lane / 4, 16 * s, lane % 4 * 2) + k
                        : element(first, lane / 4, 16 * s + k, lane % 4 * 2 + e) + i;
       };
-      f.words[quarter] = ptx::widen_pair<T, stored>(
-          k_major ? reinterpret_cast<const aligned_word<2>*>(of_pair(0))->parts[0]
-                  : ptx::pair_of_bytes(*of_pair(0), *of_pair(1)));
+      f.words[quarter] = k_major
+                             ? ptx::widen_pair<T, stored>(
+                                   reinterpret_cast<const aligned_word<2>*>(of_pair(0))->parts[0])
+                             : ptx::widen_pair<T, stored>(*of_pair(0), *of_pair(1));
     }
   } else {
     static_assert(

@@ -37,7 +37,7 @@ namespace tile {
 /// An operand X, from whose last two axes a `pipeline` takes tiles of type `Tile`, its `tile_type`.
 /// `cb::launch` makes one from the operand. A kernel takes it as `const __grid_constant__`, or else
 /// does without TMA. With `Multicast`, every block of the pipeline's cluster must ask for the same
-/// tiles, and each tile is read once for all.
+/// tiles, and in a build for sm_90a each tile is read once for all.
 template <detail::swizzled_tile Tile, detail::node_like X, bool Multicast = false>
   requires(X::rank >= 2)
 class source {
@@ -85,10 +85,11 @@ class source {
         first = {first.row, first.column, first.batch, first.fourth, first.fifth};
       if (has_map_ && detail::ptx::is_readable_by_tma(boxes_.map) &&
           first.column * sizeof(element) % detail::widest_access == 0) {
+        const bool shares = Multicast && detail::running_generation() == detail::generation::hopper;
         if (filling.rank < warp_size && detail::ptx::elect_one())
           boxes_.template load<detail::tma_axes<X::rank>>(
               to.address(), box_lines * Tile::swizzle, first, is_halved, filling.full,
-              Multicast ? filling.block : 0, Multicast ? filling.blocks : 1);
+              shares ? filling.block : 0, shares ? filling.blocks : 1);
         filling.bytes_by_tma += Tile::bytes;
         return;
       }

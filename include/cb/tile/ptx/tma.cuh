@@ -67,7 +67,7 @@ __device__ void tma_load_multicast([[maybe_unused]] unsigned to,
   [[maybe_unused]] const auto mask = static_cast<std::uint16_t>((1 << blocks) - 1);
 #if !CB_CUDA
   emulate_tma_load(to, map, std::bit_cast<tma_corner>(at), done.address(), mask, site);
-#elif defined(CB_FROM_SM_90)
+#elif defined(__CUDA_ARCH_FEAT_SM90_ALL)  // ptxas warns that later GPUs may be slow at it
   CB_TMA(".shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%6], ",
          ", [%7], %8;", "r"(to), "r"(done.address()), "h"(mask))
 #endif

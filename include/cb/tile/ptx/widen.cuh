@@ -12,14 +12,33 @@ struct __nv_fp8x2_e5m2;
 
 namespace cb::detail::ptx {
 
-/// In one instruction, where a shift and an or would take two.
-__device__ inline unsigned pair_of_bytes(unsigned low, unsigned high) {
 #if CB_CUDA
-  return __byte_perm(low, high, 0x0040);
-#else
-  return low | high << 8;
-#endif
+/// The signed bytes 0 and 2 of a word. Converting instructions are slow. But such a byte is its low
+/// seven bits less its top one, and each can be put in the last places of a float whose unit there
+/// is 1.
+template <class Wide>
+__device__ unsigned widen_integers(unsigned bytes) {
+  const auto in_floats = [&](unsigned mask) {
+    constexpr unsigned offsets = bf16<Wide> ? 0x43004300 : 0x64006400;  // 128, or 1024
+    unsigned floats = 0;  // `bytes & mask | offsets`, for which nvcc would take two instructions
+    asm("lop3.b32 %0, %1, %2, %3, 0xea;" : "=r"(floats) : "r"(bytes), "r"(mask), "r"(offsets));
+    return floats;
+  };
+  const unsigned low = in_floats(0x007f007f), top = in_floats(0x00800080);
+  unsigned wide = 0;
+  if constexpr (!bf16<Wide>) {
+    asm("sub.f16x2 %0, %1, %2;" : "=r"(wide) : "r"(low), "r"(top));
+  } else if constexpr (this_pass >= generation::ampere) {
+    constexpr unsigned minus_ones = 0xbf80bf80;
+    asm("fma.rn.bf16x2 %0, %1, %2, %3;" : "=r"(wide) : "r"(top), "r"(minus_ones), "r"(low));
+  } else {
+    const float first = __uint_as_float(low << 16) - __uint_as_float(top << 16),
+                second = __uint_as_float(low >> 16 << 16) - __uint_as_float(top >> 16 << 16);
+    wide = __byte_perm(__float_as_uint(first), __float_as_uint(second), 0x7632);
+  }
+  return wide;
 }
+#endif
 
 /// The two low bytes of `pair`, as two `Wide` in one register.
 template <class Wide, class Narrow>
@@ -33,20 +52,7 @@ __device__ unsigned widen_pair(unsigned pair) {
   }
 #else
   if constexpr (std::same_as<Narrow, std::int8_t>) {
-    // Converting instructions are slow. But a signed byte is its low seven bits less its top one,
-    // and each can be put in the last places of a float whose unit there is 1.
-    constexpr unsigned high_byte = bf16<Wide> ? 0x43 : 0x64;  // of 128, or of 1024
-    const unsigned both = __byte_perm(pair, high_byte, 0x4140);
-    [[maybe_unused]] const unsigned low = both & 0xff7fff7fU, top = both & 0xff80ff80U;
-    if constexpr (bf16<Wide> && this_pass < generation::ampere) {
-      const auto upper = [](int byte) { return __float_as_uint(static_cast<std::int8_t>(byte)); };
-      wide = __byte_perm(upper(pair), upper(pair >> 8), 0x7632);
-    } else if constexpr (bf16<Wide>) {
-      constexpr unsigned minus_ones = 0xbf80bf80;
-      asm("fma.rn.bf16x2 %0, %1, %2, %3;" : "=r"(wide) : "r"(top), "r"(minus_ones), "r"(low));
-    } else {
-      asm("sub.f16x2 %0, %1, %2;" : "=r"(wide) : "r"(low), "r"(top));
-    }
+    wide = ptx::widen_integers<Wide>(__byte_perm(pair, 0, 0x0100));
   } else {
     // The toolkit picks the conversion that this GPU has.
     using narrow_pair = std::conditional_t<e4m3<Narrow>, __nv_fp8x2_e4m3, __nv_fp8x2_e5m2>;
@@ -62,6 +68,20 @@ __device__ unsigned widen_pair(unsigned pair) {
   }
 #endif
   return wide;
+}
+
+/// The same for two bytes that were read apart.
+template <class Wide, class Narrow>
+__device__ unsigned widen_pair(unsigned first, unsigned second) {
+#if !CB_CUDA
+  return ptx::widen_pair<Wide, Narrow>(first | second << 8);
+#else
+  if constexpr (std::same_as<Narrow, std::int8_t>) {
+    return ptx::widen_integers<Wide>(__byte_perm(first, second, 0x0400));
+  } else {
+    return ptx::widen_pair<Wide, Narrow>(__byte_perm(first, second, 0x0040));
+  }
+#endif
 }
 
 }  // namespace cb::detail::ptx
