@@ -377,6 +377,16 @@ TEST_CASE("a pipeline takes many axes, broadcasts, expressions and other types")
   });
 }
 
+TEST_CASE("a pipeline takes gathered rows, aligned or not") {
+  const mirrored<int> rows{7, 0, 3, 3, 9, 1, 8, 2, 5, 4};
+  for (const index_t columns : {24, 23}) {
+    const mirrored<float, 2> x(dense(10, columns), [next = 0]() mutable { return ++next; });
+    check_stream<mt::swizzled_matrix<float, 8, 16>>(
+        cb::take(x.device, 0, rows.device), {0, 0}, 4,
+        [&](const auto& at) { return x.host(rows.host(at[0]), at[1]); });
+  }
+}
+
 TEST_CASE("a source that isn't a grid constant still works") {
   using tile_type = mt::swizzled_matrix<float, 8, 8>;
   const mirrored<float, 2> x(dense(8, 8), [] { return 3; });
