@@ -179,6 +179,32 @@ void check_stream(const X& x, coords<X::rank> first, int step, Expected expected
   CHECK(out.matches());
 }
 
+using byte_tile = mt::swizzled_matrix<std::int8_t, 192, 32>;
+
+/// Three consumers multiply their own rows of x by its first 16.
+__global__ void __launch_bounds__(mt::roles<3>::threads, 1)
+    multiply_in_thirds(const __grid_constant__ mt::source<byte_tile, matrix_view<std::int8_t>> x,
+                       matrix_view<int> out) {
+  const mt::roles<3> roles;
+  mt::allocator shared;
+  mt::pipeline<2, byte_tile> stages(shared, roles);
+  mt::writer<12> writer(shared);
+  if (roles.joins_producers()) {
+    for (index_t k = 0; k < x.extent(1); k += 32) stages.fill(x.at({0, k}));
+  } else {
+    const int top = 64 * roles.consumer();
+    mt::warpgroup_accumulator<int, 64, 16> sums;
+    for (index_t k = 0; k < x.extent(1); k += 32) {
+      const auto [rows] = stages.wait();
+      mt::mma_async(sums, rows.part<64, 32>(top, 0), rows.part<16, 32>(0, 0).transposed());
+      mt::wait_for_mma<1>();
+      if (k > 0) stages.release();
+    }
+    mt::wait_for_mma(sums);
+    writer.store(out, {top, 0}, sums);
+  }
+}
+
 /// Its parameter is no `__grid_constant__`.
 template <class Tile>
 __global__ void read_first_element(mt::source<Tile, matrix_view<float>> x, float* out) {
@@ -349,6 +375,20 @@ TEST_CASE("producers fill a pipeline for every block of their cluster") {
       check_stream<mt::swizzled_matrix<float, 16, 32>, true>(x.device, {0, 0}, 8, element);
       check_stream<mt::swizzled_matrix<float, 8, 128>, true>(x.device, {0, 0}, 8, element);
     }
+  });
+}
+
+TEST_CASE("three consumers each keep two products in flight") {
+  dice die(4);
+  const whole_numbers<std::int8_t> x(die, 190, 112);
+  const cb::config block{1, mt::roles<3>::threads,
+                         mt::shared_bytes<mt::pipeline<2, byte_tile>, mt::writer<12>>};
+  for_each_architecture([&] {
+    const mirrored<int, 2> out(dense(190, 16));
+    cb::launch(block, multiply_in_thirds, x.device, out.device);
+    for_each_point(out.host.shape(),
+                   [&](const auto& at) { out.host[at] = int(x.dot(at[0], x, at[1])); });
+    CHECK(out.matches());
   });
 }
 

@@ -29,9 +29,15 @@ bool multiplies(cb::index_t m, cb::index_t n, cb::index_t k) {
 
 int main() {
   return run([] {
-    // TMA can't take the second's rows, whose lengths are odd.
-    if (cb::on_gpu) return multiplies(2200, 2120, 328) && multiplies(2201, 2121, 329);
-    return multiplies(264, 24, 72) && multiplies(9, 11, 13);
+  // TMA can't take the second's rows, whose lengths are odd.
+#if CB_CUDA
+    return multiplies(2200, 2120, 328) && multiplies(2201, 2121, 329);
+#else
+    return std::ranges::all_of(std::array{75, 80, 90}, [](int architecture) {
+      cb::emulate_architecture(architecture);
+      return multiplies(264, 24, 72) && multiplies(9, 11, 13);
+    });
+#endif
   });
 }
 #else

@@ -21,21 +21,19 @@ class emulated_mbarrier {
     state_ = {.expected = arrivals, .pending = arrivals, .bytes = 0, .is_odd = 0};
   }
 
-  /// With no bytes it is likely to release a stage. It then gives way, so that one which is
+  /// The last arrival is likely to release a stage. It then gives way, so that one which is
   /// released too soon is overwritten at once.
   void arrive(int bytes) const {
     settle();
     if (state_.pending == 0) fail("has an arrival too many in a phase that waits for bytes");
     state_.bytes += bytes;
     --state_.pending;
-    if (state_.bytes == 0) end_phase_if_complete();
-    if (bytes == 0) machine_.give_way();
+    if (end_phase_if_complete()) machine_.give_way();
   }
 
-  /// The running thread's copies then count as one byte that is owed.
-  void await_copies() const {
-    settle();
-    ++state_.bytes;
+  /// It arrives at once, but the running thread's copies count as one byte that is owed.
+  void arrive_after_copies() const {
+    arrive(1);
     async_groups copies = std::exchange(machine_.thread().copies, {});
     copies.commit();
     machine_.cluster().block(block_).loads.push_back(
@@ -119,9 +117,9 @@ inline void emulate_mbarrier_arrive(int block, unsigned address, int bytes, cons
   emulated_mbarrier(block, address, at).arrive(bytes);
 }
 
-inline void emulate_mbarrier_await_copies(unsigned address, const call_site& at) {
+inline void emulate_mbarrier_arrive_after_copies(unsigned address, const call_site& at) {
   const unobserved quiet;
-  emulated_mbarrier(own_block_in_cluster(), address, at).await_copies();
+  emulated_mbarrier(own_block_in_cluster(), address, at).arrive_after_copies();
 }
 
 inline void emulate_mbarrier_wait(unsigned address, int parity, const call_site& at) {

@@ -119,7 +119,7 @@ template <class T>
 concept accumulator_like = as_matrix<T>::warps > 0;
 
 template <int... Numbers>
-inline constexpr int greatest = std::max({Numbers...});
+inline constexpr int greatest_of = std::max({Numbers...});
 
 }  // namespace detail
 
@@ -130,9 +130,9 @@ template <class F, class... Args>
   requires(detail::accumulator_like<Args> || ...)
 __device__ auto map(const F& f, const Args&... args) {
   using detail::as_matrix;
-  constexpr int rows = detail::greatest<as_matrix<Args>::rows...>,
-                columns = detail::greatest<as_matrix<Args>::columns...>,
-                warps = detail::greatest<as_matrix<Args>::warps...>;
+  constexpr int rows = detail::greatest_of<as_matrix<Args>::rows...>,
+                columns = detail::greatest_of<as_matrix<Args>::columns...>,
+                warps = detail::greatest_of<as_matrix<Args>::warps...>;
   static_assert((((as_matrix<Args>::rows == rows || as_matrix<Args>::rows == 1) &&
                   (as_matrix<Args>::columns == columns || as_matrix<Args>::columns == 1) &&
                   (as_matrix<Args>::warps == warps || as_matrix<Args>::warps == 0)) &&

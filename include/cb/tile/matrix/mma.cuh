@@ -185,7 +185,9 @@ __device__ __forceinline__ void mma_async(accumulator<Sum, Rows, Columns, Warps>
     }
     if (!adds) d = {};
     detail::mma_by_warps(d, a, b);
-    if (on_hopper) detail::ptx::commit_wgmma();  // so that `wait_for_mma` counts this one too
+    if (!on_hopper) return;
+    detail::ptx::begin_wgmma();  // an empty group, so that `wait_for_mma` counts this product too
+    detail::ptx::commit_wgmma();
   }
 }
 

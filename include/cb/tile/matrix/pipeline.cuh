@@ -43,7 +43,7 @@ class pipeline {
   pipeline(const pipeline&) = delete;
   pipeline& operator=(const pipeline&) = delete;
   __device__ ~pipeline() {
-    if (detail::running_generation() == detail::generation::ampere) detail::wait_for_words();
+    if (copies_arrive()) detail::wait_for_words();
     ring_.close();
   }
 
@@ -58,20 +58,12 @@ class pipeline {
         full, (detail::uniform_warp() - first_producer_) * warp_size + detail::lane(),
         (warps_in_block() - first_producer_) * warp_size, block_, blocks_};
     (requests.start(next_tile<Tiles>(address), filling), ...);
-    if (filling.by_threads) {
-      // Before `wgmma` may read them, each thread must fence its copies, once they have landed.
-      if (detail::running_generation() == detail::generation::hopper) {
-        detail::finish_loading_matrices();
-      } else {
-        full.await_copies();
-      }
-    }
-    __syncwarp();
-    if (filling.rank == 0 && filling.bytes_by_tma > 0) {
-      full.arrive_expecting(filling.bytes_by_tma);
-    } else if (filling.rank % warp_size == 0) {
-      full.arrive();
-    }
+    // Before `wgmma` may read them, each thread must fence its copies, once they have landed.
+    if (filling.by_threads && detail::running_generation() == detail::generation::hopper)
+      detail::finish_loading_matrices();
+    if (copies_arrive()) full.arrive_after_copies();
+    filling.rank == 0 && filling.bytes_by_tma > 0 ? full.arrive_expecting(filling.bytes_by_tma)
+                                                  : full.arrive();
   }
 
   /// Waits for the next stage to be full, and returns its tiles.
@@ -83,20 +75,30 @@ class pipeline {
   /// Gives back the oldest stage that `wait` has returned. Any product of its tiles must have
   /// ended.
   __device__ void release(detail::call_site at = {}) {
+    detail::ptx::mbarrier& empty = ring_.oldest();
+    empty.arrive(at);
+    if (blocks_ == 1) return;
     __syncwarp();
-    ring_.release(/*wanted=*/true, at);
+    if (const int other = detail::lane(); other < blocks_ && other != block_)
+      empty.arrive_in(other, at);
   }
 
  private:
   __device__ pipeline(allocator& shared, const group& scope, int first_producer, int consumer_warps)
-      : ring_(shared.take(bytes), Stages, stage_bytes, scope.blocks(),
-              detail::place_in_cluster().block - scope.block()),
+      : ring_(shared.take(bytes), Stages, stage_bytes, scope.blocks()),
         first_producer_(first_producer),
         block_(scope.block()),
         blocks_(scope.blocks()) {
-    ring_.open(warps_in_block() - first_producer, consumer_warps);
+    // Each thread arrives for itself, or `compute-sanitizer` would take their accesses for races.
+    // The other blocks' arrivals cost more, so there a lane stands for its warp.
+    ring_.open((warps_in_block() - first_producer) * warp_size * (copies_arrive() ? 2 : 1),
+               consumer_warps * (warp_size + blocks_ - 1));
   }
 
+  /// Whether each producer's `cp.async` is an arrival of its own.
+  __device__ static bool copies_arrive() {
+    return detail::running_generation() == detail::generation::ampere;
+  }
   __device__ static int warps_in_block() { return static_cast<int>(blockDim.x) / warp_size; }
 
   template <class Tile>

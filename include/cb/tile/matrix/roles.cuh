@@ -17,8 +17,9 @@ __device__ inline int uniform_warp() { return __shfl_sync(all_lanes, thread_x() 
 namespace tile {
 
 /// A block of so many warpgroups of `Consumers`, and after them one of producers. The kernel must
-/// have `__launch_bounds__(threads, 1)`, which fixes how many registers there are to share.
-template <int Consumers, int ProducerRegisters = (Consumers > 2 ? 32 : 40)>
+/// have `__launch_bounds__(threads, 1)`, which fixes how many registers there are to share. On
+/// Hopper a producer keeps `ProducerRegisters` of them, and the consumers get the rest.
+template <int Consumers, int ProducerRegisters = 56>
   requires(Consumers >= 1 && Consumers <= 3 && ProducerRegisters % 8 == 0 &&
            ProducerRegisters >= 24)
 struct roles {

@@ -45,6 +45,7 @@ class source {
   static constexpr bool rounds =
       std::same_as<element, tf32> && std::same_as<detail::value_t<X>, float>;
   static constexpr bool may_use_tma = detail::is_view<X> && Tile::lines <= 256 &&
+                                      Tile::panel_bytes == Tile::lines * Tile::swizzle &&
                                       (std::same_as<detail::value_t<X>, element> || rounds);
   // A box is a panel. But a lone panel comes in halves, so that two blocks can share the work.
   static constexpr int panels = Tile::bytes / Tile::panel_bytes;
@@ -94,7 +95,12 @@ class source {
         return;
       }
     }
-    detail::start_loading_matrix(filling.rank, filling.threads, to, x_, corner);
+    // nvcc would work out this rare path's addresses ahead of the loop, and keep them in a
+    // producer's few registers.
+    coords<X::rank> hidden = corner;
+    CB_UNROLL
+    for (index_t& place : hidden.values) place = may_use_tma ? detail::opaque(place) : place;
+    detail::start_loading_matrix(detail::opaque(filling.rank), filling.threads, to, x_, hidden);
     filling.by_threads = true;
   }
 

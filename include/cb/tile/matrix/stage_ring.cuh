@@ -14,21 +14,20 @@ class stage_ring {
   /// The barriers follow the stages, and take so much for each.
   static constexpr int barrier_bytes = 2 * sizeof(ptx::mbarrier);
 
-  /// So many `blocks` of a cluster, from `first_block`, may write to each other's stages.
-  __device__ stage_ring(unsigned address, int stages, int stage_bytes, int blocks,
-                        int first_block = 0)
+  /// If there are several `blocks`, they are the cluster, and may write to each other's stages.
+  __device__ stage_ring(unsigned address, int stages, int stage_bytes, int blocks)
       : first_stage_(address),
         first_barriers_(address + stages * stage_bytes),
         stages_(stages),
         stage_bytes_(stage_bytes),
-        blocks_(blocks),
-        first_block_(first_block) {}
+        blocks_(blocks) {}
 
-  /// For every thread of those blocks, at the start. Each warp will arrive once for each stage.
-  __device__ void open(int producer_warps, int consumer_warps) const {
+  /// For every thread of those blocks, at the start. It takes so many arrivals to fill a stage, and
+  /// so many to empty one.
+  __device__ void open(int to_fill, int to_empty) const {
     if (thread_x() < stages_) {
-      barriers(thread_x()).full.init(producer_warps);
-      barriers(thread_x()).empty.init(consumer_warps * blocks_);
+      barriers(thread_x()).full.init(to_fill);
+      barriers(thread_x()).empty.init(to_empty);
       ptx::fence_barrier_init();
     }
     __syncthreads();
@@ -65,14 +64,21 @@ class stage_ring {
     return address_of(now.stage);
   }
 
-  /// For a consumer's whole warp: gives back the oldest stage that it has, in each of the blocks. A
-  /// main loop's first step has none yet, and saves a branch by saying that it isn't `wanted`.
-  __device__ void release(bool wanted = true, call_site at = {}) {
+  /// For a consumer: the barrier that gives back the oldest stage that it has. A main loop's first
+  /// step has none yet, and saves a branch by saying that it isn't `wanted`.
+  __device__ ptx::mbarrier& oldest(bool wanted = true) {
     ptx::mbarrier& empty = barriers(released_).empty;
     released_ += wanted ? 1 : 0;
     released_ = released_ == stages_ ? 0 : released_;
+    return empty;
+  }
+
+  /// For a whole warp that has only multiplied that stage: arrives there once in each of the
+  /// blocks.
+  __device__ void release(bool wanted = true, call_site at = {}) {
+    ptx::mbarrier& empty = oldest(wanted);
     const int lane = thread_x() % warp_size;
-    if (wanted && lane < blocks_) empty.arrive_in(first_block_ + lane, at);
+    if (wanted && lane < blocks_) empty.arrive_in(lane, at);
   }
 
  private:
@@ -98,7 +104,7 @@ class stage_ring {
   }
 
   unsigned first_stage_, first_barriers_;
-  int stages_, stage_bytes_, blocks_, first_block_;
+  int stages_, stage_bytes_, blocks_;
   place filled_, used_;
   int released_ = 0;
 };

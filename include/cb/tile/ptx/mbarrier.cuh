@@ -65,12 +65,12 @@ class alignas(8) mbarrier {
 #endif
   }
 
-  /// Holds the phase open until all that this thread has asked of `cp.async` has landed.
-  __device__ void await_copies([[maybe_unused]] call_site site = {}) {
+  /// Arrives later, once all that this thread has asked of `cp.async` has landed.
+  __device__ void arrive_after_copies([[maybe_unused]] call_site site = {}) {
 #if !CB_CUDA
-    emulate_mbarrier_await_copies(address(), site);
+    emulate_mbarrier_arrive_after_copies(address(), site);
 #elif defined(CB_FROM_SM_80)
-    asm volatile("cp.async.mbarrier.arrive.shared.b64 [%0];" ::"r"(address()) : "memory");
+    asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(address()) : "memory");
 #endif
   }
 

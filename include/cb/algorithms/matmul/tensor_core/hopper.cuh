@@ -65,7 +65,7 @@ static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::thre
       ptx::prefetch_tensor_map(job.operands[operand].whole.map);
       ptx::prefetch_tensor_map(job.operands[operand].last.map);
     }
-    ring.open(/*producer_warps=*/2, Tuning::consumer_warps);
+    ring.open(/*to_fill=*/2, /*to_empty=*/Tuning::consumer_warps * job.work.size);
     const task_queue tasks(job.work);
 
     wait_for_previous_kernel();
