@@ -90,13 +90,14 @@ class async_loader {
       for_each_copy([&](int c, const T* from, bool exists) {
         ptx::copy_async_if<ChunkBytes>(exists, place_of(part, c), from);
       });
-    } else if (room > 0) {  // nvcc would make loads with a test each wait for one another
+    } else if (room > 0) {  // one test for all the loads, so that they start together
       for_each_copy([&](int c, const T* from, bool exists) {
         held_[part * copies + c] = load(exists ? from : corner_);
       });
     } else {
-      for_each_copy(
-          [&](int c, const T* /*from*/, bool /*exists*/) { held_[part * copies + c] = {}; });
+      for_each_copy([&](int c, const T* /*from*/, bool /*exists*/) {
+        held_[part * copies + c] = detail::zero_bits<word>();
+      });
     }
     if (wanted && !whole_chunks)
       fetch_at_edge(place_of(part, 0), mn_major ? k_left : span_left_,
@@ -139,7 +140,8 @@ class async_loader {
   int span_left_, k_ = 0;
   const T* corner_;
   unsigned to_ = 0;
-  word held_[parts * copies] = {};
+  register_array<word, parts * copies> held_ =
+      detail::zero_bits<register_array<word, parts * copies>>();
   bool is_held_[parts] = {};
 };
 
