@@ -102,6 +102,7 @@ template <class T>
 struct as_matrix {
   using value_type = T;
   static constexpr int rows = 1, columns = 1, warps = 0;
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is an argument of `map`
   __device__ static const T& own(const T& x, int /*i*/, int /*j*/) { return x; }
 };
 

@@ -11,7 +11,7 @@ namespace detail {
 
 /// Rounds to nearest, and leaves in x what that misses, which is exact.
 __device__ inline bf16_bits take_leading_part(float& x) {
-  const unsigned bits = cuda::std::bit_cast<unsigned>(x);
+  const auto bits = cuda::std::bit_cast<unsigned>(x);
   const unsigned rounded = (bits + 0x7fffU + (bits >> 16 & 1U)) & 0xffff0000U;
   x -= cuda::std::bit_cast<float>(rounded);
   return {static_cast<std::uint16_t>(rounded >> 16)};
