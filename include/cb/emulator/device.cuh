@@ -23,7 +23,7 @@ inline device_properties emulated_device(std::size_t shared_kibibytes, std::size
 
 }  // namespace detail
 
-/// Makes the emulator stand for a GPU of compute capability 75, 80 or 90, which it starts as. That
+/// Makes the emulator stand for a GPU of compute capability 75, 80 or 90. It starts as 90. This
 /// decides how much shared memory it has, and which instructions matrix tiles use. Only the CPU
 /// back end has it, and no other thread may be in a call meanwhile.
 /// \throws argument_error for any other number.

@@ -67,8 +67,7 @@ struct only_without_tensor_cores : Tuning {
 };
 
 /// Each epilogue compiles its own copy of `register_tiled`. Where tensor cores take the type, that
-/// copy would seldom run, and then mostly for a short k. So a build with those leaves it
-/// out.
+/// copy would seldom run, and then mostly for a short k. So a build with those leaves it out.
 template <class Product>
 void fall_back_with_epilogue(context ctx, const Product& p) {
   using full =

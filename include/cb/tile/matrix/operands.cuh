@@ -78,10 +78,13 @@ __device__ ptx::fragment<T> read_fragment(const Tile& x, unsigned first, unsigne
   return f;
 }
 
+/// What quantised weights are stored as.
+template <class T>
+concept narrow_weight = float8<T> || std::same_as<T, std::int8_t>;
+
 /// A tile of 8-bit weights is widened as it is read.
 template <class T, class Stored>
-concept loads_from = std::same_as<T, Stored> ||
-                     (float16<T> && (float8<Stored> || std::same_as<Stored, std::int8_t>));
+concept loads_from = std::same_as<T, Stored> || (float16<T> && narrow_weight<Stored>);
 
 }  // namespace detail
 

@@ -45,10 +45,6 @@ namespace detail {
 template <class Product, class... Types>
 concept plain_product_of = (Product::template is_plain<Types> || ...);
 
-/// What quantised weights are stored as.
-template <class T>
-concept narrow_weight = float8<T> || std::same_as<T, std::int8_t>;
-
 template <class A, class B>
 concept tensor_core_types =
     (std::same_as<A, B> && (float16<A> || std::same_as<A, std::int8_t> || std::same_as<A, double> ||
@@ -64,7 +60,7 @@ concept tensor_core_product =
 template <class Product>
 concept float_product = plain_product_of<Product, float>;
 
-/// Whether that generation's tensor cores take a `tensor_core_product`. The wider type decides.
+/// Whether that generation's tensor cores take a `tensor_core_product`. They must take both types.
 template <class Product>
 __host__ __device__ constexpr bool suits_generation(generation built) {
   return has_tensor_cores_for<typename Product::a_element>(built) &&
