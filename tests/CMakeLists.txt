@@ -8,7 +8,7 @@ cb_find_header(CB_DLPACK_INCLUDE_DIR dlpack/dlpack.h libdlpack-dev https://githu
 include(snippets.cmake)
 
 # Those that share kernels are neighbours, so that a bundle compiles them once.
-set(suites matmul matmul_reduce batches complex_products semirings reduce reducers reduce_axis
+set(suites matmul epilogues matmul_reduce batches complex_products semirings reduce reducers reduce_axis
            scan segments filter top_k normalize histogram scatter_reduce scatter
            transpose transform memory operands functors tensor graph kernel tile matrix_tiles instructions async_pipeline cuda_api)
 # These try one kind of trouble, or one tool, on many algorithms.
@@ -19,7 +19,7 @@ if(CB_DLPACK_INCLUDE_DIR)
 else()
   cb_skip_test(dlpack "needs dlpack.h")
 endif()
-set(gpu_suites streams runtime tensor_cores narrow_types float_products large)
+set(gpu_suites streams runtime tensor_cores tensor_epilogues narrow_types float_products large)
 list(TRANSFORM suites APPEND .cu OUTPUT_VARIABLE sources)
 if(CB_BACKEND STREQUAL cuda)
   list(TRANSFORM gpu_suites REPLACE ".+" "gpu/\\0.cu" OUTPUT_VARIABLE gpu_sources)
@@ -84,7 +84,7 @@ if(CB_BACKEND STREQUAL cuda)
   # Only the products and their tiles differ from one architecture to another.
   add_custom_target(product_tests)
   foreach(arch none 80 90)
-    add_executable(cb-tests-${arch} EXCLUDE_FROM_ALL gpu/tensor_cores.cu gpu/narrow_types.cu gpu/float_products.cu
+    add_executable(cb-tests-${arch} EXCLUDE_FROM_ALL gpu/tensor_cores.cu gpu/tensor_epilogues.cu gpu/narrow_types.cu gpu/float_products.cu
                    matmul_reduce.cu batches.cu complex_products.cu instructions.cu matrix_tiles.cu support/main.cu)
     cb_configure_suite(cb-tests-${arch} ARCHITECTURE ${arch} ${optimize})
     add_dependencies(product_tests cb-tests-${arch})

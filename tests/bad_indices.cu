@@ -78,6 +78,9 @@ TEST_CASE("every call checks a take") {
     CHECK_REFUSED(cb::transpose(via, square, out.device), "cb::transpose: take");
   });
   CHECK_REFUSED(cb::matmul(cb::via::tiled, ones.device, square, out.device), "cb::matmul: take");
+  CHECK_REFUSED(cb::matmul(cb::via::tiled, ones.device, ones.device, out.device,
+                           cb::epilogue(cb::plus{}, square)),
+                "cb::matmul: take");
   std::ostringstream text;
   CHECK_REFUSED(text << cb::slice(row, 0, 770, 780), "cb::print: take");
 }

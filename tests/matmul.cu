@@ -70,20 +70,28 @@ TEST_CASE("best suits its kernel to the shape") {
   };
   const index_t batches = 4 * cb::device_info().multiprocessors;
   CHECK(ran(explained({batches, 16, 256, 40}), "matmul_register_tiled", "16x256"));
-  CHECK(ran(explained({4 * batches, 128, 4, 64}), "matmul_register_tiled", "128x8"));
-  CHECK(ran_in_slices(explained({1, 16, 12, 3000}), "matmul_register_tiled"));
-  CHECK(ran(explained({3, 16, 16, 64}), "matmul_small_matrices"));
+  CHECK(ran(explained({batches, 128, 32, 64}), "matmul_register_tiled"));
+  CHECK(ran_in_slices(explained({1, 32, 28, 3000}), "matmul_register_tiled"));
+  CHECK(ran(explained({3, 16, 16, 64}), "matmul_thin"));
+  CHECK(ran(explained({1, 300, 200, 2}), "matmul_thin"));
 }
 
-TEST_CASE("a few results with a long k are dot products") {
-  for (const coords<4>& size : {coords<4>{1, 1, 1, 9001}, {3, 2, 7, 2048}, {1, 8, 5, 4100}}) {
-    for (int seed = 0; seed < 2; ++seed) {
+TEST_CASE("dot products, outer products and small matrices take the thin kernel") {
+  for (const coords<4>& size : {coords<4>{1, 1, 1, 9001},
+                                {3, 2, 7, 2048},
+                                {1, 8, 5, 4100},
+                                {70, 1, 1, 132},
+                                {1, 52, 67, 1},
+                                {33, 8, 12, 4},
+                                {2, 3, 128, 37},
+                                {2, 100, 2, 64}}) {
+    for (int seed = 0; seed < 6; ++seed) {
       dice die(seed);
       const operands<float> f(die, size);
       INFO(f.text());
       const auto seen =
           cb::explain([&] { cb::matmul(gpu_best, f.a.device, f.b.device, f.c.device); });
-      CHECK(ran(seen, "matmul_dot_products"));
+      CHECK(ran(seen, "matmul_thin"));
       CHECK(f.holds_product());
     }
   }

@@ -48,6 +48,12 @@ void misuse([[maybe_unused]] thrust::device_vector<float>& x,
 #ifdef FLAT_OPERANDS  // a product takes matrices
   cb::matmul(x, x, x);
 #endif
+#ifdef EPILOGUE_WITHOUT_OPERAND  // a value for each operand
+  cb::matmul(cb::via::naive, m, m, m, cb::epilogue(cb::plus{}));
+#endif
+#ifdef ZIP_WITHOUT_EPILOGUE  // give a cb::epilogue that returns a tuple
+  cb::matmul(cb::via::naive, m, m, cb::zip(m, m));
+#endif
 #ifdef PRODUCT_WITHOUT_REDUCER  // this isn't reducer_like
   cb::matmul_reduce(m, m, x, cb::plus{});
 #endif

@@ -7,9 +7,14 @@
 
 namespace bench {
 
+/// What is stored: the product, `gemm` with a beta of 1, a bias and ReLU, or plus a second matrix.
+enum class product_form : std::uint8_t { plain, beta, bias, residual };
+
 struct survey_case {
   index_t batches, m, n, k;
   bool nt;  // whether b is stored as n by k, as a linear layer's weights are
+  bool a_by_columns = false, c_by_columns = false;
+  product_form form = product_form::plain;
 };
 
 using case_list = std::vector<survey_case>;
@@ -20,6 +25,27 @@ case_list any_shapes(shape_source& draw) {
   while (cases.size() < Count)
     cases.push_back({1, draw.between(64, Largest, Step), draw.between(64, Largest, Step),
                      draw.between(64, Largest, Step), cases.size() % 2 != 0});
+  return cases;
+}
+
+/// The shape, the batch, each layout and the epilogue, all at once. A case has from 2^20 elements
+/// to 256 MiB. Sides from 16 are multiples of 8, so that misaligned rows don't slow cuBLAS.
+template <int ElementBytes>
+case_list any_products(shape_source& draw) {
+  const auto side = [&] {
+    const index_t length = draw.between(1, 8192);
+    return length < 16 ? length : length / 8 * 8;
+  };
+  const auto coin = [&] { return draw.one_of(2) == 1; };
+  case_list cases;
+  while (cases.size() < 200) {
+    const bool is_batch = cases.size() / 4 % 2 != 0;
+    const survey_case c{
+        is_batch ? draw.between(2, 30000) : 1,      side(), side(), side(), coin(), coin(), coin(),
+        static_cast<product_form>(cases.size() % 4)};
+    const index_t elements = c.batches * (c.m * c.k + c.k * c.n + c.m * c.n);
+    if (elements >= 1 << 20 && elements * ElementBytes <= 256 << 20) cases.push_back(c);
+  }
   return cases;
 }
 

@@ -18,10 +18,8 @@ struct add_bias {
 };
 
 struct add_bias_and_residual {
-  const real *bias, *residual;
-  index_t width;
-  __host__ __device__ float operator()(float sum, index_t i, index_t j) const {
-    return sum + float(bias[j]) + float(residual[i * width + j]);
+  __host__ __device__ float operator()(float sum, real bias, real residual) const {
+    return sum + float(bias) + float(residual);
   }
 };
 
@@ -54,8 +52,7 @@ class gpt2 {
       cb::layer_norm(via, in, norm.scale, norm.shift, out, 1e-5);
     };
     const auto add_to_x = [&](const auto& in, const auto& linear) {
-      cb::matmul(via, in, linear.weight, x,
-                 cb::epilogue(add_bias_and_residual{linear.bias.data(), x.data(), d}));
+      cb::matmul(via, in, linear.weight, x, cb::epilogue(add_bias_and_residual{}, linear.bias, x));
     };
 
     cb::add(via, cb::take(w_.of_token, 0, tokens),

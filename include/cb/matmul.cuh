@@ -48,25 +48,32 @@ void multiply_nothing(const context& ctx, const Product& p) {
       ctx, p.math.semiring, static_cast<const typename Product::accumulator*>(nullptr), 0, p.out);
 }
 
-/// `make_epilogue(c)` is given the output with both axes of its matrices, even if one is a
-/// vector's.
-template <strategy_like S, class A, class B, class C, class Semiring, class MakeEpilogue>
+/// `make_epilogue(shape)` is given the output's shape with both axes of its matrices, even if one
+/// is a vector's. The `operands` are that epilogue's, and have the shape of c.
+template <strategy_like S, class A, class B, class C, class Semiring, class MakeEpilogue,
+          class... Operands>
 void multiply(const S& via, const char* call, const A& a, const B& b, const C& c,
-              const Semiring& semiring, MakeEpilogue make_epilogue) {
+              const Semiring& semiring, MakeEpilogue make_epilogue, const Operands&... operands) {
   constexpr int rank = C::rank + (lesser(A::rank, B::rank) == 1 ? 1 : 0);
   static_assert(
       2 <= greater(A::rank, B::rank) && greater(A::rank, B::rank) <= rank && rank <= max_rank,
       "cb: a product takes matrices or batches of them, and a vector on at most one side: "
       "try cb::view(storage, rows, cols)");
   const factors<rank, A, B> given(call, a, b);
-  const auto all = detail::with_rank<rank>(c, A::rank == 1 ? rank - 2 : rank - 1);
+  constexpr int vectors_axis = A::rank == 1 ? rank - 2 : rank - 1;
+  const auto all = detail::with_rank<rank>(c, vectors_axis);
   require(given.fills(all.shape()), call, "a is ", a.shape(), " and b is ", b.shape(), " but c is ",
           c.shape());
   detail::check_overlap(call, in_place::forbidden, c, a, b);
 
-  const auto out = detail::make_output<Semiring, value_t<A>, value_t<B>, greater(rank - 2, 1)>(
-      detail::with_one_batch_axis(all), make_epilogue(all));
+  if constexpr (sizeof...(Operands) > 0)
+    detail::check_overlap(call, in_place::allowed, c, operands...);
+
   detail::perform(via, call, [&](const context& ctx) {
+    const auto out = detail::make_output<Semiring, value_t<A>, value_t<B>, greater(rank - 2, 1)>(
+        detail::with_one_batch_axis(all), make_epilogue(all.shape()),
+        detail::checked(
+            ctx, detail::with_one_batch_axis(detail::with_rank<rank>(operands, vectors_axis)))...);
     const auto p =
         detail::make_product(detail::checked(ctx, given.left(all.shape())),
                              detail::checked(ctx, given.right(all.shape())), semiring, out);
@@ -75,7 +82,7 @@ void multiply(const S& via, const char* call, const A& a, const B& b, const C& c
     if constexpr (B::rank == 1 && rank == 2 && std::same_as<typename S::tag, tag::best>) {
       detail::multiply_by_vector(ctx, p);
     } else {
-      detail::run_rung<algorithm::matmul>(via, ctx, p);
+      detail::run_rung<algorithm::matmul>(via, ctx, detail::along_rows(p));
     }
   });
 }
@@ -84,23 +91,23 @@ template <class A, class B, class C, class Semiring>
 void store_product(const strategy_like auto& via, const A& a, const B& b, const C& c,
                    const Semiring& semiring) {
   detail::multiply(via, "matmul", a, b, c, semiring,
-                   [](const auto& /*c*/) { return no_epilogue{}; });
+                   [](const auto& /*shape*/) { return no_epilogue{}; });
 }
 
 template <class Alpha, class A, class B, class Beta, class C>
 void store_scaled_product(const strategy_like auto& via, const Alpha& alpha, const A& a, const B& b,
                           const Beta& beta, const C& c) {
-  detail::multiply(via, "gemm", a, b, c, plus_times{}, [&](const auto& all) {
-    return scaled_epilogue{alpha, beta, !(beta == Beta{}), detail::with_one_batch_axis(all)};
-  });
+  const scaled_epilogue<Alpha, Beta> scaled{alpha, beta, !(beta == Beta{})};
+  detail::multiply(
+      via, "gemm", a, b, c, plus_times{}, [&](const auto& /*shape*/) { return scaled; }, c);
 }
 
 /// The epilogue, `make_epilogue(shape)`, returns a `Value`.
 template <class Value, class A, class B, class Out, class Reducer, class Semiring,
-          class MakeEpilogue>
+          class MakeEpilogue, class... Operands>
 void multiply_and_reduce(const strategy_like auto& via, const A& a, const B& b, Out& output,
                          const Reducer& reducer, const Semiring& semiring,
-                         MakeEpilogue make_epilogue) {
+                         MakeEpilogue make_epilogue, const Operands&... operands) {
   const char* const call = "matmul_reduce";
   constexpr int rank = greater(A::rank, B::rank);
   static_assert(B::rank >= 2,
@@ -116,15 +123,17 @@ void multiply_and_reduce(const strategy_like auto& via, const A& a, const B& b, 
   const auto results = detail::with_rank<rank>(out, rank - 1);
   require(results.shape() == kept, call, "a is ", a.shape(), " and b is ", b.shape(),
           ", so out must be ", kept, ", with or without its last axis, but it is ", out.shape());
-  detail::check_overlap(call, in_place::forbidden, out, a, b);
+  detail::check_overlap(call, in_place::forbidden, out, a, b, operands...);
 
   detail::require_room_for_indices<reducer_result_t<Reducer, Value>>(call, out, shape[rank - 1]);
 
   auto rows = detail::with_one_batch_axis(results);
-  auto unreduced = detail::make_output<Semiring, value_t<A>, value_t<B>, greater(rank - 2, 1)>(
-      leaf<unstored<Value>, 3>({}, rows.shape().with(2, shape[rank - 1]), {}),
-      make_epilogue(shape));
   detail::perform(via, call, [&](const context& ctx) {
+    auto unreduced = detail::make_output<Semiring, value_t<A>, value_t<B>, greater(rank - 2, 1)>(
+        leaf<unstored<Value>, 3>({}, rows.shape().with(2, shape[rank - 1]), {}),
+        make_epilogue(shape),
+        detail::checked(ctx,
+                        detail::with_one_batch_axis(detail::broadcast(call, operands, shape)))...);
     const auto p = detail::make_product(
         detail::checked(ctx, given.left(shape)), detail::checked(ctx, given.right(shape)), semiring,
         reducing_output<decltype(unreduced), Reducer, decltype(rows)>{unreduced, reducer, rows});
@@ -139,7 +148,8 @@ concept semiring_of = semiring_like<S, compute_t<S, element_t<A>>, compute_t<S, 
 
 struct matmul_call {
   CB_USAGE(
-      "cb::matmul: write matmul([via,] a, b, c [, semiring] [, cb::epilogue(f)]), where c isn't "
+      "cb::matmul: write matmul([via,] a, b, c [, semiring] [, cb::epilogue(f, ...)]), where c "
+      "isn't "
       "const, and a semiring is semiring_like, such as cb::min_plus{}")
 
   template <strategy_like S, operand_like A, operand_like B, writable_operand C,
@@ -155,22 +165,29 @@ struct matmul_call {
     }
   }
 
-  template <operand_like A, operand_like B, writable_operand C, semiring_of<A, B> Semiring, class F>
+  template <operand_like A, operand_like B, writable_operand C, semiring_of<A, B> Semiring, class F,
+            class... Operands>
   static void run(const strategy_like auto& via, A& a, B& b, C& c, const Semiring& semiring,
-                  const user_epilogue<F>& epilogue) {
+                  const user_epilogue<F, Operands...>& epilogue) {
     constexpr vector_side vector = node_t<A>::rank == 1   ? vector_side::left
                                    : node_t<B>::rank == 1 ? vector_side::right
                                                           : vector_side::neither;
-    detail::multiply(via, "matmul", detail::as_input(a), detail::as_input(b), detail::as_node(c),
-                     semiring, [&]<class All>(const All& all) {
-                       return indexed_epilogue<element_t<C>, All::rank - 2, vector, F>(epilogue.f,
-                                                                                       all.shape());
-                     });
+    const auto out = detail::as_node(c);
+    std::apply(
+        [&](const Operands&... operands) {
+          detail::multiply(
+              via, "matmul", detail::as_input(a), detail::as_input(b), out, semiring,
+              [&](const auto& shape) {
+                return detail::functor_of<element_t<C>, vector>(epilogue, shape);
+              },
+              detail::broadcast("matmul", operands, out.shape())...);
+        },
+        epilogue.operands);
   }
 
-  template <class F>
+  template <class F, class... Operands>
   static void run(const strategy_like auto& via, operand_like auto& a, operand_like auto& b,
-                  writable_operand auto& c, const user_epilogue<F>& epilogue) {
+                  writable_operand auto& c, const user_epilogue<F, Operands...>& epilogue) {
     run(via, a, b, c, plus_times{}, epilogue);
   }
 };
@@ -178,7 +195,7 @@ struct matmul_call {
 struct matmul_reduce_call {
   CB_USAGE(
       "cb::matmul_reduce: write matmul_reduce([via,] a, b, out, reducer [, semiring] [, "
-      "cb::epilogue(f)])")
+      "cb::epilogue(f, ...)])")
 
   template <operand_like A, operand_like B, class Reducer, semiring_of<A, B> Semiring = plus_times>
   static void run(const strategy_like auto& via, A& a, B& b, output_like auto& out,
@@ -189,22 +206,30 @@ struct matmul_reduce_call {
         [](const auto& /*shape*/) { return no_epilogue{}; });
   }
 
-  template <operand_like A, operand_like B, class Reducer, semiring_of<A, B> Semiring, class F>
+  template <operand_like A, operand_like B, class Reducer, semiring_of<A, B> Semiring, class F,
+            class... Operands>
   static void run(const strategy_like auto& via, A& a, B& b, output_like auto& out,
                   const Reducer& reducer, const Semiring& semiring,
-                  const user_epilogue<F>& epilogue) {
+                  const user_epilogue<F, Operands...>& epilogue) {
     constexpr int rank = greater(node_t<A>::rank, node_t<B>::rank);
-    using value = epilogue_result_t<F, reduced_t<Semiring, element_t<A>, element_t<B>>, rank>;
-    detail::multiply_and_reduce<value>(
-        via, detail::as_input(a), detail::as_input(b), out, reducer, semiring,
-        [&](const coords<rank>& shape) {
-          return indexed_epilogue<value, rank - 2, vector_side::neither, F>(epilogue.f, shape);
-        });
+    using value =
+        epilogue_result_t<F, reduced_t<Semiring, element_t<A>, element_t<B>>, rank, Operands...>;
+    std::apply(
+        [&](const Operands&... operands) {
+          detail::multiply_and_reduce<value>(
+              via, detail::as_input(a), detail::as_input(b), out, reducer, semiring,
+              [&](const coords<rank>& shape) {
+                return detail::functor_of<value, vector_side::neither>(epilogue, shape);
+              },
+              operands...);
+        },
+        epilogue.operands);
   }
 
-  template <class Reducer, class F>
+  template <class Reducer, class F, class... Operands>
   static void run(const strategy_like auto& via, operand_like auto& a, operand_like auto& b,
-                  output_like auto& out, const Reducer& reducer, const user_epilogue<F>& epilogue) {
+                  output_like auto& out, const Reducer& reducer,
+                  const user_epilogue<F, Operands...>& epilogue) {
     run(via, a, b, out, reducer, plus_times{}, epilogue);
   }
 };
@@ -232,9 +257,9 @@ struct gemm_call {
 
 }  // namespace detail
 
-/// `matmul([via,] a, b, c [, semiring] [, cb::epilogue(f)])` stores the product of a and b in c.
-/// Axes before the last two are batches, which broadcast. Either a or b may be a vector, and c then
-/// lacks that side's axis. The semiring is `semiring_like`, and by default `plus_times`.
+/// `matmul([via,] a, b, c [, semiring] [, cb::epilogue(f, ...)])` stores the product of a and b in
+/// c. Axes before the last two are batches, which broadcast. Either a or b may be a vector, and c
+/// then lacks that side's axis. The semiring is `semiring_like`, and by default `plus_times`.
 /// \throws argument_error if the shapes don't fit, or if the output overlaps an input.
 ///
 /// ```cpp
@@ -243,9 +268,9 @@ struct gemm_call {
 /// ```
 inline constexpr detail::front_door<detail::matmul_call> matmul;
 
-/// `matmul_reduce([via,] a, b, out, reducer [, semiring] [, cb::epilogue(f)])` reduces each row of
-/// the product, with the column as index, and never stores the product. `out` has the product's
-/// shape, with the last axis dropped or kept as 1.
+/// `matmul_reduce([via,] a, b, out, reducer [, semiring] [, cb::epilogue(f, ...)])` reduces each
+/// row of the product, with the column as index, and never stores the product. `out` has the
+/// product's shape, with the last axis dropped or kept as 1.
 /// \throws argument_error if the shapes don't fit, or if the output overlaps an input.
 ///
 /// ```cpp

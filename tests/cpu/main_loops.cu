@@ -9,7 +9,7 @@
 #include <cuda_fp8.h>
 #endif
 
-#include "../support/products.cuh"
+#include "../support/epilogues.cuh"
 
 using namespace testing;
 TEST_SUITE_BEGIN("main_loops");
@@ -84,6 +84,21 @@ TEST_CASE("Hopper's blocks pair up, swap the operands, and take tile after tile"
   const emulating hopper(90);
   operands<__half, __half> f({1, 264, 72, 72});
   check_that_all_ran(check_some_plans(f, by(cb::via::tensor_core)), {"down", "across", "swapped"});
+}
+
+TEST_CASE("Hopper's epilogues run once for each element, and their operands ride the ring") {
+  const emulating hopper(90);
+  dice die(3);
+  fused_product<__half> ragged(die, {2, 24, 104, 8}, /*untidy=*/false, /*by_columns=*/true);
+  ragged.check_all(cb::via::tensor_core, ragged.once());
+  fused_product<__half> untidy(die, {1, 19, 75, 8}, /*untidy=*/true);
+  untidy.check_all(cb::via::tensor_core, untidy.once());
+
+  fused_product<__half> p(die, {1, 136, 72, 8}, /*untidy=*/false);
+  p.check_operands(cb::via::tensor_core, [&](const auto& multiply, const auto& finish) {
+    check_that_all_ran(check_some_plans(p.f, multiply, finish),
+                       {"swapped", "tuning 0", "tuning 1"});
+  });
 }
 
 TEST_CASE("8-bit floats are added up step by step") {

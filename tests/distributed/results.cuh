@@ -184,6 +184,16 @@ bool product_agrees(dice& die, auto via, const coords<A>& of_a, const coords<B>&
   return rows.holds(c, expected);
 }
 
+TEST_CASE("an epilogue's operands broadcast to each share of c") {
+  for (int trial = 0; trial < trials; ++trial) {
+    dice die(trial);
+    const index_t n = die.pick({3, 270});
+    const mirrored<float> bias(dense(n), [&] { return die.roll(-9, 9); });
+    CHECK(product_agrees<float>(die, cb::via::naive, coords<2>{9, 37}, coords<2>{37, n},
+                                coords<2>{9, n}, cb::epilogue(cb::minus{}, bias.device)));
+  }
+}
+
 TEST_CASE("products pass b round a ring") {
   for (int trial = 0; trial < trials; ++trial) {
     dice die(trial);

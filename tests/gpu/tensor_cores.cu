@@ -108,26 +108,22 @@ TEST_CASE("bf16, with none") {
   check_shapes<__nv_bfloat16, __nv_bfloat16>([](auto a, auto b, auto c) { cb::matmul(a, b, c); });
 }
 
-TEST_CASE_TEMPLATE("with an epilogue, a short k takes this build's FMA kernel", T, __nv_bfloat16,
+TEST_CASE_TEMPLATE("a short k takes tiles only if they would be full enough", T, __nv_bfloat16,
                    double) {
-  const operands<T> f({2, 150, 170, 9});
-  const auto seen =
-      cb::explain([&] { cb::matmul(f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{})); });
-  CHECK(f.holds_product(stamp{}));
-  const char* const full = sizeof(T) < 8 ? "128x128" : "128x64";
-  CHECK((has_tensor_cores_for<T>() ? ran(seen, "matmul_small_matrices")
-                                   : ran(seen, "matmul_register_tiled", full)));
-}
-
-TEST_CASE_TEMPLATE("a short k takes the tensor cores if the output is large", T, __nv_bfloat16,
-                   double) {
-  for (const index_t k : {1, 8, 15}) {
-    const operands<T> f({2, 1500, 1400, k});
-    const auto seen =
+  const auto explained = [](const coords<4>& size) {
+    const operands<T> f(size);
+    cb::explanation seen =
         cb::explain([&] { cb::matmul(f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{})); });
     CHECK(f.holds_product(stamp{}));
-    CHECK((seen.kernels.back().strategy == "tensor_core") == has_tensor_cores_for<T>());
-  }
+    return seen;
+  };
+  CHECK(ran(explained({300, 24, 24, 4}), "matmul_thin"));
+  CHECK(ran(explained({2, 1500, 1400, 1}), "matmul_thin"));
+  CHECK(ran(explained({2, 1500, 1400, 15}),
+            !has_tensor_cores_for<T>() ? "matmul_register_tiled"
+            : sizeof(T) < 8 && cb::detail::tensor_generation() == generation::hopper
+                ? "matmul_hopper"
+                : "matmul_ampere"));
 }
 
 TEST_CASE("f16 accumulates in float") {
@@ -177,7 +173,7 @@ TEST_CASE("explain says when the build, or a layout, slows a product") {
 
 TEST_CASE("a block may take more tiles than its warps work out at once") {
   const operands<__nv_bfloat16, __nv_bfloat16> f(
-      {70 * cb::device_info().multiprocessors, 24, 24, 16});
+      {70 * cb::device_info().multiprocessors, 40, 40, 16});
   cb::matmul(f.a.device, f.b.device, f.c.device, cb::epilogue(stamp{}));
   CHECK(f.holds_product(stamp{}));
 }

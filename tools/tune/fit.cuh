@@ -99,19 +99,24 @@ class CB_LOCAL cost_fitter {
 
 /// As `matmul/costs.cuh` has them.
 inline void print_costs(std::ostream& out, const device_costs& costs) {
-  constexpr std::size_t of_kernel = sizeof(cb::detail::kernel_costs) / sizeof(double),
-                        of_kernels = of_kernel * std::extent_v<decltype(device_costs::of_family)>;
-  const auto all = std::bit_cast<cost_list>(costs);
+  const auto numbers = [&]<class Costs>(const Costs& some, std::size_t first = 0) {
+    const auto all = std::bit_cast<std::array<double, sizeof(Costs) / sizeof(double)>>(some);
+    for (std::size_t i = first; i < all.size(); ++i) out << (i > first ? ", " : "") << all[i];
+  };
+  const auto table = [&](const auto& rows) {
+    for (const auto& row : rows) {
+      out << (&row == rows ? "    {{" : "},\n     {");
+      numbers(row);
+    }
+    out << "}},\n";
+  };
   out.precision(4);
-  out << "inline constexpr device_costs fitted_costs{\n    {{";
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    const bool ends_row = i < of_kernels && (i + 1) % of_kernel == 0;
-    out << all[i]
-        << (i + 1 == all.size()   ? "};\n"
-            : i + 1 == of_kernels ? "}},\n    "
-            : ends_row            ? "},\n     {"
-                                  : ", ");
-  }
+  out << "inline constexpr device_costs fitted_costs{\n";
+  table(costs.of_family);
+  table(costs.of_epilogue);
+  out << "    ";
+  numbers(costs, offsetof(device_costs, launch) / sizeof(double));
+  out << "};\n";
 }
 
 }  // namespace bench

@@ -24,7 +24,7 @@ template <class T>
 void measure_type(std::uint64_t seed, int& product) {
   product_timer<T> timer;
   const auto measure = [&](auto via, const survey_case& size) {
-    constexpr double seconds = 0.06;
+    constexpr double seconds = 0.035;
     const auto start = cb::detail::host_clock::now();
     plan_sampler sampler;
     do {
@@ -37,7 +37,8 @@ void measure_type(std::uint64_t seed, int& product) {
     std::cerr << f.name << '\n';
     for (const survey_case& size : f.product_cases(seed)) {
       ++product;
-      if (size.m * size.n <= 200) continue;  // other kernels take these
+      // Other kernels take most products whose elements are each used so few times.
+      if (1 / double(size.m) + 1 / double(size.n) + 1 / double(size.k) > 1.0 / 5) continue;
       if constexpr (std::same_as<T, float>) {
         measure(cb::via::register_tiled, size);
         if (size.k >= 128 && cb::detail::tensor_generation() == cb::detail::generation::hopper)

@@ -5,6 +5,7 @@
 
 #include "../../benchmarks/workloads/data.cuh"
 #include "../../benchmarks/workloads/families.cuh"
+#include "../../benchmarks/workloads/product_forms.cuh"
 #include "timing.cuh"
 
 namespace bench {
@@ -18,27 +19,38 @@ class CB_LOCAL product_timer {
     const int calls = double(size.batches * size.m * size.n) * double(size.k) < 0x1p36 ? 6 : 2;
     const auto multiply = [&](cb::stream_view stream) {
       for (int call = 0; call < calls; ++call) {
-        const auto b = size.nt ? cb::transposed(next(1, size.batches, size.n, size.k))
-                               : next(1, size.batches, size.k, size.n);
-        cb::matmul(via.on(stream), next(0, size.batches, size.m, size.k), b,
-                   next(2, size.batches, size.m, size.n));
+        const auto a = next(0, size.batches, size.m, size.k, size.a_by_columns),
+                   b = next(1, size.batches, size.k, size.n, size.nt),
+                   c = next(2, size.batches, size.m, size.n, size.c_by_columns);
+        if constexpr (cb::detail::standard_complex<T>) {
+          cb::matmul(via.on(stream), a, b, c);
+        } else {
+          multiply_in_form(size.form, via.on(stream), a, b, c,
+                           size.form == product_form::residual
+                               ? next(1, size.batches, size.m, size.n, size.c_by_columns)
+                               : first_of(1));
+        }
       }
     };
-    constexpr double head_start = 2e-4;
+    constexpr double head_start = 4e-4;
     return 1e9 *
            std::min(watch_.on_device(multiply, head_start),
                     watch_.on_device(multiply, head_start)) /
            calls;
   }
 
-  cb::tensor_view<T, 3> next(int pool, index_t batches, index_t rows, index_t columns) {
+ private:
+  cb::tensor_view<T, 3> next(int pool, index_t batches, index_t rows, index_t columns,
+                             bool by_columns) {
     const index_t count = cb::detail::round_up(batches * rows * columns, 1024);
     if (used_[pool] + count > pool_size) used_[pool] = 0;
-    return cb::view(pools_[pool].all.data() + std::exchange(used_[pool], used_[pool] + count),
-                    batches, rows, columns);
+    T* const first = pools_[pool].all.data() + std::exchange(used_[pool], used_[pool] + count);
+    return by_columns ? cb::transposed(cb::view(first, batches, columns, rows))
+                      : cb::view(first, batches, rows, columns);
   }
 
- private:
+  cb::tensor_view<T, 3> first_of(int pool) const { return pools_[pool].as(1, 1, pool_size); }
+
   static constexpr index_t pool_size = (index_t{1} << 30) / sizeof(T);
 
   array<T> pools_[3] = {array<T>(pool_size, random_values<T>{1}),

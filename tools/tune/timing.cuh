@@ -18,7 +18,8 @@ struct CB_LOCAL plan_timing {
   /// Whether the cost model can take it.
   bool makes_sense() const {
     const auto& [batches, m, n, k, fewest_slices] = traits.size;
-    return plan.family <= cb::detail::kernel_family::ampere_complex && nanoseconds > 0 &&
+    return plan.family <= cb::detail::kernel_family::ampere_complex &&
+           traits.epilogue <= cb::detail::epilogue_kind::by_lanes && nanoseconds > 0 &&
            double(batches) * double(m) * double(n) * double(k) < 0x1p48 &&
            std::min({batches, m, n, k}) > 0 &&
            std::min({plan.tile.rows, plan.tile.columns, plan.tile.depth, plan.warps,
@@ -30,13 +31,13 @@ struct CB_LOCAL plan_timing {
   template <class F>
   void for_each_field(F f) {
     const auto each = [&](auto&... fields) { (f(fields), ...); };
-    auto& [size, a, b, c_is_aligned, element_bytes, accumulator_bytes, stored_bytes, is_complex,
-           reduces_rows, transposes_by_tma, may_pair] = traits;
+    auto& [size, a, b, c_is_aligned, element_bytes, accumulator_bytes, stored_bytes, epilogue,
+           is_complex, reduces_rows, transposes_by_tma, may_pair] = traits;
     each(product, size.batches, size.m, size.n, size.k, a.k_major, a.aligned, b.k_major, b.aligned,
          c_is_aligned, element_bytes, accumulator_bytes, stored_bytes);
     each(plan.family, plan.tile.rows, plan.tile.columns, plan.tile.depth, plan.warps, plan.stages,
          plan.blocks_per_multiprocessor, plan.slices, plan.pair, plan.swapped, nanoseconds,
-         plan.planes, transposes_by_tma, is_complex);
+         plan.planes, transposes_by_tma, is_complex, epilogue);
   }
 };
 

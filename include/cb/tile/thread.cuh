@@ -48,6 +48,18 @@ __device__ T* opaque_shared(T* pointer) {
   return pointer;
 }
 
+/// And for one to global memory. Otherwise each offset from it would first be added to its own, in
+/// 64 bits.
+template <class T>
+__device__ T* opaque_global(T* pointer) {
+#ifdef __CUDA_ARCH__
+  auto address = __cvta_generic_to_global(pointer);
+  asm("" : "+l"(address));
+  pointer = static_cast<T*>(__cvta_global_to_generic(address));
+#endif
+  return pointer;
+}
+
 /// For use after a kernel's main loop. All that follows from `threadIdx.x` itself would be worked
 /// out ahead of the loop, and kept in registers throughout.
 __device__ inline unsigned opaque_thread_x() { return opaque(threadIdx.x); }

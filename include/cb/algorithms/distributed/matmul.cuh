@@ -10,6 +10,8 @@ namespace detail {
 /// Gives an epilogue its indices in the whole product, from those in a part.
 template <class Epilogue>
 struct offset_epilogue {
+  static constexpr bool may_reach_matrices = reaches_matrices<Epilogue>;
+
   Epilogue epilogue;
   coords<3> origin;
 
@@ -18,6 +20,15 @@ struct offset_epilogue {
     return epilogue(sum, origin[0] + batch, origin[1] + i, origin[2] + j);
   }
 };
+
+template <bool TakesIndices, class Epilogue>
+auto with_origin(const Epilogue& epilogue, const coords<3>& origin) {
+  if constexpr (TakesIndices) {
+    return offset_epilogue<Epilogue>{epilogue, origin};
+  } else {
+    return epilogue;
+  }
+}
 
 /// Takes complete sums through the epilogue to the output.
 template <class Sum, class Output>
@@ -31,11 +42,11 @@ struct store_sums {
 };
 
 /// `c` has the rank of `a`, and `b` has rank 2. `epilogue_from(j)` is the epilogue of the panel
-/// that starts at that column.
-template <class A, class B, class C, class Semiring, class EpilogueFrom>
+/// that starts at that column, and its `operands` have the shape of `c`.
+template <class A, class B, class C, class Semiring, class EpilogueFrom, class... Operands>
 void multiply_round_ring(const strategy_like auto& via, collective& ranks, const A& a, const B& b,
                          const C& c, const shares& rows_of_b, const Semiring& semiring,
-                         EpilogueFrom epilogue_from) {
+                         EpilogueFrom epilogue_from, const Operands&... operands) {
   using epilogue = decltype(epilogue_from(0));
   using sum = accumulator_for<Semiring, value_t<A>, value_t<B>, value_t<C>, epilogue>;
   constexpr int last = C::rank - 1;
@@ -66,8 +77,10 @@ void multiply_round_ring(const strategy_like auto& via, collective& ranks, const
       if constexpr (!sums_in_c) {
         ranks.attempt([&] {
           const auto matrices = detail::with_one_batch_axis(panel);
-          auto out =
-              detail::make_output<Semiring, value_t<A>, value_t<B>>(matrices, epilogue_from(j));
+          auto out = detail::make_output<Semiring, value_t<A>, value_t<B>>(
+              matrices, epilogue_from(j),
+              detail::checked(ranks.ctx(), detail::with_one_batch_axis(
+                                               detail::part_along(operands, last, columns)))...);
           const store_sums<sum, decltype(out)> store{
               detail::row_major(storage.data(), matrices.shape()), out};
           for_each_index_call::run(as_step<>{ranks.ctx()}, store, matrices.extent(0),
@@ -82,7 +95,7 @@ struct distributed_matmul {
   static constexpr auto name = "distributed::matmul";
   CB_USAGE(
       "cb::distributed::matmul: write matmul(group, [via,] a, b, c [, semiring] [, "
-      "cb::epilogue(f)]), where c isn't const")
+      "cb::epilogue(f, ...)]), where c isn't const")
 
   template <operand_like A, operand_like B, semiring_of<A, B> Semiring = plus_times>
   static void run(const strategy_like auto& via, collective& ranks, A& a, B& b,
@@ -92,29 +105,37 @@ struct distributed_matmul {
         [](const auto& /*shape*/, const coords<3>& /*origin*/) { return no_epilogue{}; });
   }
 
-  template <operand_like A, operand_like B, writable_operand C, semiring_of<A, B> Semiring, class F>
+  template <operand_like A, operand_like B, writable_operand C, semiring_of<A, B> Semiring, class F,
+            class... Operands>
   static void run(const strategy_like auto& via, collective& ranks, A& a, B& b, C& c,
-                  const Semiring& semiring, const user_epilogue<F>& epilogue) {
+                  const Semiring& semiring, const user_epilogue<F, Operands...>& epilogue) {
     constexpr vector_side vector = node_t<B>::rank == 1 ? vector_side::right : vector_side::neither;
-    using indexed = indexed_epilogue<element_t<C>, node_t<A>::rank - 2, vector, F>;
-    multiply_shares(via, ranks, detail::as_input(a), detail::as_input(b), detail::as_node(c),
-                    semiring, [&](const auto& shape, const coords<3>& origin) {
-                      return offset_epilogue<indexed>{indexed(epilogue.f, shape), origin};
-                    });
+    const auto make_epilogue = [&](const auto& shape, const coords<3>& origin) {
+      return detail::with_origin<sizeof...(Operands) == 0>(
+          detail::functor_of<element_t<C>, vector>(epilogue, shape), origin);
+    };
+    const auto out = detail::as_node(c);
+    std::apply(
+        [&](const Operands&... operands) {
+          multiply_shares(via, ranks, detail::as_input(a), detail::as_input(b), out, semiring,
+                          make_epilogue, detail::broadcast(name, operands, out.shape())...);
+        },
+        epilogue.operands);
   }
 
-  template <class F>
+  template <class F, class... Operands>
   static void run(const strategy_like auto& via, collective& ranks, operand_like auto& a,
                   operand_like auto& b, writable_operand auto& c,
-                  const user_epilogue<F>& epilogue) {
+                  const user_epilogue<F, Operands...>& epilogue) {
     run(via, ranks, a, b, c, plus_times{}, epilogue);
   }
 
  private:
   /// `make_epilogue(shape, origin)` is given the whole product's shape, and a part's origin in it.
-  template <class A, class B, class C>
+  template <class A, class B, class C, class... Operands>
   static void multiply_shares(const strategy_like auto& via, collective& ranks, const A& a,
-                              const B& b, const C& c, const auto& semiring, auto make_epilogue) {
+                              const B& b, const C& c, const auto& semiring, auto make_epilogue,
+                              const Operands&... operands) {
     constexpr int rank = A::rank, last = rank - 1;
     static_assert(
         rank >= 2 && (B::rank <= 2 || B::rank == rank) && C::rank == (B::rank == 1 ? last : rank),
@@ -128,6 +149,7 @@ struct distributed_matmul {
              factors<rank, A, B>(name, a, b).fills(c.shape());
     require(fits, name, "a is ", a.shape(), " and b is ", b.shape(), " but c is ", c.shape());
     detail::check_overlap(name, in_place::forbidden, c, a, b);
+    detail::check_overlap(name, in_place::allowed, c, operands...);
 
     const auto cuts = ranks.agree(
         detail::concatenate(detail::describe_share("a", a), " and ", detail::describe_share("b", b),
@@ -148,10 +170,12 @@ struct distributed_matmul {
               " columns, but over all ranks b has ", rows_of_b.total(), " rows");
       if (ranks.size() > 1)
         return detail::multiply_round_ring(via, ranks, a, right, matrices, rows_of_b, semiring,
-                                           epilogue_from);
+                                           epilogue_from,
+                                           detail::with_rank<rank>(operands, last)...);
     }
-    detail::multiply(via, name, a, b, c, semiring,
-                     [&](const auto& /*c*/) { return epilogue_from(0); });
+    detail::multiply(
+        via, name, a, b, c, semiring, [&](const auto& /*shape*/) { return epilogue_from(0); },
+        operands...);
   }
 };
 
@@ -159,9 +183,10 @@ struct distributed_matmul {
 
 namespace distributed {
 
-/// `matmul(group, [via,] a, b, c [, semiring] [, cb::epilogue(f)])` multiplies matrices that are
-/// cut by rows. `c` is cut as `a` is, and `b` in any way. `b` may be a vector, and `a` a batch. If
-/// both are batches, they are cut alike. The epilogue's indices are those of the whole product.
+/// `matmul(group, [via,] a, b, c [, semiring] [, cb::epilogue(f, ...)])` multiplies matrices that
+/// are cut by rows. `c` is cut as `a` is, and `b` in any way. `b` may be a vector, and `a` a batch.
+/// If both are batches, they are cut alike. The epilogue's indices are those of the whole product,
+/// and its operands broadcast to this rank's share of `c`.
 /// \throws argument_error if the whole shapes don't fit, or if the output overlaps an input.
 ///
 /// ```cpp distributed

@@ -34,8 +34,8 @@ void add_product(const strategy_like auto& via, const A& a, const B& b, const Su
                 !std::integral<value_t<Sums>>) {
     gemm_call::run(via, 1.0F, a, b, reads_sums ? 1.0F : 0.0F, sums);  // which cuBLAS can run too
   } else {
-    detail::multiply(via, via.ctx.call, a, b, sums, semiring, [&](const auto& all) {
-      const auto matrices = detail::with_one_batch_axis(all);
+    detail::multiply(via, via.ctx.call, a, b, sums, semiring, [&](const auto& /*shape*/) {
+      const auto matrices = detail::with_one_batch_axis(sums);
       return adding_epilogue<Semiring, std::decay_t<decltype(matrices)>>{semiring, reads_sums,
                                                                          matrices};
     });

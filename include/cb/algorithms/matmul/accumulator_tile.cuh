@@ -92,8 +92,12 @@ class accumulator_tile {
   __device__ static int run_at(int i, int j) {
     return (i / width * patches_across + j) * width + i % width;
   }
-  __device__ static int first_row() { return thread_x() % warp_size / lanes_across * width; }
-  __device__ static int first_column() { return thread_x() % lanes_across * width; }
+  __device__ static int first_row(unsigned thread = threadIdx.x) {
+    return thread % warp_size / lanes_across * width;
+  }
+  __device__ static int first_column(unsigned thread = threadIdx.x) {
+    return thread % lanes_across * width;
+  }
   __device__ static int row(unsigned r) { return down(own_row(r)); }
   __device__ static int column(unsigned r) { return across(own_column(r)); }
   __device__ register_array<accumulator, width> run(int r) const {

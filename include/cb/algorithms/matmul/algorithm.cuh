@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cb/algorithms/matmul/arithmetic.cuh>
-#include <cb/algorithms/matmul/epilogue.cuh>
+#include <cb/algorithms/matmul/product_output.cuh>
 #include <cb/core/runtime/scratch.cuh>
 #include <cb/strategy.cuh>
 #include <cb/tile/thread.cuh>
@@ -59,6 +59,24 @@ template <class A, class B, class Semiring, class Output>
 product<A, B, Semiring, Output> make_product(const A& a, const B& b, const Semiring& semiring,
                                              const Output& out) {
   return {a, b, {semiring}, out};
+}
+
+/// Whether a and b can trade places, with no change of the product's type or of its terms.
+template <class Product>
+concept may_transpose =
+    std::same_as<decltype(Product::a), decltype(Product::b)> && !Product::reduces_rows &&
+    real_or_complex<typename Product::a_element> &&
+    (Product::is_ordinary || tropical_semiring<decltype(Product::math_type::semiring)>);
+
+/// Kernels store fastest along rows. So a product whose output lies by columns becomes its
+/// transpose, which is that of b times that of a.
+template <class Product>
+Product along_rows(const Product& p) {
+  if constexpr (may_transpose<Product>) {
+    if (detail::lies_by_columns(p.out.c))
+      return {cb::transposed(p.b), cb::transposed(p.a), p.math, p.out.transposed()};
+  }
+  return p;
 }
 
 /// An operand with its faster axis last. A K-major one is (batches, span, k), and an MN-major one

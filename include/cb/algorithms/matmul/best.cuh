@@ -2,29 +2,59 @@
 // be had, it steps down the ladder.
 #pragma once
 
-#include <cb/algorithms/matmul/dot_products.cuh>
 #include <cb/algorithms/matmul/naive.cuh>
 #include <cb/algorithms/matmul/one_row.cuh>
 #include <cb/algorithms/matmul/register_tiled.cuh>
 #include <cb/algorithms/matmul/short_paths.cuh>
-#include <cb/algorithms/matmul/small_matrices.cuh>
 #include <cb/algorithms/matmul/split_precision.cuh>
 #include <cb/algorithms/matmul/tensor_core.cuh>
+#include <cb/algorithms/matmul/thin.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Such matrices would leave any tile nearly empty.
-inline bool is_small(const product_size& size, std::size_t value_bytes) {
-  const index_t longest_side = value_bytes == 8 ? 15 : 20;  // doubles have a small tile
-  return size.k <= 64 &&
-         (greater(size.m, size.n) <= longest_side || (size.m * size.n <= 256 && size.k < 16));
+/// What a square of results costs in the smallest tiles, in steps of one of the thin kernel's
+/// threads.
+struct tile_price {
+  int side, for_each_term, at_least;
+};
+
+template <class Product>
+tile_price tile_price_of() {
+  using T = typename Product::a_element;
+#if CB_CUDA
+  if constexpr (tensor_core_product<Product>) {
+    if (detail::suits_generation<Product>(tensor_generation()))
+      return sizeof(T) < 8 ? tile_price{64, 4, 1024} : tile_price{32, 6, 384};
+  }
+#endif
+  const bool has_small_tiles =
+      Product::is_ordinary && (std::same_as<T, float> || standard_complex<T>);
+  return has_small_tiles ? tile_price{32, 18, 512} : tile_price{64, 72, 2048};
 }
 
-/// A k shorter than one instruction's often needs a padded copy of each operand first. Those
-/// launches are lost only in the time that a large output takes to store.
-inline bool tensor_cores_pay(const product_size& size) {
-  return size.k >= 16 || (lesser(size.m, size.n) > 64 && size.batches * size.m * size.n >= 1 << 22);
+/// Whether tiles would be so empty that the thin kernel is quicker.
+template <class Product>
+bool is_thin(const Product& p) {
+  const auto [batches, m, n, k, fewest_slices] = detail::size_of(p);
+  // It reduces no rows, so all its sums would be stored.
+  if (Product::reduces_rows) return greater(m, n) <= 8;
+  const auto squares = [&, rows = m, columns = n](int side) {
+    return double(ceil_div(rows, side)) * double(ceil_div(columns, side));
+  };
+  const tile_price tile = detail::tile_price_of<Product>();
+  double by_tiles = squares(tile.side) * (double(k) * tile.for_each_term + tile.at_least);
+#if CB_CUDA
+  if constexpr (tensor_core_product<Product>) {
+    constexpr double launch_of_copy = 1e6;
+    using A = typename Product::a_element;
+    using B = typename Product::b_element;
+    if (!detail::feeds_tensor_cores<A, B>(oriented(p.a)) ||
+        !detail::feeds_tensor_cores<B, A>(oriented(cb::transposed(p.b))))
+      by_tiles += launch_of_copy / double(batches);
+  }
+#endif
+  return squares(thin_rows) * double(k + 2) < by_tiles;
 }
 
 /// One thread for each sum. It takes any product, and needs no scratch.
@@ -39,8 +69,14 @@ void multiply_plainly(const context& ctx, const Product& p) {
 
 template <class Product>
 void multiply_without_tiles(const context& ctx, const Product& p) {
-  if constexpr (!Product::reduces_rows) {
-    if (p.k() <= longest_serial_sum) return detail::multiply_small_matrices(ctx, p);
+  if constexpr (widest_value<typename Product::math_type> <= widest_access) {
+    const auto multiply = [&](const Product& piece) {
+      if (!detail::had_scratch([&] { detail::multiply_thin(ctx, piece); }))
+        detail::multiply_plainly(ctx, piece);
+    };
+    if ((!Product::reduces_rows || detail::is_thin(p)) && detail::suits_line_loader(p.a) &&
+        detail::suits_line_loader(p.b))
+      return detail::with_room_for_slices(p, multiply, most_thin_results);
   }
   detail::multiply_plainly(ctx, p);
 }
@@ -66,10 +102,10 @@ struct only_without_tensor_cores : Tuning {
   static constexpr bool is_built = !suits_generation<Product>(this_pass);
 };
 
-/// Each epilogue compiles its own copy of `register_tiled`. Where tensor cores take the type, that
-/// copy would seldom run, and then mostly for a short k. So a build with those leaves it out.
+/// Where tensor cores take the type, `register_tiled` would seldom run, and each epilogue would
+/// compile it again. So a build with those leaves it out.
 template <class Product>
-void fall_back_with_epilogue(context ctx, const Product& p) {
+void fall_back_from_tensor_cores(context ctx, const Product& p) {
   using full =
       only_without_tensor_cores<fma_for<widest_value<typename Product::math_type>>, Product>;
   if (detail::was_built(ctx.call, detail::register_tiled_kernel<full>(p))) {
@@ -105,8 +141,8 @@ void multiply_by_fma(const context& ctx, const Product& p) {
       return detail::multiply_paths(ctx, p);
   }
 #if CB_CUDA
-  if constexpr (tensor_core_product<Product> && !decltype(p.out)::is_mere_conversion)
-    detail::fall_back_with_epilogue(ctx, p);
+  if constexpr (tensor_core_product<Product>)
+    detail::fall_back_from_tensor_cores(ctx, p);
   else
 #endif
     detail::run_as<algorithm::matmul, tag::register_tiled>(ctx, p);
@@ -125,26 +161,18 @@ struct rung<algorithm::matmul, detail::best_on_gpu> {
       return detail::had_scratch([&] { detail::run_as<algorithm::matmul, Tag>(ctx, piece); });
     };
     const product_size size = detail::size_of(p);
-    constexpr std::size_t bytes = widest_value<typename Product::math_type>;
-    if constexpr (bytes <= widest_access) {
-      if (is_small(size, bytes)) return detail::multiply_without_tiles(ctx, p);
-    } else if ((size.m * size.n <= 256 && size.k <= 64) ||
-               !fits_register_tiles<typename Product::math_type>) {
-      return detail::multiply_plainly(ctx, p);
-    }
+    using math = typename Product::math_type;
     if constexpr (may_be_one_row<Product>) {
       if (detail::multiply_one_row(ctx, p)) return;
     }
-    if constexpr (may_be_dot_products<Product>) {
-      const bool has_fast_tiles =
-          tensor_core_product<Product> && sizeof(typename Product::a_element) < 8;
-      if (is_few_dot_products(size, has_fast_tiles) &&
-          detail::had_scratch([&] { detail::multiply_as_dot_products(ctx, p); }))
-        return;
+    if constexpr (widest_value<math> <= widest_access) {
+      if (detail::is_thin(p)) return detail::multiply_without_tiles(ctx, p);
+    } else if ((size.m * size.n <= 256 && size.k <= 64) || !fits_register_tiles<math>) {
+      return detail::multiply_plainly(ctx, p);
     }
 #if CB_CUDA
     if constexpr (tensor_core_product<Product>) {
-      if (tensor_cores_pay(size)) detail::hint_at_build<typename Product::a_element>();
+      detail::hint_at_build<typename Product::a_element>();
     } else if constexpr (splittable_product<Product>) {
       const bool is_large = lesser(size.m, size.n) >= 512;
       if (is_large && detail::suits_splitting(p)) detail::hint_at_build<float>();
@@ -155,8 +183,7 @@ struct rung<algorithm::matmul, detail::best_on_gpu> {
     detail::with_room_for_slices(p, [&](const Product& piece) {
       if constexpr (on_gpu && tensor_core_product<Product>) {
         if (detail::suits_generation<Product>(tensor_generation()) &&
-            detail::has_short_axes(piece) && tensor_cores_pay(size) &&
-            served_by(via::tensor_core, piece))
+            detail::has_short_axes(piece) && served_by(via::tensor_core, piece))
           return;
       }
       if (!detail::had_scratch([&] { detail::multiply_by_fma(ctx, piece); }))

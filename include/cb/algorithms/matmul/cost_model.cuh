@@ -21,7 +21,8 @@ class cost_model {
     const double operands =
         kibibytes(size_.batches * (size_.m + size_.n) * size_.k, traits_.element_bytes);
     const index_t results = size_.batches * size_.m * size_.n;
-    const double output = kibibytes(results, traits_.stored_bytes);
+    const double output = kibibytes(results, traits_.stored_bytes) *
+                          (traits_.epilogue > epilogue_kind::light ? 2 : 1);
     const double partials =
         plan_.slices > 1 ? kibibytes(plan_.slices * results, traits_.accumulator_bytes) : 0;
 
@@ -35,6 +36,8 @@ class cost_model {
                    overlapped(overlapped(busiest_multiprocessor(), costs_.l2 * from_l2),
                               costs_.memory * at_peak);
 
+    const bool leaves_room = plan_.blocks_per_multiprocessor > each_ && plan_.slices == 1;
+    if (plan_.family == kernel_family::hopper && !leaves_room) total += costs_.late_start;
     if (plan_.pair != pairing::none) total += costs_.cluster_launch;
     if (plan_.planes > 1) total += costs_.split_launches + costs_.split * operands;
     if (plan_.slices > 1) total += kernel_.reduce_launch + kernel_.reduce * partials;
@@ -63,15 +66,24 @@ class cost_model {
 
   /// How many patches each warp stores. The Hopper kernel leaves what it can to TMA.
   double patches() const {
-    index_t columns = columns_;
-    if (plan_.family == kernel_family::hopper && plan_.slices == 1 && traits_.c_is_aligned) {
-      if (!plan_.swapped)
-        columns =
-            size_.n <= plan_.tile.columns ? 0 : columns % greater(128 / traits_.stored_bytes, 1);
-      if (plan_.swapped && traits_.transposes_by_tma)
-        return costs_.transposed_piece * double(ceil_div(columns, 64));
-    }
-    return double(plan_.tile.rows * ceil_div(columns, 32)) / 16 / plan_.warps;
+    const bool on_hopper = plan_.family == kernel_family::hopper, is_final = plan_.slices == 1;
+    const auto patches_in = [&](index_t columns) {
+      return double(plan_.tile.rows * ceil_div(columns, 32)) / 16 / plan_.warps;
+    };
+    const index_t piece = greater(128 / traits_.stored_bytes, 1);
+    const bool by_tma = on_hopper && is_final && traits_.c_is_aligned;
+    const index_t left_over = !by_tma || plan_.swapped        ? columns_
+                              : size_.n <= plan_.tile.columns ? 0
+                                                              : columns_ % piece;
+
+    if (traits_.epilogue == epilogue_kind::none || !is_final)
+      return by_tma && plan_.swapped && traits_.transposes_by_tma
+                 ? costs_.transposed_piece * double(ceil_div(columns_, 64))
+                 : patches_in(left_over);
+    const epilogue_costs& of = costs_.of_epilogue[static_cast<int>(traits_.epilogue) - 1];
+    if (!on_hopper) return of.patch * patches_in(columns_);
+    return (of.piece + (plan_.swapped ? of.transposed : 0)) * double(ceil_div(columns_, piece)) +
+           of.by_lanes * patches_in(left_over);
   }
 
   double busiest_multiprocessor() const {

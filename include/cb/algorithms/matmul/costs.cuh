@@ -1,4 +1,4 @@
-// The constants of the cost model, as `cb-tune` fitted them to an H100. Times are in nanoseconds.
+// The constants of the cost model, as `cb-tune` fitted them to an H200. Times are in nanoseconds.
 #pragma once
 
 #include <cb/algorithms/matmul/plan.cuh>
@@ -23,8 +23,17 @@ struct kernel_costs {
   double exposed;    // the share of a cost that isn't hidden behind an equal one
 };
 
+/// In patches that have no epilogue.
+struct epilogue_costs {
+  double piece;       // on Hopper, for a warp to finish a piece
+  double by_lanes;    // and the extra if its lanes must store that
+  double transposed;  // and the extra if its tile is swapped
+  double patch;       // in other kernels, for a patch
+};
+
 struct device_costs {
-  kernel_costs of_family[5];  // in the order of `kernel_family`
+  kernel_costs of_family[5];      // in the order of `kernel_family`
+  epilogue_costs of_epilogue[3];  // in the order of `epilogue_kind`, but for none
 
   double launch;
   double l2;                // for a KiB from the L2 cache
@@ -37,6 +46,7 @@ struct device_costs {
   double transposing;      // and to transpose a K-major operand, as the FMA kernel must
   double cluster_latency;  // and to wait for both blocks of a cluster
   double cluster_launch;
+  double late_start;  // if the next kernel's blocks have no room to start beside this one's
 
   double split_launches;  // for split precision's other two kernels
   double split;           // for a KiB of one plane
@@ -46,12 +56,15 @@ struct device_costs {
 // clang-format off
 // NOLINTBEGIN(modernize-use-std-numbers): any likeness is chance
 inline constexpr device_costs fitted_costs{
-    {{1135, 21.06, 0.1347, 424, 556.2, 237.4, 3968, 0.1367, 1.341, 0.4774},
+    {{1184, 20.45, 0.1751, 449.9, 350, 745.8, 3607, 0.06844, 1.184, 0.6312},
      {119.1, 8.344, 15.82, 22.04, 860.6, 136.6, 3408, 0.1748, 1.443, 0.4243},
-     {576.7, 15.99, 0.2276, 242, 784.5, 1373, 5401, 0.01932, 1.007, 0.26},
-     {125.7, 1.907, 10.46, 85.84, 1031, 474.7, 2136, 0.6232, 2.574, 0.2065},
-     {576.7, 0.5279, 5.712, 175.5, 1641, 1359, 3605, 0.2448, 1, 0.2136}},
-    2207, 0.0515, 0.006823, 1.049, 360.5, 0.1653, 1.403, 1.467, 1.21, 458.4, 5136, 2.1, 7.636};
+     {559.9, 15.07, 0.3846, 220, 832.3, 2172, 4493, 0.08514, 1.108, 0.2946},
+     {116.2, 0.9669, 7.863, 86.93, 767.2, 413.4, 2074, 0.3557, 2.094, 0.4088},
+     {559.9, 0.5279, 5.712, 175.5, 2071, 1359, 3605, 0.2448, 1, 0.2136}},
+    {{1.099, 1.001, 0.5, 1.607},
+     {1.329, 1.301, 1.818, 3.324},
+     {3.155, 0.4231, 2.25, 3.448}},
+    2357, 0.0371, 0.008701, 0.932, 426, 0.1416, 1.223, 1.383, 0.8518, 265, 561.2, 5136, 1.636, 6.988};
 // NOLINTEND(modernize-use-std-numbers)
 // clang-format on
 

@@ -27,10 +27,10 @@ template <class Sum>
 std::optional<std::pair<Sum, Sum>> blas_weights(const no_epilogue& /*none*/) {
   return std::pair<Sum, Sum>(1, 0);
 }
-template <class Sum, real_or_complex Alpha, real_or_complex Beta, class C>
+template <class Sum, real_or_complex Alpha, real_or_complex Beta>
   requires(standard_complex<Sum> || (std::floating_point<Sum> && number<Alpha> && number<Beta>) ||
            (std::integral<Alpha> && std::integral<Beta>))
-std::optional<std::pair<Sum, Sum>> blas_weights(const scaled_epilogue<Alpha, Beta, C>& e) {
+std::optional<std::pair<Sum, Sum>> blas_weights(const scaled_epilogue<Alpha, Beta>& e) {
   return std::pair(detail::convert<Sum>(e.alpha), detail::convert<Sum>(e.beta));
 }
 

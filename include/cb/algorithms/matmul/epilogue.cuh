@@ -1,9 +1,12 @@
-// What happens to an element of a product between its accumulator and memory.
+// The functors that take an element of a product from its sum to what is stored. Each is called as
+// `(sum, values...)` if the product has operands for it, and else as `(sum, batch, i, j)`.
 #pragma once
 
-#include <cb/algorithms/matmul/folded.cuh>
+#include <cb/core/operand/folded.cuh>
 #include <cb/core/operand/output.cuh>
 #include <cb/core/operand/plan.cuh>
+
+#include <tuple>
 
 namespace cb {
 namespace detail {
@@ -17,9 +20,10 @@ struct no_epilogue {
   }
 };
 
-template <class F>
+template <class F, class... Operands>
 struct user_epilogue {
   F f;
+  std::tuple<Operands...> operands;
 };
 
 /// `index_t`, once for each number of a pack. nvcc loses the pack in a plain alias.
@@ -29,6 +33,27 @@ using as_index = std::enable_if_t<(N >= 0), index_t>;
 template <class F, class... Args>
 concept takes = requires(F& f, const Args&... args) { f(args...); };
 
+/// `f(args...)`, as the output stores it.
+template <class Stored, class F, class... Args>
+CB_HOST_DEVICE Stored call_epilogue(const F& f, const Args&... args) {
+  static_assert(
+      takes<F, Args...>,
+      "cb::epilogue: f takes the sum, and then a value for each operand. With no operand, it "
+      "takes the sum, an index for each batch axis, i and j");
+  return detail::convert<Stored>(detail::call_functor(f, args...));
+}
+
+/// A user's functor of its operands' values.
+template <class Stored, class F>
+struct operand_epilogue {
+  F f;
+
+  template <class... Values>
+  CB_HOST_DEVICE Stored operator()(const Values&... values) const {
+    return detail::call_epilogue<Stored>(f, values...);
+  }
+};
+
 /// Which operand of a product is a vector, if either is.
 enum class vector_side : std::uint8_t { neither, left, right };
 
@@ -37,6 +62,10 @@ enum class vector_side : std::uint8_t { neither, left, right };
 template <class Stored, int BatchAxes, vector_side Vector, class F>
 class indexed_epilogue {
  public:
+  /// A functor with room for a view of a matrix is taken to read or write one. Its accesses then
+  /// coalesce only if neighbouring lanes have neighbouring elements. This changes no result.
+  static constexpr bool may_reach_matrices = sizeof(F) >= sizeof(tensor_view<char, 2>);
+
   indexed_epilogue(const F& f, const coords<BatchAxes + 2>& shape)
       : f_(f), place_(batches_of(shape)) {}
 
@@ -59,10 +88,10 @@ class indexed_epilogue {
                              index_t j, std::integer_sequence<int, Axis...> /*all*/) const {
     if constexpr (Vector == vector_side::neither ||
                   takes<F, Sum, as_index<Axis>..., index_t, index_t>) {
-      return detail::convert<Stored>(detail::call_functor(f_, sum, batch[Axis]..., i, j));
+      return detail::call_epilogue<Stored>(f_, sum, batch[Axis]..., i, j);
     } else {
-      return detail::convert<Stored>(
-          detail::call_functor(f_, sum, batch[Axis]..., Vector == vector_side::left ? j : i));
+      return detail::call_epilogue<Stored>(f_, sum, batch[Axis]...,
+                                           Vector == vector_side::left ? j : i);
     }
   }
 
@@ -70,47 +99,49 @@ class indexed_epilogue {
   unravel<axes> place_;
 };
 
-template <class F, class Sum, int... Index>
-result_t<F, Sum, as_index<Index>...> result_with(std::integer_sequence<int, Index...> indices);
+/// A user's epilogue as kernels call it, in a product of that shape.
+template <class Stored, vector_side Vector, class F, class... Operands, int Rank>
+auto functor_of(const user_epilogue<F, Operands...>& epilogue, const coords<Rank>& shape) {
+  if constexpr (sizeof...(Operands) > 0) {
+    return operand_epilogue<Stored, F>{epilogue.f};
+  } else {
+    return indexed_epilogue<Stored, Rank - 2, Vector, F>(epilogue.f, shape);
+  }
+}
+
+template <class F, class Sum, class... Operands, int... Index>
+auto result_with(std::integer_sequence<int, Index...> /*indices*/) {
+  if constexpr (sizeof...(Operands) > 0) {
+    return std::type_identity<result_t<F, Sum, value_t<Operands>...>>{};
+  } else {
+    return std::type_identity<result_t<F, Sum, as_index<Index>...>>{};
+  }
+}
 
 /// What a user's functor returns, in a product of that rank.
-template <class F, class Sum, int Rank>
+template <class F, class Sum, int Rank, class... Operands>
 using epilogue_result_t =
-    decltype(detail::result_with<known_result_t<F>, Sum>(std::make_integer_sequence<int, Rank>{}));
+    typename decltype(detail::result_with<known_result_t<F>, Sum, Operands...>(
+        std::make_integer_sequence<int, Rank>{}))::type;
 
-/// For the transpose of a product.
-template <class Epilogue>
-struct transposed_epilogue {
-  Epilogue epilogue;
-
-  template <class Sum>
-  CB_HOST_DEVICE auto operator()(const Sum& sum, index_t batch, index_t i, index_t j) const {
-    return epilogue(sum, batch, j, i);
-  }
-};
-
-/// `alpha * sum + beta * c`, where a zero `beta` hides even a NaN.
-template <class Alpha, class Beta, class C>
+/// `alpha * sum + beta * c`, whose operand is c. A zero `beta` hides even a NaN.
+template <class Alpha, class Beta>
 struct scaled_epilogue {
   static constexpr bool never_shrinks = integer<Alpha> && integer<Beta>;
+
   Alpha alpha;
   Beta beta;
-  bool reads_c;
-  C c;
+  bool reads_operands;
 
-  template <class Sum>
-  CB_HOST_DEVICE auto operator()(const Sum& sum, index_t batch, index_t i, index_t j) const {
+  template <class Sum, class C>
+  CB_HOST_DEVICE auto operator()(const Sum& sum, const C& c) const {
     const auto scaled = multiplies{}(alpha, sum);
     const auto with_c = [&] {
-      return plus{}(scaled,
-                    multiplies{}(beta, detail::convert<single_t<value_t<C>>>(c(batch, i, j))));
+      return plus{}(scaled, multiplies{}(beta, detail::convert<single_t<C>>(c)));
     };
-    return reads_c ? with_c() : detail::convert<decltype(with_c())>(scaled);
+    return reads_operands ? with_c() : detail::convert<decltype(with_c())>(scaled);
   }
 };
-
-template <class Alpha, class Beta, class C>
-scaled_epilogue(Alpha, Beta, bool, C) -> scaled_epilogue<Alpha, Beta, C>;
 
 /// A complex number can be multiplied only by its own kind of real. An integer has more digits than
 /// a `float`.
@@ -125,85 +156,25 @@ auto as_weight_of(const Weight& weight) {
   }
 }
 
-/// The output of a product, of rank 3, with its epilogue. That gets an `Accumulator`, even from a
-/// kernel whose sums are short enough for a narrower type. The call's operands had so many batch
-/// axes: see `folded.cuh`.
-template <class Accumulator, class C, class Epilogue, int BatchAxes = 1>
-struct product_output {
-  using accumulator = Accumulator;
-  using stored = value_t<C>;
-  static constexpr int batch_axes = BatchAxes;
-  static constexpr bool reduces_rows = false;
-  static constexpr bool is_mere_conversion =
-      std::same_as<Epilogue, no_epilogue> && real_or_complex<stored>;
-
-  C c;
-  Epilogue epilogue;
-  coords<3> origin{};  // of `c` within the caller's output, when the product is done in pieces
-
-  CB_HOST_DEVICE index_t batches() const { return c.extent(0); }
-  CB_HOST_DEVICE index_t m() const { return c.extent(1); }
-  CB_HOST_DEVICE index_t n() const { return c.extent(2); }
-
-  product_output piece(const coords<3>& first, const coords<3>& shape) const {
-    window<3> w = whole(shape);
-    std::ranges::copy(first.values, w.origin.values);
-    return {
-        c.through(w), epilogue, {origin[0] + first[0], origin[1] + first[1], origin[2] + first[2]}};
-  }
-
-  template <class Other>
-  product_output<Other, C, Epilogue, BatchAxes> with_accumulator() const {
-    return {c, epilogue, origin};
-  }
-
-  auto transposed() const {
-    const coords<3> corner{origin[0], origin[2], origin[1]};
-    if constexpr (std::same_as<Epilogue, no_epilogue>) {
-      return product_output{cb::transposed(c), {}, corner};
-    } else {
-      return product_output<Accumulator, C, transposed_epilogue<Epilogue>, BatchAxes>{
-          cb::transposed(c), {epilogue}, corner};
-    }
-  }
-
-  CB_HOST_DEVICE stored finish(const Accumulator& sum, index_t batch, index_t i, index_t j) const {
-    return detail::convert<stored>(epilogue(sum, origin[0] + batch, origin[1] + i, origin[2] + j));
-  }
-
-  /// For N neighbours along a row.
-  template <class Sum, int N>
-  CB_HOST_DEVICE register_array<stored, N> finish(const register_array<Sum, N>& sums, index_t batch,
-                                                  index_t i, index_t j) const {
-    return detail::make_array<stored, N>([&](int e) { return finish(sums[e], batch, i, j + e); });
-  }
-
-  CB_HOST_DEVICE void store(const Accumulator& sum, index_t batch, index_t i, index_t j) const {
-    c.store(coords<3>{batch, i, j}, finish(sum, batch, i, j));
-  }
-
-  /// `c` must be `vectorizable<N>`, and have all N elements.
-  template <class Sum, int N>
-  CB_HOST_DEVICE void store_whole(const register_array<Sum, N>& sums, index_t batch, index_t i,
-                                  index_t j) const {
-    c.store(coords<3>{batch, i, j}, finish(sums, batch, i, j));
-  }
-};
-
 }  // namespace detail
 
-/// Makes a product use `f(sum, i, j)` in place of the sum. An index for each batch axis comes
-/// before i. `f` runs once for each element, and may read `c(i, j)`.
+/// Makes a product store `f(sum, values...)` in place of the sum, with a value from each operand.
+/// The operands broadcast to the output, and one may be the output itself. Scalars may stand among
+/// them. With no operand it is `f(sum, i, j)`, where an index for each batch axis comes before i,
+/// and `f` may read `c(i, j)`. Either way, `f` runs once for each element.
 ///
 /// ```cpp
 /// const auto plus_j = [] __device__(float sum, cb::index_t, cb::index_t j) { return sum + j; };
 /// cb::matmul(cb::view(a, m, k), cb::view(b, k, n), cb::view(c, m, n), cb::epilogue(plus_j));
 /// assert(c[1] == 2 * k + 1);
+/// cb::matmul(cb::view(a, m, k), cb::view(b, k, n), cb::view(c, m, n), cb::epilogue(cb::plus{},
+/// y)); assert(c[1] == 2 * k + 3);
 /// ```
-template <class F>
-constexpr detail::user_epilogue<F> epilogue(F f) {
+template <class F, detail::operand_or_scalar... Operands>
+constexpr auto epilogue(F f, Operands&&... operands) {
   detail::check_lambdas<F>();
-  return {f};
+  return detail::user_epilogue<F, decltype(detail::as_broadcastable(operands))...>{
+      f, {detail::as_broadcastable(std::forward<Operands>(operands))...}};
 }
 
 }  // namespace cb

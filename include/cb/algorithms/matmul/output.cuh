@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cb/algorithms/matmul/arithmetic.cuh>
-#include <cb/algorithms/matmul/epilogue.cuh>
+#include <cb/algorithms/matmul/product_output.cuh>
 #include <cb/core/operand/output.cuh>
 
 namespace cb::detail {
@@ -30,25 +30,28 @@ template <class Semiring, class Length, class Epilogue>
 struct path_epilogue {
   Epilogue epilogue;
 
-  template <class Sum>
-  CB_HOST_DEVICE auto operator()(const Sum& sum, index_t batch, index_t i, index_t j) const {
-    return epilogue(detail::as_length<Length, Semiring::infinity_is_positive>(sum), batch, i, j);
+  template <class Sum, class... Others>
+  CB_HOST_DEVICE auto operator()(const Sum& sum, const Others&... others) const {
+    return epilogue(detail::as_length<Length, Semiring::infinity_is_positive>(sum), others...);
   }
 };
 
-/// For a product of elements A and B. `c` has rank 3.
-template <class Semiring, class A, class B, int BatchAxes = 1, class C, class Epilogue>
-auto make_output(const C& c, const Epilogue& epilogue) {
+/// For a product of elements A and B. `c` and the epilogue's operands have rank 3.
+template <class Semiring, class A, class B, int BatchAxes = 1, class C, class Epilogue,
+          class... Operands>
+auto make_output(const C& c, const Epilogue& epilogue, const Operands&... operands) {
   using stored = value_t<C>;
+  static_assert(!has_children<C> || !std::same_as<Epilogue, no_epilogue>,
+                "cb::matmul: to store in a zip, give a cb::epilogue that returns a tuple");
   using sum = accumulator_for<Semiring, A, B, stored, Epilogue>;
   if constexpr (integer_paths<Semiring, A, B>) {
     constexpr bool goes_straight_out =
         std::same_as<Epilogue, no_epilogue> && number<stored> && !std::same_as<stored, bool>;
     using length = std::conditional_t<goes_straight_out, stored, length_t<A, B, stored>>;
-    return product_output<sum, C, path_epilogue<Semiring, length, Epilogue>, BatchAxes>{c,
-                                                                                        {epilogue}};
+    return product_output<sum, C, path_epilogue<Semiring, length, Epilogue>, BatchAxes,
+                          Operands...>{c, {epilogue}, {operands...}};
   } else {
-    return product_output<sum, C, Epilogue, BatchAxes>{c, epilogue};
+    return product_output<sum, C, Epilogue, BatchAxes, Operands...>{c, epilogue, {operands...}};
   }
 }
 

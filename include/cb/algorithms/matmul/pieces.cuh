@@ -20,31 +20,37 @@ coords<3> largest_piece(const Product& p, Fits fits) {
   return piece;
 }
 
-/// Calls `f(product)` for each piece of that shape. Those that share columns of b come together.
+/// The piece of that shape which has this number. Those that share columns of b come together.
+template <class Product>
+Product piece_of(const Product& p, const coords<3>& shape, index_t number) {
+  const coords<3> counts = boxes_over(p.out.c.shape(), shape);
+  const coords<3> first{number / counts[1] / counts[2] * shape[0], number % counts[1] * shape[1],
+                        number / counts[1] % counts[2] * shape[2]};
+  const auto cut = [&](const auto& x, int axis) {
+    return cb::slice(x, axis, first[axis], lesser(first[axis] + shape[axis], x.extent(axis)));
+  };
+  const auto a = cut(cut(p.a, 0), 1);
+  const auto b = cut(cut(p.b, 0), 2);
+  return {a, b, p.math, p.out.piece(first, {a.extent(0), a.extent(1), b.extent(2)})};
+}
+
+/// Calls `f(product)` for each piece of that shape.
 template <class Product, class F>
 void for_each_piece(const Product& p, const coords<3>& shape, F f) {
-  const coords<3> counts = boxes_over(p.out.c.shape(), shape);
-  const unravel place(coords<3>{counts[0], counts[2], counts[1]});
-  for (index_t number = 0; number < counts.product(); ++number) {
-    const coords<3> at = place(number), first{at[0] * shape[0], at[2] * shape[1], at[1] * shape[2]};
-    const auto cut = [&](const auto& x, int axis) {
-      return cb::slice(x, axis, first[axis], lesser(first[axis] + shape[axis], x.extent(axis)));
-    };
-    const auto a = cut(cut(p.a, 0), 1);
-    const auto b = cut(cut(p.b, 0), 2);
-    f(Product{a, b, p.math, p.out.piece(first, {a.extent(0), a.extent(1), b.extent(2)})});
-  }
+  const index_t count = shape == p.out.c.shape() ? 1 : boxes_over(p.out.c.shape(), shape).product();
+  for (index_t number = 0; number < count; ++number)
+    f(count == 1 ? p : detail::piece_of(p, shape, number));
 }
 
 /// A very long k must be cut into slices however large the output is. This calls `f(product)` for
-/// pieces whose slices' sums fit in `most_partial_bytes`.
+/// pieces whose slices' sums fit in `most_partial_bytes`, and that have at most so many results.
 template <class Product, class F>
-void with_room_for_slices(const Product& p, F f) {
+void with_room_for_slices(const Product& p, F f, index_t most_results = INT64_MAX) {
   const product_size size = detail::size_of(p);
-  if (size.fewest_slices == 1) return f(p);
-  const index_t most =
-      most_partial_bytes / index_t{sizeof(typename Product::accumulator)} / size.fewest_slices;
-  const auto fits = [&](const coords<3>& piece) { return piece.product() <= most; };
+  if (size.fewest_slices > 1)
+    most_results =
+        most_partial_bytes / index_t{sizeof(typename Product::accumulator)} / size.fewest_slices;
+  const auto fits = [&](const coords<3>& piece) { return piece.product() <= most_results; };
   detail::for_each_piece(p, detail::largest_piece(p, fits), f);
 }
 

@@ -16,12 +16,21 @@ struct operand_traits {
   bool operator==(const operand_traits&) const = default;
 };
 
+/// What an epilogue adds to the cost of storing.
+enum class epilogue_kind : std::uint8_t {
+  none,
+  light,     // arithmetic, and perhaps a row or column of values
+  operands,  // which are whole matrices
+  by_lanes   // neighbouring lanes must have neighbouring results, since it reaches memory itself
+};
+
 /// All about a product that a choice of plan depends on.
 struct product_traits {
   product_size size;
   operand_traits a, b;
   bool c_is_aligned;
   int element_bytes, accumulator_bytes, stored_bytes;
+  epilogue_kind epilogue = epilogue_kind::none;
   bool is_complex = false;
   bool reduces_rows = false;
   bool transposes_by_tma = false;  // on Hopper, when it stores a swapped tile
@@ -64,6 +73,18 @@ struct product_plan {
   }
 };
 
+template <class Output>
+epilogue_kind epilogue_kind_of(const Output& out) {
+  if (Output::is_mere_conversion || Output::reduces_rows) return epilogue_kind::none;
+  if (Output::may_reach_matrices || has_children<decltype(out.c)>) return epilogue_kind::by_lanes;
+  bool has_matrix = false;
+  const auto look_at = [&](const auto& leaf) {
+    has_matrix |= leaf.stride(1) != 0 && leaf.stride(2) != 0;
+  };
+  cuda::std::apply([&](const auto&... x) { (x.for_each_leaf(look_at), ...); }, out.operands);
+  return has_matrix && out.reads_operands() ? epilogue_kind::operands : epilogue_kind::light;
+}
+
 inline constexpr index_t most_partial_bytes = index_t{48} << 20;
 
 /// Adds `plan` to the list with k whole. If its tiles are too few to fill the device, it is also
@@ -82,13 +103,20 @@ inline void offer_plan(std::vector<product_plan>& plans, const product_traits& t
   const index_t most =
       lesser(steps / 2, room / (size.batches * size.m * size.n * traits.accumulator_bytes));
   const index_t multiprocessors = device_info().multiprocessors;
-  for (const int half_waves : {1, 2, 4, 6, 8, 12, 16}) {
-    if (half_waves > 2 * plan.blocks_per_multiprocessor + 2) break;
-    const index_t wanted = clamped(half_waves * multiprocessors / 2 / tiles, 1, greater(most, 1));
-    const auto slices = static_cast<int>(ceil_div(steps, ceil_div(steps, wanted)));
-    if (slices <= plan.slices) continue;
+  const auto offer_slices = [&](index_t wanted) {
+    const auto slices =
+        static_cast<int>(ceil_div(steps, ceil_div(steps, clamped(wanted, 1, greater(most, 1)))));
+    if (slices <= plan.slices) return;
     plan.slices = slices;
     plans.push_back(plan);
+  };
+  // Long sums in a few waves: shorter tasks share out more evenly.
+  const index_t to_fill = multiprocessors / 2 / tiles;
+  if (to_fill == 0 && tiles < 8 * multiprocessors)
+    for (int slices = 2; slices <= lesser<index_t>(steps / 12, 6); ++slices) offer_slices(slices);
+  for (const int half_waves : {1, 2, 4, 6, 8, 12, 16}) {
+    if (half_waves > 2 * plan.blocks_per_multiprocessor + 2) break;
+    offer_slices(half_waves * multiprocessors / 2 / tiles);
   }
 }
 

@@ -87,15 +87,17 @@ static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::thre
     wait_for_previous_kernel();
     const auto run = [&](unsigned number) {
       const tile_task task = schedule.task(static_cast<int>(number));
+      const auto box = [&] {
+        return detail::box_within(to, task, tile::warp_top(), tile::warp_left(), Tuning::warp_rows,
+                                  Tuning::warp_columns);
+      };
+      if (to.is_final) to.out.prefetch_operands(box());
       tile mine(math);
       detail::fma_main_loop(mine, a, b, math, task, k);
       if (!to.is_final) let_next_kernel_start();  // which is small, and can wait beside this one
       __syncthreads();
       detail::store_patches(mine, dynamic_shared<typename tile::buffer>()[thread_x() / warp_size],
-                            to,
-                            detail::box_within(to, to.batch_of(task), task.top + tile::warp_top(),
-                                               task.left + tile::warp_left(), Tuning::warp_rows,
-                                               Tuning::warp_columns));
+                            to, box(), to.is_transposed);
     };
     if constexpr (!Tuning::is_gated) {
       // Of the other products, only paths of integers may have a gate: see `short_paths.cuh`.
@@ -130,33 +132,45 @@ product_traits fma_traits(const Product& p) {
           .element_bytes = bytes,
           .accumulator_bytes = sizeof(typename Product::accumulator),
           .stored_bytes = sizeof(typename decltype(p.out)::stored),
+          .epilogue = detail::epilogue_kind_of(p.out),
           .is_complex = standard_complex<typename Product::accumulator>,
           .reduces_rows = Product::reduces_rows};
 }
 
-template <class Tuning, class Product>
-void multiply_in_registers(const context& ctx, const Product& p, int slices, gate only_if = {}) {
-  using tile = accumulator_tile<Tuning, typename Product::math_type>;
-  const auto source = [](const auto& by_span) {
+/// All tunings share this, since each copy of it would cost compile time.
+template <class Product, class Kernel>
+void start_register_tiled(const context& ctx, const Product& p, const product_plan& plan,
+                          Kernel kernel, int warp_columns, std::size_t shared_bytes,
+                          index_t most_blocks, gate only_if) {
+  const auto source = [&](const auto& by_span) {
     const oriented operand(by_span);
-    index_t step = Tuning::depth;
+    index_t step = plan.tile.depth;
     if constexpr (stored_matrices<decltype(operand.node)>)
       step *= operand.k_major ? 1 : operand.node.stride(1);
     return tile_source<decltype(operand.node)>{
-        operand, detail::has_whole_vectors<tile::width>(operand.node), step};
+        operand, detail::has_whole_vectors<fma_width<typename Product::math_type>>(operand.node),
+        step};
   };
-  const tile_shape shape = Tuning::plan().tile;
-  const tile_schedule schedule(detail::size_of(p), shape, slices);
+  const tile_schedule schedule(detail::size_of(p), plan.tile, plan.slices);
+  detail::with_destination<typename Product::accumulator>(
+      ctx, schedule, warp_columns, p.math.semiring, p.out, only_if, [&](const auto& to) {
+        detail::enqueue(
+            ctx, schedule.options("matmul_register_tiled", plan.tile),
+            {lesser(schedule.tasks(), most_blocks), plan.warps * warp_size, shared_bytes}, kernel,
+            source(p.a), source(cb::transposed(p.b)), p.math, to, schedule, p.k(), only_if);
+      });
+}
+
+template <class Tuning, class Product>
+void multiply_in_registers(const context& ctx, const Product& p, int slices, gate only_if = {}) {
+  product_plan plan = Tuning::plan();
+  plan.slices = slices;
   const index_t one_wave =
       index_t{device_info().multiprocessors} * Tuning::blocks_per_multiprocessor;
-  const index_t blocks = Tuning::is_gated ? lesser(schedule.tasks(), one_wave) : schedule.tasks();
-  detail::with_destination<typename Product::accumulator>(
-      ctx, schedule, Tuning::warp_columns, p.math.semiring, p.out, only_if, [&](const auto& to) {
-        detail::enqueue(ctx, schedule.options("matmul_register_tiled", shape),
-                        {blocks, Tuning::threads, tile::shared_bytes},
-                        detail::register_tiled_kernel<Tuning>(p), source(p.a),
-                        source(cb::transposed(p.b)), p.math, to, schedule, p.k(), only_if);
-      });
+  detail::start_register_tiled(ctx, p, plan, detail::register_tiled_kernel<Tuning>(p),
+                               Tuning::warp_columns,
+                               accumulator_tile<Tuning, typename Product::math_type>::shared_bytes,
+                               Tuning::is_gated ? one_wave : max_grid_x, only_if);
 }
 
 template <class... Tunings, class Product>

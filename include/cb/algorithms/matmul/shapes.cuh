@@ -1,7 +1,7 @@
 // What shapes a product takes, and how its operands become (batches, rows, columns).
 #pragma once
 
-#include <cb/algorithms/matmul/folded.cuh>
+#include <cb/core/operand/folded.cuh>
 #include <cb/core/operand/map.cuh>
 
 namespace cb::detail {

@@ -60,8 +60,9 @@ __device__ void add_slices(const Semiring& semiring, const slices_to_add<Accumul
     CB_UNROLL
     for (int e = 0; e < N; ++e) sums.set(e, detail::reduce_lanes(sums[e], add, lanes, lanes));
   }
-  const coords<3> at = from.place(first);
-  if (exists && rank == 0) out.store_whole(sums, at[0], at[1], at[2]);
+  if (exists && rank == 0)
+    out.store(vector_grid<1, 1, N>{from.place(first)}, /*in_vectors=*/true,
+              [&](int /*only*/, int e) { return sums[e]; });
 }
 
 template <class Semiring, class Accumulator, class Output>

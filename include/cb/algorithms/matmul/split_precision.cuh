@@ -54,10 +54,11 @@ double split_nanoseconds(const Product& p) {
       {.size = detail::split_size(p),
        .a = {},
        .b = {},
-       .c_is_aligned = detail::stores_by_tma(out),
+       .c_is_aligned = detail::is_aligned_for_hopper(out),
        .element_bytes = sizeof(bf16_bits),
        .accumulator_bytes = sizeof(float),
        .stored_bytes = sizeof(typename decltype(out)::stored),
+       .epilogue = detail::epilogue_kind_of(out),
        .reduces_rows = reduces});
 }
 

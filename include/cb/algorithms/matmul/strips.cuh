@@ -65,7 +65,7 @@ __device__ __forceinline__ auto reduce_strip(const Accumulators& mine, int i, co
 
 template <class Accumulators, class Destination>
 __device__ __forceinline__ void reduce_strips(const Accumulators& mine, const Destination& to,
-                                              const output_box& box) {
+                                              const matrix_box& box) {
   const index_t strip = to.strip_width.divide(box.left);
   CB_UNROLL_BY(2)
   for (int i = 0; i < Accumulators::runs / Accumulators::runs_in_row; ++i) {

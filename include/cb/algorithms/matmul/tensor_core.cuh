@@ -17,18 +17,15 @@ void with_tensor_product(const context& ctx, const Product& p, F f) {
   using output = decltype(p.out);
   constexpr int axes = output::batch_axes;
   const product_size size = detail::size_of(p);
-  detail::with_tensor_operand<A, B, axes>(ctx, p.a, size.n, [&](const tensor_operand<A, axes>& a) {
-    detail::with_tensor_operand<B, A, axes>(
-        ctx, cb::transposed(p.b), size.m, [&](const tensor_operand<B, axes>& b) {
-          if constexpr (std::same_as<A, B> && stored_matrices<decltype(p.out.c)> &&
-                        std::same_as<decltype(p.out.epilogue), no_epilogue>) {
-            // Stores are fast along rows, so compute the transpose.
-            if (p.out.c.stride(1) == 1 && p.out.c.stride(2) != 1)
-              return f(tensor_product<A, B, output>{b, a, size.transposed(), p.out.transposed()});
-          }
-          f(tensor_product<A, B, output>{a, b, size, p.out});
-        });
-  });
+  const fed_operand<A, B, axes> a(ctx, p.a, size.n);
+  const fed_operand<B, A, axes> b(ctx, cb::transposed(p.b), size.m);
+  // Now even an expression and a view can trade places: see `along_rows`.
+  if constexpr (std::same_as<A, B> && !Product::reduces_rows) {
+    if (detail::lies_by_columns(p.out.c))
+      return f(
+          tensor_product<A, B, output>{b.get(), a.get(), size.transposed(), p.out.transposed()});
+  }
+  f(tensor_product<A, B, output>{a.get(), b.get(), size, p.out});
 }
 
 /// By `wgmma` on an A and a B, or else by `mma.sync` on two of `Older`.

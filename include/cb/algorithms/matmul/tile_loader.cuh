@@ -4,7 +4,7 @@
 #pragma once
 
 #include <cb/algorithms/matmul/algorithm.cuh>
-#include <cb/algorithms/matmul/cursor.cuh>
+#include <cb/tile/matrix/cursor.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {

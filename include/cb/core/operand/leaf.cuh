@@ -91,6 +91,21 @@ class leaf : public node<leaf<Source, Rank>, Rank> {
     }
   }
 
+  /// It steps along one axis after another, so that an unrolled loop shares the first steps. Given
+  /// one sum, the compiler is apt to reorder it, and work out all of it for each element.
+  template <std::integral... Indices>
+    requires(sizeof...(Indices) == Rank)
+  CB_HOST_DEVICE decltype(auto) operator()(Indices... indices) const {
+    if constexpr (in_memory) {
+      Source element = source_;
+      int axis = 0;
+      ((element += static_cast<index_t>(indices) * strides_[axis++]), ...);
+      return *element;
+    } else {
+      return (*this)[coords<Rank>{static_cast<index_t>(indices)...}];
+    }
+  }
+
   /// For N > 1, memory must be `vectorizable<N>`.
   template <int N, class I>
   CB_HOST_DEVICE register_array<value_type, N> load(const coords<Rank, I>& at) const {

@@ -4,7 +4,9 @@
 #pragma once
 
 #include <cb/tile/matrix/accumulator.cuh>
+#include <cb/tile/matrix/patch_buffer.cuh>
 #include <cb/tile/matrix/swizzled_matrix.cuh>
+#include <cb/tile/matrix/vector_grid.cuh>
 #include <cb/tile/ptx/stmatrix.cuh>
 #include <cb/tile/ptx/tma.cuh>
 #include <cb/tile/ptx/warpgroup.cuh>
@@ -12,11 +14,41 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
+/// A thread's part of any piece of T: pairs of neighbours, in an accumulator's order.
+template <class T>
+class piece_pairs {
+ public:
+  static constexpr int row_bytes = 128;
+
+  __device__ void write(unsigned piece, int q, const register_array<T, 2>& pair) const {
+    detail::store_array(at(piece, q), pair);
+  }
+
+  template <int Count>
+  __device__ __forceinline__ auto read(unsigned piece) const {
+    return detail::make_array<register_vector<T, 2>, Count>(
+        [&](int q) { return detail::vector_from(detail::load_array<2>(at(piece, q))); });
+  }
+
+ private:
+  using pattern = tile::accumulator<int, fragment_rows, 16>;
+  static constexpr int size = sizeof(T);
+
+  __device__ T* at(unsigned piece, int q) const {
+    return &detail::at_shared_address<T>(piece + (first_ ^ q / 2 * 8 * size) +
+                                         q % 2 * 8 * row_bytes);
+  }
+
+  unsigned thread_ = opaque_thread_x();
+  unsigned first_ = detail::swizzled<row_bytes>(pattern::row_of(0, thread_),
+                                                pattern::column_of(0, thread_) * size);
+};
+
 /// For one warp.
 class store_buffers {
  public:
-  static constexpr int row_bytes = 128, count = 2, piece_bytes = fragment_rows * row_bytes,
-                       bytes = count * piece_bytes;
+  static constexpr int row_bytes = piece_pairs<char>::row_bytes, count = 2,
+                       piece_bytes = fragment_rows * row_bytes, bytes = count * piece_bytes;
 
   /// The columns of a piece.
   template <class T>
@@ -31,28 +63,56 @@ class store_buffers {
   template <class T, int MostPieces, int Axes = 3, class Values>
   __device__ __forceinline__ void store(const tensor_map& map, ptx::box_corner corner, int pieces,
                                         const Values& values) {
-    using pattern = tile::accumulator<int, fragment_rows, 16>;
-    constexpr int size = sizeof(T);
-    const unsigned thread = opaque_thread_x();
-    const unsigned first = detail::swizzled<row_bytes>(pattern::row_of(0, thread),
-                                                       pattern::column_of(0, thread) * size);
+    const piece_pairs<T> mine;
     CB_UNROLL
     for (int piece = 0; piece < MostPieces; ++piece, corner.column += columns<T>) {
       if (piece >= pieces) break;
       const auto pairs = values(piece);
       const unsigned buffer = next_free();
       CB_UNROLL
-      for (int q = 0; q < columns<T> / 4; ++q)
-        detail::store_array(&detail::at_shared_address<T>(buffer + (first ^ q / 2 * 8 * size) +
-                                                          q % 2 * 8 * row_bytes),
-                            pairs[q]);
-      ptx::fence_proxy_async();
-      __syncwarp();
-      if (is_leader()) {
-        ptx::tma_store<Axes>(map, corner, buffer);
-        ptx::commit_tma_stores();
-      }
+      for (int q = 0; q < columns<T> / 4; ++q) mine.write(buffer, q, pairs[q]);
+      send<Axes>(map, corner, buffer);
     }
+  }
+
+  /// The address of a buffer to fill with a piece, which must then go to `send` or `copy`.
+  __device__ unsigned next_free() {
+    if (is_leader()) ptx::wait_for_tma_stores<count - 1>();
+    __syncwarp();
+    return address_ + stores_++ % count * piece_bytes;
+  }
+
+  template <int Axes = 3>
+  __device__ static void send(const tensor_map& map, const ptx::box_corner& corner,
+                              unsigned buffer) {
+    ptx::fence_proxy_async();
+    __syncwarp();
+    if (is_leader()) {
+      ptx::tma_store<Axes>(map, corner, buffer);
+      ptx::commit_tma_stores();
+    }
+  }
+
+  /// Where TMA can't: the lanes copy the buffer's corner to that box, in the output's memory order.
+  template <stored_matrices Out>
+  __device__ static void copy(const Out& out, const matrix_box& box, unsigned buffer) {
+    using T = value_t<Out>;
+    const bool by_columns = out.stride(2) != 1 && out.stride(1) == 1;
+    const int length = by_columns ? box.rows : box.columns,
+              lines = by_columns ? box.columns : box.rows;
+    const index_t along = out.stride(by_columns ? 1 : 2), apart = out.stride(by_columns ? 2 : 1);
+    T* const corner = detail::opaque_global(&out(box.batch, box.top, box.left));
+    const patch_walk walk(1, length);
+    __syncwarp();
+    CB_UNROLL_BY(1)
+    for (int e = walk.column; e < length; e += warp_size) {
+      CB_UNROLL_BY(4)
+      for (int line = walk.row; line < lines; line += walk.step())
+        corner[line * apart + e * along] = detail::at_shared_address<T>(
+            buffer + detail::swizzled<row_bytes>(by_columns ? e : line,
+                                                 (by_columns ? line : e) * sizeof(T)));
+    }
+    if (is_leader()) ptx::commit_tma_stores();  // an empty group, since `next_free` counts them
   }
 
   /// For a warpgroup, and 16-bit types: stores the transpose of its 64 rows, which has so many
@@ -101,12 +161,6 @@ class store_buffers {
 
  private:
   __device__ static bool is_leader() { return thread_x() % warp_size == 0; }
-
-  __device__ unsigned next_free() {
-    if (is_leader()) ptx::wait_for_tma_stores<count - 1>();
-    __syncwarp();
-    return address_ + stores_++ % count * piece_bytes;
-  }
 
   unsigned address_, stores_ = 0;
   int warp_;

@@ -12,10 +12,10 @@ namespace detail {
 /// `int8_t` to overflow.
 template <class Sum, int Rows, int Columns, int Warps = 1>
 struct product_sums : tile::accumulator<Sum, Rows, Columns, Warps> {
+  using sum = Sum;
   static constexpr int width = 2, runs = Rows / Warps * Columns / width / warp_size;
   static constexpr int patch_columns = lesser(Columns, 32);
   using buffer = patch_buffer<Sum, fragment_rows, patch_columns>;
-  static constexpr int patches = Rows / Warps / fragment_rows * Columns / patch_columns;
   static constexpr bool patches_make_one_row = Rows / Warps == fragment_rows;
   static constexpr int runs_in_row = Columns / 8, lanes_in_row = 4;
   __device__ static int run_at(int i, int j) { return i / 2 * (Columns / 4) + 2 * j + i % 2; }

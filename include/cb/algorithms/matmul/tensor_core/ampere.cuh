@@ -132,6 +132,11 @@ static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::thre
     wait_for_previous_kernel();
     if (!only_if.is_open()) return;
     warp_tile<Tuning> mine;
+    const auto box = [&] {
+      return detail::box_within(to, task, mine.top(), mine.left(), Tuning::warp_rows,
+                                Tuning::warp_columns);
+    };
+    if (to.is_final) to.out.prefetch_operands(box());
     detail::with_layouts<typename Tuning::element, typename Tuning::b_element>(
         a.k_major, b.k_major, [&](auto a_mn_major, auto b_mn_major) {
           detail::ampere_main_loop<Tuning, a_mn_major.value, b_mn_major.value>(mine, a, b, task);
@@ -140,9 +145,22 @@ static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::thre
     __syncthreads();  // the stages are free, to hold a patch for each warp
     detail::store_patches(
         mine, dynamic_shared<typename warp_tile<Tuning>::buffer>()[thread_x() / warp_size], to,
-        detail::box_within(to, to.batch_of(task), task.top + mine.top(), task.left + mine.left(),
-                           Tuning::warp_rows, Tuning::warp_columns));
+        box(), to.is_transposed);
   }
+}
+
+/// All tunings share this, since each copy of it would cost compile time.
+template <class A, class B, class Output, class Kernel>
+void start_ampere(const context& ctx, const tensor_product<A, B, Output>& p,
+                  const product_plan& plan, Kernel kernel, int warp_columns,
+                  std::size_t stage_bytes) {
+  const tile_schedule schedule(p.size, plan.tile, plan.slices);
+  detail::with_destination<tensor_accumulator_t<A>>(
+      ctx, schedule, warp_columns, plus_times{}, p.out, p.only_if, [&](const auto& to) {
+        detail::enqueue(ctx, schedule.options("matmul_ampere", plan.tile),
+                        {schedule.tasks(), plan.warps * warp_size, plan.stages * stage_bytes},
+                        kernel, p.a, p.b, to, schedule, p.only_if);
+      });
 }
 
 template <class... Tunings, class A, class B, class Output>
@@ -151,16 +169,10 @@ void multiply_on_ampere(const context& ctx, const tensor_product<A, B, Output>& 
   detail::with_cheapest_plan<Tunings...>(
       p.traits(detail::vectorizable<sums_in_vector<accumulator>>(p.out.c)),
       [&]<class Tuning>(const product_plan& plan) {
-        const tile_schedule schedule(p.size, plan.tile, plan.slices);
-        detail::with_destination<accumulator>(
-            ctx, schedule, Tuning::warp_columns, plus_times{}, p.out, p.only_if,
-            [&]<class To>(const To& to) {
-              detail::enqueue(ctx, schedule.options("matmul_ampere", plan.tile),
-                              {schedule.tasks(), Tuning::threads,
-                               static_cast<std::size_t>(plan.stages) * Tuning::stage_bytes},
-                              matmul_ampere<Tuning, decltype(p.a), decltype(p.b), To>, p.a, p.b, to,
-                              schedule, p.only_if);
-            });
+        detail::start_ampere(ctx, p, plan,
+                             matmul_ampere<Tuning, decltype(p.a), decltype(p.b),
+                                           product_destination<accumulator, Output>>,
+                             Tuning::warp_columns, Tuning::stage_bytes);
       });
 }
 

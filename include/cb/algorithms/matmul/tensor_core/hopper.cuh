@@ -4,9 +4,8 @@
 #pragma once
 
 #include <cb/algorithms/matmul/tensor_core/hopper_consumer.cuh>
+#include <cb/algorithms/matmul/tensor_core/hopper_epilogue.cuh>
 #include <cb/algorithms/matmul/tensor_core/hopper_producer.cuh>
-#include <cb/algorithms/matmul/tensor_core/hopper_store.cuh>
-#include <cb/tile/matrix/roles.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -17,32 +16,65 @@ struct hopper_job {
   hopper_layout layout;
   gate only_if;
   ptx::wgmma_form form;
-  bool swapped;  // whether the operands have traded places, so that a tile is stored transposed
+  bool transposed;  // whether the rows of a tile are the columns of the output
   int batches;
   rows_by_columns size;  // of the output, as the kernel sees it
   cluster_work work;
   tma_operand<decltype(Destination::out)::batch_axes> operands[2];
   tma_output c;
   Destination to;
+  staged_operands_of<decltype(Destination::out)> staged;
+
+  static constexpr int piece_columns =
+      store_buffers::columns<typename decltype(Destination::out)::stored>;
+  __device__ int pieces() const { return ceil_div(form.columns, piece_columns); }
 };
+
+template <class Tuning, class Destination>
+__device__ __forceinline__ void produce_all(stage_ring& ring, const hopper_job<Destination>& job,
+                                            int producer, task_queue tasks) {
+  while (tasks.has_more()) {
+    const hopper_task task = tasks.take();
+    detail::produce<Tuning>(ring, job.operands[producer], producer == 0, job.work.rank(), task);
+    if constexpr (!std::is_empty_v<decltype(job.staged)>)
+      detail::produce_operands<Tuning::rows, hopper_job<Destination>::piece_columns>(
+          ring, job.staged, producer, job.pieces(), job.size.columns, task);
+  }
+}
 
 template <class Tuning, class Destination>
 __device__ __forceinline__ void consume(stage_ring& ring, store_buffers buffers,
                                         const hopper_job<Destination>& job, int warp,
                                         task_queue tasks) {
+  using output = decltype(job.to.out);
   consumer<Tuning> main_loop(ring, warp / warps_in_warpgroup);
   typename consumer<Tuning>::sums mine;
   while (tasks.has_more()) {
     const hopper_task task = tasks.take();
+    const auto box = [&] {
+      const int top = task.top + warp * fragment_rows;
+      const matrix_box tile{task.slice * job.batches + task.batch, top, task.left,
+                            lesser(job.size.rows - top, fragment_rows),
+                            lesser(job.size.columns - task.left, job.form.columns)};
+      return job.transposed ? tile.transposed() : tile;
+    };
+    if (job.to.is_final) job.to.out.prefetch_operands(box(), job.staged.mask);
     main_loop.multiply(mine, job.form, task.steps);
     let_next_kernel_start();  // no sooner, or its blocks would crowd onto the idle multiprocessors
-    const int batch = task.slice * job.batches + task.batch, top = task.top + warp * fragment_rows;
-    const int rows = lesser(job.size.rows - top, fragment_rows),
-              columns = lesser(job.size.columns - task.left, job.form.columns);
-    detail::store_warp_tile(mine, buffers, job.c, job.to,
-                            job.swapped ? output_box{batch, task.left, top, columns, rows}
-                                        : output_box{batch, top, task.left, rows, columns},
-                            job.swapped);
+
+    if constexpr (!may_store_by_tma<output>) {
+      detail::store_by_lanes(mine, buffers, job.to, box(), job.transposed);
+    } else if constexpr (output::is_mere_conversion) {
+      detail::convert_pieces(mine, buffers, job.c, job.to, box(), job.transposed);
+    } else if (job.to.is_final) {
+      detail::finish_pieces(mine, buffers, job.c, job.to.out, box(), job.pieces(),
+                            operand_reader<Tuning::rows>(ring, job.staged.mask, warp));
+    } else {
+      detail::store_patches(
+          mine, buffers.borrow<typename decltype(mine)::buffer>(),
+          partials_destination<typename decltype(mine)::sum>{job.to.partials, job.to.takes_vectors},
+          box(), job.transposed);
+    }
   }
   buffers.drain();
 }
@@ -71,8 +103,7 @@ static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::thre
     wait_for_previous_kernel();
     if (!job.only_if.is_open()) return;
     if (tile::roles<Tuning::consumers, Tuning::producer_registers>::joins_producers()) {
-      if (produces)
-        detail::produce<Tuning>(ring, job.operands[operand], operand == 0, job.work.rank(), tasks);
+      if (produces) detail::produce_all<Tuning>(ring, job, operand, tasks);
       __syncwarp();
     } else {
       detail::consume<Tuning>(ring, {for_stores, warp}, job, warp, tasks);
@@ -81,12 +112,14 @@ static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::thre
   }
 }
 
-template <class Tuning, class A, class B, class Output>
+/// All tunings share this, since each copy of it would cost compile time.
+template <class A, class B, class Output, class To>
 void start_hopper(const context& ctx, const tensor_product<A, B, Output>& p,
-                  const product_plan& plan) {
+                  const product_traits& traits, const product_plan& plan,
+                  void (*kernel)(hopper_job<To>), int threads) {
   auto a = p.a;
   auto b = p.b;
-  if constexpr (Tuning::may_swap) {
+  if constexpr (std::same_as<A, B>) {
     if (plan.swapped) std::swap(a, b);
   }
   const bool down = plan.pair == pairing::down, across = plan.pair == pairing::across;
@@ -97,44 +130,59 @@ void start_hopper(const context& ctx, const tensor_product<A, B, Output>& p,
                           static_cast<int>(schedule.tasks()),
                           plan.cluster_size(),
                           {down ? rows : 0, across ? columns : 0}};
-  const hopper_layout layout(plan, b.k_major);
+  const hopper_layout layout(plan, traits);
   const index_t clusters = lesser(
       schedule.tasks(), device_info().multiprocessors * plan.blocks_per_multiprocessor / work.size);
   const launch_options options = schedule.options(
       "matmul_hopper", plan.swapped ? tile_shape{columns, rows, depth} : plan.tile);
 
   detail::with_destination<tensor_accumulator_t<A>>(
-      ctx, schedule, columns, plus_times{}, p.out, p.only_if, [&]<class To>(const To& to) {
+      ctx, schedule, columns, plus_times{}, p.out, p.only_if, [&](const To& given) {
+        // An epilogue works on the sums as they lie, so it sees the output as the kernel does.
+        const bool differs = plan.swapped != given.is_transposed,
+                   turns = differs && finishes_in_pieces<Output> && given.is_final,
+                   transposed = differs && !turns;
+        const To to = [&] {
+          if constexpr (finishes_in_pieces<Output>) {
+            if (turns) return To{{given.out.transposed(), given.partials, true}, false, false};
+          }
+          return given;
+        }();
+        staged_operands_of<Output> staged;
+        if constexpr (!std::is_empty_v<decltype(staged)>) {
+          if (to.is_final && traits.epilogue == epilogue_kind::operands)
+            detail::stage_operands(ctx, to.out, plan.tile.rows, staged);
+        }
         detail::enqueue(
             ctx, options,
-            {clusters * work.size, Tuning::threads, static_cast<std::size_t>(layout.bytes()),
-             work.size},
-            matmul_hopper<Tuning, To>,
+            {clusters * work.size, threads, static_cast<std::size_t>(layout.bytes()), work.size},
+            kernel,
             hopper_job<To>{
                 .layout = layout,
                 .only_if = p.only_if,
                 .form = {plan.tile.columns, !a.k_major, !b.k_major},
-                .swapped = plan.swapped,
+                .transposed = transposed,
                 .batches = static_cast<int>(size.batches),
                 .size = {static_cast<int>(size.m), static_cast<int>(size.n)},
                 .work = work,
                 .operands = {detail::make_tma_operand(ctx, a, plan.tile.rows, across),
                              detail::make_tma_operand(ctx, b, plan.tile.columns, down)},
-                .c = to.is_final ? detail::make_tma_output(ctx, p.out, plan.swapped) : tma_output{},
-                .to = to});
+                .c = to.is_final ? detail::make_tma_output(ctx, to.out, transposed) : tma_output{},
+                .to = to,
+                .staged = staged});
       });
 }
 
 template <class Large, class Small, class A, class B, class Output>
 void multiply_on_hopper(const context& ctx, const tensor_product<A, B, Output>& p) {
-  product_traits traits = p.traits(detail::stores_by_tma(p.out));
+  using destination = product_destination<tensor_accumulator_t<A>, Output>;
+  product_traits traits = p.traits(detail::is_aligned_for_hopper(p.out));
   traits.transposes_by_tma = may_transpose_by_tma<Output>;
   traits.may_pair =
-      detail::largest_cluster(
-          ctx.call, matmul_hopper<Large, product_destination<tensor_accumulator_t<A>, Output>>,
-          Large::threads, device_info().shared_bytes_per_block - reserved_shared_bytes) >= 2;
+      detail::largest_cluster(ctx.call, matmul_hopper<Large, destination>, Large::threads,
+                              device_info().shared_bytes_per_block - reserved_shared_bytes) >= 2;
   detail::with_cheapest_plan<Large, Small>(traits, [&]<class Tuning>(const product_plan& plan) {
-    detail::start_hopper<Tuning>(ctx, p, plan);
+    detail::start_hopper(ctx, p, traits, plan, matmul_hopper<Tuning, destination>, Tuning::threads);
   });
 }
 

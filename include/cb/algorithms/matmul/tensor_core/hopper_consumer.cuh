@@ -23,6 +23,7 @@ class consumer {
   __device__ __forceinline__ void multiply(sums& total, ptx::wgmma_form form, int steps) {
     if constexpr (Tuning::planes > 1 || float8<T>) total = {};
     with_form(form, [&]<ptx::wgmma_form Form>() { add_up<Form>(total, steps); });
+    detail::pin(total);
   }
 
  private:
@@ -64,7 +65,6 @@ class consumer {
     } while (++step < steps);
     tile::wait_for_mma();
     ring_.release();
-    ptx::pin<Form.columns / 2>(total.values);
   }
 
   /// With 8-bit floats the tensor core keeps only some 14 bits of a sum, so each step's is added up

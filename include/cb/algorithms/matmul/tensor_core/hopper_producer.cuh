@@ -18,12 +18,12 @@ struct tma_operand {
   batch_map<BatchAxes> slot_of;
 };
 
-/// For tiles of `span` of m or n.
+/// For tiles of `span` of m or n. As tf32, floats are rounded on the way in, where the tensor core
+/// would truncate them.
 template <class T, int BatchAxes>
 tma_operand<BatchAxes> make_tma_operand(const context& ctx, const tensor_operand<T, BatchAxes>& x,
-                                        int span, bool multicast) {
-  // As tf32, floats are rounded on the way in, where the tensor core would truncate them.
-  constexpr bool as_tf32 = std::same_as<T, float>;
+                                        int span, bool multicast,
+                                        bool as_tf32 = std::same_as<T, float>) {
   const auto boxes_for = [&](int part) {
     const int each = !x.k_major  ? warpgroup_rows
                      : multicast ? round_up(ceil_div(part, 2), 8)
@@ -46,41 +46,36 @@ tma_operand<BatchAxes> make_tma_operand(const context& ctx, const tensor_operand
 /// reads.
 template <class Tuning, int BatchAxes>
 __device__ __forceinline__ void produce(stage_ring& ring, const tma_operand<BatchAxes>& x,
-                                        bool is_a, int rank, task_queue tasks) {
+                                        bool is_a, int rank, const hopper_task& task) {
   constexpr int depth = step_depth<typename Tuning::element>;
   const int offset = is_a ? 0 : Tuning::rows * step_bytes;
-  while (tasks.has_more()) {
-    const hopper_task task = tasks.take();
-    const int batch = static_cast<int>(x.slot_of(task.batch)), first = is_a ? task.top : task.left;
-    const tma_boxes& boxes = first < x.last_starts_at ? x.whole : x.last;
-    const bool has_tile = first <= x.last_starts_at;  // half of a cluster may not
-    const int box_bytes = boxes.span * step_bytes, bytes = has_tile ? boxes.count * box_bytes : 0;
-    const int end = (task.first_step + task.steps) * Tuning::planes * depth;
-    // Calls `load(to, k, full)` for each step, once its stage is empty.
-    const auto for_each_step = [&](auto load) {
-      CB_UNROLL_BY(1)
-      for (int k = task.first_step * Tuning::planes * depth; k < end; k += depth) {
-        const auto [stage, full] = ring.acquire();
-        if (!ptx::elect_one()) continue;
-        load(stage + offset, k, full);
-        full.arrive_expecting(bytes);
-      }
-    };
-    // The smallest tiles wait on this loop, so it is kept short.
-    if (x.k_major && !x.multicast && bytes == box_bytes) {
-      for_each_step([&](unsigned to, int k, ptx::mbarrier& full) {
-        ptx::tma_load(to, boxes.map, {k, first, batch}, full);
-      });
-      continue;
+  const int batch = static_cast<int>(x.slot_of(task.batch)), first = is_a ? task.top : task.left;
+  const tma_boxes& boxes = first < x.last_starts_at ? x.whole : x.last;
+  const bool has_tile = first <= x.last_starts_at;  // half of a cluster may not
+  const int box_bytes = boxes.span * step_bytes, bytes = has_tile ? boxes.count * box_bytes : 0;
+  const int end = (task.first_step + task.steps) * Tuning::planes * depth;
+  // Calls `load(to, k, full)` for each step, once its stage is empty.
+  const auto for_each_step = [&](auto load) {
+    CB_UNROLL_BY(1)
+    for (int k = task.first_step * Tuning::planes * depth; k < end; k += depth) {
+      const auto [stage, full] = ring.acquire();
+      if (!ptx::elect_one()) continue;
+      load(stage + offset, k, full);
+      full.arrive_expecting(bytes);
     }
-    for_each_step([&](unsigned to, int k, ptx::mbarrier& full) {
-      const auto corner =
-          x.k_major ? ptx::box_corner{k, first, batch} : ptx::box_corner{first, k, batch};
-      if (has_tile)
-        boxes.load(to, box_bytes, corner, x.k_major, full, x.multicast ? rank : 0,
-                   x.multicast ? 2 : 1);
+  };
+  // The smallest tiles wait on this loop, so it is kept short.
+  if (x.k_major && !x.multicast && bytes == box_bytes)
+    return for_each_step([&](unsigned to, int k, ptx::mbarrier& full) {
+      ptx::tma_load(to, boxes.map, {k, first, batch}, full);
     });
-  }
+  for_each_step([&](unsigned to, int k, ptx::mbarrier& full) {
+    const auto corner =
+        x.k_major ? ptx::box_corner{k, first, batch} : ptx::box_corner{first, k, batch};
+    if (has_tile)
+      boxes.load(to, box_bytes, corner, x.k_major, full, x.multicast ? rank : 0,
+                 x.multicast ? 2 : 1);
+  });
 }
 
 }  // namespace detail

@@ -73,6 +73,7 @@ struct tensor_product {
             .element_bytes = sizeof(B),
             .accumulator_bytes = sizeof(tensor_accumulator_t<A>),
             .stored_bytes = sizeof(typename Output::stored),
+            .epilogue = detail::epilogue_kind_of(out),
             .is_complex = standard_complex<A>,
             .reduces_rows = Output::reduces_rows};
   }
@@ -140,41 +141,58 @@ bool would_crowd_cache(const oriented<Node>& x, index_t other_span) {
          other_span * x.node.extent(1) >= 1 << 24;
 }
 
-/// Calls `f(operand)` with `by_span`, which is (batches, m or n, k), or with a copy of it as T.
-template <class T, class Other, int BatchAxes, class Node, class F>
-void with_tensor_operand(const context& ctx, const Node& by_span, index_t other_span, F f) {
-  using operand = tensor_operand<T, BatchAxes>;
-  const oriented<Node> given(detail::without_repeats(by_span));
-  const bool feeds = detail::feeds_tensor_cores<T, Other>(given);
-  if constexpr (stored_matrices<Node> && std::same_as<value_t<Node>, T>) {
-    if (feeds && !detail::would_crowd_cache<T>(given, other_span))
-      return f(
-          operand{detail::slots_of(given.node), given.k_major, detail::batch_map_of(given.node)});
+/// An operand that is (batches, m or n, k), as tensor cores can read it: itself, or a copy as T
+/// that lasts as long as this does.
+template <class T, class Other, int BatchAxes>
+class fed_operand {
+ public:
+  template <class Node>
+  fed_operand(const context& ctx, const Node& by_span, index_t other_span) {
+    const oriented<Node> given(detail::without_repeats(by_span));
+    const bool feeds = detail::feeds_tensor_cores<T, Other>(given);
+    if constexpr (stored_matrices<Node> && std::same_as<value_t<Node>, T>) {
+      if (feeds && !detail::would_crowd_cache<T>(given, other_span)) {
+        operand_ = {detail::slots_of(given.node), given.k_major, detail::batch_map_of(given.node)};
+        return;
+      }
+    }
+    if (!feeds)
+      record_hint(
+          "an operand of a product was copied first: tensor cores read only views of their own "
+          "types, whose rows are contiguous, and aligned to 16 bytes");
+    const bool k_major =
+        given.k_major || !may_be_mn_major<T, Other> || by_span.extent(1) < shortest_mn_major_row;
+    operand_ = {copy_of(ctx, oriented<Node>(detail::without_repeats(by_span), k_major).node),
+                k_major};
   }
-  if (!feeds)
-    record_hint(
-        "an operand of a product was copied first: tensor cores read only views of their own "
-        "types, whose rows are "
-        "contiguous, and aligned to 16 bytes");
-  const bool k_major =
-      given.k_major || !may_be_mn_major<T, Other> || by_span.extent(1) < shortest_mn_major_row;
-  const Node source = oriented<Node>(detail::without_repeats(by_span), k_major).node;
-  const coords<3> padded = source.shape().with(2, padded_row(source.extent(2), sizeof(T)));
-  const scratch<T> storage(ctx, padded.product());
-  // `cp.async` names the padding, and `compute-sanitizer` would report it as never written.
-  const bool by_tma =
-      sizeof(T) == sizeof(Other) && sizeof(T) < 8 && tensor_generation() == generation::hopper;
-  if (!by_tma && source.extent(2) * sizeof(T) % widest_access != 0) storage.clear(ctx);
-  const tensor_view<T, 3> copy(storage.data(), source.shape(), row_major_strides(padded));
-  if constexpr (BatchAxes == 1) {
-    detail::copy_on_gpu(ctx, detail::converted_for<decltype(copy)>(source), copy);
-  } else {  // the copy engine moves axes about, which a folded one can't follow
-    detail::copy_on_gpu(
-        ctx, detail::converted_for<decltype(copy)>(detail::of_coordinates(source, source.shape())),
-        copy);
+
+  const tensor_operand<T, BatchAxes>& get() const { return operand_; }
+
+ private:
+  template <class Node>
+  tensor_view<T, 3> copy_of(const context& ctx, const Node& source) {
+    const coords<3> padded = source.shape().with(2, padded_row(source.extent(2), sizeof(T)));
+    const scratch<T>& storage = storage_.emplace(ctx, padded.product());
+    // `cp.async` names the padding, and `compute-sanitizer` would report it as never written.
+    const bool by_tma =
+        sizeof(T) == sizeof(Other) && sizeof(T) < 8 && tensor_generation() == generation::hopper;
+    if (!by_tma && source.extent(2) * sizeof(T) % widest_access != 0) storage.clear(ctx);
+
+    const tensor_view<T, 3> copy(storage.data(), source.shape(), row_major_strides(padded));
+    if constexpr (BatchAxes == 1) {
+      detail::copy_on_gpu(ctx, detail::converted_for<decltype(copy)>(source), copy);
+    } else {  // the copy engine moves axes about, which a folded one can't follow
+      detail::copy_on_gpu(
+          ctx,
+          detail::converted_for<decltype(copy)>(detail::of_coordinates(source, source.shape())),
+          copy);
+    }
+    return copy;
   }
-  f(operand{copy, k_major});
-}
+
+  std::optional<scratch<T>> storage_;
+  tensor_operand<T, BatchAxes> operand_{};
+};
 
 }  // namespace detail
 }  // namespace cb

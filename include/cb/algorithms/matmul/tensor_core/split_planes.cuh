@@ -3,8 +3,8 @@
 #pragma once
 
 #include <cb/algorithms/matmul/complex_as_real.cuh>
-#include <cb/algorithms/matmul/cursor.cuh>
 #include <cb/algorithms/matmul/tensor_core/operands.cuh>
+#include <cb/tile/matrix/cursor.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {

@@ -73,17 +73,20 @@ struct ampere_tuning {
 inline constexpr int warpgroup_rows = warps_in_warpgroup * fragment_rows;
 
 /// How a block of the Hopper kernel divides its shared memory: first the buffers for stores, and
-/// then the ring of stages. A stage has a's tile and then b's.
+/// then the ring of stages. A stage has a's tile and then b's, or else two pieces of the epilogue's
+/// operands, each as large as a's tile.
 struct hopper_layout {
   static constexpr int most_stages = 16;
 
   int stages, stage_bytes, store_bytes;
 
-  hopper_layout(const product_plan& plan, bool b_k_major)
-      : stages(plan.stages),
-        stage_bytes((plan.tile.rows + round_up(plan.tile.columns, b_k_major ? 1 : warpgroup_rows)) *
-                    step_bytes),
-        store_bytes(plan.warps * store_buffers::bytes) {}
+  hopper_layout(const product_plan& plan, const product_traits& traits)
+      : stages(plan.stages), store_bytes(plan.warps * store_buffers::bytes) {
+    const bool b_k_major = (plan.swapped ? traits.a : traits.b).k_major;
+    const int of_b = round_up(plan.tile.columns, b_k_major ? 1 : warpgroup_rows),
+              of_operand = traits.epilogue == epilogue_kind::operands ? plan.tile.rows : 0;
+    stage_bytes = (plan.tile.rows + greater(of_b, of_operand)) * step_bytes;
+  }
 
   int bytes() const {
     return swizzle_padding + store_bytes + stages * (stage_bytes + stage_ring::barrier_bytes);
@@ -152,7 +155,7 @@ struct hopper_tuning {
   /// Blocks may share a multiprocessor, have one each, or have one each and form clusters.
   static void offer_tile(std::vector<product_plan>& plans, const product_traits& traits,
                          product_plan plan) {
-    const hopper_layout layout(plan, (plan.swapped ? traits.a : traits.b).k_major);
+    const hopper_layout layout(plan, traits);
     const auto room = static_cast<int>(device_info().shared_bytes_per_multiprocessor);
     for (int blocks = blocks_per_multiprocessor; blocks >= 1; --blocks) {
       plan.blocks_per_multiprocessor = blocks;

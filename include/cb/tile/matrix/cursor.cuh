@@ -2,7 +2,7 @@
 // some fifteen instructions, so in a view a cursor keeps a pointer, and only adds to that.
 #pragma once
 
-#include <cb/algorithms/matmul/folded.cuh>
+#include <cb/core/operand/folded.cuh>
 
 namespace cb::detail {
 
@@ -11,13 +11,8 @@ struct cursor {
   const Node& x;
   coords<3> at;
 
-  __device__ void go_down(int rows) { at[1] += rows; }
   __device__ value_t<Node> load(unsigned down, unsigned across) const {
     return x(at[0], at[1] + down, at[2] + across);
-  }
-  template <int N>
-  __device__ void store(const register_array<value_t<Node>, N>& values) const {
-    x.store(at, values);
   }
 };
 
@@ -27,13 +22,8 @@ struct cursor<Node> {
   const Node& x;
   decltype(&x[coords<3>{}]) at;
 
-  __device__ void go_down(int rows) { at += rows * x.stride(1); }
   __device__ T load(unsigned down, unsigned across) const {
     return at[down * x.stride(1) + across * x.stride(2)];
-  }
-  template <int N>
-  __device__ void store(const register_array<T, N>& values) const {
-    detail::store_array(at, values);
   }
 };
 
