@@ -1,6 +1,7 @@
 set(workloads matmul sum transpose add)
 if(CB_BACKEND STREQUAL cuda)
-  list(PREPEND workloads product_kinds tensor_cores survey float_products survey_any_u8 survey_any_bf16 survey_any_f32 survey_any_f64
+  list(PREPEND workloads product_kinds tensor_cores survey float_products survey_products_16 survey_products_wide
+       survey_any_u8 survey_any_bf16 survey_any_f32 survey_any_f64
        survey_layouts survey_axes survey_operands survey_sizes survey_scans
        survey_segments survey_selections survey_norms survey_scatters layouts axes reductions host_data)
 endif()

@@ -22,6 +22,13 @@ struct family {
   case_list (*products)(shape_source&) = nullptr;  // null for memory-bound work
   bool has_tiny_element = false;
 
+  bool has_epilogues() const { return name.ends_with("any-product"); }
+
+  double worst_target() const {
+    if (products == nullptr || tenth_target == 0) return 0;
+    return has_epilogues() ? 0.5 : 0.6;
+  }
+
   std::string type() const { return name.substr(0, name.find('-')); }
 
   bool runs_here() const { return name.find("-cpu-") == name.npos ? cb::on_gpu : !cb::on_gpu; }
@@ -41,13 +48,15 @@ struct family {
   }
 };
 
-inline constexpr double worst_product_target = 0.6;
-
 inline const std::vector<family>& families() {
   static const std::vector<family> all{
-      {"bf16-random", against_cublas, 0.97, 0.85, any_shapes<160, 12000, 8>},
+      {"bf16-any-product", against_cublas, 1.10, 0.80, any_products<2>},
+      {"f16-any-product", against_cublas, 1.10, 0.80, any_products<2>},
+      {"f32-any-product", against_cublas, 1.25, 0.85, any_products<4>},
+      {"f64-any-product", against_cublas, 1.00, 0.75, any_products<8>},
+      {"bf16-random", against_cublas, 1.00, 0.90, any_shapes<160, 12000, 8>},
       {"bf16-decode", against_cublas, 1.00, 0.90, model_layers<1, 128>},
-      {"bf16-prefill", against_cublas, 0.98, 0.90, model_layers<129, 6000>},
+      {"bf16-prefill", against_cublas, 1.00, 0.93, model_layers<129, 6000>},
       {"bf16-attention", against_cublas, 1.00, 0.90, attention_heads},
       {"bf16-thin", against_cublas, 1.00, 0.85, thin_shapes},
       {"bf16-batches", against_cublas, 1.50, 0.95, small_batches},

@@ -6,6 +6,7 @@
 
 #include <cuda/std/complex>
 
+#include "families.cuh"
 #include "harness.cuh"
 
 namespace bench {
@@ -64,8 +65,8 @@ struct product {
         c(c_storage.as(batches, m, n)) {}
 
   /// Checks that all of c was written, and a sample of it against sums that the host works out in
-  /// `double`: `finish(fold(step, start, ...), j)`. The sample has the corners, and is spread over
-  /// every part of the tiles.
+  /// `double`: `finish(fold(step, start, ...), j, place in memory)`. The sample has the corners,
+  /// and is spread over every part of the tiles.
   template <class Step, class Finish>
   void expect_in(cb::race& race, double tolerance, exact start, Step step, Finish finish) const {
     const index_t samples =
@@ -80,12 +81,12 @@ struct product {
     });
     const array<exact> expected(on_host<exact>(samples, [&](index_t s) {
       const index_t place = places[static_cast<std::size_t>(s)], batch = place / (m * n),
-                    i = place / n % m, j = place % n;
+                    i = place / c.stride(1) % m, j = place / c.stride(2) % n;
       exact sum = start;
       for (index_t l = 0; l < k; ++l)
         sum = step(sum, convert<exact>(first(&a(batch, i, l) - a.data())),
                    convert<exact>(second(&b(batch, l, j) - b.data())));
-      return finish(sum, j);
+      return finish(sum, j, place);
     }));
     const double typical =
         std::sqrt(double(k)) / 3 * (std::integral<B> && !std::integral<T> ? 128 : 1);
@@ -101,7 +102,7 @@ struct product {
   void expect_in(cb::race& race, double tolerance) const {
     expect_in(
         race, tolerance, 0, [](exact sum, exact x, exact y) { return sum + x * y; },
-        [](exact sum, index_t /*j*/) { return sum; });
+        [](exact sum, index_t /*j*/, index_t /*place*/) { return sum; });
   }
 
   /// Rounding the result, or else the error of a long sum.
@@ -111,6 +112,27 @@ struct product {
     return reals * (sizeof(T) == 4 * reals ? 3e-7 : 1e-15) * (std::sqrt(double(k)) + 8);
   }
 };
+
+struct survey_job {
+  cb::workload job;
+  layout order;
+  index_t calls;
+};
+
+/// A contender of the survey multiplies several sets of operands back to back, as a program would.
+/// One call of a few microseconds would mostly measure the timer.
+template <class T>
+survey_job survey_product(const request& s, const family& of, const survey_case& c) {
+  const auto order = static_cast<layout>((c.a_by_columns ? 2 : 0) + (c.nt ? 1 : 0));
+  shape size{c.m, c.n, c.k};
+  if (c.batches > 1) size.push_back(c.batches);
+  cb::workload job = product<T>::job(of.race_name_prefix() + std::to_string(s.seed), size, order);
+  const auto calls = static_cast<index_t>(std::clamp(0x1p30 / job.bytes, 1.0, 6.0));
+  job.bytes *= double(calls);
+  job.flops *= double(calls);
+  require_room(s, job);
+  return {job, order, calls};
+}
 
 inline constexpr double tf32_tolerance = 4e-3;
 

@@ -4,26 +4,16 @@
 namespace bench {
 namespace {
 
-/// A contender multiplies several sets of operands back to back, as a program would. One call of a
-/// few microseconds would mostly measure the timer.
 template <class T>
 void race_case(const request& s, const family& of, const survey_case& c) {
-  const layout order = c.nt ? layout::nt : layout::nn;
-  shape size{c.m, c.n, c.k};
-  if (c.batches > 1) size.push_back(c.batches);
-  cb::workload job = product<T>::job(of.race_name_prefix() + std::to_string(s.seed), size, order);
-  const auto calls = static_cast<index_t>(std::clamp(0x1p30 / job.bytes, 1.0, 6.0));
-  job.bytes *= double(calls);
-  job.flops *= double(calls);
-  require_room(s, job);
-
+  const auto [job, order, calls] = survey_product<T>(s, of, c);
   const product<T> p({c.m, c.n, c.k, calls * c.batches}, order, memory::device,
                      {.seed = 1, .tiny_every = of.has_tiny_element ? c.m * c.k : 0});
   heat race(s, job, {.noise = 0.005, .seconds = 0.02});
   // cuBLAS may round the partial sums of a split-K to 16 bits.
   p.expect_in(race, (sizeof(T) == 2 ? 4 : 1) * p.usual_tolerance());
-  race.add(std::tuple{cb::via::cublas, cb::via::best}, [&](auto via) {
-    for (index_t call = 0; call < calls; ++call) {
+  race.add(std::tuple{cb::via::cublas, cb::via::best}, [&, count = calls](auto via) {
+    for (index_t call = 0; call < count; ++call) {
       const auto part = [&](const auto& x) {
         return cb::slice(x, 0, call * c.batches, (call + 1) * c.batches);
       };
@@ -36,8 +26,12 @@ void race_case(const request& s, const family& of, const survey_case& c) {
 }  // namespace
 
 void survey(const request& s) {
+  survey_any_product<__nv_bfloat16>(s);
+  survey_any_product<__half>(s);
+  survey_any_product<float>(s);
+  survey_any_product<double>(s);
   for (const family& f : families()) {
-    if (f.products == nullptr || !announce_if_chosen(s, f)) continue;
+    if (f.products == nullptr || f.has_epilogues() || !announce_if_chosen(s, f)) continue;
     for (const survey_case& c : f.product_cases(s.seed))
       for_each_type<__nv_bfloat16, float, double, cuda::std::complex<float>,
                     cuda::std::complex<double>>(

@@ -90,5 +90,7 @@ void survey_operands(const request& s);
 void survey_scatters(const request& s);
 template <class T>
 void survey_any_call(const request& s);
+template <class T>
+void survey_any_product(const request& s);
 
 }  // namespace bench

@@ -66,7 +66,9 @@ void race_fused(const request& s, const shape& size, double floor) {
   heat race(s, p.job("matmul, bias and ReLU", size));
   p.expect_in(
       race, 2 * p.usual_tolerance(), 0, [](double sum, double x, double y) { return sum + x * y; },
-      [&](double sum, index_t j) { return std::max(sum + convert<double>(biases(j)), 0.0); });
+      [&](double sum, index_t j, index_t /*place*/) {
+        return std::max(sum + convert<double>(biases(j)), 0.0);
+      });
   race.add("cublas", [&](cb::stream_view stream) {
     cb::matmul(cb::via::cublas.on(stream), p.a, p.b, p.c);
     cb::transform(cb::on(stream), p.c, bias.all, p.c, cb::pipe(cb::plus{}, cb::relu{}));

@@ -72,15 +72,12 @@ inline std::string survey_table(const cb::report& all) {
   for (const family_summary& s : sum_up_survey(all))
     text +=
         "| " +
-        joined(" | ",
-               {markdown_text(s.title), s.of->against.title, std::to_string(s.cases.size()),
-                held_to(s.mean(), s.of->mean_target), fixed(s.of->mean_target, 2),
-                held_to(s.tenth_percentile(), s.of->tenth_target),
-                s.of->tenth_target > 0 ? fixed(s.of->tenth_target, 2) : "",
-                held_to(s.cases.front().ratio, s.of->products != nullptr && s.of->tenth_target > 0
-                                                   ? worst_product_target
-                                                   : 0),
-                markdown_text(s.cases.front().shape)}) +
+        joined(" | ", {markdown_text(s.title), s.of->against.title, std::to_string(s.cases.size()),
+                       held_to(s.mean(), s.of->mean_target), fixed(s.of->mean_target, 2),
+                       held_to(s.tenth_percentile(), s.of->tenth_target),
+                       s.of->tenth_target > 0 ? fixed(s.of->tenth_target, 2) : "",
+                       held_to(s.cases.front().ratio, s.of->worst_target()),
+                       markdown_text(s.cases.front().shape)}) +
         " |\n";
   return text;
 }
