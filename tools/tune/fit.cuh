@@ -58,7 +58,9 @@ class CB_LOCAL cost_fitter {
       weighted_mean regret, error;
       for (std::size_t i = 0; i < plans.size(); ++i) {
         const double slowness = plans[i].nanoseconds / fastest;
-        regret.add(std::log(slowness), std::pow(estimates[picked] / estimates[i], 50));
+        // One bad pick counts for more than several that are slightly off.
+        regret.add(std::log(slowness) * std::min(1 + 10 * std::log(slowness), 4.0),
+                   std::pow(estimates[picked] / estimates[i], 50));
         error.add(std::pow(std::log(estimates[i] / plans[i].nanoseconds), 2),
                   std::pow(slowness, -4));
       }

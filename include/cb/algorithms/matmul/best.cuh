@@ -24,13 +24,15 @@ tile_price tile_price_of() {
   using T = typename Product::a_element;
 #if CB_CUDA
   if constexpr (tensor_core_product<Product>) {
+    // Tiles have few warps to wait for the loads of such an epilogue.
+    constexpr bool reaches = decltype(Product::out)::may_reach_matrices;
     if (detail::suits_generation<Product>(tensor_generation()))
-      return sizeof(T) < 8 ? tile_price{64, 4, 1024} : tile_price{32, 6, 384};
+      return sizeof(T) < 8 ? tile_price{64, 4, reaches ? 2048 : 1024} : tile_price{32, 6, 384};
   }
 #endif
   const bool has_small_tiles =
       Product::is_ordinary && (std::same_as<T, float> || standard_complex<T>);
-  return has_small_tiles ? tile_price{32, 18, 512} : tile_price{64, 72, 2048};
+  return has_small_tiles ? tile_price{32, 15, 512} : tile_price{64, 72, 2048};
 }
 
 /// Whether tiles would be so empty that the thin kernel is quicker.

@@ -34,13 +34,13 @@ class cost_model {
         (operands * plan_.planes + output) * 1024e9 / greater(device_.peak_bytes_per_second, 1e11);
     double total = costs_.launch + costs_.power * from_l2 +
                    overlapped(overlapped(busiest_multiprocessor(), costs_.l2 * from_l2),
-                              costs_.memory * at_peak);
+                              costs_.memory * at_peak + costs_.shared_operand * shared_operands());
 
-    const bool leaves_room = plan_.blocks_per_multiprocessor > each_ && plan_.slices == 1;
-    if (plan_.family == kernel_family::hopper && !leaves_room) total += costs_.late_start;
+    if (plan_.family == kernel_family::hopper) total += costs_.late_start * crowding();
     if (plan_.pair != pairing::none) total += costs_.cluster_launch;
     if (plan_.planes > 1) total += costs_.split_launches + costs_.split * operands;
-    if (plan_.slices > 1) total += kernel_.reduce_launch + kernel_.reduce * partials;
+    if (plan_.slices > 1)
+      total += kernel_.reduce_launch + kernel_.reduce * partials + kernel_.slice * plan_.slices;
     return total;
   }
 
@@ -64,7 +64,22 @@ class cost_model {
            (plan_.family == kernel_family::fma && x.k_major ? costs_.transposing : 1);
   }
 
-  /// How many patches each warp stores. The Hopper kernel leaves what it can to TMA.
+  /// The KiB of the operands that several clusters read. Each half of the L2 cache takes a copy.
+  double shared_operands() const {
+    const tile_shape tile = plan_.cluster_tile();
+    const index_t span =
+        (size_.n > tile.columns ? size_.m : 0) + (size_.m > tile.rows ? size_.n : 0);
+    return kibibytes(size_.batches * span * size_.k, traits_.element_bytes);
+  }
+
+  /// From 0 to 1: how little room the next kernel has to start beside this one.
+  double crowding() const {
+    const bool leaves_room = plan_.blocks_per_multiprocessor > each_ && plan_.slices == 1;
+    return leaves_room ? double(tasks_) / device_.multiprocessors : 1;
+  }
+
+  /// What each warp stores, with its epilogue, in patches. The Hopper kernel leaves what it can to
+  /// TMA.
   double patches() const {
     const bool on_hopper = plan_.family == kernel_family::hopper, is_final = plan_.slices == 1;
     const auto patches_in = [&](index_t columns) {
@@ -92,13 +107,18 @@ class cost_model {
     const double passes = plan_.planes > 1 ? costs_.split_passes : traits_.is_complex ? 2 : 1;
     const double multiply =
         kernel_.multiply * passes * kibibytes(rows * columns * depth, traits_.element_bytes) / 1024;
-    const double step = overlapped(multiply, kernel_.load * (of_a_ + of_b_));
+    // Narrow tiles wait for shared memory, where each warpgroup reads all of b's.
+    const double from_shared =
+        plan_.family != kernel_family::hopper
+            ? 0
+            : costs_.shared_line * plan_.planes * (3 * rows + (plan_.warps / 4.0 + 1) * columns);
+    const double step = overlapped(greater(multiply, from_shared), kernel_.load * (of_a_ + of_b_));
     const double slowed = traits_.c_is_aligned ? 1 : costs_.unaligned_store;
     const double store =
         kernel_.store * slowed * kibibytes(rows_ * columns_, traits_.accumulator_bytes);
 
     // A block by itself also waits. With fewer than four warps it leaves a scheduler idle.
-    const double wait = kernel_.latency / (plan_.stages - 1) *
+    const double wait = (kernel_.latency / (plan_.stages - 1) + kernel_.fill * (of_a_ + of_b_)) *
                         (plan_.pair == pairing::none ? 1 : costs_.cluster_latency);
     const double lone_step =
         overlapped(overlapped(step * greater(4.0 / plan_.warps, 1), kernel_.step * plan_.planes),

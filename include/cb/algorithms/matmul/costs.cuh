@@ -14,10 +14,12 @@ struct kernel_costs {
   // A block's:
   double step;     // the least that a step along k takes
   double latency;  // from asking for a stage until it comes
+  double fill;     // and then for each KiB of it
   double task;     // to start on a tile and finish with it
 
   double reduce_launch;  // for the second kernel of split-K
   double reduce;         // for a KiB of its partial sums
+  double slice;          // and for each slice
 
   double unaligned;  // how many times as much an unaligned operand costs to load
   double exposed;    // the share of a cost that isn't hidden behind an equal one
@@ -39,6 +41,8 @@ struct device_costs {
   double l2;                // for a KiB from the L2 cache
   double power;             // for the same: a chip at its power limit slows down to pay for it
   double memory;            // how many times as long as the peak bandwidth would take
+  double shared_operand;    // the extra for a KiB that several clusters read
+  double shared_line;       // on Hopper, for a line of a tile to pass through shared memory
   double patch;             // for a warp to store a patch
   double transposed_piece;  // how many patches' time a piece takes to transpose for TMA
 
@@ -56,15 +60,15 @@ struct device_costs {
 // clang-format off
 // NOLINTBEGIN(modernize-use-std-numbers): any likeness is chance
 inline constexpr device_costs fitted_costs{
-    {{1184, 20.45, 0.1751, 449.9, 350, 745.8, 3607, 0.06844, 1.184, 0.6312},
-     {119.1, 8.344, 15.82, 22.04, 860.6, 136.6, 3408, 0.1748, 1.443, 0.4243},
-     {559.9, 15.07, 0.3846, 220, 832.3, 2172, 4493, 0.08514, 1.108, 0.2946},
-     {116.2, 0.9669, 7.863, 86.93, 767.2, 413.4, 2074, 0.3557, 2.094, 0.4088},
-     {559.9, 0.5279, 5.712, 175.5, 2071, 1359, 3605, 0.2448, 1, 0.2136}},
-    {{1.099, 1.001, 0.5, 1.607},
-     {1.329, 1.301, 1.818, 3.324},
-     {3.155, 0.4231, 2.25, 3.448}},
-    2357, 0.0371, 0.008701, 0.932, 426, 0.1416, 1.223, 1.383, 0.8518, 265, 561.2, 5136, 1.636, 6.988};
+    {{1184, 21.69, 0.2276, 506.3, 392.5, 0.5, 810.1, 3941, 0.1298, 0.1954, 1.382, 0.6312},
+     {119.1, 8.344, 15.82, 22.04, 860.6, 0, 136.6, 3408, 0.1748, 0, 1.443, 0.4243},
+     {559.9, 15.52, 0.3846, 266, 813.4, 3.875, 2461, 6016, 0.06836, 0.1954, 1.141, 0.2678},
+     {123.3, 0.3885, 8.541, 87.31, 798.4, 1.359, 471.6, 1975, 0.4204, 47.35, 2.094, 0.2401},
+     {559.9, 0.5279, 4.394, 135, 2071, 0.5, 2603, 3713, 0.2448, 10, 1, 0.2136}},
+    {{0.8708, 0.9718, 0.3846, 1.768},
+     {1.281, 1.474, 1.954, 3.424},
+     {3.249, 0.07972, 2.475, 3.425}},
+    1246, 0.05485, 0.003611, 1.018, 0.05704, 0.2715, 426, 0.1502, 1.187, 1.343, 0.827, 176.6, 1679, 4986, 1.788, 6.028};
 // NOLINTEND(modernize-use-std-numbers)
 // clang-format on
 

@@ -210,8 +210,10 @@ __device__ __forceinline__ void store_down(const Output& out, const vector_grid<
         place.first.with(1, place.first[1] + row * place.rows_apart), place.rows_apart, 0,
         place.elements_apart};
     const auto values = sums(row, std::integral_constant<int, Count>{});
-    out.store(grid, in_vectors, [&](int q, int e) { return values[q][e]; });
-    if constexpr (Count == Most) return;
+    // An address in a matrix takes twice the instructions if either index may be the row.
+    constexpr bool unswitched = Output::may_reach_matrices && Count > 1 && Width > 1;
+    out.template store<unswitched>(grid, in_vectors, [&](int q, int e) { return values[q][e]; });
+    if (Count == Most || row + Count == rows) return;
   }
   if constexpr (Count > 1)
     detail::store_down<Most, Count / 2>(out, place, rows, in_vectors, sums, row);

@@ -1,7 +1,7 @@
 // A product with a short side would leave any tile nearly empty. It is really a few dot products,
 // an outer product or a batch of small matrices, and memory sets its speed. So each thread takes a
 // few results of any matrix of the batch, and reads its operands straight from global memory: what
-// threads share, the L1 cache holds. If k is long, lanes and then blocks spread along it, as a
+// threads share, the L1 cache holds. If k is long, threads and then blocks spread along it, as a
 // reduction's do.
 #pragma once
 
@@ -37,14 +37,29 @@ class thin_sums {
     for (; l < last; ++l) add(a.template load<1>(l, prepare), b.template load<1>(l, prepare));
   }
 
-  /// Leaves the totals of the lanes that share these results in the first of them.
-  __device__ void add_lanes(const thin_plan& plan) {
+  /// Leaves the totals of the threads that share these results in the first of them.
+  __device__ void add_sharers(const thin_plan& plan) {
+    constexpr int warp_bits = log2_of(warp_size);
     CB_UNROLL_BY(1)
-    for (int bit = 0; bit < plan.lane_bits; ++bit) {
+    for (int bit = plan.lowest_bit; bit < lesser(plan.lowest_bit + plan.lane_bits, warp_bits);
+         ++bit) {
       CB_UNROLL
       for (int e = 0; e < rows * columns; ++e)
-        sums_.set(e, math_.semiring.add(
-                         sums_[e], detail::shuffle_down(sums_[e], 1 << (plan.lowest_bit + bit))));
+        sums_.set(e, math_.semiring.add(sums_[e], detail::shuffle_down(sums_[e], 1 << bit)));
+    }
+    if (plan.lane_bits <= warp_bits) return;
+
+    __shared__ shared_array<register_array<accumulator, rows * columns>, thin_threads / warp_size>
+        of_warp;
+    const int warp = thread_x() / warp_size;
+    if (lane() == 0) ::new (static_cast<void*>(&of_warp[warp])) auto(sums_);
+    __syncthreads();
+    if (plan.rank() != 0) return;
+    CB_UNROLL_BY(1)
+    for (int other = 1; other < 1 << (plan.lane_bits - warp_bits); ++other) {
+      CB_UNROLL
+      for (int e = 0; e < rows * columns; ++e)
+        sums_.set(e, math_.semiring.add(sums_[e], of_warp[warp + other][e]));
     }
   }
 
@@ -118,7 +133,7 @@ static __global__ void __launch_bounds__(thin_threads, thin_blocks<typename Math
                  first + lesser(plan.slice_length, static_cast<int>(a.extent(2)) - first),
                  thin_depth << plan.lane_bits);
   if constexpr (adds_in_any_order<decltype(Math::semiring), typename Math::accumulator>)
-    mine.add_lanes(plan);
+    mine.add_sharers(plan);
   if (share >= plan.shares || rank != 0) return;
   to.deliver([&](const auto& out) {
     mine.store(out, blockIdx.y * a.extent(0) + at[0], down, across, plan.stores_vectors);

@@ -56,7 +56,7 @@ struct thin_axis {
   }
 };
 
-/// A share is one thread's results. Several lanes may add up each, and several blocks.
+/// A share is one thread's results. Several threads may add up each, and several blocks.
 struct thin_plan {
   bool stores_vectors;
   thin_axis down, across;
@@ -68,6 +68,7 @@ struct thin_plan {
 
   thin_plan(const product_size& size, const thin_operand& a, const thin_operand& b,
             bool c_has_vectors, bool may_reorder)
+      // Vectors of results need neighbouring lines of b, which a K-major one reads less well.
       : stores_vectors(c_has_vectors &&
                        (!b.k_major || size.k <= 2 || size.n <= b.lines ||
                         (b.vectors == vector_axis::along_lines && size.m > size.k))),
@@ -78,13 +79,14 @@ struct thin_plan {
         rows_first(size.m < size.n && size.m < size.k),
         place(coords<3>{size.batches, rows_first ? across.shares : down.shares,
                         rows_first ? down.shares : across.shares}) {
-    const index_t steps = size.k / thin_depth, wanted = index_t{device_info().multiprocessors} *
-                                                        thin_blocks<float> * thin_threads;
+    const index_t steps = size.k / thin_depth;
+    const index_t wanted =
+        index_t{device_info().multiprocessors} * thin_blocks<float> * thin_threads;
     if (may_reorder) {
       // Lanes along k coalesce in a K-major operand, and scatter in the other kind.
       const bool k_major = (size.m > size.n ? a : b).k_major, both = a.k_major && b.k_major;
       const index_t least = both ? 8 : k_major ? 2 : 1;
-      const index_t most = both      ? warp_size
+      const index_t most = both      ? thin_threads
                            : k_major ? 8
                                      : greater(warp_size / (down.shares * across.shares), 4);
       lane_bits = log2_of(static_cast<int>(
@@ -110,7 +112,7 @@ struct thin_plan {
            (thread_x() & ((1 << lowest_bit) - 1));
   }
 
-  /// Among the lanes that have the same share.
+  /// Among the threads that have the same share.
   __device__ int rank() const { return thread_x() >> lowest_bit & ((1 << lane_bits) - 1); }
 
   /// Its matrix, and its number down and across that.

@@ -105,10 +105,10 @@ __device__ __forceinline__ void store_patches(const Accumulators& mine,
     to.deliver([&]<class Output>(const Output& out) {
       constexpr int together = lesser(items_within(128, sizeof(Accumulator)), 16);
       if constexpr (Columns == wide_patch_columns && !Output::is_mere_conversion) {
-        if (vectors && !transposed && part.rows == Rows && part.columns > Columns / 4)
+        if (vectors && !transposed && part.rows == Rows && part.columns > Columns / 2)
           return detail::store_wide_patch(buffer, out, part);
       }
-      if (vectors) {
+      if (vectors && sums_in_vector<Accumulator> > 1) {
         detail::store_patch<sums_in_vector<Accumulator>, together>(buffer, breadth, out, part);
       } else {
         detail::store_patch<1, lesser(together, 4)>(buffer, breadth, out, part);

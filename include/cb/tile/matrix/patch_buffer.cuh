@@ -19,11 +19,12 @@ class patch_buffer {
   }
 
  private:
-  static constexpr unsigned swizzled_bits = 24;
-
   /// Groups of eight elements move about, so that four rows of a fragment meet no bank conflict.
+  /// Eight of the widest fill all the banks wherever they lie.
+  static constexpr unsigned swizzled_bits = sizeof(T) < widest_access ? 24 : 0;
+
   __device__ static unsigned swizzled(unsigned place) {
-    return place ^ place / greater(Columns, 32) % 4 * 8;
+    return place ^ (place / greater(Columns, 32) * 8 & swizzled_bits);
   }
 
   shared_array<T, Rows * Columns> elements_;
