@@ -9,7 +9,7 @@ TEST_SUITE_BEGIN("epilogues");
 
 namespace {
 
-struct add_row {
+struct add_place {
   __host__ __device__ int operator()(int sum, index_t i, index_t j) const {
     return sum + static_cast<int>(100 * i + j);
   }
@@ -101,7 +101,7 @@ TEST_CASE("a column-major output of mixed types keeps its indices") {
   f.c.read_by_columns();
   const auto matrix = [](const auto& x) { return cb::select(x.device, 0, 0); };
   cb::matmul(cb::via::register_tiled, matrix(f.a), matrix(f.b), matrix(f.c),
-             cb::epilogue(add_row{}));
+             cb::epilogue(add_place{}));
   CHECK(f.holds_product([](double sum, index_t /*batch*/, index_t i, index_t j) {
     return sum + double(100 * i + j);
   }));

@@ -45,7 +45,7 @@ void race_min_plus(const request& s, const shape& size) {
   heat race(s, p.job("min-plus", size));
   p.expect_in(
       race, 1e-6, HUGE_VAL, [](double sum, double x, double y) { return std::min(sum, x + y); },
-      [](double sum, index_t /*j*/) { return sum; });
+      [](double sum, index_t /*j*/, index_t /*place*/) { return sum; });
   constexpr int threads = 256, rounds = 512;
   const int blocks = 8 * cb::device_info().multiprocessors;
   race.add("limit", cb::config{blocks, threads}, instruction_limit<T>, p.a.data(), rounds)

@@ -30,7 +30,7 @@ void race_host_product(const request& s, const family& of, const survey_case& c,
   } else if constexpr (std::same_as<T, float>) {
     p.expect_in(
         race, 1e-6, INFINITY, [](double best, double x, double y) { return std::min(best, x + y); },
-        [](double best, index_t /*j*/) { return best; });
+        [](double best, index_t /*j*/, index_t /*place*/) { return best; });
     race.add("product", multiply).yardstick_work = job.flops;
     race.add("best",
              [&](cb::stream_view /*stream*/) { cb::matmul(p.a, p.b, p.c, cb::min_plus{}); });
