@@ -33,7 +33,7 @@ TEST_CASE("explain runs the calls, and lists their kernels in order") {
 }
 
 TEST_CASE("explain names the rung that best picked, and counts its scratch") {
-  const operands<float> f({1, 16, 12, 3000});
+  const operands<float> f({1, 32, 28, 3000});
   cb::arena arena(1 << 20);
   const cb::explanation seen = cb::explain(
       [&] { cb::matmul(gpu_best.scratch_from(arena), f.a.device, f.b.device, f.c.device); });
@@ -42,7 +42,7 @@ TEST_CASE("explain names the rung that best picked, and counts its scratch") {
   const cb::explanation::kernel& first = seen.kernels[0];
   CHECK(first.strategy == "register_tiled");
   CHECK(first.slices > 1);
-  CHECK(first.scratch_bytes == sizeof(float) * first.slices * 16 * 12);
+  CHECK(first.scratch_bytes == sizeof(float) * first.slices * 32 * 28);
   CHECK(seen.kernels[1].name == "split_k_reduce");
 }
 

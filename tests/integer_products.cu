@@ -80,7 +80,7 @@ TEST_CASE("a path's length is exact if it fits the output, and else infinite") {
 }
 
 TEST_CASE("large products of paths, with short edges and with long ones") {
-  constexpr coords<4> size{1, 40, 70, 33};
+  constexpr coords<4> size{1, 60, 110, 33};
   for_each_runnable(only_best, [&](auto via) {
     const auto seen =
         cb::explain([&] { check_paths<int, cb::min_plus>(via, size, -1000, INT32_MAX / 8 - 1); });

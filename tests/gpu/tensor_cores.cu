@@ -160,7 +160,7 @@ TEST_CASE_TEMPLATE("mma is exact in any shape and layout", T, __half, __nv_bfloa
 
 TEST_CASE("explain says when the build, or a layout, slows a product") {
   const auto explained = [](index_t k) {
-    const operands<__half, float> f({1, 64, 64, k});
+    const operands<__half, float> f({1, 1024, 512, k});
     return cb::explain([&] { cb::matmul(f.a.device, f.b.device, f.c.device); });
   };
   const generation built = cb::detail::tensor_generation();

@@ -79,7 +79,7 @@ class indexed_epilogue {
 
   static coords<axes> batches_of(const coords<BatchAxes + 2>& shape) {
     coords<axes> batches{};
-    std::copy_n(shape.values, BatchAxes, batches.values);
+    for (int axis = 0; axis < BatchAxes; ++axis) batches[axis] = shape[axis];
     return batches;
   }
 

@@ -5,7 +5,8 @@
 #include <cb/algorithms/matmul/epilogue.cuh>
 #include <cb/tile/matrix/vector_grid.cuh>
 
-namespace cb::detail {
+namespace CB_LOCAL cb {
+namespace detail {
 
 /// An epilogue whose operands must stay unread if its member `reads_operands` is false. It is then
 /// given zeros.
@@ -219,4 +220,5 @@ __device__ __forceinline__ void store_down(const Output& out, const vector_grid<
     detail::store_down<Most, Count / 2>(out, place, rows, in_vectors, sums, row);
 }
 
-}  // namespace cb::detail
+}  // namespace detail
+}  // namespace cb

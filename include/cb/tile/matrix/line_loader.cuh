@@ -5,7 +5,8 @@
 #include <cb/core/operand/folded.cuh>
 #include <cb/tile/thread.cuh>
 
-namespace cb::detail {
+namespace CB_LOCAL cb {
+namespace detail {
 
 /// `count` rows or columns, each so far `apart` from the last.
 struct line_set {
@@ -85,4 +86,5 @@ class line_loader {
   int starts_[Lines];  // of the lines, as offsets in a view, and else as rows
 };
 
-}  // namespace cb::detail
+}  // namespace detail
+}  // namespace cb

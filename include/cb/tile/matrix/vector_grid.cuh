@@ -8,7 +8,8 @@
 #include <cb/tile/vector.cuh>
 #include <cb/tile/warp.cuh>
 
-namespace cb::detail {
+namespace CB_LOCAL cb {
+namespace detail {
 
 /// `Down` by `Across` vectors in a batch of matrices, numbered column by column. Each has `Width`
 /// elements of a row, and all lie within the matrix.
@@ -191,4 +192,5 @@ __device__ void prefetch_box(const X& x, const matrix_box& box) {
   }
 }
 
-}  // namespace cb::detail
+}  // namespace detail
+}  // namespace cb
