@@ -2,6 +2,7 @@
 #include <cb/matmul.cuh>
 
 #include <thrust/complex.h>
+#include <thrust/device_vector.h>
 #include <cuda/std/complex>
 
 #include <complex>
@@ -101,6 +102,15 @@ TEST_CASE("each plan for complex numbers is exact") {
   for_each_runnable(std::tuple{cb::via::tensor_core}, [](auto via) {
     if (has_tensor_cores_for<c64>())
       check_that_all_ran(check_plans<c64>(via), {"64x64", "64x32", "32x32", "split-K"});
+  });
+}
+
+TEST_CASE("complex results go into one column of a wider matrix") {
+  const thrust::device_vector<c32> a(6 * 4, c32{1, 2}), b(4, c32{3, -1});
+  for_each_runnable(std::tuple{cb::via::split_precision, cb::via::best}, [&](auto via) {
+    thrust::device_vector<c32> c(6 * 3, c32{7, 7});
+    cb::matmul(via, cb::view(a, 6, 4), cb::view(b, 4, 1), cb::slice(cb::view(c, 6, 3), 1, 1, 2));
+    for (int i = 0; i < 6 * 3; ++i) CHECK(c32(c[i]) == (i % 3 == 1 ? c32{20, 20} : c32{7, 7}));
   });
 }
 

@@ -54,6 +54,9 @@ void misuse([[maybe_unused]] thrust::device_vector<float>& x,
 #ifdef ZIP_WITHOUT_EPILOGUE  // give a cb::epilogue that returns a tuple
   cb::matmul(cb::via::naive, m, m, cb::zip(m, m));
 #endif
+#ifdef GEMM_INTO_ZIP  // c can't be a zip
+  cb::gemm(cb::via::naive, 1.0F, m, m, 1.0F, cb::zip(m, m));
+#endif
 #ifdef PRODUCT_WITHOUT_REDUCER  // this isn't reducer_like
   cb::matmul_reduce(m, m, x, cb::plus{});
 #endif

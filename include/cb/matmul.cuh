@@ -242,6 +242,9 @@ struct gemm_call {
   template <strategy_like S, scalar_like Alpha, operand_like A, operand_like B, scalar_like Beta,
             writable_operand C>
   static void run(const S& via, const Alpha& alpha, A& a, B& b, const Beta& beta, C& c) {
+    static_assert(!has_children<node_t<C>>,
+                  "cb::gemm: c can't be a zip: use cb::matmul, with a cb::epilogue that returns a "
+                  "tuple");
     const auto scale = detail::as_weight_of<element_t<C>>(alpha);
     const auto weight = detail::as_weight_of<element_t<C>>(detail::convert<single_t<Beta>>(beta));
     if constexpr (is_compiled<S, node_t<A>, node_t<B>, node_t<C>> && compiled_weight<Alpha> &&

@@ -68,13 +68,18 @@ concept may_transpose =
     real_or_complex<typename Product::a_element> &&
     (Product::is_ordinary || tropical_semiring<decltype(Product::math_type::semiring)>);
 
+/// The transpose of b times that of a.
+template <may_transpose Product>
+Product transposed_product(const Product& p) {
+  return {cb::transposed(p.b), cb::transposed(p.a), p.math, p.out.transposed()};
+}
+
 /// Kernels store fastest along rows. So a product whose output lies by columns becomes its
-/// transpose, which is that of b times that of a.
+/// transpose.
 template <class Product>
 Product along_rows(const Product& p) {
   if constexpr (may_transpose<Product>) {
-    if (detail::lies_by_columns(p.out.c))
-      return {cb::transposed(p.b), cb::transposed(p.a), p.math, p.out.transposed()};
+    if (detail::lies_by_columns(p.out.c)) return detail::transposed_product(p);
   }
   return p;
 }

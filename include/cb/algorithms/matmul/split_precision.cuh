@@ -141,7 +141,14 @@ struct rung<algorithm::matmul, tag::split_precision> {
     ctx.supports(detail::splittable_product<Product>,
                  "via::split_precision takes ordinary products of float, and of complex floats "
                  "with no epilogue");
-    if constexpr (detail::splittable_product<Product>) detail::multiply_split(ctx, p);
+    if constexpr (detail::splittable_product<Product>) {
+      if constexpr (detail::may_transpose<Product>) {
+        // `along_rows` turns a lone column into a row, which may have gaps. A column has none.
+        if (p.out.m() == 1 && !detail::can_split(p))
+          return detail::multiply_split(ctx, detail::transposed_product(p));
+      }
+      detail::multiply_split(ctx, p);
+    }
   }
 };
 
