@@ -32,6 +32,11 @@ if(CB_BACKEND STREQUAL cpu AND CB_CAN_TRACE)
   add_test(NAME example.course_traced COMMAND course_traced)
 endif()
 
+if(COMMAND cb_add_nvcc_test)
+  cb_add_nvcc_test(example.nvcc "${PROJECT_SOURCE_DIR}/tools/cb-nvcc" --trace -run "${CMAKE_CURRENT_SOURCE_DIR}/nvcc/transpose.cu" -o transpose)
+  set_tests_properties(example.nvcc PROPERTIES PASS_REGULAR_EXPRESSION "0 wrong.*no races.*32.0 sectors, ideal 4.0.*32.0 ways")
+endif()
+
 set(short_model "${CMAKE_CURRENT_BINARY_DIR}/short_model")
 file(WRITE "${short_model}/sizes.txt" "1 1 2 3 4")
 file(WRITE "${short_model}/weights.f32" "four")

@@ -123,6 +123,7 @@ if(CB_BACKEND STREQUAL cpu AND CB_CAN_TRACE)
 endif()
 
 add_subdirectory(distributed)
+add_subdirectory(nvcc)
 
 add_executable(ladders EXCLUDE_FROM_ALL ladders.cu) # for scripts/check_profile
 cb_configure_program(ladders TRACED)

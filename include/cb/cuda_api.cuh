@@ -14,6 +14,8 @@
 #include <cb/emulator/cuda_api/atomics.cuh>
 #include <cb/emulator/cuda_api/bits.cuh>
 #include <cb/emulator/cuda_api/cooperative_groups.cuh>
+#include <cb/emulator/cuda_api/group_reduce.cuh>
+#include <cb/emulator/cuda_api/group_scan.cuh>
 #include <cb/emulator/cuda_api/math.cuh>
 #include <cb/emulator/cuda_api/runtime.cuh>
 #include <cb/emulator/cuda_api/vector_types.cuh>

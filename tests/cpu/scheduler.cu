@@ -11,6 +11,8 @@ using cb::detail::emulator;
                                            &emulator::meet_warp,
                                            &cb::detail::emulate_barrier,
                                            &cb::detail::emulate_vote,
+                                           &cb::detail::emulate_vote,
+                                           cb::detail::emulate_shuffle,
                                            &cb::detail::fiber::suspend,
                                            &cb::detail::emulate_wgmma<float>,
                                            &cb::detail::gather_fragments,

@@ -49,7 +49,10 @@ class emulated_cluster {
   void begin_kernel(int blocks, index_t threads) {
     blocks_.clear();  // a launch that failed leaves some halfway
     blocks_.resize(static_cast<std::size_t>(blocks));
-    for (emulated_block& b : blocks_) b.threads.resize(static_cast<std::size_t>(threads));
+    for (emulated_block& b : blocks_) {
+      b.threads.resize(static_cast<std::size_t>(threads));
+      for (emulated_thread& t : b.threads) t.index = index_in(blockDim, &t - b.threads.data());
+    }
   }
 
   /// `number` counts the grid's clusters.

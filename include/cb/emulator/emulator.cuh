@@ -1,8 +1,9 @@
 // Runs a kernel's own source on the CPU, for checking and learning.
 //
-// Blocks run one at a time, or one cluster at a time. So do their threads, each until it ends or
-// must wait for others. Blocks, warps and lanes take their turns in shuffled order, so a kernel
-// that counts on an order which CUDA doesn't promise gives a wrong result.
+// Blocks run one at a time, or take turns within a cluster or a cooperative grid. Their threads
+// take turns too, each until it ends or must wait for others. Blocks, warps and lanes take their
+// turns in shuffled order, so a kernel that counts on an order which CUDA doesn't promise gives a
+// wrong result.
 #pragma once
 
 #include <cb/emulator/cluster.cuh>
@@ -61,8 +62,12 @@ class emulator {
     gridDim = narrow(launch.shape.grid);
     blockDim = narrow(launch.shape.block);
     fault_.reset();
-    cluster_.begin_kernel(launch.shape.cluster_size, launch.shape.block.count());
-    shared_.begin_kernel(launch.kernel, launch.shape.shared_bytes);
+    grid_barriers_ = 0;
+    cluster_.begin_kernel(launch.is_cooperative ? static_cast<int>(launch.shape.grid.count())
+                                                : launch.shape.cluster_size,
+                          launch.shape.block.count());
+    rank_order_.resize(static_cast<std::size_t>(cluster_.size()));
+    shared_.begin_kernel(launch.kernel, launch.shape.shared_bytes, launch.dynamic_shared);
     notify(&observer::begin_kernel, launch, shared_);
 
     // Steps of a size coprime to the count visit every cluster once.
@@ -102,6 +107,16 @@ class emulator {
 
   meeting meet_block(const arrival& mine) { return wait(emulated_thread::at_barrier, mine); }
   meeting meet_warp(const arrival& mine) { return wait(emulated_thread::in_warp, mine); }
+
+  void meet_grid(const call_site& at) {
+    if (!launch_->is_cooperative)
+      fail(concatenate("grid.sync() at ", at, " needs a launch by cudaLaunchCooperativeKernel"));
+    const int arrivals = ++current_->cluster_arrivals;
+    wait_until(
+        "grid.sync", at, [&] { return cluster_.barrier_phase() >= arrivals; },
+        [] { return std::string("the rest of the grid"); });
+    if (std::exchange(grid_barriers_, arrivals) != arrivals) notify(&observer::grid_barrier_opened);
+  }
 
   /// Lets others run until `holds()`. If they all come to wait, `what()` says what this waited for.
   template <class Holds, class What>
@@ -165,8 +180,8 @@ class emulator {
 
   /// The numbers below `count`, shuffled. A kernel often gives thread 0 a job that must come first
   /// or last, so 0 is neither, and a barrier that is missing beside that job always shows.
-  std::span<const std::size_t> shuffled(std::array<std::size_t, warp_size>& order,
-                                        std::size_t count, bool of_lanes) {
+  std::span<const std::size_t> shuffled(std::span<std::size_t> order, std::size_t count,
+                                        bool of_lanes) {
     const std::span used(order.data(), count);
     std::iota(used.begin(), used.end(), 0);
     std::shuffle(used.begin(), used.end(), random_);
@@ -177,19 +192,35 @@ class emulator {
 
   void run_cluster(index_t number) {
     cluster_.begin(number);
-    notify(&observer::begin_block);
-    std::array<std::size_t, warp_size> order{};
+    if (!launch_->is_cooperative) notify(&observer::begin_block, 0);
     for (bool has_ended = false; !has_ended;) {
       has_ended = true;
       has_moved_on_ = false;
-      for (const std::size_t rank : shuffled(order, std::size_t(cluster_.size()), false)) {
+      for (const std::size_t rank : shuffled(rank_order_, rank_order_.size(), false)) {
         if (cluster_.block(int(rank)).has_ended()) continue;
         switch_to(int(rank));
-        run_block();
+        if (launch_->is_cooperative) {
+          take_whole_turn();
+        } else {
+          run_block();
+        }
         has_ended = has_ended && block().has_ended();
       }
       if (!has_ended && !has_moved_on_ && !resume_one_that_gave_way()) report_deadlock();
     }
+  }
+
+  /// Until the block waits for other blocks, so that an observer sees it stop only at the grid's
+  /// barrier.
+  void take_whole_turn() {
+    notify(&observer::begin_block, cluster_.rank());
+    bool has_any_moved_on = has_moved_on_;
+    do {
+      has_moved_on_ = false;
+      run_block();
+      has_any_moved_on = has_any_moved_on || has_moved_on_;
+    } while (has_moved_on_);
+    has_moved_on_ = has_any_moved_on;
   }
 
   void switch_to(int rank) {
@@ -254,7 +285,7 @@ class emulator {
     }
     current_ = &t;
     has_moved_on_ = has_moved_on_ || t.status == t.ready;
-    threadIdx = index_in(blockDim, &t - threads_.data());
+    threadIdx = t.index;
     notify(&observer::switch_to, static_cast<int>(&t - threads_.data()), t.stack->stack().bytes());
     running = this;
     t.stack->resume();
@@ -297,11 +328,15 @@ class emulator {
         std::ranges::find(threads_, emulated_thread::at_barrier, &emulated_thread::status);
     if (first == threads_.end() || std::ranges::any_of(threads_, &emulated_thread::is_delayed))
       return false;
-    if (const std::string wrong = divergence_in_block(threads_, *first); !wrong.empty())
+    if (const std::string wrong =
+            divergence_in_block(threads_, *first, launch_->lets_threads_return);
+        !wrong.empty())
       report(wrong + ", among the threads");
     unsigned votes = 0;
-    for (const emulated_thread& t : threads_) votes += static_cast<unsigned>(t.brought.value);
+    for (const emulated_thread& t : threads_)
+      if (t.status != t.ended) votes += static_cast<unsigned>(t.brought.value);
     for (emulated_thread& t : threads_) {
+      if (t.status == t.ended) continue;
       t.learnt = {.votes = votes};
       t.status = t.ready;
     }
@@ -313,7 +348,7 @@ class emulator {
     if (bytes > default_shared_limit)
       throw error(message(launch_->call, launch_->kernel_name(), " has ", bytes,
                           " bytes of __shared__ variables, but a GPU allows ", default_shared_limit,
-                          ": for more, use cb::dynamic_shared"));
+                          ": for more, use dynamic shared memory"));
   }
 
   [[noreturn]] void report(const std::string& what) const {
@@ -331,6 +366,8 @@ class emulator {
 
   const emulated_launch* launch_ = nullptr;
   emulated_cluster cluster_{shared_};
+  std::vector<std::size_t> rank_order_;
+  int grid_barriers_ = 0;               // that have opened
   std::span<emulated_thread> threads_;  // of the running block
   bool has_moved_on_ = false;           // whether any thread has, since all last had a turn
   emulated_thread* current_ = nullptr;
@@ -338,17 +375,5 @@ class emulator {
   std::optional<fault> fault_;
   std::exception_ptr thrown_;
 };
-
-/// Stops a kernel that was called as a function.
-inline void require_kernel(const char* what, const call_site& at = {}) {
-  const unobserved quiet;
-  emulator::inside_kernel(what, at);
-}
-
-inline void require_in_kernel(bool holds, const char* complaint, const call_site& at) {
-  if (holds) return;
-  const unobserved quiet;
-  emulator::inside_kernel(complaint, at).fail(detail::concatenate(complaint, ", at ", at));
-}
 
 }  // namespace cb::detail

@@ -78,12 +78,19 @@ class fiber {
 #endif
   }
 
+  /// Stacks that all began at the end of a page would fight over a few lines of the cache.
+  static std::size_t next_stagger() {
+    constexpr std::size_t step = 7 * 64, most = 32 << 10;
+    static std::size_t made = 0;
+    return made++ * step % most;
+  }
+
   /// The registers with which the running fiber begins.
   static const ucontext_t& start() {
     static ucontext_t registers;
     getcontext(&registers);
     registers.uc_stack.ss_sp = running->stack_.bytes().data();
-    registers.uc_stack.ss_size = stack_bytes;
+    registers.uc_stack.ss_size = stack_bytes - next_stagger();
     makecontext(&registers, begin, 0);
     return registers;
   }

@@ -1,21 +1,7 @@
-// CUDA's keywords and built-in variables, for a host compiler.
+// CUDA's keywords, for a host compiler.
 #pragma once
 
-// The toolkit's headers define these names too, so where they exist they go first.
-#if __has_include(<vector_types.h>)
-#define CB_HAS_TOOLKIT
-#include <cuda_runtime_api.h>
-#else
-struct uint3 {
-  unsigned x, y, z;
-};
-struct dim3 {
-  unsigned x, y, z;
-  constexpr dim3(unsigned nx = 1, unsigned ny = 1, unsigned nz = 1) : x(nx), y(ny), z(nz) {}
-  constexpr dim3(uint3 v) : x(v.x), y(v.y), z(v.z) {}
-  constexpr operator uint3() const { return {x, y, z}; }
-};
-#endif
+#include <cb/emulator/thread_calls.cuh>
 
 #undef __host__
 #undef __device__
@@ -45,9 +31,3 @@ struct dim3 {
 #define __launch_bounds__(...)
 #define __align__(n) __attribute__((aligned(n)))
 // NOLINTEND(bugprone-reserved-identifier)
-
-inline uint3 threadIdx;
-inline uint3 blockIdx;
-inline dim3 blockDim;
-inline dim3 gridDim;
-inline constexpr int warpSize = 32;

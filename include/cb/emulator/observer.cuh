@@ -1,11 +1,8 @@
-// How the emulator tells `cb::profile` what a kernel does.
+// How the emulator tells `cb::profile`, or the checks of `cb-nvcc`, what a kernel does.
 #pragma once
 
 #include <cb/core/runtime/types.cuh>
 #include <cb/emulator/shared_memory.cuh>
-
-// Such a function never reaches the hooks of `tracing/hooks.cuh`.
-#define CB_UNTRACED __attribute__((no_sanitize("thread", "alignment")))
 
 namespace cb::detail {
 
@@ -16,6 +13,11 @@ struct emulated_launch {
   const void* kernel;
   void (*start)(const void* arguments);
   std::span<const unsigned char> arguments;
+
+  // Only `cb-nvcc` sets these.
+  bool is_cooperative = false;              // all blocks run at once, and may meet
+  bool lets_threads_return = false;         // so that a barrier waits only for the others
+  unsigned char* dynamic_shared = nullptr;  // where it must lie
 
   std::string kernel_name() const {
     const std::string found =
@@ -40,7 +42,9 @@ class observer {
   virtual ~observer() = default;
 
   virtual void begin_kernel(const emulated_launch& launch, const shared_memory& shared) = 0;
-  virtual void begin_block() = 0;
+  /// A block of a cooperative launch begins again at each of its turns, and has a `rank` in the
+  /// grid. Any other has 0.
+  virtual void begin_block(int rank) = 0;
   virtual void switch_to(int thread, byte_span stack) = 0;
   /// `code` is where the access is in the program.
   virtual void access(const void* address, std::size_t bytes, access_kind kind,
@@ -51,6 +55,7 @@ class observer {
   /// All of the running warp's lanes are at one place, or have ended.
   virtual void warp_converged() = 0;
   virtual void barrier_opened() = 0;
+  virtual void grid_barrier_opened() = 0;
   virtual void end_kernel() = 0;
 };
 

@@ -14,10 +14,11 @@ class shared_memory {
  public:
   explicit shared_memory(std::size_t most_dynamic_bytes) : room_(most_dynamic_bytes) {}
 
-  void begin_kernel(const void* kernel, std::size_t dynamic_bytes) {
+  void begin_kernel(const void* kernel, std::size_t dynamic_bytes, unsigned char* fixed_place) {
     // As near the guard as alignment allows.
     dynamic_ = room_.bytes().last(round_up(dynamic_bytes, alignment)).first(dynamic_bytes);
     room_.allow_only(dynamic_);
+    if (fixed_place != nullptr) dynamic_ = {fixed_place, dynamic_bytes};
     variables_.find_beside(kernel);
     in_use_.clear();
     addressed_.assign(1, {alignment, dynamic_});

@@ -6,7 +6,8 @@
 #include <algorithm>
 #include <cstdio>
 #include <initializer_list>
-
+#include <map>
+#include <mutex>
 #include <vector>
 
 namespace cb::detail {
@@ -37,16 +38,29 @@ inline std::vector<std::string> source_lines(const loaded_file& file,
   return lines;
 }
 
+/// The same, and each answer is kept: `addr2line` takes a while, and launches repeat.
+inline std::vector<std::string> known_source_lines(const loaded_file& file,
+                                                   std::span<const void* const> addresses) {
+  using question = std::pair<std::uint64_t, std::vector<const void*>>;
+  static auto& answers = *new std::map<question, std::vector<std::string>>;
+  static std::mutex guard;
+  const std::scoped_lock lock(guard);
+  const auto [entry, is_new] =
+      answers.try_emplace({file.unloads, {addresses.begin(), addresses.end()}});
+  if (is_new) entry->second = source_lines(file, addresses);
+  return entry->second;
+}
+
 /// The line to blame in a chain of calls, which starts with the innermost. It is the user's, if any
 /// is: `x(i)` says more than the line in cb that it calls.
 inline std::string line_to_blame(const void* kernel, std::span<const void* const> calls) {
-  const auto lines = source_lines(file_holding(kernel), calls);
+  const auto lines = known_source_lines(file_holding(kernel), calls);
   for (const char* const passed_over : {"include/cb/", "include/cb/core/operand/"}) {
     const auto found = std::ranges::find_if(lines, [&](const std::string& line) {
       return std::ranges::none_of(
-          std::initializer_list<const char*>{passed_over, "include/cb/core/runtime/",
-                                             "include/cb/emulator/", "/c++/", "/cuda/std/",
-                                             "/cuda/__", "/thrust/", "/cub/"},
+          std::initializer_list<const char*>{
+              passed_over, "include/cb/core/runtime/", "include/cb/emulator/", "/nvcc/include/",
+              "/usr/include/", "/c++/", "/cuda/std/", "/cuda/__", "/thrust/", "/cub/"},
           [&](const char* folder) { return line.find(folder) != line.npos; });
     });
     if (found != lines.end()) return *found;

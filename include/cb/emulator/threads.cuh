@@ -11,7 +11,6 @@
 #include <bit>
 #include <cstring>
 #include <memory>
-#include <source_location>
 
 namespace cb::detail {
 
@@ -24,17 +23,14 @@ inline uint3 index_in(dim3 size, index_t flat) {
           unsigned(flat / size.x / size.y)};
 }
 
-/// The line that called a function, if its last parameter is `call_site at = {}`.
-struct call_site {
-  std::source_location line;
+inline std::string to_text(const call_site& at) {
+  return concatenate(at.place.file_name(), ":", at.place.line());
+}
 
-  call_site(std::source_location caller = std::source_location::current()) : line(caller) {}
-  std::string text() const { return concatenate(line.file_name(), ":", line.line()); }
-  bool operator==(const call_site& other) const {
-    return line.line() == other.line.line() && line.column() == other.line.column() &&
-           std::strcmp(line.file_name(), other.line.file_name()) == 0;
-  }
-};
+inline bool operator==(const call_site& a, const call_site& b) {
+  return a.place.line() == b.place.line() && a.place.column() == b.place.column() &&
+         std::strcmp(a.place.file_name(), b.place.file_name()) == 0;
+}
 
 /// What a thread brings to a meeting.
 struct arrival {
@@ -42,13 +38,6 @@ struct arrival {
   call_site at;
   unsigned mask = 0;  // of the lanes that it waits for; none for `__activemask`
   std::uint64_t value = 0;
-};
-
-/// What it learns there.
-struct meeting {
-  unsigned present = 0;   // lanes
-  unsigned returned = 0;  // lanes in the mask that have ended
-  unsigned votes = 0;     // values that weren't 0: a bit for each lane, or a count for a block
 };
 
 struct emulated_thread {
@@ -62,6 +51,7 @@ struct emulated_thread {
   };
 
   state status = ready;
+  uint3 index;
   std::unique_ptr<fiber> stack;
   arrival brought;
   meeting learnt;
@@ -117,7 +107,7 @@ inline meeting next_meeting(std::span<const emulated_thread> warp) {
     if (t.status != t.in_warp) continue;
     if (t.brought.mask != 0) {
       if (const auto [met, absent] = roll_call(warp, t.brought); absent == 0) return met;
-    } else if (unmasked == nullptr || t.brought.at.line.line() < unmasked->at.line.line()) {
+    } else if (unmasked == nullptr || t.brought.at.place.line() < unmasked->at.place.line()) {
       unmasked = &t.brought;
     }
   }
@@ -138,8 +128,9 @@ inline std::string divergence_in_warp(std::span<const emulated_thread> warp) {
 
 /// For a block in which `first` waits at a barrier: what is wrong with it, if anything.
 inline std::string divergence_in_block(std::span<const emulated_thread> block,
-                                       const emulated_thread& first) {
+                                       const emulated_thread& first, bool may_return) {
   const auto other = std::ranges::find_if(block, [&](const emulated_thread& t) {
+    if (t.status == t.ended) return !may_return;
     return t.status != t.at_barrier || t.brought.at != first.brought.at;
   });
   if (other == block.end()) return {};

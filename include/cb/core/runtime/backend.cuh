@@ -19,4 +19,5 @@
 #include <cb/emulator/instructions/barriers.cuh>
 #include <cb/emulator/instructions/cp_async.cuh>
 #include <cb/emulator/intrinsics.cuh>
+#include <cb/emulator/meetings.cuh>
 #endif

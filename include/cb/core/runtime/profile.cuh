@@ -1,11 +1,12 @@
-// Seeing why a kernel is slow, or wrong, with no GPU. `cpu/tracing/hooks.cuh` says how it works.
+// Seeing why a kernel is slow, or wrong, with no GPU. `emulator/tracing/hooks.cuh` says how it
+// works.
 #pragma once
 
 #include <cb/core/runtime/backend.cuh>
 #include <cb/core/runtime/profile_result.cuh>
 
 #ifdef CB_TRACING
-#include <cb/emulator/tracing/hooks.cuh>
+#include <cb/emulator/tracing/profile_hooks.cuh>
 #endif
 
 namespace cb {

@@ -1,7 +1,7 @@
 // The atomics that `emulator/intrinsics.cuh` lacks.
 #pragma once
 
-#include <cb/core/runtime/backend.cuh>
+#include <cb/emulator/intrinsics.cuh>
 
 /// Counts from 0 up to `last`, and then starts again.
 inline unsigned atomicInc(unsigned* at, unsigned last) {
@@ -13,9 +13,15 @@ inline unsigned atomicDec(unsigned* at, unsigned last) {
 }
 
 // The emulator has only one scope.
-#define CB_SCOPED(name)                                                       \
-  auto name##_block(auto* at, auto... values) { return name(at, values...); } \
-  auto name##_system(auto* at, auto... values) { return name(at, values...); }
+#define CB_SCOPED(name)                      \
+  template <class T, class... Values>        \
+  T name##_block(T* at, Values... values) {  \
+    return name(at, values...);              \
+  }                                          \
+  template <class T, class... Values>        \
+  T name##_system(T* at, Values... values) { \
+    return name(at, values...);              \
+  }
 CB_SCOPED(atomicAdd)
 CB_SCOPED(atomicSub)
 CB_SCOPED(atomicExch)

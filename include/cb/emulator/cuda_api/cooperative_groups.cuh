@@ -1,8 +1,42 @@
-// Cooperative groups: the block, groups of lanes within a warp, and the grid's ranks.
+// Cooperative groups: the block, groups of lanes within a warp, and the grid.
 #pragma once
 
 #include <cb/emulator/cuda_api/warp.cuh>
-#include <cb/tile/warp.cuh>
+
+namespace cb::detail {
+
+inline unsigned rank_in_block() {
+  return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+}
+inline unsigned size_of_block() { return blockDim.x * blockDim.y * blockDim.z; }
+inline unsigned own_lane() { return rank_in_block() % warpSize; }
+
+constexpr unsigned lanes_below(unsigned lane) { return lane < warpSize ? (1U << lane) - 1 : ~0U; }
+constexpr bool is_tile_size(unsigned size) {
+  return size <= warpSize && __builtin_popcount(size) == 1;
+}
+
+/// A value of any size, from that lane.
+template <class T>
+T value_in_lane(unsigned mask, T value, unsigned lane, const call_site& at) {
+  lane_bits words[(sizeof(T) + sizeof(lane_bits) - 1) / sizeof(lane_bits)] = {};
+  __builtin_memcpy(words, &value, sizeof(T));
+  for (lane_bits& word : words) word = __shfl_sync(mask, word, int(lane), warpSize, at);
+  __builtin_memcpy(static_cast<void*>(&value), words, sizeof(T));
+  return value;
+}
+
+/// Hillis and Steele's inclusive scan.
+template <class Group, class T, class Op>
+T scan_group(const Group& group, T value, Op op, const call_site& at) {
+  for (unsigned distance = 1; distance < group.size(); distance *= 2) {
+    const T left = group.shfl_up(value, distance, at);
+    if (group.thread_rank() >= distance) value = op(left, value);
+  }
+  return value;
+}
+
+}  // namespace cb::detail
 
 namespace cooperative_groups {
 
@@ -14,10 +48,10 @@ class thread_group {
     __syncwarp(lanes_, at);
   }
   unsigned thread_rank() const {
-    return lanes_ == 0 ? cb::detail::thread_in_block() : cb::detail::votes_before(lanes_);
+    return lanes_ == 0 ? cb::detail::rank_in_block() : rank_among(lanes_);
   }
   unsigned num_threads() const {
-    return lanes_ == 0 ? cb::detail::threads_in_block() : __popc(lanes_);
+    return lanes_ == 0 ? cb::detail::size_of_block() : __popc(lanes_);
   }
   unsigned size() const { return num_threads(); }
 
@@ -27,20 +61,25 @@ class thread_group {
 
   /// The lanes of this thread's tile, if `parent` is cut into tiles of so many threads.
   static unsigned tile_of(const thread_group& parent, unsigned size, cb::detail::call_site at) {
-    if (size > 32 || !std::has_single_bit(size))
-      cb::detail::emulator::inside_kernel("tiled_partition", at)
-          .fail(cb::detail::concatenate("the tile of tiled_partition at ", at, " has ", size,
-                                        " threads, but must have a power of two up to 32"));
+    cb::detail::require_in_kernel(
+        cb::detail::is_tile_size(size),
+        "a tile of tiled_partition must have a power of two of threads, up to 32", at);
+    const unsigned first_of_warp = cb::detail::rank_in_block() - cb::detail::own_lane();
     const unsigned among =
-        parent.lanes_ != 0 ? parent.lanes_ : cb::detail::first_lanes(cb::detail::lanes_in_warp());
-    const auto tile_at = [&](int lane) { return __popc(among & ((1U << lane) - 1)) / size; };
-    unsigned tile = 0;
-    for (int lane = 0; lane < warpSize; ++lane)
-      if (tile_at(lane) == tile_at(cb::detail::lane())) tile |= 1U << lane;
-    return tile & among;
+        parent.lanes_ != 0 ? parent.lanes_
+                           : cb::detail::lanes_below(cb::detail::size_of_block() - first_of_warp);
+    const unsigned own_tile = rank_among(among) / size;
+    unsigned tile = 0, rank = 0;
+    for (unsigned rest = among; rest != 0; rest &= rest - 1)
+      if (rank++ / size == own_tile) tile |= rest & -rest;
+    return tile;
   }
 
  private:
+  static unsigned rank_among(unsigned lanes) {
+    return __popc(lanes & cb::detail::lanes_below(cb::detail::own_lane()));
+  }
+
   unsigned lanes_;  // none for the block
 };
 
@@ -101,27 +140,27 @@ class coalesced_group : public thread_group {
   coalesced_group(const thread_group& parent, unsigned size, call_site at)
       : thread_group(tile_of(parent, size, at)),
         tile_(parent.thread_rank() / size),
-        tiles_(cb::detail::ceil_div(parent.size(), size)) {}
+        tiles_((parent.size() + size - 1) / size) {}
 
   /// This lane's own value if there is no such rank.
   template <class T>
   T from_rank(T value, unsigned rank, call_site at) const {
     unsigned rest = lanes();
     for (unsigned passed = 0; passed < rank && rest != 0; ++passed) rest &= rest - 1;
-    const int source = rest != 0 ? std::countr_zero(rest) : cb::detail::lane();
-    return cb::detail::by_words(
-        value, [&](unsigned word) { return __shfl_sync(lanes(), word, source, warpSize, at); });
+    const unsigned source = rest != 0 ? __builtin_ctz(rest) : cb::detail::own_lane();
+    return cb::detail::value_in_lane(lanes(), value, source, at);
   }
 
  private:
   explicit coalesced_group(unsigned lanes) : thread_group(lanes) {}
   friend coalesced_group coalesced_threads(call_site at);
+  friend coalesced_group labeled_partition(const coalesced_group& parent, int label, call_site at);
   friend coalesced_group tiled_partition(const thread_group& parent, unsigned size, call_site at);
 
   unsigned to_ranks(unsigned of_lanes) const {
     unsigned of_ranks = 0;
     for (int lane = warpSize - 1; lane >= 0; --lane)
-      if (cb::detail::has_lane(lanes(), lane)) of_ranks = of_ranks << 1 | (of_lanes >> lane & 1);
+      if ((lanes() >> lane & 1U) != 0) of_ranks = of_ranks << 1 | (of_lanes >> lane & 1);
     return of_ranks;
   }
 
@@ -137,9 +176,19 @@ inline coalesced_group tiled_partition(const thread_group& parent, unsigned size
   return {parent, size, at};
 }
 
+/// The lanes of `parent` that have the same label.
+inline coalesced_group labeled_partition(const coalesced_group& parent, int label,
+                                         cb::detail::call_site at = {}) {
+  return coalesced_group(__match_any_sync(parent.lanes(), label, at));
+}
+inline coalesced_group binary_partition(const coalesced_group& parent, bool side,
+                                        cb::detail::call_site at = {}) {
+  return labeled_partition(parent, side ? 1 : 0, at);
+}
+
 template <unsigned Size, class Parent = void>
 class thread_block_tile : public coalesced_group {
-  static_assert(Size <= 32 && std::has_single_bit(Size),
+  static_assert(cb::detail::is_tile_size(Size),
                 "cb: on the emulator a tile's size is a power of two up to 32");
 
  public:
@@ -157,7 +206,7 @@ class thread_block_tile : public coalesced_group {
   }
 };
 
-template <unsigned Size, std::derived_from<thread_group> Parent>
+template <unsigned Size, class Parent>
 thread_block_tile<Size, Parent> tiled_partition(const Parent& parent,
                                                 cb::detail::call_site at = {}) {
   return {parent, at};
@@ -171,19 +220,16 @@ class grid_group {
   static count block_rank() {
     return blockIdx.x + gridDim.x * (blockIdx.y + count{gridDim.y} * blockIdx.z);
   }
-  static count num_threads() { return num_blocks() * cb::detail::threads_in_block(); }
+  static count num_threads() { return num_blocks() * cb::detail::size_of_block(); }
   static count size() { return num_threads(); }
   static count thread_rank() {
-    return block_rank() * cb::detail::threads_in_block() + cb::detail::thread_in_block();
+    return block_rank() * cb::detail::size_of_block() + cb::detail::rank_in_block();
   }
   static dim3 block_index() { return blockIdx; }
   static dim3 dim_blocks() { return gridDim; }
   static dim3 group_dim() { return gridDim; }
 
-  template <bool CanWait = false>
-  static void sync(cb::detail::call_site /*at*/ = {}) {
-    static_assert(CanWait, "cb: the emulator runs one block at a time: split the kernel in two");
-  }
+  static void sync(cb::detail::call_site at = {}) { cb::detail::emulate_grid_barrier(at); }
 };
 
 inline grid_group this_grid(cb::detail::call_site at = {}) {
@@ -194,51 +240,6 @@ inline grid_group this_grid(cb::detail::call_site at = {}) {
 template <class Group>
 void sync(const Group& group, cb::detail::call_site at = {}) {
   group.sync(at);
-}
-
-template <class T>
-struct plus {
-  T operator()(T a, T b) const { return a + b; }
-};
-template <class T>
-struct less {
-  T operator()(T a, T b) const { return b < a ? b : a; }
-};
-template <class T>
-struct greater {
-  T operator()(T a, T b) const { return a < b ? b : a; }
-};
-template <class T>
-struct bit_and {
-  T operator()(T a, T b) const { return a & b; }
-};
-template <class T>
-struct bit_or {
-  T operator()(T a, T b) const { return a | b; }
-};
-template <class T>
-struct bit_xor {
-  T operator()(T a, T b) const { return a ^ b; }
-};
-
-template <class T, class Op = plus<T>>
-T inclusive_scan(const coalesced_group& group, T value, Op op = {}, cb::detail::call_site at = {}) {
-  for (unsigned distance = 1; distance < group.size(); distance *= 2) {
-    const T left = group.shfl_up(value, distance, at);
-    if (group.thread_rank() >= distance) value = op(left, value);
-  }
-  return value;
-}
-
-template <class T, class Op = plus<T>>
-T exclusive_scan(const coalesced_group& group, T value, Op op = {}, cb::detail::call_site at = {}) {
-  const T before = group.shfl_up(cooperative_groups::inclusive_scan(group, value, op, at), 1, at);
-  return group.thread_rank() == 0 ? T{} : before;
-}
-
-template <class T, class Op>
-T reduce(const coalesced_group& group, T value, Op op, cb::detail::call_site at = {}) {
-  return group.shfl(cooperative_groups::inclusive_scan(group, value, op, at), group.size() - 1, at);
 }
 
 }  // namespace cooperative_groups

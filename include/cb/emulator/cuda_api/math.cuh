@@ -1,28 +1,32 @@
 // CUDA's arithmetic. The fast functions are as exact as the slow ones here.
 #pragma once
 
+#include <cb/emulator/cuda_api/saturated.cuh>
+
 #include <math.h>  // NOLINT(modernize-deprecated-headers): kernels call `sqrt` with no `std::`
 
-#include <algorithm>
-#include <limits>
-#include <type_traits>
-
 namespace cb::detail {
-
-/// Of a whole number. A GPU clamps it to the type's range, and takes NaN for 0.
-template <class Integer>
-Integer saturated(double whole) {
-  using limits = std::numeric_limits<Integer>;
-  return std::isnan(whole)
-             ? 0
-             : static_cast<Integer>(std::clamp<double>(whole, limits::min(), limits::max()));
-}
 
 /// Keeps the compiler from fusing the operation that made it with the next.
 template <class Real>
 Real rounded(Real x) {
   const volatile Real stored = x;
   return stored;
+}
+
+template <class T>
+T least_of(T a, T b) {
+  return b < a ? b : a;
+}
+template <class T>
+T most_of(T a, T b) {
+  return a < b ? b : a;
+}
+
+/// sin(pi x), which is exactly 0 at whole numbers.
+inline double sine_of_half_turns(double x) {
+  const double nearest = nearbyint(x);
+  return (fmod(nearest, 2) == 0 ? 1 : -1) * std::sin(M_PI * (x - nearest));
 }
 
 }  // namespace cb::detail
@@ -37,12 +41,18 @@ Real rounded(Real x) {
   CB_MIN_MAX(Narrow, Wide, Wide, lesser, greater)         \
   CB_MIN_MAX(Wide, Narrow, Wide, lesser, greater)         \
   CB_MIN_MAX(Wide, Wide, Wide, lesser, greater)
-CB_MIN_MAX_OF_PAIR(int, unsigned, std::min, std::max)
-CB_MIN_MAX_OF_PAIR(long, unsigned long, std::min, std::max)
-CB_MIN_MAX_OF_PAIR(long long, unsigned long long, std::min, std::max)
+CB_MIN_MAX_OF_PAIR(int, unsigned, cb::detail::least_of, cb::detail::most_of)
+CB_MIN_MAX_OF_PAIR(long, unsigned long, cb::detail::least_of, cb::detail::most_of)
+CB_MIN_MAX_OF_PAIR(long long, unsigned long long, cb::detail::least_of, cb::detail::most_of)
 CB_MIN_MAX_OF_PAIR(float, double, std::fmin, std::fmax)
 #undef CB_MIN_MAX_OF_PAIR
 #undef CB_MIN_MAX
+inline unsigned umin(unsigned a, unsigned b) { return min(a, b); }
+inline unsigned umax(unsigned a, unsigned b) { return max(a, b); }
+inline long long llmin(long long a, long long b) { return min(a, b); }
+inline long long llmax(long long a, long long b) { return max(a, b); }
+inline unsigned long long ullmin(unsigned long long a, unsigned long long b) { return min(a, b); }
+inline unsigned long long ullmax(unsigned long long a, unsigned long long b) { return max(a, b); }
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name)
 // glibc declares these names too. Always inlined, they never stand in for its own.
@@ -64,9 +74,23 @@ CB_C_FUNCTION void __sincosf(float x, float* sine, float* cosine) noexcept {
   *sine = sinf(x);
   *cosine = cosf(x);
 }
+CB_C_FUNCTION double sinpi(double x) noexcept { return cb::detail::sine_of_half_turns(x); }
+CB_C_FUNCTION double cospi(double x) noexcept { return sinpi(0.5 - fmod(fabs(x), 2)); }
+CB_C_FUNCTION float sinpif(float x) noexcept { return static_cast<float>(sinpi(x)); }
+CB_C_FUNCTION float cospif(float x) noexcept { return static_cast<float>(cospi(x)); }
 #undef CB_C_FUNCTION
 
 inline float rsqrt(float x) { return rsqrtf(x); }
+inline float rcbrtf(float x) { return 1 / cbrtf(x); }
+inline float norm3df(float x, float y, float z) { return std::hypot(x, y, z); }
+inline float rnorm3df(float x, float y, float z) { return 1 / norm3df(x, y, z); }
+inline double normcdf(double x) { return erfc(-x * M_SQRT1_2) / 2; }
+inline float normcdff(float x) { return static_cast<float>(normcdf(x)); }
+inline void sincospif(float x, float* sine, float* cosine) {
+  *sine = sinpif(x);
+  *cosine = cospif(x);
+}
+inline float fdividef(float x, float y) { return x / y; }
 inline float __fdividef(float x, float y) { return x / y; }
 inline float __saturatef(float x) { return min(max(x, 0.0F), 1.0F); }
 
@@ -79,12 +103,30 @@ inline float __frcp_rn(float x) { return 1 / x; }
 inline float __fsqrt_rn(float x) { return sqrtf(x); }
 inline float __frsqrt_rn(float x) { return rsqrtf(x); }
 
-inline int __float2int_rn(float x) { return cb::detail::saturated<int>(nearbyintf(x)); }
-inline int __float2int_rz(float x) { return cb::detail::saturated<int>(truncf(x)); }
-inline int __float2int_ru(float x) { return cb::detail::saturated<int>(ceilf(x)); }
-inline int __float2int_rd(float x) { return cb::detail::saturated<int>(floorf(x)); }
-inline unsigned __float2uint_rn(float x) { return cb::detail::saturated<unsigned>(nearbyintf(x)); }
-inline unsigned __float2uint_rz(float x) { return cb::detail::saturated<unsigned>(truncf(x)); }
+inline double __dadd_rn(double x, double y) { return cb::detail::rounded(x + y); }
+inline double __dsub_rn(double x, double y) { return cb::detail::rounded(x - y); }
+inline double __dmul_rn(double x, double y) { return cb::detail::rounded(x * y); }
+inline double __ddiv_rn(double x, double y) { return x / y; }
+inline double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
+inline double __drcp_rn(double x) { return 1 / x; }
+inline double __dsqrt_rn(double x) { return sqrt(x); }
+
+// To nearest, toward zero, up and down.
+#define CB_TO_INTEGER(name, Real, Integer)                                                       \
+  inline Integer name##_rn(Real x) { return cb::detail::saturated<Integer>(std::nearbyint(x)); } \
+  inline Integer name##_rz(Real x) { return cb::detail::saturated<Integer>(std::trunc(x)); }     \
+  inline Integer name##_ru(Real x) { return cb::detail::saturated<Integer>(std::ceil(x)); }      \
+  inline Integer name##_rd(Real x) { return cb::detail::saturated<Integer>(std::floor(x)); }
+CB_TO_INTEGER(__float2int, float, int)
+CB_TO_INTEGER(__float2uint, float, unsigned)
+CB_TO_INTEGER(__float2ll, float, long long)
+CB_TO_INTEGER(__double2int, double, int)
+CB_TO_INTEGER(__double2uint, double, unsigned)
+CB_TO_INTEGER(__double2ll, double, long long)
+#undef CB_TO_INTEGER
 inline float __int2float_rn(int x) { return static_cast<float>(x); }
 inline float __uint2float_rn(unsigned x) { return static_cast<float>(x); }
+inline float __ll2float_rn(long long x) { return static_cast<float>(x); }
+inline float __double2float_rn(double x) { return static_cast<float>(x); }
+inline double __int2double_rn(int x) { return x; }
 // NOLINTEND(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name)

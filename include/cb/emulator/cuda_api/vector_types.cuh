@@ -1,7 +1,7 @@
 // `float4` and its kin, with their `make_` functions.
 #pragma once
 
-#include <cb/core/runtime/config.cuh>
+#include <cb/emulator/dim3.cuh>
 
 #ifdef CB_HAS_TOOLKIT
 #include <vector_functions.h>
@@ -24,6 +24,11 @@
   CB_VECTORS_BUT_3(name, T)      \
   struct name##3 { T x, y, z; }; \
   CB_MAKE_3(name, T)
+
+// CUDA 13 names the alignment of its widest vectors.
+#define CB_WIDE_VECTORS(name, T)                    \
+  struct alignas(16) name##4_16a { T x, y, z, w; }; \
+  struct alignas(32) name##4_32a { T x, y, z, w; };
 // NOLINTEND(bugprone-macro-parentheses)
 
 CB_VECTORS(char, signed char)
@@ -39,7 +44,13 @@ CB_VECTORS(longlong, long long)
 CB_VECTORS(ulonglong, unsigned long long)
 CB_VECTORS(float, float)
 CB_VECTORS(double, double)
+CB_WIDE_VECTORS(long, long)
+CB_WIDE_VECTORS(ulong, unsigned long)
+CB_WIDE_VECTORS(longlong, long long)
+CB_WIDE_VECTORS(ulonglong, unsigned long long)
+CB_WIDE_VECTORS(double, double)
 
+#undef CB_WIDE_VECTORS
 #undef CB_VECTORS
 #undef CB_VECTORS_BUT_3
 #undef CB_MAKE_3

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cb/emulator/intrinsics.cuh>
+#include <cb/emulator/meetings.cuh>
 
 namespace cb::detail {
 

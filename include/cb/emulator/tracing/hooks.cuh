@@ -1,29 +1,23 @@
 // With `-fsanitize=thread`, g++ calls a hook before every access to memory, and on entering and
 // leaving every function. ThreadSanitizer's library would define the hooks. It isn't linked, and
-// these take its place, so an unchanged kernel tells the tracer all that it does.
+// these take its place, so an unchanged kernel tells an observer all that it does.
 #pragma once
 
-#if (CB_CUDA || defined(__clang__) || !defined(__SANITIZE_THREAD__)) && !defined(__clang_analyzer__)
-#error "cb: CB_TRACING needs g++, the CPU back end, and the flags of the CMake target cb::tracing"
-#endif
-
-#include <cb/emulator/tracing/tracer.cuh>
+#include <cb/emulator/meetings.cuh>
 
 namespace cb::detail {
 
-CB_UNTRACED inline tracer* listener() { return static_cast<tracer*>(access_observer); }
-
+// Whoever includes this file defines these: `profile_hooks.cuh`, or the runtime of `cb-nvcc`.
 CB_UNTRACED inline void on_access(const volatile void* address, std::size_t bytes, access_kind kind,
-                                  const void* code) {
-  if (tracer* const who = listener())
-    who->access(const_cast<const void*>(address), bytes, kind, code);
-}
+                                  const void* code);
+CB_UNTRACED inline void on_call(const void* caller);
+CB_UNTRACED inline void on_return();
 
 /// For a struct of an odd size, or with little alignment. A GPU moves it in pieces.
 CB_UNTRACED inline void on_range(void* address, std::size_t bytes, access_kind kind,
                                  const void* code) {
   const std::size_t piece = bytes % 4 == 0 ? 4 : bytes % 2 == 0 ? 2 : 1;
-  for (std::size_t done = 0; listener() != nullptr && done < bytes; done += piece)
+  for (std::size_t done = 0; done < bytes; done += piece)
     on_access(static_cast<char*>(address) + done, piece, kind, code);
 }
 
@@ -60,12 +54,8 @@ struct misaligned_access {
 CB_HOOK void __tsan_init() {}
 CB_HOOK void __tsan_vptr_update(void* /*at*/, void* /*table*/) {}
 
-CB_HOOK void __tsan_func_entry(void* caller) {
-  if (auto* const who = cb::detail::listener()) who->calls().enter(caller);
-}
-CB_HOOK void __tsan_func_exit(void* /*unused*/) {
-  if (auto* const who = cb::detail::listener()) who->calls().leave();
-}
+CB_HOOK void __tsan_func_entry(void* caller) { cb::detail::on_call(caller); }
+CB_HOOK void __tsan_func_exit(void* /*unused*/) { cb::detail::on_return(); }
 
 #define CB_ACCESS_HOOK(kind, bytes)                                             \
   CB_HOOK void __tsan_##kind##bytes(void* at) {                                 \
@@ -134,18 +124,3 @@ CB_HOOK void __ubsan_handle_type_mismatch_v1(void* details, void* /*address*/) {
                               1 << access.log_alignment, " bytes"));
 }
 // NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)
-
-// A GPU's arrays start on a sector. The host's would start anywhere, and cost a sector too many.
-// NOLINTBEGIN(misc-definitions-in-headers, misc-new-delete-overloads): `delete` frees these as it
-// is
-[[gnu::weak]] void* operator new(std::size_t bytes, std::align_val_t alignment) {
-  void* data = nullptr;
-  const std::size_t sector = cb::detail::warp_request::sector_bytes;
-  if (posix_memalign(&data, std::max(static_cast<std::size_t>(alignment), sector), bytes) != 0)
-    throw std::bad_alloc();
-  return data;
-}
-[[gnu::weak]] void* operator new(std::size_t bytes) {
-  return operator new(bytes, std::align_val_t{1});
-}
-// NOLINTEND(misc-definitions-in-headers, misc-new-delete-overloads)

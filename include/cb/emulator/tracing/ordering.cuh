@@ -1,6 +1,6 @@
 // Whether CUDA promises that an earlier access comes before what the running thread does now. Four
-// things do: being the same thread; a barrier; a meeting of the two lanes; and a fence after the
-// first access, with an atomic before the second.
+// things do: being the same thread; a barrier, of the block or the grid; a meeting of the two
+// lanes; and a fence after the first access, with an atomic before the second.
 //
 // Threads run one at a time, so one clock serves them all. It ticks at each of those events.
 #pragma once
@@ -26,6 +26,7 @@ class ordering {
   uint3 block_at(time when) const { return blocks_[turn_at(when)].index; }
 
   bool orders(int earlier_thread, time when, bool was_atomic, int thread) const {
+    if (when < grid_barrier_) return true;
     if (is_in_this_block(when) && (earlier_thread == thread || when < barrier_ ||
                                    (earlier_thread / warp_size == thread / warp_size &&
                                     when < threads_[thread].met[earlier_thread % warp_size])))
@@ -45,6 +46,8 @@ class ordering {
     const time acquired = std::ranges::max_element(threads_, {}, &thread_state::acquired)->acquired;
     for (thread_state& t : threads_) t.acquired = acquired;
   }
+
+  void open_grid_barrier() { grid_barrier_ = ++now_; }
 
   /// Each of the lanes learns all that any of them knew.
   void meet(int first_of_warp, unsigned lanes) {
@@ -102,7 +105,7 @@ class ordering {
     return when < blocks_[turn].released || (own != released_.end() && when < own->second);
   }
 
-  time now_ = 0, barrier_ = 0;
+  time now_ = 0, barrier_ = 0, grid_barrier_ = 0;
   std::vector<thread_state> threads_;
   std::vector<block_state> blocks_;  // in the order that they ran
   std::unordered_map<std::uint64_t, time> released_;

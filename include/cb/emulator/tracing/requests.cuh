@@ -4,6 +4,7 @@
 
 #include <cb/core/runtime/arithmetic.cuh>
 #include <cb/core/runtime/profile_result.cuh>
+#include <cb/emulator/observer.cuh>
 
 #include <algorithm>
 #include <bit>
@@ -33,6 +34,16 @@ struct warp_request {
     return static_cast<int>(std::unique(touched, end) - touched);
   }
 
+  /// How many they would be, if the bytes that the lanes want lay side by side.
+  int fewest_sectors() const {
+    std::uintptr_t wanted[warp_size];
+    std::uintptr_t* end = wanted;
+    for (int lane = 0; lane < warp_size; ++lane)
+      if ((global_lanes >> lane & 1U) != 0) *end++ = addresses[lane];
+    std::sort(wanted, end);
+    return ceil_div(static_cast<int>(std::unique(wanted, end) - wanted) * bytes, sector_bytes);
+  }
+
   /// A bank serves one word at a time, to all the lanes that want it, unless they update it. The
   /// banks are 128 bytes wide, so a warp's wider accesses go in halves or quarters.
   double ways() const {
@@ -55,15 +66,61 @@ struct warp_request {
   }
 };
 
+/// What some requests cost, in all.
+struct request_totals {
+  index_t global_requests = 0, shared_requests = 0;
+  double sectors = 0, fewest_sectors = 0, ways = 0, lanes = 0;
+
+  void add(const warp_request& request) {
+    lanes += std::popcount(request.global_lanes | request.shared_lanes);
+    if (request.global_lanes != 0) {
+      ++global_requests;
+      sectors += request.sectors();
+      fewest_sectors += request.fewest_sectors();
+    }
+    if (request.shared_lanes != 0) {
+      ++shared_requests;
+      ways += request.ways();
+    }
+  }
+
+  void add(const request_totals& more) {
+    global_requests += more.global_requests;
+    shared_requests += more.shared_requests;
+    sectors += more.sectors;
+    fewest_sectors += more.fewest_sectors;
+    ways += more.ways;
+    lanes += more.lanes;
+  }
+
+  access_counts means() const {
+    const auto mean = [](double total, index_t count) {
+      return count > 0 ? total / double(count) : 0;
+    };
+    return {global_requests, shared_requests, mean(sectors, global_requests),
+            mean(ways, shared_requests), mean(lanes, global_requests + shared_requests)};
+  }
+};
+
 class request_counter {
  public:
-  void add(int site, int lane, std::uintptr_t address, int bytes, bool is_shared, bool is_atomic) {
+  struct site_requests {
+    access_kind kind = access_kind::read;
+    request_totals totals;
+    std::vector<warp_request> open;  // which lanes may still join
+    std::size_t made_by[warp_size] = {};
+  };
+
+  void add(int site, int lane, std::uintptr_t address, int bytes, bool is_shared,
+           access_kind kind) {
     if (site >= std::ssize(sites_)) sites_.resize(site + 1);
-    open_requests& here = sites_[site];
-    if (here.requests.empty()) open_sites_.push_back(site);
+    site_requests& here = sites_[site];
+    here.kind = kind;
+    if (here.open.empty()) open_sites_.push_back(site);
     const std::size_t nth = here.made_by[lane]++;
-    if (nth == here.requests.size()) here.requests.push_back({bytes, is_atomic, 0, 0, {}});
-    warp_request& request = here.requests[nth];
+    if (nth == here.open.size())
+      here.open.push_back({bytes, kind == access_kind::atomic_write, 0, 0, {}});
+    warp_request& request = here.open[nth];
     (is_shared ? request.shared_lanes : request.global_lanes) |= 1U << lane;
     request.addresses[lane] = address;
   }
@@ -71,44 +128,25 @@ class request_counter {
   /// No lane can join the requests so far.
   void close_requests() {
     for (const int site : open_sites_) {
-      open_requests& here = sites_[site];
-      for (const warp_request& request : here.requests) count(request);
-      here.requests.clear();
+      site_requests& here = sites_[site];
+      for (const warp_request& request : here.open) here.totals.add(request);
+      here.open.clear();
       std::ranges::fill(here.made_by, 0);
     }
     open_sites_.clear();
   }
 
+  const std::vector<site_requests>& by_site() const { return sites_; }
+
   access_counts means() const {
-    const auto mean = [](double total, index_t count) {
-      return count > 0 ? total / double(count) : 0;
-    };
-    return {global_, shared_, mean(sectors_, global_), mean(ways_, shared_),
-            mean(lanes_, global_ + shared_)};
+    request_totals all;
+    for (const site_requests& site : sites_) all.add(site.totals);
+    return all.means();
   }
 
  private:
-  struct open_requests {
-    std::vector<warp_request> requests;
-    std::size_t made_by[warp_size] = {};
-  };
-
-  void count(const warp_request& request) {
-    lanes_ += std::popcount(request.global_lanes | request.shared_lanes);
-    if (request.global_lanes != 0) {
-      ++global_;
-      sectors_ += request.sectors();
-    }
-    if (request.shared_lanes != 0) {
-      ++shared_;
-      ways_ += request.ways();
-    }
-  }
-
-  std::vector<open_requests> sites_;
+  std::vector<site_requests> sites_;
   std::vector<int> open_sites_;
-  index_t global_ = 0, shared_ = 0;
-  double sectors_ = 0, ways_ = 0, lanes_ = 0;
 };
 
 }  // namespace cb::detail

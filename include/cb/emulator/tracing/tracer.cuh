@@ -26,8 +26,7 @@ class kernel_trace {
     // On the host, an atomic sum of floats is a read and then an update. On a GPU it is one
     // request.
     if (kind != access_kind::atomic_read)
-      requests.add(site, thread % warp_size, first, bytes, is_shared,
-                   kind == access_kind::atomic_write);
+      requests.add(site, thread % warp_size, first, bytes, is_shared, kind);
 
     if (kind == access_kind::partly_unused_read) return;
 
@@ -57,6 +56,8 @@ class kernel_trace {
     }
     return kernel;
   }
+
+  const site_table& sites() const { return sites_; }
 
   request_counter requests;
   ordering order;
@@ -99,19 +100,24 @@ class tracer final : public observer {
   ~tracer() override { launch_observer = outer_; }
 
   profile_result take() { return std::move(result_); }
+  const kernel_trace& last_kernel() const { return *kernel_; }
 
   void begin_kernel(const emulated_launch& launch, const shared_memory& shared) override {
     require<unsupported_error>(!shared.variables().is_stripped(), "profile",
                                "it needs the symbols that were stripped from this program");
     constants_.find_beside(launch.kernel);
     kernel_ = std::make_unique<kernel_trace>(launch, shared);
-    stacks_.assign(launch.shape.block.count(), {});
+    threads_in_block_ = launch.shape.block.count();
+    stacks_.assign(threads_in_block_ * (launch.is_cooperative ? launch.shape.grid.count() : 1), {});
     arguments_ = launch.arguments;
   }
-  void begin_block() override { kernel_->order.begin_block(blockIdx); }
+  void begin_block(int rank) override {
+    first_of_block_ = rank * threads_in_block_;
+    kernel_->order.begin_block(blockIdx);
+  }
   void switch_to(int thread, byte_span stack) override {
     thread_ = thread;
-    calls_ = &stacks_[thread];
+    calls_ = &stacks_[first_of_block_ + thread];
     locals_ = stack;
   }
   void fence() override { kernel_->order.release(thread_); }
@@ -120,6 +126,7 @@ class tracer final : public observer {
   }
   void warp_converged() override { kernel_->requests.close_requests(); }
   void barrier_opened() override { kernel_->order.open_barrier(); }
+  void grid_barrier_opened() override { kernel_->order.open_grid_barrier(); }
   void end_kernel() override { result_.kernels.push_back(kernel_->result()); }
 
   /// Most accesses are to what a GPU keeps in registers, and must be passed over quickly.
@@ -155,6 +162,7 @@ class tracer final : public observer {
   tagged_variables constants_{"cb_constant"};
   std::unique_ptr<kernel_trace> kernel_;
   std::vector<call_stack> stacks_;
+  index_t threads_in_block_ = 0, first_of_block_ = 0;  // among those
   address_range arguments_;
 
   // Of the running thread.

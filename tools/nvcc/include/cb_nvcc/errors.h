@@ -1,0 +1,38 @@
+// CB_ERROR(name, number, meaning), for each error. Programs print the meanings, so they are worded
+// as CUDA words them.
+CB_ERROR(cudaSuccess, 0, "no error")
+CB_ERROR(cudaErrorInvalidValue, 1, "invalid argument")
+CB_ERROR(cudaErrorMemoryAllocation, 2, "out of memory")
+CB_ERROR(cudaErrorInitializationError, 3, "initialization error")
+CB_ERROR(cudaErrorCudartUnloading, 4, "driver shutting down")
+CB_ERROR(cudaErrorInvalidConfiguration, 9, "invalid configuration argument")
+CB_ERROR(cudaErrorInvalidPitchValue, 12, "invalid pitch argument")
+CB_ERROR(cudaErrorInvalidSymbol, 13, "invalid device symbol")
+CB_ERROR(cudaErrorInvalidDevicePointer, 17, "invalid device pointer")
+CB_ERROR(cudaErrorInvalidChannelDescriptor, 20, "invalid channel descriptor")
+CB_ERROR(cudaErrorInvalidMemcpyDirection, 21, "invalid copy direction for memcpy")
+CB_ERROR(cudaErrorInsufficientDriver, 35,
+         "CUDA driver version is insufficient for CUDA runtime version")
+CB_ERROR(cudaErrorInvalidDeviceFunction, 98, "invalid device function")
+CB_ERROR(cudaErrorNoDevice, 100, "no CUDA-capable device is detected")
+CB_ERROR(cudaErrorInvalidDevice, 101, "invalid device ordinal")
+CB_ERROR(cudaErrorPeerAccessUnsupported, 217,
+         "peer access is not supported between these two devices")
+CB_ERROR(cudaErrorInvalidResourceHandle, 400, "invalid resource handle")
+CB_ERROR(cudaErrorIllegalState, 401, "the operation cannot be performed in the present state")
+CB_ERROR(cudaErrorNotReady, 600, "device not ready")
+CB_ERROR(cudaErrorIllegalAddress, 700, "an illegal memory access was encountered")
+CB_ERROR(cudaErrorLaunchOutOfResources, 701, "too many resources requested for launch")
+CB_ERROR(cudaErrorPeerAccessAlreadyEnabled, 704, "peer access is already enabled")
+CB_ERROR(cudaErrorPeerAccessNotEnabled, 705, "peer access has not been enabled")
+CB_ERROR(cudaErrorAssert, 710, "device-side assert triggered")
+CB_ERROR(cudaErrorHostMemoryAlreadyRegistered, 712,
+         "part or all of the requested memory range is already mapped")
+CB_ERROR(cudaErrorHostMemoryNotRegistered, 713,
+         "pointer does not correspond to a registered memory region")
+CB_ERROR(cudaErrorMisalignedAddress, 716, "misaligned address")
+CB_ERROR(cudaErrorLaunchFailure, 719, "unspecified launch failure")
+CB_ERROR(cudaErrorCooperativeLaunchTooLarge, 720, "too many blocks in cooperative launch")
+CB_ERROR(cudaErrorNotSupported, 801, "operation not supported")
+CB_ERROR(cudaErrorStreamCaptureUnsupported, 900, "operation not permitted when stream is capturing")
+CB_ERROR(cudaErrorUnknown, 999, "unknown error")
