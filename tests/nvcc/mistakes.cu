@@ -38,11 +38,6 @@ __global__ void fill_dynamic(int last) {
   staged[last] = 1;  // fill_dynamic
 }
 
-__global__ void change_weight(int at) {
-  int* const writable = weights;
-  writable[at] = 1;  // change_weight
-}
-
 __global__ void load_vector(const int* x, int4* out) {
   *out = *reinterpret_cast<const int4*>(x + 1);  // load_vector
 }
@@ -64,6 +59,13 @@ int* allocated() {
   int* x = nullptr;
   cudaMalloc(&x, count * sizeof(int));
   return x;
+}
+
+template <class T>
+int* address_of(const T& variable) {
+  void* address = nullptr;
+  cudaGetSymbolAddress(&address, variable);
+  return static_cast<int*>(address);
 }
 
 int* managed() {
@@ -92,10 +94,9 @@ const std::map<std::string, void (*)()> mistakes = {
     {"null_pointer", [] { fill<<<1, 1>>>(nullptr, 0); }},
     {"host_reads", [] { printf("%d\n", allocated()[3]); }},                  // host_reads
     {"host_copies", [] { memcpy(on_host, allocated(), sizeof(on_host)); }},  // host_copies
-    {"host_writes_variable",
-     [] { *static_cast<volatile int*>(&total) = 1; }},  // host_writes_variable
-    {"host_overruns", [] { managed()[count] = 1; }},    // host_overruns
-    {"host_frees", [] { free(allocated()); }},          // host_frees
+    {"host_writes_variable", [] { *address_of(total) = 1; }},                // host_writes_variable
+    {"host_overruns", [] { managed()[count] = 1; }},                         // host_overruns
+    {"host_frees", [] { free(allocated()); }},                               // host_frees
     {"wrong_direction",
      [] { cudaMemcpy(on_host, allocated(), 4, cudaMemcpyHostToDevice); }},  // wrong_direction
     {"forgiven_direction",
@@ -122,7 +123,7 @@ const std::map<std::string, void (*)()> mistakes = {
      }},
     {"shared_too_far", [] { fill_shared<<<1, 1>>>(1024); }},
     {"dynamic_too_far", [] { fill_dynamic<<<1, 1, 40>>>(10); }},
-    {"constant_written", [] { change_weight<<<1, 1>>>(1); }},
+    {"constant_written", [] { fill<<<1, 1>>>(address_of(weights), 0); }},
     {"misaligned",
      [] { load_vector<<<1, 1>>>(allocated(), reinterpret_cast<int4*>(allocated())); }},
     {"assertion", [] { insist<<<1, 1>>>(1); }},

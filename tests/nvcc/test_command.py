@@ -71,6 +71,16 @@ class Command(InFolder):
         beside_runtime = [f for f in read if os.path.exists(os.path.join(os.path.dirname(f), "surface_types.h"))]
         self.assertEqual([f for f in beside_runtime if "cuda" in os.path.basename(f)], [])
 
+    def test_each_file_has_its_own_device_variables(self) -> None:
+        read = "{ int x; cudaMemcpyFromSymbol(&x, c, 4); return x"
+        self.write("a.cu", f"__constant__ int c = 1;\nint other() {read}; }}")
+        self.write("b.cu", f"__constant__ int c = 20;\nint other();\nint main() {read} + other(); }}")
+        self.assertEqual(self.command(CB_NVCC, "-run", "a.cu", "b.cu").returncode, 21)
+
+    def test_an_error_that_a_programs_own_check_sees_is_not_repeated(self) -> None:
+        done = self.run_program("void cudaCheck(int e) { exit(e); }\nint main() { cudaCheck(cudaSetDevice(5)); }")
+        self.assertEqual((done.returncode, done.stderr), (101, ""))
+
     def test_errors_name_the_students_line(self) -> None:
         self.write("kernel.cuh", "\n__global__ void kernel(int* x) {\n  x[0] = missing;\n}\n")
         self.write(
@@ -100,10 +110,12 @@ class Command(InFolder):
         done = self.run_program("__global__ void k(int n) { if (n) k<<<1, 1>>>(0); }\nint main() { k<<<1, 1>>>(1); }")
         self.assertRegex(done.stderr, r"^cb-nvcc: .*program.cu:1: .*dynamic parallelism.*\n$")
 
-    def test_a_misused_kernel_or_function_is_stopped(self) -> None:
+    def test_what_nvcc_would_flag_is_stopped_as_it_runs(self) -> None:
         for text, words in [
             ("__global__ void k() {}\nint main() { k(); }", "the kernel k was called with no <<< >>>"),
             ("void f() {}\nint main() { f<<<1, 1>>>(); }", "program.cu:2: only a __global__ function"),
+            ("__constant__ int c;\n__global__ void k() { c = 1; }\nint main() { k<<<1, 1>>>(); }", "__constant__ c"),
+            ("__device__ int d;\nint main() { return d; }", "program.cu:2: the host reads __device__ d"),
             ("int f() {}\nint main() { f(); }", "program.cu:1: this function has a result type"),
         ]:
             done = self.run_program(text)

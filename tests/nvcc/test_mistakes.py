@@ -33,7 +33,7 @@ OTHER_MISTAKES = [
     ("shared_too_far", "fill_shared", "past the end of __shared__ tile"),
     ("dynamic_too_far", "fill_dynamic", "dynamic shared memory, at byte 40 of its 40"),
     ("no_shared_bytes", "fill_dynamic", "the third number in <<< >>>"),
-    ("constant_written", "change_weight", "a write to __constant__ weights"),
+    ("constant_written", "fill", "a write to __constant__ weights"),
     ("plain_grid_sync", "meet_grid", "needs a launch by cudaLaunchCooperativeKernel"),
     ("barriers_apart", "wait_apart", "divergent barrier"),
 ]

@@ -35,7 +35,7 @@ template <class T, class Next>
 
 /// A T, for a parameter that takes no part in deducing it.
 template <class T>
-using same_as_target = std::enable_if_t<(sizeof(T) > 0), T>;
+using same_as_target = std::remove_reference_t<T&>;
 
 /// Integers wrap around, as a GPU's do.
 template <class T>

@@ -108,7 +108,7 @@ TEST_CASE("a cooperative grid meets, if it fits the device") {
   const on_device<int> values(ints{1, 10, 100, 1000, 10000});
   int* data = values.get();
   int turns = 2;
-  void* arguments[] = {&data, &turns};
+  void* arguments[] = {static_cast<void*>(&data), &turns};
   OK(cudaLaunchCooperativeKernel((void*)pass_round<int>, 5, 96, arguments));
   CHECK(values.read() == ints{110, 1100, 11000, 10001, 11});
   CHECK(cudaLaunchCooperativeKernel(pass_round<int>, 1 << 20, 96, arguments) ==

@@ -157,7 +157,7 @@ TEST_CASE("a graph does nothing until it is launched, and then does all of it") 
   OK(cudaGraphAddChildGraphNode(&child, whole, nullptr, 0, captured));
   int* data = x.get();
   int scale = 10, shift = 0;
-  void* arguments[] = {&data, &scale, &shift};
+  void* arguments[] = {static_cast<void*>(&data), &scale, &shift};
   const cudaKernelNodeParams launch{
       reinterpret_cast<void*>(scale_and_shift), 1, 1, 0, arguments, nullptr};
   OK(cudaGraphAddKernelNode(&last, whole, &child, 1, &launch));

@@ -15,14 +15,15 @@ class on_device {
  public:
   explicit on_device(const std::vector<T>& values) : count_(values.size()) {
     OK(cudaMalloc(&data_, count_ * sizeof(T)));
-    OK(cudaMemcpy(data_, values.data(), count_ * sizeof(T), cudaMemcpyHostToDevice));
+    OK(cudaMemcpy(data_, static_cast<const void*>(values.data()), count_ * sizeof(T),
+                  cudaMemcpyHostToDevice));
   }
   explicit on_device(std::size_t count) : on_device(std::vector<T>(count)) {}
   on_device(const on_device&) = delete;
   on_device& operator=(const on_device&) = delete;
   ~on_device() { cudaFree(data_); }
 
-  T* get() const { return data_; }
+  T* get() const { return static_cast<T*>(data_); }
 
   /// Also checks that no launch has failed.
   std::vector<T> read() const {
@@ -33,7 +34,7 @@ class on_device {
   }
 
  private:
-  T* data_ = nullptr;
+  void* data_ = nullptr;
   std::size_t count_;
 };
 

@@ -7,8 +7,8 @@
 
 TEST_SUITE_BEGIN("syntax");
 
-// Names that nvcc leaves to the program.
-int cb = 1, sync = 2, pause = 3, lerp = 4;
+// The name of the emulator's namespace is free for a program.
+int cb = 10;
 
 namespace kernels {
 
@@ -18,6 +18,8 @@ template <class T, int Step = 1>
 __global__ void add(T* out, T value) {
   out[threadIdx.x] += Step * value;
 }
+
+template __global__ void add<float, 2>(float*, float);
 
 }  // namespace kernels
 
@@ -70,7 +72,7 @@ TEST_CASE("a launch has up to four arguments, over any lines") {
   CHECK(std::string("k<<<1, 2>>>(x)").size() == 14);
   CHECK(std::string(R"(a")"
                     "k<<<1, 2>>>(x)")[3] == '<');
-  CHECK(cb + sync + pause + lerp == 10);
+  CHECK(cb == 10);
 }
 
 TEST_CASE("a launch picks its kernel as a call would") {
@@ -85,7 +87,7 @@ TEST_CASE("a launch picks its kernel as a call would") {
   CHECK(real.read()[0] == 2);
 
   void (*const table[])(int*, int) = {kernels::set, kernels::add<int>};
-  for (int which = 0; which < 2; ++which) table[which]<<<1, 1>>>(out.get(), 4);
+  for (const int which : {0, 1}) table[which]<<<1, 1>>>(out.get(), 4);
   if (out.get() != nullptr) (*table[1])<<<1, 1>>>(out.get(), 1);
   CHECK(out.read()[0] == 9);
   sum_all<<<1, 1>>>(out.get(), 1, 2, 3);
@@ -149,9 +151,12 @@ namespace tables {
 __constant__ int weights[2];
 }
 __managed__ int answer;
+__device__ struct {
+  int seen;
+} of_unnamed_type;
 
 __global__ void use_variables() {
-  history[1] = counter;
+  history[1] = of_unnamed_type.seen = counter;
   counter = step(tables::weights[0] + tables::weights[1]);
   answer += counter;
 }

@@ -10,7 +10,7 @@ __global__ void sample(cudaTextureObject_t texture, const float2* places, float*
 }
 
 __global__ void fetch(cudaTextureObject_t texture, float* out) {
-  const float2 pair = tex1Dfetch<float2>(texture, 1);
+  const auto pair = tex1Dfetch<float2>(texture, 1);
   out[0] = pair.x, out[1] = pair.y;
 }
 

@@ -8,6 +8,8 @@ from .source import Source
 
 GLUE = "::__cb::detail::"
 SPACES = {"__managed__": "managed", "__constant__": "constant", "__device__": "device"}  # the first found counts
+HAS_OWN_LINKAGE = ("static", "inline", "template", "typedef")
+CLASS_KEYS = {"struct", "class", "union", "enum"}
 # The tag is the one by which the emulator finds them. The alignment leaves a gap after each, for a check to find.
 SHARED = 'static __attribute__((abi_tag("cb_shared"), used, aligned(65536)))'
 
@@ -30,7 +32,7 @@ def declared_names(source: Source, places: list[int]) -> Iterator[int]:
             continue
         if source[at] == "(" and source[at + 1] == "*":  # a pointer to a function, or to an array
             yield next(p for p in range(at, following) if source[p].isidentifier() and source[p] != "const")
-        elif source[at].isidentifier() and source[at - 1] not in ("struct", "class", "union", "enum"):
+        elif source[at].isidentifier() and CLASS_KEYS.isdisjoint((source[at - 1], source[at])):
             is_constructed = source[following] == "(" and source[following + 1] != "*"
             if is_constructed or source[following] in ("[", ",", ";", "=", "{"):
                 yield at
@@ -100,10 +102,11 @@ def register(source: Source, variables: Variables) -> None:
         )
 
 
-def rewrite_keywords(source: Source) -> None:
+def rewrite_keywords(source: Source, is_relocatable: bool) -> None:
     for at in source.places_of("__host__", "__shared__", *SPACES):
         source.erase(at, at)
-    done = set()
+    done: set[int] = set()
+    extern_names: set[str] = set()
     for keyword in source.places_of("__shared__", *SPACES):
         variables = variables_at(source, keyword)
         if variables is None or variables.end in done:
@@ -116,6 +119,11 @@ def rewrite_keywords(source: Source) -> None:
             source.tokens[keyword].text = SHARED
         else:
             register(source, variables)
+            names = {source[at] for at in variables.names}
+            extern_names |= names if "extern" in variables.words else set()
+            # Without -rdc, two files may each have a variable of one name.
+            if not is_relocatable and names.isdisjoint(extern_names) and variables.words.isdisjoint(HAS_OWN_LINKAGE):
+                source.tokens[keyword].text = "static"
 
     for at in source.places_of("__global__"):
         source.tokens[at].text = "__attribute__((noipa))"  # so that a launch knows which kernel it is in

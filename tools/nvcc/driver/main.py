@@ -86,7 +86,7 @@ class Build:
         for_device = preprocessed(*architecture, *self.dependency_flags(target))
         for_host = preprocessed("-w") if architecture and tests_architecture(for_device) else None
         tracing = f'\nextern "C" [[gnu::weak]] const char {TRACE_SYMBOL} = 1;\n' if options.traces else ""
-        text.write_text(to_cpp(for_device, for_host) + tracing, errors="surrogateescape")
+        text.write_text(to_cpp(for_device, for_host, options.is_relocatable) + tracing, errors="surrogateescape")
         level = ["-O0", "-g"] if options.debugs and not options.traces else ["-O1", "-g1"]
         flags = (f"-std=gnu++{options.standard}", *level, *options.compiler_flags, *HOOKS, *LENIENCE)
         return self.toolchain.run(*flags, "-c", text, "-o", target)
@@ -123,7 +123,7 @@ class Build:
             if output and len(sources) > 1:
                 raise Refusal("-o names one object, but there are several sources")
             for source in sources:
-                self.compile(source, output or Path(f"{source.stem}.o"))
+                self.compile(source, output or options.output_folder / f"{source.stem}.o")
         elif options.mode == "-dlink":  # device code needs no link of its own here, so its object is empty
             self.toolchain.run("-xc", "-c", "/dev/null", "-o", output or "a_dlink.o")
         elif options.mode == "-lib":

@@ -12,8 +12,9 @@ from . import Refusal
 SHORT_NAMES = {
     "--output-file": "-o",
     "--compile": "-c",
-    "--device-c": "-c",
-    "-dc": "-c",
+    "--device-c": "-dc",
+    "--relocatable-device-code": "-rdc",
+    "--output-directory": "-odir",
     "--device-w": "-c",
     "-dw": "-c",
     "--device-link": "-dlink",
@@ -44,12 +45,12 @@ SHORT_NAMES = {
 }
 WITH_VALUE = {
     *("-o", "-I", "-D", "-U", "-include", "-l", "-L", "-std", "-x", "-arch", "-gencode", "-ccbin"),
-    *("-Xcompiler", "-Xlinker", "-MF", "-MT"),
+    *("-Xcompiler", "-Xlinker", "-MF", "-MT", "-rdc", "-odir"),
 }
 # These steer a GPU's compiler, or choose among its libraries.
 IGNORED_WITH_VALUE = re.compile(
-    r"-code|--gpu-code|-Xptxas|--ptxas-options|-Xnvlink|--nvlink-options|-Xcudafe|-Xfatbin|-rdc"
-    r"|--relocatable-device-code|--?maxrregcount|--?cudart|--?default-stream|--?fmad|--?ftz"
+    r"-code|--gpu-code|-Xptxas|--ptxas-options|-Xnvlink|--nvlink-options|-Xcudafe|-Xfatbin"
+    r"|--?maxrregcount|--?cudart|--?default-stream|--?fmad|--?ftz"
     r"|--?prec-(div|sqrt)|--?diag-(suppress|warn|error)|--optimize|--machine|--threads|-t"
     r"|--?keep-dir|--Werror|--?dopt|--?split-compile"
 )
@@ -71,11 +72,13 @@ CUDA_LIBRARIES = re.compile(r"cuda|cudart|cudadevrt|culibos|cublas(Lt)?|nvToolsE
 class Options:
     inputs: list[Path] = field(default_factory=list)
     output: Path | None = None
+    output_folder: Path = Path()
     mode: str = "link"  # or the flag that stops before that, such as "-c"
     all_are_cuda: bool = False
     compiler: str = "g++"
     standard: int = 17
     architecture: int = 75
+    is_relocatable: bool = False
     traces: bool = False
     debugs: bool = False
     is_verbose: bool = False
@@ -112,6 +115,10 @@ def flags_in(words: list[str]) -> Iterator[tuple[str, str]]:
 def take_value(options: Options, name: str, value: str) -> None:
     if name == "-o":
         options.output = Path(value)
+    elif name == "-odir":
+        options.output_folder = Path(value)
+    elif name == "-rdc":
+        options.is_relocatable = value == "true"
     elif name == "-I":
         # A toolkit's own headers are the ones that cb-nvcc replaces.
         for folder in value.split(","):
@@ -152,6 +159,8 @@ def take_flag(options: Options, name: str, value: str, is_for_compiler: bool = F
         take_value(options, name, value)
     elif name in ("-c", "-E", "-M", "-MM", "-dlink", "-lib", "--version", "--help"):
         options.mode = name
+    elif name == "-dc":
+        options.mode, options.is_relocatable = "-c", True
     elif name in ("-MD", "-MMD", "-MP"):
         options.dependency_flags.append(name)
     elif name == "--trace":

@@ -103,8 +103,9 @@ def mark_kernel_addresses(source: Source) -> None:
 
 def mark_unchecked_calls(source: Source) -> None:
     """So that the runtime knows which errors the program has dropped."""
+    calls = set(re.findall(r"cudaError_t (cuda\w+)\(", "".join(token.gap for token in source.tokens)))
     for at, token in enumerate(source.tokens):
-        if not re.fullmatch(r"cuda[A-Z]\w+", token.word) or source[at + 1] != "(":
+        if token.word not in calls or source[at + 1] != "(":
             continue
         follows_condition = source[at - 1] == ")" and source[source.partners.get(at - 1, 0) - 1] in STATEMENT_WORDS
         starts_statement = follows_condition or source[at - 1] in (";", "{", "}", "else")
@@ -158,9 +159,9 @@ def take_host_bodies(device: Source, host: Source) -> None:
             device.tokens[function.body].text = both if is_for_device else for_host
 
 
-def rewritten(text: str) -> Source:
+def rewritten(text: str, is_relocatable: bool) -> Source:
     source = Source(text)
-    rewrite_keywords(source)
+    rewrite_keywords(source, is_relocatable)
     mark_kernel_addresses(source)
     mark_unchecked_calls(source)
     rewrite_ptx(source)
@@ -171,11 +172,11 @@ def rewritten(text: str) -> Source:
     return source
 
 
-def to_cpp(for_device: str, for_host: str | None) -> str:
+def to_cpp(for_device: str, for_host: str | None, is_relocatable: bool) -> str:
     """Takes the preprocessor's output. The host's is needed only if the program tests `__CUDA_ARCH__`."""
-    source = rewritten(for_device)
+    source = rewritten(for_device, is_relocatable)
     if for_host is not None:
-        take_host_bodies(source, rewritten(for_host))
+        take_host_bodies(source, rewritten(for_host, is_relocatable))
 
     def in_system_headers(gap: str) -> str:
         # A program may have a `cb` of its own, so the runtime's namespace has a reserved name.

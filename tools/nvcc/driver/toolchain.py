@@ -23,6 +23,7 @@ RUNTIME = HOME / "runtime"
 COMMON_MACROS = [
     "-D__CB_NVCC__",
     "-DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP",
+    "-DCCCL_DISABLE_NVTX",
     "-DCCCL_DISABLE_FP16_SUPPORT",
     "-DCCCL_DISABLE_BF16_SUPPORT",
     "-U_FORTIFY_SOURCE",  # which would rename the calls that the runtime wraps

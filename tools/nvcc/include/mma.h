@@ -6,6 +6,7 @@
 
 #include <cb/emulator/cuda_api/cooperative_groups.cuh>
 
+#include <cb_nvcc/device_names.h>
 #include <cuda_bf16.h>
 
 namespace nvcuda::wmma {

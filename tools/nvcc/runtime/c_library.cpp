@@ -10,10 +10,8 @@
 #include <sys/time.h>
 
 #include <atomic>
-#include <chrono>
 #include <cstdarg>
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the names are the linker's, and CUDA's
 extern "C" {
 void* __real_malloc(std::size_t bytes);
 void __real_free(void* data);
@@ -28,8 +26,9 @@ std::size_t __real_fwrite(const void* from, std::size_t size, std::size_t count,
 std::clock_t __real_clock();
 int __real_clock_gettime(clockid_t clock, std::timespec* now);
 int __real_gettimeofday(timeval* now, void* zone);
-std::chrono::steady_clock::time_point __real__ZNSt6chrono3_V212steady_clock3nowEv();
-std::chrono::system_clock::time_point __real__ZNSt6chrono3_V212system_clock3nowEv();
+// The `now` of two clocks in <chrono>, which is a count of nanoseconds.
+std::int64_t __real__ZNSt6chrono3_V212steady_clock3nowEv();
+std::int64_t __real__ZNSt6chrono3_V212system_clock3nowEv();
 }
 
 namespace cb::nvcc {
@@ -62,8 +61,8 @@ void free_in_arena(void* data) {
 
 /// One reading may be a seed, or the date. It takes two to time something.
 void note_clock_reading() {
-  static std::atomic<int> readings = 0;
-  if (readings < 2 && ++readings == 2) say_that_times_are_not_a_gpus();
+  static std::atomic<std::uint64_t> readings = 0;
+  if (++readings == 2) say_that_times_are_not_a_gpus();
 }
 
 }  // namespace
@@ -146,11 +145,11 @@ int __wrap_gettimeofday(timeval* now, void* zone) {
   note_clock_reading();
   return __real_gettimeofday(now, zone);
 }
-std::chrono::steady_clock::time_point __wrap__ZNSt6chrono3_V212steady_clock3nowEv() {
+std::int64_t __wrap__ZNSt6chrono3_V212steady_clock3nowEv() {
   note_clock_reading();
   return __real__ZNSt6chrono3_V212steady_clock3nowEv();
 }
-std::chrono::system_clock::time_point __wrap__ZNSt6chrono3_V212system_clock3nowEv() {
+std::int64_t __wrap__ZNSt6chrono3_V212system_clock3nowEv() {
   note_clock_reading();
   return __real__ZNSt6chrono3_V212system_clock3nowEv();
 }
@@ -167,7 +166,7 @@ void cb::detail::wait_for_next_phase(const unsigned* phase, unsigned old, const 
 long long clock64() {
   const cb::detail::unobserved quiet;
   note_clock_reading();
-  return __real__ZNSt6chrono3_V212steady_clock3nowEv().time_since_epoch().count();
+  return __real__ZNSt6chrono3_V212steady_clock3nowEv();
 }
 
 void __nanosleep(unsigned /*nanoseconds*/) {
@@ -181,7 +180,6 @@ void __trap() {
   if (launch == nullptr) stop_program(calling_line() + ": __trap is only for kernels");
   launch->fail(cudaErrorLaunchFailure, "a call of __trap at " + calling_line());
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 // So that `new` in a kernel takes the device's memory, as `malloc` does. The library's other forms
 // call these.

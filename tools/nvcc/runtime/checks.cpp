@@ -52,9 +52,8 @@ std::string place_out_of_bounds(const watcher& launch, std::uintptr_t address) {
              " (the third number in <<< >>>)";
     v = statics::shared_beside(address);
   }
-  const bool is_outside =
-      v != nullptr && !(statics::contains(address) && statics::owner_of(address) == owner::host);
-  return is_outside ? place_beside(address, v->start, v->bytes, name_of(*v)) : "";
+  const bool is_hosts = statics::contains(address) && statics::owner_of(address) == owner::host;
+  return v != nullptr && !is_hosts ? place_beside(address, v->start, v->bytes, name_of(*v)) : "";
 }
 
 /// Returns whether the access is to memory that a trace counts.
@@ -234,7 +233,6 @@ CB_UNTRACED inline void on_return() {
 
 }  // namespace cb::detail
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the names are the compiler's
 #define CB_VOLATILE_HOOKS(bytes)                                                        \
   CB_HOOK void __tsan_volatile_read##bytes(void* at) {                                  \
     cb::nvcc::on_volatile_access(at, bytes, cb::detail::access_kind::read, CB_CALLER);  \
@@ -253,4 +251,3 @@ CB_HOOK void __ubsan_handle_missing_return(void* /*details*/) {
   cb::nvcc::stop_program(cb::nvcc::calling_line() +
                          ": this function has a result type, but ended with no return");
 }
-// NOLINTEND(bugprone-reserved-identifier)

@@ -65,8 +65,7 @@ void print_worst_lines(const kernel_report& kernel, const measure& by, const cha
     std::fprintf(stderr, "  %s memory: every request is ideal\n", memory);
 
   std::vector<std::pair<std::string, request_totals>> worst(by_line.begin(), by_line.end());
-  std::ranges::stable_sort(worst, std::greater{},
-                           [&](const auto& l) { return by.excess(l.second); });
+  std::ranges::sort(worst, std::greater{}, [&](const auto& l) { return by.excess(l.second); });
   worst.resize(std::min(worst.size(), most_lines));
   for (const auto& [line, totals] : worst) {
     const auto requests = static_cast<double>(totals.*by.requests);

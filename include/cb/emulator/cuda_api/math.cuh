@@ -15,11 +15,11 @@ Real rounded(Real x) {
 }
 
 template <class T>
-T least_of(T a, T b) {
+T smaller_of(T a, T b) {
   return b < a ? b : a;
 }
 template <class T>
-T most_of(T a, T b) {
+T larger_of(T a, T b) {
   return a < b ? b : a;
 }
 
@@ -41,9 +41,9 @@ inline double sine_of_half_turns(double x) {
   CB_MIN_MAX(Narrow, Wide, Wide, lesser, greater)         \
   CB_MIN_MAX(Wide, Narrow, Wide, lesser, greater)         \
   CB_MIN_MAX(Wide, Wide, Wide, lesser, greater)
-CB_MIN_MAX_OF_PAIR(int, unsigned, cb::detail::least_of, cb::detail::most_of)
-CB_MIN_MAX_OF_PAIR(long, unsigned long, cb::detail::least_of, cb::detail::most_of)
-CB_MIN_MAX_OF_PAIR(long long, unsigned long long, cb::detail::least_of, cb::detail::most_of)
+CB_MIN_MAX_OF_PAIR(int, unsigned, cb::detail::smaller_of, cb::detail::larger_of)
+CB_MIN_MAX_OF_PAIR(long, unsigned long, cb::detail::smaller_of, cb::detail::larger_of)
+CB_MIN_MAX_OF_PAIR(long long, unsigned long long, cb::detail::smaller_of, cb::detail::larger_of)
 CB_MIN_MAX_OF_PAIR(float, double, std::fmin, std::fmax)
 #undef CB_MIN_MAX_OF_PAIR
 #undef CB_MIN_MAX

@@ -9,7 +9,7 @@ THRUST_NAMESPACE_BEGIN
 namespace cuda {
 
 struct stream_policy : device_execution_policy<stream_policy> {
-  stream_policy on(cudaStream_t /*stream*/) const { return {}; }
+  static stream_policy on(cudaStream_t /*stream*/) { return {}; }
 };
 inline constexpr stream_policy par{}, par_nosync{};
 

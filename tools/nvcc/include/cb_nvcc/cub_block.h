@@ -59,13 +59,13 @@ class BlockReduce {
   template <class Op>
   T Reduce(T value, Op op, int valid = threads) {
     const int rank = static_cast<int>(cb::detail::rank_in_block()), warp = rank / warpSize;
-    const int valid_in_warp = cb::detail::most_of(valid - warp * warpSize, 0);
+    const int valid_in_warp = cb::detail::larger_of(valid - warp * warpSize, 0);
     typename WarpReduce<T>::TempStorage none;
     value = WarpReduce<T>(none).Reduce(value, op, valid_in_warp);
     if (rank % warpSize == 0) totals_[warp] = value;
     __syncthreads();
     if (rank == 0)
-      for (int w = 1; w * warpSize < cb::detail::least_of(valid, threads); ++w)
+      for (int w = 1; w * warpSize < cb::detail::smaller_of(valid, threads); ++w)
         value = op(value, totals_[w]);
     return value;
   }

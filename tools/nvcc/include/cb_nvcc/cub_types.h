@@ -3,6 +3,7 @@
 
 #include <cb/emulator/cuda_api/cooperative_groups.cuh>
 
+#include <cb_nvcc/device_names.h>
 #include <cuda_runtime.h>
 
 #include <type_traits>

@@ -27,7 +27,7 @@ class logical_warp {
 
  private:
   unsigned rank_ = own_lane() % Lanes, first_ = own_lane() - rank_;
-  unsigned size_ = least_of<unsigned>(Lanes, size_of_block() - (rank_in_block() - rank_));
+  unsigned size_ = smaller_of<unsigned>(Lanes, size_of_block() - (rank_in_block() - rank_));
 };
 
 }  // namespace cb::detail
@@ -43,7 +43,7 @@ class WarpReduce {
 
   template <class Op>
   T Reduce(T value, Op op, int valid = Lanes) {
-    const unsigned count = cb::detail::least_of<unsigned>(warp_.size(), valid);
+    const unsigned count = cb::detail::smaller_of<unsigned>(warp_.size(), valid);
     for (unsigned distance = 1; distance < warp_.size(); distance *= 2) {
       const T right = warp_.shfl(value, warp_.thread_rank() + distance);
       if (warp_.thread_rank() + distance < count) value = op(value, right);

@@ -30,10 +30,10 @@ struct float16_format {
   }
 
   static unsigned short rounded(double x, rounding mode) {
-    if (__builtin_isnan(x)) return nan;
+    if (__builtin_isnan(x) != 0) return nan;
     const auto bits = __builtin_bit_cast(unsigned long long, x);
     const unsigned own_sign = bits >> 48 & sign;
-    if (__builtin_isinf(x)) return static_cast<unsigned short>(own_sign | infinity);
+    if (__builtin_isinf(x) != 0) return static_cast<unsigned short>(own_sign | infinity);
 
     // In units of the last place, which subnormals share with the least normal exponent.
     const int found = static_cast<int>(bits >> 52 & 0x7ff) - 1023;
