@@ -12,7 +12,8 @@ if(CB_BACKEND STREQUAL cuda)
   set_tests_properties(nvcc.calls PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120)
   # Not those with pointers to the host's memory, which some systems let a GPU reach.
   foreach(case null_pointer:IllegalAddress wrong_direction:InvalidValue copy_too_long:InvalidValue
-               empty_grid:InvalidConfiguration huge_block:InvalidConfiguration misaligned:MisalignedAddress assertion:Assert)
+               empty_grid:InvalidConfiguration huge_block:InvalidConfiguration over_bound:InvalidValue
+               misaligned:MisalignedAddress assertion:Assert)
     string(REGEX MATCH "(.*):(.*)" _ ${case})
     add_test(NAME nvcc.${CMAKE_MATCH_1} COMMAND mistakes ${CMAKE_MATCH_1})
     set_tests_properties(nvcc.${CMAKE_MATCH_1} PROPERTIES PASS_REGULAR_EXPRESSION cudaError${CMAKE_MATCH_2} SKIP_RETURN_CODE 77)

@@ -6,9 +6,13 @@
 #include <map>
 #include <string>
 
-namespace {
-
 constexpr int count = 100;
+
+namespace host {
+int values[count];
+}
+
+namespace {
 
 __constant__ int weights[4];
 __device__ int total;
@@ -43,6 +47,8 @@ __global__ void load_vector(const int* x, int4* out) {
 }
 
 __global__ void insist(int value) { assert(value == 0); }  // insist
+
+__global__ void __launch_bounds__(1 << 6, 2) bounded() {}
 
 __global__ void meet_grid() { cooperative_groups::this_grid().sync(); }  // meet_grid
 
@@ -79,6 +85,7 @@ const std::map<std::string, void (*)()> mistakes = {
     {"none", [] { fill<<<2, 64>>>(allocated(), count - 1); }},
     {"heap_pointer", [] { fill<<<1, 1>>>(new int[count], 0); }},
     {"global_pointer", [] { fill<<<1, 1>>>(on_host, 0); }},
+    {"namespace_pointer", [] { fill<<<1, 1>>>(host::values, 0); }},
     {"stack_pointer",
      [] {
        int local[count];
@@ -105,6 +112,7 @@ const std::map<std::string, void (*)()> mistakes = {
      [] { cudaMemcpy(allocated() + 1, on_host, 400, cudaMemcpyDefault); }},      // copy_too_long
     {"empty_grid", [] { fill<<<count / 256, 256>>>(allocated(), count - 1); }},  // empty_grid
     {"huge_block", [] { fill<<<1, 2048>>>(allocated(), count - 1); }},           // huge_block
+    {"over_bound", [] { bounded<<<1, 65>>>(); }},                                // over_bound
     {"no_shared_bytes", [] { fill_dynamic<<<1, 1>>>(0); }},
     {"one_too_far", [] { fill<<<2, 64>>>(allocated(), count); }},
     {"one_too_early", [] { fill<<<1, 1>>>(allocated() - 1, 0); }},

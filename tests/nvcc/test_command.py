@@ -89,6 +89,7 @@ class Command(InFolder):
         done = self.command(CB_NVCC, "wrong.cu")
         self.assertEqual(done.returncode, 1)
         self.assertRegex(done.stderr, r"kernel.cuh:3:\d+: error: 'missing'(?s:.*)wrong.cu:5:\d+: error: 'absent'")
+        self.assertRegex(self.refusal(self.write("typo.cu", "int main() { cudaFre(0); }")), "typo.cu:1: .*'cudaFree'")
         self.write("launch.cu", "__global__ void k() {}\nint main() { k<<<1, 1>>(); }")
         self.assertIn("launch.cu:2: error: a launch must read", self.refusal("launch.cu"))
 
@@ -102,6 +103,8 @@ class Command(InFolder):
             ),
             ("#include <cuda.h>\nvoid f() { cuInit(0); }", "the driver API"),
             ("\ntexture<float, 2> image;", "texture references"),
+            ("#include <cub/device/device_merge.cuh>\nusing cub::DeviceMerge;", "CUB beyond"),
+            ("\n#include <thrust/system/cuda/vector.h>", "Thrust's CUDA system"),
             ("\n#include <cb/cb.cuh>", "cb's own calls"),
         ]:
             with self.subTest(feature):

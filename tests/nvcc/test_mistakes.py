@@ -8,6 +8,7 @@ SOURCE = HERE / "mistakes.cu"
 CUDA_ERRORS = [
     ("heap_pointer", "cudaErrorIllegalAddress", "fill", "a pointer to host memory"),
     ("global_pointer", "cudaErrorIllegalAddress", "fill", "a pointer to host memory"),
+    ("namespace_pointer", "cudaErrorIllegalAddress", "fill", "a pointer to host memory"),
     ("stack_pointer", "cudaErrorIllegalAddress", "fill", "a pointer to host memory"),
     ("pointer_in_struct", "cudaErrorIllegalAddress", "fill_list", "a pointer to host memory"),
     ("null_pointer", "cudaErrorIllegalAddress", "fill", "a null pointer"),
@@ -15,6 +16,7 @@ CUDA_ERRORS = [
     ("copy_too_long", "cudaErrorInvalidValue", "copy_too_long", "has room for 396 bytes, not 400"),
     ("empty_grid", "cudaErrorInvalidConfiguration", "empty_grid", "its grid of 0x1x1 blocks is empty"),
     ("huge_block", "cudaErrorInvalidConfiguration", "huge_block", "its block has 2048x1x1 threads"),
+    ("over_bound", "cudaErrorInvalidValue", "over_bound", "__launch_bounds__ allow 64"),
     ("misaligned", "cudaErrorMisalignedAddress", "load_vector", "needs a multiple of 16 bytes"),
     ("assertion", "cudaErrorAssert", "insist", "`value == 0` failed"),
 ]

@@ -34,7 +34,13 @@ __global__ void take_anything(int* out, pair_of_ints pair, const float* none, do
   out[threadIdx.x] = pair.first + pair.second + (none == nullptr ? 10 : 0) + int(widened);
 }
 
-__global__ void take_reference(int& value) { value += 5; }
+template <class T>
+__device__ T five = 5;
+
+__global__ void __launch_bounds__(32)
+    take_reference(int& value, void (*none)(int& unused) = nullptr) {
+  value += none == nullptr ? five<int> : 0;
+}
 
 template <class... Values>
 __global__ void sum_all(int* out, Values... values) {

@@ -127,6 +127,8 @@ def rewrite_keywords(source: Source, is_relocatable: bool) -> None:
 
     for at in source.places_of("__global__"):
         source.tokens[at].text = "__attribute__((noipa))"  # so that a launch knows which kernel it is in
+    for at in source.places_of("__launch_bounds__"):
+        source.erase(at, source.partners.get(at + 1, at))
     for at in source.places_of("__forceinline__"):
         neighbours = {source[near] for near in range(at - 3, at + 4)}
         source.tokens[at].text = "inline" if neighbours.isdisjoint(("inline", "__inline__")) else ""

@@ -8,11 +8,6 @@ RUNTIME = (
     "host_defines.h library_types.h math_functions.h sm_20_atomic_functions.h sm_60_atomic_functions.h "
     "sm_61_intrinsics.h texture_fetch_functions.h texture_types.h vector_functions.h vector_types.h"
 )
-CUB = (
-    "block/block_load block/block_reduce block/block_scan block/block_store warp/warp_reduce warp/warp_scan "
-    "block/block_radix_sort block/block_exchange block/block_histogram device/device_reduce device/device_scan "
-    "device/device_radix_sort device/device_select device/device_histogram util_allocator"
-)
 # Programs often include these and use nothing of them. If one does, `unsupported.py` names the library.
 UNSUPPORTED = (
     "curand.h curand_kernel.h cufft.h cufftXt.h cusparse.h cusparse_v2.h cusolverDn.h cusolverSp.h cudnn.h cublasLt.h "
@@ -21,7 +16,6 @@ UNSUPPORTED = (
 )
 ALIASES = {
     **dict.fromkeys(RUNTIME.split(), "cuda_runtime.h"),
-    **{f"cub/{name}.cuh": "cub/cub.cuh" for name in CUB.split()},
     "cooperative_groups.h": "cb/emulator/cuda_api/cooperative_groups.cuh",
     "cooperative_groups/reduce.h": "cb/emulator/cuda_api/group_reduce.cuh",
     "cooperative_groups/scan.h": "cb/emulator/cuda_api/group_scan.cuh",
@@ -40,18 +34,26 @@ def hiding_nvcc(name: str) -> str:
     return f"#include <cuda_runtime.h>\n{before}#include_next <{name}>\n{after}"
 
 
+def refusing(feature: str) -> str:
+    return f'#error "cb-nvcc doesn\'t support {feature}"\n'
+
+
 def write_headers(folder: Path, cb_include: Path, cccl: Path) -> None:
     texts = {}
-    for library in ("thrust", "cuda", "nv"):
+    for library in ("thrust", "cuda", "nv", "cub"):
         for path in (cccl / library).rglob("*"):
             name = path.relative_to(cccl).as_posix()
-            if path.is_file() and "/__" not in name and "/detail/" not in name:
-                texts[name] = hiding_nvcc(name)
+            if not path.is_file() or "/__" in name or "/detail/" in name or name == "cub/cub.cuh":
+                continue
+            if library == "cub":
+                texts[name] = "#include <cub/cub.cuh>\n"
+            else:
+                texts[name] = refusing("Thrust's CUDA system") if "/system/cuda/" in name else hiding_nvcc(name)
     texts |= dict.fromkeys(UNSUPPORTED.split(), "#include <cuComplex.h>\n")
     texts |= {name: f"#include <{target}>\n" for name, target in ALIASES.items()}
     texts["cuda.h"] += "#define CUDA_VERSION CUDART_VERSION\n"
     for path in (cb_include / "cb").glob("*.cuh"):
-        texts[f"cb/{path.name}"] = "#error \"cb-nvcc doesn't support cb's own calls: build with g++, or with CMake\"\n"
+        texts[f"cb/{path.name}"] = refusing("cb's own calls: build with g++, or with CMake")
     for name, text in texts.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)

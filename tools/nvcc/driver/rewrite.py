@@ -1,6 +1,7 @@
 """Turns CUDA's own syntax into C++. include/cb_nvcc/launch.h has what it turns into."""
 
 import re
+from collections.abc import Iterator
 
 from . import Refusal
 from .declarations import GLUE, rewrite_keywords
@@ -60,18 +61,41 @@ def rewrite_launches(source: Source) -> None:
             source.tokens[source.partners[arguments]].text += ")"
 
 
+def reference_parameters(source: Source, function: Function) -> Iterator[str]:
+    """Their names, with `...` after a pack's."""
+    is_default = False
+    for at in source.outline(function.parameters + 1):
+        if source[at] == ")":
+            return
+        is_default = (is_default or source[at] == "=") and source[at] != ","
+        sign = at + 1 if source[at] == "(" and source[at - 1] != ")" else at  # as in `float (&row)[4]`
+        if source[sign] == "&" and not is_default:
+            name = sign + (2 if source[sign + 1] in ("...", "__restrict__", "__restrict") else 1)
+            if source[name].isidentifier():
+                yield source[name] + ("..." if source[name - 1] == "..." else "")
+
+
+def launch_bound(source: Source, kernel: Function) -> str:
+    """The most threads that a block may have, as an expression."""
+    for at in range(kernel.start, kernel.parameters):
+        if source[at] == "__launch_bounds__":
+            end = next(place for place in source.outline(at + 2) if source[place] in (",", ")"))
+            words = ((" " if token.gap else "") + token.word for token in source.tokens[at + 2 : end])
+            return f"({''.join(words)})"
+    return "1024"
+
+
 def rewrite_kernel(source: Source, kernel: Function) -> None:
     """Its body becomes a lambda, which copies the parameters, less those that are references."""
-    parameters = source.text_between(kernel.parameters + 1, source.partners[kernel.parameters] - 1)
-    references = re.findall(r"[\w>*(] ?&+ ?(?:__restrict_* )?(\.\.\.)? ?(\w+)", parameters)
-    captures = "".join(f", &{name}{dots}" for dots, name in references)
+    captures = "".join(f", &{name}" for name in reference_parameters(source, kernel))
     names = ""
     for token in source.tokens[kernel.body : kernel.end]:
         if token.word in FUNCTION_NAMES:  # which would name the lambda
             token.text = f"__cb{token.word}"
             if token.text not in names:
                 names += f"static constexpr const char* {token.text} = {token.word}; "
-    opening = f"{GLUE}launch_body(__func__, [={captures}]() mutable __attribute__((always_inline)) -> void {{"
+    body = f"[={captures}]() mutable __attribute__((always_inline)) -> void {{"
+    opening = f"{GLUE}launch_body(__func__, {launch_bound(source, kernel)}, {body}"
     source.tokens[kernel.body].text = f"{{ {names}{opening}"
     source.tokens[kernel.end].text = "}); }"
 

@@ -21,7 +21,17 @@ TOKEN = re.compile(
 OWN_TEXT = re.compile(r'^# \d+ "(?:\\.|[^"\\])*"(?: [12])?$', re.MULTILINE)
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 # What stands in the brackets after one of these is no list of parameters.
-ATTRIBUTES = {"__attribute__", "alignas", "decltype", "__typeof__", "noexcept", "asm", "__asm__", "requires"}
+ATTRIBUTES = {
+    "__attribute__",
+    "__launch_bounds__",
+    "alignas",
+    "decltype",
+    "__typeof__",
+    "noexcept",
+    "asm",
+    "__asm__",
+    "requires",
+}
 
 
 @dataclass

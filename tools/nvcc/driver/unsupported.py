@@ -34,13 +34,14 @@ FEATURES = {
 ERROR = re.compile(r"^(?P<place>[^\s:][^:\n]*:\d+):(?:\d+:)? (?:fatal )?error: (?P<text>.*)", re.MULTILINE)
 UNKNOWN_NAME = re.compile(
     r"'(?P<name>[\w:]+)'(?: in namespace '(?P<space>\w+)')? "
-    r"(?:was not declared|has not been declared|does not name|is not a member of '(?P<scope>[\w:]+)'|that depend on)"
+    r"(?:(?:is not a member of|has not been declared in) '(?P<scope>[\w:]+)'"
+    r"|was not declared|has not been declared|does not name|that depend on)"
 )
 
 
 def unsupported_feature(errors: str) -> str | None:
     """Takes what g++ printed, with no colours."""
-    for error in ERROR.finditer(errors):
+    for number, error in enumerate(ERROR.finditer(errors)):
         if own := re.search(r"cb-nvcc doesn't support [^\"]*", error["text"]):
             includer = re.findall(r"from ([^:\n]+:\d+)", errors[: error.start()])
             return f"{includer[0] if '#error' in error['text'] and includer else error['place']}: {own[0]}"
@@ -50,4 +51,7 @@ def unsupported_feature(errors: str) -> str | None:
             for pattern, feature in FEATURES.items():
                 if re.fullmatch(pattern, name):
                     return f"{error['place']}: cb-nvcc doesn't support {feature} ({name})"
+            if number == 0 and re.fullmatch(r"cuda[A-Z]\w+|__[a-z]\w+", name):
+                guess = "".join(re.findall("; did you mean .*", error["text"]))
+                return f"{error['place']}: {name} isn't declared. If it is CUDA's, cb-nvcc doesn't support it{guess}"
     return None

@@ -59,7 +59,8 @@ bool exceeds(dim3 size, const int (&most)[3]) {
   return size.x > unsigned(most[0]) || size.y > unsigned(most[1]) || size.z > unsigned(most[2]);
 }
 
-cudaError_t check_config(const char* name, const launch_config& config, const void* code) {
+cudaError_t check_config(const char* name, int most_threads, const launch_config& config,
+                         const void* code) {
   const cudaDeviceProp& device = the_device();
   const dims grid(config.grid), block(config.block);
   const auto refuse_launch = [&](cudaError_t status, const auto&... why) {
@@ -76,6 +77,9 @@ cudaError_t check_config(const char* name, const launch_config& config, const vo
   if (exceeds(config.grid, device.maxGridSize))
     return refuse_launch(invalid, "its grid has ", grid,
                          " blocks, but may have 2^31 - 1 along x, and 65535 along y and z");
+  if (block.count() > most_threads)
+    return refuse_launch(cudaErrorInvalidValue, "its block has ", block.count(),
+                         " threads, but its __launch_bounds__ allow ", most_threads);
   if (config.shared_bytes > detail::default_shared_limit) {
     if (const std::size_t most = most_shared_bytes_of(code); config.shared_bytes > most)
       return refuse_launch(cudaErrorInvalidValue, "it asks for ", config.shared_bytes,
@@ -146,7 +150,7 @@ launch_config::~launch_config() {
     nvcc::stop_program(nvcc::calling_line() + ": only a __global__ function takes <<< >>>");
 }
 
-[[gnu::noinline]] void launch_kernel(const char* name, void (*start)(const void*),
+[[gnu::noinline]] void launch_kernel(const char* name, int most_threads, void (*start)(const void*),
                                      const void* arguments, std::size_t bytes) {
   const unobserved quiet;
   launch_config* const config = nvcc::pending;
@@ -160,7 +164,7 @@ launch_config::~launch_config() {
   if (!config->is_by_call) dropped.emplace();
   config->status = nvcc::device_status();
   if (config->status == cudaSuccess)
-    config->status = nvcc::check_config(name, *config, nvcc::launching_kernel);
+    config->status = nvcc::check_config(name, most_threads, *config, nvcc::launching_kernel);
   if (config->status != cudaSuccess) return;
 
   const auto* const first = static_cast<const unsigned char*>(arguments);

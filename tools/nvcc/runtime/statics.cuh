@@ -7,7 +7,7 @@
 #include <cb/emulator/symbols.cuh>
 #include <cb/emulator/thread_calls.cuh>
 
-#include <vector>
+#include <memory>
 
 namespace cb::nvcc {
 
@@ -89,13 +89,22 @@ class statics {
   }
 
  private:
-  /// A variable is the host's if it is global, or is a static of `main`. One in a namespace or in
-  /// another function may be a library's, or a kernel's.
+  /// Unless it turns out to be registered. A function's static may be a kernel's, a template's
+  /// variable is never registered, and libraries have tables for kernels.
+  static bool is_hosts_variable(const std::string& name) {
+    if (!name.starts_with("_Z") || name.starts_with("_ZZ4main")) return true;
+    for (const char* const library : {"_ZNSt", "_ZN4cuda", "_ZN6thrust", "_ZN4__cb", "_ZN9__gnu"})
+      if (name.starts_with(library)) return false;
+    if (!name.starts_with("_ZL") && !name.starts_with("_ZN")) return false;
+    const std::unique_ptr<char, void (*)(void*)> plain(
+        abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+    return plain != nullptr && std::strchr(plain.get(), '<') == nullptr;
+  }
+
   static void add_symbol(const std::string& name, std::uintptr_t start, std::size_t bytes) {
     if (name.find("cb_shared") != name.npos && !name.starts_with("_ZG"))
       return add({start, bytes, detail::short_name(name), owner::shared});
-    const bool is_hosts = !name.starts_with("_Z") || name.starts_with("_ZL") ||
-                          name.starts_with("_ZZ4main") || name.starts_with("_ZN12_GLOBAL__N_");
+    const bool is_hosts = is_hosts_variable(name);
     // The host's arrays may be huge, and a kernel that is given one soon touches its start.
     give(start, is_hosts ? std::min(bytes, shared_spacing) : bytes,
          is_hosts ? owner::host : owner::anyone);

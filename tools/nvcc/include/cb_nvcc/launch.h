@@ -34,8 +34,8 @@ class launch_config {
   launch_config* outer_;  // an argument may launch kernels of its own
 };
 
-void launch_kernel(const char* name, void (*start)(const void*), const void* arguments,
-                   std::size_t bytes);
+void launch_kernel(const char* name, int most_threads, void (*start)(const void*),
+                   const void* arguments, std::size_t bytes);
 
 /// Each thread has its own arguments, which a GPU copies as bytes.
 template <class Body>
@@ -46,8 +46,9 @@ void start_body(const void* arguments) {
 }
 
 template <class Body>
-[[gnu::always_inline]] inline void launch_body(const char* name, const Body& body) {
-  detail::launch_kernel(name, start_body<Body>, &body, sizeof(Body));
+[[gnu::always_inline]] inline void launch_body(const char* name, int most_threads,
+                                               const Body& body) {
+  detail::launch_kernel(name, most_threads, start_body<Body>, &body, sizeof(Body));
 }
 
 using kernel_caller = void (*)(const void* kernel, void** arguments);
