@@ -1,6 +1,7 @@
 # With no GPU, cb-nvcc builds these. With one, nvcc builds the same files, and the real runtime must agree.
 set(calls main.cpp syntax.cu runtime.cu groups.cu matrices.cu textures.cu thrust.cu)
 list(TRANSFORM calls PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/calls/")
+set(children -run -I "${CB_DOCTEST_INCLUDE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/calls/main.cpp" "${CMAKE_CURRENT_SOURCE_DIR}/calls/children.cu" -o children)
 
 if(CB_BACKEND STREQUAL cuda)
   set_source_files_properties(calls/main.cpp PROPERTIES LANGUAGE CUDA)
@@ -10,6 +11,9 @@ if(CB_BACKEND STREQUAL cuda)
   cb_configure_program(mistakes)
   add_test(NAME nvcc.calls COMMAND cb-tests-calls)
   set_tests_properties(nvcc.calls PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120)
+  # Launches from kernels need relocatable device code, which nvcc links in one step.
+  add_test(NAME nvcc.children COMMAND "${CMAKE_CUDA_COMPILER}" -arch=native -rdc=true ${children})
+  set_tests_properties(nvcc.children PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
   # Not those with pointers to the host's memory, which some systems let a GPU reach.
   foreach(case null_pointer:IllegalAddress wrong_direction:InvalidValue copy_too_long:InvalidValue
                empty_grid:InvalidConfiguration huge_block:InvalidConfiguration over_bound:InvalidValue
@@ -34,6 +38,7 @@ function(cb_add_nvcc_test name)
 endfunction()
 
 cb_add_nvcc_test(nvcc.calls "${PROJECT_SOURCE_DIR}/tools/cb-nvcc" -run -I "${CB_DOCTEST_INCLUDE_DIR}" ${calls} -o calls)
+cb_add_nvcc_test(nvcc.children "${PROJECT_SOURCE_DIR}/tools/cb-nvcc" ${children})
 foreach(suite command mistakes trace)
   cb_add_nvcc_test(nvcc.${suite} -m unittest discover -s "${CMAKE_CURRENT_SOURCE_DIR}" -p test_${suite}.py)
 endforeach()

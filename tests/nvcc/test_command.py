@@ -110,8 +110,6 @@ class Command(InFolder):
             with self.subTest(feature):
                 said = self.refusal("-c", self.write("feature.cu", text))
                 self.assertIn(f"feature.cu:2: error: cb-nvcc doesn't support {feature}", said)
-        done = self.run_program("__global__ void k(int n) { if (n) k<<<1, 1>>>(0); }\nint main() { k<<<1, 1>>>(1); }")
-        self.assertRegex(done.stderr, r"^cb-nvcc: .*program.cu:1: .*dynamic parallelism.*\n$")
 
     def test_what_nvcc_would_flag_is_stopped_as_it_runs(self) -> None:
         for text, words in [
@@ -119,6 +117,7 @@ class Command(InFolder):
             ("void f() {}\nint main() { f<<<1, 1>>>(); }", "program.cu:2: only a __global__ function"),
             ("__constant__ int c;\n__global__ void k() { c = 1; }\nint main() { k<<<1, 1>>>(); }", "__constant__ c"),
             ("__device__ int d;\nint main() { return d; }", "program.cu:2: the host reads __device__ d"),
+            ("__global__ void k() { cudaDeviceSynchronize(); }\nint main() { k<<<1, 1>>>(); }", "can't wait"),
             ("int f() {}\nint main() { f(); }", "program.cu:1: this function has a result type"),
         ]:
             done = self.run_program(text)

@@ -24,7 +24,11 @@ using detail::launch_config;
     &detail::emulate_shuffle,      &detail::emulate_gather,    &detail::emulate_convergence,
     &detail::emulate_fence,        &detail::observe_atomic};
 
-thread_local launch_config* pending = nullptr;
+/// That of the launch which this thread is making. A kernel's threads have one each.
+launch_config*& pending_config() {
+  thread_local launch_config* of_host = nullptr;
+  return watcher::active() != nullptr ? watcher::active()->pending_config() : of_host;
+}
 
 struct known_kernel {
   detail::kernel_caller caller = nullptr;
@@ -137,23 +141,19 @@ launch_config::launch_config(dim3 blocks, dim3 threads, std::size_t bytes, cudaS
       block(threads),
       shared_bytes(bytes),
       stream(on),
-      outer_(std::exchange(nvcc::pending, this)) {
-  const unobserved quiet;
-  if (emulator::if_inside_kernel() != nullptr)
-    nvcc::stop_program(nvcc::calling_line() +
-                       ": launches from a kernel (dynamic parallelism) aren't supported");
-}
+      outer_(std::exchange(nvcc::pending_config(), this)) {}
 
 launch_config::~launch_config() {
-  nvcc::pending = outer_;
+  nvcc::pending_config() = outer_;
+  const unobserved quiet;
   if (!was_used && std::uncaught_exceptions() == 0)
     nvcc::stop_program(nvcc::calling_line() + ": only a __global__ function takes <<< >>>");
 }
 
 [[gnu::noinline]] void launch_kernel(const char* name, int most_threads, void (*start)(const void*),
                                      const void* arguments, std::size_t bytes) {
+  launch_config* const config = nvcc::pending_config();
   const unobserved quiet;
-  launch_config* const config = nvcc::pending;
   if (config == nullptr || std::exchange(config->was_used, true))
     nvcc::stop_program(concatenate("the kernel ", name, " was called with no <<< >>>"));
 

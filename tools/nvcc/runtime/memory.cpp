@@ -4,7 +4,7 @@
 #include "kernel_output.cuh"
 #include "statics.cuh"
 
-#include <cb/emulator/device.cuh>
+#include <cb/emulator/emulator.cuh>
 
 namespace cb::nvcc {
 namespace {
@@ -37,7 +37,7 @@ cudaError_t allocate(const char* call, void** data, std::size_t bytes, memory_sp
 
 cudaError_t release(const char* call, void* data, bool is_pinned) {
   CB_REQUIRE_DEVICE();
-  flush_kernel_output();
+  if (detail::emulator::if_inside_kernel() == nullptr) flush_kernel_output();
   if (data == nullptr) return cudaSuccess;
   const allocation found = allocation_at(data);
   if (!arena::contains(found.start) || found.start != number_of(data) ||

@@ -112,11 +112,6 @@ cudaError_t refuse(cudaError_t code, const std::string& why, loss lost) {
 }
 
 cudaError_t device_status() {
-  if (detail::is_in_kernel()) {
-    const detail::unobserved quiet;
-    stop_program(calling_line() +
-                 ": runtime calls from a kernel (dynamic parallelism) aren't supported");
-  }
   const cudaError_t failure = device_failure;
   if (failure != cudaSuccess && unchecked_calls == 0) forget_unheard();
   return failure;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cb/core/runtime/error.cuh>
+#include <cb/emulator/observer.cuh>
 
 #include <cuda_runtime.h>
 
@@ -38,8 +39,9 @@ cudaError_t refuse(cudaError_t code, const std::string& why, loss lost = loss::n
 cudaError_t device_status();
 void forget_device_failure();
 
-/// Most calls start with this.
-#define CB_REQUIRE_DEVICE() \
+/// Most calls start with this. A kernel may make them too, and what they do isn't its own work.
+#define CB_REQUIRE_DEVICE()           \
+  const cb::detail::unobserved quiet; \
   if (const cudaError_t failure = cb::nvcc::device_status()) return failure
 
 }  // namespace cb::nvcc

@@ -3,6 +3,8 @@
 
 #include "kernel_output.cuh"
 
+#include <cb/emulator/emulator.cuh>
+
 #include <ctime>
 #include <map>
 #include <mutex>
@@ -68,6 +70,22 @@ cudaError_t refuse_handle(const char* kind, loss lost = loss::nothing) {
                 concatenate("that ", kind, " was never created, or has been destroyed"), lost);
 }
 
+/// What a running grid has enqueued.
+struct child_work {
+  std::vector<std::function<void()>> first, at_tail;
+};
+thread_local child_work children;
+
+void do_with_children(const std::function<void()>& work) {
+  work();
+  const child_work own = std::exchange(children, {});
+  for (const auto* const list : {&own.first, &own.at_tail})
+    for (const auto& child : *list) {
+      const detail::unchecked_call dropped;  // a kernel's failure shows at the next wait
+      if (device_status() == cudaSuccess) do_with_children(child);
+    }
+}
+
 double milliseconds_now() {
   std::timespec now{};
   std::timespec_get(&now, TIME_UTC);
@@ -78,17 +96,25 @@ double milliseconds_now() {
 
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work) {
   CB_REQUIRE_DEVICE();
+  if (detail::emulator::if_inside_kernel() != nullptr) {
+    (stream == cudaStreamTailLaunch ? children.at_tail : children.first).push_back(std::move(work));
+    return cudaSuccess;
+  }
   const auto found = find_stream(stream);
   if (!found) return refuse_handle("stream", loss::work);
   if (const auto graph = found->capture.lock()) {
     graph->nodes.push_back(std::make_shared<CUgraphNode_st>(CUgraphNode_st{std::move(work)}));
   } else {
-    work();
+    do_with_children(work);
   }
   return cudaSuccess;
 }
 
 cudaError_t finish_waiting() {
+  const detail::unobserved quiet;
+  if (detail::emulator::if_inside_kernel() != nullptr)
+    stop_program(calling_line() + ": a kernel can't wait for the device, since CUDA 12: launch " +
+                 "what must come after into cudaStreamTailLaunch");
   flush_kernel_output();
   return device_status();
 }
@@ -117,6 +143,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  const cb::detail::unobserved quiet;
   const auto found = find_stream(stream);
   if (!found) return refuse_handle("stream");
   if (!found->capture.expired())

@@ -18,7 +18,8 @@ struct CUgraph_st {
 
 namespace cb::nvcc {
 
-/// Does the work now, or adds it to the graph that the stream is capturing.
+/// Does the work now, or adds it to the graph that the stream is capturing. A kernel's work is done
+/// once its grid has ended, which CUDA allows.
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work);
 
 /// Ends a call that waits for the device.

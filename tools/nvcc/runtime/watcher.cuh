@@ -38,6 +38,7 @@ class watcher final : public detail::observer {
             own.prints++, thread_ % warp_size};
   }
 
+  detail::launch_config*& pending_config() { return threads_[thread_].pending; }
   poll& last_poll() { return threads_[thread_].polled; }
 
   void access(const void* address, std::size_t bytes, detail::access_kind kind,
@@ -80,6 +81,7 @@ class watcher final : public detail::observer {
     index_t phase = 0;
     int prints = 0;  // in that phase
     poll polled;
+    detail::launch_config* pending = nullptr;
   };
 
   template <class... Params, class... Args>
