@@ -94,6 +94,11 @@ TEST_CASE("Hopper's epilogues run once for each element, and their operands ride
   fused_product<__half> untidy(die, {1, 19, 75, 8}, /*untidy=*/true);
   untidy.check_all(cb::via::tensor_core, untidy.once());
 
+  // A tile of one piece leaves half of its operands' last stage unused. A block has more such tiles
+  // than stages, so it would stall if it kept those.
+  fused_product<__half> narrow(die, {48, 16, 40, 8}, /*untidy=*/false);
+  narrow.check_operands(cb::via::tensor_core, narrow.once());
+
   fused_product<__half> p(die, {1, 136, 72, 8}, /*untidy=*/false);
   p.check_operands(cb::via::tensor_core, [&](const auto& multiply, const auto& finish) {
     check_that_all_ran(check_some_plans(p.f, multiply, finish),
