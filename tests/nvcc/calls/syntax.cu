@@ -2,6 +2,7 @@
 #include <cooperative_groups.h>
 
 #include <string>
+#include <type_traits>
 
 #include "support.cuh"
 
@@ -25,6 +26,11 @@ template __global__ void add<float, 2>(float*, float);
 
 __global__ void overloaded(int* out) { *out = 1; }
 __global__ void overloaded(float* out) { *out = 2; }
+
+template <int Count, std::enable_if_t<Count >= 1 && Count<9, int> Offset = 1> __global__ void
+                         constrained(int* out) {
+  *out = Count + Offset;
+}
 
 struct pair_of_ints {
   int first, second;
@@ -96,6 +102,8 @@ TEST_CASE("a launch picks its kernel as a call would") {
   for (const int which : {0, 1}) table[which]<<<1, 1>>>(out.get(), 4);
   if (out.get() != nullptr) (*table[1])<<<1, 1>>>(out.get(), 1);
   CHECK(out.read()[0] == 9);
+  constrained<2><<<1, 1>>>(out.get());
+  CHECK(out.read()[0] == 3);
   sum_all<<<1, 1>>>(out.get(), 1, 2, 3);
   CHECK(out.read()[0] == 6);
 }

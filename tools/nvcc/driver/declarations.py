@@ -129,9 +129,6 @@ def rewrite_keywords(source: Source, is_relocatable: bool) -> None:
         source.tokens[at].text = "__attribute__((noipa))"  # so that a launch knows which kernel it is in
     for at in source.places_of("__launch_bounds__"):
         source.erase(at, source.partners.get(at + 1, at))
-    for at in source.places_of("__forceinline__"):
-        neighbours = {source[near] for near in range(at - 3, at + 4)}
-        source.tokens[at].text = "inline" if neighbours.isdisjoint(("inline", "__inline__")) else ""
     for at in source.places_of("__noinline__"):
         if source[at - 1] not in ("(", ","):  # as within an attribute
             source.erase(at, at)

@@ -86,7 +86,7 @@ class Build:
         for_device = preprocessed(*architecture, *self.dependency_flags(target))
         for_host = preprocessed("-w") if architecture and tests_architecture(for_device) else None
         tracing = f'\nextern "C" [[gnu::weak]] const char {TRACE_SYMBOL} = 1;\n' if options.traces else ""
-        text.write_text(to_cpp(for_device, for_host, options.is_relocatable) + tracing, errors="surrogateescape")
+        text.write_text(to_cpp(for_device, for_host, options) + tracing, errors="surrogateescape")
         level = ["-O0", "-g"] if options.debugs and not options.traces else ["-O1", "-g1"]
         flags = (f"-std=gnu++{options.standard}", *level, *options.compiler_flags, *HOOKS, *LENIENCE)
         return self.toolchain.run(*flags, "-c", text, "-o", target)
@@ -107,7 +107,15 @@ class Build:
             "-Wl,--sort-section=alignment",  # so that nothing is put in the gaps after __shared__ variables
             *(f"-Wl,--wrap={name}" for name in wrapped),
             *([f"-Wl,--defsym={TRACE_SYMBOL}=main"] if self.options.traces else []),
-            *(*self.options.compiler_flags, *self.options.linker_flags, "-pthread", "-o", str(program)),
+            *(
+                *self.options.compiler_flags,
+                *self.options.linker_flags,
+                "-pthread",
+                "-lstdc++",
+                "-lm",
+                "-o",
+                str(program),
+            ),
         )
 
     def run(self) -> int:

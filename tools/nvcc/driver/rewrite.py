@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from . import Refusal
 from .declarations import GLUE, rewrite_keywords
+from .options import Options
 from .source import Function, Source
 
 # The words that may stand just before a launch, and so are no part of the kernel's name.
@@ -85,7 +86,7 @@ def launch_bound(source: Source, kernel: Function) -> str:
     return "1024"
 
 
-def rewrite_kernel(source: Source, kernel: Function) -> None:
+def rewrite_kernel(source: Source, kernel: Function, debugs: bool) -> None:
     """Its body becomes a lambda, which copies the parameters, less those that are references."""
     captures = "".join(f", &{name}" for name in reference_parameters(source, kernel))
     names = ""
@@ -94,7 +95,8 @@ def rewrite_kernel(source: Source, kernel: Function) -> None:
             token.text = f"__cb{token.word}"
             if token.text not in names:
                 names += f"static constexpr const char* {token.text} = {token.word}; "
-    body = f"[={captures}]() mutable __attribute__((always_inline)) -> void {{"
+    # Inlined, its reads of the parameters need no checks, but gdb can't show those.
+    body = f"[={captures}]() mutable {'' if debugs else '__attribute__((always_inline))'} -> void {{"
     opening = f"{GLUE}launch_body(__func__, {launch_bound(source, kernel)}, {body}"
     source.tokens[kernel.body].text = f"{{ {names}{opening}"
     source.tokens[kernel.end].text = "}); }"
@@ -183,24 +185,24 @@ def take_host_bodies(device: Source, host: Source) -> None:
             device.tokens[function.body].text = both if is_for_device else for_host
 
 
-def rewritten(text: str, is_relocatable: bool) -> Source:
+def rewritten(text: str, options: Options) -> Source:
     source = Source(text)
-    rewrite_keywords(source, is_relocatable)
+    rewrite_keywords(source, options.is_relocatable)
     mark_kernel_addresses(source)
     mark_unchecked_calls(source)
     rewrite_ptx(source)
     for function in source.functions:
         if "__global__" in function.keywords:
-            rewrite_kernel(source, function)
+            rewrite_kernel(source, function, options.debugs)
     rewrite_launches(source)
     return source
 
 
-def to_cpp(for_device: str, for_host: str | None, is_relocatable: bool) -> str:
+def to_cpp(for_device: str, for_host: str | None, options: Options) -> str:
     """Takes the preprocessor's output. The host's is needed only if the program tests `__CUDA_ARCH__`."""
-    source = rewritten(for_device, is_relocatable)
+    source = rewritten(for_device, options)
     if for_host is not None:
-        take_host_bodies(source, rewritten(for_host, is_relocatable))
+        take_host_bodies(source, rewritten(for_host, options))
 
     def in_system_headers(gap: str) -> str:
         # A program may have a `cb` of its own, so the runtime's namespace has a reserved name.

@@ -14,7 +14,7 @@ TOKEN = re.compile(
       | (?:u8|[uUL])?R"(?P<fence>[^(\s]*)\((?s:.*?)\)(?P=fence)"
       | (?:u8|[uUL])?(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')
       | \.?\d(?:[eEpP][-+]|'?\w|\.)*
-      | \w+ | :: | -> | \.\.\. | [=!]= | .""",
+      | \w+ | :: | -> | \.\.\. | [=!<>]= | .""",
     re.MULTILINE | re.VERBOSE,
 )
 # The flag 3 marks a system header.
@@ -137,6 +137,8 @@ class Source:
             at = len(self.tokens)
             for at in self.outline(start):
                 word = self[at]
+                if word == "__global__":  # all before it was a template's head, which comparisons may have blurred
+                    parameters, is_initialized, has_member_list = None, False, False
                 is_operator = "operator" in (self[at - 1], self[at - 2], self[at - 3])
                 if word == "(" and parameters is None and not is_initialized:
                     parameters = at

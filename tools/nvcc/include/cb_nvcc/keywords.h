@@ -16,9 +16,9 @@
 #define __shared__ __shared__
 #define __constant__ __constant__
 #define __managed__ __managed__
-#define __forceinline__ __forceinline__
 #define __launch_bounds__ __launch_bounds__
 
+#define __forceinline__ inline
 #define __grid_constant__
 #define __maxnreg__(n)
 #define __align__(n) __attribute__((aligned(n)))
