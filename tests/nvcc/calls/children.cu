@@ -3,6 +3,7 @@
 
 TEST_SUITE_BEGIN("children");
 
+// NOLINTBEGIN(modernize-use-nullptr): clang writes a 0 of its own into a kernel's launches
 __global__ void count_leaves(int* count, int depth) {
   if (depth == 0) {
     atomicAdd(count, 1);
@@ -23,6 +24,7 @@ __global__ void count_and_copy(int* counts) {
   copy_count<<<1, 1, 0, cudaStreamTailLaunch>>>(counts, factor);
   count_leaves<<<1, 2>>>(counts, 2);
 }
+// NOLINTEND(modernize-use-nullptr)
 
 TEST_CASE("a tail launch comes after all the other children, and theirs") {
   const on_device<int> counts(2);
