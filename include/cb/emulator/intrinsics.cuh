@@ -35,7 +35,7 @@ template <class T, class Next>
 
 /// A T, for a parameter that takes no part in deducing it.
 template <class T>
-using same_as_target = std::remove_reference_t<T&>;
+using non_deduced = std::remove_reference_t<T&>;
 
 /// Integers wrap around, as a GPU's do.
 template <class T>
@@ -112,40 +112,40 @@ inline void __threadfence_system() { cb::detail::emulate_fence(); }
 // NOLINTEND(bugprone-reserved-identifier)
 
 template <class T>
-T atomicCAS(T* at, cb::detail::same_as_target<T> expected, cb::detail::same_as_target<T> value) {
+T atomicCAS(T* at, cb::detail::non_deduced<T> expected, cb::detail::non_deduced<T> value) {
   return cb::detail::emulate_atomic(at, [&](T old) { return old == expected ? value : old; });
 }
 template <class T>
-T atomicExch(T* at, cb::detail::same_as_target<T> value) {
+T atomicExch(T* at, cb::detail::non_deduced<T> value) {
   return cb::detail::emulate_atomic(at, [&](T /*old*/) { return value; });
 }
 template <class T>
-T atomicAdd(T* at, cb::detail::same_as_target<T> value) {
+T atomicAdd(T* at, cb::detail::non_deduced<T> value) {
   return cb::detail::emulate_atomic(at,
                                     [&](T old) { return cb::detail::wrapping_t<T>(old) + value; });
 }
 template <class T>
-T atomicSub(T* at, cb::detail::same_as_target<T> value) {
+T atomicSub(T* at, cb::detail::non_deduced<T> value) {
   return cb::detail::emulate_atomic(at,
                                     [&](T old) { return cb::detail::wrapping_t<T>(old) - value; });
 }
 template <class T>
-T atomicMin(T* at, cb::detail::same_as_target<T> value) {
+T atomicMin(T* at, cb::detail::non_deduced<T> value) {
   return cb::detail::emulate_atomic(at, [&](T old) { return value < old ? value : old; });
 }
 template <class T>
-T atomicMax(T* at, cb::detail::same_as_target<T> value) {
+T atomicMax(T* at, cb::detail::non_deduced<T> value) {
   return cb::detail::emulate_atomic(at, [&](T old) { return old < value ? value : old; });
 }
 template <class T>
-T atomicAnd(T* at, cb::detail::same_as_target<T> value) {
+T atomicAnd(T* at, cb::detail::non_deduced<T> value) {
   return cb::detail::emulate_atomic(at, [&](T old) { return old & value; });
 }
 template <class T>
-T atomicOr(T* at, cb::detail::same_as_target<T> value) {
+T atomicOr(T* at, cb::detail::non_deduced<T> value) {
   return cb::detail::emulate_atomic(at, [&](T old) { return old | value; });
 }
 template <class T>
-T atomicXor(T* at, cb::detail::same_as_target<T> value) {
+T atomicXor(T* at, cb::detail::non_deduced<T> value) {
   return cb::detail::emulate_atomic(at, [&](T old) { return old ^ value; });
 }

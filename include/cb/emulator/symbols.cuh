@@ -98,13 +98,24 @@ inline std::string short_name(const std::string& mangled) {
   return name.substr(name.find_last_of(": ") + 1);
 }
 
+struct function_symbol {
+  std::string mangled_name;
+  const void* start = nullptr;
+};
+
 /// Empty if it isn't known.
-inline std::string name_of_function(const void* address) {
-  std::string mangled;
+inline function_symbol function_holding(const void* address) {
+  function_symbol found;
   detail::for_each_symbol(file_holding(address), STT_FUNC,
                           [&](std::string_view name, byte_span code) {
-                            if (contains(code, address)) mangled = name;
+                            if (contains(code, address)) found = {std::string(name), code.data()};
                           });
+  return found;
+}
+
+/// Empty if it isn't known.
+inline std::string name_of_function(const void* address) {
+  const std::string mangled = function_holding(address).mangled_name;
   return mangled.starts_with("_Z") ? short_name(mangled) : mangled;
 }
 

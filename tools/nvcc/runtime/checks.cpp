@@ -221,6 +221,9 @@ bool is_in_kernel() { return nvcc::watcher::active() != nullptr; }
   nvcc::check_kernel_access(*launch, at, bytes, kind, code);
 }
 
+/// The host's are checked too.
+CB_UNTRACED inline bool wants_accesses() { return true; }
+
 CB_UNTRACED inline void on_call(const void* caller) {
   const nvcc::watcher* const launch = nvcc::watcher::active();
   if (launch != nullptr && launch->tracer != nullptr) launch->tracer->calls().enter(caller);

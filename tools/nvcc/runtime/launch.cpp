@@ -51,12 +51,8 @@ auto with_kernel(const void* address, const F& f) {
 
 /// `code` is within the kernel.
 std::size_t most_shared_bytes_of(const void* code) {
-  const void* kernel = nullptr;
-  detail::for_each_symbol(detail::file_holding(code), STT_FUNC,
-                          [&](std::string_view /*name*/, detail::byte_span function) {
-                            if (detail::contains(function, code)) kernel = function.data();
-                          });
-  return with_kernel(kernel, [&](known_kernel& known) { return known.most_shared_bytes; });
+  return with_kernel(detail::function_holding(code).start,
+                     [](const known_kernel& known) { return known.most_shared_bytes; });
 }
 
 bool exceeds(dim3 size, const int (&most)[3]) {

@@ -51,14 +51,12 @@ bool is_in_stand_in(const kernel_report& kernel, std::span<const void* const> ca
 
 void print_worst_lines(const kernel_report& kernel, const measure& by, const char* memory) {
   constexpr std::size_t most_lines = 5;
-  constexpr const char* actions[] = {"read", "write", "atomic read", "atomic update"};
   std::map<std::string, request_totals> by_line;
   bool is_used = false;
   for (const auto& [site, totals] : kernel.by_site) {
     is_used = is_used || totals.*by.requests > 0;
     if (by.excess(totals) <= 0 || is_in_stand_in(kernel, site.first)) continue;
-    by_line[detail::line_to_blame(kernel.code, site.first) + ": " +
-            actions[static_cast<int>(site.second)]]
+    by_line[detail::line_to_blame(kernel.code, site.first) + ": " + detail::action_of(site.second)]
         .add(totals);
   }
   if (is_used && by_line.empty())
@@ -99,10 +97,7 @@ void add_to_trace_report(const void* code, const profile_result::kernel& seen,
   auto kernel = std::ranges::find(reports(), seen.name, &kernel_report::name);
   if (kernel == reports().end()) kernel = reports().insert(kernel, {seen.name, code, 0, {}, {}});
   ++kernel->launches;
-  for (const auto& race : seen.races) {
-    const auto lines = [](const auto& r) { return std::minmax(r.first.line, r.second.line); };
-    if (std::ranges::count(kernel->races, lines(race), lines) == 0) kernel->races.push_back(race);
-  }
+  for (const auto& race : seen.races) detail::add_race(kernel->races, race);
   const auto& sites = trace.requests.by_site();
   for (int site = 0; site < std::ssize(sites); ++site) {
     const auto calls = trace.sites().calls_of(site);

@@ -11,7 +11,7 @@ namespace cb::nvcc {
 
 class watcher final : public detail::observer {
  public:
-  /// A thread that finds the same value at one address so often is taken to wait for another.
+  /// What a thread last read by an atomic or as `volatile`. Many repeats mean that it is waiting.
   struct poll {
     const void* address = nullptr;
     std::uint64_t value = 0;

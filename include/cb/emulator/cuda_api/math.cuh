@@ -23,12 +23,6 @@ T larger_of(T a, T b) {
   return a < b ? b : a;
 }
 
-/// sin(pi x), which is exactly 0 at whole numbers.
-inline double sine_of_half_turns(double x) {
-  const double nearest = nearbyint(x);
-  return (fmod(nearest, 2) == 0 ? 1 : -1) * std::sin(M_PI * (x - nearest));
-}
-
 }  // namespace cb::detail
 
 // Not templates, so that these win over `std::min` and `std::max`. Both ignore a NaN.
@@ -74,7 +68,11 @@ CB_C_FUNCTION void __sincosf(float x, float* sine, float* cosine) noexcept {
   *sine = sinf(x);
   *cosine = cosf(x);
 }
-CB_C_FUNCTION double sinpi(double x) noexcept { return cb::detail::sine_of_half_turns(x); }
+/// It is exactly 0 at whole numbers.
+CB_C_FUNCTION double sinpi(double x) noexcept {
+  const double nearest = nearbyint(x);
+  return (fmod(nearest, 2) == 0 ? 1 : -1) * std::sin(M_PI * (x - nearest));
+}
 CB_C_FUNCTION double cospi(double x) noexcept { return sinpi(0.5 - fmod(fabs(x), 2)); }
 CB_C_FUNCTION float sinpif(float x) noexcept { return static_cast<float>(sinpi(x)); }
 CB_C_FUNCTION float cospif(float x) noexcept { return static_cast<float>(cospi(x)); }

@@ -10,6 +10,7 @@ namespace cb::detail {
 // Whoever includes this file defines these: `profile_hooks.cuh`, or the runtime of `cb-nvcc`.
 CB_UNTRACED inline void on_access(const volatile void* address, std::size_t bytes, access_kind kind,
                                   const void* code);
+CB_UNTRACED inline bool wants_accesses();
 CB_UNTRACED inline void on_call(const void* caller);
 CB_UNTRACED inline void on_return();
 
@@ -17,7 +18,7 @@ CB_UNTRACED inline void on_return();
 CB_UNTRACED inline void on_range(void* address, std::size_t bytes, access_kind kind,
                                  const void* code) {
   const std::size_t piece = bytes % 4 == 0 ? 4 : bytes % 2 == 0 ? 2 : 1;
-  for (std::size_t done = 0; done < bytes; done += piece)
+  for (std::size_t done = 0; wants_accesses() && done < bytes; done += piece)
     on_access(static_cast<char*>(address) + done, piece, kind, code);
 }
 

@@ -18,6 +18,8 @@ CB_UNTRACED inline void on_access(const volatile void* address, std::size_t byte
     who->access(const_cast<const void*>(address), bytes, kind, code);
 }
 
+CB_UNTRACED inline bool wants_accesses() { return listener() != nullptr; }
+
 CB_UNTRACED inline void on_call(const void* caller) {
   if (tracer* const who = listener()) who->calls().enter(caller);
 }

@@ -11,6 +11,17 @@
 
 namespace cb::detail {
 
+inline const char* action_of(access_kind kind) {
+  constexpr const char* actions[] = {"read", "write", "atomic read", "atomic update"};
+  return actions[static_cast<int>(kind)];
+}
+
+/// Unless there is one between the same two lines already.
+inline void add_race(std::vector<profile_result::race>& races, const profile_result::race& race) {
+  const auto lines = [](const auto& r) { return std::minmax(r.first.line, r.second.line); };
+  if (std::ranges::count(races, lines(race), lines) == 0) races.push_back(race);
+}
+
 /// All that is known of one launch.
 class kernel_trace {
  public:
@@ -48,12 +59,9 @@ class kernel_trace {
   profile_result::kernel result() const {
     profile_result::kernel kernel{
         requests.means(), launch_.kernel_name(), launch_.shape.grid, launch_.shape.block, {}};
-    for (const auto& [sites, found] : races_) {
-      const profile_result::race race{memory_at(found.address), describe(found.first),
-                                      describe(found.second)};
-      const auto lines = [](const auto& r) { return std::minmax(r.first.line, r.second.line); };
-      if (std::ranges::count(kernel.races, lines(race), lines) == 0) kernel.races.push_back(race);
-    }
+    for (const auto& [sites, found] : races_)
+      add_race(kernel.races,
+               {memory_at(found.address), describe(found.first), describe(found.second)});
     return kernel;
   }
 
@@ -77,8 +85,8 @@ class kernel_trace {
   }
 
   profile_result::race::access describe(const past_access& access) const {
-    constexpr const char* actions[] = {"read", "write", "atomic read", "atomic update"};
-    return {actions[access.kind], line_to_blame(launch_.kernel, sites_.calls_of(access.site)),
+    return {action_of(static_cast<access_kind>(access.kind)),
+            line_to_blame(launch_.kernel, sites_.calls_of(access.site)),
             concatenate("thread ", text_of_index(index_in(blockDim, access.thread)), " of block ",
                         text_of_index(order.block_at(access.when)))};
   }
