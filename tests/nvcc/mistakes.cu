@@ -117,6 +117,11 @@ const std::map<std::string, void (*)()> mistakes = {
     {"one_too_far", [] { fill<<<2, 64>>>(allocated(), count); }},
     {"one_too_early", [] { fill<<<1, 1>>>(allocated() - 1, 0); }},
     {"read_too_far", [] { peek<<<1, 1>>>(allocated(), allocated(), count); }},
+    {"pointer_after_warning",
+     [] {
+       peek<<<1, 1>>>(allocated(), allocated(), count);
+       peek<<<1, 1>>>(on_host, allocated(), 0);
+     }},
     {"after_free",
      [] {
        int* const x = allocated();

@@ -11,6 +11,7 @@ CUDA_ERRORS = [
     ("namespace_pointer", "cudaErrorIllegalAddress", "fill", "a pointer to host memory"),
     ("stack_pointer", "cudaErrorIllegalAddress", "fill", "a pointer to host memory"),
     ("pointer_in_struct", "cudaErrorIllegalAddress", "fill_list", "a pointer to host memory"),
+    ("pointer_after_warning", "cudaErrorIllegalAddress", "peek", "a pointer to host memory"),
     ("null_pointer", "cudaErrorIllegalAddress", "fill", "a null pointer"),
     ("wrong_direction", "cudaErrorInvalidValue", "wrong_direction", "its destination is host memory"),
     ("copy_too_long", "cudaErrorInvalidValue", "copy_too_long", "has room for 396 bytes, not 400"),

@@ -63,8 +63,10 @@ std::string place_out_of_bounds(const watcher& launch, std::uintptr_t address) {
   const std::uintptr_t address = number_of(at);
   if (allocation_at(at).space == memory_space::pinned && !arena::contains(address)) return true;
   static auto& warned = *new std::set<const void*>;  // of reading too far
-  const bool is_harmless = arena::contains(address) || statics::contains(address);
-  if (!writes(kind) && is_harmless && warned.contains(code)) return false;
+  const bool is_out_of_bounds =
+      arena::contains(address) ||
+      (statics::contains(address) && statics::owner_of(address) != owner::host);
+  if (!writes(kind) && is_out_of_bounds && warned.contains(code)) return false;
   const std::string action = writes(kind) ? "a write" : "a read";
 
   if (statics::contains(address) && statics::owner_of(address) == owner::constant && writes(kind))
