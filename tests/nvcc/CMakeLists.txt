@@ -16,7 +16,7 @@ if(CB_BACKEND STREQUAL cuda)
   set_tests_properties(nvcc.children PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
   # Not those with pointers to the host's memory, which some systems let a GPU reach.
   foreach(case null_pointer:IllegalAddress wrong_direction:InvalidValue copy_too_long:InvalidValue
-               empty_grid:InvalidConfiguration huge_block:InvalidConfiguration over_bound:InvalidValue
+               empty_grid:InvalidValue huge_block:InvalidValue over_bound:InvalidValue
                misaligned:MisalignedAddress assertion:Assert)
     string(REGEX MATCH "(.*):(.*)" _ ${case})
     add_test(NAME nvcc.${CMAKE_MATCH_1} COMMAND mistakes ${CMAKE_MATCH_1})

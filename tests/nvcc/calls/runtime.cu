@@ -202,11 +202,11 @@ TEST_CASE("a bad launch is an error until the program asks") {
   const on_device<int> x(ints{1});
   for (const dim3 grid : {dim3(0), dim3(1, 65536)}) {
     scale_and_shift<<<grid, 1>>>(x.get(), 2, 0);
-    CHECK(take_error() == cudaErrorInvalidConfiguration);
+    CHECK(take_error() == cudaErrorInvalidValue);
   }
   for (const dim3 block : {dim3(0), dim3(1025), dim3(32, 33), dim3(1, 1, 65)}) {
     scale_and_shift<<<1, block>>>(x.get(), 2, 0);
-    CHECK(take_error() == cudaErrorInvalidConfiguration);
+    CHECK(take_error() == cudaErrorInvalidValue);
   }
   constexpr int bytes = 50 << 10, last = bytes / sizeof(int) - 1;
   fill_shared<<<1, 1, bytes>>>(x.get(), last);

@@ -44,7 +44,7 @@ template <class T>
 __device__ T five = 5;
 
 __global__ void __launch_bounds__(32)
-    take_reference(int& value, void (*none)(int& unused) = nullptr) {
+    take_reference(int& value, void (*none)(int unused) = nullptr) {
   value += none == nullptr ? five<int> : 0;
 }
 

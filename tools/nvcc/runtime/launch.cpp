@@ -67,7 +67,7 @@ cudaError_t check_config(const char* name, int most_threads, const launch_config
     return refuse(status, concatenate(name, " wasn't launched: ", why...), loss::work);
   };
   const auto is_empty = [](dims d) { return d.x == 0 || d.y == 0 || d.z == 0; };
-  constexpr cudaError_t invalid = cudaErrorInvalidConfiguration;
+  constexpr cudaError_t invalid = cudaErrorInvalidValue;  // as in CUDA 13
   if (is_empty(grid))
     return refuse_launch(invalid, "its grid of ", grid, " blocks is empty: round a division up");
   if (is_empty(block)) return refuse_launch(invalid, "its block of ", block, " threads is empty");
@@ -78,11 +78,11 @@ cudaError_t check_config(const char* name, int most_threads, const launch_config
     return refuse_launch(invalid, "its grid has ", grid,
                          " blocks, but may have 2^31 - 1 along x, and 65535 along y and z");
   if (block.count() > most_threads)
-    return refuse_launch(cudaErrorInvalidValue, "its block has ", block.count(),
+    return refuse_launch(invalid, "its block has ", block.count(),
                          " threads, but its __launch_bounds__ allow ", most_threads);
   if (config.shared_bytes > detail::default_shared_limit) {
     if (const std::size_t most = most_shared_bytes_of(code); config.shared_bytes > most)
-      return refuse_launch(cudaErrorInvalidValue, "it asks for ", config.shared_bytes,
+      return refuse_launch(invalid, "it asks for ", config.shared_bytes,
                            " bytes of dynamic shared memory, but may have ", most,
                            ", unless cudaFuncSetAttribute allows it more");
   }
