@@ -22,6 +22,15 @@ inline auto* tensor_map_encoder(const char* call) {
   return encode;
 }
 
+/// The driver needs a context, and a new host thread gets one only from a call to the runtime.
+inline void require_context(const char* call) {
+  thread_local bool has_one = false;
+  if (has_one) return;
+  const relaxed_capture relaxed;
+  check(cudaFree(nullptr), call);
+  has_one = true;
+}
+
 using tensor_map = CUtensorMap;
 
 constexpr CUtensorMapDataType data_type_of(tensor_map_element element) {
@@ -38,20 +47,12 @@ inline tensor_map make_tensor_map(const char* call, const void* data, tensor_map
   const CUtensorMapSwizzle swizzle = row_bytes == 32   ? CU_TENSOR_MAP_SWIZZLE_32B
                                      : row_bytes == 64 ? CU_TENSOR_MAP_SWIZZLE_64B
                                                        : CU_TENSOR_MAP_SWIZZLE_128B;
+  require_context(call);
   tensor_map map{};
-  const auto encode = [&] {
-    return tensor_map_encoder(call)(
-        &map, data_type_of(element), layout.rank, const_cast<void*>(data), layout.extents,
-        layout.stride_bytes, layout.box, every_element, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
-        CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-  };
-  CUresult status = encode();
-  if (status == CUDA_ERROR_INVALID_CONTEXT) {  // only the runtime gives a new host thread one
-    int device = 0;
-    check(cudaGetDevice(&device), call);
-    check(cudaSetDevice(device), call);
-    status = encode();
-  }
+  const CUresult status = tensor_map_encoder(call)(
+      &map, data_type_of(element), layout.rank, const_cast<void*>(data), layout.extents,
+      layout.stride_bytes, layout.box, every_element, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
+      CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (status != CUDA_SUCCESS) throw layout.refusal(call, status);
   return map;
 }
