@@ -189,7 +189,7 @@ TEST_CASE("each mistake in a pipeline shows under every seed") {
 
 TEST_CASE("a deadlock names each barrier, and what it lacks") {
   CHECK_THROWS_WITH(cb::launch({1, 128}, wait_for_absent_warpgroup),
-                    doctest::Contains("for barrier 3, which has 128 of 256 threads"));
+                    doctest::Contains("for barrier 9, which has 128 of 256 threads"));
   if (!has_clusters()) return;
   const std::string said = outcome_of(mistake::too_many_bytes);
   for (const char* const part :

@@ -3,6 +3,7 @@
 // cache.
 #pragma once
 
+#include <cb/attention.cuh>
 #include <cb/matmul.cuh>
 #include <cb/normalize.cuh>
 #include <cb/top_k.cuh>
@@ -20,16 +21,6 @@ struct add_bias {
 struct add_bias_and_residual {
   __host__ __device__ float operator()(float sum, real bias, real residual) const {
     return sum + float(bias) + float(residual);
-  }
-};
-
-/// Scales the score of query i for key j, and hides the keys that come after it.
-struct scale_and_mask {
-  float scale;
-  index_t first;  // the position of query 0
-  __host__ __device__ float operator()(float sum, index_t /*text*/, index_t /*head*/, index_t i,
-                                       index_t j) const {
-    return j <= first + i ? sum * scale : -INFINITY;
   }
 };
 
@@ -87,7 +78,7 @@ class gpt2 {
 
   void attend(auto via, cb::tensor_view<real, 3> cache, index_t first, index_t last,
               cb::tensor_view<real, 2> out) {
-    const index_t count = last - first, depth = n_.width / n_.heads;
+    const index_t depth = n_.width / n_.heads;
     // As texts by heads by positions by depth.
     const auto by_head = [&](const auto& rows, index_t positions) {
       return cb::permuted(cb::reshaped(rows, positions, batch_, n_.heads, depth), {1, 2, 0, 3});
@@ -97,14 +88,8 @@ class gpt2 {
           cb::slice(cb::slice(cache, 2, part * n_.width, (part + 1) * n_.width), 0, from, last),
           last - from);
     };
-    const auto queries = cached(0, first), keys = cached(1, 0), values = cached(2, 0);
-    const auto scores =
-        cb::slice(cb::view(scores_, batch_, n_.heads, count, aligned(last)), 3, 0, last);
-
-    cb::matmul(via, queries, cb::transposed(keys), scores,
-               cb::epilogue(scale_and_mask{1 / std::sqrt(float(depth)), first}));
-    cb::softmax(via, scores, -1, scores);
-    cb::matmul(via, scores, values, by_head(out, count));
+    cb::attention(via, cached(0, first), cached(1, 0), cached(2, 0), by_head(out, last - first),
+                  cb::causal);
   }
 
   sizes n_;
@@ -112,8 +97,7 @@ class gpt2 {
   index_t batch_, most_new_;
   cb::tensor<real, 2> residual_{most_new_ * batch_, n_.width}, branch_{residual_.shape()},
       hidden_{most_new_ * batch_, 4 * n_.width};
-  cb::tensor<real, 4> scores_{batch_, n_.heads, most_new_, aligned(n_.context)},
-      cache_{n_.layers, n_.context, batch_, 3 * n_.width};
+  cb::tensor<real, 4> cache_{n_.layers, n_.context, batch_, 3 * n_.width};
   cb::tensor<float, 2> logits_{batch_, aligned(n_.vocabulary)};
 };
 

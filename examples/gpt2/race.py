@@ -15,9 +15,8 @@ LAYERS, HEADS, WIDTH, VOCABULARY, CONTEXT = 12, 12, 768, 50257, 1024
 DEPTH = WIDTH // HEADS
 TOLERANCE = 0.98
 
-# Texts, the first position, how many positions, whether PyTorch's attention is the fused one, and
-# the least that cb's speed may be, as a multiple of PyTorch's.
-JOBS = [(1, 1023, 1, True, 1.0), (32, 1023, 1, True, 0.95), (8, 0, 1024, False, 1.6), (8, 0, 1024, True, None)]
+# Texts, the first position, how many positions, and the least that cb's speed may be, as a multiple of PyTorch's.
+JOBS = [(1, 1023, 1, 1.3), (32, 1023, 1, 1.1), (8, 0, 1024, 1.0)]
 
 
 def random(*shape):
@@ -34,7 +33,7 @@ def linear(inputs, outputs):
     return lambda x: F.linear(x, weight, bias)
 
 
-def pytorch_model(batch, first, count, fused):
+def pytorch_model(batch, first, count):
     """As in the program, only the last position gets logits, whose rows are padded to 16 bytes."""
     of_token, of_position, last_norm = random(VOCABULARY + -VOCABULARY % 8, WIDTH), random(CONTEXT, WIDTH), norm()
     layers = [
@@ -43,20 +42,13 @@ def pytorch_model(batch, first, count, fused):
     ]
     caches, last = random(LAYERS, 2, batch, HEADS, CONTEXT, DEPTH), first + count
     tokens = torch.randint(VOCABULARY, (batch, count), device="cuda")
-    mask = torch.full((count, last), -torch.inf, device="cuda", dtype=torch.bfloat16).triu(first + 1)
-
-    def attend(queries, keys, values):
-        if fused:
-            return F.scaled_dot_product_attention(queries, keys, values, is_causal=count > 1)
-        scores = torch.baddbmm(mask, queries.flatten(0, 1), keys.flatten(0, 1).mT, alpha=DEPTH**-0.5)
-        return scores.softmax(-1).unflatten(0, (batch, HEADS)) @ values
 
     def forward():
         x = of_token[tokens] + of_position[first:last]
         for (before_attention, query_key_value, after_attention, before_mlp, up, down), cache in zip(layers, caches):
             parts = query_key_value(before_attention(x)).view(batch, count, 3, HEADS, DEPTH).permute(2, 0, 3, 1, 4)
             cache[:, :, :, first:last] = parts[1:]
-            y = attend(parts[0], *cache[:, :, :, :last])
+            y = F.scaled_dot_product_attention(parts[0], *cache[:, :, :, :last], is_causal=count > 1)
             x = x + after_attention(y.transpose(1, 2).reshape(x.shape))
             x = x + down(F.gelu(up(before_mlp(x)), approximate="tanh"))
         return F.linear(last_norm(x[:, -1]), of_token)
@@ -81,14 +73,11 @@ def milliseconds_as_graph(work, warm_ups=10, runs=50):
 
 print(torch.cuda.get_device_name(), "with PyTorch", torch.__version__)
 missed = False
-for batch, first, count, fused, target in JOBS:
-    theirs = milliseconds_as_graph(pytorch_model(batch, first, count, fused))
+for batch, first, count, target in JOBS:
+    theirs = milliseconds_as_graph(pytorch_model(batch, first, count))
     ours = float(subprocess.check_output([PROGRAM, "time", str(batch), str(first), str(count)]))
+    misses = theirs / ours < target * TOLERANCE
+    missed |= misses
     line = f"{batch:2} x {count:4} tokens after {first:4}: cb {ours:.3f} ms, PyTorch {theirs:.3f} ms"
-    line += f" ({'fused' if fused else 'three calls'}), {theirs / ours:.2f} x"
-    if target:
-        misses = theirs / ours < target * TOLERANCE
-        missed |= misses
-        line += f", {'MISSING' if misses else 'meeting'} the target of {target} x"
-    print(line)
+    print(f"{line}, {theirs / ours:.2f} x, {'MISSING' if misses else 'meeting'} the target of {target} x")
 sys.exit(missed)

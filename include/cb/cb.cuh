@@ -2,6 +2,7 @@
 // and `dlpack.cuh` are apart.
 #pragma once
 
+#include <cb/attention.cuh>
 #include <cb/filter.cuh>
 #include <cb/graph.cuh>
 #include <cb/histogram.cuh>

@@ -9,6 +9,8 @@
 #include <cb/tile/matrix/mma.cuh>
 #include <cb/tile/matrix/pipeline.cuh>
 #include <cb/tile/matrix/reduce.cuh>
+#include <cb/tile/matrix/store_rows.cuh>
+#include <cb/tile/matrix/task_queue.cuh>
 #include <cb/tile/matrix/writer.cuh>
 #include <cb/tile/reduce.cuh>
 #include <cb/tile/scan.cuh>

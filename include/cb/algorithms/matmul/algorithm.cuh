@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cb/algorithms/matmul/arithmetic.cuh>
+#include <cb/algorithms/common/product/arithmetic.cuh>
 #include <cb/algorithms/matmul/product_output.cuh>
 #include <cb/core/runtime/scratch.cuh>
 #include <cb/strategy.cuh>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cb/algorithms/matmul/algorithm.cuh>
-#include <cb/algorithms/matmul/host/tile.cuh>
+#include <cb/algorithms/common/product/host_tile.cuh>
 #include <cb/algorithms/matmul/short_paths.cuh>
 #include <cb/core/operand/state.cuh>
 #include <cb/cpu/threads.cuh>

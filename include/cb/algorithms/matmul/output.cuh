@@ -1,7 +1,7 @@
 // Puts a product's output together: how wide its sums must be, and what its epilogue is given.
 #pragma once
 
-#include <cb/algorithms/matmul/arithmetic.cuh>
+#include <cb/algorithms/common/product/arithmetic.cuh>
 #include <cb/algorithms/matmul/product_output.cuh>
 #include <cb/core/operand/output.cuh>
 

@@ -23,16 +23,23 @@ CB_HOST_DEVICE auto as_real(const T& x, F f) {
   }
 }
 
+/// 2 to the power of x. On the GPU it is one instruction, which gives 0 for a subnormal result.
+CB_HOST_DEVICE inline float quick_exp2(float x) {
+#ifdef __CUDA_ARCH__
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x));
+  return x;
+#else
+  return std::exp2(x);
+#endif
+}
+
 /// On the GPU, two instructions for a float in place of eight. It errs by about as much as a change
 /// in the last bit of x would make, and gives 0 for a subnormal result. So it suits an x that has
 /// just been rounded anyway.
 template <std::floating_point Real>
 CB_HOST_DEVICE Real quick_exp(Real x) {
 #ifdef __CUDA_ARCH__
-  if constexpr (std::same_as<Real, float>) {
-    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x * float{M_LOG2E}));
-    return x;
-  }
+  if constexpr (std::same_as<Real, float>) return quick_exp2(x * float{M_LOG2E});
 #endif
 #if defined(__CUDA_ARCH__) || !CB_CUDA
   if constexpr (sizeof(Real) <= 8) return detail::polynomial_exp(x);

@@ -146,6 +146,14 @@ __device__ auto map(const F& f, const Args&... args) {
   });
 }
 
+/// 2 to the power of each element, by the GPU's one instruction for that. It is within two units of
+/// the last place, and 0 where the result would be subnormal.
+template <int Rows, int Columns, int Warps>
+__device__ accumulator<float, Rows, Columns, Warps> exp2(
+    const accumulator<float, Rows, Columns, Warps>& x) {
+  return tile::map([](float power) { return detail::quick_exp2(power); }, x);
+}
+
 /// Element by element.
 template <class A, class B>
   requires(detail::accumulator_like<A> || detail::accumulator_like<B>)

@@ -24,16 +24,18 @@ class pipeline {
  public:
   /// How many stages it has.
   static constexpr int stages = Stages;
-  /// What it takes of shared memory.
-  static constexpr int bytes = Stages * (stage_bytes + detail::stage_ring::barrier_bytes);
+  /// What its tiles take of shared memory.
+  static constexpr int bytes = Stages * stage_bytes;
+  /// And what its barriers take.
+  static constexpr int barrier_bytes = Stages * detail::stage_ring::barrier_bytes;
 
   /// All of the block's threads both fill it and use it.
   __device__ explicit pipeline(allocator& shared, const group& scope = this_block())
       : pipeline(shared, scope, 0, warps_in_block()) {}
 
   /// Producers fill it, and consumers use it.
-  template <int Consumers, int Registers>
-  __device__ pipeline(allocator& shared, roles<Consumers, Registers> parts,
+  template <int Consumers, int Registers, int Blocks>
+  __device__ pipeline(allocator& shared, roles<Consumers, Registers, Blocks> parts,
                       const group& scope = this_block())
       : pipeline(shared, scope, parts.consumer_warps, parts.consumer_warps) {
     detail::require_in_kernel(static_cast<int>(blockDim.x) == parts.threads,
@@ -85,7 +87,7 @@ class pipeline {
 
  private:
   __device__ pipeline(allocator& shared, const group& scope, int first_producer, int consumer_warps)
-      : ring_(shared.take(bytes), Stages, stage_bytes, scope.blocks()),
+      : ring_{shared.take(bytes), Stages, stage_bytes, scope.blocks(), shared.take_for_barriers(barrier_bytes)},
         first_producer_(first_producer),
         block_(scope.block()),
         blocks_(scope.blocks()) {

@@ -33,6 +33,28 @@ __device__ auto reduce_shared_line(const Reducer& reducer, const StateOf& state_
   return in_any_order ? over_lanes(total) : total;
 }
 
+/// An operator as a reducer.
+template <class Op>
+struct by_operator {
+  Op op;
+
+  template <class T>
+  __device__ T lift(const T& x, index_t /*index*/) const {
+    return x;
+  }
+  template <class T>
+  __device__ T combine(const T& a, const T& b) const {
+    return detail::convert<T>(detail::call_in_kernel(op, a, b));
+  }
+  template <class T>
+  __device__ T finish(const T& total) const {
+    return total;
+  }
+};
+
+template <class Op, class T>
+inline constexpr bool commutes<by_operator<Op>, T> = commutes<Op, T>;
+
 /// Each warp of a warpgroup has states for the same 16 columns, four to a lane. All get those of
 /// the four warps together.
 template <class State, class Reducer>
@@ -70,6 +92,23 @@ __device__ accumulator<reducer_result_t<Reducer, T>, Rows, 1, Warps> reduce_rows
         reducer,
         [&](int k) -> state { return reducer.combine(lifted(2 * k), lifted(2 * k + 1)); }));
   });
+}
+
+/// The same, by an associative operator such as `cb::plus{}`.
+template <class T, int Rows, int Columns, int Warps, class Op>
+  requires(Columns > 1 && !reducer_like<Op, T> && detail::takes_elements<Op, T, T>)
+__device__ accumulator<T, Rows, 1, Warps> reduce_rows(const accumulator<T, Rows, Columns, Warps>& x,
+                                                      const Op op) {
+  return tile::reduce_rows(x, detail::by_operator<Op>{op});
+}
+
+/// Whether any is true in this warp's rows. So a branch on it is taken by the whole warp.
+template <int Rows, int Columns, int Warps>
+__device__ bool any_in_warp(const accumulator<bool, Rows, Columns, Warps>& x) {
+  bool is_any = false;
+  CB_UNROLL
+  for (const bool value : x.values) is_any |= value;
+  return __any_sync(detail::all_lanes, is_any ? 1 : 0) != 0;
 }
 
 /// The reduction of each column, as an accumulator of one row. An element's index is its row. The

@@ -37,8 +37,10 @@ namespace tile {
 /// An operand X, from whose last two axes a `pipeline` takes tiles of type `Tile`, its `tile_type`.
 /// `cb::launch` makes one from the operand. A kernel takes it as `const __grid_constant__`, or else
 /// does without TMA. With `Multicast`, every block of the pipeline's cluster must ask for the same
-/// tiles, and in a build for sm_90a each tile is read once for all.
-template <detail::swizzled_tile Tile, detail::node_like X, bool Multicast = false>
+/// tiles, and in a build for sm_90a each tile is read once for all. For `Aligned`, see
+/// `aligned_source`.
+template <detail::swizzled_tile Tile, detail::node_like X, bool Multicast = false,
+          bool Aligned = false>
   requires(X::rank >= 2)
 class source {
   using element = typename Tile::value_type;
@@ -50,6 +52,9 @@ class source {
   // A box is a panel. But a lone panel comes in halves, so that two blocks can share the work.
   static constexpr int panels = Tile::bytes / Tile::panel_bytes;
   static constexpr bool is_halved = Multicast && panels == 1 && Tile::lines % 16 == 0;
+  static_assert(may_use_tma || !Aligned,
+                "cb::tile::aligned_source: it takes a view of the tile's own type, and tiles of up "
+                "to 256 lines");
   static constexpr int box_lines = Tile::lines / (is_halved ? 2 : 1);
 
  public:
@@ -60,7 +65,11 @@ class source {
   source(const Operand& x) : x_(x) {
     if constexpr (may_use_tma) {
       const X by_lines = Tile::is_row_major ? x_ : cb::transposed(x_);
-      has_map_ = detail::device_has_tma() && detail::suits_tma(by_lines);
+      const bool suits = detail::suits_tma(by_lines);
+      detail::require(suits || !Aligned, "launch", "an aligned_source needs contiguous lines that ",
+                      "start on 16 bytes, but the view is ", x_.shape(), " with strides ",
+                      x_.strides());
+      has_map_ = suits && detail::device_has_tma();
       if (has_map_)
         boxes_ = {detail::tensor_map_of("launch", by_lines, box_lines, Tile::swizzle, rounds),
                   is_halved ? 2 : panels, is_halved ? box_lines : Tile::panel_length};
@@ -69,6 +78,12 @@ class source {
 
   /// That of the operand.
   CB_HOST_DEVICE index_t extent(int axis) const { return x_.extent(axis); }
+
+  /// Has TMA fetch its description of the operand, so that the first tile needn't wait for that.
+  __device__ void prefetch() const {
+    if (detail::thread_x() == 0 && has_map_ && detail::ptx::is_readable_by_tma(boxes_.map))
+      detail::ptx::prefetch_tensor_map(boxes_.map);
+  }
 
   /// Asks for the tile that starts at `corner`: see `pipeline::fill`.
   __device__ detail::tile_request<source, X::rank> at(const coords<X::rank>& corner) const {
@@ -84,8 +99,12 @@ class source {
       detail::ptx::box_corner first = detail::box_corner_at(corner);
       if (!Tile::is_row_major)
         first = {first.row, first.column, first.batch, first.fourth, first.fifth};
-      if (has_map_ && detail::ptx::is_readable_by_tma(boxes_.map) &&
-          first.column * sizeof(element) % detail::widest_access == 0) {
+      const bool starts_on_chunk = first.column * sizeof(element) % detail::widest_access == 0;
+      if constexpr (Aligned)
+        detail::require_in_kernel(starts_on_chunk,
+                                  "the tiles of an aligned_source must start on 16 bytes", {});
+      if (Aligned ? detail::kernel_has_tma()
+                  : has_map_ && detail::ptx::is_readable_by_tma(boxes_.map) && starts_on_chunk) {
         const bool shares = Multicast && detail::running_generation() == detail::generation::hopper;
         if (filling.rank < warp_size && detail::ptx::elect_one())
           boxes_.template load<detail::tma_axes<X::rank>>(
@@ -108,6 +127,12 @@ class source {
   X x_;
   bool has_map_ = false;
 };
+
+/// A `source` that takes only a view that TMA can read, and tiles that start on 16 bytes. Where
+/// there is TMA the kernel then has no other way to load, so its producer needs few registers.
+/// `cb::launch` throws `argument_error` for any other view.
+template <detail::swizzled_tile Tile, detail::node_like X>
+using aligned_source = source<Tile, X, false, true>;
 
 }  // namespace tile
 }  // namespace cb

@@ -11,13 +11,18 @@ namespace detail {
 /// Each thread has its own, which keeps its places in the ring.
 class stage_ring {
  public:
-  /// The barriers follow the stages, and take so much for each.
+  /// What the barriers take for each stage.
   static constexpr int barrier_bytes = 2 * sizeof(ptx::mbarrier);
 
-  /// If there are several `blocks`, they are the cluster, and may write to each other's stages.
+  /// If there are several `blocks`, they are the cluster, and may write to each other's stages. The
+  /// barriers follow the stages.
   __device__ stage_ring(unsigned address, int stages, int stage_bytes, int blocks)
+      : stage_ring(address, stages, stage_bytes, blocks, address + stages * stage_bytes) {}
+
+  /// The same, with the barriers elsewhere.
+  __device__ stage_ring(unsigned address, int stages, int stage_bytes, int blocks, unsigned barriers)
       : first_stage_(address),
-        first_barriers_(address + stages * stage_bytes),
+        first_barriers_(barriers),
         stages_(stages),
         stage_bytes_(stage_bytes),
         blocks_(blocks) {}

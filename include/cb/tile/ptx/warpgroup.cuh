@@ -14,20 +14,23 @@ __device__ inline void sync_warpgroup(int number, [[maybe_unused]] call_site sit
 #endif
 }
 
-/// Two warpgroups take turns, with a named barrier for each: one waits there, and the other only
+/// Those before it are for `sync_warpgroup`.
+inline constexpr int first_turn_barrier = 9;
+
+/// Warpgroups take turns, with a named barrier for each: it waits there, and the one before it only
 /// arrives.
 __device__ inline void wait_for_turn(int warpgroup, [[maybe_unused]] call_site site = {}) {
 #if CB_CUDA
-  asm volatile("bar.sync %0, 256;" ::"r"(3 + warpgroup) : "memory");
+  asm volatile("bar.sync %0, 256;" ::"r"(first_turn_barrier + warpgroup) : "memory");
 #else
-  emulate_named_barrier(3 + warpgroup, 256, /*waits=*/true, site);
+  emulate_named_barrier(first_turn_barrier + warpgroup, 256, /*waits=*/true, site);
 #endif
 }
 __device__ inline void give_turn_to(int warpgroup, [[maybe_unused]] call_site site = {}) {
 #if CB_CUDA
-  asm volatile("bar.arrive %0, 256;" ::"r"(3 + warpgroup) : "memory");
+  asm volatile("bar.arrive %0, 256;" ::"r"(first_turn_barrier + warpgroup) : "memory");
 #else
-  emulate_named_barrier(3 + warpgroup, 256, /*waits=*/false, site);
+  emulate_named_barrier(first_turn_barrier + warpgroup, 256, /*waits=*/false, site);
 #endif
 }
 

@@ -1,26 +1,15 @@
 // The strategies that use tensor cores, and which products they take.
 #pragma once
 
+#include <cb/algorithms/common/product/tensor_cores.cuh>
 #include <cb/algorithms/matmul/algorithm.cuh>
 #include <cb/tile/matrix/mma.cuh>
 
 namespace cb {
-namespace detail {
-
-/// Tensor cores from that generation on.
-template <generation Oldest>
-struct needs_tensor_cores : kind::kernel {
-  CB_LOCAL static bool available() { return tensor_generation() >= Oldest; }
-};
-using needs_turing = needs_tensor_cores<generation::turing>;
-using needs_ampere = needs_tensor_cores<generation::ampere>;
-
-}  // namespace detail
 
 // clang-format off
 namespace tag {
 struct mma             : detail::needs_turing { static constexpr auto name = "mma"; };
-struct tensor_core     : detail::needs_turing { static constexpr auto name = "tensor_core"; };
 struct tf32            : detail::needs_ampere { static constexpr auto name = "tf32"; };
 struct split_precision : detail::needs_ampere { static constexpr auto name = "split_precision"; };
 }  // namespace tag
@@ -29,8 +18,6 @@ struct split_precision : detail::needs_ampere { static constexpr auto name = "sp
 namespace via {
 /// The simplest kernel on tensor cores.
 inline constexpr strategy<tag::mma> mma;
-/// The tuned kernels on tensor cores.
-inline constexpr strategy<tag::tensor_core> tensor_core;
 /// Floats on tensor cores, rounded to 11 bits.
 inline constexpr strategy<tag::tf32> tf32;
 /// Floats on tensor cores, in three exact parts.
@@ -72,22 +59,6 @@ void require_generation(const context& ctx) {
   ctx.supports(detail::suits_generation<Product>(tensor_generation()), "via::", ctx.strategy,
                " needs a GPU and a build from sm_80 on for this type: sm_75 has only __half and "
                "8-bit types");
-}
-
-/// Tells `cb::explain` if this GPU could multiply matrices of T faster in another build.
-template <class T>
-void hint_at_build() {
-  if (!is_recording()) return;
-  const int capability = device_info().compute_capability;
-  const generation built = tensor_generation();
-  const generation enough = sizeof(T) >= 8 ? generation::ampere : generation::hopper;
-  if (capability == 90 && built < enough) {
-    record_hint(
-        "built without sm_90a, which this GPU's fastest products need: compile with "
-        "-gencode=arch=compute_90a,code=sm_90a");
-  } else if (capability >= 80 && built < generation::ampere && !std::same_as<T, float>) {
-    record_hint("built for older tensor cores than this GPU has: compile with -arch=native");
-  }
 }
 
 /// The tensor-core kernels count in 32 bits along each axis.

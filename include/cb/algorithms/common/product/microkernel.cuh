@@ -2,7 +2,7 @@
 // registers while a strip of a and a strip of b go by. Here a patch's rows are vectors.
 #pragma once
 
-#include <cb/algorithms/matmul/arithmetic.cuh>
+#include <cb/algorithms/common/product/arithmetic.cuh>
 #include <cb/core/operand/register_array.cuh>
 #include <cb/cpu/runs.cuh>
 #include <cb/cpu/vector.cuh>

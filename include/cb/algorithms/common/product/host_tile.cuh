@@ -2,8 +2,8 @@
 // the L2 cache. Each strip of a, in the L1 cache, then meets the whole panel.
 #pragma once
 
-#include <cb/algorithms/matmul/host/microkernel.cuh>
-#include <cb/algorithms/matmul/host/panels.cuh>
+#include <cb/algorithms/common/product/microkernel.cuh>
+#include <cb/algorithms/common/product/panels.cuh>
 #include <cb/core/operand/box.cuh>
 
 namespace CB_LOCAL cb {
@@ -29,7 +29,7 @@ class host_tile {
         at_(at),
         pitch_(round_up(at.columns, width_)),
         sums_(round_up(at.rows, patch_rows) * pitch_) {
-    const auto depth = static_cast<int>(even_side(last - first, host_panel_depth));
+    const auto depth = static_cast<int>(even_side(greater<index_t>(last - first, 1), host_panel_depth));
     const host_buffer<typename Math::left> of_a(round_up(at.rows, patch_rows) * depth);
     const host_buffer<typename Math::right> of_b(pitch_ * depth);
     for (index_t step = first; step < last; step += depth)
@@ -37,7 +37,8 @@ class host_tile {
                  step == first);
   }
 
-  const accumulator* row(int i) const { return sums_.data() + i * pitch_; }
+  accumulator* row(int i) const { return sums_.data() + i * pitch_; }
+  int pitch() const { return pitch_; }
 
   void add(const host_tile& later) {
     for (int i = 0; i < at_.rows; ++i)
