@@ -45,6 +45,8 @@ endif()
 
 if(CB_BACKEND STREQUAL cuda)
   target_link_libraries(cb-compare PRIVATE CUDA::cublasLt CUDA::curand CUDA::cusparse)
+  add_library(cb_attention MODULE pytorch/attention.cu)
+  cb_configure_program(cb_attention EXTENDED OPTIMIZE 2)
   add_executable(cb-tune ../tools/tune/main.cu)
   cb_configure_program(cb-tune EXTENDED OPTIMIZE 2)
   set_target_properties(cb-tune PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

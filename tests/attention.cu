@@ -62,6 +62,8 @@ TEST_CASE("bits repeat, and a call can be captured") {
   for_each_runnable(tuned, [](auto via) { check_repeats_and_capture<float>(via); });
 }
 
+TEST_CASE("a lone query is a reduction") { check_lone_queries<float>(); }
+
 TEST_CASE("a bad length is reported") {
   for_each_runnable(for_floats, [](auto via) { check_bad_lengths<float>(via); });
 }
@@ -69,9 +71,10 @@ TEST_CASE("a bad length is reported") {
 TEST_CASE("no keys, no depth, no queries, and a scale that isn't positive") {
   for_each_runnable(for_floats, [](auto via) {
     dice die(1);
-    for (const attention_size& size :
-         {attention_size{{1, 2}, 3, 0, 4, 4}, {{1, 2}, 3, 5, 0, 4}, {{1, 2}, 0, 5, 4, 4},
-          {{1, 2}, 3, 5, 4, 4}}) {
+    for (const attention_size& size : {attention_size{{1, 2}, 3, 0, 4, 4},
+                                       {{1, 2}, 3, 5, 0, 4},
+                                       {{1, 2}, 0, 5, 4, 4},
+                                       {{1, 2}, 3, 5, 4, 4}}) {
       attention_case<float> c(die, size);
       c.after = 0;
       for (const double scale : {0.0, -0.5}) {

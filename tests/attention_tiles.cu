@@ -86,6 +86,8 @@ TEST_CASE("the faults that other libraries have had, in f16") {
   });
 }
 
+TEST_CASE("a lone query is a reduction, in f16") { check_lone_queries<__half>(); }
+
 TEST_CASE("best takes what tensor cores can't") {
   dice die(1);
   attention_case<__half> wide(die, {{1, 1}, 3, 20, 257, 8}), odd(die, {{1, 1}, 3, 20, 5, 5});

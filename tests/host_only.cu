@@ -1,5 +1,6 @@
 // Each case hands a kernel a function that only the host can run. With cb as a system header, nvcc
 // would say nothing and leave the kernel empty, so each must be an error that names the function.
+#include <cb/attention.cuh>
 #include <cb/histogram.cuh>
 #include <cb/matmul.cuh>
 #include <cb/reduce.cuh>
@@ -42,6 +43,7 @@ void misuse(cb::tensor_view<float, 1> x, cb::tensor_view<float, 2> m, cb::tensor
   cb::reduce_axis(naive, m, 0, x, cb::fold(0.0F, on_host<4>{}));
   cb::scatter_reduce(cb::via::atomic, x, keys, x, cb::commutative(on_host<5>{}));
   cb::matmul(naive, m, m, m, cb::epilogue(on_host<6>{}));
+  cb::attention(naive, m, m, m, m, cb::mask(on_host<7>{}), cb::scores(on_host<8>{}));
   cb::reduce_axis(naive, m, 0, x, reducer{});
   cb::matmul(naive, m, m, m, semiring{});
   cb::add(naive, elements, elements, elements);

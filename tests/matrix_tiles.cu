@@ -235,6 +235,76 @@ __global__ void __launch_bounds__(Warps * 32)
     writer.store(out, corner, mt::map(f, pattern::row_indices(), pattern::column_indices()));
 }
 
+/// Stores the tile's rows in reverse, in the second matrix of the output, and skips every fifth.
+template <int Columns, class Out>
+__global__ void store_rows_in_reverse(Out out, index_t left) {
+  using pattern = mt::warpgroup_accumulator<int, 64, Columns>;
+  const auto start = [&](int i) { return coords<3>{1, 63 - i, i % 5 == 0 ? out.extent(2) : left}; };
+  mt::store_rows(out, mt::map(start, pattern::row_indices()),
+                 mt::map(numbered{}, pattern::row_indices(), pattern::column_indices()));
+}
+
+template <class T, int Columns>
+void check_row_stores() {
+  for (int seed = 0; seed < 8; ++seed) {
+    dice die(seed);
+    const coords<3> shape{2, 64, seed == 1 ? Columns + 16 : Columns + 8};
+    const mirrored<T, 3> out(seed < 2 ? layout<3>{shape} : layout<3>::random(die, shape));
+    const index_t left = seed < 4 ? 16 : die.roll(0, 7);
+    cb::launch({1, 128}, store_rows_in_reverse<Columns, cb::tensor_view<T, 3>>, out.device, left);
+    for_each_point(coords<2>{64, std::min<index_t>(Columns, shape[2] - left)}, [&](const auto& at) {
+      if (at[0] % 5 != 0)
+        out.host(1, 63 - at[0], left + at[1]) = T(numbered{}(int(at[0]), int(at[1])));
+    });
+    CHECK(out.matches());
+  }
+}
+
+/// The consumers write down the tasks that they get, in turn.
+__global__ void __launch_bounds__(mt::roles<3>::threads, 1) log_tasks(int count, int* log) {
+  const mt::roles<3> roles;
+  mt::allocator shared;
+  mt::task_queue<int> tasks(shared, roles);
+  __shared__ int logged;
+  if (threadIdx.x == 0) logged = 0;
+  __syncthreads();
+  if (roles.joins_producers()) {
+    int number = 0;
+    while (tasks.next([&](int& task) { return (task = 10 * number++) < 10 * count; }) != nullptr) {
+    }
+  } else {
+    const mt::turns turn(roles);
+    const int consumer = roles.consumer();
+    while (const int* task = tasks.next()) {
+      turn.take();
+      if (threadIdx.x % 128 == 0) log[logged++] = *task + consumer;
+      turn.pass();
+    }
+  }
+}
+
+/// Each row's sum of powers of two, and whether its warp has row 20.
+__global__ void add_powers(matrix_view<float> out) {
+  using pattern = mt::warpgroup_accumulator<float, 64, 16>;
+  const auto rows = pattern::row_indices();
+  const auto powers = mt::exp2(pattern{} + pattern::column_indices() - rows);
+  const bool has_row = mt::any_in_warp(mt::map([](int i) { return i == 20; }, rows));
+  store_plainly(mt::reduce_rows(powers, cb::plus{}) * (has_row ? -1.0F : 1.0F), out);
+}
+
+using aligned_tile = mt::swizzled_matrix<float, 16, 32>;
+
+__global__ void copy_aligned(
+    const __grid_constant__ mt::aligned_source<aligned_tile, matrix_view<float>> x,
+    matrix_view<float> out) {
+  mt::allocator shared;
+  mt::pipeline<1, aligned_tile> stage(shared);
+  x.prefetch();
+  stage.fill(x.at({-3, 4}, mt::caching::streaming));
+  const auto [tile] = stage.wait();
+  for (int i = 0; i < 16; ++i) out(i, threadIdx.x) = tile(i, static_cast<int>(threadIdx.x));
+}
+
 /// Calls `expect(at, i, j)` for each element of the output that a tile covers.
 template <int Rows, int Columns, int Warps, class Out, class F, class Expect>
 void store_twice(const Out& out, const coords<Out::rank>& corner, F f, Expect expect) {
@@ -460,6 +530,44 @@ TEST_CASE("a writer stores to a zip") {
                          });
   CHECK(values.matches());
   CHECK(rows.matches());
+}
+
+TEST_CASE("each row is stored in a place of its own") {
+  check_row_stores<std::int16_t, 64>();
+  check_row_stores<float, 16>();
+  check_row_stores<double, 1>();
+}
+
+TEST_CASE("consumers get the producer's tasks, and take turns") {
+  mirrored<int> log(dense(15));
+  cb::launch({1, mt::roles<3>::threads, mt::shared_bytes<mt::task_queue<int>>}, log_tasks, 5,
+             log.device.data());
+  for (int e = 0; e < 15; ++e) log.host(e) = e / 3 * 10 + e % 3;
+  CHECK(log.matches());
+}
+
+TEST_CASE("powers of two, an operator along rows, and a warp's vote") {
+  mirrored<float, 2> out(dense(64, 1));
+  cb::launch({1, 128}, add_powers, out.device);
+  out.download();
+  for (int i = 0; i < 64; ++i)
+    CHECK(std::ldexp(out.host(i, 0), i) == doctest::Approx(i / 16 == 1 ? -65535 : 65535));
+}
+
+TEST_CASE("an aligned source takes only what TMA can") {
+  for_each_architecture([] {
+    const mirrored<float, 2> x(dense(10, 36), [e = 0]() mutable { return ++e; }),
+        out(dense(16, 32));
+    const cb::config one_warp{1, 32, mt::shared_bytes<mt::pipeline<1, aligned_tile>>};
+    cb::launch(one_warp, copy_aligned, x.device, out.device);
+    for_each_point(out.host.shape(), [&](const auto& at) {
+      out.host[at] = at[0] >= 3 && at[0] < 13 ? x.host(at[0] - 3, at[1] + 4) : 0;
+    });
+    CHECK(out.matches());
+    CHECK_THROWS_WITH_AS(
+        cb::launch(one_warp, copy_aligned, cb::slice(x.device, 1, 1, 36), out.device),
+        doctest::Contains("start on 16 bytes"), cb::argument_error);
+  });
 }
 
 TEST_CASE("a cluster must divide the grid, and suit the device") {

@@ -147,6 +147,24 @@ void misuse([[maybe_unused]] thrust::device_vector<float>& x,
   const cb::tile::swizzled_matrix<std::int8_t, 16, 32> bytes(0);
   cb::tile::mma(sums, bytes, bytes);
 #endif
+#ifdef ATTENTION_OF_VECTORS  // matrices or batches of them
+  cb::attention(x, m, m, x);
+#endif
+#ifdef ATTENTION_OF_INTEGERS  // must be floating-point
+  cb::attention(cb::reshaped(cb::iota(4), 2, 2), m, m, m);
+#endif
+#ifdef BARE_SCALE  // the options are among
+  cb::attention(m, m, m, m, 0.5F);
+#endif
+#ifdef MASK_WITHOUT_INDICES  // an index for each batch axis
+  cb::attention(m, m, m, m, cb::mask(cb::square{}));
+#endif
+#ifdef SCORES_WITHOUT_INDICES  // f takes the score, an index
+  cb::attention(m, m, m, m, cb::scores(cb::tanh{}));
+#endif
+#ifdef REAL_KEY_LENGTHS  // must be integers
+  cb::key_lengths(x);
+#endif
 #ifdef LAMBDA_AFTER_FUNCTOR_AS_FUNCTION  // write cb::map.cb::exp.., view.
   cb::transform(cb::exp(m), m, [] __device__(float v) { return v; });
 #endif

@@ -155,7 +155,9 @@ def steps(draw: Draw, is_ragged: bool) -> Iterator[Case]:
         heads = (draw.choice((1, 2, 4, 8)), draw.choice((2, 4, 8, 16)))
         lengths = tuple(draw.randint(4, n) for _ in range(batch)) if is_ragged else ()
         after = 0 if is_ragged else UNLIMITED  # PyTorch can't line a causal mask up with the last key
-        case = Case(batch, *heads, draw.randint(1, 4), n, WIDTHS[number % 3], draw.random() < 0.5, UNLIMITED, after, 0, lengths)
+        case = Case(
+            batch, *heads, draw.randint(1, 4), n, WIDTHS[number % 3], draw.random() < 0.5, UNLIMITED, after, 0, lengths
+        )
         if 16 << 20 <= case.key_and_value_bytes() <= 1 << 30:
             number += 1
             yield case
@@ -190,7 +192,9 @@ def main() -> None:
     parser.add_argument("--families", nargs="+", choices=names, default=names)
     given = parser.parse_args()
     library = ctypes.CDLL(given.library)
-    chosen = [(f, list(draw(Draw(f"{f.name} {given.seed}"))), peer) for f, draw, peer in FAMILIES if f.name in given.families]
+    chosen = [
+        (f, list(draw(Draw(f"{f.name} {given.seed}"))), peer) for f, draw, peer in FAMILIES if f.name in given.families
+    ]
 
     if to_compile := [case for _, cases, peer in chosen if peer is by_flex for case in cases]:
         with multiprocessing.get_context("spawn").Pool(min(len(to_compile), multiprocessing.cpu_count())) as pool:

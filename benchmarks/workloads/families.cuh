@@ -13,7 +13,8 @@ inline constexpr peer against_cublas{"cublas", "cuBLAS"}, against_cub{"cub", "CU
     against_cusparse{"cusparse", "cuSPARSE"}, against_curand{"curand", "cuRAND"},
     against_copy{"copy", "a copy"}, against_openblas{"openblas", "OpenBLAS"},
     against_product{"product", "an ordinary product"}, against_even_keys{"even", "an even scatter"},
-    against_accumulate{"accumulate", "std::accumulate"};
+    against_accumulate{"accumulate", "std::accumulate"},
+    against_three_calls{"three calls", "two products and a softmax"};
 
 struct family {
   std::string name;  // starts with the elements' type
@@ -128,6 +129,7 @@ inline const std::vector<family>& families() {
       {"f32-cpu-scans", against_copy, 0.50, 0},
       {"f32-cpu-filters", against_copy, 0.50, 0},
       {"f32-cpu-softmax", against_copy, 0.30, 0},
+      {"f32-cpu-attention", against_three_calls, 1.00, 0},
       {"f32-cpu-short-sum", against_accumulate, 1.00, 0},
   };
   return all;

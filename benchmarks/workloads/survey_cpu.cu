@@ -1,5 +1,6 @@
 // The survey with no GPU. The simple rungs are emulated, and too slow to check against, so plain
 // loops give the right answers.
+#include <cb/attention.cuh>
 #include <cb/filter.cuh>
 #include <cb/normalize.cuh>
 #include <cb/reduce.cuh>
@@ -198,6 +199,47 @@ class host_races {
       expected_{size};
 };
 
+/// Scales a score, and hides the keys that lie more than `after` past its query's own.
+struct scale_and_mask {
+  float scale;
+  index_t after;
+
+  float operator()(float sum, index_t /*head*/, index_t i, index_t j) const {
+    return j <= i + after ? sum * scale : -INFINITY;
+  }
+};
+
+/// A third each are full, causal, and of one to four queries.
+void race_attention(family_races& races) {
+  for (int number = 0; number < 18; ++number) {
+    const bool is_causal = number % 3 == 1, is_step = number % 3 == 2;
+    const index_t d = 32 << races.draw.one_of(4), n = races.draw.between(128, 2048),
+                  m = is_step ? 1 + races.draw.one_of(4) : n,
+                  heads = (is_step ? 32 : 1) * std::max<index_t>(4096 / n, 1);
+    const array<float> q(heads * m * d, random_values<float>{1}),
+        k(heads * n * d, random_values<float>{2}), v(heads * n * d, random_values<float>{3}),
+        out(heads * m * d), expected(heads * m * d), scores(heads * m * n);
+    const index_t after = is_causal ? 0 : n;
+    const auto by_three_calls = [&](const array<float>& to) {
+      const auto all = scores.as(heads, m, n);
+      cb::matmul(q.as(heads, m, d), cb::transposed(k.as(heads, n, d)), all,
+                 cb::epilogue(scale_and_mask{1 / std::sqrt(static_cast<float>(d)), after}));
+      cb::softmax(all, -1, all);
+      cb::matmul(all, v.as(heads, n, d), to.as(heads, m, d));
+    };
+    by_three_calls(expected);
+    heat race = races.start(text_of({heads, m, n, d}) + (is_causal ? " causal" : ""),
+                            8.0 * double(heads * (m + n) * d));
+    race.expect(out.all, expected.all, 1e-5, 1);
+    race.add("three calls", [&](cb::stream_view /*stream*/) { by_three_calls(out); });
+    race.add("best", [&](cb::stream_view /*stream*/) {
+      cb::attention(q.as(heads, m, d), k.as(heads, n, d), v.as(heads, n, d), out.as(heads, m, d),
+                    cb::band(n, after));
+    });
+    race.finish({"three calls"});
+  }
+}
+
 }  // namespace
 
 void survey(const request& s) {
@@ -225,6 +267,7 @@ void survey(const request& s) {
                                    {"short-sum", &host_races::short_sum}})
     run_family(s, std::string("f32-cpu-") + name,
                [job = race](family_races& races) { (host_races(races).*job)(); });
+  run_family(s, "f32-cpu-attention", race_attention);
 }
 
 }  // namespace bench

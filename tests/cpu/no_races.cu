@@ -69,6 +69,11 @@ TEST_CASE("no rung has a race") {
                  [&](auto via) { cb::transpose(via, in, cb::view(y, columns, rows)); });
   check_no_races(cb::transpose_in_place_strategies,
                  [&](auto via) { cb::transpose_in_place(via, square); });
+  check_no_races(cb::attention_strategies, [&](auto via) {
+    const auto keys = cb::view(x.data().get(), 300, 36);
+    for (const index_t m : {1, 5})
+      cb::attention(via, cb::slice(keys, 0, 0, m), keys, keys, cb::view(y.data().get(), m, 36));
+  });
   check_no_races(cb::matmul_strategies,
                  [&](auto via) { cb::matmul(via, in, cb::transposed(in), square); });
 }

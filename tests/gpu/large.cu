@@ -1,4 +1,6 @@
 // Sizes past 2^31 and 2^32, where a 32-bit index anywhere would show.
+#include <cuda_fp16.h>
+
 #include <cb/cb.cuh>
 
 #include "../support/testing.cuh"
@@ -60,6 +62,11 @@ bool holds(const cb::uninitialized_vector<T>& x, Expected expected) {
              static_cast<index_t>(x.size()), expected, differences.device.data());
   return differences.matches();
 }
+
+/// Element `at` of a batch of matrices with 2^22 elements each, which all have the batch's number.
+struct batch_number {
+  __host__ __device__ __half operator()(index_t at) const { return __half(float(at >> 22)); }
+};
 
 bytes patterned(index_t n) {
   bytes x(n);
@@ -208,4 +215,23 @@ TEST_CASE("histograms count past float's integers, and into tens of millions of 
   CHECK(counts.values()[0] == n);
   cb::histogram(cb::iota(2 * bins) * 0.5, counts.device, 0, bins);
   CHECK(std::ranges::count(counts.values(), 2) == bins);
+}
+
+TEST_CASE("attention" * doctest::skip(!has_room())) {
+  constexpr index_t batches = 520, length = 1 << 16, d = 64, size = batches * length * d;
+  static_assert(size > INT32_MAX);
+  cb::uninitialized_vector<__half> numbered(size), results(size);
+  cb::copy(cb::generate(batch_number{}, size), numbered);
+  const auto all = cb::view(numbered, batches, length, d),
+             out = cb::view(results, batches, length, d);
+  const auto first = [](const auto& x, index_t rows) { return cb::slice(x, 1, 0, rows); };
+  for_each_runnable(std::tuple{cb::via::tiled, cb::via::best}, [&](auto via) {
+    // Many queries over few keys, and then the other way round.
+    cb::fill(results, -1.0F);
+    cb::attention(via, all, first(all, 4), first(all, 4), out);
+    CHECK(holds(results, batch_number{}));
+    cb::fill(first(out, 2), -1.0F);
+    cb::attention(via, first(all, 2), all, all, first(out, 2), cb::band(5000, 0));
+    CHECK(holds(results, batch_number{}));
+  });
 }

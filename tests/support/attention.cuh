@@ -28,7 +28,8 @@ struct tilted_scores {
   index_t shifted_keys = 0;
 
   template <class Real>
-  __host__ __device__ Real operator()(Real score, index_t a, index_t b, index_t i, index_t j) const {
+  __host__ __device__ Real operator()(Real score, index_t a, index_t b, index_t i,
+                                      index_t j) const {
     if (i < 0 || i >= m || j < 0 || j >= n) return NAN;
     return j < shifted_keys ? shift : score / 2 + Real((a + 3 * b + 5 * i + 7 * j) % 11) / 4;
   }
@@ -47,8 +48,10 @@ class attention_case {
   attention_case(dice& die, const attention_size& given, bool untidy = false)
       : size(given),
         q(lay_out(die, size.batches, size.m, size.d, untidy), [&] { return 4 * die.real() - 2; }),
-        k(lay_out(die, size.key_batches, size.n, size.d, untidy), [&] { return 4 * die.real() - 2; }),
-        v(lay_out(die, size.key_batches, size.n, size.e, untidy), [&] { return 2 * die.real() - 1; }),
+        k(lay_out(die, size.key_batches, size.n, size.d, untidy),
+          [&] { return 4 * die.real() - 2; }),
+        v(lay_out(die, size.key_batches, size.n, size.e, untidy),
+          [&] { return 2 * die.real() - 1; }),
         out(lay_out(die, size.batches, size.m, size.e, untidy)),
         lengths(dense(size.key_batches[0], size.key_batches[1]), [&] { return size.n; }) {}
 
@@ -76,6 +79,13 @@ class attention_case {
     cb::attention(via, q.device, k.device, v.device, out.device, cb::scores(scores),
                   cb::band(before, after), cb::key_lengths(lengths.device), cb::scaled(scale),
                   cb::mask(mask));
+    has_functors_ = true;
+  }
+
+  /// The `mask` must hide nothing.
+  void run_unmasked(auto via) {
+    cb::attention(via, q.device, k.device, v.device, out.device, cb::key_lengths(lengths.device),
+                  cb::scaled(scale), cb::band(before, after), cb::scores(scores));
     has_functors_ = true;
   }
 
@@ -155,8 +165,11 @@ void check_random_attention(auto via, std::uint64_t seed, index_t most_m, index_
   const coords<2> batches{die.roll(1, 2), die.roll(1, 3)};
   const index_t step = die.one_in(2) ? 8 : 1, d = die.roll(1, most_width / step) * step;
   attention_case<T> c(die,
-                      {batches, die.one_in(3) ? die.roll(1, 4) : die.roll(1, most_m),
-                       die.roll(1, most_n), d, die.one_in(2) ? d : die.roll(1, most_width),
+                      {batches,
+                       die.one_in(3) ? die.roll(1, 4) : die.roll(1, most_m),
+                       die.roll(1, most_n),
+                       d,
+                       die.one_in(2) ? d : die.roll(1, most_width),
                        {die.pick({1, batches[0]}), die.pick({1, batches[1]})}},
                       /*untidy=*/step == 1);
   c.before = die.pick({INT64_MAX, INT64_MAX, die.roll(0, most_n)});
@@ -258,6 +271,25 @@ void check_repeats_and_capture(auto via) {
     c.out.wipe_device();
     replay.launch();
     CHECK(c.out.matches());
+  }
+}
+
+/// Of each width, in one block and in a cluster.
+template <class T>
+void check_lone_queries() {
+  constexpr index_t width = 16 / sizeof(T);
+  dice die(7);
+  for (const auto [d, e, n] : {std::tuple{1, 1, 700}, {3, 5, 30}, {8, 8, 500}, {32, 17, 100}}) {
+    attention_case<T> c(die, {{2, 2}, 1, n, d * width, e * width});
+    CHECK(ran(cb::explain([&] { c.run_plain(kernels_best); }), "attention_lone_query"));
+    c.check();
+    c.shorten(die);
+    c.before = n / 2;
+    c.scores = {1, n, -1e9F, n / 3};
+    const auto seen = cb::explain([&] { c.run_unmasked(kernels_best); });
+    CHECK(ran(seen, "attention_lone_query"));
+    if (n == 500) CHECK(ran_in_slices(seen, "attention_lone_query") == has_clusters());
+    c.check();
   }
 }
 

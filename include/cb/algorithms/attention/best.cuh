@@ -1,6 +1,7 @@
-// Tensor cores where they take the job, and FMA for the rest.
+// A reduction for lone queries, tensor cores where they take the job, and FMA for the rest.
 #pragma once
 
+#include <cb/algorithms/attention/lone_query.cuh>
 #include <cb/algorithms/attention/tensor_core.cuh>
 #include <cb/algorithms/attention/tiled.cuh>
 
@@ -11,6 +12,9 @@ struct rung<algorithm::attention, detail::best_on_gpu> {
   template <class Job>
   static void run(const context& ctx, const Job& job) {
     using namespace detail;
+    if constexpr (has_lone_query_kernel<Job>) {
+      if (detail::attend_to_lone_queries(ctx, job)) return;
+    }
     if constexpr (attention_of_16_bits<Job>) {
       if (const char* const need = detail::what_tensor_cores_need(job)) {
         record_hint(concatenate("attention on tensor cores needs ", need).c_str());

@@ -98,8 +98,12 @@ template <int Rank, class I = index_t>
 struct query {
   coords<Rank> batch;
   I i, first, last;
+  I asked;  // i, or if it has no keys, the first query that has one
 
   CB_HOST_DEVICE bool may_see(I j) const { return first <= j && j < last; }
+  /// The nearest key that query `asked` may see. A kernel may ask the user's functors about that
+  /// one and drop the answer, which is quicker than a branch.
+  CB_HOST_DEVICE I nearest(I j) const { return clamped(j, first, greater(last, 1) - 1); }
   /// Of the element in that row and column of the batch's matrix.
   CB_HOST_DEVICE coords<Rank> place(index_t row, index_t column) const {
     return batch.with(Rank - 2, row).with(Rank - 1, column);
@@ -127,7 +131,8 @@ struct attention_rules {
   CB_HOST_DEVICE query<rank, I> query_at(const coords<rank>& batch, I i, I length) const {
     const I own_key = i + length - static_cast<I>(m);
     return {batch, i, clamped(own_key - static_cast<I>(band.before), 0, length),
-            clamped(own_key + static_cast<I>(band.after) + 1, 0, length)};
+            clamped(own_key + static_cast<I>(band.after) + 1, 0, length),
+            greater(i, static_cast<I>(m - band.after) - length)};
   }
 
   /// The query whose results lie in the row of `at`.
@@ -181,7 +186,8 @@ struct attention_rules {
     coords<rank - 2> batches{};
     std::copy_n(lengths.shape().values, rank - 2, batches.values);
     const auto each = detail::broadcast("attention", option.lengths, batches);
-    const auto given = detail::with_rank<rank>(detail::with_rank<rank - 1>(each, rank - 2), rank - 1);
+    const auto given =
+        detail::with_rank<rank>(detail::with_rank<rank - 1>(each, rank - 2), rank - 1);
     return with(detail::apply_lazily(shorter_length{n}, given, lengths), mask, scores);
   }
   template <class F>
@@ -199,7 +205,7 @@ struct attention_rules {
   CB_HOST_DEVICE static auto call(const F& f, const query<rank, I>& of, I j,
                                   std::integer_sequence<int, Axis...> /*batch_axes*/,
                                   const Score&... score) {
-    return f(score..., of.batch[Axis]..., index_t{of.i}, index_t{j});
+    return f(score..., of.batch[Axis]..., index_t{of.asked}, index_t{j});
   }
 };
 
@@ -275,7 +281,8 @@ constexpr detail::mask_option<F> mask(F f) {
 }
 
 /// An option of `attention`: `f(score, batch indices..., i, j)` replaces the scaled score of each
-/// key that the query sees. To return -inf hides the key.
+/// key that the query sees. To return -inf hides the key. It may be called more than once for a
+/// key.
 ///
 /// ```cpp
 /// const auto q = cb::view(a, m, k), keys = cb::view(b, n, k);

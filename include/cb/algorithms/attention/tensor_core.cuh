@@ -1,5 +1,5 @@
-// Attention of 16-bit floats on tensor cores. This picks the tiles and launches the kernel, which is
-// in `tensor_core/kernel.cuh`.
+// Attention of 16-bit floats on tensor cores. This picks the tiles and launches the kernel, which
+// is in `tensor_core/kernel.cuh`.
 #pragma once
 
 #include <cb/algorithms/attention/merge.cuh>
@@ -39,15 +39,15 @@ const char* what_tensor_cores_need([[maybe_unused]] const Job& job) {
 
 template <class Tiling, class Job>
 attention_plan plan_for_tiling(const Job& job, const head_groups<Job::rank, int>& groups) {
-  return detail::plan_attention(job, groups,
-                                {{Tiling::rows, Tiling::keys},
-                                 device_info().multiprocessors * Tiling::blocks,
-                                 Tiling::step_microseconds});
+  const attention_pace pace{{Tiling::rows, Tiling::keys},
+                            device_info().multiprocessors * Tiling::blocks,
+                            Tiling::step_microseconds};
+  return attention_planner(job, groups, pace).best();
 }
 
 template <class Tiling, class Job>
-void attend_with_tiling(const context& ctx, const Job& job, const head_groups<Job::rank, int>& groups,
-                        const attention_plan& plan) {
+void attend_with_tiling(const context& ctx, const Job& job,
+                        const head_groups<Job::rank, int>& groups, const attention_plan& plan) {
   using T = key_element_t<Job>;
   using arguments = attention_arguments<Tiling, T, decltype(job.out), typename Job::rules_type>;
   constexpr bool has_mask = Job::rules_type::has_mask;
@@ -65,10 +65,10 @@ void attend_with_tiling(const context& ctx, const Job& job, const head_groups<Jo
 
   const scratch<std::uint64_t> seen(ctx, has_mask ? schedule.count() : 0);
   if constexpr (has_mask)
-    detail::enqueue(ctx, {.name = "find_seen_stretches", .dependent_launch = true},
-                    {{schedule.count(), stretches_in_tile / stretches_in_byte},
-                     stretches_in_byte * warp_size},
-                    find_seen_stretches, schedule, seen.data());
+    detail::enqueue(
+        ctx, {.name = "find_seen_stretches", .dependent_launch = true},
+        {{schedule.count(), stretches_in_tile / stretches_in_byte}, stretches_in_byte * warp_size},
+        find_seen_stretches, schedule, seen.data());
 
   const auto start = [&](const work_division<float>& division) {
     detail::enqueue(ctx,
@@ -79,8 +79,8 @@ void attend_with_tiling(const context& ctx, const Job& job, const head_groups<Jo
                      .is_optional = true},
                     {plan.blocks, Tiling::roles::threads, arguments::shared_bytes},
                     attention_tensor_core,
-                    arguments{q->all, k->all, v->all, out.all, q->numbers, k->numbers, v->numbers, out.numbers,
-                              job.out, schedule, division, seen.data()});
+                    arguments{q->all, k->all, v->all, out.all, q->numbers, k->numbers, v->numbers,
+                              out.numbers, job.out, schedule, division, seen.data()});
   };
   if (plan.takes_shares) return detail::attend_in_shares(ctx, job, schedule, plan, start);
   if (!schedule.is_uneven() || schedule.count() <= plan.blocks) return start({});
@@ -94,16 +94,14 @@ void attend_at_width(const context& ctx, const Job& job) {
     detail::attend_with_tiling<Tiling>(ctx, job, groups,
                                        detail::plan_for_tiling<Tiling>(job, groups));
   };
-  if (tensor_generation() == generation::hopper) {
-    const bool are_few = groups.rows() <= consumer_rows ||
-                         detail::plan_for_tiling<few_queries<Width>>(job, groups).microseconds <
-                             detail::plan_for_tiling<many_queries<Width>>(job, groups).microseconds;
-    are_few ? run(few_queries<Width>{}) : run(many_queries<Width>{});
-  } else if (tensor_generation() == generation::ampere) {
-    run(ampere_queries<Width>{});
-  } else {
-    run(turing_queries<Width>{});
-  }
+  if (tensor_generation() == generation::turing) return run(turing_queries<Width>{});
+  if (tensor_generation() == generation::ampere) return run(ampere_queries<Width>{});
+  using few = few_queries<Width>;
+  using many = many_queries<Width, Job::rules_type::has_functor || Job::rules_type::has_mask>;
+  const bool are_few =
+      groups.rows() <= few::rows || detail::plan_for_tiling<few>(job, groups).microseconds <
+                                        detail::plan_for_tiling<many>(job, groups).microseconds;
+  are_few ? run(few{}) : run(many{});
 }
 
 }  // namespace detail

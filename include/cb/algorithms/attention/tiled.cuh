@@ -38,7 +38,8 @@ class fma_patch {
  public:
   /// Its results start in column `left`. The job's q is stacked.
   __device__ fma_patch(const Job& job, const schedule_type& schedule,
-                       const attention_task<rank, index_t>& task, index_t left, tile::allocator shared)
+                       const attention_task<rank, index_t>& task, index_t left,
+                       tile::allocator shared)
       : job_(job),
         schedule_(schedule),
         task_(task),
@@ -178,10 +179,10 @@ class fma_patch {
 };
 
 template <class Job>
-static __global__ void __launch_bounds__(fma_tiling<float>::threads, 2)
-    attention_tiled(const __grid_constant__ Job job,
-                    const __grid_constant__ attention_schedule<typename Job::rules_type, index_t> schedule,
-                    const __grid_constant__ work_division<typename Job::real> division) {
+static __global__ void __launch_bounds__(fma_tiling<float>::threads, 2) attention_tiled(
+    const __grid_constant__ Job job,
+    const __grid_constant__ attention_schedule<typename Job::rules_type, index_t> schedule,
+    const __grid_constant__ work_division<typename Job::real> division) {
   using tiling = fma_tiling<typename Job::real>;
   block_tasks tasks(schedule, division);
   for (attention_task<Job::rank, index_t> task{}; tasks.next(task, /*leads=*/thread_x() == 0);) {
@@ -210,8 +211,8 @@ struct rung<algorithm::attention, tag::tiled> {
         detail::resident_blocks(attention_tiled<Job>, tiling::threads, tiling::shared_bytes);
     const double step_flops = 2.0 * tile.rows * tile.keys * double(job.d() + job.e()),
                  sharers = double(blocks) / device_info().multiprocessors;
-    const attention_plan plan = detail::plan_attention(
-        job, groups, {tile, blocks, step_flops * sharers / tiling::flops_per_microsecond});
+    const attention_pace pace{tile, blocks, step_flops * sharers / tiling::flops_per_microsecond};
+    const attention_plan plan = attention_planner(job, groups, pace).best();
     const attention_schedule schedule(job.rules, groups, tile, blocks);
 
     const auto start = [&](index_t grid, int slices, const work_division<real>& division) {

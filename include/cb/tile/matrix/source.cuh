@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cb/core/operand/windows.cuh>
+#include <cb/tile/cache_policy.cuh>
 #include <cb/tile/matrix/load.cuh>
 #include <cb/tile/matrix/tma_boxes.cuh>
 
@@ -24,9 +25,10 @@ struct tile_request {
   using tile_type = typename Source::tile_type;
   const Source& source;
   coords<Rank> corner;
+  tile::caching how;
 
   __device__ void start(const tile_type& to, stage_filling& filling) const {
-    source.start_loading(to, corner, filling);
+    source.start_loading(to, corner, how, filling);
   }
 };
 
@@ -85,16 +87,18 @@ class source {
       detail::ptx::prefetch_tensor_map(boxes_.map);
   }
 
-  /// Asks for the tile that starts at `corner`: see `pipeline::fill`.
-  __device__ detail::tile_request<source, X::rank> at(const coords<X::rank>& corner) const {
-    return {*this, corner};
+  /// Asks for the tile that starts at `corner`: see `pipeline::fill`. Only TMA passes `how` on to
+  /// the cache.
+  __device__ detail::tile_request<source, X::rank> at(const coords<X::rank>& corner,
+                                                      caching how = caching::normal) const {
+    return {*this, corner, how};
   }
 
  private:
   friend detail::tile_request<source, X::rank>;
 
   __device__ __forceinline__ void start_loading(const Tile& to, const coords<X::rank>& corner,
-                                                detail::stage_filling& filling) const {
+                                                caching how, detail::stage_filling& filling) const {
     if constexpr (may_use_tma) {
       detail::ptx::box_corner first = detail::box_corner_at(corner);
       if (!Tile::is_row_major)
@@ -109,7 +113,7 @@ class source {
         if (filling.rank < warp_size && detail::ptx::elect_one())
           boxes_.template load<detail::tma_axes<X::rank>>(
               to.address(), box_lines * Tile::swizzle, first, is_halved, filling.full,
-              shares ? filling.block : 0, shares ? filling.blocks : 1);
+              shares ? filling.block : 0, shares ? filling.blocks : 1, how == caching::streaming);
         filling.bytes_by_tma += Tile::bytes;
         return;
       }

@@ -63,14 +63,15 @@ struct tma_boxes {
   /// a cluster need the same tile, each asks for its share of the boxes, and all get them.
   template <int Axes = 3>
   __device__ __forceinline__ void load(unsigned to, int box_bytes, ptx::box_corner first,
-                                       bool go_down, ptx::mbarrier& full, int block,
-                                       int blocks) const {
+                                       bool go_down, ptx::mbarrier& full, int block, int blocks,
+                                       bool streams = false) const {
     CB_UNROLL_BY(1)
     for (int box = block; box < count; box += blocks) {
       ptx::box_corner at = first;
       at.row += go_down ? box * span : 0;
       at.column += go_down ? 0 : box * span;
       blocks > 1 ? ptx::tma_load_multicast<Axes>(to + box * box_bytes, map, at, full, blocks)
+      : streams  ? ptx::tma_load_streaming<Axes>(to + box * box_bytes, map, at, full)
                  : ptx::tma_load<Axes>(to + box * box_bytes, map, at, full);
     }
   }

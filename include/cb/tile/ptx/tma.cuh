@@ -58,6 +58,20 @@ __device__ void tma_load([[maybe_unused]] unsigned to, [[maybe_unused]] const te
 #endif
 }
 
+/// The same, for what the L2 cache should drop first.
+template <int Axes = 3>
+__device__ void tma_load_streaming(unsigned to, const tensor_map& map, box_corner at,
+                                   mbarrier& done) {
+#ifdef CB_FROM_SM_90
+  std::uint64_t policy = 0;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
+  CB_TMA(".shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint [%6], ",
+         ", [%7], %8;", "r"(to), "r"(done.address()), "l"(policy))
+#else
+  ptx::tma_load<Axes>(to, map, at, done);
+#endif
+}
+
 /// Multicast: one read, delivered to the same place and barrier in each of a cluster's `blocks`.
 template <int Axes = 3>
 __device__ void tma_load_multicast([[maybe_unused]] unsigned to,

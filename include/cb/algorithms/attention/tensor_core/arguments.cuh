@@ -31,7 +31,7 @@ struct attention_arguments {
   using query_pipeline = tile::pipeline<Tiling::query_stages, tile_of_queries>;
   using key_pipeline = tile::pipeline<Tiling::stages, tile_of_keys>;
   /// A tile with many rows is stored sooner by TMA, if the output is a view.
-  static constexpr bool has_writer = Tiling::rows > consumer_rows && is_view<Out>;
+  static constexpr bool has_writer = Tiling::rows > consumer_rows&& is_view<Out>;
   using writer = tile::writer<has_writer ? Tiling::roles::consumer_warps : 0>;
   using stored = std::conditional_t<has_writer, value_t<Out>, float>;
   static constexpr std::size_t shared_bytes =
@@ -45,6 +45,13 @@ struct attention_arguments {
   attention_schedule<Rules, int> schedule;
   work_division<float> division;
   const std::uint64_t* seen;  // for each tile, if there is a mask
+
+  /// Keys that only one tile needs shouldn't push other data out of the cache.
+  __device__ tile::caching key_caching() const {
+    const bool are_read_once =
+        Tiling::rows == consumer_rows && schedule.groups.rows() <= consumer_rows;
+    return are_read_once ? tile::caching::streaming : tile::caching::normal;
+  }
 
   /// Fills in the block's next task, if it has one.
   template <class Tasks>

@@ -55,12 +55,13 @@ class running_softmax {
   /// Brings the sums of earlier steps into line with the latest weights.
   template <int Width>
   __device__ __forceinline__ void rescale(consumer_tile<float, Width>& sums) const {
-    if (tile::any_in_warp(tile::map([](float x) { return x != 1; }, shrink_))) sums = sums * shrink_;
+    if (tile::any_in_warp(tile::map([](float x) { return x != 1; }, shrink_)))
+      sums = sums * shrink_;
   }
 
   template <int Width>
   __device__ consumer_tile<float, Width> means(const consumer_tile<float, Width>& sums) const {
-    return sums * tile::map([](float weights) { return weights == 0 ? 0 : quick_divide(1.0F, weights); }, weights_);
+    return sums * tile::map([](float x) { return x == 0 ? 0 : quick_divide(1.0F, x); }, weights_);
   }
 
   /// The sum of the exponentials of each row's scores.
@@ -86,7 +87,8 @@ __device__ __forceinline__ void apply_rules(const Rules& rules, const consumer_t
     return rules.unscaled_score(of, j, dot);
   };
   const auto at_edge = [&](float dot, const Query& of, int j) {
-    return of.may_see(j) ? inside(dot, of, j) : -INFINITY;
+    const float score = inside(dot, of, of.nearest(j));
+    return of.may_see(j) ? score : -INFINITY;
   };
   const auto is_cut = [&](const Query& of) { return first < of.first || first + Keys > of.last; };
   if (tile::any_in_warp(tile::map(is_cut, queries))) {
@@ -109,20 +111,21 @@ template <class Arguments, class Tasks>
 __device__ __forceinline__ void produce(const Arguments& x, attention_stages<Arguments>& stages,
                                         Tasks& tasks) {
   const auto pick = [&](typename Arguments::task_type& task) { return x.pick(tasks, task); };
+  const tile::caching how = x.key_caching();
   while (const auto* task = stages.tasks.next(pick)) {
     auto steps = task->steps;
     if (steps.empty()) continue;
     const int k = x.k_of(task->batch), v = x.v_of(task->batch);
     int key = steps.pop();
-    stages.keys.fill(x.k.at({k, key, 0}));
+    stages.keys.fill(x.k.at({k, key, 0}, how));
     stages.queries.fill(x.q.at({x.q_of(task->batch), task->top, 0}));
     while (!steps.empty()) {
       const int next = steps.pop();
-      stages.keys.fill(x.k.at({k, next, 0}));
-      stages.keys.fill(x.v.at({v, key, 0}));
+      stages.keys.fill(x.k.at({k, next, 0}, how));
+      stages.keys.fill(x.v.at({v, key, 0}, how));
       key = next;
     }
-    stages.keys.fill(x.v.at({v, key, 0}));
+    stages.keys.fill(x.v.at({v, key, 0}, how));
   }
 }
 
@@ -131,7 +134,8 @@ template <class Arguments, int Consumers, int Width>
 __device__ __forceinline__ void attend(const Arguments& x, attention_stages<Arguments>& stages,
                                        const tile::turns<Consumers>& turn,
                                        const typename Arguments::task_type& task, int top,
-                                       running_softmax& softmax, consumer_tile<float, Width>& sums) {
+                                       running_softmax& softmax,
+                                       consumer_tile<float, Width>& sums) {
   using element = typename Arguments::element;
   auto steps = task.steps;
   consumer_tile<float, Arguments::tiling::keys> scores;
@@ -144,8 +148,7 @@ __device__ __forceinline__ void attend(const Arguments& x, attention_stages<Argu
   turn.pass();
 
   const auto queries =
-      tile::map([&](int row) { return x.schedule.query_at(task, top + row); },
-                sums.row_indices());
+      tile::map([&](int row) { return x.schedule.query_at(task, top + row); }, sums.row_indices());
   // Once a step's dot products have come.
   const auto weigh = [&] {
     const int key = steps.pop();
@@ -153,7 +156,8 @@ __device__ __forceinline__ void attend(const Arguments& x, attention_stages<Argu
     detail::apply_rules(x.schedule.rules, queries, key, scores);
     softmax.weigh(scores);
   };
-  // Once the last product of values has ended, its registers are free for the next weights.
+  // Once the last product of values has ended, its registers are free for the next weights. The
+  // stage that this gives back has those values, or the first time round the first keys.
   const auto hand_over = [&] {
     tile::wait_for_mma(sums, scores);
     stages.keys.release();
@@ -164,6 +168,7 @@ __device__ __forceinline__ void attend(const Arguments& x, attention_stages<Argu
   tile::wait_for_mma(scores);
   weigh();
   while (!steps.empty()) {
+    // This wait also keeps the compiler from moving the exponentials past the next one.
     const auto [k] = stages.keys.wait();
     const auto weights = hand_over();
     turn.take();
@@ -182,7 +187,8 @@ __device__ __forceinline__ void attend(const Arguments& x, attention_stages<Argu
 
 /// Those of 64 queries from row `top`: in the output, or else where the merge will find them.
 template <class Arguments, int Width>
-__device__ __forceinline__ void store_results(const Arguments& x, attention_stages<Arguments>& stages,
+__device__ __forceinline__ void store_results(const Arguments& x,
+                                              attention_stages<Arguments>& stages,
                                               const typename Arguments::task_type& task, int top,
                                               const consumer_tile<float, Width>& means,
                                               const consumer_tile<scaled_sum<float>>& totals) {
@@ -211,19 +217,20 @@ __device__ __forceinline__ void consume(const Arguments& x, attention_stages<Arg
     running_softmax softmax(x.schedule.rules.pending_scale());
     consumer_tile<float, Arguments::tiling::width> sums;
     if (!task->steps.empty()) detail::attend(x, stages, turn, *task, top, softmax, sums);
-
     detail::store_results(x, stages, *task, top, softmax.means(sums), softmax.totals());
   }
 }
 
 template <class Arguments>
-static __global__ void __launch_bounds__(
-    bound_if(Arguments::is_built, Arguments::tiling::roles::threads), Arguments::tiling::blocks)
+static __global__ void __launch_bounds__(bound_if(Arguments::is_built,
+                                                  Arguments::tiling::roles::threads),
+                                         Arguments::tiling::blocks)
     attention_tensor_core([[maybe_unused]] const __grid_constant__ Arguments x) {
   if constexpr (Arguments::is_built) {
     const typename Arguments::tiling::roles roles;
     tile::allocator shared;
-    attention_stages<Arguments> stages{{shared, roles}, {shared, roles}, {shared, roles}, typename Arguments::writer(shared)};
+    attention_stages<Arguments> stages{
+        {shared, roles}, {shared, roles}, {shared, roles}, typename Arguments::writer(shared)};
     x.q.prefetch();
     x.k.prefetch();
     x.v.prefetch();
