@@ -81,11 +81,11 @@ if(CB_BACKEND STREQUAL cuda)
   set_tests_properties(large PROPERTIES RUN_SERIAL ON) # it watches the GPU's free memory
   add_subdirectory(programs)
 
-  # Only the products and their tiles differ from one architecture to another.
+  # Only the products, attention and their tiles differ from one architecture to another.
   add_custom_target(product_tests)
   foreach(arch none 80 90)
     add_executable(cb-tests-${arch} EXCLUDE_FROM_ALL gpu/tensor_cores.cu gpu/tensor_epilogues.cu gpu/narrow_types.cu gpu/float_products.cu
-                   matmul_reduce.cu batches.cu complex_products.cu instructions.cu matrix_tiles.cu support/main.cu)
+                   matmul_reduce.cu batches.cu complex_products.cu instructions.cu matrix_tiles.cu attention_tiles.cu support/main.cu)
     cb_configure_suite(cb-tests-${arch} ARCHITECTURE ${arch} ${optimize})
     add_dependencies(product_tests cb-tests-${arch})
   endforeach()

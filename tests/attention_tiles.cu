@@ -3,6 +3,7 @@
 #include <cuda_fp16.h>
 
 #include <cb/memory.cuh>
+#include <cb/tensor.cuh>
 
 #include "support/attention.cuh"
 
@@ -112,5 +113,21 @@ TEST_CASE("bf16, with float results") {
     c.before = 50;
     c.run_plain(kernels_best);
     c.check();
+  });
+}
+
+TEST_CASE("four batch axes, and a paged cache") {
+  on_one_architecture([] {
+    const auto random = [](int seed, auto... extents) {
+      return cb::evaluate(cb::map(cb::cast<__half>{}, cb::random_normal<float>(seed, extents...)));
+    };
+    const auto q = random(1, 2, 2, 3, 2, 3, 16), pool = random(2, 2, 1, 1, 2, 9, 16);
+    const cb::tensor slots(std::vector{8, 1, 4, 0, 6, -1}, 6), lengths(std::vector{5, 2}, 2);
+    const auto cache = cb::take(pool, -2, slots);
+    cb::tensor<float, 6> expected(q.shape()), found(q.shape());
+    cb::attention(cb::via::naive, q, cache, cache, expected, cb::key_lengths(lengths), cb::causal);
+    cb::attention(on_tensor_cores, q, cache, cache, found, cb::key_lengths(lengths), cb::causal);
+    CHECK(std::ranges::equal(found.to_host(), expected.to_host(),
+                             [](float x, float y) { return std::abs(x - y) < 0.01F; }));
   });
 }

@@ -47,7 +47,8 @@ void attention_of(const strategy_like auto& via, const Q& q, const K& k, const V
   const char* const call = "attention";
   const index_t m = q.extent(Q::rank - 2), d = q.extent(Q::rank - 1), n = k.extent(K::rank - 2),
                 e = v.extent(V::rank - 1);
-  require(detail::has_matrices(q, m, d, out.shape()) && detail::has_matrices(k, n, d, out.shape()) &&
+  require(detail::has_matrices(q, m, d, out.shape()) &&
+              detail::has_matrices(k, n, d, out.shape()) &&
               detail::has_matrices(v, n, e, out.shape()) &&
               detail::has_matrices(out, m, e, out.shape()),
           call, "q is ", q.shape(), ", k is ", k.shape(), ", v is ", v.shape(), " and out is ",
@@ -62,8 +63,7 @@ void attention_of(const strategy_like auto& via, const Q& q, const K& k, const V
   using real = std::common_type_t<single_t<value_t<Q>>, single_t<value_t<K>>, single_t<value_t<V>>>;
   const auto every_key = detail::repeated(n, shape(1, 1));
   const attention_rules<real, Out::rank - 2, std::decay_t<decltype(every_key)>> plain{
-      m, n, static_cast<real>(1 / std::sqrt(double(greater(d, 1)))),
-      {n, m}, every_key};
+      m, n, static_cast<real>(1 / std::sqrt(double(greater(d, 1)))), {n, m}, every_key};
   const auto rules = (plain + ... + options);
   detail::check_overlap(call, in_place::forbidden, out, q, k, v, rules.lengths);
 

@@ -16,8 +16,8 @@ struct attention {};
 
 namespace detail {
 
-/// q is (..., m, d), k is (..., n, d), v is (..., n, e) and `out` is (..., m, e). They have the same
-/// batch axes, and at least one.
+/// q is (..., m, d), k is (..., n, d), v is (..., n, e) and `out` is (..., m, e). They have the
+/// same batch axes, and at least one.
 template <class Q, class K, class V, class Out, class Rules>
 struct attention_job {
   using real = decltype(Rules::scale);

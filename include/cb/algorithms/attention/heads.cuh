@@ -62,7 +62,8 @@ class head_groups {
     const auto [head, i] = m_.split(row);
     coords<Rank> batch{};
     CB_UNROLL
-    for (int axis = 0; axis < Rank - 2; ++axis) batch[axis] = first[axis] + (axis == axis_ ? head : 0);
+    for (int axis = 0; axis < Rank - 2; ++axis)
+      batch[axis] = first[axis] + (axis == axis_ ? head : 0);
     return {batch, i};
   }
 

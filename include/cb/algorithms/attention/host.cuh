@@ -67,9 +67,9 @@ class host_attention {
   }
 
   void take_step(index_t key, int keys) {
-    const auto dots = detail::multiply_tile(
-        math{}, detail::matrix_from(job_.q, batch_, task_.top),
-        detail::matrix_from(job_.k, batch_, key), {0, 0, 0, rows_, keys}, 0, job_.d());
+    const auto dots = detail::multiply_tile(math{}, detail::matrix_from(job_.q, batch_, task_.top),
+                                            detail::matrix_from(job_.k, batch_, key),
+                                            {0, 0, 0, rows_, keys}, 0, job_.d());
     detail::with_vector_unit([&]<class Unit>(Unit /*unit*/) {
       for (int i = 0; i < rows_; ++i) weigh<Unit>(dots.row(i), i, key, keys);
     });

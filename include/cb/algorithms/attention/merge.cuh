@@ -37,9 +37,10 @@ struct merge_parts {
       };
       const auto totals = detail::make_array<scaled_sum<Real>, parts_at_once>(
           [&](int p) { return parts.weights.data()[line(p)]; });
-      const auto means = detail::make_array<register_array<Real, columns>, parts_at_once>([&](int p) {
-        return detail::load_array<columns>(parts.means.data() + (line(p) * pitch + left));
-      });
+      const auto means =
+          detail::make_array<register_array<Real, columns>, parts_at_once>([&](int p) {
+            return detail::load_array<columns>(parts.means.data() + (line(p) * pitch + left));
+          });
 
       const Real before = greatest;
       CB_UNROLL
@@ -73,7 +74,8 @@ void attend_in_shares(const context& ctx, const Job& job, const Schedule& schedu
                       const attention_plan& plan, const Start& start) {
   using real = typename Job::real;
   using merge = merge_parts<decltype(job.out), Schedule, real>;
-  const index_t blocks = plan.blocks, rows = lesser<index_t>(schedule.groups.rows(), schedule.tile_rows()),
+  const index_t blocks = plan.blocks,
+                rows = lesser<index_t>(schedule.groups.rows(), schedule.tile_rows()),
                 vectors = ceil_div(job.e(), merge::columns);
   const coords<3> of_means{2 * blocks, rows, vectors * merge::columns},
       of_weights = of_means.with(2, 1), calls{blocks, rows, vectors};

@@ -58,7 +58,9 @@ struct rung<algorithm::attention, tag::naive> {
     const index_t rows = job.out.size() / job.e();
 
     const int threads = ctx.threads_or(256);
-    const auto over = [&](index_t count) { return config{blocks_to_fill(count, threads), threads}; };
+    const auto over = [&](index_t count) {
+      return config{blocks_to_fill(count, threads), threads};
+    };
     detail::enqueue(ctx, {"store_scores"}, over(scores.size()), store_scores, job, scores,
                     unravel(shape));
     detail::enqueue(ctx, {"scores_to_weights"}, over(rows), scores_to_weights, memory.data(), rows,

@@ -58,9 +58,10 @@ class attention_schedule {
         tile_rows_(tile.rows),
         tiles_(ceil_div(groups.rows(), tile.rows)),
         step_(tile.keys),
-        last_groups_(has_growing_tiles()
-                         ? lesser(ceil_div(3 * static_cast<I>(workers), 2 * tiles_.value()), groups.count())
-                         : 1),
+        last_groups_(
+            has_growing_tiles()
+                ? lesser(ceil_div(3 * static_cast<I>(workers), 2 * tiles_.value()), groups.count())
+                : 1),
         first_groups_(groups.count() - last_groups_.value()),
         count_(groups.count() * tiles_.value()) {}
 
@@ -76,8 +77,8 @@ class attention_schedule {
   bool is_uneven() const { return Rules::has_lengths || Rules::has_mask || has_growing_tiles(); }
 
   /// A group's tiles run together, so that its keys stay in the cache. But at the end long tiles
-  /// must start first, so that short ones can fill the gaps. So the last few groups go side by side.
-  /// Either way a group's last tile, which is its longest, comes first.
+  /// must start first, so that short ones can fill the gaps. So the last few groups go side by
+  /// side. Either way a group's last tile, which is its longest, comes first.
   CB_HOST_DEVICE query_tile<rank, I> tile_at(I number) const {
     const I of_last_groups = number - first_groups_ * tiles_.value();
     const auto in_turn = tiles_.split(number),
@@ -108,7 +109,8 @@ class attention_schedule {
 
   /// Where the results of a tile's row start in the output. If there is no such query, that is in
   /// column `e`, past the end.
-  CB_HOST_DEVICE coords<rank> results_of(const query_tile<rank, I>& tile, int row, index_t e) const {
+  CB_HOST_DEVICE coords<rank> results_of(const query_tile<rank, I>& tile, int row,
+                                         index_t e) const {
     const auto [batch, i] = groups.locate(tile.batch, tile.top + row);
     return batch.with(rank - 2, i).with(rank - 1, tile.top + row < groups.rows() ? 0 : e);
   }

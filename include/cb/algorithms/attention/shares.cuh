@@ -1,6 +1,6 @@
 // Which tasks a block does. Usually they are whole tiles. But if those are too few or too uneven to
-// keep the GPU full, all their steps are laid end to end, and each block takes an equal share, as in
-// Osama and others' Stream-K:
+// keep the GPU full, all their steps are laid end to end, and each block takes an equal share, as
+// in Osama and others' Stream-K:
 //
 //     tiles    | 0     | 1 | 2                     | 3   |
 //     blocks   | 0        | 1        | 2        | 3      |
@@ -134,12 +134,14 @@ class block_tasks {
     start_ += cost_of(task);
     if (start >= 0 && start_ <= share_) return {};
     const auto key_at = [&](int place) {
-      const index step = clamped<index>(place - start - steps_to_start, 0, schedule_.steps_in(task.keys));
+      const index step =
+          clamped<index>(place - start - steps_to_start, 0, schedule_.steps_in(task.keys));
       return task.keys.first + step * schedule_.step_keys();
     };
     task.keys = {key_at(0), key_at(share_)};
     task.slot = tile_parts<Real>::slot_of(block_x(), start >= 0);
-    return start >= 0 ? split_tile{static_cast<int>(number_), ceil_div(start_, share_)} : split_tile{};
+    return start >= 0 ? split_tile{static_cast<int>(number_), ceil_div(start_, share_)}
+                      : split_tile{};
   }
 
   const Schedule& schedule_;

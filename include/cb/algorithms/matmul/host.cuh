@@ -2,8 +2,8 @@
 // patches of them that stay in registers. This shares the tiles out, and stores them.
 #pragma once
 
-#include <cb/algorithms/matmul/algorithm.cuh>
 #include <cb/algorithms/common/product/host_tile.cuh>
+#include <cb/algorithms/matmul/algorithm.cuh>
 #include <cb/algorithms/matmul/short_paths.cuh>
 #include <cb/core/operand/state.cuh>
 #include <cb/cpu/threads.cuh>

@@ -11,7 +11,16 @@
 namespace cb::detail {
 
 /// What is wrong with a value, given some limit.
-enum class defect : std::uint8_t { none, index, key, offset, falling_offset, long_line, count, length };
+enum class defect : std::uint8_t {
+  none,
+  index,
+  key,
+  offset,
+  falling_offset,
+  long_line,
+  count,
+  length
+};
 
 struct bad_value {
   defect what = defect::none;
@@ -31,8 +40,7 @@ struct bad_value {
       case defect::offset:
         return concatenate("the offset ", it, " lies outside x, which has ", limit, " elements");
       case defect::falling_offset: return concatenate("the offsets fall from ", limit, " to ", it);
-      case defect::length:
-        return concatenate("the key length ", it, " is outside 0 to ", limit);
+      case defect::length: return concatenate("the key length ", it, " is outside 0 to ", limit);
       case defect::long_line:
         return concatenate("an index may reach ", it, ", but the output's type holds none over ",
                            limit);

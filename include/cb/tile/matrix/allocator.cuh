@@ -23,7 +23,8 @@ inline constexpr int barrier_bytes_of<T> = T::barrier_bytes;
 
 /// Barriers share periods. A new one is begun only if the last is over half full.
 constexpr int room_for_barriers(int bytes) {
-  return swizzle_period * ceil_div(bytes, bytes <= swizzle_period ? swizzle_period : most_barrier_bytes);
+  return swizzle_period *
+         ceil_div(bytes, bytes <= swizzle_period ? swizzle_period : most_barrier_bytes);
 }
 
 }  // namespace detail

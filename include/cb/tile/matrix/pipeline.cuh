@@ -87,7 +87,8 @@ class pipeline {
 
  private:
   __device__ pipeline(allocator& shared, const group& scope, int first_producer, int consumer_warps)
-      : ring_{shared.take(bytes), Stages, stage_bytes, scope.blocks(), shared.take_for_barriers(barrier_bytes)},
+      : ring_{shared.take(bytes), Stages, stage_bytes, scope.blocks(),
+              shared.take_for_barriers(barrier_bytes)},
         first_producer_(first_producer),
         block_(scope.block()),
         blocks_(scope.blocks()) {

@@ -20,7 +20,8 @@ class stage_ring {
       : stage_ring(address, stages, stage_bytes, blocks, address + stages * stage_bytes) {}
 
   /// The same, with the barriers elsewhere.
-  __device__ stage_ring(unsigned address, int stages, int stage_bytes, int blocks, unsigned barriers)
+  __device__ stage_ring(unsigned address, int stages, int stage_bytes, int blocks,
+                        unsigned barriers)
       : first_stage_(address),
         first_barriers_(barriers),
         stages_(stages),

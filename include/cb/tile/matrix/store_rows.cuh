@@ -62,8 +62,8 @@ __device__ __forceinline__ void store_row_by_vectors(Stored* row, int columns, c
 namespace tile {
 
 /// Stores each row of a tile along the last axis of any output, from that row's coordinates in
-/// `starts`. Elements convert to the output's type. Those past the end of that axis are dropped, and
-/// so is a row that starts there. All threads of the tile's warp or warpgroup call it.
+/// `starts`. Elements convert to the output's type. Those past the end of that axis are dropped,
+/// and so is a row that starts there. All threads of the tile's warp or warpgroup call it.
 template <detail::node_like Out, class T, int Rows, int Columns, int Warps>
   requires(Out::writable && Rows > 1)
 __device__ __forceinline__ void store_rows(

@@ -24,7 +24,8 @@ class task_queue {
   /// It has no tiles in shared memory.
   static constexpr int bytes = 0;
   /// What its barriers and tasks take there.
-  static constexpr int barrier_bytes = stages * (sizeof(message) + detail::stage_ring::barrier_bytes);
+  static constexpr int barrier_bytes =
+      stages * (sizeof(message) + detail::stage_ring::barrier_bytes);
   static_assert(barrier_bytes <= detail::most_barrier_bytes,
                 "cb::tile::task_queue: a task may have up to 224 bytes");
 

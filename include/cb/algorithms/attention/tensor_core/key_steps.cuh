@@ -86,11 +86,13 @@ static __global__ void find_seen_stretches(const __grid_constant__ Schedule sche
   const int length = schedule.step_keys() << stretch_shift(schedule.steps_in(task.keys)),
             stretch = static_cast<int>(blockIdx.y) * stretches_in_byte + block.warp(),
             first = task.keys.first + stretch * length;
-  const bool is_seen = first < task.keys.last &&
-                       detail::sees_stretch(schedule, task, first, lesser(first + length, task.keys.last));
+  const bool is_seen =
+      first < task.keys.last &&
+      detail::sees_stretch(schedule, task, first, lesser(first + length, task.keys.last));
   const int bits = block.reduce_warps(is_seen ? 1 << block.warp() : 0, plus{});
   if (block.rank() == 0)
-    reinterpret_cast<unsigned char*>(seen + blockIdx.x)[blockIdx.y] = static_cast<unsigned char>(bits);
+    reinterpret_cast<unsigned char*>(seen + blockIdx.x)[blockIdx.y] =
+        static_cast<unsigned char>(bits);
 }
 
 }  // namespace detail

@@ -65,7 +65,9 @@ class aligned_operand {
     // A group's heads come one after another, and what is repeated is stored once.
     coords<Rank> stored = x.shape(), strides{};
     index_t size = round_up(x.extent(Rank - 1), widest_access / sizeof(T));
-    const auto lay_out = [&](int axis) { strides[axis] = std::exchange(size, size * stored[axis]); };
+    const auto lay_out = [&](int axis) {
+      strides[axis] = std::exchange(size, size * stored[axis]);
+    };
     strides[Rank - 1] = 1;
     lay_out(Rank - 2);
     if (is_stacked && groups.axis() < Rank - 2) lay_out(groups.axis());
@@ -74,7 +76,8 @@ class aligned_operand {
       detail::repeats_along(x, axis) ? void(stored[axis] = 1) : lay_out(axis);
     }
     T* const data = copy_.emplace(ctx, size).data();
-    detail::copy_operand(ctx, x.through(whole(stored)), tensor_view<T, Rank>(data, stored, strides));
+    detail::copy_operand(ctx, x.through(whole(stored)),
+                         tensor_view<T, Rank>(data, stored, strides));
     matrices_ = by_group({data, x.shape(), strides});
   }
 

@@ -29,7 +29,8 @@ class host_tile {
         at_(at),
         pitch_(round_up(at.columns, width_)),
         sums_(round_up(at.rows, patch_rows) * pitch_) {
-    const auto depth = static_cast<int>(even_side(greater<index_t>(last - first, 1), host_panel_depth));
+    const auto depth =
+        static_cast<int>(even_side(greater<index_t>(last - first, 1), host_panel_depth));
     const host_buffer<typename Math::left> of_a(round_up(at.rows, patch_rows) * depth);
     const host_buffer<typename Math::right> of_b(pitch_ * depth);
     for (index_t step = first; step < last; step += depth)
