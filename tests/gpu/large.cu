@@ -65,7 +65,7 @@ bool holds(const cb::uninitialized_vector<T>& x, Expected expected) {
 
 /// Element `at` of a batch of matrices with 2^22 elements each, which all have the batch's number.
 struct batch_number {
-  __host__ __device__ __half operator()(index_t at) const { return __half(float(at >> 22)); }
+  __host__ __device__ __half operator()(index_t at) const { return {float(at >> 22)}; }
 };
 
 bytes patterned(index_t n) {

@@ -234,7 +234,7 @@ void check_rising_scores(auto via) {
   dice die(3);
   attention_case<T> c(die, {{1, 4}, 2, 600, 8, 8});
   for_each_point(c.k.host.shape().with(3, 1),
-                 [&](const auto& at) { c.k.host[at] = convert<T>(float(at[2] / 8)); });
+                 [&](const auto& at) { c.k.host[at] = convert<T>(float(at[2]) / 8); });
   c.k.upload();
   c.run_plain(via);
   c.check();

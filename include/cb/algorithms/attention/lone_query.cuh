@@ -146,7 +146,8 @@ static __global__ void __launch_bounds__(lone_query_threads)
   auto all = of_warps.merged(lone_query_warps, column);
   if (cluster.blocks() > 1) {
     wait_for_cluster();
-    if (thread_x() == column) in_block_of_cluster(&of_blocks, 0)->set(cluster.block(), column, all);
+    if (thread_x() == column)
+      detail::in_block_of_cluster(&of_blocks, 0)->set(cluster.block(), column, all);
     cluster.sync();
     if (cluster.block() > 0) return;
     all = of_blocks.merged(cluster.blocks(), column);

@@ -21,7 +21,7 @@ struct merge_parts {
   __device__ void operator()(index_t number) const {
     const coords<3, int> at = place(static_cast<int>(number));
     const int block = at[0], row = at[1], left = at[2] * columns;
-    const split_tile split = parts.splits[block];
+    const tile_split split = parts.splits[block];
     if (split.parts == 0) return;
     const auto start = schedule.results_of(schedule.tile_at(split.number), row, e());
     if (start[Out::rank - 1] == e()) return;
@@ -81,7 +81,7 @@ void attend_in_shares(const context& ctx, const Job& job, const Schedule& schedu
       of_weights = of_means.with(2, 1), calls{blocks, rows, vectors};
   const scratch<real> means(ctx, of_means.product());
   const scratch<scaled_sum<real>> weights(ctx, of_weights.product());
-  const scratch<split_tile> splits(ctx, blocks);
+  const scratch<tile_split> splits(ctx, blocks);
   const tile_parts<real> parts{detail::row_major(means.data(), of_means),
                                detail::row_major(weights.data(), of_weights), splits.data()};
   start(work_division<real>{.parts = parts, .granule = plan.granule});

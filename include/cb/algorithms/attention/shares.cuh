@@ -19,7 +19,7 @@ namespace detail {
 inline constexpr int steps_to_start = 1;
 
 /// The tile whose first part a block has, if `parts` isn't 0. The next blocks have the others.
-struct split_tile {
+struct tile_split {
   int number, parts;
 };
 
@@ -29,7 +29,7 @@ template <class Real>
 struct tile_parts {
   tensor_view<Real, 3> means;                // slots by a tile's rows by e
   tensor_view<scaled_sum<Real>, 3> weights;  // the sum of each row's, in one column
-  split_tile* splits;                        // for each block
+  tile_split* splits;                        // for each block
 
   CB_HOST_DEVICE static int slot_of(int block, bool is_first_part) {
     return 2 * block + (is_first_part ? 1 : 0);
@@ -71,7 +71,7 @@ class block_tasks {
                                : static_cast<index>(gridDim.x) +
                                      (division_.counter == nullptr ? number_ : take_number());
     const bool has_task = number_ < schedule_.count() && (!takes_shares() || start_ < share_);
-    split_tile split{};
+    tile_split split{};
     if (has_task) task = schedule_.task(number_);
     if (has_task && takes_shares()) split = cut_to_share(task);
     if (!has_started_) {
@@ -129,7 +129,7 @@ class block_tasks {
   }
 
   /// Leaves the task the steps that lie in this block's share, and moves on.
-  __device__ split_tile cut_to_share(task_type& task) {
+  __device__ tile_split cut_to_share(task_type& task) {
     const int start = start_;
     start_ += cost_of(task);
     if (start >= 0 && start_ <= share_) return {};
@@ -140,8 +140,8 @@ class block_tasks {
     };
     task.keys = {key_at(0), key_at(share_)};
     task.slot = tile_parts<Real>::slot_of(block_x(), start >= 0);
-    return start >= 0 ? split_tile{static_cast<int>(number_), ceil_div(start_, share_)}
-                      : split_tile{};
+    return start >= 0 ? tile_split{static_cast<int>(number_), ceil_div(start_, share_)}
+                      : tile_split{};
   }
 
   const Schedule& schedule_;

@@ -35,7 +35,7 @@ __device__ auto reduce_shared_line(const Reducer& reducer, const StateOf& state_
 
 /// An operator as a reducer.
 template <class Op>
-struct by_operator {
+struct kernel_operator {
   Op op;
 
   template <class T>
@@ -53,7 +53,7 @@ struct by_operator {
 };
 
 template <class Op, class T>
-inline constexpr bool commutes<by_operator<Op>, T> = commutes<Op, T>;
+inline constexpr bool commutes<kernel_operator<Op>, T> = commutes<Op, T>;
 
 /// Each warp of a warpgroup has states for the same 16 columns, four to a lane. All get those of
 /// the four warps together.
@@ -99,7 +99,7 @@ template <class T, int Rows, int Columns, int Warps, class Op>
   requires(Columns > 1 && !reducer_like<Op, T> && detail::takes_elements<Op, T, T>)
 __device__ accumulator<T, Rows, 1, Warps> reduce_rows(const accumulator<T, Rows, Columns, Warps>& x,
                                                       const Op op) {
-  return tile::reduce_rows(x, detail::by_operator<Op>{op});
+  return tile::reduce_rows(x, detail::kernel_operator<Op>{op});
 }
 
 /// Whether any is true in this warp's rows. So a branch on it is taken by the whole warp.

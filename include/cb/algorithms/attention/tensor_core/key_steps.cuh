@@ -32,7 +32,7 @@ class key_steps {
   }
 
   /// For a whole warp. From a vote, the compiler can tell that it all goes the same way.
-  __device__ bool empty() const { return __any_sync(all_lanes, next_ >= last_) != 0; }
+  __device__ bool empty() const { return __any_sync(all_lanes, next_ >= last_ ? 1 : 0) != 0; }
 
   /// Returns the first key of the next step, and moves on.
   __device__ int pop() {
