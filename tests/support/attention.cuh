@@ -186,7 +186,7 @@ void check_random_attention(auto via, std::uint64_t seed, index_t most_m, index_
 /// With equal scores and the value j for key j, a query gives the middle of the keys that it sees.
 template <class T>
 void check_causal_alignment(auto via) {
-  for (const auto [m, n] : {std::pair{3, 70}, {70, 3}}) {
+  for (const auto& [m, n] : {std::pair{3, 70}, {70, 3}}) {
     dice die(1);
     attention_case<T> c(die, {{1, 1}, m, n, 8, 8});
     for_each_point(c.q.host.shape(), [&](const auto& at) { c.q.host[at] = convert<T>(0.0F); });
@@ -279,7 +279,7 @@ template <class T>
 void check_lone_queries() {
   constexpr index_t width = 16 / sizeof(T);
   dice die(7);
-  for (const auto [d, e, n] : {std::tuple{1, 1, 700}, {3, 5, 30}, {8, 8, 500}, {32, 17, 100}}) {
+  for (const auto& [d, e, n] : {std::tuple{1, 1, 700}, {3, 5, 30}, {8, 8, 500}, {32, 17, 100}}) {
     attention_case<T> c(die, {{2, 2}, 1, n, d * width, e * width});
     CHECK(ran(cb::explain([&] { c.run_plain(kernels_best); }), "attention_lone_query"));
     c.check();
