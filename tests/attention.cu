@@ -64,6 +64,15 @@ TEST_CASE("bits repeat, and a call can be captured") {
 
 TEST_CASE("a lone query is a reduction") { check_lone_queries<float>(); }
 
+TEST_CASE("a few queries of floats are taken apart") {
+  dice die(1);
+  attention_case<float> c(die, {{3, 2}, 2, 90, 8, 12, {3, 1}});
+  c.shorten(die);
+  c.after = 0;
+  CHECK(ran(cb::explain([&] { c.run_unmasked(kernels_best); }), "attention_lone_query"));
+  c.check();
+}
+
 TEST_CASE("a bad length is reported") {
   for_each_runnable(for_floats, [](auto via) { check_bad_lengths<float>(via); });
 }

@@ -261,13 +261,11 @@ void check_row_stores() {
 }
 
 /// The consumers write down the tasks that they get, in turn.
-__global__ void __launch_bounds__(mt::roles<3>::threads, 1) log_tasks(int count, int* log) {
+__global__ void __launch_bounds__(mt::roles<3>::threads, 1)
+    log_tasks(int count, int* logged, int* log) {
   const mt::roles<3> roles;
   mt::allocator shared;
   mt::task_queue<int> tasks(shared, roles);
-  __shared__ int logged;
-  if (threadIdx.x == 0) logged = 0;
-  __syncthreads();
   if (roles.joins_producers()) {
     int number = 0;
     while (tasks.next([&](int& task) { return (task = 10 * number++) < 10 * count; }) != nullptr) {
@@ -277,7 +275,7 @@ __global__ void __launch_bounds__(mt::roles<3>::threads, 1) log_tasks(int count,
     const int consumer = roles.consumer();
     while (const int* task = tasks.next()) {
       turn.take();
-      if (threadIdx.x % 128 == 0) log[logged++] = *task + consumer;
+      if (threadIdx.x % 128 == 0) log[atomicAdd(logged, 1)] = *task + consumer;
       turn.pass();
     }
   }
@@ -539,9 +537,9 @@ TEST_CASE("each row is stored in a place of its own") {
 }
 
 TEST_CASE("consumers get the producer's tasks, and take turns") {
-  mirrored<int> log(dense(15));
+  mirrored<int> logged{0}, log(dense(15));
   cb::launch({1, mt::roles<3>::threads, mt::shared_bytes<mt::task_queue<int>>}, log_tasks, 5,
-             log.device.data());
+             logged.device.data(), log.device.data());
   for (int e = 0; e < 15; ++e) log.host(e) = e / 3 * 10 + e % 3;
   CHECK(log.matches());
 }

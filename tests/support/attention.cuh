@@ -14,8 +14,10 @@ namespace testing {
 struct patterned_mask {
   int period, blind;
   bool hides_middle = false;
+  index_t only_key = -1;  // that only the last of three queries sees
 
   __host__ __device__ bool operator()(index_t a, index_t b, index_t i, index_t j) const {
+    if (only_key >= 0) return i == 2 && j == only_key;
     if (hides_middle) return j < 100 || j >= 1900;
     return (period == 0 || (a + 2 * b + 3 * i + j) % period != 0) && (blind == 0 || i % blind != 0);
   }
@@ -257,6 +259,12 @@ void check_that_hidden_keys_are_skipped(auto via) {
   c.mask.hides_middle = true;
   c.run_with_all(via);
   c.check();
+
+  for (const index_t key : {0, 79, 1745, 1999}) {
+    c.mask.only_key = key;
+    c.run_with_all(via);
+    c.check();
+  }
 }
 
 template <class T>

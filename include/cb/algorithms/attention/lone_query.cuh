@@ -17,8 +17,11 @@ inline constexpr int keys_in_round = 4;
 inline constexpr double round_microseconds = 1.3;
 /// The tiled kernels need about as long as so many rounds to start, and to merge.
 inline constexpr int rounds_to_start_tiles = 4;
-/// TMA reads a little faster, which makes up for that start in a job that takes longer than this.
-inline constexpr double microseconds_to_prefer_tma = 20;
+/// TMA reads a little faster, which makes up for that start in a job of more rounds than this.
+inline constexpr int rounds_to_prefer_tma = 15;
+/// Without tensor cores, a nearly empty tile takes so many times as long as its keys need to load.
+/// So up to a few queries that share their keys are better taken apart.
+inline constexpr int fma_slowdown = 4, most_queries_apart = 4;
 
 template <class Job>
 concept has_lone_query_kernel =
@@ -96,9 +99,11 @@ static __global__ void __launch_bounds__(lone_query_threads)
   wait_for_previous_kernel();
   let_next_kernel_start();
 
-  const auto query = job.rules.query_at(at, 0, static_cast<int>(job.rules.lengths[at]));
+  const auto batch = at.with(Job::rank - 2, 0);
+  const auto query = job.rules.query_at(batch, static_cast<int>(at[Job::rank - 2]),
+                                        static_cast<int>(job.rules.lengths[batch]));
   const auto q = detail::make_array<real, width>([&](int c) {
-    return left < job.d() ? detail::convert<real>(job.q[query.place(0, left + c)]) : 0;
+    return left < job.d() ? detail::convert<real>(job.q[query.place(query.i, left + c)]) : 0;
   });
   const auto load = [&](const auto& x, int first) {
     return detail::make_array<register_vector<T, width>, keys_in_round>([&](int r) {
@@ -153,8 +158,9 @@ static __global__ void __launch_bounds__(lone_query_threads)
     all = of_blocks.merged(cluster.blocks(), column);
   }
   if (thread_x() == column)
-    job.out.store(query.place(0, column), detail::convert<value_t<decltype(job.out)>>(
-                                              detail::weighted_mean(all.sums[0], all.weights)));
+    job.out.store(query.place(query.i, column),
+                  detail::convert<value_t<decltype(job.out)>>(
+                      detail::weighted_mean(all.sums[0], all.weights)));
 }
 
 /// Returns false if the job isn't of this kind, or if a tiled kernel would be quicker.
@@ -162,35 +168,36 @@ template <has_lone_query_kernel Job>
 bool attend_to_lone_queries(const context& ctx, const Job& job) {
   using T = value_t<decltype(job.k)>;
   constexpr int width = widest_access / sizeof(T);
-  const index_t heads = job.rules.lengths.size(), widest = greater(job.d(), job.e());
-  if (job.rules.m > 1 || job.d() % width != 0 || job.e() % width != 0 ||
-      widest > warp_size * width || !detail::vectorizable<width>(job.k) ||
-      !detail::vectorizable<width>(job.v) || head_groups<Job::rank>(job).rows() > 1 ||
-      heads > INT32_MAX / most_blocks_in_cluster ||
+  const auto shape = job.out.shape().with(Job::rank - 1, 1);
+  const head_groups<Job::rank> groups(job);
+  const index_t queries = shape.product(), widest = greater(job.d(), job.e());
+  if (groups.rows() > (float16<T> ? 1 : most_queries_apart) || job.d() % width != 0 ||
+      job.e() % width != 0 || widest > warp_size * width || !detail::vectorizable<width>(job.k) ||
+      !detail::vectorizable<width>(job.v) || queries > INT32_MAX / most_blocks_in_cluster ||
       job.rules.n > longest_serial_sum * lone_query_warps)
     return false;
 
-  // No block should take more than a part of the time that memory needs for them all.
+  // Times are in rounds. No block should take more than a part of what memory needs for them all.
   const auto lanes = static_cast<int>(power_of_two_above(widest / width));
-  const index_t keys = lesser(job.rules.n, job.rules.band.before + 1),
+  const index_t keys = lesser(job.rules.n, job.rules.band.before + job.rules.m),
                 rounds = ceil_div(keys, keys_in_round * lone_query_threads / lanes);
-  const double microseconds =
-                   double(heads * keys * (job.d() + job.e())) * sizeof(T) / bytes_per_microsecond(),
-               most_rounds =
-                   microseconds / round_microseconds / (Job::rules_type::has_lengths ? 6 : 2);
-  if (float16<T> && microseconds > microseconds_to_prefer_tma) return false;
+  const double memory = double(groups.count() * keys * (job.d() + job.e())) * sizeof(T) /
+                        bytes_per_microsecond() / round_microseconds,
+               wanted = memory / (Job::rules_type::has_lengths ? 6 : 2),
+               by_tiles =
+                   greater(float16<T> ? wanted : fma_slowdown * memory, rounds_to_start_tiles);
+  if (float16<T> && memory > rounds_to_prefer_tma) return false;
   const int most_blocks =
       lesser(detail::largest_cluster(ctx.call, attention_lone_query<Job>, lone_query_threads, 0),
              most_blocks_in_cluster);
   int blocks = 1;
-  while (2 * blocks <= most_blocks && double(ceil_div(rounds, blocks)) > greater(most_rounds, 1))
+  while (2 * blocks <= most_blocks && double(ceil_div(rounds, blocks)) > greater(wanted, 1))
     blocks *= 2;
-  if (double(ceil_div(rounds, blocks)) > greater(most_rounds, rounds_to_start_tiles)) return false;
+  if (double(ceil_div(rounds, blocks)) > by_tiles) return false;
 
   detail::enqueue(ctx, {.name = "attention_lone_query", .slices = blocks, .dependent_launch = true},
-                  {.grid = heads * blocks, .block = lone_query_threads, .cluster_size = blocks},
-                  attention_lone_query, job, unravel<Job::rank, int>(job.rules.lengths.shape()),
-                  lanes);
+                  {.grid = queries * blocks, .block = lone_query_threads, .cluster_size = blocks},
+                  attention_lone_query, job, unravel<Job::rank, int>(shape), lanes);
   return true;
 }
 

@@ -205,7 +205,10 @@ struct attention_rules {
   CB_HOST_DEVICE static auto call(const F& f, const query<rank, I>& of, I j,
                                   std::integer_sequence<int, Axis...> /*batch_axes*/,
                                   const Score&... score) {
-    return f(score..., of.batch[Axis]..., index_t{of.asked}, index_t{j});
+    // Neither is negative, so to widen them takes no instruction.
+    using positive = std::make_unsigned_t<I>;
+    return f(score..., of.batch[Axis]..., static_cast<index_t>(static_cast<positive>(of.asked)),
+             static_cast<index_t>(static_cast<positive>(j)));
   }
 };
 

@@ -57,19 +57,19 @@ class key_steps {
 template <class Schedule>
 __device__ bool sees_stretch(const Schedule& schedule, const typename Schedule::task_type& task,
                              int first, int last) {
-  constexpr int keys_at_once = 8;
+  constexpr int keys_at_once = 16;
   const int rows = lesser(schedule.groups.rows() - task.top, schedule.tile_rows());
   const int sharers = rows >= warp_size ? 1 : warp_size >> (log2_of(2 * rows - 1));
   for (int top = 0; top < rows; top += warp_size) {
     const auto of = schedule.query_at(task, top + lane() / sharers);
     const int end = lesser(last, of.last);
     bool sees = false;
-    for (int j = greater(first, of.first) + lane() % sharers * keys_at_once; j < end && !sees;
-         j += sharers * keys_at_once) {
+    int j = greater(first, of.first) + lane() % sharers * keys_at_once;
+    for (; j + keys_at_once <= end && !sees; j += sharers * keys_at_once) {
       CB_UNROLL
-      for (int e = 0; e < keys_at_once; ++e)
-        sees |= schedule.rules.passes_mask(of, lesser(j + e, end - 1));
+      for (int e = 0; e < keys_at_once; ++e) sees |= schedule.rules.passes_mask(of, j + e);
     }
+    for (; j < end && !sees; ++j) sees = schedule.rules.passes_mask(of, j);
     if (__any_sync(all_lanes, sees ? 1 : 0) != 0) return true;
   }
   return false;
