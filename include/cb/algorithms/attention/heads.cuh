@@ -16,7 +16,7 @@ bool repeats_along(const X& x, int axis) {
   return repeats || x.extent(axis) == 1;
 }
 
-/// Devices count in `I`.
+/// `I` is the integer type in which a kernel numbers groups and rows.
 template <int Rank, class I = index_t>
 class head_groups {
  public:
@@ -45,19 +45,19 @@ class head_groups {
       : head_groups(job, [&](int axis) { return lies_stacked(job.q, axis); }) {}
 
   I count() const { return static_cast<I>(shape_.product()); }
-  /// Of each group's matrix of queries.
+  /// How many queries a group has in all.
   CB_HOST_DEVICE I rows() const { return heads_ * m_.value(); }
-  /// That the heads of a group lie along. If there is only one, it is that of the rows.
+  /// The batch axis along which heads are stacked, or the axis of the rows if none are.
   int axis() const { return axis_; }
 
-  /// That of a group's first head.
+  /// The batch coordinates of a group's first head.
   CB_HOST_DEVICE coords<Rank - 2, I> batch_of(I group) const { return place_(group); }
 
   struct head_and_query {
     coords<Rank> batch;  // which ends in two zeros
     I i;
   };
-  /// Whose a row is, in the group that starts at `first`.
+  /// The head and the query that a row belongs to, in the group that starts at `first`.
   CB_HOST_DEVICE head_and_query locate(const coords<Rank - 2, I>& first, I row) const {
     const auto [head, i] = m_.split(row);
     coords<Rank> batch{};

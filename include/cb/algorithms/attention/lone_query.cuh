@@ -1,7 +1,7 @@
 // One query for each head of keys, as when a model with no shared heads generates text. Each key is
 // then used once, so this is a reduction, and tiles would only add to the time that it takes to
 // start. Keys and values go straight to registers, and a cluster's blocks merge with no second
-// launch.
+// launch. Types that have no tensor-core kernel come here with a few queries too, each on its own.
 #pragma once
 
 #include <cb/algorithms/attention/planner.cuh>
@@ -178,12 +178,14 @@ bool attend_to_lone_queries(const context& ctx, const Job& job) {
     return false;
 
   // Times are in rounds. No block should take more than a part of what memory needs for them all.
+  // The part is smaller with `key_lengths`, since n then overstates the keys that they read.
+  constexpr int parts = Job::rules_type::has_lengths ? 6 : 2;
   const auto lanes = static_cast<int>(power_of_two_above(widest / width));
   const index_t keys = lesser(job.rules.n, job.rules.band.before + job.rules.m),
                 rounds = ceil_div(keys, keys_in_round * lone_query_threads / lanes);
   const double memory = double(groups.count() * keys * (job.d() + job.e())) * sizeof(T) /
                         bytes_per_microsecond() / round_microseconds,
-               wanted = memory / (Job::rules_type::has_lengths ? 6 : 2),
+               wanted = memory / parts,
                by_tiles =
                    greater(float16<T> ? wanted : fma_slowdown * memory, rounds_to_start_tiles);
   if (float16<T> && memory > rounds_to_prefer_tma) return false;

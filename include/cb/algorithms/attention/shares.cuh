@@ -46,7 +46,8 @@ template <class Real>
 struct work_division {
   tile_parts<Real> parts{};          // if blocks take shares
   std::uint64_t* counter = nullptr;  // starts as 0, if blocks take each tile when they are ready
-  int granule = 1;                   // each tile is padded to a multiple of so many steps
+  /// Each tile is padded to a multiple of so many steps, so that so many blocks share it evenly.
+  int granule = 1;
 };
 
 /// If blocks take shares, all the steps together must be fewer than 2^30.

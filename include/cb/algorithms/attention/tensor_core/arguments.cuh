@@ -31,7 +31,7 @@ struct attention_arguments {
   using query_pipeline = tile::pipeline<Tiling::query_stages, tile_of_queries>;
   using key_pipeline = tile::pipeline<Tiling::stages, tile_of_keys>;
   /// A tile with many rows is stored sooner by TMA, if the output is a view.
-  static constexpr bool has_writer = Tiling::rows > consumer_rows&& is_view<Out>;
+  static constexpr bool has_writer = is_view<Out> && Tiling::rows > consumer_rows;
   using writer = tile::writer<has_writer ? Tiling::roles::consumer_warps : 0>;
   using stored = std::conditional_t<has_writer, value_t<Out>, float>;
   static constexpr std::size_t shared_bytes =
