@@ -3,13 +3,13 @@ if(CB_BACKEND STREQUAL cuda)
   list(PREPEND workloads product_kinds tensor_cores survey float_products survey_products_16 survey_products_wide
        survey_any_u8 survey_any_bf16 survey_any_f32 survey_any_f64
        survey_layouts survey_axes survey_operands survey_sizes survey_scans
-       survey_segments survey_selections survey_norms survey_scatters layouts axes reductions host_data)
+       survey_segments survey_selections survey_norms survey_scatters survey_stencils survey_windows layouts axes reductions host_data)
 endif()
 list(TRANSFORM workloads REPLACE ".+" "workloads/\\0.cu")
 
 set(ladders ${workloads} workloads/traced.cu)
 if(CB_BACKEND STREQUAL cpu)
-  list(PREPEND workloads workloads/survey_cpu.cu)
+  list(PREPEND workloads workloads/survey_cpu.cu workloads/survey_stencils.cu workloads/survey_host_convolutions.cu)
 endif()
 list(APPEND workloads workloads/roofs.cu ../tools/compare/main.cu)
 cb_bundle(workloads 7)
@@ -45,8 +45,10 @@ endif()
 
 if(CB_BACKEND STREQUAL cuda)
   target_link_libraries(cb-compare PRIVATE CUDA::cublasLt CUDA::curand CUDA::cusparse)
-  add_library(cb_attention MODULE pytorch/attention.cu)
-  cb_configure_program(cb_attention EXTENDED OPTIMIZE 2)
+  foreach(call attention conv)
+    add_library(cb_${call} MODULE pytorch/${call}.cu)
+    cb_configure_program(cb_${call} EXTENDED OPTIMIZE 2)
+  endforeach()
   add_executable(cb-tune ../tools/tune/main.cu)
   cb_configure_program(cb-tune EXTENDED OPTIMIZE 2)
   set_target_properties(cb-tune PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

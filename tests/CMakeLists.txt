@@ -9,10 +9,10 @@ include(snippets.cmake)
 
 # Those that share kernels are neighbours, so that a bundle compiles them once.
 set(suites matmul epilogues matmul_reduce batches complex_products semirings reduce reducers reduce_axis
-           scan segments filter top_k normalize attention histogram scatter_reduce scatter
+           scan segments filter top_k normalize attention windows stencil conv histogram scatter_reduce scatter
            transpose transform memory operands functors tensor graph kernel tile matrix_tiles instructions async_pipeline cuda_api)
 # These try one kind of trouble, or one tool, on many algorithms.
-set(extended_suites attention_tiles staging scratch edge_values bad_indices integer_products arithmetic explain foreign_code messages compare)
+set(extended_suites attention_tiles conv_tiles staging scratch edge_values bad_indices integer_products arithmetic explain foreign_code messages compare)
 if(CB_DLPACK_INCLUDE_DIR)
   list(APPEND suites dlpack)
   include_directories(SYSTEM "${CB_DLPACK_INCLUDE_DIR}")
@@ -68,7 +68,7 @@ foreach(bytes 16 12 8 4 2 1)
   add_test(NAME layouts.bytes_${bytes} COMMAND cb-tests-extended --test-suite=layouts "--test-case=* of ${bytes} byte*")
 endforeach()
 if(CB_BACKEND STREQUAL cuda AND NOT CB_ASSEMBLE)
-  set(extended_sources attention_tiles.cu bad_indices.cu layouts/bytes_2.cu)
+  set(extended_sources attention_tiles.cu conv_tiles.cu bad_indices.cu layouts/bytes_2.cu)
 endif()
 cb_bundle(extended_sources 4)
 add_executable(cb-tests-extended ${runner} ${extended_sources})
@@ -81,11 +81,11 @@ if(CB_BACKEND STREQUAL cuda)
   set_tests_properties(large PROPERTIES RUN_SERIAL ON) # it watches the GPU's free memory
   add_subdirectory(programs)
 
-  # Only the products, attention and their tiles differ from one architecture to another.
+  # Only the products, attention, convolutions and their tiles differ from one architecture to another.
   add_custom_target(product_tests)
   foreach(arch none 80 90)
     add_executable(cb-tests-${arch} EXCLUDE_FROM_ALL gpu/tensor_cores.cu gpu/tensor_epilogues.cu gpu/narrow_types.cu gpu/float_products.cu
-                   matmul_reduce.cu batches.cu complex_products.cu instructions.cu matrix_tiles.cu attention_tiles.cu support/main.cu)
+                   matmul_reduce.cu batches.cu complex_products.cu instructions.cu matrix_tiles.cu attention_tiles.cu conv_tiles.cu support/main.cu)
     cb_configure_suite(cb-tests-${arch} ARCHITECTURE ${arch} ${optimize})
     add_dependencies(product_tests cb-tests-${arch})
   endforeach()

@@ -83,7 +83,7 @@ TEST_CASE("a negative position counts from the end, and one extent may be -1") {
   CHECK_THROWS_AS(cb::reshaped(cb::iota(0), 0, -1), cb::argument_error);
 }
 
-TEST_CASE("views and windows show the values that they should") {
+TEST_CASE("views and slices show the values that they should") {
   const thrust::device_vector<int> x(ints{0, 1, 2, 3, 4, 5});
   const auto m = cb::view(x, 2, std::size_t{3});
   CHECK(values_of(cb::transposed(m)) == ints{0, 3, 1, 4, 2, 5});
@@ -98,7 +98,7 @@ TEST_CASE("views and windows show the values that they should") {
   CHECK(values_of(cb::slice(cb::range(x.rbegin(), x.rend()), 0, 1, 3)) == ints{4, 3});
 }
 
-TEST_CASE("expressions broadcast, and take windows as views do") {
+TEST_CASE("expressions broadcast, and are sliced as views are") {
   const thrust::device_vector<int> x(ints{100, 200, 300});
   const auto grid = cb::generate(digits{}, 2, 3);
   CHECK(values_of(grid + x) == ints{100, 201, 302, 110, 211, 312});
@@ -208,7 +208,7 @@ TEST_CASE("functions of real numbers") {
                 std::same_as<decltype(cb::pow{}(2.0F, 3)), float>);
 }
 
-TEST_CASE("reversed and reshaped are windows on views and expressions") {
+TEST_CASE("reversed and reshaped reindex views and expressions") {
   const mirrored<int, 2> x(dense(2, 4), [i = 0]() mutable { return i++; });
   CHECK(values_of(cb::reversed(x.device, -1)) == ints{3, 2, 1, 0, 7, 6, 5, 4});
   CHECK(values_of(cb::reversed(cb::generate(digits{}, 2, 2), 0)) == ints{10, 11, 0, 1});

@@ -110,6 +110,11 @@ inline const std::vector<family>& families() {
       {"other-operands", against_copy, 0.78, 0.30},
       {"f32-scatter", against_copy, 0.50, 0.14},
       {"f32-skewed-scatter", against_even_keys, 0.10, 0.10},
+      {"f32-stencils", against_copy, 0.80, 0.65},
+      {"f64-stencils", against_copy, 0.80, 0.65},
+      {"f32-windows", against_copy, 0.70, 0.50},
+      {"bf16-windows", against_copy, 0.70, 0.50},
+      {"u8-windows", against_copy, 0.70, 0.50},
       {"u8-any-call", against_copy, 0.62, 0.36},
       {"bf16-any-call", against_copy, 0.77, 0.52},
       {"f32-any-call", against_copy, 0.86, 0.68},
@@ -130,6 +135,9 @@ inline const std::vector<family>& families() {
       {"f32-cpu-filters", against_copy, 0.50, 0},
       {"f32-cpu-softmax", against_copy, 0.30, 0},
       {"f32-cpu-attention", against_three_calls, 1.00, 0},
+      {"f32-cpu-stencils", against_copy, 0.50, 0},
+      {"f64-cpu-stencils", against_copy, 0.50, 0},
+      {"f32-cpu-convolutions", against_product, 0.60, 0},
       {"f32-cpu-short-sum", against_accumulate, 1.00, 0},
   };
   return all;

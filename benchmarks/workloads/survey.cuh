@@ -88,6 +88,9 @@ void survey_axes(const request& s);
 void survey_layouts(const request& s);
 void survey_operands(const request& s);
 void survey_scatters(const request& s);
+void survey_stencils(const request& s);
+void survey_windows(const request& s);
+void survey_host_convolutions(const request& s);
 template <class T>
 void survey_any_call(const request& s);
 template <class T>

@@ -268,6 +268,8 @@ void survey(const request& s) {
     run_family(s, std::string("f32-cpu-") + name,
                [job = race](family_races& races) { (host_races(races).*job)(); });
   run_family(s, "f32-cpu-attention", race_attention);
+  survey_stencils(s);
+  survey_host_convolutions(s);
 }
 
 }  // namespace bench

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cb/attention.cuh>
+#include <cb/conv.cuh>
 #include <cb/filter.cuh>
 #include <cb/graph.cuh>
 #include <cb/histogram.cuh>
@@ -15,6 +16,7 @@
 #include <cb/scan.cuh>
 #include <cb/scatter.cuh>
 #include <cb/segments.cuh>
+#include <cb/stencil.cuh>
 #include <cb/tensor.cuh>
 #include <cb/tile.cuh>
 #include <cb/top_k.cuh>

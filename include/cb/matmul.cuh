@@ -143,9 +143,6 @@ void multiply_and_reduce(const strategy_like auto& via, const A& a, const B& b, 
   });
 }
 
-template <class S, class A, class B>
-concept semiring_of = semiring_like<S, compute_t<S, element_t<A>>, compute_t<S, element_t<B>>>;
-
 struct matmul_call {
   CB_USAGE(
       "cb::matmul: write matmul([via,] a, b, c [, semiring] [, cb::epilogue(f, ...)]), where c "

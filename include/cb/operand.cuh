@@ -10,9 +10,11 @@
 #include <cb/core/operand/map.cuh>
 #include <cb/core/operand/masks.cuh>
 #include <cb/core/operand/output.cuh>
+#include <cb/core/operand/padded.cuh>
 #include <cb/core/operand/print.cuh>
 #include <cb/core/operand/random.cuh>
 #include <cb/core/operand/reshape.cuh>
+#include <cb/core/operand/slices.cuh>
 #include <cb/core/operand/take.cuh>
 #include <cb/core/operand/view.cuh>
 #include <cb/core/operand/windows.cuh>

@@ -155,7 +155,7 @@ void reduce_axes(const S& via, const X& x, const coords<Count>& axes, output_lik
   static_assert(
       given.rank == rank || given.rank == row_rank - 1,
       "cb::reduce_axis: out has the axes of x, with the reduced ones dropped or kept as 1");
-  window<row_rank> results{.shape = unit_box<row_rank>()};
+  reindexing<row_rank> results{.shape = unit_box<row_rank>()};
   std::ranges::fill(results.walks.values, results.nowhere);
   bool fits = given.size() == kept.product();
   for (int axis = 0; axis < kept_axes; ++axis) {

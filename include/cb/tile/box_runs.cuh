@@ -6,7 +6,7 @@
 //   shared   |    ...aaaa|aaaaaaaaaaa|aaa........|.bbbbbbbbbb|bbbbbbbb...|
 #pragma once
 
-#include <cb/core/operand/windows.cuh>
+#include <cb/core/operand/slices.cuh>
 #include <cb/tile/thread.cuh>
 #include <cb/tile/words.cuh>
 

@@ -76,7 +76,7 @@ class head_groups {
   /// q or `out`, with a matrix for each group.
   template <node_like X>
   X stacked(const X& x) const {
-    window<Rank> w = whole(shape_.with(Rank - 2, rows()).with(Rank - 1, x.extent(Rank - 1)));
+    reindexing<Rank> w = whole(shape_.with(Rank - 2, rows()).with(Rank - 1, x.extent(Rank - 1)));
     if (m_.value() == 1) w.walks[Rank - 2] = axis_;
     return x.through(w);
   }

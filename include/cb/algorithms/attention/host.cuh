@@ -20,8 +20,8 @@ inline constexpr int most_host_queries = 240, host_step_keys = 256, host_step_co
 template <node_like X>
 auto matrix_from(const X& x, const coords<X::rank>& batch, index_t top) {
   constexpr int rank = X::rank;
-  window<3> w{.shape = {1, x.extent(rank - 2) - top, x.extent(rank - 1)},
-              .walks = {window<3>::nowhere, rank - 2, rank - 1}};
+  reindexing<3> w{.shape = {1, x.extent(rank - 2) - top, x.extent(rank - 1)},
+                  .walks = {reindexing<3>::nowhere, rank - 2, rank - 1}};
   std::ranges::copy(batch.with(rank - 2, top).values, w.origin.values);
   return x.through(w);
 }

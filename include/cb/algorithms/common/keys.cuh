@@ -44,7 +44,7 @@ void check_keys(const context& ctx, const Keys& keys, index_t rows) {
 /// The key of each of the values, whose first axis the keys run along.
 template <class Keys, int Rank>
 auto keys_for(const Keys& keys, const coords<Rank>& values, index_t rows) {
-  window<Rank> repeated{.shape = values};
+  reindexing<Rank> repeated{.shape = values};
   std::ranges::fill(repeated.walks.values, repeated.nowhere);
   repeated.walks[0] = 0;
   return detail::apply_lazily(key_below{{}, rows}, keys.through(repeated));

@@ -1,7 +1,7 @@
 // How an axis is cut among the ranks.
 #pragma once
 
-#include <cb/core/operand/windows.cuh>
+#include <cb/core/operand/slices.cuh>
 
 #include <vector>
 

@@ -19,7 +19,7 @@ class cost_model {
 
   double nanoseconds() const {
     const double operands =
-        kibibytes(size_.batches * (size_.m + size_.n) * size_.k, traits_.element_bytes);
+        kibibytes(size_.batches * (stored_m_ + stored_n_) * size_.k, traits_.element_bytes);
     const index_t results = size_.batches * size_.m * size_.n;
     const double output = kibibytes(results, traits_.stored_bytes) *
                           (traits_.epilogue > epilogue_kind::light ? 2 : 1);
@@ -68,7 +68,7 @@ class cost_model {
   double shared_operands() const {
     const tile_shape tile = plan_.cluster_tile();
     const index_t span =
-        (size_.n > tile.columns ? size_.m : 0) + (size_.m > tile.rows ? size_.n : 0);
+        (size_.n > tile.columns ? stored_m_ : 0) + (size_.m > tile.rows ? stored_n_ : 0);
     return kibibytes(size_.batches * span * size_.k, traits_.element_bytes);
   }
 
@@ -136,6 +136,9 @@ class cost_model {
   const kernel_costs& kernel_;
 
   product_size size_ = plan_.seen(traits_.size);
+  // As many rows and columns as would take the operands' memory.
+  index_t stored_m_ = size_.m / (plan_.swapped ? traits_.b : traits_.a).repeats;
+  index_t stored_n_ = size_.n / (plan_.swapped ? traits_.a : traits_.b).repeats;
   index_t rows_ = lesser<index_t>(plan_.tile.rows, size_.m);  // of a tile, within the output
   index_t columns_ = lesser<index_t>(plan_.tile.columns, size_.n);
   double of_a_ = loaded(plan_.swapped ? traits_.b : traits_.a, rows_);

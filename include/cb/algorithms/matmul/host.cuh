@@ -85,6 +85,16 @@ void multiply_on_host(const Product& p, const A& a, const B& b) {
       });
 }
 
+/// The vector kernels' products commute, so they can follow an output that lies by columns.
+template <class Product>
+void multiply_along_output(const Product& p) {
+  if constexpr (has_vector_kernel<typename Product::math_type>) {
+    if (!oriented(p.out.c).k_major)
+      return detail::multiply_on_host<true>(p, cb::transposed(p.b), p.a);
+  }
+  detail::multiply_on_host<false>(p, p.a, cb::transposed(p.b));
+}
+
 /// For `matmul_reduce`. Each tile's part of a row is reduced by itself first, so that a long sum
 /// doesn't stall.
 template <class Product>
@@ -123,12 +133,7 @@ struct rung<algorithm::matmul, detail::best_on_cpu> {
     if constexpr (Product::reduces_rows) {
       detail::multiply_and_reduce_on_host(p);
     } else {
-      // The vector kernels' products commute, so they can follow an output that lies by columns.
-      if constexpr (has_vector_kernel<typename Product::math_type>) {
-        if (!oriented(p.out.c).k_major)
-          return detail::multiply_on_host<true>(p, cb::transposed(p.b), p.a);
-      }
-      detail::multiply_on_host<false>(p, p.a, cb::transposed(p.b));
+      detail::multiply_along_output(p);
     }
   }
 };

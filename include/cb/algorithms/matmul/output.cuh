@@ -7,6 +7,9 @@
 
 namespace cb::detail {
 
+template <class S, class A, class B>
+concept semiring_of = semiring_like<S, compute_t<S, element_t<A>>, compute_t<S, element_t<B>>>;
+
 /// Otherwise a sum that is too large for the output may still have a result that fits it.
 template <class Epilogue>
 concept never_shrinks = requires { requires Epilogue::never_shrinks; };

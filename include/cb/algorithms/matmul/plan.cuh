@@ -12,6 +12,7 @@ namespace detail {
 struct operand_traits {
   bool k_major = true;
   bool aligned = true;  // whether its rows start where the kernel's loads are fastest
+  int repeats = 1;      // how often it has each element of memory, as a convolution's patches do
 
   bool operator==(const operand_traits&) const = default;
 };

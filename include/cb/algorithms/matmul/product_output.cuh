@@ -53,7 +53,7 @@ struct product_output {
   CB_HOST_DEVICE index_t n() const { return c.extent(2); }
 
   product_output piece(const coords<3>& first, const coords<3>& shape) const {
-    window<3> w = whole(shape);
+    reindexing<3> w = whole(shape);
     std::ranges::copy(first.values, w.origin.values);
     return through(w, {origin[0] + first[0], origin[1] + first[1], origin[2] + first[2]},
                    is_transposed);
@@ -163,7 +163,7 @@ struct product_output {
   }
 
  private:
-  product_output through(const window<3>& w, const coords<3>& corner, bool transposed) const {
+  product_output through(const reindexing<3>& w, const coords<3>& corner, bool transposed) const {
     return [&]<std::size_t... K>(std::index_sequence<K...> /*all*/) {
       return product_output{
           c.through(w), epilogue, {cuda::std::get<K>(operands).through(w)...}, corner, transposed};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cb/algorithms/common/reduction/axis_host.cuh>
+#include <cb/algorithms/reduce_axis/pooling.cuh>
 #include <cb/algorithms/reduce_axis/several_axes.cuh>
 #include <cb/algorithms/reduce_axis/vectorized.cuh>
 
@@ -11,6 +12,7 @@ template <>
 struct rung<algorithm::reduce_axis, detail::best_on_gpu> {
   template <class X, class Reducer, class Out>
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
+    if (detail::pool<detail::best_on_gpu, 1>(ctx, x, reducer, out)) return;
     detail::run_as<algorithm::reduce_axis, tag::vectorized>(ctx, x, reducer, out);
   }
 };
@@ -19,6 +21,7 @@ template <>
 struct rung<algorithm::reduce_axis, detail::best_on_cpu> {
   template <class X, class Reducer, class Out>
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
+    if (detail::pool<detail::best_on_cpu, 1>(ctx, x, reducer, out)) return;
     detail::reduce_axis_on_host(ctx, x, reducer, out);
   }
 };
@@ -30,6 +33,7 @@ namespace detail {
 template <class Tag, int Count, class X, class Reducer, class Out>
 void reduce_last_axes(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
   using state = state_t<Reducer, X>;
+  if (detail::pool<Tag, Count>(ctx, x, reducer, out)) return;
   const auto lazily = [&](const auto& rest, const auto& by) {
     const auto rows = detail::lazy_rows(rest, out);
     if constexpr (on_gpu || std::same_as<Tag, best_on_gpu>) {

@@ -88,7 +88,7 @@ bool reduce_by_single_threads(const context& ctx, const X& x, const Reducer& red
 /// these. If order must be kept, it can only be the last.
 template <class X>
 struct first_pass_axis {
-  window<X::rank> joined;
+  reindexing<X::rank> joined;
   int axis = X::rank - 1;
 
   first_pass_axis(const X& x, int first, bool keeps_order) : joined(whole(x.shape())) {

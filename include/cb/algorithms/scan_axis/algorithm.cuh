@@ -14,7 +14,7 @@ struct scan_axis {};
 
 namespace detail {
 
-/// The window that gives a rung its axes.
+/// The reindexing that gives a rung its axes.
 template <class X, class Out>
 auto as_lines(const X& x, const Out& out, int axis) {
   constexpr int rank = clamped(X::rank + 1, 3, max_rank), added = rank - X::rank;
@@ -23,9 +23,9 @@ auto as_lines(const X& x, const Out& out, int axis) {
       std::any_of(std::ranges::find(order.values, axis) + 1, std::end(order.values),
                   [&](int a) { return x.extent(a) > 1; });
   *std::remove(std::begin(order.values), std::end(order.values), axis) = axis;
-  const window<X::rank> merged = detail::merged_forwards(order, axis, axis, out, x);
+  const reindexing<X::rank> merged = detail::merged_forwards(order, axis, axis, out, x);
 
-  window<rank> lines{.origin = merged.origin};
+  reindexing<rank> lines{.origin = merged.origin};
   for (int a = 0; a < rank; ++a) {
     lines.shape[a] = a < added ? 1 : merged.shape[a - added];
     lines.walks[a] = a < added ? lines.nowhere : merged.walks[a - added];

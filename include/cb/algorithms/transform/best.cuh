@@ -3,6 +3,7 @@
 
 #include <cb/algorithms/common/copy.cuh>
 #include <cb/algorithms/transform/algorithm.cuh>
+#include <cb/core/operand/interior.cuh>
 
 namespace CB_LOCAL cb {
 
@@ -10,7 +11,8 @@ template <>
 struct rung<algorithm::transform, detail::best_on_gpu> {
   template <class In, class Out>
   static void run(const context& ctx, const In& in, const Out& out) {
-    detail::copy_on_gpu(ctx, in, out);
+    detail::apart_from_borders(
+        in, out, [&](const auto& from, const Out& to) { detail::copy_on_gpu(ctx, from, to); });
   }
 };
 
@@ -18,7 +20,8 @@ template <>
 struct rung<algorithm::transform, detail::best_on_cpu> {
   template <class In, class Out>
   static void run(const context& /*ctx*/, const In& in, const Out& out) {
-    detail::copy_on_host(in, out);
+    detail::apart_from_borders(
+        in, out, [](const auto& from, const Out& to) { detail::copy_on_host(from, to); });
   }
 };
 

@@ -137,9 +137,9 @@ class unravel {
   divisor<I> extents_[Rank];
 };
 
-/// Another way to index the same values. Slicing, permuting and broadcasting are all windows.
+/// Another way to index the same values. Slicing, permuting and broadcasting are each one.
 template <int Rank>
-struct window {
+struct reindexing {
   static constexpr int nowhere = -1;
 
   coords<Rank> shape{};
@@ -149,8 +149,8 @@ struct window {
 };
 
 template <int Rank>
-CB_HOST_DEVICE constexpr window<Rank> whole(const coords<Rank>& shape) {
-  window<Rank> result{.shape = shape};
+CB_HOST_DEVICE constexpr reindexing<Rank> whole(const coords<Rank>& shape) {
+  reindexing<Rank> result{.shape = shape};
   for (int axis = 0; axis < Rank; ++axis) result.walks[axis] = axis;
   return result;
 }

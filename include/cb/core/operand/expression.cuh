@@ -50,7 +50,7 @@ class branch : public node<Derived, First::rank> {
   }
 
   template <int NewRank>
-  auto through(const window<NewRank>& w) const {
+  auto through(const reindexing<NewRank>& w) const {
     return with_leaves([&](const auto& leaf) { return leaf.through(w); });
   }
 
@@ -135,6 +135,23 @@ class expression : public branch<expression<F, Children...>, Children...> {
  private:
   F f_;
 };
+
+/// The elements `at + k * step + ...` of x, as an operand with an axis for each step, and no
+/// extents. Each then costs an addition or two to find, whatever x's rank.
+template <class Node, class... Steps>
+CB_HOST_DEVICE auto line_through(const Node& x, const coords<Node::rank>& at,
+                                 const Steps&... steps) {
+  if constexpr (has_children<Node>) {
+    return cuda::std::apply(
+        [&](const auto&... child) {
+          return x.with_children(detail::line_through(child, at, steps...)...);
+        },
+        x.children());
+  } else {
+    return leaf<std::decay_t<decltype(x.data())>, sizeof...(Steps)>(
+        x.data() + x.offset(at), {}, {x.offset(detail::widened(steps))...});
+  }
+}
 
 /// The coordinate along one axis, at every point of a shape.
 template <int Rank>

@@ -5,7 +5,7 @@
 #pragma once
 
 #include <cb/core/operand/box.cuh>
-#include <cb/core/operand/windows.cuh>
+#include <cb/core/operand/slices.cuh>
 
 #include <numeric>
 
@@ -70,8 +70,8 @@ class folded : public node<folded<Source, Axes>, 3> {
     slots_.store(at.with(0, map_(at[0])), x);
   }
 
-  /// The window must leave the batch axis first.
-  folded through(window<3> w) const {
+  /// It must leave the batch axis first.
+  folded through(reindexing<3> w) const {
     batch_map<Axes> map = map_;
     map.first_batch += static_cast<int>(std::exchange(w.origin[0], 0));
     const index_t batches = std::exchange(w.shape[0], slots_.extent(0));

@@ -146,12 +146,12 @@ class leaf : public node<leaf<Source, Rank>, Rank> {
   }
 
   template <int NewRank>
-  leaf<Source, NewRank> through(const window<NewRank>& w) const {
+  leaf<Source, NewRank> through(const reindexing<NewRank>& w) const {
     coords<NewRank> strides{};
     for (int axis = 0; axis < NewRank; ++axis)
       if (w.walks[axis] != w.nowhere) strides[axis] = strides_[w.walks[axis]] * w.steps[axis];
     index_t start = 0;
-    if (w.shape.product() > 0)  // an empty window's origin may lie outside the storage
+    if (w.shape.product() > 0)  // an empty slice's origin may lie outside the storage
       for (int axis = 0; axis < Rank; ++axis) start += w.origin[axis] * strides_[axis];
     return {source_ + start, w.shape, strides};
   }
@@ -188,7 +188,7 @@ leaf<constant<T>, Rank> repeated(const T& value, const coords<Rank>& shape) {
 
 }  // namespace detail
 
-/// A strided window on memory that it doesn't own. It has `rank`, `size()`, `shape()`,
+/// A strided view of memory that it doesn't own. It has `rank`, `size()`, `shape()`,
 /// `extent(axis)`, `strides()`, `stride(axis)`, `data()` and `mdspan()`, and `begin()` and `end()`
 /// for Thrust. `v(i, j)` is a reference, for use in kernels.
 ///

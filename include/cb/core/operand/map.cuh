@@ -28,7 +28,7 @@ auto as_broadcastable(T&& x) {
 /// Lines the last axes up, and repeats along axes that are missing or of extent 1.
 template <node_like Node, int Rank>
 auto broadcast(const char* call, const Node& x, const coords<Rank>& shape) {
-  window<Rank> w{.shape = checked_shape(call, shape)};
+  reindexing<Rank> w{.shape = checked_shape(call, shape)};
   bool fits = true;
   for (int axis = lesser(0, Rank - Node::rank); axis < Rank; ++axis) {
     const int old = axis - (Rank - Node::rank);

@@ -1,11 +1,11 @@
-// Every operand is a tree. Its leaves are strided windows on sources of values, and its branches
+// Every operand is a tree. Its leaves are sources of values with strides, and its branches
 // apply functors. So slicing or transposing an operand is doing the same to each leaf, and a
 // planner learns all it needs from the leaves' strides.
 //
 // Besides `rank`, `value_type` and `shape()`, each node has:
 //   node[at], node.load<N>(at)   the value at coordinates, or N of them along the last axis
 //   node.store(at, x)            for outputs; x is a value or a `register_array`
-//   node.through(window)         the same tree, indexed another way
+//   node.through(reindexing)     the same tree, indexed another way
 //   node.with_leaves(f)          the same tree, with `f(leaf)` for each leaf
 //   node.for_each_leaf(f)
 //   node.line(at, every)         in kernels: a row from there, whose addresses cost little

@@ -3,8 +3,8 @@
 // becomes the dense one, wherever the order of its elements is free.
 #pragma once
 
+#include <cb/core/operand/slices.cuh>
 #include <cb/core/operand/take.cuh>
-#include <cb/core/operand/windows.cuh>
 
 #include <cstdlib>
 #include <optional>
@@ -123,12 +123,13 @@ int fastest_axis(const Node& node) {
   return Node::rank - 1;
 }
 
-/// A window that takes the axes in `order`, and joins neighbours that every leaf of the operands
-/// walks as one. Axes that this frees go to the front, with extent 1. Axis `apart` joins no other.
+/// A reindexing that takes the axes in `order`, and joins neighbours that every leaf of the
+/// operands walks as one. Axes that this frees go to the front, with extent 1. Axis `apart` joins
+/// no other.
 template <int Rank, node_like First, node_like... Rest>
-window<Rank> merged_axes(const coords<Rank, int>& order, int apart, const First& first,
-                         const Rest&... rest) {
-  window<Rank> w;
+reindexing<Rank> merged_axes(const coords<Rank, int>& order, int apart, const First& first,
+                             const Rest&... rest) {
+  reindexing<Rank> w;
   std::fill_n(w.shape.values, Rank, 1);
   std::fill_n(w.walks.values, Rank, w.nowhere);
   int slot = Rank;
@@ -157,16 +158,17 @@ constexpr coords<Rank, int> row_major_order() {
 /// As `merged_axes`, but first turns round the axes that `lead` walks backwards, other than
 /// `fixed`.
 template <int Rank, node_like Lead, node_like... Rest>
-window<Rank> merged_forwards(const coords<Rank, int>& order, int apart, int fixed, const Lead& lead,
-                             const Rest&... rest) {
+reindexing<Rank> merged_forwards(const coords<Rank, int>& order, int apart, int fixed,
+                                 const Lead& lead, const Rest&... rest) {
   const coords<Rank> strides = detail::leading_strides(lead);
-  window<Rank> turned = whole(lead.shape());
+  reindexing<Rank> turned = whole(lead.shape());
   for (int axis = 0; axis < Rank; ++axis) {
     if (strides[axis] >= 0 || axis == fixed) continue;
     turned.origin[axis] = lead.extent(axis) - 1;
     turned.steps[axis] = -1;
   }
-  window<Rank> w = detail::merged_axes(order, apart, lead.through(turned), rest.through(turned)...);
+  reindexing<Rank> w =
+      detail::merged_axes(order, apart, lead.through(turned), rest.through(turned)...);
   w.origin = turned.origin;
   for (int axis = 0; axis < Rank; ++axis)
     if (w.walks[axis] != w.nowhere) w.steps[axis] = turned.steps[w.walks[axis]];
@@ -176,13 +178,13 @@ window<Rank> merged_forwards(const coords<Rank, int>& order, int apart, int fixe
 /// The plan of a call whose elements may come in any order. It walks `lead` forwards through
 /// memory.
 template <node_like Lead, node_like... Rest>
-window<Lead::rank> plan_any_order(const Lead& lead, const Rest&... rest) {
+reindexing<Lead::rank> plan_any_order(const Lead& lead, const Rest&... rest) {
   return detail::merged_forwards(detail::memory_order(lead), no_axis, no_axis, lead, rest...);
 }
 
 /// The plan of a call whose elements must come in row-major order.
 template <node_like First, node_like... Rest>
-window<First::rank> plan_row_major(const First& first, const Rest&... rest) {
+reindexing<First::rank> plan_row_major(const First& first, const Rest&... rest) {
   return detail::merged_axes(row_major_order<First::rank>(), no_axis, first, rest...);
 }
 
@@ -194,7 +196,7 @@ enum class line_order : std::uint8_t { fixed, any };
 template <class X, class Out>
 struct axis_plan {
   static constexpr int last = X::rank - 1;
-  window<X::rank> merged;
+  reindexing<X::rank> merged;
   bool along_rows;  // whether the lines' axis is the fastest
   int faster = 0;   // how many of the merged axes lie closer in memory than that one
 

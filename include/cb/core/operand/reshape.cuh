@@ -35,7 +35,7 @@ auto reshaped(X&& x, Extents... extents) {
   using namespace detail;
   const auto all = detail::as_node(std::forward<X>(x));
   const coords<sizeof...(Extents)> wanted{static_cast<index_t>(extents)...};
-  window<sizeof...(Extents)> w{.shape = detail::completed_shape(wanted, all.shape())};
+  reindexing<sizeof...(Extents)> w{.shape = detail::completed_shape(wanted, all.shape())};
   require(w.shape.product() == all.size(), "reshaped", "x is ", all.shape(), ", so it can't be ",
           w.shape);
   std::ranges::fill(w.walks.values, w.nowhere);

@@ -2,7 +2,7 @@
 // coordinates along the other axes.
 #pragma once
 
-#include <cb/core/operand/windows.cuh>
+#include <cb/core/operand/slices.cuh>
 
 namespace cb {
 namespace detail {
@@ -65,7 +65,7 @@ auto take_from(const Node& x, int axis, const Indices& indices, const value_t<No
   const auto others = detail::move_axis(x, axis, 0);
   const auto new_axis = [&](int other) { return other < axis ? other : other + Indices::rank; };
 
-  window<rank> spread;
+  reindexing<rank> spread;
   for (int other = 0; other < Node::rank - 1; ++other) {
     spread.shape[new_axis(other)] = others.extent(1 + other);
     spread.walks[new_axis(other)] = spread.nowhere;

@@ -19,7 +19,8 @@ enum class defect : std::uint8_t {
   falling_offset,
   long_line,
   count,
-  length
+  length,
+  neighbour
 };
 
 struct bad_value {
@@ -41,6 +42,9 @@ struct bad_value {
         return concatenate("the offset ", it, " lies outside x, which has ", limit, " elements");
       case defect::falling_offset: return concatenate("the offsets fall from ", limit, " to ", it);
       case defect::length: return concatenate("the key length ", it, " is outside 0 to ", limit);
+      case defect::neighbour:
+        return concatenate("f asks for the neighbour at ", it, ", but that axis has the radius ",
+                           limit);
       case defect::long_line:
         return concatenate("an index may reach ", it, ", but the output's type holds none over ",
                            limit);
@@ -87,7 +91,7 @@ CB_HOST_DEVICE bool is_index_below(const Integer& value, index_t end) {
 struct mailbox {
   struct alignas(16) {
     index_t value;
-    std::uint64_t limit : 60, is_unsigned : 1, what : 3;
+    std::uint64_t limit : 59, is_unsigned : 1, what : 4;
   } found;
   struct alignas(16) {
     const char* call;

@@ -11,11 +11,16 @@ namespace cb::detail {
 /// With the fastest axis first.
 using tma_corner = std::array<int, most_tma_axes>;
 
-/// One box of an array, which has one element of each axis after the first two.
+/// In im2col mode, what is added to each pixel's spatial coordinates.
+using tma_offsets = std::array<int, im2col_walk::most_axes>;
+
+/// One box of an array. It has one element of each axis after the first two, unless it is of
+/// pixels.
 class tma_box {
  public:
-  tma_box(const tensor_map& map, const tma_corner& corner, unsigned address, const call_site& at)
-      : map_(map), corner_(corner), address_(address), at_(at) {
+  tma_box(const tensor_map& map, const tma_corner& corner, unsigned address, const call_site& at,
+          const tma_offsets& offsets = {})
+      : map_(map), corner_(corner), offsets_(offsets), address_(address), at_(at) {
     shared_bytes_at(address, bytes(), alignment, at);
     require_in_kernel(index_t{corner[0]} * map.element_bytes % 16 == 0,
                       "a box of TMA must start on 16 bytes", at);
@@ -58,32 +63,51 @@ class tma_box {
   template <class F>
   void for_each_element(const F& f) const {
     const tensor_map_layout& layout = map_.layout;
-    // A place before the start wraps round, and so fails the same test as one after the end.
-    unsigned char* matrix = map_.data;
-    for (int axis = 2; axis < most_tma_axes; ++axis) {
-      if (static_cast<std::uint64_t>(corner_[axis]) >= layout.extents[axis]) return;
-      matrix += corner_[axis] * layout.stride_bytes[axis - 1];
+    tma_corner next = corner_;
+    for (int start = 0; start < bytes(); start += row_bytes(), go_to_next_row(next)) {
+      // A place before the start wraps round, and so fails the same test as one after the end.
+      bool is_inside = true;
+      std::uint64_t row = 0;
+      for (int axis = 1; axis < most_tma_axes; ++axis) {
+        const std::uint64_t place =
+            index_t{next[axis]} + (axis < layout.rank - 1 ? offsets_[axis - 1] : 0);
+        is_inside = is_inside && place < layout.extents[axis];
+        row += place * layout.stride_bytes[axis - 1];
+      }
+      for (int byte = 0; is_inside && byte < row_bytes(); byte += map_.element_bytes) {
+        const std::uint64_t x = index_t{corner_[0]} + byte / map_.element_bytes;
+        if (x < layout.extents[0])
+          f(map_.data + row + x * map_.element_bytes,
+            swizzled_address(address_ + start + byte, row_bytes()) - address_);
+      }
     }
-    for (int byte = 0; byte < bytes(); byte += map_.element_bytes) {
-      const std::uint64_t x = index_t{corner_[0]} + byte % row_bytes() / map_.element_bytes,
-                          y = index_t{corner_[1]} + byte / row_bytes();
-      if (x < layout.extents[0] && y < layout.extents[1])
-        f(matrix + x * map_.element_bytes + y * layout.stride_bytes[0],
-          swizzled_address(address_ + byte, row_bytes()) - address_);
+  }
+
+  void go_to_next_row(tma_corner& place) const {
+    const tensor_map_layout& layout = map_.layout;
+    int axis = 1;
+    for (; layout.walk && axis < layout.rank - 1; ++axis) {
+      place[axis] += static_cast<int>(layout.walk->steps[axis]);
+      if (place[axis] < static_cast<int>(layout.extents[axis]) + layout.walk->upper[axis - 1])
+        return;
+      place[axis] = layout.walk->lower[axis - 1];
     }
+    ++place[axis];
   }
 
   tensor_map map_;
   tma_corner corner_;
+  tma_offsets offsets_;
   unsigned address_;
   call_site at_;
 };
 
 /// To the same place and barrier in each of `blocks`, which has a bit for each of the cluster's.
 inline void emulate_tma_load(unsigned to, const tensor_map& map, const tma_corner& corner,
-                             unsigned barrier, unsigned blocks, const call_site& at) {
+                             unsigned barrier, unsigned blocks, const call_site& at,
+                             const tma_offsets& offsets = {}) {
   const unobserved quiet;
-  const tma_box box(map, corner, to, at);
+  const tma_box box(map, corner, to, at, offsets);
   const std::vector<unsigned char> image = box.read();
   for (; blocks != 0; blocks &= blocks - 1) {
     const int block = std::countr_zero(blocks);

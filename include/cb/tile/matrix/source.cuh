@@ -2,7 +2,7 @@
 // the host can make a tensor map.
 #pragma once
 
-#include <cb/core/operand/windows.cuh>
+#include <cb/core/operand/slices.cuh>
 #include <cb/tile/cache_policy.cuh>
 #include <cb/tile/matrix/load.cuh>
 #include <cb/tile/matrix/tma_boxes.cuh>

@@ -29,8 +29,7 @@ bool suits_tma(const tensor_view<T, Rank>& x) {
 
 /// For boxes of so many `rows`, which have `row_bytes` each.
 template <class T, int Rank>
-tensor_map tensor_map_of(const char* call, const tensor_view<T, Rank>& x, int rows, int row_bytes,
-                         bool as_tf32 = false) {
+tensor_map_layout layout_of(const tensor_view<T, Rank>& x, int rows, int row_bytes) {
   tensor_map_layout layout{.rank = tma_axes<Rank>};
   for (int from_last = 0; from_last < lesser(Rank, most_tma_axes); ++from_last) {
     const int axis = Rank - 1 - from_last;
@@ -40,7 +39,14 @@ tensor_map tensor_map_of(const char* call, const tensor_view<T, Rank>& x, int ro
   }
   layout.box[0] = row_bytes / sizeof(T);
   layout.box[1] = rows;
-  return make_tensor_map(call, x.data(), {sizeof(T), as_tf32}, layout);
+  return layout;
+}
+
+template <class T, int Rank>
+tensor_map tensor_map_of(const char* call, const tensor_view<T, Rank>& x, int rows, int row_bytes,
+                         bool as_tf32 = false) {
+  return make_tensor_map(call, x.data(), {sizeof(T), as_tf32},
+                         detail::layout_of(x, rows, row_bytes));
 }
 
 /// A place that is too far out for an `int` stays outside.

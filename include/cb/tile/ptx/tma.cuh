@@ -87,6 +87,47 @@ __device__ void tma_load_multicast([[maybe_unused]] unsigned to,
 #endif
 }
 
+// clang-format off
+#define CB_IM2COL(axes, corner, offsets, multicast, mask)                                          \
+  asm volatile("cp.async.bulk.tensor." axes ".shared::cluster.global.im2col.mbarrier::complete_tx::bytes" \
+               multicast " [%0], [%1, {%3, %4, %5" corner "}], [%2], {%8" offsets "}" mask ";"     \
+               ::"r"(to), "l"(&map), "r"(done.address()), "r"(at.column), "r"(at.row), "r"(at.batch), \
+               "r"(at.fourth), "r"(at.fifth), "h"(tap.x), "h"(tap.y), "h"(tap.z), "h"(to_blocks) : "memory")
+#define CB_IM2COL_OF_RANK(...)                                                                     \
+  if constexpr (Axes == 3) CB_IM2COL("3d", "", "", __VA_ARGS__);                                   \
+  if constexpr (Axes == 4) CB_IM2COL("4d", ", %6", ", %9", __VA_ARGS__);                           \
+  if constexpr (Axes == 5) CB_IM2COL("5d", ", %6, %7", ", %9, %10", __VA_ARGS__)
+// clang-format on
+
+/// With the fastest spatial axis first.
+struct im2col_offsets {
+  std::uint16_t x, y, z;
+};
+
+/// A box of pixels, each moved by the `tap`'s offsets: see `im2col_walk`. With several `blocks`, it
+/// is multicast.
+template <int Axes>
+__device__ void tma_load_im2col([[maybe_unused]] unsigned to,
+                                [[maybe_unused]] const tensor_map& map,
+                                [[maybe_unused]] box_corner at, [[maybe_unused]] im2col_offsets tap,
+                                [[maybe_unused]] mbarrier& done, int blocks,
+                                [[maybe_unused]] call_site site = {}) {
+  [[maybe_unused]] const auto to_blocks = static_cast<std::uint16_t>((1 << blocks) - 1);
+#if !CB_CUDA
+  emulate_tma_load(to, map, std::bit_cast<tma_corner>(at), done.address(),
+                   blocks > 1 ? to_blocks : 1U << own_block_in_cluster(), site,
+                   {tap.x, tap.y, tap.z});
+#elif defined(__CUDA_ARCH_FEAT_SM90_ALL)
+  if (blocks > 1) {
+    CB_IM2COL_OF_RANK(".multicast::cluster", ", %11");
+  } else {
+    CB_IM2COL_OF_RANK("", "");
+  }
+#endif
+}
+#undef CB_IM2COL_OF_RANK
+#undef CB_IM2COL
+
 /// What lies beyond the array's edges is dropped.
 template <int Axes = 3>
 __device__ void tma_store([[maybe_unused]] const tensor_map& map, [[maybe_unused]] box_corner at,

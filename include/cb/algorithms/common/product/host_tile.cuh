@@ -33,9 +33,14 @@ class host_tile {
         static_cast<int>(even_side(greater<index_t>(last - first, 1), host_panel_depth));
     const host_buffer<typename Math::left> of_a(round_up(at.rows, patch_rows) * depth);
     const host_buffer<typename Math::right> of_b(pitch_ * depth);
-    for (index_t step = first; step < last; step += depth)
-      add_panels(a, b, of_a.data(), of_b.data(), step, static_cast<int>(lesser(last - step, depth)),
-                 step == first);
+    const panel_source<A> from_a(a, at.rows, depth);
+    const panel_source<B> from_b(b, at.columns, depth);
+    for (index_t step = first; step < last; step += depth) {
+      const auto steps = static_cast<int>(lesser(last - step, depth));
+      add_panels(from_a.read({at.batch, at.top, step, at.rows, steps}),
+                 from_b.read({at.batch, at.left, step, at.columns, steps}), of_a.data(),
+                 of_b.data(), step == first);
+    }
   }
 
   accumulator* row(int i) const { return sums_.data() + i * pitch_; }
@@ -50,16 +55,15 @@ class host_tile {
 
  private:
   template <class A, class B>
-  void add_panels(const A& a, const B& b, typename Math::left* of_a, typename Math::right* of_b,
-                  index_t first, int steps, bool is_first) {
+  void add_panels(const panel<A>& left, const panel<B>& right, typename Math::left* of_a,
+                  typename Math::right* of_b, bool is_first) {
+    const auto& [a, part] = left;
+    const int steps = part.steps;
     // Rows of a that run along k are as good as packed.
     bool in_place = false;
     if constexpr (needs_no_preparing<A, Math> && !may_drop_nan<Math>) in_place = a.stride(2) == 1;
-    if (!in_place)
-      detail::pack_panel<patch_rows>(of_a, patch_rows, a,
-                                     {at_.batch, at_.top, first, at_.rows, steps}, math_);
-    detail::pack_panel<scalar_patch_columns<Math>>(
-        of_b, width_, b, {at_.batch, at_.left, first, at_.columns, steps}, math_);
+    if (!in_place) detail::pack_panel<patch_rows>(of_a, patch_rows, a, part, math_);
+    detail::pack_panel<scalar_patch_columns<Math>>(of_b, width_, right.x, right.part, math_);
 
     if constexpr (may_drop_nan<Math>) {
       using edges = std::span<const accumulator>;
@@ -82,7 +86,8 @@ class host_tile {
       for (int r = 0; r < patch_rows; ++r) {
         job.a[r] = of_a + top * steps + r;
         if constexpr (needs_no_preparing<A, Math>) {
-          if (in_place) job.a[r] = &a(at_.batch, at_.top + lesser(top + r, at_.rows - 1), first);
+          if (in_place)
+            job.a[r] = &a(part.batch, part.first + lesser(top + r, at_.rows - 1), part.first_step);
         }
       }
       multiply(job);

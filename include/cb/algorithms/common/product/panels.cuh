@@ -18,6 +18,46 @@ struct panel_extent {
   int count, steps;
 };
 
+template <class Node>
+struct panel {
+  Node x;
+  panel_extent part;
+};
+
+/// Most operands' panels are packed straight from them.
+template <class Node>
+class panel_source {
+ public:
+  panel_source(const Node& x, int /*most_count*/, int /*most_steps*/) : x_(x) {}
+  panel<Node> read(const panel_extent& part) const { return {x_, part}; }
+
+ private:
+  const Node& x_;
+};
+
+/// An expression of its own coordinates, which works out part of a row much sooner than each
+/// element by itself: a convolution's patches.
+template <class Node>
+concept reads_rows =
+    requires(const Node& x, value_t<Node>* to) { x.functor().read_rows(panel_extent{}, to); };
+
+template <reads_rows Node>
+class panel_source<Node> {
+ public:
+  panel_source(const Node& x, int most_count, int most_steps)
+      : x_(x), rows_(most_count * most_steps) {}
+
+  panel<tensor_view<const value_t<Node>, 3>> read(const panel_extent& part) const {
+    x_.functor().read_rows(part, rows_.data());
+    return {{rows_.data(), {1, part.count, part.steps}, {0, part.steps, 1}},
+            {0, 0, 0, part.count, part.steps}};
+  }
+
+ private:
+  const Node& x_;
+  host_buffer<value_t<Node>> rows_;
+};
+
 /// For whole strips of numbers in memory. Returns how many rows or columns it has packed.
 template <int Chunk, class T>
 int pack_by_vectors(T* to, int width, const T* from, index_t stride, index_t step_stride,

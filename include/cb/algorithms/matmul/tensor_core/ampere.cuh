@@ -4,7 +4,6 @@
 #pragma once
 
 #include <cb/algorithms/matmul/tensor_core/tuning.cuh>
-#include <cb/tile/matrix/async_loader.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -29,9 +28,11 @@ __device__ inline int plane_in_pass(int pass, bool of_a) {
   return pass == 2 || (pass % 2 == 0) == of_a ? other : high;
 }
 
-template <class Tuning, bool AMnMajor, bool BMnMajor, class T, class B, int BatchAxes>
-__device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_operand<T, BatchAxes>& a,
-                                 const tensor_operand<B, BatchAxes>& b, const tile_task& task) {
+template <class Tuning, bool AMnMajor, bool BMnMajor, class OfA, class OfB>
+__device__ void ampere_main_loop(warp_tile<Tuning>& total, const OfA& a, const OfB& b,
+                                 const tile_task& task) {
+  using T = typename Tuning::element;
+  using B = typename Tuning::b_element;
   using element = tensor_element_t<T>;
   using a_tile = operand_tile<T, Tuning::rows, AMnMajor, Tuning::depth>;
   using b_tile = operand_tile<B, Tuning::columns, BMnMajor>;
@@ -43,10 +44,10 @@ __device__ void ampere_main_loop(warp_tile<Tuning>& total, const tensor_operand<
     return shared_address(dynamic_shared<unsigned char>()) + pass % stages * Tuning::stage_bytes;
   };
 
-  async_loader<T, a_tile, Tuning::threads, Tuning::copy_bytes> from_a(a.node, a.slot_of(task.batch),
-                                                                      task.top);
-  async_loader<B, b_tile, Tuning::threads, Tuning::copy_bytes> from_b(b.node, b.slot_of(task.batch),
-                                                                      task.left);
+  auto from_a =
+      a.template loader<a_tile, Tuning::threads, Tuning::copy_bytes>(task.batch, task.top);
+  auto from_b =
+      b.template loader<b_tile, Tuning::threads, Tuning::copy_bytes>(task.batch, task.left);
   // Copies start in mid-pass, away from the barrier, and a's apart from b's. Where they wait in
   // registers, each has half of a pass.
   const auto fetch = [&](int pass, int s) {
@@ -137,10 +138,14 @@ static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::thre
                                 Tuning::warp_columns);
     };
     if (to.is_final) to.out.prefetch_operands(box());
-    detail::with_layouts<typename Tuning::element, typename Tuning::b_element>(
-        a.k_major, b.k_major, [&](auto a_mn_major, auto b_mn_major) {
-          detail::ampere_main_loop<Tuning, a_mn_major.value, b_mn_major.value>(mine, a, b, task);
-        });
+    if constexpr (Tuning::is_only_k_major) {
+      detail::ampere_main_loop<Tuning, false, false>(mine, a, b, task);
+    } else {
+      detail::with_layouts<typename Tuning::element, typename Tuning::b_element>(
+          a.k_major, b.k_major, [&](auto a_mn_major, auto b_mn_major) {
+            detail::ampere_main_loop<Tuning, a_mn_major.value, b_mn_major.value>(mine, a, b, task);
+          });
+    }
     if (!to.is_final) let_next_kernel_start();  // which is small, and can wait beside this one
     __syncthreads();  // the stages are free, to hold a patch for each warp
     detail::store_patches(
@@ -150,8 +155,8 @@ static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::thre
 }
 
 /// All tunings share this, since each copy of it would cost compile time.
-template <class A, class B, class Output, class Kernel>
-void start_ampere(const context& ctx, const tensor_product<A, B, Output>& p,
+template <class A, class B, class Output, class OfA, class OfB, class Kernel>
+void start_ampere(const context& ctx, const tensor_product<A, B, Output, OfA, OfB>& p,
                   const product_plan& plan, Kernel kernel, int warp_columns,
                   std::size_t stage_bytes) {
   const tile_schedule schedule(p.size, plan.tile, plan.slices);
@@ -163,16 +168,15 @@ void start_ampere(const context& ctx, const tensor_product<A, B, Output>& p,
       });
 }
 
-template <class... Tunings, class A, class B, class Output>
-void multiply_on_ampere(const context& ctx, const tensor_product<A, B, Output>& p) {
+template <class... Tunings, class A, class B, class Output, class OfA, class OfB>
+void multiply_on_ampere(const context& ctx, const tensor_product<A, B, Output, OfA, OfB>& p) {
   using accumulator = tensor_accumulator_t<A>;
   detail::with_cheapest_plan<Tunings...>(
       p.traits(detail::vectorizable<sums_in_vector<accumulator>>(p.out.c)),
       [&]<class Tuning>(const product_plan& plan) {
-        detail::start_ampere(ctx, p, plan,
-                             matmul_ampere<Tuning, decltype(p.a), decltype(p.b),
-                                           product_destination<accumulator, Output>>,
-                             Tuning::warp_columns, Tuning::stage_bytes);
+        detail::start_ampere(
+            ctx, p, plan, matmul_ampere<Tuning, OfA, OfB, product_destination<accumulator, Output>>,
+            Tuning::warp_columns, Tuning::stage_bytes);
       });
 }
 

@@ -11,7 +11,7 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 /// What a block reads first comes first, where it shares a line of the constant cache.
-template <class Destination>
+template <class Destination, class Producer>
 struct hopper_job {
   hopper_layout layout;
   gate only_if;
@@ -20,7 +20,7 @@ struct hopper_job {
   int batches;
   rows_by_columns size;  // of the output, as the kernel sees it
   cluster_work work;
-  tma_operand<decltype(Destination::out)::batch_axes> operands[2];
+  Producer operands[2];
   tma_output c;
   Destination to;
   staged_operands_of<decltype(Destination::out)> staged;
@@ -30,21 +30,22 @@ struct hopper_job {
   __device__ int pieces() const { return ceil_div(form.columns, piece_columns); }
 };
 
-template <class Tuning, class Destination>
-__device__ __forceinline__ void produce_all(stage_ring& ring, const hopper_job<Destination>& job,
+template <class Tuning, class Destination, class Producer>
+__device__ __forceinline__ void produce_all(stage_ring& ring,
+                                            const hopper_job<Destination, Producer>& job,
                                             int producer, task_queue tasks) {
   while (tasks.has_more()) {
     const hopper_task task = tasks.take();
-    detail::produce<Tuning>(ring, job.operands[producer], producer == 0, job.work.rank(), task);
+    job.operands[producer].template produce<Tuning>(ring, producer == 0, job.work.rank(), task);
     if constexpr (!std::is_empty_v<decltype(job.staged)>)
-      detail::produce_operands<Tuning::rows, hopper_job<Destination>::piece_columns>(
+      detail::produce_operands<Tuning::rows, hopper_job<Destination, Producer>::piece_columns>(
           ring, job.staged, producer, job.pieces(), job.size.columns, task);
   }
 }
 
-template <class Tuning, class Destination>
+template <class Tuning, class Destination, class Producer>
 __device__ __forceinline__ void consume(stage_ring& ring, store_buffers buffers,
-                                        const hopper_job<Destination>& job, int warp,
+                                        const hopper_job<Destination, Producer>& job, int warp,
                                         task_queue tasks) {
   using output = decltype(job.to.out);
   consumer<Tuning> main_loop(ring, warp / warps_in_warpgroup);
@@ -79,10 +80,10 @@ __device__ __forceinline__ void consume(stage_ring& ring, store_buffers buffers,
   buffers.drain();
 }
 
-template <class Tuning, class Destination>
+template <class Tuning, class Destination, class Producer>
 static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::threads),
                                          Tuning::blocks_per_multiprocessor)
-    matmul_hopper([[maybe_unused]] const __grid_constant__ hopper_job<Destination> job) {
+    matmul_hopper([[maybe_unused]] const __grid_constant__ hopper_job<Destination, Producer> job) {
   if constexpr (Tuning::is_built) {
     tile::allocator shared;
     // From a shuffle, addresses stay in registers, and aren't worked out afresh in each step.
@@ -93,10 +94,7 @@ static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::thre
     const bool produces = operand == 0 || operand == 1;
 
     // All this may happen while the kernel ahead still runs.
-    if (produces && ptx::elect_one()) {
-      ptx::prefetch_tensor_map(job.operands[operand].whole.map);
-      ptx::prefetch_tensor_map(job.operands[operand].last.map);
-    }
+    if (produces && ptx::elect_one()) job.operands[operand].prefetch();
     ring.open(/*to_fill=*/2, /*to_empty=*/Tuning::consumer_warps * job.work.size);
     const task_queue tasks(job.work);
 
@@ -113,10 +111,10 @@ static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::thre
 }
 
 /// All tunings share this, since each copy of it would cost compile time.
-template <class A, class B, class Output, class To>
-void start_hopper(const context& ctx, const tensor_product<A, B, Output>& p,
+template <class A, class B, class Output, class OfA, class OfB, class To, class Producer>
+void start_hopper(const context& ctx, const tensor_product<A, B, Output, OfA, OfB>& p,
                   const product_traits& traits, const product_plan& plan,
-                  void (*kernel)(hopper_job<To>), int threads) {
+                  void (*kernel)(hopper_job<To, Producer>), int threads) {
   auto a = p.a;
   auto b = p.b;
   if constexpr (std::same_as<A, B>) {
@@ -157,7 +155,7 @@ void start_hopper(const context& ctx, const tensor_product<A, B, Output>& p,
             ctx, options,
             {clusters * work.size, threads, static_cast<std::size_t>(layout.bytes()), work.size},
             kernel,
-            hopper_job<To>{
+            hopper_job<To, Producer>{
                 .layout = layout,
                 .only_if = p.only_if,
                 .form = {plan.tile.columns, !a.k_major, !b.k_major},
@@ -165,24 +163,26 @@ void start_hopper(const context& ctx, const tensor_product<A, B, Output>& p,
                 .batches = static_cast<int>(size.batches),
                 .size = {static_cast<int>(size.m), static_cast<int>(size.n)},
                 .work = work,
-                .operands = {detail::make_tma_operand(ctx, a, plan.tile.rows, across),
-                             detail::make_tma_operand(ctx, b, plan.tile.columns, down)},
+                .operands = {producer_of<OfA>::make(ctx, a, plan.tile.rows, across),
+                             producer_of<OfB>::make(ctx, b, plan.tile.columns, down)},
                 .c = to.is_final ? detail::make_tma_output(ctx, to.out, transposed) : tma_output{},
                 .to = to,
                 .staged = staged});
       });
 }
 
-template <class Large, class Small, class A, class B, class Output>
-void multiply_on_hopper(const context& ctx, const tensor_product<A, B, Output>& p) {
+template <class Large, class Small, class A, class B, class Output, class OfA, class OfB>
+void multiply_on_hopper(const context& ctx, const tensor_product<A, B, Output, OfA, OfB>& p) {
   using destination = product_destination<tensor_accumulator_t<A>, Output>;
   product_traits traits = p.traits(detail::is_aligned_for_hopper(p.out));
   traits.transposes_by_tma = may_transpose_by_tma<Output>;
   traits.may_pair =
-      detail::largest_cluster(ctx.call, matmul_hopper<Large, destination>, Large::threads,
+      detail::largest_cluster(ctx.call, matmul_hopper<Large, destination, producer_t<OfA>>,
+                              Large::threads,
                               device_info().shared_bytes_per_block - reserved_shared_bytes) >= 2;
   detail::with_cheapest_plan<Large, Small>(traits, [&]<class Tuning>(const product_plan& plan) {
-    detail::start_hopper(ctx, p, traits, plan, matmul_hopper<Tuning, destination>, Tuning::threads);
+    detail::start_hopper(ctx, p, traits, plan, matmul_hopper<Tuning, destination, producer_t<OfA>>,
+                         Tuning::threads);
   });
 }
 

@@ -16,6 +16,46 @@ struct tma_operand {
   int last_starts_at;
   bool k_major, multicast;
   batch_map<BatchAxes> slot_of;
+
+  __device__ void prefetch() const {
+    ptx::prefetch_tensor_map(whole.map);
+    ptx::prefetch_tensor_map(last.map);
+  }
+
+  /// For a whole warp, since the compiler then keeps all this in the uniform registers that TMA
+  /// reads.
+  template <class Tuning>
+  __device__ __forceinline__ void produce(stage_ring& ring, bool is_a, int rank,
+                                          const hopper_task& task) const {
+    constexpr int depth = step_depth<typename Tuning::element>;
+    const int offset = is_a ? 0 : Tuning::rows * step_bytes;
+    const int batch = static_cast<int>(slot_of(task.batch)), first = is_a ? task.top : task.left;
+    const tma_boxes& boxes = first < last_starts_at ? whole : last;
+    const bool has_tile = first <= last_starts_at;  // half of a cluster may not
+    const int box_bytes = boxes.span * step_bytes, bytes = has_tile ? boxes.count * box_bytes : 0;
+    const int end = (task.first_step + task.steps) * Tuning::planes * depth;
+    // Calls `load(to, k, full)` for each step, once its stage is empty.
+    const auto for_each_step = [&](auto load) {
+      CB_UNROLL_BY(1)
+      for (int k = task.first_step * Tuning::planes * depth; k < end; k += depth) {
+        const auto [stage, full] = ring.acquire();
+        if (!ptx::elect_one()) continue;
+        load(stage + offset, k, full);
+        full.arrive_expecting(bytes);
+      }
+    };
+    // The smallest tiles wait on this loop, so it is kept short.
+    if (k_major && !multicast && bytes == box_bytes)
+      return for_each_step([&](unsigned to, int k, ptx::mbarrier& full) {
+        ptx::tma_load(to, boxes.map, {k, first, batch}, full);
+      });
+    for_each_step([&](unsigned to, int k, ptx::mbarrier& full) {
+      const auto corner =
+          k_major ? ptx::box_corner{k, first, batch} : ptx::box_corner{first, k, batch};
+      if (has_tile)
+        boxes.load(to, box_bytes, corner, k_major, full, multicast ? rank : 0, multicast ? 2 : 1);
+    });
+  }
 };
 
 /// For tiles of `span` of m or n. As tf32, floats are rounded on the way in, where the tensor core
@@ -42,41 +82,18 @@ tma_operand<BatchAxes> make_tma_operand(const context& ctx, const tensor_operand
           .slot_of = x.slot_of};
 }
 
-/// For a whole warp, since the compiler then keeps all this in the uniform registers that TMA
-/// reads.
-template <class Tuning, int BatchAxes>
-__device__ __forceinline__ void produce(stage_ring& ring, const tma_operand<BatchAxes>& x,
-                                        bool is_a, int rank, const hopper_task& task) {
-  constexpr int depth = step_depth<typename Tuning::element>;
-  const int offset = is_a ? 0 : Tuning::rows * step_bytes;
-  const int batch = static_cast<int>(x.slot_of(task.batch)), first = is_a ? task.top : task.left;
-  const tma_boxes& boxes = first < x.last_starts_at ? x.whole : x.last;
-  const bool has_tile = first <= x.last_starts_at;  // half of a cluster may not
-  const int box_bytes = boxes.span * step_bytes, bytes = has_tile ? boxes.count * box_bytes : 0;
-  const int end = (task.first_step + task.steps) * Tuning::planes * depth;
-  // Calls `load(to, k, full)` for each step, once its stage is empty.
-  const auto for_each_step = [&](auto load) {
-    CB_UNROLL_BY(1)
-    for (int k = task.first_step * Tuning::planes * depth; k < end; k += depth) {
-      const auto [stage, full] = ring.acquire();
-      if (!ptx::elect_one()) continue;
-      load(stage + offset, k, full);
-      full.arrive_expecting(bytes);
-    }
-  };
-  // The smallest tiles wait on this loop, so it is kept short.
-  if (x.k_major && !x.multicast && bytes == box_bytes)
-    return for_each_step([&](unsigned to, int k, ptx::mbarrier& full) {
-      ptx::tma_load(to, boxes.map, {k, first, batch}, full);
-    });
-  for_each_step([&](unsigned to, int k, ptx::mbarrier& full) {
-    const auto corner =
-        x.k_major ? ptx::box_corner{k, first, batch} : ptx::box_corner{first, k, batch};
-    if (has_tile)
-      boxes.load(to, box_bytes, corner, x.k_major, full, x.multicast ? rank : 0,
-                 x.multicast ? 2 : 1);
-  });
-}
+/// Makes what a producer needs of an operand, for tiles of `span`. Other kinds of operand
+/// specialise it.
+template <class Operand>
+struct producer_of {
+  static auto make(const context& ctx, const Operand& x, int span, bool multicast) {
+    return detail::make_tma_operand(ctx, x, span, multicast);
+  }
+};
+
+template <class Operand>
+using producer_t = decltype(producer_of<Operand>::make(std::declval<context>(),
+                                                       std::declval<Operand>(), 0, false));
 
 }  // namespace detail
 }  // namespace cb

@@ -5,6 +5,7 @@
 
 #include <cb/algorithms/common/copy/planner.cuh>
 #include <cb/algorithms/matmul/destination.cuh>
+#include <cb/tile/matrix/async_loader.cuh>
 #include <cb/tile/matrix/mma.cuh>
 
 namespace CB_LOCAL cb {
@@ -48,27 +49,34 @@ struct tensor_operand {
   tensor_view<const T, 3> node;
   bool k_major;
   batch_map<BatchAxes> slot_of{node.extent(0)};
+
+  /// If its rows don't start on cache lines, each line of a shared tile takes two requests. For
+  /// doubles it matters more that they can come in pairs.
+  operand_traits traits() const {
+    return {k_major, node.stride(1) % (sizeof(T) >= 8 ? 16 / sizeof(T) : step_depth<T>) == 0};
+  }
+
+  /// For the kernel with no TMA, and its tile from `first` of m or n.
+  template <class Tile, int Threads, int CopyBytes>
+  __device__ async_loader<T, Tile, Threads, CopyBytes> loader(index_t batch, index_t first) const {
+    return {node, slot_of(batch), first};
+  }
 };
 
-template <class A, class B, class Output>
+/// Of elements A and B. A convolution has operands of its own, which load their tiles another way.
+template <class A, class B, class Output, class OfA = tensor_operand<A, Output::batch_axes>,
+          class OfB = tensor_operand<B, Output::batch_axes>>
 struct tensor_product {
-  tensor_operand<A, Output::batch_axes> a;
-  tensor_operand<B, Output::batch_axes> b;
+  OfA a;
+  OfB b;
   product_size size;
   Output out;
   gate only_if{};
 
   product_traits traits(bool c_is_aligned) const {
-    // If its rows don't start on cache lines, each line of a shared tile takes two requests. For
-    // doubles it matters more that they can come in pairs.
-    const auto of = [](const auto& x) {
-      using T = value_t<decltype(x.node)>;
-      return operand_traits{
-          x.k_major, x.node.stride(1) % (sizeof(T) >= 8 ? 16 / sizeof(T) : step_depth<T>) == 0};
-    };
     return {.size = size,
-            .a = of(a),
-            .b = of(b),
+            .a = a.traits(),
+            .b = b.traits(),
             .c_is_aligned = c_is_aligned,
             .element_bytes = sizeof(B),
             .accumulator_bytes = sizeof(tensor_accumulator_t<A>),

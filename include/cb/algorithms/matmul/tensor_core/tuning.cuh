@@ -28,6 +28,7 @@ struct ampere_tuning {
   static constexpr bool is_built =
       !on_gpu || (has_tensor_cores_for<T>(this_pass) &&
                   (this_pass != generation::hopper || sizeof(T) >= 8 || sizeof(B) < sizeof(T)));
+  static constexpr bool is_only_k_major = false;
   static constexpr int planes = planes_of<T>, copy_bytes = P.copy_bytes;
   static constexpr int blocks_per_multiprocessor = P.blocks_per_multiprocessor;
   static constexpr int warps_across = P.warps.columns, warps = P.warps.rows * warps_across;

@@ -9,17 +9,16 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// The driver's function, found at run time so that nobody need link `-lcuda`.
-inline auto* tensor_map_encoder(const char* call) {
-  static auto* const encode = [&] {
+/// One of the driver's functions, found at run time so that nobody need link `-lcuda`.
+template <class Function>
+Function* driver_function(const char* call, const char* name) {
+  static auto* const function = [&] {
     void* found = nullptr;
-    check(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &found, 12000,
-                                           cudaEnableDefault),
-          call);
-    require<unsupported_error>(found != nullptr, call, "this driver has no cuTensorMapEncodeTiled");
-    return reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(found);
+    check(cudaGetDriverEntryPointByVersion(name, &found, 12000, cudaEnableDefault), call);
+    require<unsupported_error>(found != nullptr, call, "this driver has no ", name);
+    return reinterpret_cast<Function*>(found);
   }();
-  return encode;
+  return function;
 }
 
 /// The driver needs a context, and a new host thread gets one only from a call to the runtime.
@@ -49,10 +48,18 @@ inline tensor_map make_tensor_map(const char* call, const void* data, tensor_map
                                                        : CU_TENSOR_MAP_SWIZZLE_128B;
   require_context(call);
   tensor_map map{};
-  const CUresult status = tensor_map_encoder(call)(
-      &map, data_type_of(element), layout.rank, const_cast<void*>(data), layout.extents,
-      layout.stride_bytes, layout.box, every_element, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
-      CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  const auto encode = [&](auto* function, const auto&... box) {
+    return function(&map, data_type_of(element), layout.rank, const_cast<void*>(data),
+                    layout.extents, layout.stride_bytes, box..., CU_TENSOR_MAP_INTERLEAVE_NONE,
+                    swizzle, CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  };
+  const CUresult status = layout.walk ? encode(driver_function<decltype(cuTensorMapEncodeIm2col)>(
+                                                   call, "cuTensorMapEncodeIm2col"),
+                                               layout.walk->lower, layout.walk->upper,
+                                               layout.box[0], layout.box[1], layout.walk->steps)
+                                      : encode(driver_function<decltype(cuTensorMapEncodeTiled)>(
+                                                   call, "cuTensorMapEncodeTiled"),
+                                               layout.box, every_element);
   if (status != CUDA_SUCCESS) throw layout.refusal(call, status);
   return map;
 }

@@ -1,0 +1,150 @@
+// The plan of a call whose results each read a neighbourhood: a stencil, a reduction of windows, or
+// a depthwise convolution. It puts the axes in memory's order, and chooses a box of results.
+#pragma once
+
+#include <cb/algorithms/common/halo/results.cuh>
+#include <cb/core/operand/bordered.cuh>
+#include <cb/core/operand/box.cuh>
+#include <cb/core/operand/plan.cuh>
+
+namespace cb::detail {
+
+/// Along each axis, result i reads `span` places of x, from `i * step`.
+template <int Rank>
+struct neighbourhoods {
+  coords<Rank> steps, spans;
+
+  /// How many places so many results read.
+  template <class I>
+  CB_HOST_DEVICE coords<Rank, I> read_by(coords<Rank, I> count) const {
+    CB_UNROLL
+    for (int axis = 0; axis < Rank; ++axis)
+      count[axis] = (count[axis] - 1) * static_cast<I>(steps[axis]) + static_cast<I>(spans[axis]);
+    return count;
+  }
+
+  /// The places that a box of results reads.
+  CB_HOST_DEVICE box<Rank, index_t> read_by(box<Rank, index_t> results) const {
+    CB_UNROLL
+    for (int axis = 0; axis < Rank; ++axis) results.corner[axis] *= steps[axis];
+    results.size = read_by(results.size);
+    return results;
+  }
+};
+
+template <class X, class Results>
+struct halo_plan {
+  static constexpr int rank = X::rank, last = rank - 1;
+
+  bordered<X> from;
+  Results to;
+  neighbourhoods<rank> reach;
+  /// For each of the caller's axes, the one that it has become, and how far a step along it goes.
+  coords<rank, int> axis_of = row_major_order<rank>();
+  coords<rank> scale = unit_box<rank>();
+
+  /// `kept` is an axis of the caller's that must stay one by itself.
+  halo_plan planned(int kept = no_axis) const {
+    auto order = detail::memory_order(from.x);
+    std::ranges::stable_partition(order.values, [&](int axis) { return from.x.extent(axis) == 1; });
+    const halo_plan ordered = reordered(order);
+    return order[last] != kept && order[last - 1] != kept && ordered.has_cells()
+               ? ordered.with_cells()
+               : ordered;
+  }
+
+  /// The same, with that axis first.
+  halo_plan led_by(int axis) const {
+    auto order = row_major_order<rank>();
+    std::rotate(order.values, order.values + axis, order.values + axis + 1);
+    return reordered(order);
+  }
+
+  /// From a tile's strides, those along the caller's axes.
+  template <class I>
+  coords<rank, int> callers_strides(const coords<rank, I>& of_tile) const {
+    coords<rank, int> strides{};
+    for (int axis = 0; axis < rank; ++axis)
+      strides[axis] = static_cast<int>(of_tile[axis_of[axis]] * scale[axis]);
+    return strides;
+  }
+
+  /// Grows a box of results from `least`, in multiples of that, for as long as it `fits`. Each time
+  /// the side doubles whose halo costs the most. A row costs as much as `row_overhead` more
+  /// elements would. Axes before `first_axis` stay as they are.
+  template <class Fits>
+  coords<rank> grown_box(const coords<rank>& least, index_t row_overhead, const Fits& fits,
+                         int first_axis = 0) const {
+    coords<rank> sides = least;
+    const auto halo_share = [&](int axis) {
+      const index_t halo = greater<index_t>(reach.spans[axis] - reach.steps[axis], 0);
+      return double(halo + (axis == last ? row_overhead : 0)) /
+             double(sides[axis] * reach.steps[axis]);
+    };
+    const auto doubled = [&](int axis) {
+      return sides.with(axis, lesser(2 * sides[axis], round_up(to.extent(axis), least[axis])));
+    };
+    while (true) {
+      int best = no_axis;
+      for (int axis = last; axis >= first_axis; --axis)
+        if (sides[axis] < to.extent(axis) &&
+            (best == no_axis || halo_share(axis) > halo_share(best)) && fits(doubled(axis)))
+          best = axis;
+      if (best == no_axis) break;
+      sides = doubled(best);
+    }
+    for (int axis = first_axis; axis < rank; ++axis)
+      sides[axis] = round_up(even_side(to.extent(axis), sides[axis]), least[axis]);
+    return sides;
+  }
+
+ private:
+  halo_plan reordered(const coords<rank, int>& order) const {
+    coords<rank, int> moved{};
+    for (int axis = 0; axis < rank; ++axis)
+      moved[axis] = static_cast<int>(std::ranges::find(order.values, axis_of[axis]) - order.values);
+    return {{detail::reorder(from.x, order), in_order(from.before, order),
+             in_order(from.kinds, order), from.fill, from.cell},
+            detail::reorder(to, order),
+            {in_order(reach.steps, order), in_order(reach.spans, order)},
+            moved,
+            scale};
+  }
+
+  /// Whether the last axis is a short one with no neighbours, such as a pixel's colours, and can
+  /// join the one before it.
+  bool has_cells() const {
+    const index_t cell = to.extent(last);
+    bool joins = cell * index_t{sizeof(value_t<X>)} < cache_line_bytes &&
+                 cell == from.x.extent(last) && from.before[last] == 0 && reach.spans[last] == 1 &&
+                 reach.steps[last] == 1 && reach.steps[last - 1] == 1;
+    const auto agree = [&](const auto& leaf) {
+      joins = joins && leaf.stride(last - 1) == cell * leaf.stride(last);
+    };
+    from.x.for_each_leaf(agree);
+    to.for_each_leaf(agree);
+    return joins;
+  }
+
+  halo_plan with_cells() const {
+    const index_t cell = to.extent(last);
+    const auto joined = [&](const auto& x) {
+      return x.through(whole(x.shape().with(last - 1, 1).with(last, x.extent(last - 1) * cell)));
+    };
+    halo_plan plan{
+        {joined(from.x), from.before.with(last - 1, 0).with(last, from.before[last - 1] * cell),
+         from.kinds.with(last, from.kinds[last - 1]), from.fill, static_cast<int>(cell)},
+        joined(to),
+        {reach.steps,
+         reach.spans.with(last - 1, 1).with(last, (reach.spans[last - 1] - 1) * cell + 1)},
+        axis_of,
+        scale};
+    const auto outer =
+        static_cast<int>(std::ranges::find(axis_of.values, last - 1) - axis_of.values);
+    plan.axis_of[outer] = last;
+    plan.scale[outer] = cell;
+    return plan;
+  }
+};
+
+}  // namespace cb::detail

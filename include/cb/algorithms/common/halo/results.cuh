@@ -1,0 +1,52 @@
+// Where a neighbourhood's result goes: an output, and the operands that have a value for each of
+// its elements. As one tree, they are planned and indexed together.
+#pragma once
+
+#include <cb/core/operand/output.cuh>
+
+namespace cb::detail {
+
+template <class Out, class... Others>
+class results : public branch<results<Out, Others...>, Out, Others...> {
+ public:
+  using stored = value_t<Out>;
+
+  CB_HOST_DEVICE explicit results(const Out& out, const Others&... others)
+      : results::branch(out, others...) {}
+
+  CB_HOST_DEVICE const Out& out() const { return cuda::std::get<0>(this->children()); }
+
+  /// `f(first, the others' values there...)`, as the output stores it.
+  template <class F, class First, class At>
+  CB_HOST_DEVICE stored apply(const F& f, const First& first, const At& at) const {
+    return apply(f, first, at, std::index_sequence_for<Others...>{});
+  }
+
+  /// Stores neighbours along the last axis. They may go `as_vector` if `out` is `vectorizable`.
+  template <class At, int Width>
+  CB_HOST_DEVICE void store(const At& at, const register_array<stored, Width>& values,
+                            bool as_vector) const {
+    if (Width == 1 || as_vector) {
+      out().store(at, values);
+    } else {
+      CB_UNROLL
+      for (int e = 0; e < Width; ++e)
+        out().store(at.with(Out::rank - 1, at[Out::rank - 1] + e), values[e]);
+    }
+  }
+
+  template <class... Children>
+  CB_HOST_DEVICE static results<Children...> with_children(const Children&... children) {
+    return results<Children...>(children...);
+  }
+
+ private:
+  template <class F, class First, class At, std::size_t... K>
+  CB_HOST_DEVICE stored apply(const F& f, const First& first, [[maybe_unused]] const At& at,
+                              std::index_sequence<K...> /*all*/) const {
+    return detail::convert<stored>(detail::call_functor(
+        f, first, value_t<Others>(cuda::std::get<K + 1>(this->children())[at])...));
+  }
+};
+
+}  // namespace cb::detail
