@@ -67,7 +67,7 @@ TEST_CASE("with max_plus it is a dilation, whose padding never wins") {
 
 TEST_CASE("depthwise kernels slide over windows, with channels first or last") {
   dice die(1);
-  for (const auto& [size, stride] : {std::pair{3, 1}, {3, 2}, {5, 1}, {7, 1}, {5, 2}}) {
+  for (const auto& [size, stride] : {std::pair{3, 1}, {3, 2}, {5, 1}, {7, 1}, {5, 2}, {4, 1}}) {
     for (const auto& order : {coords<4, int>{0, 1, 2, 3}, {0, 3, 1, 2}}) {
       const conv_case<2> c{
           2, 37, 1, 1, {13, 10}, {size, size}, {stride, stride}, {size / 2, size / 2}};
@@ -79,7 +79,7 @@ TEST_CASE("depthwise kernels slide over windows, with channels first or last") {
       });
       c.expect<float>(x, w, out);
       CHECK(out.matches());
-      CHECK(ran(seen, size == 5 && stride == 2 ? "reduce_windows" : "slide_windows"));
+      CHECK(ran(seen, size == 4 ? "reduce_windows" : "slide_windows"));
     }
   }
 }

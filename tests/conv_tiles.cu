@@ -144,7 +144,9 @@ TEST_CASE("an infinity reaches only the results whose windows hold it") {
 TEST_CASE("best takes 16-bit floats to tensor cores, or to windows if they are depthwise") {
   dice die(3);
   for (const conv_case<2>& c : {conv_case<2>{2, 1, 64, 16, {6, 6}, {3, 3}},
-                                {2, 70, 1, 1, {12, 9}, {3, 3}, {1, 1}, {1, 1}}}) {
+                                {2, 70, 1, 1, {12, 9}, {3, 3}, {1, 1}, {1, 1}},
+                                {3, 72, 1, 1, {9, 7}, {5, 5}, {2, 2}, {2, 2}},
+                                {1, 69, 1, 1, {17, 4}, {7, 3}, {1, 1}, {3, 1}}}) {
     const mirrored<bf16, 4> x({c.x_shape()}, digits(die)), w({c.w_shape()}, digits(die));
     mirrored<bf16, 4> out({c.out_shape()});
     const auto seen =

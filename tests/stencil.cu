@@ -22,10 +22,12 @@ struct weigh_all {
   __host__ __device__ static int add_up(const At& at, std::integer_sequence<int, Axis...> /*all*/) {
     int sum = 0;
     for (int place = 0; place < ((2 * Radius + 1) * ...); ++place) {
-      int offsets[] = {Radius...}, rest = place;
-      for (int& offset : offsets)
-        offset = std::int16_t(
-            cuda::std::exchange(rest, rest / (2 * offset + 1)) % (2 * offset + 1) - offset);
+      int offsets[] = {Radius...};
+      for (int axis = rank - 1, rest = place; axis >= 0; --axis) {
+        const int side = 2 * offsets[axis] + 1;
+        offsets[axis] = rest % side - offsets[axis];
+        rest /= side;
+      }
       sum += (2 * place + 1) * static_cast<int>(at(offsets[Axis]...));
     }
     return sum;
@@ -39,11 +41,16 @@ bool is_right(auto via, const mirrored<T, sizeof...(Radius)>& x,
   with_border(kind, [&](auto border) {
     cb::stencil(via, x.device, cb::radius<Radius...>, border, out.device, f);
   });
-  for_each_point(x.host.shape(), [&](const auto& at) {
-    out.host[at] = static_cast<Out>(f([&](auto... offsets) {
-      int axis = 0;
-      return value_at(x.host, kind, coords<sizeof...(Radius)>{at[axis++] + offsets...});
-    }));
+  constexpr int rank = sizeof...(Radius);
+  for_each_point(x.host.shape(), [&](const coords<rank>& at) {
+    int sum = 0, weight = 1;
+    for_each_point(coords<rank>{2 * Radius + 1 ...}, [&](coords<rank> place) {
+      const int radii[] = {Radius...};
+      for (int axis = 0; axis < rank; ++axis) place[axis] += at[axis] - radii[axis];
+      sum += weight * static_cast<int>(value_at(x.host, kind, place));
+      weight += 2;
+    });
+    out.host[at] = static_cast<Out>(sum);
   });
   return out.matches();
 }
@@ -153,8 +160,9 @@ TEST_CASE("others broadcast, one may be an output, and x may be an expression") 
       const auto neighbour = [&](int i, int j) {
         return value_at(x.host, side::reflect, {at[0] + i, at[1] + j}) + 1;
       };
-      cuda::std::tie(before.host[at], moved.host[at]) =
-          wave{}(neighbour, before.host[at], speeds.host(at[1]), 2);
+      before.host[at] = 2 * neighbour(0, 0) - before.host[at] +
+                        speeds.host(at[1]) * (neighbour(-1, 0) + neighbour(0, 1)) - 2;
+      moved.host[at] = before.host[at] - neighbour(0, 0);
     });
     CHECK(before.matches());
     CHECK(moved.matches());
@@ -170,8 +178,8 @@ TEST_CASE("an element may be a record with no default constructor") {
     cb::stencil(via, x.device, cb::radius<1, 1>, cb::border::constant(element(outside)), out.device,
                 add_records{});
     for_each_point(x.host.shape(), [&](const auto& at) {
-      out.host[at] = add_records{}(
-          [&](int i, int j) { return value_at(x.host, side::constant, {at[0] + i, at[1] + j}); });
+      out.host[at] = value_at(x.host, side::constant, {at[0] - 1, at[1] + 1}) +
+                     value_at(x.host, side::constant, {at[0] + 1, at[1]});
     });
     CHECK(out.matches());
   });

@@ -203,9 +203,12 @@ TEST_CASE("the plan sees each usual window, with channels first or last") {
       INFO(where.shape.text(), " by windows of ", size, ", ", step, " apart");
       const pooling p{{size, size}, {step, step}, {size / 2, size / 2}, any_side(die)};
       const mirrored<std::uint8_t, 4> x(where, [&] { return die.roll(0, 255); });
-      mirrored<std::uint8_t, 4> out({pooled_shape(p, x.device)});
+      const bool is_planar = where.shape[3] == 2;
+      mirrored<std::uint8_t, 4> out(
+          in_order(pooled_shape(p, x.device),
+                   is_planar ? coords<4, int>{0, 3, 1, 2} : coords<4, int>{0, 1, 2, 3}));
       const auto seen = cb::explain([&] { CHECK(pools_right(kernels_best, p, x, out, cb::max)); });
-      const bool slides = size > 2 && (step == 1 || where.shape[3] == 128 || where.shape[3] == 3);
+      const bool slides = size > 2 && (step == 1 || !is_planar);
       CHECK(ran(seen, slides ? "slide_windows" : "reduce_windows"));
     }
   }

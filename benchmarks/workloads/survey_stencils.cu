@@ -101,10 +101,12 @@ void race_stencil(family_races& races, const array<T>& values) {
     });
     races.finish_beside_copy(race);
   };
-  const int border = races.draw.one_of(4);
-  if (border == 3) return race_with(cb::border::constant(T{1}), "constant");
-  race_with(std::array{cb::border::clamp, cb::border::wrap, cb::border::reflect}[border],
-            std::array{"clamp", "wrap", "reflect"}[border]);
+  switch (races.draw.one_of(4)) {
+    case 0: return race_with(cb::border::clamp, "clamp");
+    case 1: return race_with(cb::border::wrap, "wrap");
+    case 2: return race_with(cb::border::reflect, "reflect");
+    default: return race_with(cb::border::constant(T{1}), "constant");
+  }
 }
 
 template <class T>

@@ -33,8 +33,8 @@ images draw_images(shape_source& draw, bool are_pictures, index_t elements) {
 
 template <class T>
 void race_pooling(family_races& races, const array<T>& values, int number) {
-  const auto [size, step] =
-      std::array{std::pair{2, 2}, std::pair{3, 2}, std::pair{3, 1}, std::pair{5, 1}}[number % 4];
+  constexpr int sizes[] = {2, 3, 3, 5}, steps[] = {2, 2, 1, 1};
+  const int size = sizes[number % 4], step = steps[number % 4];
   const images x = draw_images(races.draw, races.draw.one_of(3) == 0, survey_size<T>);
   const int margin = (size - 1) / 2;
   const auto padded =
@@ -65,8 +65,9 @@ void race_filter(family_races& races, const array<T>& values, int number) {
   }
   const array<float> weights(binomial);
   const images x = draw_images(races.draw, true, survey_size<T>);
-  const auto border =
-      std::array{cb::border::clamp, cb::border::wrap, cb::border::reflect}[races.draw.one_of(3)];
+  const decltype(cb::border::clamp) borders[] = {cb::border::clamp, cb::border::wrap,
+                                                 cb::border::reflect};
+  const auto border = borders[races.draw.one_of(3)];
   const auto windows =
       cb::windows(cb::padded(x.in(values.all), axis, radius, radius, border), axis, 2 * radius + 1);
   races.beside_copy<T>(cb::detail::concatenate(x.text(), " ", 2 * radius + 1, " taps along ", axis),

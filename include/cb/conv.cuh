@@ -59,8 +59,7 @@ void convolve(const strategy_like auto& via, const X& x, const W& w, const Out& 
 struct conv_call {
   CB_USAGE(
       "cb::conv: write conv([via,] x, w, out, {.stride, .padding, .dilation, .groups} [, semiring] "
-      "[, "
-      "cb::epilogue(f, ...)]), where out isn't const, and the options may be {}")
+      "[, cb::epilogue(f, ...)]), where out isn't const, and the options may be {}")
 
   template <operand_like X, operand_like W, writable_operand Out,
             semiring_of<X, W> Semiring = plus_times>

@@ -1,6 +1,8 @@
 // Borders as the tests work them out: by walking, where cb divides.
 #pragma once
 
+#include <cb/core/operand/box.cuh>
+
 #include "any_layout.cuh"
 
 namespace testing {
@@ -44,6 +46,16 @@ inline side any_side(dice& die) { return static_cast<side>(die.roll(0, 3)); }
 /// Small whole numbers, whose sums are exact in any order.
 inline auto digits(dice& die, index_t lowest = 0) {
   return [&die, lowest] { return static_cast<float>(die.roll(lowest, 7)); };
+}
+
+/// With its axes in memory in that order.
+template <int Rank>
+layout<Rank> in_order(const coords<Rank>& shape, const coords<Rank, int>& order) {
+  layout<Rank> where{shape};
+  const coords<Rank> strides = cb::detail::row_major_strides(cb::detail::in_order(shape, order));
+  for (int position = 0; position < Rank; ++position)
+    where.strides[order[position]] = strides[position];
+  return where;
 }
 
 }  // namespace testing

@@ -86,14 +86,4 @@ struct conv_case {
   }
 };
 
-/// With its axes in memory in that order.
-template <int Rank>
-layout<Rank> in_order(const coords<Rank>& shape, const coords<Rank, int>& order) {
-  layout<Rank> where{shape};
-  const coords<Rank> strides = cb::detail::row_major_strides(cb::detail::in_order(shape, order));
-  for (int position = 0; position < Rank; ++position)
-    where.strides[order[position]] = strides[position];
-  return where;
-}
-
 }  // namespace testing

@@ -69,4 +69,21 @@ class prefetcher {
   bool is_on_ = false;
 };
 
+/// For a loop that knows better than a `prefetcher` what it will need: fetches the block from
+/// element i of each array behind a line, which may lie past its end.
+template <node_like Line>
+[[gnu::always_inline]] inline void prefetch_block(const Line& line, int i) {
+  line.for_each_leaf([&]<class Leaf>(const Leaf& leaf) {
+    if constexpr (Leaf::in_memory) {
+      constexpr std::size_t size = sizeof(value_t<Leaf>), line_bytes = 64;
+      for (std::size_t byte = 0; byte < host_block * size; byte += line_bytes)
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        __builtin_prefetch(reinterpret_cast<const void*>(
+                               reinterpret_cast<std::uintptr_t>(leaf.data()) + i * size + byte),
+                           0, 2);
+      asm volatile("");  // g++ drops a call that does nothing but prefetch
+    }
+  });
+}
+
 }  // namespace cb::detail

@@ -111,6 +111,32 @@ auto with_vector_unit(const F& f) {
   return detail::with_baseline(f);
 }
 
+// g++ vectorises a loop only once those inside it are unrolled, which at -O2 it won't do.
+#if defined(__x86_64__) && defined(__OPTIMIZE__) && !defined(__clang__) && !CB_CUDA
+template <class F>
+[[gnu::flatten, gnu::optimize("O3"), gnu::target("avx2,fma")]] void unrolled_with_avx2(const F& f) {
+  f();
+}
+template <class F>
+[[gnu::flatten, gnu::optimize("O3"), gnu::target("avx512vl,avx512dq,avx512bw,fma")]] void
+unrolled_with_avx512(const F& f) {
+  f();
+}
+
+/// As `with_vector_unit`, for code of a user's that may have short loops of its own.
+template <class F>
+void with_loops_unrolled(const F& f) {
+  if (instruction_set_in_use() == instruction_set::avx512) return detail::unrolled_with_avx512(f);
+  if (instruction_set_in_use() == instruction_set::avx2) return detail::unrolled_with_avx2(f);
+  detail::with_baseline([&](baseline_unit /*unit*/) { f(); });
+}
+#else
+template <class F>
+void with_loops_unrolled(const F& f) {
+  detail::with_vector_unit([&](auto /*unit*/) { f(); });
+}
+#endif
+
 /// Transposes a square whose rows are 16 bytes, of elements of 4 or 8. Pitches count elements.
 template <class T>
   requires(sizeof(T) == 4 || sizeof(T) == 8)

@@ -1,51 +1,52 @@
 // A tile with its halo: a box of a bordered operand in shared memory, in which every neighbour is
-// at a fixed offset. Borders are settled as it loads, once for a row or a column, so the arithmetic
-// has no case for them, and a tile away from them has no such rows or columns.
+// at a fixed offset. Borders are settled as it loads, once for a pillar or a plane, so the
+// arithmetic has no case for them, and a tile away from them only finds that it has none.
 #pragma once
 
-#include <cb/core/operand/bordered.cuh>
 #include <cb/core/operand/box.cuh>
-#include <cb/tile/store.cuh>
-#include <cb/tile/thread_reduce.cuh>
-#include <cb/tile/words.cuh>
+#include <cb/tile/pillar.cuh>
+#include <cb/tile/thread.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// How many elements the widest access moves, and how many a register holds.
-template <class T>
-inline constexpr int elements_in_word =
-    widest_access % sizeof(T) == 0 ? widest_access / sizeof(T) : 1;
-template <class T>
-inline constexpr int elements_in_register = sizeof(T) <= 2 ? 4 / sizeof(T) : 1;
-
 /// The first axis counts planes, and the last runs along a row. A box's first column must be a
-/// multiple of `elements_in_word`.
+/// multiple of `alignment_of` the operand, and places, and offsets within a box, must fit an `int`.
 template <class X>
 class halo_loader {
   using T = value_t<X>;
   static constexpr int rank = X::rank, last = rank - 1, word = elements_in_word<T>,
                        in_register = elements_in_register<T>;
+  static constexpr bool has_narrow_array = is_view<X> && in_register > 1;
 
  public:
   /// For a block of so many `threads`, and boxes of at most those `sides`.
   halo_loader(const bordered<X>& from, const coords<rank>& sides, int threads)
       : from_(from),
+        unit_(unit_of(from)),
         lead_(lead_of(from)),
         strides_(narrowed(row_major_strides(room_for(from, sides)))),
-        unit_(unit_of(from.x)),
-        units_(ceil_div(lead_ + static_cast<int>(sides[last]), unit_)),
-        line_at_(sides.with(last, 1)) {
-    const auto rows = static_cast<int>(sides.with(0, 1).with(last, 1).product());
+        room_at_(room_for(from, sides)) {
+    const coords<rank> units = sides.with(last, ceil_div(lead_ + sides[last], unit_));
+    const auto in_plane = static_cast<int>(units.with(0, 1).product());
     // Threads that one plane leaves idle take other planes.
-    planes_at_once_ = clamped(threads / (rows * units_.value()), 1, static_cast<int>(sides[0]));
-    lines_ = planes_at_once_ * rows;
+    teams_ = divisor<int>(clamped(threads / in_plane, 1, static_cast<int>(sides[0])));
+    pillar_at_ = unravel<rank, int>(units);
+    pillars_ = teams_.value() * in_plane;
+    if constexpr (has_narrow_array) {
+      has_aligned_registers_ = detail::vectorizable<in_register>(from.x);
+      for (int axis = 1; axis < rank; ++axis)
+        (from.x.stride(axis) < 0 ? lowest_ : highest_) +=
+            (from.x.extent(axis) - 1) * from.x.stride(axis);
+    }
   }
+
+  static int alignment_of(const bordered<X>& from) { return greater(unit_of(from), in_register); }
 
   /// The shape that such a box takes in shared memory. Its rows are padded so that what is aligned
   /// in x is aligned there too.
   static coords<rank> room_for(const bordered<X>& from, const coords<rank>& sides) {
-    return sides.with(last, round_up(lead_of(from) + sides[last], word));
+    return sides.with(last, round_up(lead_of(from) + sides[last], alignment_of(from)));
   }
 
   /// How far into its room a box's first element lies, and the strides from there.
@@ -53,216 +54,237 @@ class halo_loader {
   CB_HOST_DEVICE const coords<rank, int>& strides() const { return strides_; }
 
   /// For every thread of the block. The box is there after `wait_for_words` and a barrier.
-  __device__ void start(T* room, const coords<rank>& corner, const coords<rank, int>& size) const {
-    // The columns of the room from `begin` to `end` lie inside x, and come in units. The rest of
-    // the box is its fringe. A misaligned register is cut from two, so it needs a margin.
-    const index_t left = corner[last] - lead_, left_in_x = left - from_.before[last];
-    const int margin = in_register > 1 && unit_ == in_register ? unit_ : 0,
-              right = lead_ + size[last], last_unit = (right + unit_ - 1) & -unit_;
-    const auto begin = static_cast<int>(
-                   clamped<index_t>(margin - left_in_x, lead_ & -unit_, last_unit)),
-               end = static_cast<int>(clamped<index_t>(
-                   (from_.x.extent(last) - margin - left_in_x) & -unit_, begin, last_unit));
-    const int on_left = clamped(begin, lead_, right) - lead_,
-              fringe = on_left + right - clamped(end, lead_, right);
-
-    const auto threads = static_cast<int>(blockDim.x);
+  __device__ __forceinline__ void start(T* room, const box<rank>& wanted) const {
+    const placed_box b(from_, room + lead_, wanted);
     CB_UNROLL_BY(1)
-    for (int plane = 0; plane < size[0];) {
-      const planes part = planes_from(corner[0] + plane, size[0] - plane);
-      T* const to = room + plane * strides_[0];
-      plane += part.count;
-      CB_UNROLL_BY(1)
-      for (int task = thread_x(); task < lines_ * units_.value(); task += threads) {
-        const auto [line, unit] = units_.split(task);
-        const int column = unit * unit_;
-        if (column >= begin && column < end)
-          copy_units(find(to + column, corner, size, part, line, left_in_x + column));
-      }
-      CB_UNROLL_BY(1)
-      for (int task = threads - 1 - thread_x(); task < lines_ * fringe; task += threads) {
-        const int line = task / fringe, nth = task - line * fringe,
-                  column = nth < on_left ? lead_ + nth : right - fringe + nth;
-        copy_elements(
-            find(to + column, corner, size, part, line, from_.index_at(last, left + column)));
-      }
+    for (int number = thread_x(); number < pillars_; number += static_cast<int>(blockDim.x)) {
+      coords<rank, int> at = pillar_at_(number);
+      at[last] = at[last] * unit_ - lead_;
+      bool is_wanted = true;
+      CB_UNROLL
+      for (int axis = 1; axis < rank; ++axis) is_wanted &= at[axis] < b.size[axis];
+      if (is_wanted) copy_unit(b, at);
     }
   }
 
+  CB_HOST_DEVICE const bordered<X>& from() const { return from_; }
+  /// The place in the box of an element of the room.
+  __device__ coords<rank, int> place_in_room(int offset) const {
+    const coords<rank, int> at = room_at_(offset);
+    return at.with(last, at[last] - lead_);
+  }
+  /// Whether its rows' aligned words are aligned in the room too.
+  CB_HOST_DEVICE bool moves_words() const { return unit_ == word; }
+
  private:
-  /// Some that follow one another in x.
-  struct planes {
-    index_t first;
-    int count;
+  struct placed_box : box<rank> {
+    T* to;
+    coords<rank, int> origin, extents;  // the corner's index in x, which may be outside it
+    X x;                                // from that place in the first plane of x
+
+    __device__ placed_box(const bordered<X>& from, T* first, const box<rank>& wanted)
+        : box<rank>(wanted),
+          to(first),
+          origin(origin_of(from, wanted.corner)),
+          extents(narrowed(from.x.shape())),
+          x(detail::starting_at(from.x, widened(origin.with(0, 0)))) {}
+
+    __device__ static coords<rank, int> origin_of(const bordered<X>& from,
+                                                  coords<rank, int> corner) {
+      CB_UNROLL
+      for (int axis = 0; axis < rank; ++axis) corner[axis] -= static_cast<int>(from.before[axis]);
+      return corner;
+    }
+
+    __device__ bool has_inside(int axis, int place) const {
+      return detail::is_below(origin[axis] + place, extents[axis]);
+    }
   };
 
-  /// The same place in `count` planes, which are `planes_at_once_` apart. A thread takes them all,
-  /// so that it works the place out only once.
-  struct pillar {
-    T* to;
-    coords<rank> at;
-    int count;
+  using line = decltype(detail::line_through(std::declval<X>(), coords<rank>{}, coords<rank>{}));
+
+  /// A pillar's elements in each plane of x, unless a constant stands there.
+  struct source {
+    line planes;
     bool is_filled;
   };
 
   static int lead_of(const bordered<X>& from) {
-    return static_cast<int>(-from.before[last] & (word - 1));
+    return static_cast<int>(-from.before[last] & (alignment_of(from) - 1));
   }
 
-  static int unit_of([[maybe_unused]] const X& x) {
+  /// How many elements of a row move together, away from its ends.
+  static int unit_of([[maybe_unused]] const bordered<X>& from) {
     if constexpr (is_view<X>) {
-      if (x.stride(last) == 1) return detail::vectorizable<word>(x) ? word : in_register;
+      const index_t length = from.x.extent(last);
+      if (from.x.stride(last) != 1 || length < in_register) return 1;
+      const bool is_short = in_register > 1 && length < 4 * word;  // so mostly ends
+      if (detail::vectorizable<word>(from.x))
+        return is_short && from.before[last] != 0 ? in_register : word;
+      // Only what `cp.async` can't take comes as misaligned words.
+      return in_register == 1 || detail::vectorizable<in_register>(from.x) || is_short ? in_register
+                                                                                       : word;
     }
     return 1;
   }
 
-  __device__ planes planes_from(index_t place, int most) const {
-    const index_t first = from_.index_at(0, place);
-    const bool is_inside = first >= 0 && first == place - from_.before[0];
-    return {first,
-            is_inside ? static_cast<int>(lesser<index_t>(most, from_.x.extent(0) - first)) : 1};
-  }
-
-  __device__ pillar find(T* to, const coords<rank>& corner, const coords<rank, int>& size,
-                         const planes& part, int line, index_t column) const {
-    const coords<rank, int> in_box = line_at_(line);
-    pillar found{to + detail::offset_of(in_box, strides_),
-                 {},
-                 part.count - in_box[0],
-                 part.first < 0 || column < 0};
-    found.at[0] = part.first + in_box[0];
-    found.at[last] = column;
+  /// `at[0]` is the thread's team.
+  __device__ __forceinline__ source find(const placed_box& b, const coords<rank, int>& at) const {
+    constexpr coords<rank> down{1};
+    bool is_inside = true;
     CB_UNROLL
-    for (int axis = 1; axis < last; ++axis) {
-      if (in_box[axis] >= size[axis]) found.count = 0;
-      found.at[axis] = from_.index_at(axis, corner[axis] + in_box[axis]);
-      found.is_filled |= found.at[axis] < 0;
+    for (int axis = 1; axis < rank; ++axis) is_inside &= b.has_inside(axis, at[axis]);
+    if (is_inside) [[likely]]
+      return {detail::line_through(b.x, at.with(0, 0), down), false};
+    coords<rank> in_x{};
+    bool is_filled = false;
+    CB_UNROLL
+    for (int axis = 1; axis < rank; ++axis) {
+      in_x[axis] = from_.index_at(axis, b.corner[axis] + at[axis]);
+      is_filled |= in_x[axis] < 0;
     }
-    return found;
+    return {detail::line_through(from_.x, in_x, down), is_filled};
   }
 
-  __device__ void copy_units(const pillar& p) const {
+  /// A word that crosses a border goes as registers, and one of those, at worst, as elements.
+  __device__ __forceinline__ void copy_unit(const placed_box& b,
+                                            const coords<rank, int>& at) const {
     if constexpr (is_view<X> && word > 1) {
-      if (unit_ == word)
-        return copy_async<word>(p, [](T* to, const T* from) {
-          start_loading_word(reinterpret_cast<char*>(to), reinterpret_cast<const char*>(from),
-                             /*whole_line=*/false);
-        });
+      if (unit_ == word && is_uniform(b, at[last], word) && copy_word(b, at)) return;
     }
-    if constexpr (is_view<X> && in_register > 1) {
-      if (unit_ == in_register)
-        return copy_by_registers<in_register>(
-            p, [](const auto& line, int plane) { return misaligned_register(&line(plane)); });
+    const int end = lesser(at[last] + unit_, b.size[last]);
+    CB_UNROLL_BY(1)
+    for (int first = greater(at[last], -(lead_ % in_register)); first < end;) {
+      const int next = lesser(first + in_register, end);
+      bool is_done = false;
+      if constexpr (has_narrow_array) is_done = unit_ > 1 && copy_register(b, at.with(last, first));
+      CB_UNROLL_BY(1)
+      for (int column = greater(first, 0); column < next && !is_done; ++column)
+        copy_element(b, at.with(last, column));
+      first = next;
     }
-    copy_elements(p);
   }
 
-  __device__ void copy_elements(const pillar& p) const {
-    if constexpr (is_view<X> && (sizeof(T) == 4 || sizeof(T) == 8) && alignof(T) == sizeof(T)) {
-      copy_async<1>(p, [](T* to, const T* from) { detail::start_loading_element(to, from); });
+  /// Whether those columns all lie inside x, or all in a constant border.
+  __device__ bool is_uniform(const placed_box& b, int first, int count) const {
+    const int start = b.origin[last] + first;
+    return (start >= 0 && start + count <= b.extents[last]) ||
+           (from_.kinds[last] == border_kind::constant &&
+            (start + count <= 0 || start >= b.extents[last]));
+  }
+
+  /// Whether the aligned registers round so many of its elements all lie within x's storage.
+  __device__ bool has_margins(const source& from, int count) const {
+    const index_t in_plane = from.planes.data() - from_.x.data();
+    return from.is_filled ||
+           (in_plane - in_register >= lowest_ && in_plane + count + in_register <= highest_);
+  }
+
+  /// Returns false if it can't be read whole.
+  __device__ __forceinline__ bool copy_word(const placed_box& b,
+                                            const coords<rank, int>& at) const {
+    const source from = find(b, at);
+    if constexpr (has_narrow_array) {
+      if (!has_aligned_registers_) {
+        const bool is_possible = has_margins(from, word);
+        if (is_possible) copy(b, at, from, register_mover<word, misaligned_reader<T, word>>{});
+        return is_possible;
+      }
+    }
+    copy(b, at, from, async_mover<word>{});
+    return true;
+  }
+
+  __device__ __forceinline__ void copy_element(const placed_box& b,
+                                               const coords<rank, int>& at) const {
+    if constexpr (has_async_elements<X>) {
+      copy(b, at, find(b, at), async_mover<1>{});
     } else {
-      copy_by_registers<1>(
-          p, [](const auto& line, int plane) { return detail::vector_of_one(T(line(plane))); });
+      copy(b, at, find(b, at), register_mover<1, single_reader<T>>{});
     }
   }
 
-  template <int Width, class Start>
-  __device__ void copy_async(const pillar& p, const Start& start_one) const {
-    if (p.is_filled) return fill<Width>(p);
-    const T* from = from_.x.data() + from_.x.offset(p.at);
-    T* to = p.to;
-    CB_UNROLL_BY(1)
-    for (int left = p.count; left > 0; left -= planes_at_once_) {
-      start_one(to, from);
-      from += planes_at_once_ * from_.x.stride(0);
-      to += planes_at_once_ * strides_[0];
+  /// Returns false if its elements aren't all within one register's width of x, or if the aligned
+  /// registers round them might lie outside x's storage.
+  __device__ __forceinline__ bool copy_register(const placed_box& b,
+                                                const coords<rank, int>& at) const {
+    const bool is_plain = is_uniform(b, at[last], in_register);
+    if (is_plain && has_aligned_registers_) {
+      copy(b, at, find(b, at), async_mover<in_register>{});
+      return true;
     }
+    border_reader<T> reader{{}, constants<in_register>().parts[0]};
+    int first = at[last];
+    bool is_possible = true;
+    if (!is_plain) {
+      first = clamped(b.origin[last] + first, 0, b.extents[last] - in_register) - b.origin[last];
+      reader.selector = 0;
+      CB_UNROLL_BY(1)
+      for (int e = 0; e < in_register; ++e) {
+        const int column = at[last] + e;
+        const int index = detail::is_below(column, b.size[last])
+                              ? from_.index_at(last, b.corner[last] + column)
+                              : border_index::filled,
+                  place = index < 0 ? in_register : index - b.origin[last] - first;
+        is_possible &= index < 0 || detail::is_below(place, in_register);
+        reader.select(e, place);
+      }
+    }
+    const source from = find(b, at.with(last, first));
+    is_possible &= has_margins(from, in_register);
+    if (is_possible) copy(b, at, from, register_mover<in_register, border_reader<T>>{reader});
+    return is_possible;
   }
 
-  /// Several loads start before the first is stored. Those past the end repeat the last.
-  template <int Width, class Load>
-  __device__ void copy_by_registers(const pillar& p, const Load& load) const {
-    constexpr int batch = sizeof(T) <= 8 ? 8 : 1;
-    if (p.is_filled) return fill<Width>(p);
-    const auto line = detail::line_through(from_.x, p.at, coords<rank, int>{1});
-    CB_UNROLL_BY(1)
-    for (int first = 0; first < p.count; first += batch * planes_at_once_) {
-      const auto plane = [&](int k) { return first + k * planes_at_once_; };
-      const auto values = detail::make_array<register_vector<T, Width>, batch>(
-          [&](int k) { return load(line, lesser(plane(k), p.count - 1)); });
-      CB_UNROLL
-      for (int k = 0; k < batch; ++k)
-        if (plane(k) < p.count) detail::store_to_shared(p.to + plane(k) * strides_[0], values[k]);
+  /// A team's planes of one pillar: first those inside x, and then the others one by one.
+  template <class Mover>
+  __device__ __forceinline__ void copy(const placed_box& b, const coords<rank, int>& at,
+                                       const source& from, const Mover& move) const {
+    const int teams = teams_.value(), pitch = strides_[0];
+    T* const to = detail::opaque_shared(b.to + detail::offset_of(at.with(0, 0), strides_));
+    const auto planes = [&](int first) {
+      return detail::line_through(from.planes, coords<1>{first}, coords<1, int>{teams});
+    };
+    const int above = clamped(-b.origin[0], 0, b.size[0]),
+              inside = from.is_filled
+                           ? 0
+                           : clamped(b.extents[0] - b.origin[0], above, b.size[0]) - above;
+    if (at[0] < inside)
+      move(to + (above + at[0]) * pitch, teams * pitch, planes(b.origin[0] + above + at[0]),
+           teams_.divide(inside - at[0] - 1) + 1);
+
+    const auto for_each_outside = [&](const auto& f) {
+      CB_UNROLL_BY(1)
+      for (int plane = at[0]; plane < above; plane += teams) f(to + plane * pitch, plane);
+      CB_UNROLL_BY(1)
+      for (int plane = above + inside + at[0]; plane < b.size[0]; plane += teams)
+        f(to + plane * pitch, plane);
+    };
+    if (from.is_filled || from_.kinds[0] == border_kind::constant) {
+      for_each_outside([vector = constants<Mover::width>()](T* place, int /*plane*/) {
+        detail::store_to_shared(place, vector);
+      });
+    } else {
+      for_each_outside([&](T* place, int plane) {
+        move.one(place, planes(from_.index_at(0, b.corner[0] + plane)));
+      });
     }
   }
 
   template <int Width>
-  __device__ void fill(const pillar& p) const {
-    const auto constants = register_vector<T, Width>::of([&](int /*each*/) { return from_.fill; });
-    CB_UNROLL_BY(1)
-    for (int plane = 0; plane < p.count; plane += planes_at_once_)
-      detail::store_to_shared(p.to + plane * strides_[0], constants);
-  }
-
-  __device__ static register_vector<T, in_register> misaligned_register(const T* from) {
-    const auto phase = static_cast<int>(reinterpret_cast<std::uintptr_t>(from) % 4);
-    const auto* const words =
-        reinterpret_cast<const aligned_word<4>*>(reinterpret_cast<const char*>(from) - phase);
-    return {{funnel_shift(words[0].parts[0], words[1].parts[0], phase)}};
+  __device__ register_vector<T, Width> constants() const {
+    return register_vector<T, Width>::of([&](int /*each*/) { return from_.fill; });
   }
 
   bordered<X> from_;
-  int lead_;
+  int unit_, lead_;
   coords<rank, int> strides_;
-  int unit_;            // how many elements of a row move together
-  divisor<int> units_;  // in a row
-  unravel<rank, int> line_at_;
-  int planes_at_once_, lines_;
-};
-
-/// For a block that marches along the first axis, so many `Planes` at a step. The ring keeps the
-/// `Halo` planes that the next step needs too, so each is loaded once, and it has room for the
-/// next step's to arrive meanwhile.
-template <class T, int Planes, int Halo>
-class halo_ring {
-  static constexpr int kept = round_up(Halo, Planes);
-
- public:
-  static constexpr int planes = kept + 2 * Planes;
-
-  /// Starts loading the first step of a box.
-  template <class X>
-  __device__ halo_ring(const halo_loader<X>& loader, const box<X::rank, index_t>& all)
-      : pitch_(loader.strides()[0]), lead_(loader.lead()), oldest_((planes - Planes) * pitch_) {
-    loader.start(room() + (kept - Halo) * pitch_, all.corner,
-                 all.size.with(0, lesser(all.size[0], Halo + Planes)));
-  }
-
-  /// For every thread: waits for the step that starts at plane `first` of the box, and starts
-  /// loading the one after it, in the place of the one before.
-  template <class X>
-  __device__ void advance(const halo_loader<X>& loader, const box<X::rank, index_t>& all,
-                          int first) {
-    wait_for_words();
-    __syncthreads();
-    if (const int next = first + Halo + Planes; next < all.size[0])
-      loader.start(room() + oldest_, all.corner.with(0, all.corner[0] + next),
-                   all.size.with(0, lesser(all.size[0] - next, Planes)));
-    oldest_ = wrapped(oldest_ + Planes * pitch_);
-  }
-
-  /// The first element of one of this step's `Halo + Planes`.
-  __device__ const T* plane(int number) const {
-    return room() + (lead_ + wrapped(oldest_ + (kept - Halo + number) * pitch_));
-  }
-
- private:
-  __device__ static T* room() { return dynamic_shared<T>(); }
-  __device__ int wrapped(int offset) const {
-    return offset < planes * pitch_ ? offset : offset - planes * pitch_;
-  }
-
-  int pitch_, lead_, oldest_;
+  unravel<rank, int> room_at_;
+  divisor<int> teams_;  // of threads, which take a pillar's planes in turn
+  unravel<rank, int> pillar_at_{unit_box<rank>()};
+  int pillars_;
+  bool has_aligned_registers_ = false;
+  index_t lowest_ = 0, highest_ = 0;  // of the offsets in a plane of x
 };
 
 }  // namespace detail

@@ -122,4 +122,22 @@ __device__ inline std::uint32_t funnel_shift(std::uint32_t low, std::uint32_t hi
 #endif
 }
 
+/// Byte k of the result is the one that the k-th hexadecimal digit of `selector` names, of the
+/// eight in `low` and `high`.
+__device__ inline std::uint32_t permute_bytes(std::uint32_t low, std::uint32_t high,
+                                              unsigned selector) {
+#ifdef __CUDA_ARCH__
+  std::uint32_t result;  // `__byte_perm` would first clear the digits' top bits
+  asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(selector));
+  return result;
+#else
+  std::uint32_t result = 0;
+  for (int k = 0; k < 4; ++k)
+    result |= static_cast<std::uint32_t>(
+                  (std::uint64_t{high} << 32 | low) >> 8 * (selector >> 4 * k & 7) & 0xff)
+              << 8 * k;
+  return result;
+#endif
+}
+
 }  // namespace cb::detail

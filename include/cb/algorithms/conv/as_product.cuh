@@ -141,11 +141,17 @@ void with_product(const context& ctx, const Job& job, const F& f) {
   const stored_kernel<typename Job::w_element> w(ctx, job.w, job.shape.channels,
                                                  [](const auto& /*any*/) { return true; });
   const auto out = matrices.output();
+  bool rows_are_lines = true;
+  job.x.for_each_leaf([&](const auto& leaf) {
+    rows_are_lines &= leaf.stride(Job::axes) * job.shape.dilation[Job::axes - 1] ==
+                      leaf.stride(Job::axes + 1) * job.shape.channels;
+  });
   const patch_reader<decltype(job.x)> patches{
       job.x,
       detail::padding_for<typename Job::x_element>(job.semiring),
       {job.shape, matrices.layout()},
-      divisor<int>(static_cast<int>(job.shape.channels))};
+      divisor<int>(static_cast<int>(job.shape.channels)),
+      static_cast<int>(rows_are_lines ? job.shape.kernel[Job::axes - 1] : 1)};
   f(detail::make_product(
       detail::of_coordinates(
           patches, coords<3>{out.batches(), out.m(), job.shape.taps() * job.shape.channels}),

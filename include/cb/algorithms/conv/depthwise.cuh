@@ -11,6 +11,7 @@ namespace detail {
 /// A semiring's `multiply`, for a weight that is prepared already.
 template <class Math>
 struct semiring_term {
+  static constexpr bool is_product = false;  // of the elements as they are
   Math math;
 
   template <class T>
@@ -65,7 +66,7 @@ auto depthwise_job(const Job& job) {
           job.x, before,
           border::constant(detail::padding_for<typename Job::x_element>(job.semiring))),
       job.with_indices(), steps, taps,
-      weighted<semiring_term<math>, decltype(weights)>{{{job.semiring}}, weights, rank - 1},
+      weighted<semiring_term<math>, decltype(weights), true>{{{job.semiring}}, weights, rank - 1},
       semiring_sum<math>{{job.semiring}}, job.finish());
 }
 

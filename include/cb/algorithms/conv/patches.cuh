@@ -88,6 +88,7 @@ struct patch_reader {
   T padding;
   patch_geometry<X::rank - 2> geometry;
   divisor<int> channels;  // of a group
+  int taps_together;      // whose channels lie as one line of x: those along a row, or else 1
 
   CB_HOST_DEVICE T operator()(index_t batch, index_t row, index_t column) const {
     const auto [tap, channel] = channels.split(static_cast<int>(column));
@@ -98,7 +99,7 @@ struct patch_reader {
         origin, offsets, geometry.group_of(static_cast<int>(batch)) * channels.value() + channel)];
   }
 
-  /// For the host, which takes a tap's channels together.
+  /// For the host, which takes whole runs of channels together.
   void read_rows(const panel_extent& part, T* to) const {
     const auto batch = static_cast<int>(part.batch);
     const int first_channel = geometry.group_of(batch) * channels.value();
@@ -107,14 +108,28 @@ struct patch_reader {
       origins[row] = geometry.origin_of(batch, static_cast<int>(part.first) + row);
     for (int done = 0, count = 0; done < part.steps; done += count) {
       const auto [tap, channel] = channels.split(static_cast<int>(part.first_step) + done);
-      const auto offsets = geometry.offsets_of(tap);
-      count = lesser(part.steps - done, channels.value() - channel);
+      count = lesser(part.steps - done,
+                     (taps_together - tap % taps_together) * channels.value() - channel);
+      const auto first_offsets = geometry.offsets_of(tap),
+                 last_offsets = geometry.offsets_of(tap + channels.divide(channel + count - 1));
       for (int row = 0; row < part.count; ++row) {
         T* const run = to + row * part.steps + done;
-        if (geometry.is_inside(origins[row].place, offsets)) {
-          read_channels(geometry.in_x(origins[row], offsets, first_channel + channel), count, run);
-        } else {
-          std::uninitialized_fill_n(run, count, padding);
+        const auto& from = origins[row];
+        if (geometry.is_inside(from.place, first_offsets) &&
+            geometry.is_inside(from.place, last_offsets)) {
+          read_channels(geometry.in_x(from, first_offsets, first_channel + channel), count, run);
+          continue;
+        }
+        for (int each = tap, start = -channel; start < count; ++each, start += channels.value()) {
+          const int first = greater(start, 0),
+                    length = lesser(start + channels.value(), count) - first;
+          const auto offsets = geometry.offsets_of(each);
+          if (geometry.is_inside(from.place, offsets)) {
+            read_channels(geometry.in_x(from, offsets, first_channel + first - start), length,
+                          run + first);
+          } else {
+            std::uninitialized_fill_n(run + first, length, padding);
+          }
         }
       }
     }
@@ -123,8 +138,7 @@ struct patch_reader {
  private:
   void read_channels(const coords<X::rank>& at, int count, T* to) const {
     if constexpr (is_view<X>) {
-      if (count >= 16 && x.has_unit_stride())
-        return void(std::uninitialized_copy_n(&x[at], count, to));
+      if (x.has_unit_stride()) return void(std::uninitialized_copy_n(&x[at], count, to));
     }
     const auto line = x.line(at, 1);
     for (int c = 0; c < count; ++c) std::construct_at(to + c, line(c));

@@ -2,7 +2,6 @@
 // `tensor_core/gathered.cuh`, then `tensor_core/im2col.cuh`.
 #pragma once
 
-#include <cb/algorithms/common/halo/lines.cuh>
 #include <cb/algorithms/common/product/tensor_cores.cuh>
 #include <cb/algorithms/conv/as_product.cuh>
 #include <cb/algorithms/conv/tensor_core/gathered.cuh>
@@ -41,7 +40,7 @@ void convolve_on_tensor_cores(const context& ctx, const Job& job) {
   const index_t k = shape.taps() * shape.channels,
                 padded_k = shape.taps() * round_up<index_t>(shape.channels, step_depth<T>);
   const bool by_tma = tensor_generation() == generation::hopper && detail::suits_im2col<T>(shape) &&
-                      padded_k <= tunable("WASTE", 2) * round_up<index_t>(k, step_depth<T>);
+                      padded_k <= 2 * round_up<index_t>(k, step_depth<T>);
   const stored_kernel<T> w(ctx, job.w, shape.channels, [&](const tensor_view<const T, 3>& given) {
     const bool k_major = given.stride(1) == 1;
     return k_major ? detail::suits_tma(cb::transposed(given))

@@ -16,12 +16,18 @@ namespace detail {
 template <class T, class Stored>
 struct window_mean : sum_reducer {
   divisor<int> taps;
+  float reciprocal = 1.0F / static_cast<float>(taps.value());
 
   template <class Sum>
   CB_HOST_DEVICE auto finish(const Sum& sum) const {
     if constexpr (std::same_as<T, std::uint8_t> && std::integral<Stored> &&
                   !std::same_as<Stored, bool>) {
       return taps.divide(static_cast<int>(sum));  // as a `double` would be cut down to
+    } else if constexpr (on_gpu && std::same_as<Sum, float>) {
+      // Markstein's correction makes it the quotient, in a third of a division's instructions.
+      const float guess = sum * reciprocal,
+                  error = fmaf(-guess, static_cast<float>(taps.value()), sum);
+      return fabsf(error) > 0 ? fmaf(error, reciprocal, guess) : guess;
     } else {
       return detail::convert<real_t<T>>(sum) / static_cast<real_t<T>>(taps.value());
     }
@@ -85,6 +91,7 @@ struct sliding_axes {
 /// A function of windows and weights, in either order, called with the window's element first.
 template <class F, class Result, bool IsFirst>
 struct window_first {
+  static constexpr bool is_product = std::same_as<F, multiplies>;
   F f;
 
   template <class T, class Weight>
@@ -168,10 +175,10 @@ bool pool([[maybe_unused]] const context& ctx, [[maybe_unused]] const X& x,
       by_tap.walks[most_window_axes - X::rank + within] = within;
     }
     using term = window_first<std::decay_t<decltype(x.functor())>, value_t<X>, windows_first>;
-    return detail::pool_with<Tag, Count>(
-        ctx, cuda::std::get<windows_first ? 0 : 1>(x.children()),
-        weighted<term, decltype(weights.through(by_tap))>{{x.functor()}, weights.through(by_tap)},
-        reducer, out);
+    return detail::pool_with<Tag, Count>(ctx, cuda::std::get<windows_first ? 0 : 1>(x.children()),
+                                         weighted<term, decltype(weights.through(by_tap)), false>{
+                                             {x.functor()}, weights.through(by_tap)},
+                                         reducer, out);
   }
 }
 

@@ -11,10 +11,11 @@ namespace detail {
 
 inline constexpr int stencil_box_line = 8;
 
-/// `strides` are the tile's, along the caller's axes.
+/// `strides` are the tile's, in bytes, along the caller's axes.
 template <class Job, class X, class Results, class Functor>
 static __global__ void __launch_bounds__(halo_threads, halo_blocks_at_once)
-    stencil_boxes(halo_loader<X> loader, box_lines<X::rank, stencil_box_line, 1> lines,
+    stencil_boxes(halo_loader<X> loader,
+                  box_lines<X::rank, stencil_box_line, 1, halo_threads> lines,
                   neighbourhoods<X::rank> reach, coords<X::rank, int> strides, Results to,
                   Functor f) {
   auto* const room = dynamic_shared<value_t<X>>();
@@ -23,19 +24,22 @@ static __global__ void __launch_bounds__(halo_threads, halo_blocks_at_once)
   wait_for_previous_kernel();
   let_next_kernel_start();
 
-  loader.start(room, read.corner, read.size);
+  loader.start(room, read);
   wait_for_words();
   __syncthreads();
 
   const int step = detail::offset_of(lines.step(), loader.strides());
-  lines.for_each(own, to, [&](const auto& line, const auto& results) {
-    const auto* centre = room + loader.lead() + detail::offset_of(line.start, loader.strides()) +
-                         detail::offset_of(Job::radius(), strides);
+  lines.for_each(own, to, [&](const auto& line, const auto& results_of) {
+    const auto results = results_of(0);
+    const auto* centre = detail::opaque_shared(
+        detail::bytes_after(room + loader.lead() + detail::offset_of(line.start, loader.strides()),
+                            detail::offset_of(Job::radius(), strides)));
     CB_UNROLL_BY(2)
-    for (int m = 0; m < line.length; ++m, centre += step) {
+    for (int m = 0; m < stencil_box_line && line.has(m, 0); ++m, centre += step) {
       const coords<2, int> at{m, 0};
       results.out().store(at, f(results, at, [&](const auto& offsets) {
-                            return centre[detail::offset_of(Job::with_all_axes(offsets), strides)];
+                            return *detail::bytes_after(
+                                centre, detail::offset_of(Job::with_all_axes(offsets), strides));
                           }));
     }
   });
@@ -45,14 +49,15 @@ static __global__ void __launch_bounds__(halo_threads, halo_blocks_at_once)
 template <class X, class Results, class Functor>
 bool stencil_in_boxes(const context& ctx, const stencil_job<X, Results, Functor>& job) {
   const box_launch_plan<X, Results, stencil_box_line, 1> boxes(job.plan());
-  if (boxes.tile_bytes() > double(device_info().shared_bytes_per_block)) return false;
+  if (!boxes.fits(boxes.tile_bytes())) return false;
   const auto loader = boxes.loader();
   const auto lines = boxes.lines();
   detail::enqueue(ctx, box_launch("stencil_boxes", boxes.sides),
                   {lines.boxes(), halo_threads, static_cast<std::size_t>(boxes.tile_bytes())},
                   stencil_boxes<stencil_job<X, Results, Functor>, X, Results, Functor>, loader,
-                  lines, boxes.plan.reach, boxes.plan.callers_strides(loader.strides()),
-                  boxes.plan.to, job.f);
+                  lines, boxes.plan.reach,
+                  boxes.plan.callers_strides(loader.strides(), sizeof(value_t<X>)), boxes.plan.to,
+                  job.f);
   return true;
 }
 

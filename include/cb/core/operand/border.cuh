@@ -36,19 +36,36 @@ T fill_of([[maybe_unused]] const Border& border) {
   }
 }
 
+/// Whether it is from 0 to below `end`. A negative one wraps round, so one test serves for both.
+template <std::signed_integral I>
+CB_HOST_DEVICE bool is_below(I place, I end) {
+  return static_cast<std::make_unsigned_t<I>>(place) < static_cast<std::make_unsigned_t<I>>(end);
+}
+
+/// From 0 to below b, whatever the sign of a. It is long in a kernel, so all uses share one copy.
+[[gnu::noinline]] CB_HOST_DEVICE inline index_t floor_remainder(index_t a, index_t b) {
+  return (a % b + b) % b;
+}
+
 /// Takes any place, inside an axis or not, to the element that stands there.
 struct border_index {
-  static constexpr index_t filled = -1;  // where a constant stands
+  static constexpr int filled = -1;  // where a constant stands
   border_kind kind;
   index_t extent;
 
-  CB_HOST_DEVICE index_t operator()(index_t place) const {
-    if (static_cast<std::uint64_t>(place) < static_cast<std::uint64_t>(extent)) return place;
+  /// It is worked out in the type of the place, which must hold twice the extent.
+  template <std::signed_integral I>
+  CB_HOST_DEVICE I operator()(I place) const {
+    const auto length = static_cast<I>(extent);
+    if (detail::is_below(place, length)) return place;
     if (kind == border_kind::constant) return filled;
-    if (kind == border_kind::clamp) return place < 0 ? 0 : extent - 1;
-    const index_t period = kind == border_kind::wrap ? extent : greater<index_t>(2 * extent - 2, 1);
-    const index_t phase = place < 0 ? period - 1 - (-1 - place) % period : place % period;
-    return phase < extent ? phase : period - phase;
+    if (kind == border_kind::clamp) return place < 0 ? 0 : length - 1;
+    const I period = kind == border_kind::wrap ? length : greater<I>(2 * length - 2, 1);
+    // A division is slow, and few places are more than a period out.
+    I phase = place < 0 ? place + period : place < period ? place : place - period;
+    if (!detail::is_below(phase, period)) [[unlikely]]
+      phase = static_cast<I>(detail::floor_remainder(phase, period));
+    return phase < length ? phase : period - phase;
   }
 };
 

@@ -22,16 +22,20 @@ struct bordered {
   value_type fill;
   /// The last axis may be two that lie in memory as one, such as columns and their three colours.
   /// Its border then repeats whole cells, of so many elements.
-  int cell = 1;
+  divisor<int> cell{};
 
   /// The index in x for a place, or else `border_index::filled`.
-  CB_HOST_DEVICE index_t index_at(int axis, index_t place) const {
-    const index_t i = place - before[axis], extent = x.extent(axis);
-    if (axis != last || cell == 1 || (0 <= i && i < extent))
-      return border_index{kinds[axis], extent}(i);
-    const index_t number = (i < 0 ? i - cell + 1 : i) / cell,
-                  source = border_index{kinds[axis], extent / cell}(number);
-    return source < 0 ? source : i + (source - number) * cell;
+  template <std::signed_integral I>
+  CB_HOST_DEVICE I index_at(int axis, I place) const {
+    const I i = place - static_cast<I>(before[axis]), extent = static_cast<I>(x.extent(axis));
+    if (detail::is_below(i, extent)) return i;
+    if (kinds[axis] == border_kind::constant) return border_index::filled;
+    if (axis != last || cell.value() == 1) return border_index{kinds[axis], extent}(i);
+    const auto cells_in = [&](I count) {
+      return sizeof(I) == sizeof(int) ? cell.divide(static_cast<int>(count)) : count / cell.value();
+    };
+    const I number = i < 0 ? -1 - cells_in(-1 - i) : cells_in(i);
+    return i + (border_index{kinds[axis], cells_in(extent)}(number)-number) * cell.value();
   }
 
   CB_HOST_DEVICE value_type operator[](coords<rank> at) const {

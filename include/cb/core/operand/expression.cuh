@@ -136,21 +136,34 @@ class expression : public branch<expression<F, Children...>, Children...> {
   F f_;
 };
 
-/// The elements `at + k * step + ...` of x, as an operand with an axis for each step, and no
-/// extents. Each then costs an addition or two to find, whatever x's rank.
-template <class Node, class... Steps>
-CB_HOST_DEVICE auto line_through(const Node& x, const coords<Node::rank>& at,
-                                 const Steps&... steps) {
+/// As `with_leaves`, but for kernels too.
+template <class Node, class F>
+CB_HOST_DEVICE auto map_leaves(const Node& x, const F& f) {
   if constexpr (has_children<Node>) {
     return cuda::std::apply(
-        [&](const auto&... child) {
-          return x.with_children(detail::line_through(child, at, steps...)...);
-        },
+        [&](const auto&... child) { return x.with_children(detail::map_leaves(child, f)...); },
         x.children());
   } else {
-    return leaf<std::decay_t<decltype(x.data())>, sizeof...(Steps)>(
-        x.data() + x.offset(at), {}, {x.offset(detail::widened(steps))...});
+    return f(x);
   }
+}
+
+/// x, indexed from `origin`. Its extents are left as they were.
+template <class Node>
+CB_HOST_DEVICE Node starting_at(const Node& x, const coords<Node::rank>& origin) {
+  return detail::map_leaves(x, [&]<class Leaf>(const Leaf& each) {
+    return Leaf(each.data() + each.offset(origin), each.shape(), each.strides());
+  });
+}
+
+/// The elements `at + k * step + ...` of x, as an operand with an axis for each step, and no
+/// extents. Offsets are worked out in the types of the coordinates.
+template <class Node, class At, class... Steps>
+CB_HOST_DEVICE auto line_through(const Node& x, const At& at, const Steps&... steps) {
+  return detail::map_leaves(x, [&]<class Source, int Rank>(const leaf<Source, Rank>& each) {
+    return leaf<Source, sizeof...(Steps)>(each.data() + each.offset(at), {},
+                                          {each.offset(steps)...});
+  });
 }
 
 /// The coordinate along one axis, at every point of a shape.

@@ -11,14 +11,41 @@ template <int Rank>
 struct region {
   coords<Rank> first, last;
 
+  coords<Rank> shape() const {
+    coords<Rank> extents = last;
+    for (int axis = 0; axis < Rank; ++axis) extents[axis] -= first[axis];
+    return extents;
+  }
+  bool is_empty() const { return std::ranges::min(shape().values) <= 0; }
+
   template <class Node>
   Node of(const Node& x) const {
-    reindexing<Rank> part = whole(x.shape());
-    for (int axis = 0; axis < Rank; ++axis) {
-      part.origin[axis] = first[axis];
-      part.shape[axis] = last[axis] - first[axis];
-    }
+    reindexing<Rank> part = whole(shape());
+    std::ranges::copy(first.values, part.origin.values);
     return x.through(part);
+  }
+
+  /// What it shares with another.
+  region within(region other) const {
+    for (int axis = 0; axis < Rank; ++axis) {
+      other.first[axis] = greater(first[axis], other.first[axis]);
+      other.last[axis] = lesser(last[axis], other.last[axis]);
+    }
+    return other;
+  }
+
+  /// Calls `f(slab)` for regions that cover all of it but for a `middle` part. None is empty.
+  template <class F>
+  void for_each_slab_around(const region& middle, const F& f) const {
+    if (middle.is_empty()) return f(*this);
+    region rest = *this;
+    for (int axis = 0; axis < Rank; ++axis) {
+      const region slabs[] = {{rest.first, rest.last.with(axis, middle.first[axis])},
+                              {rest.first.with(axis, middle.last[axis]), rest.last}};
+      for (const region& slab : slabs)
+        if (!slab.is_empty()) f(slab);
+      rest = {rest.first.with(axis, middle.first[axis]), rest.last.with(axis, middle.last[axis])};
+    }
   }
 
   /// Shrinks until all its `places` are from 0 to below `extent`. Several axes may move them, as
@@ -66,17 +93,12 @@ inline constexpr index_t smallest_interior = index_t{1} << (on_gpu ? 22 : 12);
 template <class In, class Out, class F>
 void apart_from_borders(const In& in, const Out& out, const F& f) {
   if constexpr (has_padding<In>) {
-    region<Out::rank> rest{{}, out.shape()}, interior = rest;
+    const region<Out::rank> all{{}, out.shape()};
+    region<Out::rank> interior = all;
     const auto plain = detail::without_borders(in, interior);
-    if (interior.of(out).size() >= smallest_interior) {
-      for (int axis = 0; axis < Out::rank; ++axis) {
-        for (const region<Out::rank>& slab :
-             {region<Out::rank>{rest.first, rest.last.with(axis, interior.first[axis])},
-              region<Out::rank>{rest.first.with(axis, interior.last[axis]), rest.last}})
-          if (slab.first[axis] < slab.last[axis]) f(slab.of(in), slab.of(out));
-        rest = {rest.first.with(axis, interior.first[axis]),
-                rest.last.with(axis, interior.last[axis])};
-      }
+    if (interior.shape().product() >= smallest_interior) {
+      all.for_each_slab_around(
+          interior, [&](const region<Out::rank>& slab) { f(slab.of(in), slab.of(out)); });
       return f(interior.of(plain), interior.of(out));
     }
   }

@@ -4,133 +4,192 @@
 
 #include <cb/algorithms/common/halo/register_reducer.cuh>
 #include <cb/algorithms/common/halo/window_job.cuh>
-#include <cb/tile/thread.cuh>
+#include <cb/tile/pillar.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// A window's taps in a tile. Its height is along its first axis, and its `breadth` counts the taps
-/// at each height.
-struct tile_taps {
-  unravel<most_window_axes, int> place;
-  coords<most_window_axes, int> strides;
-  int count, breadth;
+/// A window's taps in a tile. The first axis is the window's height.
+class tap_walk {
+ public:
+  /// `strides` are in bytes.
+  tap_walk(const coords<most_window_axes>& sizes, const coords<most_window_axes, int>& strides)
+      : sizes_(narrowed(sizes)), strides_(strides), middles_(sizes_[1]) {}
 
-  __device__ int offset(int tap) const { return detail::offset_of(place(tap), strides); }
+  __device__ int height() const { return sizes_[0]; }
+  __device__ int height_stride() const { return strides_[0]; }
+  /// How many taps there are at each height.
+  __device__ int breadth() const { return sizes_[1] * sizes_[2]; }
+
+  struct place {
+    int number = 0, offset = 0;
+  };
+
+  /// Calls `f(place)` in row-major order, for each tap but the first of so many `heights`.
+  template <class F>
+  __device__ __forceinline__ void after_first(int heights, const F& f) const {
+    place tap{1, strides_[2]};
+    int row = 0;
+    CB_UNROLL_BY(1)
+    while (true) {
+      const int end = (row + 1) * sizes_[2];
+      CB_UNROLL_BY(1)
+      while (tap.number < end) {
+        f(tap);
+        tap = {tap.number + 1, tap.offset + strides_[2]};
+      }
+      if (++row == heights * sizes_[1]) return;
+      const auto [height, middle] = middles_.split(row);
+      tap.offset = height * strides_[0] + middle * strides_[1];
+    }
+  }
+
+ private:
+  coords<most_window_axes, int> sizes_, strides_;
+  divisor<int> middles_;
 };
 
 /// A block's weights, for one line's channels.
 template <class Term, class Weight>
 struct line_weights {
+  using value_type = Weight;
+  static constexpr bool multiplies_by_floats = Term::is_product && std::same_as<Weight, float>;
   const Term& term;
   const Weight* first;
-  int tap_stride, down, across;  // `down` is 0 unless a line runs through channels
+  int tap_stride, across;  // `across` is 0 unless neighbours are channels
 };
 
 template <class Job, int Length, int Width>
 class line_of_windows {
   using T = typename Job::element;
   using vector = register_vector<T, Width>;
+  using place = tap_walk::place;
+  static constexpr bool is_one_register =
+      Width > 1 && Width == elements_in_register<T>;  // wider ones are aligned
 
  public:
   using reducer_type = register_reducer<decltype(Job::reducer), typename Job::term, Width>;
   using state = typename reducer_type::state;
   using totals = register_array<state, Length>;
 
-  /// The line's first window starts `lead` after `first`, which is aligned for a register.
-  __device__ line_of_windows(const reducer_type& reducer, const tile_taps& taps, const T* first,
+  /// The line's first window starts `lead` elements after `first`, which is aligned for a register.
+  __device__ line_of_windows(const reducer_type& reducer, const tap_walk& taps, const T* first,
                              int lead)
-      : reducer_(reducer), taps_(taps), first_(first), lead_(lead) {}
+      : reducer_(reducer),
+        taps_(taps),
+        first_(detail::opaque_shared(first)),
+        lead_bytes_(lead * int{sizeof(T)}) {}
 
-  /// Tap by tap, in order. Windows start `step` apart in the tile.
+  /// Tap by tap, in order. Windows start `step` bytes apart in the tile.
   template <class Weights>
   __device__ __forceinline__ totals one_by_one(int step, const Weights& weights) const {
-    const auto lifted = [&](int tap) {
+    return add_up(taps_.height(), [&](const place& tap) {
       const auto values = load<Length>(tap, step);
       return detail::make_array<state, Length>(
-          [&](int m) { return lift(values[m], weights, tap, m); });
-    };
-    return add_up(taps_.count, lifted);
+          [&](int m) { return lift(values[m], weights, tap.number); });
+    });
   }
 
-  /// For windows of that `Height`, which start `Step` rows apart. The taps come out of order.
-  template <int Height, int Step, class Weights>
-  __device__ __forceinline__ totals sliding(const Weights& weights) const {
+  /// For windows of that `Height`, which start `Step` rows apart. The taps come out of order. With
+  /// no weights, windows also share each row's total.
+  template <int Height, int Step>
+  __device__ __forceinline__ totals sliding(const unweighted& /*weights*/, int /*length*/) const {
     constexpr int rows = (Length - 1) * Step + Height;
-    if constexpr (Job::is_weighted) {
-      totals sums;
-      const auto add_column = [&](int column, bool is_first) {
-        const auto values = load<rows>(column, taps_.strides[0]);
+    const auto of_rows = add_up(1, [&](const place& column) {
+      const auto values = load<rows>(column, taps_.height_stride());
+      return detail::make_array<state, rows>(
+          [&](int row) { return reducer_.lift(values[row], 0); });
+    });
+    return detail::make_array<state, Length>([&](int m) {
+      return detail::pairwise<Height>(reducer_,
+                                      [&](int height) { return of_rows[m * Step + height]; });
+    });
+  }
+
+  /// With weights each window costs far more, so a line whose `length` is short skips its second
+  /// half.
+  template <int Height, int Step, class Term, class Weight>
+  __device__ __forceinline__ totals sliding(const line_weights<Term, Weight>& weights,
+                                            int length) const {
+    constexpr int half = Length / 2, rows = (Length - 1) * Step + Height;
+    auto sums = detail::zero_bits<totals>();
+    const auto add_column = [&](const place& column, bool is_first) {
+      const auto values = load<rows>(column, taps_.height_stride());
+      CB_UNROLL
+      for (int m = 0; m < Length; ++m) {
+        if (m == half && length <= half) break;
         CB_UNROLL
-        for (int i = 0; i < rows * Height; ++i) {
-          const int row = i / Height, height = i % Height, m = (row - height) / Step;
-          if (row < height || (row - height) % Step != 0 || m >= Length) continue;
-          const state term = lift(values[row], weights, height * taps_.breadth + column, 0);
+        for (int height = 0; height < Height; ++height) {
+          const state term =
+              lift(values[m * Step + height], weights, height * taps_.breadth() + column.number);
           sums.set(m, is_first && height == 0 ? term : reducer_.combine(sums[m], term));
         }
-      };
-      add_column(0, true);
-      CB_UNROLL_BY(1)
-      for (int column = 1; column < taps_.breadth; ++column) add_column(column, false);
-      return sums;
-    } else {
-      // With no weights, windows also share each row's total.
-      const auto of_rows = add_up(taps_.breadth, [&](int column) {
-        const auto values = load<rows>(column, taps_.strides[0]);
-        return detail::make_array<state, rows>(
-            [&](int row) { return reducer_.lift(values[row], 0); });
-      });
-      return detail::make_array<state, Length>([&](int m) {
-        return detail::pairwise<Height>(reducer_,
-                                        [&](int height) { return of_rows[m * Step + height]; });
-      });
-    }
-  }
-
- private:
-  /// Combines the arrays `lifted(0)` to `lifted(count - 1)`, element by element.
-  template <class Lifted>
-  __device__ __forceinline__ auto add_up(int count, const Lifted& lifted) const {
-    auto sums = lifted(0);
-    CB_UNROLL_BY(1)
-    for (int i = 1; i < count; ++i) {
-      const auto next = lifted(i);
-      CB_UNROLL
-      for (int k = 0; k < decltype(sums)::size; ++k)
-        sums.set(k, reducer_.combine(sums[k], next[k]));
-    }
+      }
+    };
+    add_column({}, true);
+    taps_.after_first(1, [&](const place& column) { add_column(column, false); });
     return sums;
   }
 
-  /// So many vectors, `stride` apart, from that tap of the first window. A misaligned one is cut
-  /// from two registers.
+ private:
+  /// Combines the arrays `lifted(tap)` for the taps of so many heights, element by element.
+  template <class Lifted>
+  __device__ __forceinline__ auto add_up(int heights, const Lifted& lifted) const {
+    auto sums = lifted(place{});
+    taps_.after_first(heights, [&](const place& tap) {
+      const auto next = lifted(tap);
+      CB_UNROLL
+      for (int k = 0; k < decltype(sums)::size; ++k)
+        sums.set(k, reducer_.combine(sums[k], next[k]));
+    });
+    return sums;
+  }
+
+  /// So many vectors, `stride` bytes apart, from that tap of the first window. A misaligned one is
+  /// cut from two registers.
   template <int Count>
-  __device__ __forceinline__ register_array<vector, Count> load(int tap, int stride) const {
-    const int offset = lead_ + taps_.offset(tap), phase = offset & (Width - 1);
+  __device__ __forceinline__ register_array<vector, Count> load(const place& tap,
+                                                                int stride) const {
+    const int offset = lead_bytes_ + tap.offset, phase = is_one_register ? offset & 3 : 0;
     const auto aligned = [&](int k, int more = 0) {
-      return detail::vector_from(
-          detail::load_array<Width>(first_ + (offset - phase) + k * stride + more));
+      return detail::vector_from(detail::load_array<Width>(
+          detail::bytes_after(first_, offset - phase + k * stride) + more));
     };
-    if constexpr (Width > 1) {
+    if constexpr (is_one_register) {
       if (phase != 0)
         return detail::make_array<vector, Count>([&](int k) {
-          return vector{{funnel_shift(aligned(k).parts[0], aligned(k, Width).parts[0],
-                                      phase * int{sizeof(T)})}};
+          return vector{{funnel_shift(aligned(k).parts[0], aligned(k, Width).parts[0], phase)}};
         });
     }
     return detail::make_array<vector, Count>(aligned);
   }
 
-  /// For the line's m-th window.
+  /// A byte that is only to be multiplied by a float becomes one here, in two quick instructions:
+  /// it replaces the last byte of 2^23. The instruction for that runs at an eighth of their rate.
+  template <class Weights>
+  __device__ static auto factor(const vector& values, int e) {
+    if constexpr (std::same_as<vector, register_vector<std::uint8_t, 4>> &&
+                  Weights::multiplies_by_floats) {
+      return detail::from_bits<float>(permute_bytes(
+                 values.parts[0], detail::from_bits<std::uint32_t>(0x1p23F), 0x7650 + e)) -
+             0x1p23F;
+    } else {
+      return values[e];
+    }
+  }
+
   template <class Weights>
   __device__ __forceinline__ state lift(const vector& values,
-                                        [[maybe_unused]] const Weights& weights, int tap,
-                                        [[maybe_unused]] int m) const {
+                                        [[maybe_unused]] const Weights& weights, int tap) const {
     if constexpr (Job::is_weighted) {
-      const auto* const own = weights.first + tap * weights.tap_stride + m * weights.down;
+      const auto* const first = weights.first + tap * weights.tap_stride;
+      const auto own = Width > elements_in_register<T>
+                           ? detail::load_array<Width>(first)
+                           : detail::make_array<value_t<Weights>, Width>(
+                                 [&](int e) { return first[e * weights.across]; });
       return reducer_.lift(register_vector<typename Job::term, Width>::of([&](int e) {
-                             return detail::call_functor(weights.term, values[e],
-                                                         own[e * weights.across]);
+                             return detail::call_functor(weights.term, factor<Weights>(values, e),
+                                                         own[e]);
                            }),
                            tap);
     } else {
@@ -139,9 +198,9 @@ class line_of_windows {
   }
 
   const reducer_type& reducer_;
-  const tile_taps& taps_;
+  const tap_walk& taps_;
   const T* first_;
-  int lead_;
+  int lead_bytes_;
 };
 
 }  // namespace detail

@@ -7,154 +7,190 @@
 #include <cb/tile/halo.cuh>
 #include <cb/tile/staging.cuh>
 
-#include <cstdlib>
-
 namespace CB_LOCAL cb {
 namespace detail {
 
-inline int tunable(const char* name, int otherwise) {
-  const char* s = std::getenv(name);
-  return s ? std::atoi(s) : otherwise;
-}
-
-inline constexpr int halo_threads = 256;
+inline constexpr int halo_threads = 128;
 
 /// So many blocks share a multiprocessor, so that some load while others compute.
-inline constexpr int halo_blocks_at_once = 4;
+inline constexpr int halo_blocks_at_once = 6;
 
 /// Each row of a box starts and ends within a sector, and perhaps in a new page of memory.
 inline constexpr int halo_row_overhead_bytes = 64;
 
-/// A line has up to `Length` results, each `Width` neighbours wide.
-template <int Rank, int Length, int Width>
+/// A box with weights for each channel keeps to few channels, so that it has many pixels for each
+/// weight that it loads, and little halo.
+inline constexpr std::size_t most_bytes_of_channels = 64;
+
+/// A line has up to `Length` results, each `Width` neighbours wide. A block has so many `Threads`,
+/// and each takes `Rows` lines at a time, side by side along the second axis.
+template <int Rank, int Length, int Width, int Threads, int Rows = 1>
 class box_lines {
   static constexpr int last = Rank - 1;
 
  public:
-  /// A block has a box with those `sides`, and takes a `part` of it at a time. With a single row,
-  /// a line `goes_across` it, in long steps.
-  box_lines(const coords<Rank>& shape, const coords<Rank>& sides, const coords<Rank>& part,
-            bool goes_across)
+  /// With a single row, a line `goes_across` it, in long steps.
+  box_lines(const coords<Rank>& shape, const coords<Rank>& sides, bool goes_across)
       : shape_(shape),
         sides_(narrowed(sides)),
         box_at_(boxes_over(shape, sides)),
-        line_at_(counts(part, goes_across)),
-        lines_(static_cast<int>(counts(part, goes_across).product())),
-        step_(goes_across ? coords<Rank, int>{}.with(last, sides_[last] / Length)
-                          : coords<Rank, int>{1}),
-        across_(step_[last]) {}
+        line_at_(counts(sides, goes_across)),
+        lines_(static_cast<int>(counts(sides, goes_across).product())),
+        in_plane_(static_cast<int>(counts(sides, goes_across).with(0, 1).product())),
+        down_(goes_across ? 0 : 1),
+        across_(goes_across ? sides_[last] / Length : 0) {}
 
   index_t boxes() const { return boxes_over(shape_, widened(sides_)).product(); }
 
   /// From one result of a line to the next.
-  CB_HOST_DEVICE const coords<Rank, int>& step() const { return step_; }
-
-  __device__ box<Rank, index_t> own_box() const {
-    return {detail::corner_at(box_at_(blockIdx.x), sides_), sides_, shape_};
+  CB_HOST_DEVICE coords<Rank, int> step() const {
+    return coords<Rank, int>{down_}.with(last, across_);
   }
 
-  /// The box, if none of its lines were cut short.
-  __device__ box<Rank, index_t> with_whole_lines(box<Rank, index_t> b) const {
-    b.size[0] = step_[0] == 0 ? b.size[0] : round_up(b.size[0], Length);
-    b.size[last] = step_[0] == 0 ? sides_[last] : round_up(b.size[last], Width);
+  __device__ box<Rank> own_box() const {
+    coords<Rank, int> corner = box_at_(block_x());
+    CB_UNROLL
+    for (int axis = 0; axis < Rank; ++axis) corner[axis] *= sides_[axis];
+    return {corner, sides_, shape_};
+  }
+
+  /// The box, if its lines were cut short only at multiples of `length`, which is a power of two.
+  __device__ box<Rank> with_whole_lines(box<Rank> b, int length) const {
+    b.size[0] = down_ == 0 ? b.size[0] : (b.size[0] + length - 1) & -length;
+    b.size[last] = down_ == 0 ? sides_[last] : round_up(b.size[last], Width);
     return b;
   }
 
-  /// One line, as far as it is within its box.
   struct line {
     coords<Rank, int> start;  // from the box's corner
-    int length;
-    int width;  // of its last result
+    int length, columns;      // that the box has from there
+    int across;
+
+    /// Whether the box has neighbour e of the line's m-th result.
+    __device__ bool has(int m, int e) const { return m < length && m * across + e < columns; }
+    __device__ bool is_whole() const { return has(Length - 1, Width - 1); }
   };
 
-  /// Calls `f(line, results)` for each of this thread's, where `results` has an axis along the line
-  /// and one across it.
-  template <class Results, class F>
-  __device__ __forceinline__ void for_each(const box<Rank, index_t>& b, const Results& to,
+  /// Calls `f(line, results)` for each of this thread's, where `results(row)` has an axis along
+  /// that row's line and one across it. A block that `Marches` takes only the lines that start in
+  /// the first plane.
+  template <bool Marches = false, class Results, class F>
+  __device__ __forceinline__ void for_each(const box<Rank>& b, const Results& to,
                                            const F& f) const {
+    const Results in_box = detail::starting_at(to, widened(b.corner));
+    const int down = Marches ? 1 : down_, across = Marches ? 0 : across_;
     CB_UNROLL_BY(1)
-    for (int number = thread_x(); number < lines_; number += halo_threads) {
+    for (int number = thread_x(); number < (Marches ? in_plane_ : lines_); number += Threads) {
       coords<Rank, int> start = line_at_(number);
-      start[0] *= step_[0] == 0 ? 1 : Length;
+      start[0] *= Marches ? 0 : down * (Length - 1) + 1;
       start[last] *= Width;
+      start[1] *= Rows;
       if (!b.holds(start)) continue;
-      int length = lesser(b.size[0] - start[0], Length), columns = b.size[last] - start[last];
-      if (step_[0] == 0) {
-        length = across_.divide(columns - 1) + 1;
-        columns -= (length - 1) * step_[last];
-      }
-      coords<Rank> at = b.corner;
-      CB_UNROLL
-      for (int axis = 0; axis < Rank; ++axis) at[axis] += start[axis];
-      f(line{start, length, lesser(columns, Width)},
-        detail::line_through(to, at, step_, coords<Rank, int>{}.with(last, 1)));
+      const line own{start, down == 0 ? Length : b.size[0] - start[0], b.size[last] - start[last],
+                     across};
+      const auto results = [&](int row) {
+        return detail::line_through(in_box, start.with(1, start[1] + row),
+                                    coords<Rank, int>{down}.with(last, across),
+                                    coords<Rank, int>{}.with(last, 1));
+      };
+      f(own, results);
     }
-  }
-
-  /// How many neighbours a line's m-th result has.
-  __device__ int width_at(const line& l, int m) const {
-    return step_[0] == 0 && m < l.length - 1 ? Width : l.width;
   }
 
  private:
   static coords<Rank> counts(coords<Rank> sides, bool goes_across) {
     sides[goes_across ? last : 0] /= Length;
+    sides[1] /= Rows;
     return sides.with(last, sides[last] / Width);
   }
 
   coords<Rank> shape_;
   coords<Rank, int> sides_;
-  unravel<Rank> box_at_;
-  unravel<Rank, int> line_at_;
-  int lines_;
-  coords<Rank, int> step_;
-  divisor<int> across_;
+  unravel<Rank, int> box_at_, line_at_;
+  int lines_, in_plane_, down_, across_;
 };
 
-/// The axis that lines of so many results had best go down: the slowest with neighbours, or else
-/// the longest. It is the last if no other is long enough.
-template <class Plan>
-int axis_for_lines(const Plan& plan, int length) {
-  int best = Plan::last;
-  for (int axis = 0; axis < Plan::last; ++axis) {
-    if (2 * plan.to.extent(axis) <= length) continue;
-    if (plan.reach.spans[axis] > 1) return axis;
-    if (best == Plan::last || plan.to.extent(axis) > plan.to.extent(best)) best = axis;
+/// Stores `result(m, e)` for each place of a line that its box has. If they aren't `aligned`,
+/// neighbours go one by one.
+template <int Length, int Width, class Line, class Results, class Result>
+__device__ __forceinline__ void store_line(const Line& line, const Results& to, bool are_aligned,
+                                           const Result& result) {
+  using stored = typename Results::stored;
+  const auto vector = [&](int m) {
+    return detail::make_array<stored, Width>([&](int e) { return result(m, e); });
+  };
+  if ((Width == 1 || are_aligned) && line.is_whole()) {
+    const auto values = detail::make_array<decltype(vector(0)), Length>(vector);
+    CB_UNROLL
+    for (int m = 0; m < Length; ++m) to.out().store(coords<2, int>{m, 0}, values[m]);
+    return;
   }
-  return best;
+  CB_UNROLL
+  for (int m = 0; m < Length; ++m) {
+    if (!line.has(m, 0)) break;
+    const auto neighbours = to.out().template line<(Width > 1)>({m, 0}, 1);
+    CB_UNROLL
+    for (int e = 0; e < Width; ++e)
+      if (e == 0 || line.has(m, e)) neighbours.store(coords<1, int>{e}, result(m, e));
+  }
+}
+
+/// The axis that lines of so many results had best go down: the slowest with neighbours, or else
+/// the longest. It is the last if no other is long enough. It is never the `avoided` one.
+template <class Plan>
+int axis_for_lines(const Plan& plan, int length, int avoided) {
+  int best = no_axis;
+  for (int axis = 0; axis < Plan::last; ++axis) {
+    if (axis == avoided) continue;
+    if (plan.reach.spans[axis] > 1 && 2 * plan.to.extent(axis) >= length) return axis;
+    if (best == no_axis || plan.to.extent(axis) > plan.to.extent(best)) best = axis;
+  }
+  return avoided == Plan::last || 2 * plan.to.extent(best) > length ? best : Plan::last;
 }
 
 /// A plan for blocks that each load one box with its halo, and work out its results.
 template <class X, class Results, int Length, int Width>
 struct box_launch_plan {
-  static constexpr int rank = X::rank, last = rank - 1, word = elements_in_word<value_t<X>>;
+  static constexpr int rank = X::rank, last = rank - 1;
 
-  bool goes_across;
+  int lines_axis;
+  bool goes_across = lines_axis == last;
   halo_plan<X, Results> plan;
   coords<rank> sides;
 
-  /// Beside its tile, a block may keep so many bytes for each place along one of the caller's axes.
-  explicit box_launch_plan(const halo_plan<X, Results>& given, int axis = 0, index_t bytes_each = 0)
-      : goes_across(detail::axis_for_lines(given, Length) == last),
-        plan(goes_across ? given : given.led_by(detail::axis_for_lines(given, Length))) {
+  /// Beside its tile, a block may keep so many bytes for each place along `channel_axis`, which is
+  /// one of the caller's. Lines then keep to one channel, and boxes to few.
+  explicit box_launch_plan(const halo_plan<X, Results>& given, int channel_axis = no_axis,
+                           index_t channel_bytes = 0, int blocks = halo_blocks_at_once)
+      : lines_axis(detail::axis_for_lines(
+            given, Length, channel_axis == no_axis ? no_axis : given.axis_of[channel_axis])),
+        plan(goes_across ? given : given.led_by(lines_axis)) {
+    const int word = halo_loader<X>::alignment_of(plan.from),
+              room = shared_bytes_for_one_of(blocks);
     const coords<rank> least = goes_across ? unit_box<rank>().with(last, Length * word)
                                            : unit_box<rank>().with(0, Length).with(last, word);
     const index_t volume = volume_to_spread(plan.to.size());
-    sides = plan.grown_box(
-        least, tunable("ROW", halo_row_overhead_bytes) / sizeof(value_t<X>),
-        [&](const coords<rank>& tried) {
-          return bytes_for(tried) + double(tried[plan.axis_of[axis]] * bytes_each) <=
-                     shared_bytes_for_one_of(tunable("BOXES", halo_blocks_at_once)) &&
-                 tried.product() <= volume;
-        });
+    const auto fits = [&](const coords<rank>& tried) {
+      const index_t channels = channel_axis == no_axis ? 0 : tried[plan.axis_of[channel_axis]];
+      return bytes_for(tried) + double(channels * channel_bytes) <= room &&
+             tried.product() <= volume && channels * sizeof(value_t<X>) <= most_bytes_of_channels;
+    };
+    sides = plan.grown_box(least, halo_row_overhead_bytes / sizeof(value_t<X>), fits);
+  }
+
+  /// Whether so many bytes of shared memory can be had, and offsets within a box fit an `int`.
+  bool fits(double bytes) const {
+    return bytes <= double(device_info().shared_bytes_per_block) && plan.has_short_axes() &&
+           detail::has_small_offsets(plan.to, sides) &&
+           detail::has_small_offsets(plan.from.x, plan.reach.read_by(sides));
   }
 
   /// What the tile takes of shared memory. It may be far more than there is.
   double tile_bytes() const { return bytes_for(sides); }
 
   halo_loader<X> loader() const { return {plan.from, plan.reach.read_by(sides), halo_threads}; }
-  box_lines<rank, Length, Width> lines() const {
-    return {plan.to.shape(), sides, sides, goes_across};
+  box_lines<rank, Length, Width, halo_threads> lines() const {
+    return {plan.to.shape(), sides, goes_across};
   }
 
  private:

@@ -24,9 +24,10 @@ struct neighbourhoods {
   }
 
   /// The places that a box of results reads.
-  CB_HOST_DEVICE box<Rank, index_t> read_by(box<Rank, index_t> results) const {
+  template <class I>
+  CB_HOST_DEVICE box<Rank, I> read_by(box<Rank, I> results) const {
     CB_UNROLL
-    for (int axis = 0; axis < Rank; ++axis) results.corner[axis] *= steps[axis];
+    for (int axis = 0; axis < Rank; ++axis) results.corner[axis] *= static_cast<I>(steps[axis]);
     results.size = read_by(results.size);
     return results;
   }
@@ -60,45 +61,61 @@ struct halo_plan {
     return reordered(order);
   }
 
-  /// From a tile's strides, those along the caller's axes.
+  /// From a tile's strides, those along the caller's axes, if an element counts as `size`.
   template <class I>
-  coords<rank, int> callers_strides(const coords<rank, I>& of_tile) const {
-    coords<rank, int> strides{};
+  coords<rank, I> callers_strides(const coords<rank, I>& of_tile, int size = 1) const {
+    coords<rank, I> strides{};
     for (int axis = 0; axis < rank; ++axis)
-      strides[axis] = static_cast<int>(of_tile[axis_of[axis]] * scale[axis]);
+      strides[axis] = static_cast<I>(of_tile[axis_of[axis]] * scale[axis] * size);
     return strides;
   }
 
   /// Grows a box of results from `least`, in multiples of that, for as long as it `fits`. Each time
-  /// the side doubles whose halo costs the most. A row costs as much as `row_overhead` more
-  /// elements would. Axes before `first_axis` stay as they are.
+  /// the side grows whose halo costs the most. A row costs as much as `row_overhead` more elements
+  /// would. Axes before `first_axis` stay as they are.
   template <class Fits>
   coords<rank> grown_box(const coords<rank>& least, index_t row_overhead, const Fits& fits,
                          int first_axis = 0) const {
     coords<rank> sides = least;
+    coords<rank, bool> is_stuck{};
     const auto halo_share = [&](int axis) {
       const index_t halo = greater<index_t>(reach.spans[axis] - reach.steps[axis], 0);
       return double(halo + (axis == last ? row_overhead : 0)) /
              double(sides[axis] * reach.steps[axis]);
     };
-    const auto doubled = [&](int axis) {
-      return sides.with(axis, lesser(2 * sides[axis], round_up(to.extent(axis), least[axis])));
-    };
     while (true) {
       int best = no_axis;
       for (int axis = last; axis >= first_axis; --axis)
-        if (sides[axis] < to.extent(axis) &&
-            (best == no_axis || halo_share(axis) > halo_share(best)) && fits(doubled(axis)))
+        if (!is_stuck[axis] && sides[axis] < to.extent(axis) &&
+            (best == no_axis || halo_share(axis) > halo_share(best)))
           best = axis;
-      if (best == no_axis) break;
-      sides = doubled(best);
+      if (best == no_axis) return sides;
+      const coords<rank> grown = sides.with(best, next_side(best, sides[best], least[best]));
+      is_stuck[best] = !fits(grown);
+      if (!is_stuck[best]) sides = grown;
     }
-    for (int axis = first_axis; axis < rank; ++axis)
-      sides[axis] = round_up(even_side(to.extent(axis), sides[axis]), least[axis]);
-    return sides;
+  }
+
+  /// Whether places along each axis fit an `int`, with room to spare.
+  bool has_short_axes() const {
+    const coords<rank> read = reach.read_by(to.shape());
+    bool are_short = true;
+    for (int axis = 0; axis < rank; ++axis)
+      are_short = are_short && std::max({from.x.extent(axis), read[axis],
+                                         std::abs(from.before[axis])}) < (1 << 30) - (1 << 20);
+    return are_short;
   }
 
  private:
+  /// About a quarter longer, and leaving no last box nearly empty. Boxes share no sector of memory.
+  index_t next_side(int axis, index_t side, index_t least) const {
+    constexpr index_t in_sector = items_within(32, sizeof(value_t<X>));
+    const index_t extent = to.extent(axis), boxes = ceil_div(extent, side) * 4 / 5,
+                  next = round_up(ceil_div(extent, greater<index_t>(boxes, 1)),
+                                  axis == last ? greater(least, in_sector) : least);
+    return lesser(next, round_up(extent, least));
+  }
+
   halo_plan reordered(const coords<rank, int>& order) const {
     coords<rank, int> moved{};
     for (int axis = 0; axis < rank; ++axis)
@@ -133,7 +150,8 @@ struct halo_plan {
     };
     halo_plan plan{
         {joined(from.x), from.before.with(last - 1, 0).with(last, from.before[last - 1] * cell),
-         from.kinds.with(last, from.kinds[last - 1]), from.fill, static_cast<int>(cell)},
+         from.kinds.with(last, from.kinds[last - 1]), from.fill,
+         divisor<int>(static_cast<int>(cell))},
         joined(to),
         {reach.steps,
          reach.spans.with(last - 1, 1).with(last, (reach.spans[last - 1] - 1) * cell + 1)},

@@ -22,19 +22,6 @@ class results : public branch<results<Out, Others...>, Out, Others...> {
     return apply(f, first, at, std::index_sequence_for<Others...>{});
   }
 
-  /// Stores neighbours along the last axis. They may go `as_vector` if `out` is `vectorizable`.
-  template <class At, int Width>
-  CB_HOST_DEVICE void store(const At& at, const register_array<stored, Width>& values,
-                            bool as_vector) const {
-    if (Width == 1 || as_vector) {
-      out().store(at, values);
-    } else {
-      CB_UNROLL
-      for (int e = 0; e < Width; ++e)
-        out().store(at.with(Out::rank - 1, at[Out::rank - 1] + e), values[e]);
-    }
-  }
-
   template <class... Children>
   CB_HOST_DEVICE static results<Children...> with_children(const Children&... children) {
     return results<Children...>(children...);

@@ -17,11 +17,11 @@ struct window_taps {
   coords<rank, int> along{};  // which of the operand's axes
 
   /// From one tap to the next, in a tile whose strides along the operand's axes are those.
-  template <int Rank>
-  coords<rank, int> strides_in(const coords<Rank, int>& of_tile) const {
-    coords<rank, int> strides{};
+  template <int Rank, class I>
+  coords<rank, I> strides_in(const coords<Rank, I>& of_tile) const {
+    coords<rank, I> strides{};
     for (int axis = 0; axis < rank; ++axis)
-      if (sizes[axis] > 1) strides[axis] = static_cast<int>(of_tile[along[axis]] * dilations[axis]);
+      if (sizes[axis] > 1) strides[axis] = static_cast<I>(of_tile[along[axis]] * dilations[axis]);
     return strides;
   }
 };
@@ -31,15 +31,17 @@ struct unweighted {
   using weight = ignored;
   template <class T>
   using term_type = T;
+  static constexpr bool has_channels = false;
   static constexpr int channel_axis = no_axis;
 
   static unweighted reordered(const coords<most_window_axes, int>& /*order*/) { return {}; }
 };
 
 /// Or else `term(element, weight)` is. The `weights` have the taps' axes, and then one of channels,
-/// which is `channel_axis` of the operand, if it has one.
-template <class Term, class Weights>
+/// which is `channel_axis` of the operand if it `HasChannels`.
+template <class Term, class Weights, bool HasChannels>
 struct weighted {
+  static constexpr bool has_channels = HasChannels;
   using weight = value_t<Weights>;
   template <class T>
   using term_type = result_t<Term, T, weight>;

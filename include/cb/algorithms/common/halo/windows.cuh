@@ -16,109 +16,120 @@ enum class window_form : std::uint8_t {
   three_by_one = 31,
   three_by_two = 32,
   five_by_one = 51,
+  five_by_two = 52,
   seven_by_one = 71
 };
 
 template <class Job, int Width>
 struct window_tuning {
   using reducer = register_reducer<decltype(Job::reducer), typename Job::term, Width>;
+  static constexpr bool is_wide = Width > elements_in_register<typename Job::element>;
   static constexpr int rank = decltype(Job::plan)::rank, width = Width,
-                       length = lesser(items_within(64, sizeof(typename reducer::state)), 8);
+                       length = lesser(
+                           items_within(is_wide ? 128 : 64, sizeof(typename reducer::state)), 8),
+                       blocks_at_once = is_wide ? 4 : halo_blocks_at_once;
 
   /// Narrow elements go one at a time only if windows start some way apart, and so share little.
   static constexpr bool may_slide =
-      length >= 4 && Width == elements_in_register<typename Job::element> &&
+      length >= 4 && Width >= elements_in_register<typename Job::element> &&
       ignores_index<decltype(Job::reducer)> &&
       commutes<decltype(Job::reducer), reducer_state_t<decltype(Job::reducer), typename Job::term>>;
 
-  using lines = box_lines<rank, length, Width>;
+  using lines = box_lines<rank, length, Width, halo_threads>;
 };
 
 /// Where a block keeps its weights: after its tile, tap by tap, for each of its channels.
 template <int Rank>
 struct weight_table {
   int first_byte;
-  coords<Rank, int> channel_step;  // 1 along the channels' axis, and else 0
-  divisor<int> channels;
+  coords<Rank, int> channel_step;     // 1 along the channels' axis, and else 0
+  divisor<int> channels, by_middles;  // the latter by the size of the window's middle axis
 
   template <class Weight>
   __device__ Weight* data() const {
     return reinterpret_cast<Weight*>(dynamic_shared<char>() + first_byte);
   }
 
-  /// For every thread. Channels past the last repeat it.
+  /// For every thread. Each takes a channel at a time, and some of its taps. Channels past the last
+  /// repeat it.
   template <class Weights>
-  __device__ void fill(const Weights& weights, const tile_taps& taps,
-                       const coords<Rank>& corner) const {
-    const index_t first = detail::offset_of(corner, channel_step);
-    for (int i = thread_x(); i < taps.count * channels.value(); i += halo_threads) {
-      const auto [tap, channel] = channels.split(i);
-      const auto at = taps.place(tap);
-      ::new (data<value_t<Weights>>() + i) value_t<Weights>(weights(
-          at[0], at[1], at[2], lesser(first + channel, weights.extent(most_window_axes) - 1)));
+  __device__ void fill(const Weights& weights, const coords<Rank, int>& corner) const {
+    using weight = value_t<Weights>;
+    const int first = detail::offset_of(corner, channel_step),
+              last = static_cast<int>(weights.extent(most_window_axes)) - 1;
+    const auto heights = static_cast<int>(weights.extent(0)),
+               middles = static_cast<int>(weights.extent(1)),
+               inners = static_cast<int>(weights.extent(2));
+    CB_UNROLL_BY(1)
+    for (int i = thread_x(); i < heights * middles * channels.value(); i += halo_threads) {
+      const auto [row, channel] = channels.split(i);
+      const auto [height, middle] = by_middles.split(row);
+      const auto line = detail::line_through(
+          weights, coords<Weights::rank>{height, middle, 0, lesser(first + channel, last)},
+          coords<Weights::rank>{0, 0, 1});
+      register_mover<1, single_reader<weight>>{}(
+          data<weight>() + row * inners * channels.value() + channel, channels.value(), line,
+          inners);
     }
   }
 };
 
 template <class Tuning, class Job, class Loader>
-static __global__ void __launch_bounds__(halo_threads, halo_blocks_at_once)
+static __global__ void __launch_bounds__(halo_threads, Tuning::blocks_at_once)
     reduce_windows(const __grid_constant__ Job job, Loader loader, typename Tuning::lines lines,
-                   tile_taps taps, weight_table<Tuning::rank> table,
+                   tap_walk taps, weight_table<Tuning::rank> table,
                    coords<Tuning::rank, int> strides, window_form form, bool stores_vectors) {
   constexpr int length = Tuning::length, width = Tuning::width;
   auto* const room = dynamic_shared<typename Job::element>();
   const auto own = lines.own_box();
-  const auto read = job.plan.reach.read_by(lines.with_whole_lines(own));
+  const auto read = job.plan.reach.read_by(lines.with_whole_lines(
+      own, Job::is_weighted && form != window_form::other ? length / 2 : length));
   wait_for_previous_kernel();
   let_next_kernel_start();
 
-  loader.start(room, read.corner, read.size);
-  if constexpr (Job::is_weighted) table.fill(job.weighting.weights, taps, own.corner);
+  loader.start(room, read);
+  if constexpr (Job::is_weighted) table.fill(job.weighting.weights, own.corner);
   wait_for_words();
   __syncthreads();
 
   const typename Tuning::reducer reducer{job.reducer};
-  lines.for_each(own, job.plan.to, [&](const auto& line, const auto& results) {
+  lines.for_each(own, job.plan.to, [&](const auto& line, const auto& results_of) {
+    const auto results = results_of(0);
     const line_of_windows<Job, length, width> windows(
         reducer, taps, room + detail::offset_of(line.start, strides), loader.lead());
     const auto weights = [&] {
       if constexpr (Job::is_weighted) {
-        using weight = typename decltype(job.weighting)::weight;
+        using weighting = decltype(job.weighting);
+        using weight = typename weighting::weight;
+        const coords<Tuning::rank, int> step =
+            weighting::has_channels ? table.channel_step : coords<Tuning::rank, int>{};
         return line_weights<decltype(job.weighting.term), weight>{
-            job.weighting.term,
-            table.template data<weight>() + detail::offset_of(line.start, table.channel_step),
-            table.channels.value(), detail::offset_of(lines.step(), table.channel_step),
-            table.channel_step[Tuning::rank - 1]};
+            job.weighting.term, table.template data<weight>() + detail::offset_of(line.start, step),
+            weighting::has_channels ? table.channels.value() : 1, step[Tuning::rank - 1]};
       } else {
         return unweighted{};
       }
     }();
     const auto totals = [&] {
       if constexpr (Tuning::may_slide) {
-        if (form == window_form::three_by_one) return windows.template sliding<3, 1>(weights);
-        if (form == window_form::three_by_two) return windows.template sliding<3, 2>(weights);
-        if (form == window_form::five_by_one) return windows.template sliding<5, 1>(weights);
-        if (form == window_form::seven_by_one) return windows.template sliding<7, 1>(weights);
+        if (form == window_form::three_by_one)
+          return windows.template sliding<3, 1>(weights, line.length);
+        if (form == window_form::three_by_two)
+          return windows.template sliding<3, 2>(weights, line.length);
+        if (form == window_form::five_by_one)
+          return windows.template sliding<5, 1>(weights, line.length);
+        if (form == window_form::five_by_two)
+          return windows.template sliding<5, 2>(weights, line.length);
+        if (form == window_form::seven_by_one)
+          return windows.template sliding<7, 1>(weights, line.length);
       }
-      return windows.one_by_one(detail::offset_of(lines.step(), strides), weights);
+      return windows.one_by_one(detail::offset_of(lines.step(), strides) * int{sizeof(*room)},
+                                weights);
     }();
 
-    const auto result = [&](int m, int e) {
+    detail::store_line<length, width>(line, results, stores_vectors, [&](int m, int e) {
       return results.apply(job.finish, reducer.finish(totals[m], e), coords<2, int>{m, e});
-    };
-    using stored = decltype(result(0, 0));
-    if (line.width == width && stores_vectors) {
-      CB_UNROLL
-      for (int m = 0; m < length; ++m)
-        if (m < line.length)
-          results.out().store(coords<2, int>{m, 0}, detail::make_array<stored, width>(
-                                                        [&](int e) { return result(m, e); }));
-    } else if constexpr (width > 1) {
-      CB_UNROLL
-      for (int i = 0; i < length * width; ++i)
-        if (i / width < line.length && i % width < lines.width_at(line, i / width))
-          results.out().store(coords<2, int>{i / width, i % width}, result(i / width, i % width));
-    }
+    });
   });
 }
 
@@ -127,8 +138,7 @@ template <class Plan>
 std::optional<int> height_axis(const Plan& plan, const window_taps& taps) {
   for (int axis = 0; axis < most_window_axes; ++axis) {
     const index_t height = taps.sizes[axis], step = plan.reach.steps[0];
-    const bool is_usual =
-        step == 1 ? height == 3 || height == 5 || height == 7 : step == 2 && height == 3;
+    const bool is_usual = ((height == 3 || height == 5) && step <= 2) || (height == 7 && step == 1);
     if (is_usual && plan.axis_of[taps.along[axis]] == 0 && taps.dilations[axis] == 1) return axis;
   }
   return std::nullopt;
@@ -147,7 +157,7 @@ bool reduce_windows_by(const context& ctx,
   const int channel_axis = given.weighting.channel_axis;
   const bool has_channels = channel_axis != no_axis;
   const box_launch_plan<X, Results, tuning::length, Width> boxes(
-      given.plan, has_channels ? channel_axis : 0, has_channels ? channel_bytes : 0);
+      given.plan, channel_axis, channel_bytes, tuning::blocks_at_once);
 
   coords<rank, int> channel_step{};
   if (has_channels) channel_step[boxes.plan.axis_of[channel_axis]] = 1;
@@ -155,13 +165,16 @@ bool reduce_windows_by(const context& ctx,
   // A misaligned register at the tile's end is cut from one past it.
   const double tile_bytes = widest_access * (std::ceil(boxes.tile_bytes() / widest_access) + 1),
                bytes = tile_bytes + double(channels * channel_bytes);
-  if (bytes > double(device_info().shared_bytes_per_block)) return false;
+  if (!boxes.fits(bytes)) return false;
 
   const std::optional<int> height = tuning::may_slide && !boxes.goes_across
                                         ? detail::height_axis(boxes.plan, given.taps)
                                         : std::nullopt;
   auto order = row_major_order<most_window_axes>();
   std::swap(order[0], order[height.value_or(0)]);
+  // An axis of one tap may stand anywhere. The last is the quickest to walk.
+  std::stable_partition(order.values + (height ? 1 : 0), std::end(order.values),
+                        [&](int axis) { return given.taps.sizes[axis] == 1; });
   const window_taps taps{in_order(given.taps.sizes, order), in_order(given.taps.dilations, order),
                          in_order(given.taps.along, order)};
   const auto form =
@@ -175,11 +188,11 @@ bool reduce_windows_by(const context& ctx,
       reduce_windows<tuning, Job, halo_loader<X>>,
       Job{boxes.plan, taps, given.weighting.reordered(order), given.reducer, given.finish}, loader,
       lines,
-      tile_taps{unravel<most_window_axes, int>(taps.sizes),
-                taps.strides_in(boxes.plan.callers_strides(loader.strides())),
-                static_cast<int>(count), static_cast<int>(count / taps.sizes[0])},
+      tap_walk(taps.sizes,
+               taps.strides_in(boxes.plan.callers_strides(loader.strides(), sizeof(value_t<X>)))),
       weight_table<rank>{static_cast<int>(tile_bytes), channel_step,
-                         divisor<int>(static_cast<int>(channels))},
+                         divisor<int>(static_cast<int>(channels)),
+                         divisor<int>(static_cast<int>(taps.sizes[1]))},
       narrowed(detail::corner_at(boxes.plan.reach.steps, loader.strides())), form,
       Width == 1 || detail::vectorizable<Width>(boxes.plan.to.out()));
   return true;
@@ -190,8 +203,19 @@ template <class Job>
 bool reduce_windows_on_gpu(const context& ctx, const Job& job) {
   constexpr int width = elements_in_register<typename Job::element>,
                 last = decltype(job.plan)::last;
+  if constexpr (float16<typename Job::element> && decltype(job.weighting)::has_channels) {
+    // With channels last every tap is aligned, so a line can be twice as wide, and costs little
+    // more.
+    const bool has_aligned_channels =
+        job.plan.axis_of[job.weighting.channel_axis] == last &&
+        job.plan.to.out().has_unit_stride() &&
+        halo_loader<decltype(job.plan.from.x)>::alignment_of(job.plan.from) >= 2 * width;
+    if (has_aligned_channels && detail::reduce_windows_by<2 * width>(ctx, job)) return true;
+  }
   if constexpr (width > 1) {
-    if (job.plan.reach.steps[last] == 1 && detail::reduce_windows_by<width>(ctx, job)) return true;
+    if (job.plan.reach.steps[last] == 1 && job.plan.to.out().has_unit_stride() &&
+        detail::reduce_windows_by<width>(ctx, job))
+      return true;
   }
   return detail::reduce_windows_by<1>(ctx, job);
 }
