@@ -1,5 +1,5 @@
 foreach(source gpt2/main course/main tiles/main tensor_cores/main network conjugate_gradient kmeans kernel_density recurrence pagerank radix_sort summed_area shortest_paths
-                image_statistics race_your_kernel stencil unified_memory vector_add)
+                image_statistics heat edges race_your_kernel stencil unified_memory vector_add)
   string(REPLACE /main "" example ${source})
   add_executable(${example} ${source}.cu)
   cb_configure_program(${example} SANITIZED TRAPPING)

@@ -1,7 +1,7 @@
 # Always for the CPU, so that the emulator checks your kernels, with the sanitizers or with cb::profile.
-foreach(exercise functor reducer semiring shuffle transpose strategy scan sum matrix_tiles)
+foreach(exercise functor reducer semiring shuffle transpose strategy scan sum matrix_tiles halo)
   set(checker SANITIZED)
-  if(exercise MATCHES "transpose|sum" AND CB_CAN_TRACE)
+  if(exercise MATCHES "transpose|sum|halo" AND CB_CAN_TRACE)
     set(checker TRACED)
   endif()
   add_executable(exercise_${exercise} ${exercise}.cu)
@@ -17,11 +17,12 @@ foreach(exercise functor reducer semiring shuffle transpose strategy scan sum ma
 endforeach()
 
 if(NOT CB_CAN_TRACE)
-  set_tests_properties(exercise.transpose exercise.sum PROPERTIES DISABLED ON) # only a trace shows their faults
+  set_tests_properties(exercise.transpose exercise.sum exercise.halo PROPERTIES DISABLED ON) # only a trace shows their faults
   return()
 endif()
 set_tests_properties(exercise.sum PROPERTIES PASS_REGULAR_EXPRESSION "Not yet: a race on global memory: .* at .*sum.cu:[0-9]+, .* at .*sum.cu:")
 set_tests_properties(exercise.transpose PROPERTIES PASS_REGULAR_EXPRESSION "Not yet: .* coalesce")
+set_tests_properties(exercise.halo PROPERTIES PASS_REGULAR_EXPRESSION "Not yet: too many loads")
 
 # The solution, less its padding.
 file(READ solutions/transpose.cu solution)

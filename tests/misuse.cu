@@ -165,6 +165,21 @@ void misuse([[maybe_unused]] thrust::device_vector<float>& x,
 #ifdef REAL_KEY_LENGTHS  // must be integers
   cb::key_lengths(x);
 #endif
+#ifdef TOO_FEW_RADII  // give a radius for each axis
+  cb::stencil(m, cb::radius<1>, cb::border::clamp, m, [](auto at) { return at(1); });
+#endif
+#ifdef TOO_FEW_OFFSETS  // takes an offset for each axis
+  cb::stencil(m, cb::radius<1, 1>, cb::border::clamp, m, [](auto at) { return at(1); });
+#endif
+#ifdef STENCIL_WITHOUT_BORDER  // with a border such as
+  cb::stencil(x, cb::radius<1>, x, [](auto at) { return at(1); });
+#endif
+#ifdef STENCIL_INTO_EXPRESSION  // isn.t output_like
+  cb::stencil(m, cb::radius<1, 1>, cb::border::wrap, m + 1, [](auto at) { return at(1, 0); });
+#endif
+#ifdef CONV_OF_MATRICES  // x and out are .batch, 1 to 3 spatial axes
+  cb::conv(m, m, m, {.padding = 1});
+#endif
 #ifdef LAMBDA_AFTER_FUNCTOR_AS_FUNCTION  // write cb::map.cb::exp.., view.
   cb::transform(cb::exp(m), m, [] __device__(float v) { return v; });
 #endif

@@ -253,6 +253,26 @@ TEST_CASE("a moving sum of a vector is one kernel, of a view or an expression") 
   });
 }
 
+TEST_CASE("windows may be reduced along with an axis that doesn't slide") {
+  constexpr index_t rows = 3, size = 64, count = 400;
+  dice die(5);
+  const mirrored<int, 2> x(dense(rows, count + size + 6), digits(die));
+  const auto windows = cb::windows(cb::slice(x.device, 1, 0, count + size - 1), 1, size);
+  mirrored<double> means(dense(count));
+  mirrored<int> sums(dense(count));
+  for_each_runnable(only_best, [&](auto via) {
+    cb::reduce_axis(via, windows, {0, 2}, means.device, cb::mean);
+    cb::reduce_axis(via, windows, {0, 2}, sums.device, cb::sum);
+    for (index_t i = 0; i < count; ++i) {
+      sums.host(i) = 0;
+      for (index_t k = 0; k < rows * size; ++k) sums.host(i) += x.host(k / size, i + k % size);
+      means.host(i) = sums.host(i) / double{rows * size};
+    }
+    CHECK(sums.matches());
+    CHECK(means.matches());
+  });
+}
+
 TEST_CASE("borders that a tile can't keep apart are still right") {
   dice die(3);
   const mirrored<int, 2> x(dense(20, 30), digits(die));

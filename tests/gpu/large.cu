@@ -68,6 +68,10 @@ struct batch_number {
   __host__ __device__ __half operator()(index_t at) const { return {float(at >> 22)}; }
 };
 
+struct above_and_below {
+  __device__ int operator()(auto at) const { return at(-1, 0) + at(1, 0); }
+};
+
 bytes patterned(index_t n) {
   bytes x(n);
   cb::copy(cb::generate(pattern{}, n), x);
@@ -234,4 +238,39 @@ TEST_CASE("attention" * doctest::skip(!has_room())) {
     cb::attention(via, first(all, 2), all, all, first(out, 2), cb::band(5000, 0));
     CHECK(holds(results, batch_number{}));
   });
+}
+
+TEST_CASE("stencils and windows" * doctest::skip(!has_room())) {
+  // Rows of 251 all have the same pattern, so what is above or below an element equals it.
+  constexpr index_t columns = 251 * 400, rows = huge / columns + 1;
+  const bytes x = patterned(rows * columns);
+  bytes out(rows * columns);
+  const auto in = cb::view(x, rows, columns);
+  for_each_runnable(cb::stencil_strategies, [&](auto via) {
+    cb::fill(out, 255);
+    cb::stencil(via, in, cb::radius<1, 1>, cb::border::wrap, cb::view(out, rows, columns),
+                above_and_below{});
+    CHECK(holds(out, doubled_pattern{}));
+  });
+  cb::fill(out, 255);
+  cb::reduce_axis(cb::windows(cb::padded(in, 0, 1, 0, cb::border::clamp), 0, 2), -1,
+                  cb::view(out, rows, columns), cb::max);
+  CHECK(holds(out, pattern{}));
+}
+
+TEST_CASE("convolutions" * doctest::skip(!has_room())) {
+  constexpr index_t images = 520, side = 256, channels = 64, size = images * side * side * channels;
+  static_assert(size > INT32_MAX);
+  cb::uninitialized_vector<__half> numbered(size), results(size);
+  cb::copy(cb::generate(batch_number{}, size), numbered);
+  // Each result is the mean of its group's channels, at the kernel's middle tap.
+  for (const index_t groups : {index_t{1}, index_t{2}, index_t{8}, channels}) {
+    const index_t in_group = channels / groups;
+    cb::tensor<__half, 4> w(3, 3, in_group, channels);
+    cb::fill(cb::select(cb::select(w, 0, 1), 0, 1), 1.0F / static_cast<float>(in_group));
+    cb::fill(results, -1.0F);
+    cb::conv(cb::view(numbered, images, side, side, channels), w,
+             cb::view(results, images, side, side, channels), {.padding = 1, .groups = groups});
+    CHECK(holds(results, batch_number{}));
+  }
 }

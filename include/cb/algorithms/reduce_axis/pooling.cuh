@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cb/algorithms/common/halo/windows.cuh>
+#include <cb/algorithms/common/reduction/optional_results.cuh>
 #include <cb/strategy.cuh>
 
 #if !CB_CUDA
@@ -11,6 +12,10 @@
 
 namespace CB_LOCAL cb {
 namespace detail {
+
+/// A first pass derives from its reducer too, but stores states.
+template <class Reducer>
+concept finishes_mean = std::derived_from<Reducer, mean_reducer> && averages<Reducer>;
 
 /// `mean`, for windows that all have so many `taps`, and so needn't count them.
 template <class T, class Stored>
@@ -122,7 +127,7 @@ bool pool_with([[maybe_unused]] const context& ctx, const X& x, const Weighting&
   const auto to = detail::with_rank<axes::rank>(cb::select(out, -1, 0), 0);
   using term = typename Weighting::template term_type<value_t<X>>;
   const auto by = [&] {
-    if constexpr (std::derived_from<Reducer, mean_reducer> && number<term> && !long_integer<term>) {
+    if constexpr (finishes_mean<Reducer> && number<term> && !long_integer<term>) {
       return window_mean<term, value_t<Out>>{
           {}, divisor<int>(static_cast<int>(sliding->taps.sizes.product()))};
     } else {

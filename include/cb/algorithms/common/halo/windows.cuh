@@ -22,7 +22,9 @@ enum class window_form : std::uint8_t {
 
 template <class Job, int Width>
 struct window_tuning {
-  using reducer = register_reducer<decltype(Job::reducer), typename Job::term, Width>;
+  using given_reducer = decltype(Job::reducer);
+  using term = typename Job::term;
+  using reducer = register_reducer<given_reducer, term, Width>;
   static constexpr bool is_wide = Width > elements_in_register<typename Job::element>;
   static constexpr int rank = decltype(Job::plan)::rank, width = Width,
                        length = lesser(
@@ -32,8 +34,7 @@ struct window_tuning {
   /// Narrow elements go one at a time only if windows start some way apart, and so share little.
   static constexpr bool may_slide =
       length >= 4 && Width >= elements_in_register<typename Job::element> &&
-      ignores_index<decltype(Job::reducer)> &&
-      commutes<decltype(Job::reducer), reducer_state_t<decltype(Job::reducer), typename Job::term>>;
+      ignores_index<given_reducer> && commutes<given_reducer, reducer_state_t<given_reducer, term>>;
 
   using lines = box_lines<rank, length, Width, halo_threads>;
 };
