@@ -21,7 +21,7 @@ conv_case<Axes> any_case(trial& t) {
 }
 
 template <class T, int Axes, class Semiring = cb::plus_times>
-void check_any_layout(const auto& strategies, const Semiring& semiring = {}) {
+void check_convolutions(const auto& strategies, const Semiring& semiring = {}) {
   for_each_trial("conv", strategies, [&](auto via, trial& t) {
     const conv_case<Axes> c = any_case<Axes>(t);
     const auto x = t.input<T>(c.x_shape()), w = t.input<T>(c.w_shape());
@@ -48,16 +48,16 @@ struct add_and_compare {
 }  // namespace
 
 TEST_CASE("each strategy takes any options and layouts") {
-  check_any_layout<float, 2>(plain_strategies);
+  check_convolutions<float, 2>(plain_strategies);
 }
 
 TEST_CASE("best takes one spatial axis, or three") {
-  check_any_layout<std::int16_t, 1>(only_best);
-  check_any_layout<double, 3>(only_best);
+  check_convolutions<std::int16_t, 1>(only_best);
+  check_convolutions<double, 3>(only_best);
 }
 
 TEST_CASE("with max_plus it is a dilation, whose padding never wins") {
-  check_any_layout<int, 2>(only_best, cb::max_plus{});
+  check_convolutions<int, 2>(only_best, cb::max_plus{});
   const mirrored<float> x{-5, -3, -9, -7}, flat{0, 0, 0};
   mirrored<float> out(dense(4));
   cb::conv(cb::view(x.device, 1, 4, 1), cb::view(flat.device, 3, 1, 1),

@@ -79,14 +79,13 @@ struct register_mover {
     constexpr int batch = lesser(items_within(96, sizeof(decltype(read.start(from, 0)))), 8);
     CB_UNROLL_BY(1)
     for (int first = 0; first < count; first += batch) {
-      auto loaded = detail::zero_bits<register_array<decltype(read.start(from, 0)), batch>>();
+      // To repeat the last costs less than a branch for each.
+      const auto place = [&](int k) { return lesser(first + k, count - 1); };
+      const auto loaded = detail::make_array<decltype(read.start(from, 0)), batch>(
+          [&](int k) { return read.start(from, place(k)); });
       CB_UNROLL
       for (int k = 0; k < batch; ++k)
-        if (first + k < count) loaded.set(k, read.start(from, first + k));
-      CB_UNROLL
-      for (int k = 0; k < batch; ++k)
-        if (first + k < count)
-          detail::store_to_shared(to + (first + k) * pitch, read.finish(loaded[k]));
+        detail::store_to_shared(to + place(k) * pitch, read.finish(loaded[k]));
     }
   }
 };
