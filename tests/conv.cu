@@ -32,7 +32,7 @@ void check_convolutions(const auto& strategies, const Semiring& semiring = {}) {
   });
 }
 
-struct add_indices {
+struct marked_by_place {
   __host__ __device__ float operator()(float sum, index_t image, index_t i, index_t j,
                                        index_t output) const {
     return sum + static_cast<float>(((image * 20 + i) * 20 + j) * 200 + output);
@@ -71,8 +71,8 @@ TEST_CASE("depthwise kernels slide over windows, with channels first or last") {
     for (const auto& order : {coords<4, int>{0, 1, 2, 3}, {0, 3, 1, 2}}) {
       const conv_case<2> c{
           2, 37, 1, 1, {13, 10}, {size, size}, {stride, stride}, {size / 2, size / 2}};
-      const mirrored<float, 4> x(in_order(c.x_shape(), order), digits(die)),
-          w({c.w_shape()}, digits(die));
+      const mirrored<float, 4> x(in_order(c.x_shape(), order), random_digits(die)),
+          w({c.w_shape()}, random_digits(die));
       mirrored<float, 4> out(in_order(c.out_shape(), order));
       const auto seen = cb::explain([&] {
         cb::conv(kernels_best, x.device, w.device, out.device, c.options(), cb::plus_times{});
@@ -89,9 +89,10 @@ TEST_CASE("an epilogue gets the indices of out") {
     const conv_case<2> c = any_case<2>(t);
     const auto x = t.input<float>(c.x_shape()), w = t.input<float>(c.w_shape());
     auto out = t.output<float>(c.out_shape());
-    cb::conv(via, x.device, w.device, out.device, c.options(), cb::epilogue(add_indices{}));
+    cb::conv(via, x.device, w.device, out.device, c.options(), cb::epilogue(marked_by_place{}));
     for_each_point(c.out_shape(), [&](const auto& at) {
-      out.host[at] = add_indices{}(c.sum_at<float>(x.host, w.host, at), at[0], at[1], at[2], at[3]);
+      out.host[at] =
+          marked_by_place{}(c.sum_at<float>(x.host, w.host, at), at[0], at[1], at[2], at[3]);
     });
     return out.matches();
   });
@@ -122,7 +123,8 @@ TEST_CASE("with no channels, or only padding, sums are zero; an empty output is 
                                 {2, 1, 1, 1, {0, 4}, {3, 3}, {1, 1}, {2, 1}},
                                 {0, 1, 2, 9, {4, 4}, {3, 3}},
                                 {2, 1, 2, 0, {4, 4}, {3, 3}}}) {
-    const mirrored<float, 4> x({c.x_shape()}, digits(die)), w({c.w_shape()}, digits(die));
+    const mirrored<float, 4> x({c.x_shape()}, random_digits(die)),
+        w({c.w_shape()}, random_digits(die));
     for_each_runnable(only_best, [&](auto via) {
       mirrored<float, 4> out({c.out_shape()});
       cb::conv(via, x.device, w.device, out.device, c.options(), cb::plus_times{});
@@ -135,8 +137,8 @@ TEST_CASE("with no channels, or only padding, sums are zero; an empty output is 
 TEST_CASE("the options may be left out, and a graph can capture it") {
   dice die(3);
   const conv_case<2> c{1, 1, 4, 8, {6, 5}, {3, 2}};
-  const mirrored<float, 4> x({c.x_shape()}, digits(die)),
-      w(in_order(c.w_shape(), {3, 2, 0, 1}), digits(die));
+  const mirrored<float, 4> x({c.x_shape()}, random_digits(die)),
+      w(in_order(c.w_shape(), {3, 2, 0, 1}), random_digits(die));
   mirrored<float, 4> out({c.out_shape()});
   c.expect<float>(x, w, out);
   cb::conv(x.device, w.device, out.device);

@@ -49,8 +49,8 @@ std::set<std::string> check_plans(const conv_case<Axes>& c, const char* kernel,
   dice die(1);
   auto order = cb::detail::row_major_order<Axes + 2>();
   if (outputs_first) std::ranges::rotate(order.values, order.values + Axes + 1);
-  const mirrored<bf16, Axes + 2> x({c.x_shape()}, digits(die, -7)),
-      w(in_order(c.w_shape(), order), digits(die, -7));
+  const mirrored<bf16, Axes + 2> x({c.x_shape()}, random_digits(die, -7)),
+      w(in_order(c.w_shape(), order), random_digits(die, -7));
   mirrored<bf16, Axes + 2> out({c.out_shape()});
   c.template expect<float>(x, w, out);
   sampled_plans forced;
@@ -130,8 +130,8 @@ TEST_CASE("an infinity reaches only the results whose windows hold it") {
     for (const auto& [groups, channels] : {std::pair{1, 3}, {1, 40}, {2, 40}}) {
       dice die(2);
       const conv_case<2> c{1, groups, channels, 8, {8, 8}, {3, 3}, {2, 2}, {1, 1}};
-      mirrored<bf16, 4> x({c.x_shape()}, digits(die, 1)), out({c.out_shape()});
-      const mirrored<bf16, 4> w({c.w_shape()}, digits(die, 1));
+      mirrored<bf16, 4> x({c.x_shape()}, random_digits(die, 1)), out({c.out_shape()});
+      const mirrored<bf16, 4> w({c.w_shape()}, random_digits(die, 1));
       x.host(0, 4, 4, (groups - 1) * channels) = convert<bf16>(infinity);
       x.upload();
       cb::conv(cb::via::tensor_core, x.device, w.device, out.device, c.options());
@@ -147,7 +147,8 @@ TEST_CASE("best takes 16-bit floats to tensor cores, or to windows if they are d
                                 {2, 70, 1, 1, {12, 9}, {3, 3}, {1, 1}, {1, 1}},
                                 {3, 72, 1, 1, {9, 7}, {5, 5}, {2, 2}, {2, 2}},
                                 {1, 69, 1, 1, {17, 4}, {7, 3}, {1, 1}, {3, 1}}}) {
-    const mirrored<bf16, 4> x({c.x_shape()}, digits(die)), w({c.w_shape()}, digits(die));
+    const mirrored<bf16, 4> x({c.x_shape()}, random_digits(die)),
+        w({c.w_shape()}, random_digits(die));
     mirrored<bf16, 4> out({c.out_shape()});
     const auto seen =
         cb::explain([&] { cb::conv(kernels_best, x.device, w.device, out.device, c.options()); });

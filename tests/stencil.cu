@@ -36,7 +36,7 @@ struct weigh_all {
 
 template <class T, class Out, int... Radius>
 bool is_right(auto via, const mirrored<T, sizeof...(Radius)>& x,
-              mirrored<Out, sizeof...(Radius)>& out, side kind) {
+              mirrored<Out, sizeof...(Radius)>& out, border_rule kind) {
   const weigh_all<Radius...> f;
   with_border(kind, [&](auto border) {
     cb::stencil(via, x.device, cb::radius<Radius...>, border, out.device, f);
@@ -61,7 +61,7 @@ void check_any_layout(const auto& strategies, const auto& draw_shape) {
     const coords<sizeof...(Radius)> shape = draw_shape(t);
     const auto x = t.input<T>(shape);
     auto out = t.output<T>(shape);
-    return is_right<T, T, Radius...>(via, x, out, any_side(t));
+    return is_right<T, T, Radius...>(via, x, out, any_border(t));
   });
 }
 
@@ -71,8 +71,9 @@ void check_kernel(const char* kernel, layout<sizeof...(Radius)> where) {
   dice die(1);
   mirrored<T, sizeof...(Radius)> out(where);
   where.guard = 0;
-  const mirrored<T, sizeof...(Radius)> x(where, digits(die));
-  for (const side kind : {side::constant, side::clamp, side::wrap, side::reflect}) {
+  const mirrored<T, sizeof...(Radius)> x(where, random_digits(die));
+  for (const border_rule kind :
+       {border_rule::constant, border_rule::clamp, border_rule::wrap, border_rule::reflect}) {
     INFO(where.shape.text(), " with border ", static_cast<int>(kind));
     CHECK(ran(cb::explain([&] { CHECK(is_right<T, T, Radius...>(kernels_best, x, out, kind)); }),
               kernel));
@@ -135,7 +136,7 @@ TEST_CASE("a radius may exceed its axis") {
   check_kernel<int, 2>("stencil_boxes", dense(1));
   check_kernel<int, 2, 1>("stencil_boxes", dense(2, 1));
   dice die(2);
-  const mirrored<int> x(dense(5), digits(die));
+  const mirrored<int> x(dense(5), random_digits(die));
   mirrored<int> out(dense(5));
   for_each_runnable(only_best, [&](auto via) {
     for (const int offset : {-3'000'000, 17}) {  // too far for any tile
@@ -151,14 +152,14 @@ TEST_CASE("others broadcast, one may be an output, and x may be an expression") 
   for_each_runnable(cb::stencil_strategies, [&](auto via) {
     dice die(3);
     const auto where = dense(19, 140);
-    const mirrored<int, 2> x(where, digits(die));
-    const mirrored<int> speeds(dense(140), digits(die));
-    mirrored<int, 2> before(where, digits(die)), moved(where);
+    const mirrored<int, 2> x(where, random_digits(die));
+    const mirrored<int> speeds(dense(140), random_digits(die));
+    mirrored<int, 2> before(where, random_digits(die)), moved(where);
     cb::stencil(via, x.device + 1, cb::radius<1, 1>, cb::border::reflect, before.device,
                 speeds.device, 2, cb::zip(before.device, moved.device), wave{});
     for_each_point(where.shape, [&](const auto& at) {
       const auto neighbour = [&](int i, int j) {
-        return value_at(x.host, side::reflect, {at[0] + i, at[1] + j}) + 1;
+        return value_at(x.host, border_rule::reflect, {at[0] + i, at[1] + j}) + 1;
       };
       before.host[at] = 2 * neighbour(0, 0) - before.host[at] +
                         speeds.host(at[1]) * (neighbour(-1, 0) + neighbour(0, 1)) - 2;
@@ -178,8 +179,8 @@ TEST_CASE("an element may be a record with no default constructor") {
     cb::stencil(via, x.device, cb::radius<1, 1>, cb::border::constant(element(outside)), out.device,
                 add_records{});
     for_each_point(x.host.shape(), [&](const auto& at) {
-      out.host[at] = value_at(x.host, side::constant, {at[0] - 1, at[1] + 1}) +
-                     value_at(x.host, side::constant, {at[0] + 1, at[1]});
+      out.host[at] = value_at(x.host, border_rule::constant, {at[0] - 1, at[1] + 1}) +
+                     value_at(x.host, border_rule::constant, {at[0] + 1, at[1]});
     });
     CHECK(out.matches());
   });

@@ -15,7 +15,7 @@ TEST_SUITE_BEGIN("windows");
 
 namespace {
 
-std::vector<int> values_of(const auto& x) {
+std::vector<int> copied_values(const auto& x) {
   mirrored<int, std::decay_t<decltype(x)>::rank> out({x.shape()});
   cb::copy(x, out.device);
   return out.values();
@@ -24,7 +24,7 @@ std::vector<int> values_of(const auto& x) {
 /// The windows over the middle two of four axes.
 struct pooling {
   coords<2> size, step, margin;
-  side kind;
+  border_rule kind;
 
   static pooling random(dice& die) {
     const index_t height = die.pick({1, 2, 3, 3, 5, 7}),
@@ -32,7 +32,7 @@ struct pooling {
     return {{height, width},
             {die.roll(1, std::min<index_t>(height, 2)), die.roll(1, 2)},
             {die.roll(0, 3), die.roll(0, 3)},
-            any_side(die)};
+            any_border(die)};
   }
 
   /// The two axes are padded and cut in turn, so that each call meets what the others make.
@@ -105,23 +105,23 @@ struct place_of_greatest : cb::detail::position_reducer<true> {
 
 TEST_CASE("the borders are NumPy's, however wide") {
   const auto x = cb::iota(3) + 1;
-  CHECK(values_of(cb::padded(x, 0, 2, 1, cb::border::constant(7))) ==
+  CHECK(copied_values(cb::padded(x, 0, 2, 1, cb::border::constant(7))) ==
         std::vector{7, 7, 1, 2, 3, 7});
-  CHECK(values_of(cb::padded(x, 0, 2, 1, cb::border::clamp)) == std::vector{1, 1, 1, 2, 3, 3});
-  CHECK(values_of(cb::padded(x, 0, 4, 4, cb::border::wrap)) ==
+  CHECK(copied_values(cb::padded(x, 0, 2, 1, cb::border::clamp)) == std::vector{1, 1, 1, 2, 3, 3});
+  CHECK(copied_values(cb::padded(x, 0, 4, 4, cb::border::wrap)) ==
         std::vector{3, 1, 2, 3, 1, 2, 3, 1, 2, 3, 1});
-  CHECK(values_of(cb::padded(x, -1, 5, 5, cb::border::reflect)) ==
+  CHECK(copied_values(cb::padded(x, -1, 5, 5, cb::border::reflect)) ==
         std::vector{2, 1, 2, 3, 2, 1, 2, 3, 2, 1, 2, 3, 2});
-  CHECK(values_of(cb::padded(cb::slice(x, 0, 1, 2), 0, 2, 1, cb::border::reflect)) ==
+  CHECK(copied_values(cb::padded(cb::slice(x, 0, 1, 2), 0, 2, 1, cb::border::reflect)) ==
         std::vector{2, 2, 2, 2});
-  CHECK(values_of(cb::padded(cb::slice(x, 0, 0, 0), 0, 1, 1, cb::border::constant(7))) ==
+  CHECK(copied_values(cb::padded(cb::slice(x, 0, 0, 0), 0, 1, 1, cb::border::constant(7))) ==
         std::vector{7, 7});
 }
 
 TEST_CASE("an axis counts the windows, and a new one runs within each") {
-  CHECK(values_of(cb::windows(cb::iota(6), 0, 3, 2)) == std::vector{0, 1, 2, 2, 3, 4});
-  CHECK(values_of(cb::windows(cb::iota(6), 0, 1, 4)) == std::vector{0, 4});
-  CHECK(values_of(cb::windows(cb::reshaped(cb::iota(6), 3, 2), 0, 2)) ==
+  CHECK(copied_values(cb::windows(cb::iota(6), 0, 3, 2)) == std::vector{0, 1, 2, 2, 3, 4});
+  CHECK(copied_values(cb::windows(cb::iota(6), 0, 1, 4)) == std::vector{0, 4});
+  CHECK(copied_values(cb::windows(cb::reshaped(cb::iota(6), 3, 2), 0, 2)) ==
         std::vector{0, 2, 1, 3, 2, 4, 3, 5});
   CHECK(cb::windows(cb::iota(6), 0, 6, INT64_MAX).shape() == coords<2>{1, 6});
   CHECK(cb::windows(cb::iota(6), 0, 0).shape() == coords<2>{7, 0});
@@ -165,7 +165,7 @@ TEST_CASE("sums, scans and products take them") {
 TEST_CASE("a large copy reads its interior with no border, however that is indexed") {
   dice die(1);
   const index_t side = cb::on_gpu ? 2100 : 70;
-  const mirrored<int, 2> x(dense(side, side), digits(die));
+  const mirrored<int, 2> x(dense(side, side), random_digits(die));
   const auto padded =
       cb::padded(cb::padded(x.device, 0, 2, 3, cb::border::reflect), 1, 4, 0, cb::border::reflect);
   const auto pairs = cb::reversed(cb::windows(padded, 1, 2), 0);
@@ -174,7 +174,8 @@ TEST_CASE("a large copy reads its interior with no border, however that is index
     const auto seen = cb::explain([&] { cb::copy(via, pairs + 1, out.device); });
     for_each_point(pairs.shape(), [&](const auto& at) {
       out.host[at] =
-          value_at(x.host, testing::side::reflect, {side + 2 - at[0], at[1] + at[2] - 4}) + 1;
+          value_at(x.host, testing::border_rule::reflect, {side + 2 - at[0], at[1] + at[2] - 4}) +
+          1;
     });
     CHECK(out.matches());
     if (picks_kernels(via)) CHECK(seen.kernels.size() == 4);
@@ -201,7 +202,7 @@ TEST_CASE("the plan sees each usual window, with channels first or last") {
     for (const auto& where : {dense(2, 11, 10, 128), dense(1, 18, 45, 3),
                               layout<4>{{2, 19, 37, 2}, {1406, 37, 1, 703}}}) {
       INFO(where.shape.text(), " by windows of ", size, ", ", step, " apart");
-      const pooling p{{size, size}, {step, step}, {size / 2, size / 2}, any_side(die)};
+      const pooling p{{size, size}, {step, step}, {size / 2, size / 2}, any_border(die)};
       const mirrored<std::uint8_t, 4> x(where, [&] { return die.roll(0, 255); });
       const bool is_planar = where.shape[3] == 2;
       mirrored<std::uint8_t, 4> out(
@@ -256,7 +257,7 @@ TEST_CASE("a moving sum of a vector is one kernel, of a view or an expression") 
 TEST_CASE("windows may be reduced along with an axis that doesn't slide") {
   constexpr index_t rows = 3, size = 64, count = 400;
   dice die(5);
-  const mirrored<int, 2> x(dense(rows, count + size + 6), digits(die));
+  const mirrored<int, 2> x(dense(rows, count + size + 6), random_digits(die));
   const auto windows = cb::windows(cb::slice(x.device, 1, 0, count + size - 1), 1, size);
   mirrored<double> means(dense(count));
   mirrored<int> sums(dense(count));
@@ -275,7 +276,7 @@ TEST_CASE("windows may be reduced along with an axis that doesn't slide") {
 
 TEST_CASE("borders that a tile can't keep apart are still right") {
   dice die(3);
-  const mirrored<int, 2> x(dense(20, 30), digits(die));
+  const mirrored<int, 2> x(dense(20, 30), random_digits(die));
   const auto check = [&](const auto& padded) {
     const auto windows = cb::windows(cb::windows(padded, 0, 3), 1, 3);
     mirrored<int, 2> expected(dense(windows.extent(0), windows.extent(1))),

@@ -7,24 +7,24 @@
 
 namespace testing {
 
-enum class side : std::uint8_t { constant, clamp, wrap, reflect };
+enum class border_rule : std::uint8_t { constant, clamp, wrap, reflect };
 
 /// What a constant border holds in the tests.
 inline constexpr int outside = 9;
 
 /// The element that stands at a place, or -1 for the constant.
-inline index_t element_at(side kind, index_t place, index_t extent) {
-  if (kind == side::constant) return 0 <= place && place < extent ? place : -1;
-  if (kind == side::clamp || extent == 1) return std::clamp<index_t>(place, 0, extent - 1);
+inline index_t element_at(border_rule kind, index_t place, index_t extent) {
+  if (kind == border_rule::constant) return 0 <= place && place < extent ? place : -1;
+  if (kind == border_rule::clamp || extent == 1) return std::clamp<index_t>(place, 0, extent - 1);
   while (place < 0 || place >= extent) {
-    if (kind == side::wrap) place += place < 0 ? extent : -extent;
-    if (kind == side::reflect) place = place < 0 ? -place : 2 * (extent - 1) - place;
+    if (kind == border_rule::wrap) place += place < 0 ? extent : -extent;
+    if (kind == border_rule::reflect) place = place < 0 ? -place : 2 * (extent - 1) - place;
   }
   return place;
 }
 
 template <class T, int Rank>
-T value_at(const cb::tensor_view<T, Rank>& x, side kind, coords<Rank> at) {
+T value_at(const cb::tensor_view<T, Rank>& x, border_rule kind, coords<Rank> at) {
   for (int axis = 0; axis < Rank; ++axis) {
     at[axis] = element_at(kind, at[axis], x.extent(axis));
     if (at[axis] < 0) return convert<T>(outside);
@@ -34,17 +34,17 @@ T value_at(const cb::tensor_view<T, Rank>& x, side kind, coords<Rank> at) {
 
 /// Returns `f(border)`.
 template <class F>
-auto with_border(side kind, const F& f) {
-  if (kind == side::constant) return f(cb::border::constant(outside));
-  return f(kind == side::clamp  ? cb::border::clamp
-           : kind == side::wrap ? cb::border::wrap
-                                : cb::border::reflect);
+auto with_border(border_rule kind, const F& f) {
+  if (kind == border_rule::constant) return f(cb::border::constant(outside));
+  return f(kind == border_rule::clamp  ? cb::border::clamp
+           : kind == border_rule::wrap ? cb::border::wrap
+                                       : cb::border::reflect);
 }
 
-inline side any_side(dice& die) { return static_cast<side>(die.roll(0, 3)); }
+inline border_rule any_border(dice& die) { return static_cast<border_rule>(die.roll(0, 3)); }
 
 /// Small whole numbers, whose sums are exact in any order.
-inline auto digits(dice& die, index_t lowest = 0) {
+inline auto random_digits(dice& die, index_t lowest = 0) {
   return [&die, lowest] { return static_cast<float>(die.roll(lowest, 7)); };
 }
 

@@ -158,7 +158,7 @@ bool march_through_planes(const context& ctx, const stencil_job<X, Results, Func
 
   const index_t columns = boxes_over(plan.to.shape(), step).with(0, 1).product(),
                 blocks = march_waves * halo_blocks_at_once * device_info().multiprocessors;
-  const index_t longest = clamped<index_t>(planes * columns / blocks, 2 * length, longest_march);
+  const auto longest = clamped<index_t>(planes * columns / blocks, 2 * length, longest_march);
   const coords<rank> sides = step.with(0, round_up(even_side(planes, longest), length));
 
   const halo_loader<X> loader(plan.from, plan.reach.read_by(step).with(0, length), Tuning::threads);
