@@ -32,6 +32,13 @@ struct stray_offset {
   }
 };
 
+/// It stands apart, so that a mistake is named once, and not once for each kernel.
+template <std::size_t Offsets, std::size_t Axes>
+struct has_all_offsets {
+  static constexpr bool value = Offsets == Axes;
+  static_assert(value, "cb::stencil: at(...) takes an offset for each axis of x");
+};
+
 /// `read(offsets)` finds a neighbour in whichever memory the kernel has it.
 template <class Read, int... Radius>
 class neighbourhood {
@@ -41,9 +48,7 @@ class neighbourhood {
 
   template <std::integral... Offsets>
   CB_HOST_DEVICE auto operator()(Offsets... offsets) const {
-    static_assert(sizeof...(Offsets) == sizeof...(Radius),
-                  "cb::stencil: at(...) takes an offset for each axis of x");
-    if constexpr (sizeof...(Offsets) == sizeof...(Radius)) {
+    if constexpr (has_all_offsets<sizeof...(Offsets), sizeof...(Radius)>::value) {
       return read_(
           coords<sizeof...(Radius), int>{stray_.checked(static_cast<index_t>(offsets), Radius)...});
     } else {
