@@ -4,7 +4,6 @@
 It needs PyTorch and a GPU, and fails if a result is wrong or a target is missed.
 """
 
-import argparse
 import ctypes
 import functools
 import multiprocessing
@@ -13,7 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import torch
-from harness import Call, Draw, Family, call_cb, view_of, words
+from harness import Call, Draw, Family, call_cb, parse_arguments, start_run, view_of, words
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.attention.flex_attention import create_block_mask, flex_attention
 
@@ -185,12 +184,7 @@ def race(family: Family, case: Case, library: ctypes.CDLL, by_peer: Callable[[Op
 
 
 def main() -> None:
-    names = [family.name for family, _, _ in FAMILIES]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", help="such as build/benchmarks/libcb_attention.so")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--families", nargs="+", choices=names, default=names)
-    given = parser.parse_args()
+    given = parse_arguments(__doc__, "libcb_attention.so", [family.name for family, _, _ in FAMILIES])
     library = ctypes.CDLL(given.library)
     chosen = [
         (f, list(draw(Draw(f"{f.name} {given.seed}"))), peer) for f, draw, peer in FAMILIES if f.name in given.families
@@ -200,8 +194,7 @@ def main() -> None:
         with multiprocessing.get_context("spawn").Pool(min(len(to_compile), multiprocessing.cpu_count())) as pool:
             pool.map(compile_flex, to_compile, chunksize=1)
     torch._dynamo.config.recompile_limit = 100  # past it, FlexAttention would run uncompiled
-    torch.manual_seed(given.seed)
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, seed {given.seed}")
+    start_run(given.seed)
     are_met = []
     for family, cases, by_peer in chosen:
         for case in cases:

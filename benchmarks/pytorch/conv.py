@@ -5,14 +5,13 @@ cuDNN times its own kernels for each layer first, and keeps the fastest. This ne
 result is wrong or a target is missed.
 """
 
-import argparse
 import ctypes
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
-from harness import Draw, Family, call_cb, view_of, words
+from harness import Draw, Family, call_cb, parse_arguments, start_run, view_of, words
 
 
 @dataclass(frozen=True)
@@ -119,15 +118,9 @@ def race(family: Family, layer: Layer, outputs_last: bool, library: ctypes.CDLL)
 
 
 def main() -> None:
-    names = [family.name for family, _, _ in FAMILIES]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", help="such as build/benchmarks/libcb_conv.so")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--families", nargs="+", choices=names, default=names)
-    given = parser.parse_args()
+    given = parse_arguments(__doc__, "libcb_conv.so", [family.name for family, _, _ in FAMILIES])
     library = ctypes.CDLL(given.library)
-    torch.manual_seed(given.seed)
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, seed {given.seed}")
+    start_run(given.seed)
     are_met = []
     for family, draw_layer, count in FAMILIES:
         if family.name in given.families:

@@ -1,5 +1,6 @@
-"""What races against PyTorch share: seeded sizes, timing, and each family's summary."""
+"""What races against PyTorch share: the command line, seeded sizes, timing, and each family's summary."""
 
+import argparse
 import ctypes
 import math
 import random
@@ -22,6 +23,20 @@ class Draw(random.Random):
     def between(self, low: float, high: float, step: int = 1) -> int:
         """A multiple of `step`. Each doubling between the bounds is as likely as any other."""
         return step * max(round(math.exp(self.uniform(math.log(low), math.log(high))) / step), 1)
+
+
+def parse_arguments(description: str | None, library: str, families: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("library", help=f"such as build/benchmarks/{library}")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--families", nargs="+", choices=families, default=families)
+    return parser.parse_args()
+
+
+def start_run(seed: int) -> None:
+    """Seeds the operands' values, and says what the figures are measured on."""
+    torch.manual_seed(seed)
+    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, seed {seed}")
 
 
 def view_of(tensor: torch.Tensor) -> list[int]:

@@ -91,9 +91,7 @@ class halo_ring {
  public:
   /// What it takes of shared memory, for a box of those sides. It may be far more than there is.
   static double bytes_for(const bordered<X>& from, const coords<X::rank>& sides) {
-    double plane = 1;
-    for (const index_t side : halo_loader<X>::room_for(from, sides).with(0, 1).values)
-      plane *= double(side);
+    const double plane = volume_of(halo_loader<X>::room_for(from, sides).with(0, 1));
     return plane * (planes * sizeof(T) + (has_async_elements<X> ? sizeof(int) : 0));
   }
 

@@ -28,12 +28,9 @@ class patch_geometry {
         pixel_at_(shape.pixels()),
         tap_at_(shape.kernel),
         input_(narrowed(shape.input)),
-        padding_(narrowed(shape.padding)) {
-    for (int axis = 0; axis < Axes; ++axis) {
-      stride_[axis] = static_cast<int>(shape.stride[axis]);
-      dilation_[axis] = static_cast<int>(shape.dilation[axis]);
-    }
-  }
+        padding_(narrowed(shape.padding)),
+        stride_(narrowed(shape.stride)),
+        dilation_(narrowed(shape.dilation)) {}
 
   CB_HOST_DEVICE int group_of(int batch) const { return matrices_.divide(batch); }
 
@@ -77,7 +74,7 @@ class patch_geometry {
   int rows_;
   unravel<Axes + 1, int> pixel_at_;
   unravel<Axes, int> tap_at_;
-  coords<Axes, int> input_, padding_, stride_{}, dilation_{};
+  coords<Axes, int> input_, padding_, stride_, dilation_;
 };
 
 /// The element at (batch, row, column) of that matrix.

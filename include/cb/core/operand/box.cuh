@@ -61,6 +61,14 @@ coords<Rank> lengthened(coords<Rank> box, const coords<Rank>& shape, const coord
   return box;
 }
 
+/// How many elements a box would have. One that is only proposed may have too many for an integer.
+template <int Rank>
+double volume_of(const coords<Rank>& sides) {
+  double volume = 1;
+  for (const index_t side : sides.values) volume *= double(side);
+  return volume;
+}
+
 /// How many boxes cover each axis.
 template <int Rank>
 coords<Rank> boxes_over(const coords<Rank>& shape, const coords<Rank>& box) {

@@ -209,9 +209,7 @@ class host_halos {
   }
 
   double bytes_for(const coords<rank>& sides) const {
-    double bytes = sizeof(T);
-    for (const index_t side : plan_.reach.read_by(sides).values) bytes *= double(side);
-    return bytes;
+    return sizeof(T) * volume_of(plan_.reach.read_by(sides));
   }
 
   halo_plan<X, Results> plan_;

@@ -195,11 +195,8 @@ struct box_launch_plan {
 
  private:
   double bytes_for(const coords<rank>& box_sides) const {
-    double bytes = sizeof(value_t<X>);
-    for (const index_t side :
-         halo_loader<X>::room_for(plan.from, plan.reach.read_by(box_sides)).values)
-      bytes *= double(side);
-    return bytes;
+    return sizeof(value_t<X>) *
+           volume_of(halo_loader<X>::room_for(plan.from, plan.reach.read_by(box_sides)));
   }
 };
 
