@@ -209,8 +209,8 @@ TEST_CASE("the plan sees each usual window, with channels first or last") {
           in_order(pooled_shape(p, x.device),
                    is_planar ? coords<4, int>{0, 3, 1, 2} : coords<4, int>{0, 1, 2, 3}));
       const auto seen = cb::explain([&] { CHECK(pools_right(kernels_best, p, x, out, cb::max)); });
-      const bool slides = size > 2 && (step == 1 || !is_planar);
-      CHECK(ran(seen, slides ? "slide_windows" : "reduce_windows"));
+
+      CHECK(ran(seen, size > 2 ? "slide_windows" : "reduce_windows"));
     }
   }
 }
@@ -229,6 +229,28 @@ TEST_CASE("windows may have weights, on either side") {
     });
     return out.matches();
   });
+}
+
+TEST_CASE("bytes are filtered along rows and down columns, with any number of taps") {
+  dice die(4);
+  for (index_t taps = 2; taps <= 10; ++taps) {
+    const coords<2> size = taps % 4 == 3 ? coords<2>{taps, 1} : coords<2>{1, taps};
+    const pooling p{size, {1, 1}, {size[0] / 2, size[1] / 2}, any_border(die)};
+    const mirrored<std::uint8_t, 4> x(dense(2, 13, die.pick({21, 64, 150, 301}), 1),
+                                      [&] { return die.roll(0, 255); });
+    const mirrored<float, 2> weights(dense(size[0], size[1]),
+                                     [&] { return die.roll(0, 6) / 64.0F; });
+    INFO(x.host.shape().text(), " by ", size.text());
+    mirrored<std::uint8_t, 4> out({pooled_shape(p, x.device)});
+    cb::reduce_axis(kernels_best, p.of(x.device) * weights.device, {4, 5}, out.device, cb::sum);
+    for_each_point(out.host.shape(), [&](const auto& at) {
+      out.host[at] =
+          convert<std::uint8_t>(p.reduce(x.host, at, cb::sum, [&](float value, index_t tap) {
+            return value * weights.host(tap / size[1], tap % size[1]);
+          }));
+    });
+    CHECK(out.matches());
+  }
 }
 
 TEST_CASE("a moving sum of a vector is one kernel, of a view or an expression") {

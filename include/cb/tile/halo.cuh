@@ -23,48 +23,58 @@ class halo_loader {
   /// For a block of so many `threads`, and boxes of at most those `sides`.
   halo_loader(const bordered<X>& from, const coords<rank>& sides, int threads)
       : from_(from),
+        moves_(moves_of(from)),
         unit_(unit_of(from)),
         lead_(lead_of(from)),
         strides_(narrowed(row_major_strides(room_for(from, sides)))),
-        room_at_(room_for(from, sides)) {
-    const coords<rank> units = sides.with(last, ceil_div(lead_ + sides[last], unit_));
-    const auto in_plane = static_cast<int>(units.with(0, 1).product());
-    // Threads that one plane leaves idle take other planes.
-    teams_ = divisor<int>(clamped(threads / in_plane, 1, static_cast<int>(sides[0])));
-    pillar_at_ = unravel<rank, int>(units);
-    pillars_ = teams_.value() * in_plane;
-    if constexpr (has_narrow_array) {
-      has_aligned_registers_ = detail::vectorizable<in_register>(from.x);
-      for (int axis = 1; axis < rank; ++axis)
-        (from.x.stride(axis) < 0 ? lowest_ : highest_) +=
-            (from.x.extent(axis) - 1) * from.x.stride(axis);
-    }
-  }
+        room_at_(room_for(from, sides)),
+        columns_in_units_(columns_in_units(from)),
+        fills_units_(moves_ != moves::misaligned_words &&
+                     from.kinds[last] == border_kind::constant &&
+                     columns_in_units_ == from.x.extent(last) && columns_in_units_ > 0),
+        units_(sides.with(last, ceil_div(lead_ + sides[last], unit_of(from))), threads, 1),
+        elements_(sides.with(last, usual_single_columns(from, sides[last])), threads,
+                  moves_ == moves::elements ? 1 : planes_at_border),
+        misaligned_(from.x) {}
 
-  static int alignment_of(const bordered<X>& from) { return greater(unit_of(from), in_register); }
+  static int alignment_of(const bordered<X>& from) {
+    return moves_of(from) == moves::aligned_words ? word : in_register;
+  }
 
   /// The shape that such a box takes in shared memory. Its rows are padded so that what is aligned
   /// in x is aligned there too.
   static coords<rank> room_for(const bordered<X>& from, const coords<rank>& sides) {
-    return sides.with(last, round_up(lead_of(from) + sides[last], alignment_of(from)));
+    return sides.with(last, round_up(lead_of(from) + sides[last], unit_of(from)));
   }
 
   /// How far into its room a box's first element lies, and the strides from there.
   CB_HOST_DEVICE int lead() const { return lead_; }
   CB_HOST_DEVICE const coords<rank, int>& strides() const { return strides_; }
 
-  /// For every thread of the block. The box is there after `wait_for_words` and a barrier.
+  /// For every thread of the block. The box is there after `wait_for_words` and a barrier. What
+  /// lies within the rows of x goes first, a unit at a time, and then the other columns go one by
+  /// one.
   __device__ __forceinline__ void start(T* room, const box<rank>& wanted) const {
     const placed_box b(from_, room + lead_, wanted);
-    CB_UNROLL_BY(1)
-    for (int number = thread_x(); number < pillars_; number += static_cast<int>(blockDim.x)) {
-      coords<rank, int> at = pillar_at_(number);
-      at[last] = at[last] * unit_ - lead_;
-      bool is_wanted = true;
-      CB_UNROLL
-      for (int axis = 1; axis < rank; ++axis) is_wanted &= at[axis] < b.size[axis];
-      if (is_wanted) copy_unit(b, at);
+    const int columns = b.size[last],
+              begin = fills_units_ ? 0 : clamped(-b.origin[last], 0, columns),
+              end = fills_units_ ? columns
+                                 : clamped(columns_in_units_ - b.origin[last], begin, columns),
+              others = columns - (end - begin);
+    if constexpr (is_view<X> && word > 1) {
+      if (begin < end) {
+        units_.for_each(b, unit_.divide(lead_ + end - 1) + 1, [&](coords<rank, int> at) {
+          at[last] = at[last] * unit_.value() - lead_;
+          if (at[last] + unit_.value() > begin) copy_unit(b, at);
+        });
+        if (others == 0) return;
+        // Those words have run over the ends of their rows, into the border's places.
+        if (has_narrow_array && moves_ == moves::misaligned_words) __syncthreads();
+      }
     }
+    elements_.for_each(b, others, [&](const coords<rank, int>& at) {
+      copy_element(b, at.with(last, at[last] < begin ? at[last] : at[last] + (end - begin)));
+    });
   }
 
   CB_HOST_DEVICE const bordered<X>& from() const { return from_; }
@@ -74,9 +84,19 @@ class halo_loader {
     return at.with(last, at[last] - lead_);
   }
   /// Whether its rows' aligned words are aligned in the room too.
-  CB_HOST_DEVICE bool moves_words() const { return unit_ == word; }
+  CB_HOST_DEVICE bool moves_words() const { return moves_ == moves::aligned_words; }
 
  private:
+  /// The unit in which the middle of a row moves.
+  enum class moves : std::uint8_t { elements, aligned_registers, aligned_words, misaligned_words };
+
+  /// To find a column of a border costs as much as to copy so many of its planes.
+  static constexpr int planes_at_border = 8;
+
+  struct no_mover {
+    explicit no_mover(const X& /*x*/) {}
+  };
+
   struct placed_box : box<rank> {
     T* to;
     coords<rank, int> origin, extents;  // the corner's index in x, which may be outside it
@@ -113,134 +133,86 @@ class halo_loader {
     return static_cast<int>(-from.before[last] & (alignment_of(from) - 1));
   }
 
-  /// How many elements of a row move together, away from its ends.
-  static int unit_of([[maybe_unused]] const bordered<X>& from) {
-    if constexpr (is_view<X>) {
+  static moves moves_of([[maybe_unused]] const bordered<X>& from) {
+    if constexpr (is_view<X> && word > 1) {
       const index_t length = from.x.extent(last);
-      if (from.x.stride(last) != 1 || length < in_register) return 1;
-      const bool is_short = in_register > 1 && length < 4 * word;  // so mostly ends
-      if (detail::vectorizable<word>(from.x))
-        return is_short && from.before[last] != 0 ? in_register : word;
-      // Only what `cp.async` can't take comes as misaligned words.
-      return in_register == 1 || detail::vectorizable<in_register>(from.x) || is_short ? in_register
-                                                                                       : word;
+      if (from.x.stride(last) != 1 || length < word / 2) return moves::elements;
+      const bool has_short_border = length < 4 * word && from.before[last] != 0;
+      // To keep the alignment of their words, such rows could take thrice their room.
+      if (detail::vectorizable<word>(from.x) && !(has_narrow_array && has_short_border))
+        return moves::aligned_words;
+      // Wider elements go singly by `cp.async`. In short rows, so do narrow ones' registers.
+      if constexpr (has_narrow_array)
+        return detail::vectorizable<in_register>(from.x) && length < 16 * word
+                   ? moves::aligned_registers
+                   : moves::misaligned_words;
     }
-    return 1;
+    return moves::elements;
   }
 
-  /// `at[0]` is the thread's team.
+  static int unit_of(const bordered<X>& from) {
+    return moves_of(from) < moves::aligned_words ? in_register : word;
+  }
+
+  static int columns_in_units(const bordered<X>& from) {
+    const auto length = static_cast<int>(from.x.extent(last));
+    const moves way = moves_of(from);
+    return way == moves::elements           ? 0
+           : way == moves::misaligned_words ? length
+                                            : length & -unit_of(from);
+  }
+
+  /// How many of a box's columns are left to go singly, if its borders are alike.
+  static index_t usual_single_columns(const bordered<X>& from, index_t side) {
+    return clamped<index_t>(
+        2 * std::abs(from.before[last]) + from.x.extent(last) - columns_in_units(from),
+        moves_of(from) == moves::elements ? side : 1, side);
+  }
+
+  /// It minds the borders of the axes from 1 to below `End`.
+  template <int End>
   __device__ __forceinline__ source find(const placed_box& b, const coords<rank, int>& at) const {
     constexpr coords<rank> down{1};
     bool is_inside = true;
     CB_UNROLL
-    for (int axis = 1; axis < rank; ++axis) is_inside &= b.has_inside(axis, at[axis]);
+    for (int axis = 1; axis < End; ++axis) is_inside &= b.has_inside(axis, at[axis]);
     if (is_inside) [[likely]]
       return {detail::line_through(b.x, at.with(0, 0), down), false};
-    coords<rank> in_x{};
+    auto in_x = coords<rank>{}.with(last, b.origin[last] + at[last]);
     bool is_filled = false;
     CB_UNROLL
-    for (int axis = 1; axis < rank; ++axis) {
+    for (int axis = 1; axis < End; ++axis) {
       in_x[axis] = from_.index_at(axis, b.corner[axis] + at[axis]);
       is_filled |= in_x[axis] < 0;
     }
     return {detail::line_through(from_.x, in_x, down), is_filled};
   }
 
-  /// A word that crosses a border goes as registers, and one of those, at worst, as elements.
   __device__ __forceinline__ void copy_unit(const placed_box& b,
                                             const coords<rank, int>& at) const {
-    if constexpr (is_view<X> && word > 1) {
-      if (unit_ == word && is_uniform(b, at[last], word) && copy_word(b, at)) return;
-    }
-    const int end = lesser(at[last] + unit_, b.size[last]);
-    CB_UNROLL_BY(1)
-    for (int first = greater(at[last], -(lead_ % in_register)); first < end;) {
-      const int next = lesser(first + in_register, end);
-      bool is_done = false;
-      if constexpr (has_narrow_array) is_done = unit_ > 1 && copy_register(b, at.with(last, first));
-      CB_UNROLL_BY(1)
-      for (int column = greater(first, 0); column < next && !is_done; ++column)
-        copy_element(b, at.with(last, column));
-      first = next;
-    }
-  }
-
-  /// Whether those columns all lie inside x, or all in a constant border.
-  __device__ bool is_uniform(const placed_box& b, int first, int count) const {
-    const int start = b.origin[last] + first;
-    return (start >= 0 && start + count <= b.extents[last]) ||
-           (from_.kinds[last] == border_kind::constant &&
-            (start + count <= 0 || start >= b.extents[last]));
-  }
-
-  /// Whether the aligned registers round so many of its elements all lie within x's storage.
-  __device__ bool has_margins(const source& from, int count) const {
-    const index_t in_plane = from.planes.data() - from_.x.data();
-    return from.is_filled ||
-           (in_plane - in_register >= lowest_ && in_plane + count + in_register <= highest_);
-  }
-
-  /// Returns false if it can't be read whole.
-  __device__ __forceinline__ bool copy_word(const placed_box& b,
-                                            const coords<rank, int>& at) const {
-    const source from = find(b, at);
+    source from = find<last>(b, at);
+    from.is_filled |= fills_units_ && !b.has_inside(last, at[last]);
     if constexpr (has_narrow_array) {
-      if (!has_aligned_registers_) {
-        const bool is_possible = has_margins(from, word);
-        if (is_possible) copy(b, at, from, register_mover<word, misaligned_reader<T, word>>{});
-        return is_possible;
-      }
+      if (moves_ == moves::aligned_registers)
+        return copy(b, at, from, units_.teams(), async_mover<in_register>{});
+      if (moves_ == moves::misaligned_words) return copy(b, at, from, units_.teams(), misaligned_);
     }
-    copy(b, at, from, async_mover<word>{});
-    return true;
+    copy(b, at, from, units_.teams(), async_mover<word>{});
   }
 
   __device__ __forceinline__ void copy_element(const placed_box& b,
                                                const coords<rank, int>& at) const {
-    if constexpr (has_async_elements<X>) {
-      copy(b, at, find(b, at), async_mover<1>{});
-    } else {
-      copy(b, at, find(b, at), register_mover<1, single_reader<T>>{});
-    }
-  }
-
-  /// Returns false if its elements aren't all within one register's width of x, or if the aligned
-  /// registers round them might lie outside x's storage.
-  __device__ __forceinline__ bool copy_register(const placed_box& b,
-                                                const coords<rank, int>& at) const {
-    const bool is_plain = is_uniform(b, at[last], in_register);
-    if (is_plain && has_aligned_registers_) {
-      copy(b, at, find(b, at), async_mover<in_register>{});
-      return true;
-    }
-    border_reader<T> reader{{}, constants<in_register>().parts[0]};
-    int first = at[last];
-    bool is_possible = true;
-    if (!is_plain) {
-      first = clamped(b.origin[last] + first, 0, b.extents[last] - in_register) - b.origin[last];
-      reader.selector = 0;
-      CB_UNROLL_BY(1)
-      for (int e = 0; e < in_register; ++e) {
-        const int column = at[last] + e;
-        const int index = detail::is_below(column, b.size[last])
-                              ? from_.index_at(last, b.corner[last] + column)
-                              : border_index::filled,
-                  place = index < 0 ? in_register : index - b.origin[last] - first;
-        is_possible &= index < 0 || detail::is_below(place, in_register);
-        reader.select(e, place);
-      }
-    }
-    const source from = find(b, at.with(last, first));
-    is_possible &= has_margins(from, in_register);
-    if (is_possible) copy(b, at, from, register_mover<in_register, border_reader<T>>{reader});
-    return is_possible;
+    using mover = std::conditional_t<has_async_elements<X>, async_mover<1>,
+                                     register_mover<1, single_reader<T>>>;
+    copy(b, at, find<rank>(b, at), elements_.teams(), mover{});
   }
 
   /// A team's planes of one pillar: first those inside x, and then the others one by one.
   template <class Mover>
   __device__ __forceinline__ void copy(const placed_box& b, const coords<rank, int>& at,
-                                       const source& from, const Mover& move) const {
-    const int teams = teams_.value(), pitch = strides_[0];
+                                       const source& from, const divisor<int>& by_teams,
+                                       const Mover& move) const {
+    const int teams = by_teams.value(), pitch = strides_[0];
     T* const to = detail::opaque_shared(b.to + detail::offset_of(at.with(0, 0), strides_));
     const auto planes = [&](int first) {
       return detail::line_through(from.planes, coords<1>{first}, coords<1, int>{teams});
@@ -251,7 +223,7 @@ class halo_loader {
                            : clamped(b.extents[0] - b.origin[0], above, b.size[0]) - above;
     if (at[0] < inside)
       move(to + (above + at[0]) * pitch, teams * pitch, planes(b.origin[0] + above + at[0]),
-           teams_.divide(inside - at[0] - 1) + 1);
+           by_teams.divide(inside - at[0] - 1) + 1);
 
     const auto for_each_outside = [&](const auto& f) {
       CB_UNROLL_BY(1)
@@ -277,14 +249,15 @@ class halo_loader {
   }
 
   bordered<X> from_;
-  int unit_, lead_;
+  moves moves_;
+  divisor<int> unit_;
+  int lead_;
   coords<rank, int> strides_;
   unravel<rank, int> room_at_;
-  divisor<int> teams_;  // of threads, which take a pillar's planes in turn
-  unravel<rank, int> pillar_at_{unit_box<rank>()};
-  int pillars_;
-  bool has_aligned_registers_ = false;
-  index_t lowest_ = 0, highest_ = 0;  // of the offsets in a plane of x
+  int columns_in_units_;  // of x
+  bool fills_units_;      // whether a constant border can be stored in whole units too
+  pillar_sweep<rank> units_, elements_;
+  std::conditional_t<has_narrow_array, misaligned_mover<T>, no_mover> misaligned_;
 };
 
 }  // namespace detail

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cb/core/operand/bordered.cuh>
+#include <cb/core/operand/box.cuh>
 #include <cb/tile/store.cuh>
 #include <cb/tile/thread.cuh>
 #include <cb/tile/words.cuh>
@@ -76,7 +77,7 @@ struct register_mover {
 
   template <class T, class Line>
   __device__ void operator()(T* to, int pitch, const Line& from, int count) const {
-    constexpr int batch = lesser(items_within(96, sizeof(decltype(read.start(from, 0)))), 8);
+    constexpr int batch = lesser(items_within(192, sizeof(decltype(read.start(from, 0)))), 8);
     CB_UNROLL_BY(1)
     for (int first = 0; first < count; first += batch) {
       // To repeat the last costs less than a branch for each.
@@ -102,12 +103,12 @@ struct single_reader {
   }
 };
 
-/// So many narrow elements at any alignment, cut from the aligned registers that they lie in. That
-/// reads up to a register beyond them on either side.
-template <class T, int Width>
+/// A word of narrow elements at any alignment, cut from the aligned registers that it lies in. That
+/// reads up to a register beyond it on either side.
+template <class T>
 struct misaligned_reader {
   static constexpr int size = sizeof(T), in_register = elements_in_register<T>,
-                       registers = Width / in_register;
+                       registers = word_bytes / 4;
 
   struct aligned {
     std::uint32_t parts[registers + 1];
@@ -122,11 +123,12 @@ struct misaligned_reader {
     aligned loaded{{}, (offset & (in_register - 1)) * size};
     CB_UNROLL
     for (int r = 0; r <= registers; ++r)
-      loaded.parts[r] = (first + (offset >> log2_of(in_register)))[r].parts[0];
+      loaded.parts[r] =
+          detail::read_partly_unused(first + (offset >> log2_of(in_register)) + r).parts[0];
     return loaded;
   }
-  __device__ static register_vector<T, Width> finish(const aligned& loaded) {
-    register_vector<T, Width> vector;
+  __device__ static auto finish(const aligned& loaded) {
+    register_vector<T, elements_in_word<T>> vector;
     CB_UNROLL
     for (int r = 0; r < registers; ++r)
       vector.parts[r] = funnel_shift(loaded.parts[r], loaded.parts[r + 1], loaded.phase);
@@ -134,25 +136,94 @@ struct misaligned_reader {
   }
 };
 
-/// One such register, which may cross a border. The `selector` then rearranges its bytes, and takes
-/// some from a register of the constant.
+/// Such words may reach past the ends of a row, but never past those of the array's storage. The
+/// few that are close to them go element by element.
 template <class T>
-struct border_reader : misaligned_reader<T, elements_in_register<T>> {
-  using plain = misaligned_reader<T, elements_in_register<T>>;
-  static constexpr unsigned unchanged = 0x3210;
-  std::uint32_t constants;
-  unsigned selector = unchanged;
+class misaligned_mover {
+  using line = tensor_view<const T, 1>;
+  static constexpr int margin = elements_in_register<T>;
 
-  /// Makes element e the one at that place, where the place after the last is the constant's.
-  __device__ void select(int e, int place) {
-    const auto digits = static_cast<unsigned>(sizeof(T) == 1 ? place : 0x22 * place + 0x10);
-    selector |= digits << 4 * sizeof(T) * e;
+ public:
+  static constexpr int width = elements_in_word<T>;
+
+  template <class X>
+  explicit misaligned_mover(const X& x) : lowest_(x.data()) {
+    for (int axis = 0; axis < X::rank; ++axis) {
+      const index_t reach = (x.extent(axis) - 1) * x.stride(axis);
+      lowest_ += lesser<index_t>(reach, 0);
+      stored_ += std::abs(reach);
+    }
+    far_from_ends_ = greater<index_t>(stored_ - width - 2 * margin, 0);
   }
 
-  __device__ auto finish(const typename plain::aligned& loaded) const {
-    return decltype(plain::finish(loaded)){
-        {permute_bytes(plain::finish(loaded).parts[0], constants, selector)}};
+  __device__ void one(T* to, const line& from) const {
+    if (!moves_near_end(to, from.data())) words{}.one(to, from);
   }
+
+  __device__ void operator()(T* to, int pitch, const line& from, int count) const {
+    const auto is_done = [&](int k) {
+      return moves_near_end(to + k * pitch, from.data() + k * static_cast<int>(from.stride(0)));
+    };
+    int first = 0;
+    while (first < count && is_done(first)) ++first;
+    while (first < count && is_done(count - 1)) --count;
+    words{}(to + first * pitch, pitch, detail::starting_at(from, coords<1>{first}), count - first);
+  }
+
+ private:
+  using words = register_mover<width, misaligned_reader<T>>;
+
+  /// Returns false, and does nothing, unless the word is near an end.
+  __device__ bool moves_near_end(T* to, const T* from) const {
+    const index_t place = from - lowest_;
+    if (detail::is_below(place - margin, far_from_ends_)) [[likely]]
+      return false;
+    CB_UNROLL_BY(1)
+    for (int e = 0; e < width; ++e)
+      if (detail::is_below(place + e, stored_))
+        ::new (static_cast<void*>(to + e)) T(detail::read_partly_unused(from + e));
+    return true;
+  }
+
+  const T* lowest_;
+  index_t stored_ = 1, far_from_ends_;  // counts of elements, and of the places where words start
+};
+
+/// How a block's threads share the pillars of a box. Threads that one plane leaves idle form more
+/// teams, which take the planes in turn.
+template <int Rank>
+class pillar_sweep {
+ public:
+  /// A box has so many pillars along each axis but the first, though along the last it may have any
+  /// number. A team gets about so many `planes_each`, or more.
+  pillar_sweep(const coords<Rank>& counts, int threads, index_t planes_each)
+      : teams_(static_cast<int>(clamped<index_t>(threads / counts.with(0, 1).product(), 1,
+                                                 ceil_div(counts[0], planes_each)))),
+        in_row_(static_cast<int>(counts[Rank - 1])),
+        pillar_at_(counts),
+        pillars_(static_cast<int>(counts.with(0, teams_.value()).product())) {}
+
+  __device__ const divisor<int>& teams() const { return teams_; }
+
+  /// Calls `f(at)` for each of this thread's, of a box with so many `in_row`. `at[0]` is its team.
+  template <class F>
+  __device__ __forceinline__ void for_each(box<Rank> b, int in_row, const F& f) const {
+    b.size[Rank - 1] = in_row;
+    const int count = (in_row_.divide(in_row - 1) + 1) * pillars_;
+    CB_UNROLL_BY(1)
+    for (int number = thread_x(); number < count; number += static_cast<int>(blockDim.x)) {
+      coords<Rank, int> at = pillar_at_(number);
+      const auto [round, team] = teams_.split(at[0]);
+      at[0] = team;
+      at[Rank - 1] += round * in_row_.value();
+      if (b.holds(at)) f(at);
+    }
+  }
+
+ private:
+  divisor<int> teams_, in_row_;
+  unravel<Rank, int> pillar_at_;
+  int pillars_;
 };
 
 }  // namespace detail

@@ -33,6 +33,28 @@ __device__ void store_to_shared(T* to, const register_vector<T, Width>& values) 
   }
 }
 
+/// A register of narrow elements at any alignment, in the fewest pieces.
+template <class T, int Width>
+  requires(is_packed<T, Width> && sizeof(T) * Width == 4)
+__device__ void store_misaligned(T* to, const register_vector<T, Width>& values) {
+  const auto piece = [&]<class Bits>(int first, Bits /*of_that_size*/) {
+    using word = aligned_word<sizeof(Bits)>;
+    *reinterpret_cast<word*>(reinterpret_cast<char*>(to) + first) =
+        word{{static_cast<Bits>(values.parts[0] >> 8 * first)}};
+  };
+  const auto phase = reinterpret_cast<std::uintptr_t>(to) % 4;
+  if (phase == 0) {
+    piece(0, std::uint32_t{});
+  } else if (sizeof(T) == 2 || phase == 2) {
+    piece(0, std::uint16_t{});
+    piece(2, std::uint16_t{});
+  } else {
+    piece(0, std::uint8_t{});
+    piece(1, std::uint16_t{});
+    piece(3, std::uint8_t{});
+  }
+}
+
 /// To a line that starts at `first`.
 template <int Axis, tile::caching How, class Out, int Width, int Count>
 __device__ void store_vectors(const Out& out, const coords<Out::rank>& first,

@@ -96,7 +96,7 @@ static __global__ void __launch_bounds__(Tuning::threads, Tuning::blocks_at_once
             CB_UNROLL
             for (int r = 0; r < rows; ++r)
               detail::store_line<length, width>(
-                  line, results_of(r), stores_vectors,
+                  line, results_of(r).out(), stores_vectors,
                   [&](int m, int e) { return values[r * in_line + m * width + e]; });
             return;
           }

@@ -59,6 +59,8 @@ struct line_weights {
   int tap_stride, across;  // `across` is 0 unless neighbours are channels
 };
 
+inline constexpr int most_taps_along_row = 9;
+
 template <class Job, int Length, int Width>
 class line_of_windows {
   using T = typename Job::element;
@@ -131,6 +133,31 @@ class line_of_windows {
     return sums;
   }
 
+  /// For a few taps that are neighbours in a row, as the windows in a register are. Each element is
+  /// then loaded and converted once for them all.
+  template <class Term, class Weight>
+  __device__ __forceinline__ totals along_row(int step,
+                                              const line_weights<Term, Weight>& weights) const {
+    auto sums = detail::zero_bits<totals>();
+    auto low = load<Length>({}, step), high = low;
+    CB_UNROLL
+    for (int tap = 0; tap < most_taps_along_row; ++tap) {
+      if (tap > 1 && tap == taps_.breadth()) break;
+      const int shift = tap % Width;
+      if (shift == 0) low = high;
+      if (shift == 1) high = load<Length>({0, (tap - 1 + Width) * int{sizeof(T)}}, step);
+      CB_UNROLL
+      for (int m = 0; m < Length; ++m) {
+        const state term = weigh(weights, tap, [&](int e) {
+          return factor<line_weights<Term, Weight>>(e + shift < Width ? low[m] : high[m],
+                                                    (e + shift) % Width);
+        });
+        sums.set(m, tap == 0 ? term : reducer_.combine(sums[m], term));
+      }
+    }
+    return sums;
+  }
+
  private:
   /// Combines the arrays `lifted(tap)` for the taps of so many heights, element by element.
   template <class Lifted>
@@ -178,20 +205,26 @@ class line_of_windows {
     }
   }
 
+  /// The terms of `element(e)` at that tap.
+  template <class Weights, class Element>
+  __device__ __forceinline__ state weigh(const Weights& weights, int tap,
+                                         const Element& element) const {
+    const auto* const first = weights.first + tap * weights.tap_stride;
+    const auto own = Width > elements_in_register<T>
+                         ? detail::load_array<Width>(first)
+                         : detail::make_array<value_t<Weights>, Width>(
+                               [&](int e) { return first[e * weights.across]; });
+    return reducer_.lift(register_vector<typename Job::term, Width>::of([&](int e) {
+                           return detail::call_functor(weights.term, element(e), own[e]);
+                         }),
+                         tap);
+  }
+
   template <class Weights>
   __device__ __forceinline__ state lift(const vector& values,
                                         [[maybe_unused]] const Weights& weights, int tap) const {
     if constexpr (Job::is_weighted) {
-      const auto* const first = weights.first + tap * weights.tap_stride;
-      const auto own = Width > elements_in_register<T>
-                           ? detail::load_array<Width>(first)
-                           : detail::make_array<value_t<Weights>, Width>(
-                                 [&](int e) { return first[e * weights.across]; });
-      return reducer_.lift(register_vector<typename Job::term, Width>::of([&](int e) {
-                             return detail::call_functor(weights.term, factor<Weights>(values, e),
-                                                         own[e]);
-                           }),
-                           tap);
+      return weigh(weights, tap, [&](int e) { return factor<Weights>(values, e); });
     } else {
       return reducer_.lift(values, tap);
     }

@@ -3,6 +3,7 @@
 // register wide, and neighbouring threads have neighbouring lines.
 #pragma once
 
+#include <cb/algorithms/common/halo/line_store.cuh>
 #include <cb/algorithms/common/halo/plan.cuh>
 #include <cb/tile/halo.cuh>
 #include <cb/tile/staging.cuh>
@@ -68,6 +69,7 @@ class box_lines {
 
     /// Whether the box has neighbour e of the line's m-th result.
     __device__ bool has(int m, int e) const { return m < length && m * across + e < columns; }
+    __device__ bool has_all_columns() const { return (Length - 1) * across + Width <= columns; }
     __device__ bool is_whole() const { return has(Length - 1, Width - 1); }
   };
 
@@ -77,7 +79,15 @@ class box_lines {
   template <bool Marches = false, class Results, class F>
   __device__ __forceinline__ void for_each(const box<Rank>& b, const Results& to,
                                            const F& f) const {
-    const Results in_box = detail::starting_at(to, widened(b.corner));
+    // The compiler would work out the box's corner again for each line.
+    const Results in_box = detail::map_leaves(
+        detail::starting_at(to, widened(b.corner)), [&]<class Leaf>(const Leaf& each) {
+          if constexpr (Leaf::in_memory) {
+            return Leaf(detail::opaque_global(each.data()), each.shape(), each.strides());
+          } else {
+            return each;
+          }
+        });
     const int down = Marches ? 1 : down_, across = Marches ? 0 : across_;
     CB_UNROLL_BY(1)
     for (int number = thread_x(); number < (Marches ? in_plane_ : lines_); number += Threads) {
@@ -110,31 +120,6 @@ class box_lines {
   int lines_, in_plane_, down_, across_;
 };
 
-/// Stores `result(m, e)` for each place of a line that its box has. If they aren't `aligned`,
-/// neighbours go one by one.
-template <int Length, int Width, class Line, class Results, class Result>
-__device__ __forceinline__ void store_line(const Line& line, const Results& to, bool are_aligned,
-                                           const Result& result) {
-  using stored = typename Results::stored;
-  const auto vector = [&](int m) {
-    return detail::make_array<stored, Width>([&](int e) { return result(m, e); });
-  };
-  if ((Width == 1 || are_aligned) && line.is_whole()) {
-    const auto values = detail::make_array<decltype(vector(0)), Length>(vector);
-    CB_UNROLL
-    for (int m = 0; m < Length; ++m) to.out().store(coords<2, int>{m, 0}, values[m]);
-    return;
-  }
-  CB_UNROLL
-  for (int m = 0; m < Length; ++m) {
-    if (!line.has(m, 0)) break;
-    const auto neighbours = to.out().template line<(Width > 1)>({m, 0}, 1);
-    CB_UNROLL
-    for (int e = 0; e < Width; ++e)
-      if (e == 0 || line.has(m, e)) neighbours.store(coords<1, int>{e}, result(m, e));
-  }
-}
-
 /// The axis that lines of so many results had best go down: the slowest with neighbours, or else
 /// the longest. It is the last if no other is long enough. It is never the `avoided` one.
 template <class Plan>
@@ -152,6 +137,7 @@ int axis_for_lines(const Plan& plan, int length, int avoided) {
 template <class X, class Results, int Length, int Width>
 struct box_launch_plan {
   static constexpr int rank = X::rank, last = rank - 1;
+  using store = line_store<typename Results::output, Length, Width>;
 
   int lines_axis;
   bool goes_across = lines_axis == last;
@@ -159,23 +145,28 @@ struct box_launch_plan {
   coords<rank> sides;
 
   /// Beside its tile, a block may keep so many bytes for each place along `channel_axis`, which is
-  /// one of the caller's. Lines then keep to one channel, and boxes to few.
+  /// one of the caller's. Lines then keep to one channel, and boxes to few. If it `may_stage` its
+  /// results, it keeps room for those too.
   explicit box_launch_plan(const halo_plan<X, Results>& given, int channel_axis = no_axis,
-                           index_t channel_bytes = 0, int blocks = halo_blocks_at_once)
+                           index_t channel_bytes = 0, int blocks = halo_blocks_at_once,
+                           bool may_stage = false)
       : lines_axis(detail::axis_for_lines(
             given, Length, channel_axis == no_axis ? no_axis : given.axis_of[channel_axis])),
-        plan(goes_across ? given : given.led_by(lines_axis)) {
-    const int word = halo_loader<X>::alignment_of(plan.from),
+        plan(goes_across ? given : given.led_by(lines_axis)),
+        stages_(may_stage && !goes_across && store::pays_to_stage(plan.to.out())) {
+    const int unit = greater(halo_loader<X>::alignment_of(plan.from), Width) * plan.strided_cell(),
               room = shared_bytes_for_one_of(blocks);
-    const coords<rank> least = goes_across ? unit_box<rank>().with(last, Length * word)
-                                           : unit_box<rank>().with(0, Length).with(last, word);
-    const index_t volume = volume_to_spread(plan.to.size());
+    const coords<rank> least = goes_across ? unit_box<rank>().with(last, Length * unit)
+                                           : unit_box<rank>().with(0, Length).with(last, unit);
     const auto fits = [&](const coords<rank>& tried) {
       const index_t channels = channel_axis == no_axis ? 0 : tried[plan.axis_of[channel_axis]];
-      return bytes_for(tried) + double(channels * channel_bytes) <= room &&
-             tried.product() <= volume && channels * sizeof(value_t<X>) <= most_bytes_of_channels;
+      const double staged = stages_ ? store::bytes_to_stage(plan.to.out(), tried) : 0;
+      return bytes_for(tried) + staged + double(channels * channel_bytes) <= room &&
+             channels * sizeof(value_t<X>) <= most_bytes_of_channels;
     };
-    sides = plan.grown_box(least, halo_row_overhead_bytes / sizeof(value_t<X>), fits);
+    // A small call is quickest if all its blocks run at once.
+    sides = plan.grown_box(least, halo_row_overhead_bytes / sizeof(value_t<X>), fits, 0,
+                           index_t{blocks} * device_info().multiprocessors);
   }
 
   /// Whether so many bytes of shared memory can be had, and offsets within a box fit an `int`.
@@ -192,8 +183,11 @@ struct box_launch_plan {
   box_lines<rank, Length, Width, halo_threads> lines() const {
     return {plan.to.shape(), sides, goes_across};
   }
+  store store_in(staging_area& area) const { return {plan.to.out(), sides, stages_, area}; }
 
  private:
+  bool stages_;
+
   double bytes_for(const coords<rank>& box_sides) const {
     return sizeof(value_t<X>) *
            volume_of(halo_loader<X>::room_for(plan.from, plan.reach.read_by(box_sides)));

@@ -33,6 +33,9 @@ struct neighbourhoods {
   }
 };
 
+/// Fewer results aren't worth a block.
+inline constexpr index_t least_halo_box = 2048;
+
 template <class X, class Results>
 struct halo_plan {
   static constexpr int rank = X::rank, last = rank - 1;
@@ -49,10 +52,19 @@ struct halo_plan {
     auto order = detail::memory_order(from.x);
     std::ranges::stable_partition(order.values, [&](int axis) { return from.x.extent(axis) == 1; });
     const halo_plan ordered = reordered(order);
-    return order[last] != kept && order[last - 1] != kept && ordered.has_cells()
+    return ordered.reach.steps[last - 1] == 1 && ordered.has_cells(cache_line_bytes, kept)
                ? ordered.with_cells()
                : ordered;
   }
+
+  /// Cells of less than a word join their rows even if neighbourhoods start several apart. Only
+  /// whole cells then keep to `reach`: within one, results read neighbouring places.
+  halo_plan with_strided_cells(int kept) const {
+    return reach.steps[last - 1] > 1 && has_cells(widest_access, kept) ? with_cells() : *this;
+  }
+
+  /// A box's rows must be a multiple of so many results.
+  int strided_cell() const { return reach.steps[last] > 1 ? from.cell.value() : 1; }
 
   /// The same, with that axis first.
   halo_plan led_by(int axis) const {
@@ -72,10 +84,10 @@ struct halo_plan {
 
   /// Grows a box of results from `least`, in multiples of that, for as long as it `fits`. Each time
   /// the side grows whose halo costs the most. A row costs as much as `row_overhead` more elements
-  /// would. Axes before `first_axis` stay as they are.
+  /// would. Axes before `first_axis` stay as they are. It also stops once there are so `few_boxes`.
   template <class Fits>
   coords<rank> grown_box(const coords<rank>& least, index_t row_overhead, const Fits& fits,
-                         int first_axis = 0) const {
+                         int first_axis = 0, index_t few_boxes = 0) const {
     coords<rank> sides = least;
     coords<rank, bool> is_stuck{};
     const auto halo_share = [&](int axis) {
@@ -83,7 +95,8 @@ struct halo_plan {
       return double(halo + (axis == last ? row_overhead : 0)) /
              double(sides[axis] * reach.steps[axis]);
     };
-    while (true) {
+    while (sides.product() < least_halo_box ||
+           boxes_over(to.shape(), sides).product() > few_boxes) {
       int best = no_axis;
       for (int axis = last; axis >= first_axis; --axis)
         if (!is_stuck[axis] && sides[axis] < to.extent(axis) &&
@@ -94,6 +107,7 @@ struct halo_plan {
       is_stuck[best] = !fits(grown);
       if (!is_stuck[best]) sides = grown;
     }
+    return sides;
   }
 
   /// Whether places along each axis fit an `int`, with room to spare.
@@ -112,7 +126,7 @@ struct halo_plan {
     constexpr index_t in_sector = items_within(32, sizeof(value_t<X>));
     const index_t extent = to.extent(axis), boxes = ceil_div(extent, side) * 4 / 5,
                   next = round_up(ceil_div(extent, greater<index_t>(boxes, 1)),
-                                  axis == last ? greater(least, in_sector) : least);
+                                  axis == last ? round_up(in_sector, least) : least);
     return lesser(next, round_up(extent, least));
   }
 
@@ -130,11 +144,11 @@ struct halo_plan {
 
   /// Whether the last axis is a short one with no neighbours, such as a pixel's colours, and can
   /// join the one before it.
-  bool has_cells() const {
+  bool has_cells(index_t under_bytes, int kept) const {
     const index_t cell = to.extent(last);
-    bool joins = cell * index_t{sizeof(value_t<X>)} < cache_line_bytes &&
-                 cell == from.x.extent(last) && from.before[last] == 0 && reach.spans[last] == 1 &&
-                 reach.steps[last] == 1 && reach.steps[last - 1] == 1;
+    bool joins = cell * index_t{sizeof(value_t<X>)} < under_bytes && cell == from.x.extent(last) &&
+                 from.before[last] == 0 && reach.spans[last] == 1 && reach.steps[last] == 1 &&
+                 (kept == no_axis || axis_of[kept] < last - 1) && from.cell.value() == 1;
     const auto agree = [&](const auto& leaf) {
       joins = joins && leaf.stride(last - 1) == cell * leaf.stride(last);
     };
@@ -144,7 +158,7 @@ struct halo_plan {
   }
 
   halo_plan with_cells() const {
-    const index_t cell = to.extent(last);
+    const index_t cell = to.extent(last), step = reach.steps[last - 1];
     const auto joined = [&](const auto& x) {
       return x.through(whole(x.shape().with(last - 1, 1).with(last, x.extent(last - 1) * cell)));
     };
@@ -153,8 +167,8 @@ struct halo_plan {
          from.kinds.with(last, from.kinds[last - 1]), from.fill,
          divisor<int>(static_cast<int>(cell))},
         joined(to),
-        {reach.steps,
-         reach.spans.with(last - 1, 1).with(last, (reach.spans[last - 1] - 1) * cell + 1)},
+        {reach.steps.with(last - 1, 1).with(last, step),
+         reach.spans.with(last - 1, 1).with(last, (reach.spans[last - 1] - step) * cell + step)},
         axis_of,
         scale};
     const auto outer =

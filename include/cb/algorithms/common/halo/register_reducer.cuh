@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cb/tile/packed.cuh>
+#include <cb/tile/thread.cuh>
 
 namespace cb::detail {
 
@@ -47,6 +48,26 @@ struct register_reducer<Reducer, T, Width> {
   __device__ auto finish(const state& total, int e) const {
     const int r = sizeof(T) == 1 && e % 2 == 0 ? 1 : 0;
     return reducer.finish(register_vector<T, Width>{{total[r]}}[e + r]);
+  }
+};
+
+/// A lone narrow integer is widened once, or the compiler would do so for each comparison.
+template <finds_extreme Reducer, std::integral T>
+  requires(sizeof(T) < sizeof(int))
+struct register_reducer<Reducer, T, 1> {
+  using state = int;
+  static constexpr index_t most_taps = longest_serial_sum;
+
+  Reducer reducer;
+
+  __device__ static state lift(const register_vector<T, 1>& values, int /*tap*/) {
+    return detail::opaque<int>(values[0]);
+  }
+  __device__ static state combine(state a, state b) {
+    return finds_greatest<Reducer> ? greater(a, b) : lesser(a, b);
+  }
+  __device__ auto finish(state total, int /*e*/) const {
+    return reducer.finish(static_cast<T>(total));
   }
 };
 

@@ -9,6 +9,7 @@ namespace cb::detail {
 template <class Out, class... Others>
 class results : public branch<results<Out, Others...>, Out, Others...> {
  public:
+  using output = Out;
   using stored = value_t<Out>;
 
   CB_HOST_DEVICE explicit results(const Out& out, const Others&... others)
