@@ -117,8 +117,11 @@ template <class F>
 [[gnu::flatten, gnu::optimize("O3"), gnu::target("avx2,fma")]] void unrolled_with_avx2(const F& f) {
   f();
 }
+/// It keeps to half of each register. Neighbours are misaligned, and every load of a whole one
+/// would straddle two cache lines.
 template <class F>
-[[gnu::flatten, gnu::optimize("O3"), gnu::target("avx512vl,avx512dq,avx512bw,fma")]] void
+[[gnu::flatten, gnu::optimize("O3"),
+  gnu::target("avx512vl,avx512dq,avx512bw,fma,prefer-vector-width=256")]] void
 unrolled_with_avx512(const F& f) {
   f();
 }

@@ -12,16 +12,15 @@ namespace detail {
 template <class Job, class T, class Row, class Functor, class... Next>
 void stencil_row(const T* corner, const coords<Job::rank> strides, const Row row, int count,
                  const Functor f, const Next... next) {
-  const auto neighbours = [&]<int... Axis>(const coords<Job::rank, int>& offsets,
-                                           std::integer_sequence<int, Axis...> /*all*/) {
-    return corner + (((Job::radius()[Axis] + offsets[Axis]) * strides[Axis]) + ...);
-  };
-  const auto work_out = [&](int i) {
-    const coords<1> at{i};
-    row.out().store(at, f(row, at, [&](const auto& offsets) {
-                      return neighbours(Job::with_all_axes(offsets),
-                                        std::make_integer_sequence<int, Job::rank>{})[at[0]];
-                    }));
+  const auto work_out = [&](const T* start, int first, int e) {
+    const coords<1> at{first + e};
+    row.out().store(
+        at, f(row, at, [&](const auto& given) {
+          return [&]<int... Axis>(const coords<Job::rank, int>& offsets,
+                                  std::integer_sequence<int, Axis...> /*all*/) {
+            return (start + ... + ((Job::radius()[Axis] + offsets[Axis]) * strides[Axis]))[e];
+          }(Job::with_all_axes(given), std::make_integer_sequence<int, Job::rank>{});
+        }));
   };
   // To save a slow tail, the last block overlaps the one before, unless f might then be given its
   // own results.
@@ -30,12 +29,15 @@ void stencil_row(const T* corner, const coords<Job::rank> strides, const Row row
   for (int start = 0; start < in_blocks; start += host_block) {
     const int first = lesser(start, count - host_block);
     (detail::prefetch_block(next, first), ...);
+    // Hidden from g++, which would otherwise add `first` to each neighbour's offset in turn.
+    const T* block = corner + first;
+    asm("" : "+r"(block));
     CB_INDEPENDENT
-    CB_HOST_UNROLL(1)
-    for (int e = 0; e < host_block; ++e) work_out(first + e);
+    CB_HOST_UNROLL(4)
+    for (int e = 0; e < host_block; ++e) work_out(block, first, e);
   }
   CB_HOST_UNROLL(1)
-  for (int i = in_blocks; i < count; ++i) work_out(i);
+  for (int i = in_blocks; i < count; ++i) work_out(corner + i, i, 0);
 }
 
 }  // namespace detail
