@@ -3,13 +3,15 @@ if(CB_BACKEND STREQUAL cuda)
   list(PREPEND workloads product_kinds tensor_cores survey float_products survey_products_16 survey_products_wide
        survey_any_u8 survey_any_bf16 survey_any_f32 survey_any_f64
        survey_layouts survey_axes survey_operands survey_sizes survey_scans
-       survey_segments survey_selections survey_norms survey_scatters survey_stencils survey_windows layouts axes reductions host_data)
+       survey_segments survey_selections survey_norms survey_scatters survey_stencils survey_windows
+       survey_sorts survey_searches layouts axes reductions host_data)
 endif()
 list(TRANSFORM workloads REPLACE ".+" "workloads/\\0.cu")
 
 set(ladders ${workloads} workloads/traced.cu)
 if(CB_BACKEND STREQUAL cpu)
-  list(PREPEND workloads workloads/survey_cpu.cu workloads/survey_stencils.cu workloads/survey_host_convolutions.cu)
+  list(PREPEND workloads workloads/survey_cpu.cu workloads/survey_stencils.cu workloads/survey_host_convolutions.cu
+       workloads/survey_host_sorts.cu)
 endif()
 list(APPEND workloads workloads/roofs.cu ../tools/compare/main.cu)
 cb_bundle(workloads 7)

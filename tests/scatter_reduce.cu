@@ -122,3 +122,39 @@ TEST_CASE("with no scratch, a scatter is as exact, or is refused") {
     CHECK(many.matches());
   });
 }
+
+TEST_CASE("via::reproducible keeps each key's values in order, so nothing need commute") {
+  for (int kind = 0; kind < 4; ++kind) {
+    dice die(kind);
+    const index_t n = kind % 2 == 0 ? 700 : 70000, rows = die.pick({1, 40, 5000}),
+                  columns = 1 + kind / 2;
+    const auto any = [&] { return affine::random(die); };
+    const mirrored<affine, 2> values(dense(n, columns), any), updated(dense(rows, columns), any),
+        folded(dense(rows, columns));
+    const mirrored<int> keys = keys_of_kind(die, kind, n, rows);
+    cb::scatter_reduce(cb::via::reproducible, values.device, keys.device, updated.device,
+                       compose{});
+    cb::scatter_reduce(cb::via::reproducible, values.device, keys.device, folded.device,
+                       cb::fold(affine{1, 0}, compose{}));
+    for_each_point(folded.host.shape(), [&](const auto& at) { folded.host[at] = {1, 0}; });
+    for_each_point(values.host.shape(), [&](const auto& at) {
+      if (keys.host(at[0]) < 0) return;
+      for (const auto& out : {updated.host, folded.host})
+        out(keys.host(at[0]), at[1]) = compose{}(out(keys.host(at[0]), at[1]), values.host[at]);
+    });
+    CHECK(updated.matches());
+    CHECK(folded.matches());
+  }
+}
+
+TEST_CASE("via::reproducible gives a sum of floats the same bits in every run") {
+  dice die(1);
+  const mirrored<float> values(dense(200000), [&] { return die.real(); });
+  const mirrored<int> keys = keys_of_kind(die, 1, values.host.size(), 300);
+  mirrored<float> first(dense(300)), again(dense(300));
+  cb::scatter_reduce(cb::via::reproducible, values.device, keys.device, first.device, cb::sum);
+  for (int run = 0; run < 3; ++run) {
+    cb::scatter_reduce(cb::via::reproducible, values.device, keys.device, again.device, cb::sum);
+    CHECK(again.values() == first.values());
+  }
+}

@@ -13,7 +13,9 @@ inline constexpr peer against_cublas{"cublas", "cuBLAS"}, against_cub{"cub", "CU
     against_cusparse{"cusparse", "cuSPARSE"}, against_curand{"curand", "cuRAND"},
     against_copy{"copy", "a copy"}, against_openblas{"openblas", "OpenBLAS"},
     against_product{"product", "an ordinary product"}, against_even_keys{"even", "an even scatter"},
-    against_accumulate{"accumulate", "std::accumulate"},
+    against_accumulate{"accumulate", "std::accumulate"}, against_thrust{"thrust", "Thrust"},
+    against_sort{"sort", "cb's sort of rows"},
+    against_stable_sort{"stable_sort", "std::stable_sort"},
     against_three_calls{"three calls", "two products and a softmax"};
 
 struct family {
@@ -22,11 +24,12 @@ struct family {
   double mean_target, tenth_target;                // as multiples of the peer's speed; 0 for none
   case_list (*products)(shape_source&) = nullptr;  // null for memory-bound work
   bool has_tiny_element = false;
+  double worst_of_memory_bound = 0;
 
   bool has_epilogues() const { return name.ends_with("any-product"); }
 
   double worst_target() const {
-    if (products == nullptr || tenth_target == 0) return 0;
+    if (products == nullptr || tenth_target == 0) return worst_of_memory_bound;
     return has_epilogues() ? 0.5 : 0.6;
   }
 
@@ -48,6 +51,11 @@ struct family {
     return products != nullptr ? products(draw) : case_list{};
   }
 };
+
+/// A family whose second target is for its worst case.
+inline family with_worst(const char* name, peer against, double mean, double worst) {
+  return {name, against, mean, 0, nullptr, false, worst};
+}
 
 inline const std::vector<family>& families() {
   static const std::vector<family> all{
@@ -115,6 +123,14 @@ inline const std::vector<family>& families() {
       {"f32-windows", against_copy, 0.70, 0.50},
       {"bf16-windows", against_copy, 0.70, 0.50},
       {"u8-windows", against_copy, 0.70, 0.50},
+      with_worst("integer-sorts", against_cub, 0.98, 0.95),
+      with_worst("float-sorts", against_cub, 0.93, 0.90),
+      with_worst("any-segment-sorts", against_cub, 2.50, 0.95),
+      with_worst("any-column-sorts", against_sort, 0.70, 0.50),
+      with_worst("any-medians", against_sort, 3.00, 1.50),
+      with_worst("any-merges", against_copy, 0.75, 0.50),
+      with_worst("any-random-bounds", against_thrust, 1.30, 0.95),
+      with_worst("any-groups", against_thrust, 1.20, 0.95),
       {"u8-any-call", against_copy, 0.62, 0.36},
       {"bf16-any-call", against_copy, 0.77, 0.52},
       {"f32-any-call", against_copy, 0.86, 0.68},
@@ -138,6 +154,7 @@ inline const std::vector<family>& families() {
       {"f32-cpu-stencils", against_copy, 0.50, 0},
       {"f64-cpu-stencils", against_copy, 0.50, 0},
       {"f32-cpu-convolutions", against_product, 0.60, 0},
+      with_worst("any-cpu-sorts", against_stable_sort, 2.00, 1.00),
       {"f32-cpu-short-sum", against_accumulate, 1.00, 0},
   };
   return all;

@@ -90,6 +90,9 @@ void survey_operands(const request& s);
 void survey_scatters(const request& s);
 void survey_stencils(const request& s);
 void survey_windows(const request& s);
+void survey_sorts(const request& s);
+void survey_searches(const request& s);
+void survey_host_sorts(const request& s);
 void survey_host_convolutions(const request& s);
 template <class T>
 void survey_any_call(const request& s);

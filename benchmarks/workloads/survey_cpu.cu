@@ -270,6 +270,7 @@ void survey(const request& s) {
   run_family(s, "f32-cpu-attention", race_attention);
   survey_stencils(s);
   survey_host_convolutions(s);
+  survey_host_sorts(s);
 }
 
 }  // namespace bench

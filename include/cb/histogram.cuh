@@ -8,6 +8,7 @@
 #include <cb/algorithms/histogram/by_reducer.cuh>
 #include <cb/algorithms/histogram/checks.cuh>
 #include <cb/algorithms/histogram/cub.cuh>
+#include <cb/algorithms/histogram/reproducible.cuh>
 #include <cb/algorithms/histogram/shared_atomic.cuh>
 #include <cb/algorithms/histogram/wide_table.cuh>
 #include <cb/algorithms/reduce/named.cuh>
@@ -21,7 +22,8 @@ namespace CB_LOCAL cb {
 inline constexpr std::tuple histogram_strategies{via::atomic, via::shared_atomic, via::cub,
                                                  via::best};
 /// The strategies of `scatter_reduce`, for `for_each_strategy`.
-inline constexpr std::tuple scatter_reduce_strategies{via::atomic, via::shared_atomic, via::best};
+inline constexpr std::tuple scatter_reduce_strategies{via::atomic, via::shared_atomic,
+                                                      via::reproducible, via::best};
 
 namespace detail {
 
@@ -60,7 +62,7 @@ struct histogram_call {
 
 template <class Values, class Keys, class Out>
 void check_scatter(const char* call, const Values& values, const Keys& keys, const Out& out,
-                   bool op_commutes) {
+                   bool suits_order) {
   static_assert(Keys::rank == 1 && integer<value_t<Keys>>,
                 "cb::scatter_reduce: keys must be a row of integers");
   static_assert(Values::rank == Out::rank && Out::rank <= 2,
@@ -69,9 +71,9 @@ void check_scatter(const char* call, const Values& values, const Keys& keys, con
           keys.shape());
   require(values.shape().with(0, 0) == out.shape().with(0, 0), call, "values is ", values.shape(),
           " but out is ", out.shape());
-  require<unsupported_error>(
-      op_commutes, call,
-      "updates come in any order, and this operator isn't known to commute: see cb::commutative");
+  require<unsupported_error>(suits_order, call,
+                             "updates come in any order, and this operator isn't known to commute: "
+                             "see cb::commutative, or use via::reproducible");
   detail::check_overlap(call, in_place::forbidden, out, values, keys);
 }
 
@@ -88,27 +90,35 @@ struct scatter_reduce_call {
     const auto values = detail::as_input(given_values);
     const auto keys = detail::as_input(given_keys);
     const auto out = detail::as_node(output);
-    detail::check_scatter(call, values, keys, out, reorderable<Reducer, decltype(values)>);
+    detail::check_scatter(call, values, keys, out,
+                          keeps_order<S> || reorderable<Reducer, decltype(values)>);
     detail::require_room_for_indices<reducer_result_t<Reducer, element_t<Values>>>(call, out,
                                                                                    keys.size());
     const auto rows = detail::with_rank<2>(detail::widened_for_serial_sums<S, Reducer>(values), 1);
     detail::perform(via, call, [&](const context& ctx) {
       if (out.size() == 0) return detail::check_keys(ctx, keys, out.extent(0));
-      detail::scatter_by_reducer(via, ctx, rows,
-                                 detail::keys_for(keys, rows.shape(), out.extent(0)),
-                                 detail::with_rank<2>(out, 1), reducer);
+      if constexpr (keeps_order<S>) {
+        auto by_columns = cb::transposed(detail::with_rank<2>(out, 1));
+        detail::reduce_in_key_order(
+            ctx, rows, keys, out.extent(0), reducer,
+            optional_results<element_t<Values>, Reducer, decltype(by_columns)>(reducer,
+                                                                               by_columns));
+      } else {
+        detail::scatter_by_reducer(via, ctx, rows,
+                                   detail::keys_for(keys, rows.shape(), out.extent(0)),
+                                   detail::with_rank<2>(out, 1), reducer);
+      }
     });
   }
 
-  template <operand_like Values, operand_like Keys, output_view Out, class Op>
+  template <strategy_like S, operand_like Values, operand_like Keys, output_view Out, class Op>
     requires(!reducer_like<Op, element_t<Values>>)
-  static void run(const strategy_like auto& via, Values& given_values, Keys& given_keys,
-                  Out& output, const Op& op) {
+  static void run(const S& via, Values& given_values, Keys& given_keys, Out& output, const Op& op) {
     const char* const call = "scatter_reduce";
     const auto values = detail::as_input(given_values);
     const auto keys = detail::as_input(given_keys);
     const auto out = detail::as_node(output);
-    detail::check_scatter(call, values, keys, out, commutes<Op, element_t<Out>>);
+    detail::check_scatter(call, values, keys, out, keeps_order<S> || commutes<Op, element_t<Out>>);
 
     using wide = table_t<element_t<Out>, element_t<Values>, Op>;
     const auto rows = detail::with_rank<2>(detail::converted_for<tensor_view<wide, 2>>(values), 1);
@@ -117,8 +127,14 @@ struct scatter_reduce_call {
         return detail::check_keys(ctx, keys, out.extent(0));
       detail::through_table<wide>(
           ctx, detail::with_rank<2>(out, 1), [&](const tensor_view<wide, 2>& table) {
-            detail::scatter_rows(via, ctx, rows,
-                                 detail::keys_for(keys, rows.shape(), out.extent(0)), table, op);
+            if constexpr (keeps_order<S>) {
+              detail::reduce_in_key_order(
+                  ctx, rows, keys, out.extent(0), applying<Op>{op},
+                  updating_results<wide, Op>{flat(cb::transposed(table)), op});
+            } else {
+              detail::scatter_rows(via, ctx, rows,
+                                   detail::keys_for(keys, rows.shape(), out.extent(0)), table, op);
+            }
           });
     });
   }
@@ -141,14 +157,15 @@ inline constexpr detail::front_door<detail::histogram_call> histogram;
 
 /// `scatter_reduce([via,] values, keys, out, op)` does `out[keys[i]] = op(out[keys[i]], values[i])`
 /// for each key but -1, which means "no group". Values of shape (n, d) go to the rows of an `out`
-/// of shape (k, d). `op` must commute. Each result converts to the type of `out` once, after all
-/// its updates.
+/// of shape (k, d). Each result converts to the type of `out` once, after all its updates. `op`
+/// must commute, except under `via::reproducible`, which keeps the values' order and gives the same
+/// bits in every run.
 ///
 /// With a reducer in place of `op`, it overwrites `out` with each key's reduction. A key with no
 /// values gets the reducer's `empty`, or NaN for a mean or a variance, and is otherwise left alone.
 /// \throws argument_error if the shapes don't fit, another key is out of range, or the output
 /// overlaps an input.
-/// \throws unsupported_error if the operator isn't known to commute: see `commutative`.
+/// \throws unsupported_error if the operator must commute, and isn't known to: see `commutative`.
 ///
 /// ```cpp
 /// thrust::device_vector<int> totals(2);

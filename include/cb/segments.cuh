@@ -26,16 +26,6 @@ inline constexpr std::tuple reduce_by_key_strategies{via::naive, via::lookback, 
 
 namespace detail {
 
-template <class X>
-auto offsets_into(const char* call, const X& /*x*/, operand_like auto& given) {
-  const auto offsets = detail::as_input(given);
-  static_assert(X::rank == 1, "cb: segments are stretches of a row: x must have rank 1");
-  static_assert(offsets.rank == 1 && integer<value_t<decltype(offsets)>>,
-                "cb: offsets must be a row of integers");
-  require(offsets.size() > 0, call, "offsets is empty, but needs one more than there are segments");
-  return offsets;
-}
-
 /// Runs the rung if the call `has_work`. The offsets are checked either way: by a kernel of its
 /// own, unless the rung does it in passing.
 template <class Algorithm, index_t LargestIndex, strategy_like S, class X>
@@ -110,6 +100,22 @@ struct scan_segments_call {
   }
 };
 
+/// There are some keys, and the operands are as `reduce_by_key` needs them.
+template <class Keys, class X, class KeysOut, class Out, class Reducer>
+void reduce_runs(const strategy_like auto& via, const context& ctx, const Keys& keys, const X& x,
+                 const KeysOut& keys_out, const Out& out, const Reducer& reducer, index_t* runs) {
+  const run_results<Keys, optional_results<value_t<X>, Reducer, Out>, KeysOut> results{
+      {reducer, out}, flat(keys_out), runs};
+  detail::run_rung<algorithm::reduce_by_key>(via, ctx, detail::checked(ctx, keys),
+                                             detail::checked(ctx, x), reducer, results);
+  constexpr index_t limit = largest_index<reducer_result_t<Reducer, value_t<X>>, value_t<Out>>;
+  if constexpr (limit < INT64_MAX) {
+    if (x.size() - 1 > limit)
+      detail::each_index(ctx, "check_runs", x.size() - 1 - limit,
+                         run_checker<Keys>{keys, limit, reporter(ctx)});
+  }
+}
+
 struct reduce_by_key_call {
   CB_USAGE(
       "cb::reduce_by_key: write reduce_by_key([via,] keys, x, keys_out, out, reducer), with a "
@@ -120,30 +126,18 @@ struct reduce_by_key_call {
                      output_like auto& keys_output, output_like auto& output,
                      const Reducer& reducer) {
     const char* const call = "reduce_by_key";
-    auto keys = detail::as_input(given_keys);
+    const auto keys = detail::as_input(given_keys);
     const auto x = detail::as_input(input);
     static_assert(keys.rank == 1 && x.rank == 1, "cb::reduce_by_key: keys and x must have rank 1");
     require(keys.size() == x.size(), call, "keys is ", keys.shape(), " but x is ", x.shape());
-    auto keys_out = detail::output_row(keys_output, 0);
-    auto out = detail::output_row(output, 0);
+    const auto keys_out = detail::output_row(keys_output, 0);
+    const auto out = detail::output_row(output, 0);
     detail::check_overlap(call, in_place::forbidden, keys_out, keys, x);
     detail::check_overlap(call, in_place::forbidden, out, keys, x, keys_out);
-    using totals = optional_results<element_t<X>, Reducer, decltype(out)>;
     return detail::await_value<index_t>(
         via.make_context(call), [&](const context& ctx, index_t* runs) {
           *runs = 0;
-          if (x.size() == 0) return;
-          const run_results<decltype(keys), totals, decltype(keys_out)> results{
-              {reducer, out}, flat(keys_out), runs};
-          detail::run_rung<algorithm::reduce_by_key>(via, ctx, detail::checked(ctx, keys),
-                                                     detail::checked(ctx, x), reducer, results);
-          constexpr index_t limit =
-              largest_index<reducer_result_t<Reducer, element_t<X>>, value_t<decltype(out)>>;
-          if constexpr (limit < INT64_MAX) {
-            if (x.size() - 1 > limit)
-              detail::each_index(ctx, "check_runs", x.size() - 1 - limit,
-                                 run_checker<decltype(keys)>{keys, limit, reporter(ctx)});
-          }
+          if (x.size() > 0) detail::reduce_runs(via, ctx, keys, x, keys_out, out, reducer, runs);
         });
   }
 };

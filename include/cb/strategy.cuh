@@ -135,6 +135,7 @@ struct tiled          : kind::textbook { static constexpr auto name = "tiled"; }
 struct padded         : kind::textbook { static constexpr auto name = "padded"; };
 struct vectorized     : kind::kernel   { static constexpr auto name = "vectorized"; };
 struct lookback       : kind::kernel   { static constexpr auto name = "lookback"; };
+struct merge_path     : kind::kernel   { static constexpr auto name = "merge_path"; };
 struct reproducible   : kind::kernel   { static constexpr auto name = "reproducible"; };
 struct thread_tiled   : kind::kernel   { static constexpr auto name = "thread_tiled"; };
 struct register_tiled : kind::kernel   { static constexpr auto name = "register_tiled"; };
@@ -181,7 +182,9 @@ inline constexpr strategy<tag::padded> padded;
 inline constexpr strategy<tag::vectorized> vectorized;
 /// One pass, in which blocks read the totals of earlier ones.
 inline constexpr strategy<tag::lookback> lookback;
-/// A fixed tree, whose sums have the same bits everywhere.
+/// Threads get equal shares of a merge: of two sorted lists, or of elements and offsets.
+inline constexpr strategy<tag::merge_path> merge_path;
+/// A fixed order, whose sums have the same bits in every run.
 inline constexpr strategy<tag::reproducible> reproducible;
 /// Each thread keeps a tile of sums in registers.
 inline constexpr strategy<tag::thread_tiled> thread_tiled;
@@ -294,6 +297,13 @@ void perform(const S& via, const char* call, Work work) {
   work(ctx);
   if (via.waits()) wait_and_throw(ctx);
 }
+
+/// `best`, for one step of a call whose strategy is another step's. It keeps to the GPU's half if
+/// that is what was named.
+template <strategy_like S>
+using best_beside =
+    strategy<std::conditional_t<!on_gpu && std::same_as<typename S::tag, best_on_gpu>, best_on_gpu,
+                                tag::best>>;
 
 /// For calls with no rungs: `cb::on(stream)`, or a graph's strategy.
 template <class S>

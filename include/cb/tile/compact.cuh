@@ -54,7 +54,7 @@ __device__ void append_chosen(const Fragment& batch, int vectors, T* packed, int
       count += of_row(of_warp);
       CB_UNROLL
       for (int e = 0; e < width; ++e)
-        if ((chosen[k] >> e & 1) != 0) ::new (static_cast<void*>(to++)) T(candidates[e].value);
+        if ((chosen[k] >> e & 1) != 0) detail::construct(to++, candidates[e].value);
     }
   }
 }

@@ -65,7 +65,7 @@ static __global__ void __launch_bounds__(most_short_row_threads,
     const auto total =
         plan.lanes.reduce(job.reducer, exists ? length : 0, [&](int k) { return part[k]; });
     if (exists && plan.lanes.first() == 0)
-      ::new (static_cast<void*>(table + line)) result(job.reducer.finish(total));
+      detail::construct(table + line, job.reducer.finish(total));
   });
   __syncthreads();
 

@@ -1,23 +1,8 @@
 #pragma once
 
+#include <cb/algorithms/common/offsets.cuh>
 #include <cb/algorithms/common/scan_results.cuh>
-#include <cb/algorithms/segments/offsets.cuh>
 #include <cb/strategy.cuh>
-
-namespace cb {
-
-namespace tag {
-struct merge_path : kind::kernel {
-  static constexpr auto name = "merge_path";
-};
-}  // namespace tag
-
-namespace via {
-/// Threads get equal shares of elements and offsets.
-inline constexpr strategy<tag::merge_path> merge_path;
-}  // namespace via
-
-}  // namespace cb
 
 namespace CB_LOCAL cb {
 namespace algorithm {

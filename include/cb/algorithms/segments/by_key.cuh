@@ -50,7 +50,7 @@ __device__ void pack_keys(const Flags& flags, const Fragment& next, value_t<Frag
         value_t<Fragment>* to = packed + flags.before(place).ends();
         CB_UNROLL
         for (int e = 0; e < Vector::size; ++e)
-          if ((ends >> e & 1) != 0) ::new (static_cast<void*>(to++)) value_t<Fragment>(keys[e]);
+          if ((ends >> e & 1) != 0) detail::construct(to++, keys[e]);
       },
       next);
 }

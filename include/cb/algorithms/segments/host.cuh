@@ -2,7 +2,8 @@
 // takes the segments that end, or start, in its piece.
 #pragma once
 
-#include <cb/algorithms/segments/path.cuh>
+#include <cb/algorithms/common/offsets_path.cuh>
+#include <cb/algorithms/segments/algorithm.cuh>
 #include <cb/cpu/scan.cuh>
 
 namespace CB_LOCAL cb {

@@ -84,7 +84,7 @@ class segmented_tile {
   __device__ carry<state> reduce_into(state* totals, index_t first_index) const {
     state* to = totals + ends_before();
     // For some states, nvcc fails on this `new` within a generic lambda.
-    const auto write = [&](const state& total) { ::new (static_cast<void*>(to++)) state(total); };
+    const auto write = [&](const state& total) { detail::construct(to++, total); };
     return reduce(first_index, [&]<class Vector>(running<state>& open, const Vector& values,
                                                  unsigned ends, index_t& index) {
       CB_UNROLL
@@ -115,7 +115,7 @@ class segmented_tile {
                            const running<state>& before) const {
     if (own.ends == 0 || !before.any()) return;
     state* const total = totals + ends_before();
-    ::new (static_cast<void*>(total)) state(reducer_.combine(before.total(), *total));
+    detail::construct(total, reducer_.combine(before.total(), *total));
   }
 
   /// As `exclusive_block_scan`.

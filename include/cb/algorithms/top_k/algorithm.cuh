@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cb/algorithms/common/sorting/order.cuh>
 #include <cb/core/operand/output.cuh>
 #include <cb/core/operand/row.cuh>
 #include <cb/strategy.cuh>
@@ -42,37 +43,25 @@ struct ranking {
   template <class T>
   using key_t = std::conditional_t<(sizeof(T) <= 4), std::uint32_t, std::uint64_t>;
 
+  /// T, made as wide as a key.
+  template <class T, class Key>
+  using widened =
+      std::conditional_t<std::integral<T>,
+                         std::conditional_t<std::is_signed_v<T>, std::make_signed_t<Key>, Key>,
+                         single_t<T>>;
+
   template <class T>
   CB_HOST_DEVICE key_t<T> key_of(const T& x) const {
-    using key = key_t<T>;
-    constexpr key middle = key{1} << (8 * sizeof(key) - 1);
-    key bits = 0;
-    if constexpr (std::integral<T>) {
-      // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number here
-      bits = static_cast<key>(x) + (std::is_signed_v<T> ? middle : 0);
-    } else {
-      // Floats of one sign are in the order of their bits.
-      const auto value = detail::convert<single_t<T>>(x);
-      memcpy(&bits, &value, sizeof(key));
-      bits = detail::is_nan(value) ? ~key{0} : bits >= middle ? 0 - bits : middle + bits;
-    }
-    return bits ^ (smallest_first ? ~key{0} : 0);
+    return detail::order_key(detail::convert<widened<T, key_t<T>>>(x)) ^
+           (smallest_first ? ~key_t<T>{0} : 0);
   }
 
   /// A key of 16 bits, for an integer or a float of no more.
   template <class T>
   CB_HOST_DEVICE std::uint32_t short_key_of(const T& x) const {
-    constexpr std::uint32_t middle = 0x8000;
-    std::uint32_t key = 0;
-    if constexpr (std::integral<T>) {
-      // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number here
-      key = static_cast<std::uint32_t>(x) + (std::is_signed_v<T> ? middle : 0);
-    } else {
-      std::uint16_t bits = 0;
-      memcpy(&bits, &x, sizeof(bits));
-      key = detail::is_nan(x) ? UINT16_MAX : bits >= middle ? 2 * middle - bits : middle + bits;
-    }
-    return key ^ (smallest_first ? UINT16_MAX : 0);
+    using wide = std::conditional_t<std::integral<T>, widened<T, std::uint16_t>, T>;
+    return std::uint32_t{detail::order_key(detail::convert<wide>(x))} ^
+           (smallest_first ? UINT16_MAX : 0);
   }
 
   /// The key is the upper half. The index is the lower, inverted so that the first wins a tie.
@@ -92,17 +81,11 @@ struct ranking {
   CB_HOST_DEVICE value_t<Row> value_in(Entry entry, const Row& row, index_t i) const {
     using T = value_t<Row>;
     using key = key_t<T>;
-    constexpr key middle = key{1} << (8 * sizeof(key) - 1);
-    key bits = static_cast<key>(entry >> (4 * sizeof(Entry))) ^ (smallest_first ? ~key{0} : 0);
-    if constexpr (std::integral<T>) {
-      return static_cast<T>(bits - (std::is_signed_v<T> ? middle : 0));
-    } else {
-      if (bits == middle || bits == ~key{0}) return row[i];  // a zero's sign, or a NaN's payload
-      bits = bits > middle ? bits - middle : 0 - bits;
-      single_t<T> value;
-      memcpy(&value, &bits, sizeof(key));
-      return detail::convert<T>(value);
-    }
+    const key bits =
+        static_cast<key>(entry >> (4 * sizeof(Entry))) ^ (smallest_first ? ~key{0} : 0);
+    // A key has lost a zero's sign, and a NaN's payload.
+    if (!std::integral<T> && (bits == top_bit<key> || bits == ~key{0})) return row[i];
+    return detail::convert<T>(detail::from_order_key<widened<T, key>>(bits));
   }
 
   template <class Entry, class Row>

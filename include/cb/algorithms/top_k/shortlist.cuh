@@ -1,9 +1,10 @@
 // A block's best entries so far, in shared memory. Every thread must make each call.
 #pragma once
 
+#include <cb/algorithms/common/sorting/radix_search.cuh>
+#include <cb/algorithms/top_k/algorithm.cuh>
 #include <cb/algorithms/top_k/bitonic.cuh>
 #include <cb/algorithms/top_k/bucket_sort.cuh>
-#include <cb/algorithms/top_k/radix_search.cuh>
 #include <cb/core/functor/elementwise.cuh>
 
 namespace CB_LOCAL cb {

@@ -15,6 +15,13 @@ inline constexpr std::size_t widest_access = 16;
 /// The most that a warp gets from the L2 cache with one request.
 inline constexpr int cache_line_bytes = 128;
 
+/// Copies a value to memory that may hold none yet. Within a generic lambda, nvcc 13.0 can't read
+/// this `new` if T is an aggregate.
+template <class T>
+CB_HOST_DEVICE void construct(T* place, const std::type_identity_t<T>& value) {
+  ::new (static_cast<void*>(place)) T(value);
+}
+
 /// Like `std::array`, but it constructs nothing, so T needs no default constructor.
 template <class T, int N>
 struct register_array {

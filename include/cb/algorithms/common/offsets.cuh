@@ -8,6 +8,16 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
+template <class X>
+auto offsets_into(const char* call, const X& /*x*/, operand_like auto& given) {
+  const auto offsets = detail::as_input(given);
+  static_assert(X::rank == 1, "cb: segments are stretches of a row: x must have rank 1");
+  static_assert(offsets.rank == 1 && integer<value_t<decltype(offsets)>>,
+                "cb: offsets must be a row of integers");
+  require(offsets.size() > 0, call, "offsets is empty, but needs one more than there are segments");
+  return offsets;
+}
+
 template <class Offsets>
 struct bounded_offsets {
   using value_type = index_t;

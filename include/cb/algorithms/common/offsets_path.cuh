@@ -6,7 +6,7 @@
 // Equal pieces of that list are equal work, whether segments are huge, tiny or empty.
 #pragma once
 
-#include <cb/algorithms/segments/algorithm.cuh>
+#include <cb/algorithms/common/offsets.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {

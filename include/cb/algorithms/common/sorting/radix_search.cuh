@@ -2,7 +2,7 @@
 // next digit, over the entries that match the digits so far, shows which bin holds it.
 #pragma once
 
-#include <cb/algorithms/top_k/algorithm.cuh>
+#include <cb/core/functor/elementwise.cuh>
 #include <cb/tile/warp_scan.cuh>
 
 namespace CB_LOCAL cb {

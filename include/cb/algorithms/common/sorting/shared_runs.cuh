@@ -1,0 +1,181 @@
+// A block's merge sort. Each thread sorts a few neighbours, and then threads in teams of 2, 4, 8...
+// merge their sorted runs, by the merge path. Lines of any lengths can share the block.
+#pragma once
+
+#include <cb/algorithms/common/sorting/merge_path.cuh>
+#include <cb/algorithms/common/sorting/thread_sort.cuh>
+#include <cb/core/operand/output.cuh>
+#include <cb/tile/striped.cuh>
+#include <cb/tile/warp.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+inline constexpr int most_sorting_threads = 512;
+
+/// For each thread. They are odd, so that neighbouring threads' fall on different banks, and over a
+/// power of two, so that a line of such a length needs no extra merge.
+template <class T>
+inline constexpr int items_to_sort = sizeof(T) <= 4    ? 17
+                                     : sizeof(T) <= 16 ? 9
+                                     : sizeof(T) <= 64 ? 3
+                                                       : 1;
+
+/// A line in shared memory, and this thread's rank among those that sort it.
+struct line_share {
+  int first = 0, length = 0, rank = 0;
+};
+
+/// Values in shared memory. Each has an `Index` that moves with it, unless that is `ignored`.
+template <class T, class Index>
+class shared_runs {
+  static_assert(sizeof(T) <= 1024, "cb: an element to sort or merge must fit in 1 KiB");
+
+ public:
+  static constexpr int items = items_to_sort<T>;
+  static constexpr bool has_indices = !std::same_as<Index, ignored>;
+
+  static std::size_t bytes_for(int room) {
+    return indices_from(room) + (has_indices ? room * sizeof(Index) : 0);
+  }
+
+  /// The most that can have `items` each, and leave room for a second block.
+  static int most_threads() {
+    const std::size_t bytes = device_info().shared_bytes_per_multiprocessor * 3 / 8;
+    return clamped<int>(static_cast<int>(bytes / bytes_for(items * warp_size)) * warp_size,
+                        warp_size, most_sorting_threads);
+  }
+
+  __device__ explicit shared_runs(int room)
+      : values(dynamic_shared<T>()),
+        indices(reinterpret_cast<Index*>(dynamic_shared<char>() + indices_from(room))) {}
+
+  /// The value in a slot, with its index plus `first_index`.
+  __device__ indexed<T> at(int slot, index_t first_index = 0) const {
+    if constexpr (has_indices) first_index += indices[slot];
+    return {values[slot], first_index};
+  }
+
+  /// For every lane of a warp: sorts this thread's part of the line, and gives it its indices.
+  template <class Order>
+  __device__ __forceinline__ void sort_own(const line_share& line, const Order& order) const {
+    const int skipped = line.rank * items, count = clamped(line.length - skipped, 0, items);
+    const auto fits = [&](int size) { return __all_sync(all_lanes, count <= size ? 1 : 0) != 0; };
+    if constexpr (items > 8) {
+      if (fits(4)) return sort_few<4>(line.first + skipped, count, skipped, order);
+    }
+    if constexpr (items > 16) {
+      if (fits(8)) return sort_few<8>(line.first + skipped, count, skipped, order);
+    }
+    sort_few<items>(line.first + skipped, count, skipped, order);
+  }
+
+  /// For every thread of the block, after `sort_own`. It starts and ends with a barrier.
+  template <class Order>
+  __device__ __forceinline__ void merge_lines(const line_share& line, const Order& order) const {
+    const int end = line.first + line.length;
+    CB_UNROLL_BY(1)
+    for (int team = 1; __syncthreads_or(team * items < line.length ? 1 : 0) != 0; team *= 2) {
+      const int first = line.first + (line.rank & (-2 * team)) * items;
+      merge(first, lesser(first + team * items, end), lesser(first + 2 * team * items, end),
+            line.first + line.rank * items, order);
+    }
+  }
+
+  /// For every thread of the block, between two barriers. Merges the runs on either side of
+  /// `middle`, of whose results this thread makes those from `own` on.
+  template <class Order>
+  __device__ __forceinline__ void merge(int first, int middle, int last, int own,
+                                        const Order& order) const {
+    const int count = first < middle && middle < last ? lesser(last - own, items) : 0;
+    auto merged = detail::zero_bits<register_array<T, items>>();
+    auto sources = detail::zero_bits<register_array<int, items>>();
+    int start = 0, i = 0;
+    if (count > 0) {
+      start = i = first + detail::merge_path([&](int k) -> const T& { return values[first + k]; },
+                                             middle - first,
+                                             [&](int k) -> const T& { return values[middle + k]; },
+                                             last - middle, own - first, order);
+      int j = middle + own - i;
+      T a = values[lesser(i, last - 1)], b = values[lesser(j, last - 1)];
+      CB_UNROLL
+      for (int k = 0; k < items; ++k) {
+        const bool has_a = i < middle, has_b = j < last, b_is_first = order(b, a),
+                   takes_b = has_b && (!has_a || b_is_first);
+        merged.set(k, takes_b ? b : a);
+        sources[k] = takes_b ? j : i;
+        (takes_b ? j : i) = sources[k] + 1;
+        const T next = values[lesser(sources[k] + 1, last - 1)];
+        detail::construct(&a, takes_b ? a : next);
+        detail::construct(&b, takes_b ? next : b);
+      }
+      if constexpr (has_indices) {
+        CB_UNROLL
+        for (int k = 0; k < items; ++k)
+          sources[k] = static_cast<int>(indices[lesser(sources[k], last - 1)]);
+      }
+    }
+    if constexpr (is_consistent<Order, T>) {
+      __syncthreads();
+    } else if (leaves_gaps(start, i, count > 0 && own + items < last)) {
+      return;
+    }
+    put<items>(own, count, merged, sources);
+  }
+
+  T* values;
+  Index* indices;
+
+ private:
+  CB_HOST_DEVICE static std::size_t indices_from(int room) {
+    return round_up(room * sizeof(T), widest_access);
+  }
+
+  /// Whether some thread ended elsewhere in the first run than the next one started.
+  __device__ static bool leaves_gaps(int start, int end, bool has_next) {
+    __shared__ int starts[most_sorting_threads];
+    starts[thread_x()] = start;
+    __syncthreads();
+    return __syncthreads_or(has_next && starts[thread_x() + 1] != end ? 1 : 0) != 0;
+  }
+
+  template <int N>
+  __device__ __forceinline__ void put(int first, int count, const register_array<T, N>& own,
+                                      const register_array<int, N>& own_indices) const {
+    CB_UNROLL
+    for (int k = 0; k < N; ++k) {
+      if (k >= count) continue;
+      detail::construct(values + first + k, own[k]);
+      if constexpr (has_indices) indices[first + k] = static_cast<Index>(own_indices[k]);
+    }
+  }
+
+  template <int N, class Order>
+  __device__ __forceinline__ void sort_few(int first, int count, int first_index,
+                                           const Order& order) const {
+    if (count == 0) return;
+    auto own =
+        detail::make_array<T, N>([&](int k) { return values[first + lesser(k, count - 1)]; });
+    auto places = detail::make_array<int, N>([&](int k) { return first_index + k; });
+    if constexpr (orders_by_key<Order, T> && !has_indices) {
+      bool are_exact = true;
+      CB_UNROLL
+      for (int k = 0; k < N; ++k) are_exact &= detail::has_exact_key(own[k]);
+      if (are_exact) [[likely]] {
+        using key = unsigned_of<greater<std::size_t>(sizeof(T), 4)>;
+        auto keys = detail::make_array<key, N>(
+            [&](int k) { return k < count ? key{Order::key_of(own[k])} : ~key{0}; });
+        detail::sort_keys(keys);
+        return put<N>(first, count, detail::make_array<T, N>([&](int k) {
+                        return Order::template value_of<T>(static_cast<order_key_t<T>>(keys[k]));
+                      }),
+                      places);
+      }
+    }
+    detail::sort_stably(own, places, count, order);
+    put<N>(first, count, own, places);
+  }
+};
+
+}  // namespace detail
+}  // namespace cb

@@ -1,0 +1,82 @@
+// One thread sorts a few elements in its registers. Which pairs meet is fixed, so nothing is
+// indexed at run time, and any order at all leaves a permutation.
+#pragma once
+
+#include <cb/algorithms/common/sorting/order.cuh>
+
+#include <utility>
+
+namespace cb::detail {
+
+/// Batcher's merge exchange, as in Knuth's Algorithm 5.2.2M, for any N.
+template <int N>
+struct sorting_network {
+  int size = 0, first[N * N] = {}, second[N * N] = {};
+
+  constexpr sorting_network() {
+    const auto half = static_cast<int>(power_of_two_above(N) / 2);
+    for (int bit = half; bit > 0; bit /= 2) {
+      add(bit, 0, bit);
+      for (int span = half; span > bit; span /= 2) add(bit, bit, span - bit);
+    }
+  }
+
+ private:
+  constexpr void add(int bit, int wanted, int distance) {
+    for (int i = 0; i + distance < N; ++i) {
+      if ((i & bit) != wanted) continue;
+      first[size] = i;
+      second[size++] = i + distance;
+    }
+  }
+};
+
+template <int N>
+struct network_pairs {
+  static constexpr sorting_network<N> all{};
+  static constexpr int size = all.size;
+  template <int Pair>
+  static constexpr int first = all.first[Pair];
+  template <int Pair>
+  static constexpr int second = all.second[Pair];
+};
+
+/// Unsigned keys, in rising order. It isn't stable, but equal keys can't be told apart.
+template <class Key, int N>
+__device__ __forceinline__ void sort_keys(register_array<Key, N>& keys) {
+  using pairs = network_pairs<N>;
+  [[maybe_unused]] const auto order_pair = [&](int first, int second) {
+    const Key least = lesser(keys[first], keys[second]);
+    keys[second] = greater(keys[first], keys[second]);
+    keys[first] = least;
+  };
+  [&]<int... Pair>(std::integer_sequence<int, Pair...> /*all*/) {
+    (order_pair(pairs::template first<Pair>, pairs::template second<Pair>), ...);
+  }(std::make_integer_sequence<int, pairs::size>{});
+}
+
+/// The first `count` values, whose `places` move with them. In this odd-even transposition sort
+/// only neighbours swap, so it is stable.
+template <class T, int N, class Order>
+__device__ __forceinline__ void sort_stably(register_array<T, N>& values,
+                                            register_array<int, N>& places, int count,
+                                            const Order& order) {
+  CB_UNROLL_BY(1)
+  for (int round = 0; round < count; round += 2) {
+    CB_UNROLL
+    for (int parity = 0; parity < 2; ++parity) {
+      CB_UNROLL
+      for (int e = parity; e + 1 < N; e += 2) {
+        const T a = values[e], b = values[e + 1];
+        const int place_a = places[e], place_b = places[e + 1];
+        const bool swaps = e + 1 < count && order(b, a);
+        values.set(e, swaps ? b : a);
+        values.set(e + 1, swaps ? a : b);
+        places[e] = swaps ? place_b : place_a;
+        places[e + 1] = swaps ? place_a : place_b;
+      }
+    }
+  }
+}
+
+}  // namespace cb::detail

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cb/algorithms/common/sorting/order.cuh>
+#include <cb/core/operand/flat.cuh>
+#include <cb/core/operand/output.cuh>
+#include <cb/strategy.cuh>
+
+namespace CB_LOCAL cb {
+namespace algorithm {
+
+/// `run(context, search)` stores the bound of each needle of a `bound_search`. There are some, and
+/// its output may be they.
+struct search {};
+
+}  // namespace algorithm
+
+namespace detail {
+
+/// Each needle's bound is the number of elements of `sorted` that stand before it.
+template <bool IsUpper, class Sorted, class X, class Out, class Order>
+struct bound_search {
+  using element = value_t<Sorted>;
+  using needle = value_t<X>;
+
+  Sorted sorted;
+  flat<X> needles;
+  flat<Out> out;
+  Order order;
+
+  CB_HOST_DEVICE bool stands_before(const element& e, const needle& x) const {
+    if constexpr (IsUpper) {
+      return !order(x, e);
+    } else {
+      return order(e, x);
+    }
+  }
+
+  CB_HOST_DEVICE index_t bound_of(const needle& x) const {
+    index_t low = 0, high = sorted.size();
+    while (low < high) {
+      const index_t middle = (low + high) / 2;
+      if (stands_before(sorted(middle), x)) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+
+  CB_HOST_DEVICE void store(index_t i, index_t bound) const {
+    out.store(i, detail::convert<value_t<Out>>(bound));
+  }
+};
+
+/// Binary searches for several needles in step, so that their loads overlap. Each of the `bounds`
+/// grows by up to `count`: by how many k from it on pass `passes(needle, k)`, if those come first.
+template <class I, int N, class Passes>
+CB_HOST_DEVICE void search_in_step(register_array<I, N>& bounds, I count, const Passes& passes) {
+  for (I open = count + 1; open > 1;) {
+    // Exact halves of a power of two would all be in one bank, or in one set of a cache.
+    const I step = (open >> 1) - (open >> 7);
+    CB_UNROLL
+    for (int k = 0; k < N; ++k) bounds[k] += passes(k, bounds[k] + (step - 1)) ? step : 0;
+    open -= step;
+  }
+}
+
+}  // namespace detail
+}  // namespace cb
