@@ -146,7 +146,7 @@ TEST_CASE("the length and the layout pick the kernels") {
     return cb::explain([&] { CHECK(sorts_in_place(kernels_best, x, axis, rising{})); });
   };
   for (const int axis : {0, 1}) CHECK(kernels_for(100, 30, axis).kernels.size() == 1);
-  CHECK(ran(kernels_for(2, long_line, 1), "merge_pieces"));
+  CHECK(ran(kernels_for(2, long_line, 1), "scatter_piece_digits"));
   CHECK(kernels_for(2500, 3, 0).kernels.size() == 3);  // columns become rows, and back
   if (cb::on_gpu) CHECK(ran(kernels_for(1, long_line, 1), "CUB"));
 }
@@ -266,13 +266,15 @@ TEST_CASE("groups come in rising order of key, and keep their values' order") {
   });
 }
 
-TEST_CASE("unique takes any rank, and keys that differ only in a few bits") {
+TEST_CASE("unique takes any rank, and keys that are in order, or differ only in a few bits") {
   for_each_runnable(only_best, [](auto via) {
     const index_t rows = cb::on_gpu ? 2000 : 20;
     mirrored<int> out(dense(4));
     CHECK(cb::unique(via, cb::reshaped((cb::iota(rows * 700) % 4 - 2) * 1024, rows, 700),
                      out.device) == 4);
     CHECK(out.values() == std::vector{-2048, -1024, 0, 1024});
+    CHECK(cb::unique(via, cb::iota(rows * 700) / (rows * 175), out.device) == 4);
+    CHECK(out.values() == std::vector{0, 1, 2, 3});
     CHECK(cb::unique(via, cb::reshaped(cb::iota(0), 0, 3), out.device) == 0);
   });
 }

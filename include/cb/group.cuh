@@ -4,7 +4,7 @@
 
 #include <cb/core/runtime/hide_macros.cuh>
 
-#include <cb/algorithms/sort/differing_bits.cuh>
+#include <cb/algorithms/sort/key_facts.cuh>
 #include <cb/segments.cuh>
 #include <cb/sort.cuh>
 
@@ -66,7 +66,7 @@ struct unique_call {
       const scratch<element_t<X>> memory(ctx, x.size());
       const auto nothing = detail::as_output(discard, x.shape());
       detail::sort_pairs(via, ctx, x, nothing, detail::row_major(memory.data(), x.shape()), nothing,
-                         order_from(), detail::differing_bits<S>(ctx, x));
+                         order_from(), detail::bits_to_sort<S>(ctx, x));
       detail::reduce_runs(best_beside<S>{}, ctx, detail::as_sorted_keys(memory.data(), x.size()),
                           detail::repeated(true, x.shape()), out, detail::output_row(discard, 0),
                           cb::any, count);
@@ -102,7 +102,7 @@ struct group_by_call {
           const scratch<element_t<X>> memory(ctx, x.size());
           const auto values = detail::row_major(memory.data(), x.shape());
           detail::sort_pairs(via, ctx, keys, x, detail::row_major(sorted_keys.data(), x.shape()),
-                             values, order_from(), detail::differing_bits<S>(ctx, keys));
+                             values, order_from(), detail::bits_to_sort<S>(ctx, keys));
           detail::reduce_runs(best_beside<S>{}, ctx,
                               detail::as_sorted_keys(sorted_keys.data(), x.size()),
                               detail::as_input(values), keys_out, out, reducer, count);

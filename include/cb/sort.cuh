@@ -54,6 +54,7 @@ struct sort_call {
     detail::require_room_for_indices<indexed<element_t<X>>>(call, out, x.extent(axis));
     detail::perform(via, call, [&](const context& ctx) {
       if (x.size() == 0) return;
+      if (!is_discard<Indices>) require_short_indices(ctx, x.extent(axis));
       auto lines = detail::checked(ctx, detail::as_rows(x, axis));
       auto sorted = detail::as_rows(out, axis);
       detail::run_rung<algorithm::sort>(

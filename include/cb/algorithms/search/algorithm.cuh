@@ -21,6 +21,8 @@ template <bool IsUpper, class Sorted, class X, class Out, class Order>
 struct bound_search {
   using element = value_t<Sorted>;
   using needle = value_t<X>;
+  /// A block of `best` takes so many needles at a time.
+  static constexpr int tile = 256 * lesser(items_within(64, sizeof(needle)), 8);
 
   Sorted sorted;
   flat<X> needles;
@@ -50,6 +52,29 @@ struct bound_search {
 
   CB_HOST_DEVICE void store(index_t i, index_t bound) const {
     out.store(i, detail::convert<value_t<Out>>(bound));
+  }
+
+  /// One thread's needles, from `first` in a tile and `step` apart. Those past the end repeat the last.
+  struct own_needles {
+    const bound_search& search;
+    index_t start;
+    int first, step, count;
+
+    template <int N>
+    __device__ register_array<needle, N> load() const {
+      return detail::make_array<needle, N>(
+          [&](int k) { return search.needles[start + lesser(first + k * step, count - 1)]; });
+    }
+    template <int N, class Bound>
+    __device__ void store(const Bound& bound) const {
+      CB_UNROLL
+      for (int k = 0; k < N; ++k)
+        if (first + k * step < count) search.store(start + (first + k * step), bound(k));
+    }
+  };
+
+  __device__ own_needles tile_of(index_t number, int first, int step) const {
+    return {*this, number * tile, first, step, static_cast<int>(lesser<index_t>(needles.size() - number * tile, tile))};
   }
 };
 

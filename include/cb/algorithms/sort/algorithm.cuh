@@ -117,14 +117,12 @@ CB_HOST_DEVICE void store_sorted(const Out& out, const At& at, const indexed<T>&
   out.store(at, value_t<Out>(element));
 }
 
-/// Where `best` keeps an index, it has 32 bits.
+/// An index has 32 bits while it is being moved.
 using sort_index = std::uint32_t;
 inline constexpr index_t largest_sort_index = UINT32_MAX;
 
-template <class X, class Out>
-void require_short_indices(const context& ctx, const rows_to_sort<X, Out>& rows) {
-  ctx.supports(!rows.has_indices || rows.longest() - 1 <= largest_sort_index,
-               "only a radix sort has indices for a line of over 2^32 elements");
+inline void require_short_indices(const context& ctx, index_t length) {
+  ctx.supports(length - 1 <= largest_sort_index, "a line of over 2^32 elements can be sorted only by itself, with no indices or values");
 }
 
 }  // namespace detail

@@ -1,5 +1,5 @@
-// `best` is a merge sort, within a block where the lines fit there. A very long line of numbers
-// goes to CUB's radix sort. With no GPU, host threads sort.
+// `best` is a merge sort within a block, where the lines fit there. Longer ones take several passes,
+// and a very long line of numbers goes to CUB's radix sort. With no GPU, host threads sort.
 #pragma once
 
 #include <cb/algorithms/common/copy.cuh>
@@ -26,7 +26,7 @@ void radix_sort_rows(const context& ctx, const rows_to_sort<X, Out>& rows, const
       return detail::as_output(discard, shape);
     } else {
       using index =
-          std::conditional_t<std::integral<stored> && sizeof(stored) >= 4, stored, index_t>;
+          std::conditional_t<std::integral<stored> && sizeof(stored) >= 4, stored, sort_index>;
       return detail::apply_lazily(cast<index>{}, detail::coordinate(shape, 0));
     }
   }();
@@ -46,7 +46,7 @@ bool sort_where_they_lie(const context& ctx, const rows_to_sort<X, Out>& rows, c
   if (rows.longest() <= tile::most_threads() * tile::items)
     return detail::sort_short_rows(ctx, rows, order);
   if constexpr (has_radix_sort<Order, value_t<X>>) {
-    if (suits_radix_sort<value_t<X>>(rows.count(), rows.longest())) {
+    if (suits_radix_sort(rows.count(), rows.longest())) {
       detail::radix_sort_rows(ctx, rows, order);
       return true;
     }
@@ -131,9 +131,7 @@ struct rung<algorithm::sort, detail::best_on_gpu> {
 template <>
 struct rung<algorithm::sort, detail::best_on_cpu> {
   template <class X, class Out, class Order>
-  static void run(const context& ctx, const detail::rows_to_sort<X, Out>& rows,
-                  const Order& order) {
-    detail::require_short_indices(ctx, rows);
+  static void run(const context& /*ctx*/, const detail::rows_to_sort<X, Out>& rows, const Order& order) {
     detail::sort_on_host(detail::in_memory_order(rows), order);
   }
 

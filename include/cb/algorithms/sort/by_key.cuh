@@ -42,7 +42,7 @@ void sort_pairs(const S& via, const context& ctx, const Keys& given_keys, const 
   const auto nothing = detail::as_output(discard, keys.shape());
   if constexpr (may_use_radix_sort<S, Order, value_t<Keys>> &&
                 (!has_values || (X::rank == 1 && is_radix_value<value_t<X>>))) {
-    if (suits_radix_sort<value_t<Keys>>(1, keys.size())) {
+    if (suits_radix_sort(1, keys.size())) {
       if constexpr (has_values) {
         return detail::radix_sort<Order::is_descending>(ctx, keys, detail::checked(ctx, x),
                                                         keys_out, out, bits);
@@ -53,8 +53,7 @@ void sort_pairs(const S& via, const context& ctx, const Keys& given_keys, const 
     }
   }
   if constexpr (has_values) {
-    ctx.supports(keys.size() - 1 <= largest_sort_index,
-                 "of over 2^32 keys, only numbers with values of up to 8 bytes can be sorted");
+    require_short_indices(ctx, keys.size());
     // The values may read what the sorted keys replace, or be replaced themselves.
     const bool is_in_place = detail::shares_memory(x, out) || detail::shares_memory(x, keys_out);
     const scratch<sort_index> memory(ctx, keys.size());

@@ -20,6 +20,7 @@ struct listed_pieces {
   header* totals;
   line_piece* list;
   index_t room;
+  int size;
 
   /// Segments that overlap might need more room. Their call throws, so none need be sorted.
   CB_HOST_DEVICE index_t count() const {
@@ -30,7 +31,7 @@ struct listed_pieces {
   CB_HOST_DEVICE line_piece operator[](index_t p) const { return list[p]; }
 
   /// For every lane of a warp.
-  __device__ void add(const sort_line& line, int size) const {
+  __device__ void add(const sort_line& line) const {
     const auto pieces = ceil_div<index_t>(line.length, size);
     index_t first = 0;
     if (lane() == 0) {
@@ -43,73 +44,111 @@ struct listed_pieces {
   }
 };
 
-/// The segments that a block sorts at once. They lie together in x.
-struct segment_batch {
-  int segments, elements;
-  line_share own;
+/// The segments that a block sorts at once, which lie together in x. One thread sorts each that has up
+/// to `Items` elements, and may have several such. Longer ones get a team.
+template <int Items>
+class segment_batch {
+  static constexpr int each = 4, most = each * most_sorting_threads;
+
+ public:
+  struct memory {
+    std::uint16_t ends[most], teams_up_to[most];  // in elements, and in threads
+    int segments;
+  };
+
+  /// For every thread: takes segments from `first` on, for as long as there is room for them. It has
+  /// none if the first is long, or has bad offsets.
+  template <class Offsets>
+  __device__ segment_batch(memory& shared, const Offsets& offsets, index_t first, index_t last)
+      : shared_(shared) {
+    const auto threads = static_cast<int>(blockDim.x);
+    const index_t own = first + each * thread_x(), start = offsets[first];
+    const auto cuts = detail::make_array<index_t, each + 1>([&](int k) { return offsets[lesser(own + k, last)]; });
+    int needed[each + 1] = {};
+    CB_UNROLL
+    for (int k = 0; k < each; ++k) {
+      const bool may_join = own + k < last && cuts[k] <= cuts[k + 1] && cuts[k + 1] - start <= threads * Items;
+      const auto length = static_cast<unsigned>(cuts[k + 1] - cuts[k]);
+      needed[k + 1] = needed[k] + (!may_join ? threads + 1 : length <= Items ? 0 : static_cast<int>(ceil_div<unsigned>(length, Items)));
+    }
+    const int before = detail::exclusive_block_scan<most_sorting_threads>(needed[each], 0, plus{}).before;
+    int taken = 0;
+    CB_UNROLL
+    for (int k = 0; k < each; ++k) {
+      shared.ends[each * thread_x() + k] = static_cast<std::uint16_t>(cuts[k + 1] - start);
+      shared.teams_up_to[each * thread_x() + k] = static_cast<std::uint16_t>(before + needed[k + 1]);
+      taken += before + needed[k + 1] <= threads ? 1 : 0;
+    }
+    if (before <= threads && (taken < each || thread_x() == threads - 1)) shared.segments = each * thread_x() + taken;
+    __syncthreads();
+    segments = shared.segments;
+  }
+
+  __device__ int elements() const { return before(shared_.ends, segments); }
+
+  /// Segment s, if it is one of the batch's, and for one thread.
+  __device__ line_share alone(int s) const {
+    const line_share line = s < segments ? line_of(s, 0) : line_share{};
+    return {line.first, line.length <= Items ? line.length : 0, 0};
+  }
+
+  /// The segment in whose team this thread is, if any.
+  __device__ line_share in_team() const {
+    if (thread_x() >= before(shared_.teams_up_to, segments)) return {};
+    int low = 0;
+    for (int high = segments - 1; low < high;) {
+      const int middle = (low + high) / 2;
+      if (shared_.teams_up_to[middle] <= thread_x()) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return line_of(low, thread_x() - before(shared_.teams_up_to, low));
+  }
+
+  int segments;
+
+ private:
+  __device__ static int before(const std::uint16_t* totals, int s) { return s > 0 ? totals[s - 1] : 0; }
+  __device__ line_share line_of(int s, int rank) const {
+    return {before(shared_.ends, s), shared_.ends[s] - before(shared_.ends, s), rank};
+  }
+
+  const memory& shared_;
 };
 
-/// For every thread: takes segments from `first` on, for as long as there are threads for them. It
-/// has none if the first is long, or has bad offsets.
-template <int Items, class Offsets>
-__device__ segment_batch next_batch(const Offsets& offsets, index_t first, index_t last) {
-  __shared__ int threads_up_to[most_sorting_threads], ends[most_sorting_threads];
-  const auto threads = static_cast<int>(blockDim.x);
-  const index_t s = lesser(first + thread_x(), last - 1), end = offsets[s + 1],
-                length = end - offsets[s];
-  const bool may_join = first + thread_x() < last && length >= 0 && length <= threads * Items;
-  const int needed =
-      cb::block_scan(may_join ? ceil_div(static_cast<int>(length), Items) : threads + 1, plus{});
-  threads_up_to[thread_x()] = needed;
-  ends[thread_x()] = static_cast<int>(end - offsets[first]);
-  const int segments = __syncthreads_count(needed <= threads ? 1 : 0);
-  if (segments == 0) return {};
-
-  int low = 0;
-  for (int high = segments; low < high;) {
-    const int middle = (low + high) / 2;
-    if (threads_up_to[middle] <= thread_x()) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  segment_batch batch{segments, ends[segments - 1], {}};
-  if (low < segments) {
-    const int start = low > 0 ? ends[low - 1] : 0;
-    batch.own = {start, ends[low] - start, thread_x() - (low > 0 ? threads_up_to[low - 1] : 0)};
-  }
-  return batch;
-}
-
-/// `pieces` are of that `size`, which is a block's room.
 template <class Lines, class Order>
 static __global__ void __launch_bounds__(most_sorting_threads, 2)
-    sort_short_segments(Lines lines, index_t stretch, Order order, listed_pieces pieces, int size) {
+    sort_short_segments(Lines lines, index_t stretch, Order order, listed_pieces pieces) {
   using tile_type = tile_of_lines<Lines>;
-  const tile_type tile(static_cast<int>(blockDim.x) * tile_type::items);
+  using batch_type = segment_batch<tile_type::items>;
+  __shared__ typename batch_type::memory of_batch;
+  const auto threads = static_cast<int>(blockDim.x);
+  const tile_type tile(threads * tile_type::items);
   wait_for_previous_kernel();
   let_next_kernel_start();
-  const auto segments_before = [&](index_t block) {
-    return lesser(detail::offsets_within(lines.offsets, block * stretch), lines.count());
-  };
   // Even and odd lanes search side by side.
-  const index_t found = segments_before(block_x() + lane() % 2),
+  const index_t found = lesser(detail::offsets_within(lines.offsets, (block_x() + lane() % 2) * stretch), lines.count()),
                 last = detail::shuffle_from(found, 1);
   for (index_t s = detail::shuffle_from(found, 0); s < last;) {
-    const segment_batch batch = detail::next_batch<tile_type::items>(lines.offsets, s, last);
+    const batch_type batch(of_batch, lines.offsets, s, last);
     const sort_line first = lines.line(s);
+    const int elements = batch.elements();
     s += greater(batch.segments, 1);
-    if (batch.segments == 0 && first.length > 0 && thread_x() < warp_size) pieces.add(first, size);
-    if (batch.elements == 0) continue;
+    if (batch.segments == 0 && first.length > 0 && thread_x() < warp_size) pieces.add(first);
+    if (elements == 0) continue;
 
-    detail::start_loading_striped(tile.values, lines.part_of(lines.x, first), batch.elements);
+    detail::start_loading_striped(tile.values, lines.part_of(lines.x, first), elements);
+    const line_share own = batch.in_team();
     wait_for_words();
     __syncthreads();
-    tile.sort_own(batch.own, order);
-    tile.merge_lines(batch.own, order);
+    CB_UNROLL_BY(1)
+    for (int done = -threads; done < batch.segments; done += threads)
+      tile.sort_own(done < 0 ? own : batch.alone(done + thread_x()), order);
+    tile.merge_lines(own, order);
     const auto out = lines.part_of(lines.out, first);
-    detail::for_each_place(batch.elements, in_line_order{}, [&](const auto& place) {
+    detail::for_each_place(elements, in_line_order{}, [&](const auto& place) {
       detail::store_sorted(out, place.at, tile.at(place.slot));
     });
   }
@@ -123,22 +162,24 @@ void sort_ragged(const context& ctx, const segments_to_sort<X, Out, Offsets>& li
                  const Order& order) {
   using Lines = segments_to_sort<X, Out, Offsets>;
   using tile = tile_of_lines<Lines>;
-  const int threads = long_line_sorter<Lines>::most_threads(), size = threads * tile::items;
+  using sorter_type = long_line_sorter<Lines, Order>;
+  const int threads = tile::most_threads(), size = threads * tile::items;
   const index_t steps = detail::path_length(lines.offsets),
                 stretch = clamped<index_t>(steps / (8 * device_info().multiprocessors), size / 2,
                                            most_batches * size);
   const auto sort_short = [&](const listed_pieces& pieces) {
     detail::enqueue(ctx, {.name = "sort_short_segments", .tile = {size}, .dependent_launch = true},
                     {ceil_div(steps, stretch), threads, tile::bytes_for(size)},
-                    sort_short_segments<Lines, Order>, lines, stretch, order, pieces, size);
+                    sort_short_segments<Lines, Order>, lines, stretch, order, pieces);
   };
   if (lines.elements() <= size) return sort_short({});
 
-  const index_t room = 2 * lines.elements() / size;  // each long one has under twice its share
+  const int piece_size = sorter_type::most_threads() * tile::items;
+  const index_t room = lines.elements() / piece_size + lines.elements() / size;  // and a last of each line
   const scratch<listed_pieces::header> totals(ctx, 1);
   const scratch<line_piece> list(ctx, room);
-  const long_line_sorter<Lines> sorter(ctx, lines, threads, room);
-  const listed_pieces pieces{totals.data(), list.data(), room};
+  const sorter_type sorter(ctx, lines, sorter_type::most_threads(), room);
+  const listed_pieces pieces{totals.data(), list.data(), room, piece_size};
   totals.clear(ctx);
   sort_short(pieces);
   sorter.sort(ctx, pieces, order);

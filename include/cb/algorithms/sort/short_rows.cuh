@@ -124,7 +124,7 @@ bool sort_short_rows(const context& ctx, const rows_to_sort<X, Out>& all, const 
             pitch = (team == 1 ? length : team * tile::items) | 1;
 
   coords<rank> sides = all.x.shape();
-  index_t room = team == 1 ? threads * greater(tile::items / pitch, 1) : threads / team;
+  index_t room = team == 1 ? threads * ceil_div(tile::items, pitch) : threads / team;
   for (int axis = last - 1; axis >= 0; --axis) {
     if (room < sides[axis]) sides[axis] = room < together ? room : room - room % together;
     room /= sides[axis];

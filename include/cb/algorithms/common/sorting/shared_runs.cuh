@@ -65,7 +65,7 @@ class shared_runs {
       if (fits(4)) return sort_few<4>(line.first + skipped, count, skipped, order);
     }
     if constexpr (items > 16) {
-      if (fits(8)) return sort_few<8>(line.first + skipped, count, skipped, order);
+      if (fits(10)) return sort_few<10>(line.first + skipped, count, skipped, order);
     }
     sort_few<items>(line.first + skipped, count, skipped, order);
   }

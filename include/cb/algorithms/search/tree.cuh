@@ -1,0 +1,103 @@
+// Needles in any order. A plain binary search uses one element of each sector that it loads. So evenly
+// spaced samples of `sorted` are first put side by side, and samples of those, as in a B-tree. A sector
+// then serves several steps, and the top level lies in shared memory.
+#pragma once
+
+#include <cb/algorithms/search/windows.cuh>
+#include <cb/core/runtime/scratch.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+/// Each sample is the last of so many of the level below: `spacing` in the lowest, and else a sector's.
+template <class T>
+struct sample_tree {
+  static constexpr int fan_out = greater(items_within(sector_bytes, sizeof(T)), 2);
+  T* samples = nullptr;
+  int levels = 0;
+  index_t spacing = 1, lowest_count = 0;
+
+  /// For a row of that length, with a top level of up to `most` samples. The lowest has no more than
+  /// there are needles, or it would cost more to make than it saves.
+  sample_tree(index_t length, index_t needles, int most) {
+    if (length <= most) return;
+    spacing = greater<index_t>(power_of_two_above(length / needles), fan_out);
+    lowest_count = length / spacing;
+    for (levels = 1; count(levels - 1) > most;) ++levels;
+  }
+
+  CB_HOST_DEVICE index_t count(int level) const { return lowest_count >> level * log2_of(fan_out); }
+  CB_HOST_DEVICE index_t room(int level) const { return round_up<index_t>(count(level), fan_out); }
+  CB_HOST_DEVICE index_t start(int level) const {
+    index_t first = 0;
+    for (int lower = 0; lower < level; ++lower) first += room(lower);
+    return first;
+  }
+};
+
+template <class Sorted, class T>
+static __global__ void take_samples(Sorted sorted, sample_tree<T> tree, const int* are_needed) {
+  wait_for_previous_kernel();
+  let_next_kernel_start();
+  if (*are_needed == 0) return;
+  for (const index_t lowest : grid_stride(tree.lowest_count)) {
+    const T sample = sorted((lowest + 1) * tree.spacing - 1);
+    T* level_start = tree.samples;
+    for (index_t level = 0, number = lowest + 1; level < tree.levels; number /= tree.fan_out) {
+      detail::construct(level_start + number - 1, sample);
+      if (number % tree.fan_out != 0) break;
+      level_start += tree.room(static_cast<int>(level++));
+    }
+  }
+}
+
+inline constexpr int most_tree_threads = 512;
+
+/// There are no `hints` if all of `sorted` fits in shared memory, and then the tree has no levels.
+template <class Search, class T>
+static __global__ void __launch_bounds__(most_tree_threads) search_tree(Search search, sample_tree<T> tree, window_hints hints) {
+  constexpr int each = greater(Search::tile / most_tree_threads, 1);
+  T* const top = dynamic_shared<T>();
+  const index_t length = search.sorted.size(), top_start = tree.start(tree.levels - 1);
+  const auto top_count = static_cast<int>(tree.levels == 0 ? length : tree.count(tree.levels - 1));
+  wait_for_previous_kernel();
+  let_next_kernel_start();
+  if (tree.levels == 0) {
+    detail::start_loading_striped(top, search.sorted, top_count);
+  } else if (*hints.are_any_left != 0) {
+    detail::start_loading_striped(top, tensor_view<const T, 1>(tree.samples + top_start, {}, {1}), top_count);
+  } else {
+    return;
+  }
+  wait_for_words();
+  __syncthreads();
+
+  for (index_t tile = block_x(); tile < hints.tiles; tile += gridDim.x) {
+    if (tree.levels > 0 && !hints.is_left[tile]) continue;
+    const auto own = search.tile_of(tile, thread_x(), Search::tile / each);
+    const auto needles = own.template load<each>();
+    auto in_top = detail::zero_bits<register_array<int, each>>();
+    detail::search_in_step(in_top, top_count, [&](int k, int i) { return search.stands_before(top[i], needles[k]); });
+
+    auto found = detail::make_array<index_t, each>([&](int k) { return in_top[k]; });
+    const auto descend = [&](const auto& level, index_t count, index_t spacing) {
+      CB_UNROLL
+      for (int k = 0; k < each; ++k) found[k] *= spacing;
+      detail::search_in_step(found, spacing - 1, [&](int k, index_t i) {
+        return search.stands_before(level(lesser(i, count - 1)), needles[k]);
+      });
+      CB_UNROLL
+      for (int k = 0; k < each; ++k) found[k] = lesser(found[k], count);
+    };
+    const T* samples = tree.samples + top_start;
+    for (int level = tree.levels - 2; level >= 0; --level) {
+      samples -= tree.room(level);
+      descend([&](index_t i) -> const T& { return samples[i]; }, tree.count(level), tree.fan_out);
+    }
+    if (tree.levels > 0) descend(search.sorted, length, tree.spacing);
+    own.template store<each>([&](int k) { return found[k]; });
+  }
+}
+
+}  // namespace detail
+}  // namespace cb

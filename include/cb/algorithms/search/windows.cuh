@@ -1,0 +1,119 @@
+// Needles that are in order themselves. A tile of them then lies between the bound of its first and
+// that of the next tile's, so a block need only read that window of `sorted`, once, through shared
+// memory. Tiles for which that proves wrong are left to `tree.cuh`.
+#pragma once
+
+#include <cb/algorithms/common/each_index.cuh>
+#include <cb/algorithms/search/algorithm.cuh>
+#include <cb/tile/striped.cuh>
+#include <cb/tile/warp.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+struct window_hints {
+  index_t tiles;
+  index_t* bounds;  // of each tile's first needle, and of the last needle of all
+  bool* is_left;    // for each tile
+  int* are_any_left;
+
+  /// Whether the bounds round that tile's only rise, or only fall. Random ones seldom do.
+  __device__ bool look_sorted(index_t tile) const {
+    bool rise = true, fall = true;
+    CB_UNROLL
+    for (int other = -2; other <= 2; ++other) {
+      const index_t* const pair = bounds + clamped<index_t>(tile + other, 0, tiles - 1);
+      rise &= pair[0] <= pair[1];
+      fall &= pair[0] >= pair[1];
+    }
+    return rise || fall;
+  }
+};
+
+template <class Search>
+struct hint_finder {
+  Search search;
+  window_hints hints;
+
+  CB_HOST_DEVICE void operator()(index_t tile) const {
+    if (tile == 0) *hints.are_any_left = 0;
+    hints.bounds[tile] =
+        search.bound_of(search.needles[lesser(tile * Search::tile, search.needles.size() - 1)]);
+  }
+};
+
+inline constexpr int window_threads = 256;
+
+template <class Search>
+inline constexpr int window_room = greater<int>(18432 / sizeof(typename Search::element), 1);
+
+/// With more of `sorted` for each needle, to read it all costs more than to search it.
+inline constexpr index_t most_bytes_between_needles = 256;
+
+template <class Search>
+static __global__ void __launch_bounds__(window_threads) search_windows(Search search, window_hints hints) {
+  using element = typename Search::element;
+  constexpr int each = Search::tile / window_threads, room = window_room<Search>;
+  element* const part = dynamic_shared<element>();
+  wait_for_previous_kernel();
+  let_next_kernel_start();
+  const index_t tile = block_x(), first = lesser(hints.bounds[tile], hints.bounds[tile + 1]),
+                last = greater(hints.bounds[tile], hints.bounds[tile + 1]);
+  const auto set_left = [&](bool is_left) {
+    if (thread_x() == 0) hints.is_left[tile] = is_left;
+    if (thread_x() == 0 && is_left) atomicOr(hints.are_any_left, 1);
+  };
+  if (!hints.look_sorted(tile) ||
+      (last - first) * index_t{sizeof(element)} > Search::tile * most_bytes_between_needles)
+    return set_left(true);
+
+  const auto length = static_cast<int>(last - first);
+  const auto start_loading = [&](int skipped) {
+    detail::start_loading_striped(part, detail::starting_at(search.sorted, {first + skipped}),
+                                  lesser(length - skipped, room));
+  };
+  // A warp has neighbouring needles, so that most parts of a long window have none of its bounds.
+  const auto own = search.tile_of(tile, thread_x() / warp_size * each * warp_size + lane(), warp_size);
+  const auto needles = own.template load<each>();
+  const element before = search.sorted(greater<index_t>(first - 1, 0)),
+                after = search.sorted(lesser(last, search.sorted.size() - 1));
+  start_loading(0);
+  bool fit = true;
+  CB_UNROLL
+  for (int k = 0; k < each; ++k)
+    fit &= (first == 0 || search.stands_before(before, needles[k])) &&
+           (last == search.sorted.size() || !search.stands_before(after, needles[k]));
+  wait_for_words();
+  const bool all_fit = __syncthreads_and(fit ? 1 : 0) != 0;
+  set_left(!all_fit);
+  if (!all_fit) return;
+
+  auto found = detail::zero_bits<register_array<int, each>>();
+  for (int skipped = 0; skipped < length; skipped += room) {
+    if (skipped > 0) {
+      __syncthreads();
+      start_loading(skipped);
+      wait_for_words();
+      __syncthreads();
+    }
+    const int count = lesser(length - skipped, room);
+    const auto passes = [&](int k, int i) { return search.stands_before(part[i], needles[k]); };
+    auto in_part = detail::zero_bits<register_array<int, each>>();
+    bool has_bound = count == length;
+    if (!has_bound) {
+      CB_UNROLL
+      for (int k = 0; k < each; ++k) has_bound |= passes(k, 0) != passes(k, count - 1);
+    }
+    if (has_bound) {
+      detail::search_in_step(in_part, count, passes);
+    } else {
+      in_part = detail::make_array<int, each>([&](int k) { return passes(k, 0) ? count : 0; });
+    }
+    CB_UNROLL
+    for (int k = 0; k < each; ++k) found[k] += in_part[k];
+  }
+  own.template store<each>([&](int k) { return first + found[k]; });
+}
+
+}  // namespace detail
+}  // namespace cb
