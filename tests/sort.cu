@@ -1,3 +1,4 @@
+#include <cb/graph.cuh>
 #include <cb/group.cuh>
 #include <cb/reduce.cuh>
 #include <cb/sort.cuh>
@@ -123,6 +124,10 @@ TEST_CASE("lines of any length and layout are sorted, with their indices") {
     return sorts_with_indices(via, t, x, 1, falling{}, cb::descending);
   });
   for_each_trial("sort", only_best, [](auto via, trial& t) {
+    const auto x = t.input<std::int16_t>(rows_of_any_length(t), awkward_numbers<std::int16_t>(t));
+    return sorts_with_indices(via, t, x, 1, rising{});
+  });
+  for_each_trial("sort", only_best, [](auto via, trial& t) {
     const auto x = t.input<int>(coords<3>{t.extent(12), t.extent(60), t.extent(12)},
                                 [&] { return t.roll(0, 999); });
     return sorts_with_indices(via, t, x, static_cast<int>(t.roll(0, 2)), by_last_digit{},
@@ -146,7 +151,7 @@ TEST_CASE("the length and the layout pick the kernels") {
     return cb::explain([&] { CHECK(sorts_in_place(kernels_best, x, axis, rising{})); });
   };
   for (const int axis : {0, 1}) CHECK(kernels_for(100, 30, axis).kernels.size() == 1);
-  CHECK(ran(kernels_for(2, long_line, 1), "scatter_piece_digits"));
+  CHECK(ran(kernels_for(2, long_line, 1), "merge_pieces"));
   CHECK(kernels_for(2500, 3, 0).kernels.size() == 3);  // columns become rows, and back
   if (cb::on_gpu) CHECK(ran(kernels_for(1, long_line, 1), "CUB"));
 }
@@ -181,6 +186,9 @@ TEST_CASE("elements may be large, and have no default constructor") {
 TEST_CASE("segments of any lengths are sorted, and what lies outside them is left alone") {
   for_each_trial("sort_segments", only_best, [](auto via, trial& t) {
     return sorts_segments<float>(via, t, long_line, rising{});
+  });
+  for_each_trial("sort_segments", only_best, [](auto via, trial& t) {
+    return sorts_segments<std::uint8_t>(via, t, long_line, falling{}, cb::descending);
   });
   for_each_trial("sort_segments", cb::sort_strategies, [](auto via, trial& t) {
     return sorts_segments<std::uint8_t>(via, t, 200, falling{}, cb::descending);
@@ -277,6 +285,30 @@ TEST_CASE("unique takes any rank, and keys that are in order, or differ only in 
     CHECK(out.values() == std::vector{0, 1, 2, 3});
     CHECK(cb::unique(via, cb::reshaped(cb::iota(0), 0, 3), out.device) == 0);
   });
+}
+
+TEST_CASE("a graph captures sorts of rows, of segments and of one array") {
+  dice die(3);
+  const index_t n = cb::on_gpu ? 2 * long_line : 400;
+  mirrored<float> x(dense(n), [&] { return die.real(); }), rows(dense(n)), segments(dense(n)),
+      all(dense(n));
+  const mirrored<index_t> offsets{0, n / 2, n};
+  cb::graph sorts([&](auto on) {
+    cb::sort(on, cb::view(x.device, 2, n / 2), 1, cb::view(rows.device, 2, n / 2), cb::discard);
+    cb::sort_segments(on, x.device, offsets.device, segments.device, cb::discard);
+    cb::sort(on, x.device, 0, all.device, cb::discard);
+  });
+  for (int launch = 0; launch < 2; ++launch) {
+    for (index_t i = 0; i < n; ++i) x.host(i) = die.real();
+    x.upload();
+    sorts.launch();
+    std::vector<float> expected = x.values();
+    std::sort(expected.begin(), expected.begin() + n / 2);
+    std::sort(expected.begin() + n / 2, expected.end());
+    CHECK((rows.values() == expected && segments.values() == expected));
+    std::ranges::sort(expected);
+    CHECK(all.values() == expected);
+  }
 }
 
 TEST_CASE("a sort's mistakes are argument errors") {

@@ -48,11 +48,21 @@ __device__ __forceinline__ void for_each_striped(const X& x, int count, const Pl
 /// Calls `f(place)` for the same share.
 template <class PlaceOf, class F>
 __device__ __forceinline__ void for_each_place(int count, const PlaceOf& place_of, const F& f) {
-  CB_UNROLL_BY(4)
-  for (int e = thread_x(); e < count; e += static_cast<int>(blockDim.x)) {
+  constexpr int batch = 4;
+  const auto threads = static_cast<int>(blockDim.x);
+  const auto visit = [&](int e) {
     const auto place = place_of(e);
     if (place.exists) f(place);
+  };
+  // Left to unroll it, the compiler would first divide to count the steps.
+  int e = thread_x();
+  CB_UNROLL_BY(1)
+  for (; e + (batch - 1) * threads < count; e += batch * threads) {
+    CB_UNROLL
+    for (int k = 0; k < batch; ++k) visit(e + k * threads);
   }
+  CB_UNROLL_BY(1)
+  for (; e < count; e += threads) visit(e);
 }
 
 /// For every thread of the block. They are there after `wait_for_words` and a barrier.

@@ -21,6 +21,31 @@ __device__ inline unsigned first_lanes(int count) { return all_lanes >> (warp_si
 /// How many lanes before this one have their bit set.
 __device__ inline int votes_before(unsigned votes) { return __popc(votes & ((1U << lane()) - 1)); }
 
+/// For every lane: the lanes whose `value` agrees with its own in the lowest `Bits`. It takes a
+/// vote for each bit, which is quicker than the instruction for it unless nearly all agree.
+template <int Bits>
+__device__ unsigned lanes_that_agree(unsigned value) {
+  unsigned peers = all_lanes;
+  CB_UNROLL
+  for (int bit = 0; bit < Bits; ++bit) {
+    unsigned alike = 0;
+#ifdef __CUDA_ARCH__  // nvcc would test the bit twice, and select
+    asm volatile(
+        "{ .reg .pred is_set;\n"
+        "  setp.ne.u32 is_set, %1, 0;\n"
+        "  vote.sync.ballot.b32 %0, is_set, 0xffffffff;\n"
+        "  @!is_set not.b32 %0, %0; }"
+        : "=r"(alike)
+        : "r"(value & 1U << bit));
+#else
+    const bool is_set = (value & 1U << bit) != 0;
+    alike = __ballot_sync(all_lanes, is_set ? 1 : 0) ^ (is_set ? 0 : all_lanes);
+#endif
+    peers &= alike;
+  }
+  return peers;
+}
+
 /// The hardware shuffles 32 bits, so any other type goes word by word.
 template <class T, class Shuffle>
 __device__ T by_words(T value, Shuffle shuffle) {

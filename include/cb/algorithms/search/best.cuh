@@ -1,9 +1,9 @@
-// `best` can't know whether the needles are in order, so each tile of them tries its window first, and
-// those that are left go down a tree. With no GPU, host threads search for several needles at once.
+// `best` can't know whether the needles are in order, so each tile of them tries its window first,
+// and those that are left go down a tree. With no GPU, host threads search for several needles at
+// once.
 #pragma once
 
 #include <cb/algorithms/search/tree.cuh>
-#include <cb/tile/staging.cuh>
 
 namespace CB_LOCAL cb {
 
@@ -13,8 +13,9 @@ struct rung<algorithm::search, detail::best_on_gpu> {
   static void run(const context& ctx, const Search& search) {
     using namespace detail;
     using T = typename Search::element;
-    // The rest of a multiprocessor's memory is cache, which keeps a sector from one step to the next.
-    const int most = greater<int>(shared_bytes_for_one_of(3) / sizeof(T), 1);
+    // What is left serves as cache, which every load in flight needs a line of.
+    const auto most = greater<int>(
+        static_cast<int>(device_info().shared_bytes_per_block * 7 / 10 / sizeof(T)), 1);
     sample_tree<T> tree(search.sorted.size(), search.needles.size(), most);
     const index_t tiles = ceil_div<index_t>(search.needles.size(), Search::tile),
                   hinted = tree.levels > 0 ? tiles + 2 : 0;
@@ -29,15 +30,19 @@ struct rung<algorithm::search, detail::best_on_gpu> {
     if (tree.levels > 0) {
       hints.are_any_left = reinterpret_cast<int*>(bounds.data() + tiles + 1);
       detail::each_index(ctx, "find_windows", tiles + 1, hint_finder<Search>{search, hints});
-      launch("search_windows", {tiles, window_threads, window_room<Search> * sizeof(T)}, search_windows<Search>, search, hints);
-      launch("take_samples", {blocks_to_fill(tree.lowest_count, 256), 256}, take_samples<decltype(search.sorted), T>,
-             search.sorted, tree, static_cast<const int*>(hints.are_any_left));
+      launch("search_windows", {tiles, window_threads, window_room<Search> * sizeof(T)},
+             search_windows<Search>, search, hints);
+      launch("take_samples", {blocks_to_fill(tree.lowest_count, 256), 256},
+             take_samples<decltype(search.sorted), T>, search.sorted, tree,
+             static_cast<const int*>(hints.are_any_left));
     }
-    const int threads = lesser(Search::tile, most_tree_threads);
-    const std::size_t bytes = sizeof(T) * (tree.levels > 0 ? tree.count(tree.levels - 1) : search.sorted.size());
-    const index_t blocks = lesser<index_t>(detail::resident_blocks(search_tree<Search, T>, threads, bytes),
-                                           device_info().multiprocessors * greater<index_t>(2 * most * sizeof(T) / (bytes + 1), 2));
-    launch("search_tree", {lesser(tiles, blocks), threads, bytes}, search_tree<Search, T>, search, tree, hints);
+    const std::size_t bytes =
+        sizeof(T) * (tree.levels > 0 ? tree.count(tree.levels - 1) : search.sorted.size());
+    const int threads =
+        tree.levels > 0 || bytes > (48 << 10) ? most_tree_threads : tree_team<Search>;
+    const index_t blocks = lesser(ceil_div<index_t>(tiles, threads / tree_team<Search>),
+                                  detail::resident_blocks(search_tree<Search, T>, threads, bytes));
+    launch("search_tree", {blocks, threads, bytes}, search_tree<Search, T>, search, tree, hints);
   }
 };
 

@@ -1,6 +1,6 @@
-// Needles in any order. A plain binary search uses one element of each sector that it loads. So evenly
-// spaced samples of `sorted` are first put side by side, and samples of those, as in a B-tree. A sector
-// then serves several steps, and the top level lies in shared memory.
+// Needles in any order. A plain binary search uses one element of each sector that it loads. So
+// evenly spaced samples of `sorted` are first put side by side, and samples of those, as in a
+// B-tree. A sector then serves several steps, and the top level lies in shared memory.
 #pragma once
 
 #include <cb/algorithms/search/windows.cuh>
@@ -9,7 +9,8 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Each sample is the last of so many of the level below: `spacing` in the lowest, and else a sector's.
+/// Each sample is the last of so many of the level below: `spacing` in the lowest, and else a
+/// sector's.
 template <class T>
 struct sample_tree {
   static constexpr int fan_out = greater(items_within(sector_bytes, sizeof(T)), 2);
@@ -17,8 +18,8 @@ struct sample_tree {
   int levels = 0;
   index_t spacing = 1, lowest_count = 0;
 
-  /// For a row of that length, with a top level of up to `most` samples. The lowest has no more than
-  /// there are needles, or it would cost more to make than it saves.
+  /// For a row of that length, with a top level of up to `most` samples. The lowest has no more
+  /// than there are needles, or it would cost more to make than it saves.
   sample_tree(index_t length, index_t needles, int most) {
     if (length <= most) return;
     spacing = greater<index_t>(power_of_two_above(length / needles), fan_out);
@@ -51,12 +52,51 @@ static __global__ void take_samples(Sorted sorted, sample_tree<T> tree, const in
   }
 }
 
-inline constexpr int most_tree_threads = 512;
+/// From needles' bounds in one level, those in the next `below`, of which it has every
+/// `spacing`-th. A node of one aligned sector is loaded whole. Were it searched, the cache would
+/// have lost it by the second step.
+template <class Search, class Level, class Needles, int N>
+__device__ __forceinline__ void descend(const Search& search, const Level& below, index_t spacing,
+                                        const Needles& needles, register_array<index_t, N>& found) {
+  using T = typename Search::element;
+  constexpr int fan_out = sample_tree<T>::fan_out;
+  const index_t count = below.size();
+  bool are_inside = true;
+  CB_UNROLL
+  for (int k = 0; k < N; ++k) are_inside &= (found[k] *= spacing) + fan_out <= count;
+  if constexpr (is_view<Level> && makes_words<T, fan_out> && sizeof(T) >= 4) {
+    if (are_inside && spacing == fan_out && below.stride(0) == 1 &&
+        reinterpret_cast<std::uintptr_t>(below.data()) % widest_access == 0) {
+      CB_UNROLL
+      for (int k = 0; k < N; ++k) {
+        const auto node = detail::load_array<fan_out>(below.data() + found[k]);
+        int passed = 0;
+        CB_UNROLL
+        for (int e = 0; e + 1 < fan_out; ++e)
+          passed += search.stands_before(node[e], needles[k]) ? 1 : 0;
+        found[k] += passed;
+      }
+      return;
+    }
+  }
+  detail::search_in_step(found, spacing - 1, [&](int k, index_t i) {
+    return search.stands_before(below(lesser(i, count - 1)), needles[k]);
+  });
+  CB_UNROLL
+  for (int k = 0; k < N; ++k) found[k] = lesser(found[k], count);
+}
+
+inline constexpr int most_tree_threads = 1024;
+
+/// So many threads take a tile. A block may have several such teams, which share its top level.
+template <class Search>
+inline constexpr int tree_team = lesser(Search::tile, 512);
 
 /// There are no `hints` if all of `sorted` fits in shared memory, and then the tree has no levels.
 template <class Search, class T>
-static __global__ void __launch_bounds__(most_tree_threads) search_tree(Search search, sample_tree<T> tree, window_hints hints) {
-  constexpr int each = greater(Search::tile / most_tree_threads, 1);
+static __global__ void __launch_bounds__(most_tree_threads)
+    search_tree(Search search, sample_tree<T> tree, window_hints hints) {
+  constexpr int team = tree_team<Search>, each = Search::tile / team;
   T* const top = dynamic_shared<T>();
   const index_t length = search.sorted.size(), top_start = tree.start(tree.levels - 1);
   const auto top_count = static_cast<int>(tree.levels == 0 ? length : tree.count(tree.levels - 1));
@@ -65,36 +105,31 @@ static __global__ void __launch_bounds__(most_tree_threads) search_tree(Search s
   if (tree.levels == 0) {
     detail::start_loading_striped(top, search.sorted, top_count);
   } else if (*hints.are_any_left != 0) {
-    detail::start_loading_striped(top, tensor_view<const T, 1>(tree.samples + top_start, {}, {1}), top_count);
+    detail::start_loading_striped(top, tensor_view<const T, 1>(tree.samples + top_start, {}, {1}),
+                                  top_count);
   } else {
     return;
   }
   wait_for_words();
   __syncthreads();
 
-  for (index_t tile = block_x(); tile < hints.tiles; tile += gridDim.x) {
+  for (index_t tile = thread_in_grid() / team; tile < hints.tiles;
+       tile += threads_in_grid() / team) {
     if (tree.levels > 0 && !hints.is_left[tile]) continue;
-    const auto own = search.tile_of(tile, thread_x(), Search::tile / each);
+    const auto own = search.tile_of(tile, thread_x() % team, team);
     const auto needles = own.template load<each>();
     auto in_top = detail::zero_bits<register_array<int, each>>();
-    detail::search_in_step(in_top, top_count, [&](int k, int i) { return search.stands_before(top[i], needles[k]); });
+    detail::search_in_step(in_top, top_count,
+                           [&](int k, int i) { return search.stands_before(top[i], needles[k]); });
 
     auto found = detail::make_array<index_t, each>([&](int k) { return in_top[k]; });
-    const auto descend = [&](const auto& level, index_t count, index_t spacing) {
-      CB_UNROLL
-      for (int k = 0; k < each; ++k) found[k] *= spacing;
-      detail::search_in_step(found, spacing - 1, [&](int k, index_t i) {
-        return search.stands_before(level(lesser(i, count - 1)), needles[k]);
-      });
-      CB_UNROLL
-      for (int k = 0; k < each; ++k) found[k] = lesser(found[k], count);
-    };
     const T* samples = tree.samples + top_start;
     for (int level = tree.levels - 2; level >= 0; --level) {
       samples -= tree.room(level);
-      descend([&](index_t i) -> const T& { return samples[i]; }, tree.count(level), tree.fan_out);
+      detail::descend(search, tensor_view<const T, 1>(samples, {tree.count(level)}, {1}),
+                      tree.fan_out, needles, found);
     }
-    if (tree.levels > 0) descend(search.sorted, length, tree.spacing);
+    if (tree.levels > 0) detail::descend(search, search.sorted, tree.spacing, needles, found);
     own.template store<each>([&](int k) { return found[k]; });
   }
 }

@@ -51,7 +51,9 @@ inline constexpr int window_room = greater<int>(18432 / sizeof(typename Search::
 inline constexpr index_t most_bytes_between_needles = 256;
 
 template <class Search>
-static __global__ void __launch_bounds__(window_threads) search_windows(Search search, window_hints hints) {
+static __global__ void __launch_bounds__(window_threads,
+                                         sizeof(typename Search::needle) <= 4 ? 6 : 4)
+    search_windows(Search search, window_hints hints) {
   using element = typename Search::element;
   constexpr int each = Search::tile / window_threads, room = window_room<Search>;
   element* const part = dynamic_shared<element>();
@@ -73,7 +75,8 @@ static __global__ void __launch_bounds__(window_threads) search_windows(Search s
                                   lesser(length - skipped, room));
   };
   // A warp has neighbouring needles, so that most parts of a long window have none of its bounds.
-  const auto own = search.tile_of(tile, thread_x() / warp_size * each * warp_size + lane(), warp_size);
+  const auto own =
+      search.tile_of(tile, thread_x() / warp_size * each * warp_size + lane(), warp_size);
   const auto needles = own.template load<each>();
   const element before = search.sorted(greater<index_t>(first - 1, 0)),
                 after = search.sorted(lesser(last, search.sorted.size() - 1));

@@ -59,6 +59,7 @@ struct lines_to_sort {
 template <class X, class Out>
 struct rows_to_sort : lines_to_sort<X, Out> {
   using lines_to_sort<X, Out>::last;
+  static constexpr bool are_rows = true;
   unravel<X::rank> row_at{this->x.shape().with(last, 1)};
 
   CB_HOST_DEVICE index_t longest() const { return this->x.extent(last); }
@@ -79,6 +80,7 @@ struct rows_to_sort : lines_to_sort<X, Out> {
 /// Stretches of one row. If the offsets are bad, they may overlap, but they lie within x.
 template <class X, class Out, class Offsets>
 struct segments_to_sort : lines_to_sort<X, Out> {
+  static constexpr bool are_rows = false;
   Offsets offsets;
 
   CB_HOST_DEVICE index_t longest() const {
@@ -122,7 +124,9 @@ using sort_index = std::uint32_t;
 inline constexpr index_t largest_sort_index = UINT32_MAX;
 
 inline void require_short_indices(const context& ctx, index_t length) {
-  ctx.supports(length - 1 <= largest_sort_index, "a line of over 2^32 elements can be sorted only by itself, with no indices or values");
+  ctx.supports(
+      length - 1 <= largest_sort_index,
+      "a line of over 2^32 elements can be sorted only by itself, with no indices or values");
 }
 
 }  // namespace detail

@@ -1,5 +1,5 @@
-// `best` is a merge sort within a block, where the lines fit there. Longer ones take several passes,
-// and a very long line of numbers goes to CUB's radix sort. With no GPU, host threads sort.
+// `best` is a merge sort within a block, where the lines fit there. Longer ones take several
+// passes, and a very long line of numbers goes to CUB's radix sort. With no GPU, host threads sort.
 #pragma once
 
 #include <cb/algorithms/common/copy.cuh>
@@ -42,8 +42,7 @@ void radix_sort_rows(const context& ctx, const rows_to_sort<X, Out>& rows, const
 /// Returns false, and does nothing, if short rows are too far apart.
 template <class X, class Out, class Order>
 bool sort_where_they_lie(const context& ctx, const rows_to_sort<X, Out>& rows, const Order& order) {
-  using tile = tile_of_lines<rows_to_sort<X, Out>>;
-  if (rows.longest() <= tile::most_threads() * tile::items)
+  if (rows.longest() <= long_line_sorter<rows_to_sort<X, Out>, Order>::longest_left_out())
     return detail::sort_short_rows(ctx, rows, order);
   if constexpr (has_radix_sort<Order, value_t<X>>) {
     if (suits_radix_sort(rows.count(), rows.longest())) {
@@ -115,7 +114,9 @@ struct rung<algorithm::sort, detail::best_on_gpu> {
     const auto rows = detail::in_memory_order(given);
     const bool are_long_columns =
         detail::fastest_axis(rows.x) != X::rank - 1 &&
-        rows.longest() * index_t{sizeof(value_t<X>)} > most_bytes_in_column;
+        rows.longest() >
+            lesser<index_t>(most_bytes_in_column / sizeof(value_t<X>),
+                            long_line_sorter<rows_to_sort<X, Out>, Order>::longest_left_out());
     if (are_long_columns || !detail::sort_where_they_lie(ctx, rows, order))
       detail::sort_as_dense_rows(ctx, rows, order);
   }
@@ -131,7 +132,8 @@ struct rung<algorithm::sort, detail::best_on_gpu> {
 template <>
 struct rung<algorithm::sort, detail::best_on_cpu> {
   template <class X, class Out, class Order>
-  static void run(const context& /*ctx*/, const detail::rows_to_sort<X, Out>& rows, const Order& order) {
+  static void run(const context& /*ctx*/, const detail::rows_to_sort<X, Out>& rows,
+                  const Order& order) {
     detail::sort_on_host(detail::in_memory_order(rows), order);
   }
 

@@ -1,12 +1,13 @@
-// Long lines of small keys go by a radix sort, a byte at a time from the lowest. In each pass, blocks
+// Keys of one or two bytes go by a radix sort, in two passes from the lower digit. In each, blocks
 // count the digits of their pieces. A scan of those counts says where each piece's share of each
-// digit goes. A block then orders its piece by digit in shared memory, and stores it in runs.
+// digit goes. A block then orders its piece by digit in shared memory, and stores it in runs. A
+// line of one piece needs no counts, and has both passes at once.
 #pragma once
 
 #include <cb/algorithms/common/sorting/row_search.cuh>
-#include <cb/algorithms/common/sorting/shared_runs.cuh>
+#include <cb/algorithms/sort/digit_order.cuh>
 #include <cb/algorithms/sort/pieces.cuh>
-#include <cb/tile/dependent_launch.cuh>
+#include <cb/algorithms/sort/short_rows.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -15,44 +16,37 @@ template <class Lines, class Pieces, class Order>
 struct digit_pass {
   using T = typename Lines::element;
   using tile_type = shared_runs<T, std::conditional_t<Lines::has_indices, sort_index, ignored>>;
-  /// A byte takes two passes too, since the first mustn't write what it reads.
-  static constexpr int passes = greater<int>(sizeof(T), 2), bits = 8 * sizeof(T) / passes;
-  static constexpr bool has_indices = Lines::has_indices, has_sure_lines = Pieces::are_known;
+  static constexpr bool has_indices = Lines::has_indices, are_rows = Lines::are_rows;
 
   Lines lines;
   Pieces pieces;
-  int size, number;
-  run_buffer<T> from, to;
+  int size;
+  bool is_second;
+  run_buffer<T> between;
   /// For each piece and digit: its count, and after the scan how many earlier pieces have.
   index_t* counts;
   /// For a line's first piece: where in the line each digit starts.
   index_t* starts;
 
-  __device__ int digit_of(const T& value) const {
-    return static_cast<int>(Order::key_of(value) >> bits * number & ((1U << bits) - 1));
+  /// A byte has two digits too, since the first pass mustn't write what it reads.
+  __device__ static int digit_of(const T& value, bool is_upper) {
+    constexpr int bits = 4 * sizeof(T);
+    return static_cast<int>(Order::key_of(value) >> (is_upper ? bits : 0) & ((1U << bits) - 1));
   }
 
   __device__ int length_of(const line_piece& piece) const {
     return static_cast<int>(lesser<index_t>(piece.line.length - piece.number * size, size));
   }
+  __device__ bool is_whole(const line_piece& piece) const { return piece.line.length <= size; }
 
   /// Calls `f(value_at)`, with a function from a place in the piece.
   template <class F>
   __device__ __forceinline__ void read(const line_piece& piece, const F& f) const {
     const index_t first = piece.number * size;
-    if (number == 0) return f([x = lines.part_of(lines.x, piece.line, first)](int i) { return T(x(i)); });
-    f([values = from.values + piece.line.start + first](int i) { return values[i]; });
-  }
-
-  /// Calls `f(store)`, with a function of a place in the line and an element.
-  template <class F>
-  __device__ __forceinline__ void write(const sort_line& line, const F& f) const {
-    if (number + 1 < passes)
-      return f([&](index_t i, const indexed<T>& element) {
-        to.template store<has_indices>(line.start + i, element);
-      });
-    f([out = lines.part_of(lines.out, line)](index_t i, const indexed<T>& element) {
-      detail::store_sorted(out, coords<1>{i}, element);
+    if (!is_second)
+      return f([x = lines.part_of(lines.x, piece.line, first)](int i) { return T(x(i)); });
+    f([values = detail::opaque_global(between.values + piece.line.start + first)](int i) {
+      return values[i];
     });
   }
 };
@@ -64,11 +58,13 @@ static __global__ void __launch_bounds__(digit_bins) count_piece_digits(Pass pas
   let_next_kernel_start();
   for (index_t p = block_x(); p < pass.pieces.count(); p += gridDim.x) {
     const line_piece piece = pass.pieces[p];
+    if (pass.is_whole(piece)) continue;
     bins[thread_x()] = 0;
     __syncthreads();
     pass.read(piece, [&](const auto& value_at) {
-      detail::for_each_entry(thread_x(), pass.length_of(piece), digit_bins, value_at,
-                             [&](const auto& value) { atomicAdd(bins + pass.digit_of(value), 1U); });
+      detail::for_each_entry(
+          thread_x(), pass.length_of(piece), digit_bins, value_at,
+          [&](const auto& value) { atomicAdd(bins + pass.digit_of(value, pass.is_second), 1U); });
     });
     __syncthreads();
     pass.counts[p * digit_bins + thread_x()] = bins[thread_x()];
@@ -82,7 +78,7 @@ static __global__ void __launch_bounds__(digit_bins) scan_piece_digits(Pass pass
   let_next_kernel_start();
   for (index_t p = block_x(); p < pass.pieces.count(); p += gridDim.x) {
     const line_piece piece = pass.pieces[p];
-    if (piece.number > 0) continue;
+    if (piece.number > 0 || pass.is_whole(piece)) continue;
     index_t* const counts = pass.counts + p * digit_bins + thread_x();
     index_t total = 0, done = 0;
     detail::for_each_entry<index_t>(
@@ -96,90 +92,61 @@ static __global__ void __launch_bounds__(digit_bins) scan_piece_digits(Pass pass
   }
 }
 
-/// For every lane of a warp: how many elements with its digit the warp has had before this one.
-__device__ inline int rank_in_warp(int digit, int* counts) {
-  unsigned peers = all_lanes;
-  CB_UNROLL
-  for (int bit = 0; bit < digit_bits; ++bit) {
-    const bool is_set = (digit & 1 << bit) != 0;
-    const unsigned votes = __ballot_sync(all_lanes, is_set ? 1 : 0);
-    peers &= is_set ? votes : ~votes;
-  }
-  const int leader = warp_size - 1 - __clz(static_cast<int>(peers)), ahead = votes_before(peers);
-  const int earlier = lane() == leader ? atomicAdd(counts + digit, ahead + 1) : 0;
-  return detail::shuffle_from(earlier, leader) + ahead;
-}
-
-/// A warp takes neighbouring elements, 32 at a time, so ranks rise in the elements' order. Places past
-/// the piece's end count as the last digit, and so stay at the end.
 template <class Pass>
 static __global__ void __launch_bounds__(most_sorting_threads, 2) scatter_piece_digits(Pass pass) {
   using T = typename Pass::T;
   using tile_type = typename Pass::tile_type;
-  constexpr int items = tile_type::items;
-  __shared__ int of_warp[most_sorting_threads / warp_size][digit_bins];
   __shared__ index_t slot_to_place[digit_bins];
   const tile_type tile(pass.size);
-  const int warp = thread_x() / warp_size, first = warp * items * warp_size + thread_x() % warp_size;
   wait_for_previous_kernel();
   let_next_kernel_start();
   for (index_t p = block_x(); p < pass.pieces.count(); p += gridDim.x) {
     const line_piece piece = pass.pieces[p];
+    const bool is_whole = pass.is_whole(piece), has_digit = thread_x() < digit_bins && !is_whole;
+    if (is_whole && pass.is_second) continue;
     const int count = pass.length_of(piece);
-    const auto own = [&](int k) { return lesser(first + k * warp_size, count - 1); };
-    const auto has = [&](int k) { return first + k * warp_size < count; };
-    register_array<T, items> values;
-    pass.read(piece, [&](const auto& value_at) {
-      values = detail::make_array<T, items>([&](int k) { return value_at(own(k)); });
-    });
-    const index_t place = thread_x() >= digit_bins
-                              ? 0
-                              : pass.starts[(p - piece.number) * digit_bins + thread_x()] +
-                                    pass.counts[p * digit_bins + thread_x()];
-    for (int digit = lane(); digit < digit_bins; digit += warp_size) of_warp[warp][digit] = 0;
-    __syncwarp();
-    auto ranks = detail::zero_bits<register_array<int, items>>();
-    if (first - lane() < count)
-      ranks = detail::make_array<int, items>([&](int k) {
-        return rank_in_warp(has(k) ? pass.digit_of(values[k]) : digit_bins - 1, of_warp[warp]);
-      });
-    __syncthreads();
-
-    // A thread for each digit turns the warps' counts into their first slots.
-    const int warps = thread_x() < digit_bins ? static_cast<int>(blockDim.x) / warp_size : 0;
-    int total = 0;
-    for (int w = 0; w < warps; ++w) total += of_warp[w][thread_x()];
-    int slot = detail::exclusive_block_scan<most_sorting_threads>(total, 0, plus{}).before;
-    if (warps > 0) slot_to_place[thread_x()] = place - slot;
-    for (int w = 0; w < warps; ++w) slot += cuda::std::exchange(of_warp[w][thread_x()], slot);
-    __syncthreads();
-
-    CB_UNROLL
-    for (int k = 0; k < items; ++k) {
-      if (!has(k)) continue;
-      ranks[k] += of_warp[warp][pass.digit_of(values[k])];
-      tile.values[ranks[k]] = values[k];
+    const index_t skipped = piece.number * pass.size;
+    const digit_order<tile_type> order(count);
+    register_array<T, tile_type::items> values;
+    pass.read(piece, [&](const auto& value_at) { values = order.own(value_at); });
+    const index_t place = has_digit ? pass.starts[(p - piece.number) * digit_bins + thread_x()] +
+                                          pass.counts[p * digit_bins + thread_x()]
+                                    : 0;
+    bool is_upper = pass.is_second;
+    while (true) {
+      const int slot = order.store(
+          tile, values, [&](const T& value) { return pass.digit_of(value, is_upper); },
+          [&](auto i) -> sort_index {
+            return !is_upper  ? static_cast<sort_index>(skipped + i)
+                   : is_whole ? tile.indices[i]
+                              : pass.between.indices[piece.line.start + skipped + i];
+          });
+      if (has_digit) slot_to_place[thread_x()] = place - slot;
+      __syncthreads();
+      if (is_upper || !is_whole) break;
+      is_upper = true;
+      values = order.own([&](int i) { return tile.values[i]; });
     }
-    if constexpr (Pass::has_indices) {
-      const index_t skipped = piece.number * pass.size;
-      const auto indices = detail::make_array<sort_index, items>([&](int k) {
-        return pass.number == 0 ? static_cast<sort_index>(skipped + own(k))
-                                : pass.from.indices[piece.line.start + skipped + own(k)];
-      });
-      CB_UNROLL
-      for (int k = 0; k < items; ++k)
-        if (has(k)) tile.indices[ranks[k]] = indices[k];
-    }
-    __syncthreads();
 
-    pass.write(piece.line, [&](const auto& store) {
+    const auto scatter = [&](const auto& store) {
       detail::for_each_place(count, in_line_order{}, [&](const auto& from) {
         const indexed<T> element = tile.at(from.slot);
-        const index_t i = slot_to_place[pass.digit_of(element.value)] + from.slot;
+        const index_t i =
+            from.slot + (is_whole ? 0 : slot_to_place[pass.digit_of(element.value, is_upper)]);
         // Segments that overlap may have changed since they were counted.
-        if (Pass::has_sure_lines || i < piece.line.length) store(i, element);
+        if (Pass::are_rows || i < piece.line.length) store(i, element);
       });
-    });
+    };
+    if (is_upper) {
+      scatter([out = pass.lines.part_of(pass.lines.out, piece.line)](index_t i,
+                                                                     const indexed<T>& element) {
+        detail::store_sorted(out, coords<1>{i}, element);
+      });
+    } else {
+      scatter([&](index_t i, const indexed<T>& element) {
+        pass.between.template store<Pass::has_indices>(piece.line.start + i, element);
+      });
+    }
   }
 }
 
@@ -188,33 +155,56 @@ class digit_sorter {
   using T = typename Lines::element;
 
  public:
+  /// Shorter lines are quicker by a block's merge sort. Segments can't have a block of their own
+  /// size.
+  static int longest_left_out() {
+    constexpr int longest_row = 1500;
+    return lesser(Lines::are_rows ? longest_row : most_threads() * items_to_sort<T> / 2,
+                  tile_of_lines<Lines>::most_threads() * items_to_sort<T>);
+  }
+
   static int most_threads() {
-    return device_info().shared_bytes_per_multiprocessor >= (192 << 10) ? most_sorting_threads : digit_bins;
+    return device_info().shared_bytes_per_multiprocessor >= (192 << 10) ? most_sorting_threads
+                                                                        : digit_bins;
   }
 
   /// Its pieces are about even.
   static int threads_for(index_t length) {
     const auto pieces = ceil_div<index_t>(length, most_threads() * items_to_sort<T>);
-    return greater(round_up(static_cast<int>(ceil_div(length, pieces * items_to_sort<T>)), warp_size), digit_bins);
+    return greater(
+        round_up(static_cast<int>(ceil_div(length, pieces * items_to_sort<T>)), warp_size),
+        digit_bins);
   }
 
   digit_sorter(const context& ctx, const Lines& lines, int threads, index_t most_pieces)
       : lines_(lines),
         threads_(threads),
         most_pieces_(most_pieces),
-        memory_(ctx, lines, greater<int>(sizeof(T), 2)),
-        counts_(ctx, 2 * most_pieces * digit_bins) {}
+        has_pieces_(lines.longest() > threads * items_to_sort<T>),
+        memory_(ctx, lines, has_pieces_ ? 2 : 1),
+        counts_(ctx, has_pieces_ ? 2 * most_pieces * digit_bins : 0) {}
 
   template <class Pieces, class Order>
   void sort(const context& ctx, const Pieces& pieces, const Order& /*order*/) const {
     using pass_type = digit_pass<Lines, Pieces, Order>;
     const int size = threads_ * items_to_sort<T>;
-    for (int number = 0; number < pass_type::passes; ++number) {
-      const pass_type pass{lines_, pieces, size, number, memory_.after(number + 1), memory_.after(number),
-                           counts_.data(), counts_.data() + most_pieces_ * digit_bins};
-      detail::enqueue_on_pieces<Pieces>(ctx, "count_piece_digits", most_pieces_, digit_bins, 0, count_piece_digits<pass_type>, pass);
-      detail::enqueue_on_pieces<Pieces>(ctx, "scan_piece_digits", most_pieces_, digit_bins, 0, scan_piece_digits<pass_type>, pass);
-      detail::enqueue_on_pieces<Pieces>(ctx, "scatter_piece_digits", most_pieces_, threads_, pass_type::tile_type::bytes_for(size),
+    for (const bool is_second : {false, true}) {
+      if (is_second && !has_pieces_) return;
+      const pass_type pass{lines_,
+                           pieces,
+                           size,
+                           is_second,
+                           memory_.after(0),
+                           counts_.data(),
+                           counts_.data() + (has_pieces_ ? most_pieces_ * digit_bins : 0)};
+      if (has_pieces_) {
+        detail::enqueue_on_pieces<Pieces>(ctx, "count_piece_digits", most_pieces_, digit_bins, 0,
+                                          count_piece_digits<pass_type>, pass);
+        detail::enqueue_on_pieces<Pieces>(ctx, "scan_piece_digits", most_pieces_, digit_bins, 0,
+                                          scan_piece_digits<pass_type>, pass);
+      }
+      detail::enqueue_on_pieces<Pieces>(ctx, "scatter_piece_digits", most_pieces_, threads_,
+                                        pass_type::tile_type::bytes_for(size),
                                         scatter_piece_digits<pass_type>, pass);
     }
   }
@@ -223,6 +213,7 @@ class digit_sorter {
   Lines lines_;
   int threads_;
   index_t most_pieces_;
+  bool has_pieces_;  // whether any line may have more than one
   pass_memory<Lines> memory_;
   scratch<index_t> counts_;
 };

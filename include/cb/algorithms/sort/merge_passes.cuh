@@ -117,11 +117,13 @@ class merge_sorter {
   using T = typename Lines::element;
 
  public:
+  static int longest_left_out() { return tile_of_lines<Lines>::most_threads() * items_to_sort<T>; }
   static int most_threads() { return tile_of_runs<Lines>::most_threads(); }
 
   /// Its pieces are as short as they can be without another pass.
   static int threads_for(index_t length) {
-    const index_t runs = power_of_two_above(ceil_div<index_t>(length, most_threads() * items_to_sort<T>));
+    const index_t runs =
+        power_of_two_above(ceil_div<index_t>(length, most_threads() * items_to_sort<T>));
     return round_up(static_cast<int>(ceil_div(length, runs * items_to_sort<T>)), warp_size);
   }
 
@@ -136,13 +138,16 @@ class merge_sorter {
   /// Where only the device knows the lines, there are passes enough for the longest that could be.
   template <class Pieces, class Order>
   void sort(const context& ctx, const Pieces& pieces, const Order& order) const {
-    detail::enqueue_on_pieces<Pieces>(ctx, "sort_pieces", most_pieces_, threads_, tile_of_lines<Lines>::bytes_for(size_),
-           sort_pieces<Lines, Pieces, Order, T>, lines_, pieces, size_, order, memory_.after(0));
+    detail::enqueue_on_pieces<Pieces>(
+        ctx, "sort_pieces", most_pieces_, threads_, tile_of_lines<Lines>::bytes_for(size_),
+        sort_pieces<Lines, Pieces, Order, T>, lines_, pieces, size_, order, memory_.after(0));
     for (int level = 0; index_t{size_} << level < lines_.longest(); ++level) {
       const merge_pass<Pieces, T> pass{pieces, memory_.after(level), size_, level};
-      detail::enqueue_on_pieces<Pieces>(ctx, "merge_pieces", most_pieces_, threads_, tile_of_runs<Lines>::bytes_for(size_),
-             merge_pieces<Lines, Pieces, Order, T>, lines_, pass,
-             splits_.find<!is_consistent<Order, T>>(ctx, pass, order), order, memory_.after(level + 1));
+      detail::enqueue_on_pieces<Pieces>(ctx, "merge_pieces", most_pieces_, threads_,
+                                        tile_of_runs<Lines>::bytes_for(size_),
+                                        merge_pieces<Lines, Pieces, Order, T>, lines_, pass,
+                                        splits_.find<!is_consistent<Order, T>>(ctx, pass, order),
+                                        order, memory_.after(level + 1));
     }
   }
 

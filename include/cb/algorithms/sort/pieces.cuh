@@ -53,7 +53,7 @@ class pass_memory {
 
   /// What that pass writes, unless it is a line's last.
   run_buffer<T> after(int pass) const {
-    const index_t first = pass % halves_ * elements_;
+    const index_t first = pass % greater<index_t>(halves_, 1) * elements_;
     return {values_.data() + first, indices_.data() + (Lines::has_indices ? first : 0)};
   }
 

@@ -17,10 +17,10 @@ struct listed_pieces {
   struct header {
     counter count, longest;
   };
-  header* totals;
-  line_piece* list;
-  index_t room;
-  int size;
+  header* totals = nullptr;
+  line_piece* list = nullptr;
+  index_t room = 0;
+  int size = 0, longest_left_out = 0;
 
   /// Segments that overlap might need more room. Their call throws, so none need be sorted.
   CB_HOST_DEVICE index_t count() const {
@@ -44,8 +44,8 @@ struct listed_pieces {
   }
 };
 
-/// The segments that a block sorts at once, which lie together in x. One thread sorts each that has up
-/// to `Items` elements, and may have several such. Longer ones get a team.
+/// The segments that a block sorts at once, which lie together in x. One thread sorts each that has
+/// up to `Items` elements, and may have several such. Longer ones get a team.
 template <int Items>
 class segment_batch {
   static constexpr int each = 4, most = each * most_sorting_threads;
@@ -56,30 +56,40 @@ class segment_batch {
     int segments;
   };
 
-  /// For every thread: takes segments from `first` on, for as long as there is room for them. It has
-  /// none if the first is long, or has bad offsets.
+  /// For every thread: takes segments from `first` on, for as long as there is room for them. It
+  /// has none if the first is long, or has bad offsets.
   template <class Offsets>
-  __device__ segment_batch(memory& shared, const Offsets& offsets, index_t first, index_t last)
+  __device__ segment_batch(memory& shared, const Offsets& offsets, index_t first, index_t last,
+                           int longest)
       : shared_(shared) {
     const auto threads = static_cast<int>(blockDim.x);
     const index_t own = first + each * thread_x(), start = offsets[first];
-    const auto cuts = detail::make_array<index_t, each + 1>([&](int k) { return offsets[lesser(own + k, last)]; });
+    const auto cuts = detail::make_array<index_t, each + 1>(
+        [&](int k) { return offsets[lesser(own + k, last)]; });
     int needed[each + 1] = {};
     CB_UNROLL
     for (int k = 0; k < each; ++k) {
-      const bool may_join = own + k < last && cuts[k] <= cuts[k + 1] && cuts[k + 1] - start <= threads * Items;
+      const bool may_join = own + k < last &&
+                            detail::is_below<index_t>(cuts[k + 1] - cuts[k], longest + 1) &&
+                            cuts[k + 1] - start <= threads * Items;
       const auto length = static_cast<unsigned>(cuts[k + 1] - cuts[k]);
-      needed[k + 1] = needed[k] + (!may_join ? threads + 1 : length <= Items ? 0 : static_cast<int>(ceil_div<unsigned>(length, Items)));
+      needed[k + 1] =
+          needed[k] + (!may_join         ? threads + 1
+                       : length <= Items ? 0
+                                         : static_cast<int>(ceil_div<unsigned>(length, Items)));
     }
-    const int before = detail::exclusive_block_scan<most_sorting_threads>(needed[each], 0, plus{}).before;
+    const int before =
+        detail::exclusive_block_scan<most_sorting_threads>(needed[each], 0, plus{}).before;
     int taken = 0;
     CB_UNROLL
     for (int k = 0; k < each; ++k) {
       shared.ends[each * thread_x() + k] = static_cast<std::uint16_t>(cuts[k + 1] - start);
-      shared.teams_up_to[each * thread_x() + k] = static_cast<std::uint16_t>(before + needed[k + 1]);
+      shared.teams_up_to[each * thread_x() + k] =
+          static_cast<std::uint16_t>(before + needed[k + 1]);
       taken += before + needed[k + 1] <= threads ? 1 : 0;
     }
-    if (before <= threads && (taken < each || thread_x() == threads - 1)) shared.segments = each * thread_x() + taken;
+    if (before <= threads && (taken < each || thread_x() == threads - 1))
+      shared.segments = each * thread_x() + taken;
     __syncthreads();
     segments = shared.segments;
   }
@@ -110,7 +120,9 @@ class segment_batch {
   int segments;
 
  private:
-  __device__ static int before(const std::uint16_t* totals, int s) { return s > 0 ? totals[s - 1] : 0; }
+  __device__ static int before(const std::uint16_t* totals, int s) {
+    return s > 0 ? totals[s - 1] : 0;
+  }
   __device__ line_share line_of(int s, int rank) const {
     return {before(shared_.ends, s), shared_.ends[s] - before(shared_.ends, s), rank};
   }
@@ -129,10 +141,12 @@ static __global__ void __launch_bounds__(most_sorting_threads, 2)
   wait_for_previous_kernel();
   let_next_kernel_start();
   // Even and odd lanes search side by side.
-  const index_t found = lesser(detail::offsets_within(lines.offsets, (block_x() + lane() % 2) * stretch), lines.count()),
+  const index_t found = lesser(
+                    detail::offsets_within(lines.offsets, (block_x() + lane() % 2) * stretch),
+                    lines.count()),
                 last = detail::shuffle_from(found, 1);
   for (index_t s = detail::shuffle_from(found, 0); s < last;) {
-    const batch_type batch(of_batch, lines.offsets, s, last);
+    const batch_type batch(of_batch, lines.offsets, s, last, pieces.longest_left_out);
     const sort_line first = lines.line(s);
     const int elements = batch.elements();
     s += greater(batch.segments, 1);
@@ -172,14 +186,16 @@ void sort_ragged(const context& ctx, const segments_to_sort<X, Out, Offsets>& li
                     {ceil_div(steps, stretch), threads, tile::bytes_for(size)},
                     sort_short_segments<Lines, Order>, lines, stretch, order, pieces);
   };
-  if (lines.elements() <= size) return sort_short({});
+  const int longest = sorter_type::longest_left_out();
+  if (lines.elements() <= longest) return sort_short({.longest_left_out = longest});
 
   const int piece_size = sorter_type::most_threads() * tile::items;
-  const index_t room = lines.elements() / piece_size + lines.elements() / size;  // and a last of each line
+  const index_t room =
+      lines.elements() / piece_size + lines.elements() / longest;  // and a last of each line
   const scratch<listed_pieces::header> totals(ctx, 1);
   const scratch<line_piece> list(ctx, room);
   const sorter_type sorter(ctx, lines, sorter_type::most_threads(), room);
-  const listed_pieces pieces{totals.data(), list.data(), room, piece_size};
+  const listed_pieces pieces{totals.data(), list.data(), room, piece_size, longest};
   totals.clear(ctx);
   sort_short(pieces);
   sorter.sort(ctx, pieces, order);

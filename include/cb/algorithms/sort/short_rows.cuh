@@ -107,13 +107,12 @@ inline int threads_for_teams(int team, int least, int most) {
   return best;
 }
 
-/// Returns false if the rows are too long, or too far apart for offsets of 32 bits.
+/// For rows that fit in a block. Returns false if they are too far apart for offsets of 32 bits.
 template <class X, class Out, class Order>
 bool sort_short_rows(const context& ctx, const rows_to_sort<X, Out>& all, const Order& order) {
   using tile = tile_of_lines<rows_to_sort<X, Out>>;
   constexpr int rank = X::rank, last = rank - 1;
   const int most = tile::most_threads();
-  if (all.longest() > most * tile::items) return false;
   const auto length = static_cast<int>(all.longest());
   const int team = ceil_div(length, tile::items),
             together = detail::fastest_axis(all.x) == last

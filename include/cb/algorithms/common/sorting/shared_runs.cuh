@@ -120,7 +120,9 @@ class shared_runs {
     } else if (leaves_gaps(start, i, count > 0 && own + items < last)) {
       return;
     }
-    put<items>(own, count, merged, sources);
+    CB_UNROLL
+    for (int k = 0; k < items; ++k)
+      if (k < count) put(own + k, merged[k], sources[k]);
   }
 
   T* values;
@@ -139,41 +141,46 @@ class shared_runs {
     return __syncthreads_or(has_next && starts[thread_x() + 1] != end ? 1 : 0) != 0;
   }
 
-  template <int N>
-  __device__ __forceinline__ void put(int first, int count, const register_array<T, N>& own,
-                                      const register_array<int, N>& own_indices) const {
-    CB_UNROLL
-    for (int k = 0; k < N; ++k) {
-      if (k >= count) continue;
-      detail::construct(values + first + k, own[k]);
-      if constexpr (has_indices) indices[first + k] = static_cast<Index>(own_indices[k]);
-    }
+  __device__ void put(int slot, const T& value, [[maybe_unused]] int index) const {
+    detail::construct(values + slot, value);
+    if constexpr (has_indices) indices[slot] = static_cast<Index>(index);
   }
 
   template <int N, class Order>
   __device__ __forceinline__ void sort_few(int first, int count, int first_index,
                                            const Order& order) const {
     if (count == 0) return;
-    auto own =
-        detail::make_array<T, N>([&](int k) { return values[first + lesser(k, count - 1)]; });
+    const auto load = [&](int from) {
+      return detail::make_array<T, N>([&](int k) { return values[from + lesser(k, count - 1)]; });
+    };
+    auto own = load(first);
     auto places = detail::make_array<int, N>([&](int k) { return first_index + k; });
-    if constexpr (orders_by_key<Order, T> && !has_indices) {
-      bool are_exact = true;
+    if constexpr (orders_by_key<Order, T>) {
+      using key = unsigned_of<greater<std::size_t>(sizeof(T), 4)>;
+      auto keys = detail::make_array<key, N>([&](int k) { return Order::key_of(own[k]); });
+      bool keys_suffice = !has_indices;
       CB_UNROLL
-      for (int k = 0; k < N; ++k) are_exact &= detail::has_exact_key(own[k]);
-      if (are_exact) [[likely]] {
-        using key = unsigned_of<greater<std::size_t>(sizeof(T), 4)>;
-        auto keys = detail::make_array<key, N>(
-            [&](int k) { return k < count ? key{Order::key_of(own[k])} : ~key{0}; });
+      for (int k = 0; k < N; ++k) keys_suffice &= detail::has_exact_key(own[k]);
+      if (keys_suffice) {
+        keys = detail::make_array<key, N>([&](int k) { return k < count ? keys[k] : ~key{0}; });
         detail::sort_keys(keys);
-        return put<N>(first, count, detail::make_array<T, N>([&](int k) {
-                        return Order::template value_of<T>(static_cast<order_key_t<T>>(keys[k]));
-                      }),
-                      places);
+        CB_UNROLL
+        for (int k = 0; k < N; ++k)
+          if (k < count)
+            put(first + k, Order::template value_of<T>(static_cast<order_key_t<T>>(keys[k])), 0);
+      } else {
+        const auto ranks = detail::stable_ranks(keys, count);
+        own = load(detail::opaque(first));  // again, so that they took no registers meanwhile
+        CB_UNROLL
+        for (int k = 0; k < N; ++k)
+          if (k < count) put(first + ranks[k], own[k], places[k]);
       }
+    } else {
+      detail::sort_stably(own, places, count, order);
+      CB_UNROLL
+      for (int k = 0; k < N; ++k)
+        if (k < count) put(first + k, own[k], places[k]);
     }
-    detail::sort_stably(own, places, count, order);
-    put<N>(first, count, own, places);
   }
 };
 

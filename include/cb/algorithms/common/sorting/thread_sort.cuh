@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cb/algorithms/common/sorting/order.cuh>
+#include <cb/tile/thread.cuh>
 
 #include <utility>
 
@@ -53,6 +54,25 @@ __device__ __forceinline__ void sort_keys(register_array<Key, N>& keys) {
   [&]<int... Pair>(std::integer_sequence<int, Pair...> /*all*/) {
     (order_pair(pairs::template first<Pair>, pairs::template second<Pair>), ...);
   }(std::make_integer_sequence<int, pairs::size>{});
+}
+
+/// Where each of the first `count` keys goes in a stable sort. It compares every pair, but moves
+/// nothing.
+template <class Key, int N>
+__device__ __forceinline__ register_array<int, N> stable_ranks(const register_array<Key, N>& keys,
+                                                               int count) {
+  auto ranks = detail::make_array<int, N>([](int k) { return k; });
+  CB_UNROLL
+  for (int later = 1; later < N; ++later) {
+    if (later >= count) break;
+    CB_UNROLL
+    for (int earlier = 0; earlier < later; ++earlier) {
+      const int passes = keys[later] < keys[earlier] ? 1 : 0;
+      ranks[later] -= passes;
+      ranks[earlier] = detail::opaque(ranks[earlier] + passes);  // or all the tests would be kept
+    }
+  }
+  return ranks;
 }
 
 /// The first `count` values, whose `places` move with them. In this odd-even transposition sort
