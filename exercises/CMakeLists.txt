@@ -1,5 +1,5 @@
 # Always for the CPU, so that the emulator checks your kernels, with the sanitizers or with cb::profile.
-foreach(exercise functor reducer semiring shuffle transpose strategy scan sum matrix_tiles halo)
+foreach(exercise functor reducer semiring shuffle transpose strategy scan sum matrix_tiles halo merge)
   set(checker SANITIZED)
   if(exercise MATCHES "transpose|sum|halo" AND CB_CAN_TRACE)
     set(checker TRACED)

@@ -4,6 +4,7 @@
 #include <cb/histogram.cuh>
 #include <cb/matmul.cuh>
 #include <cb/reduce.cuh>
+#include <cb/search.cuh>
 #include <cb/stencil.cuh>
 #include <cb/transform.cuh>
 
@@ -46,6 +47,7 @@ void misuse(cb::tensor_view<float, 1> x, cb::tensor_view<float, 2> m, cb::tensor
   cb::matmul(naive, m, m, m, cb::epilogue(on_host<6>{}));
   cb::attention(naive, m, m, m, m, cb::mask(on_host<7>{}), cb::scores(on_host<8>{}));
   cb::stencil(naive, x, cb::radius<1>, cb::border::clamp, x, on_host<9>{});
+  cb::lower_bound(naive, x, x, keys, on_host<10>{});
   cb::reduce_axis(naive, m, 0, x, reducer{});
   cb::matmul(naive, m, m, m, semiring{});
   cb::add(naive, elements, elements, elements);

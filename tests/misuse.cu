@@ -180,6 +180,18 @@ void misuse([[maybe_unused]] thrust::device_vector<float>& x,
 #ifdef CONV_OF_MATRICES  // x and out are .batch, 1 to 3 spatial axes
   cb::conv(m, m, m, {.padding = 1});
 #endif
+#ifdef SORT_WITHOUT_AXIS  // write sort..via,. x, axis, values, indices
+  cb::sort(x, x, cb::discard);
+#endif
+#ifdef SORT_INTO_NOTHING  // can.t both be discard
+  cb::sort(x, 0, cb::discard, cb::discard);
+#endif
+#ifdef SORT_BY_FUNCTION_OF_ONE  // order is cb::descending or a comparator
+  cb::sort(x, 0, x, cb::discard, cb::square{});
+#endif
+#ifdef SEVERAL_QUANTILES  // q is one number
+  cb::quantile(m, 0, x, x);
+#endif
 #ifdef LAMBDA_AFTER_FUNCTOR_AS_FUNCTION  // write cb::map.cb::exp.., view.
   cb::transform(cb::exp(m), m, [] __device__(float v) { return v; });
 #endif

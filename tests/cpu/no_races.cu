@@ -56,6 +56,9 @@ TEST_CASE("no rung has a race") {
                  [&](auto via) { cb::reduce_by_key(via, keys, x, indices, y, cb::sum); });
   check_no_races(cb::copy_if_strategies,
                  [&](auto via) { cb::copy_if(via, x, cb::view(x) > 0.5F, y); });
+  check_no_races(std::tuple{cb::via::bitonic, cb::via::merge_path, cb::via::best}, [&](auto via) {
+    cb::sort(via, first(x, 700), 0, first(y, 700), first(indices, 700));
+  });
   check_no_races(cb::top_k_strategies,
                  [&](auto via) { cb::top_k(via, x, 0, first(y, 5), first(indices, 5)); });
   check_no_races(cb::reduce_transform_strategies, [&](auto via) {

@@ -258,6 +258,28 @@ TEST_CASE("stencils and windows" * doctest::skip(!has_room())) {
   CHECK(holds(out, pattern{}));
 }
 
+TEST_CASE("sorts, merges, bounds and quantiles" * doctest::skip(!has_room())) {
+  constexpr index_t copies = huge / 251 + 1, size = 251 * copies;  // of each value
+  const bytes x = patterned(size);
+  bytes sorted(size), out(size);
+  const auto rising_by = [](index_t each) { return cb::iota(size) / each % 251; };
+  const auto differ = [](const bytes& a, const auto& b) { return cb::any(cb::view(a) != b); };
+  cb::sort(x, 0, sorted, cb::discard);
+  CHECK(!differ(sorted, rising_by(copies)));
+  cb::sort(cb::reversed(cb::view(x, copies, 251), 1), 1, cb::view(out, copies, 251), cb::discard);
+  CHECK(!differ(out, rising_by(1)));
+  cb::sort_segments(cb::reversed(x, 0), cb::iota(copies + 1) * 251, out, cb::discard);
+  CHECK(!differ(out, rising_by(1)));
+
+  cb::merge(cb::slice(sorted, 0, 1000, size), cb::slice(sorted, 0, 0, 1000), out);
+  CHECK(!differ(out, rising_by(copies)));
+  cb::tensor<index_t, 1> bounds(251), median(1);
+  cb::upper_bound(sorted, cb::iota(251), bounds);
+  CHECK(cb::all(bounds == (cb::iota(251) + 1) * copies));
+  cb::quantile(x, 0, 0.5, median);
+  CHECK(median.to_host()[0] == 125);
+}
+
 TEST_CASE("convolutions" * doctest::skip(!has_room())) {
   constexpr index_t images = 520, side = 256, channels = 64, size = images * side * side * channels;
   static_assert(size > INT32_MAX);

@@ -33,6 +33,8 @@ void everything(cb::tensor_view<float, 2> m, cb::tensor_view<float, 1> v,
   cb::tensor roots = cb::evaluate(cb::map(cb::rsqrt{}, v));
   cb::graph([&](auto on) { cb::add(on, roots, v, roots); }).launch();
   cb::top_k(v, 0, v, keys);
+  cb::sort(v, 0, v, keys);
+  cb::quantile(v, 0, 0.5, v);
   cb::layer_norm(m, v, v, m, 1e-5);
   cb::reduce_axis(cb::via::naive, cb::random_normal<float>(1, 2, 2, 2), {0, 2}, v, cb::logsumexp);
   cb::transpose(m, m);

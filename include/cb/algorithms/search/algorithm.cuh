@@ -54,7 +54,8 @@ struct bound_search {
     out.store(i, detail::convert<value_t<Out>>(bound));
   }
 
-  /// One thread's needles, from `first` in a tile and `step` apart. Those past the end repeat the last.
+  /// One thread's needles, from `first` in a tile and `step` apart. Those past the end repeat the
+  /// last.
   struct own_needles {
     const bound_search& search;
     index_t start;
@@ -74,7 +75,8 @@ struct bound_search {
   };
 
   __device__ own_needles tile_of(index_t number, int first, int step) const {
-    return {*this, number * tile, first, step, static_cast<int>(lesser<index_t>(needles.size() - number * tile, tile))};
+    return {*this, number * tile, first, step,
+            static_cast<int>(lesser<index_t>(needles.size() - number * tile, tile))};
   }
 };
 

@@ -61,7 +61,7 @@ void merge_runs_on_host(const Entry* from, Entry* to, index_t count, index_t run
   }
 }
 
-// Each of these two returns whichever array has the result.
+// Each of these three returns whichever array has the result.
 
 template <class Entry, class Order>
 Entry* merge_sort(Entry* from, Entry* to, index_t count, const Order& order) {
@@ -78,6 +78,34 @@ Entry* merge_sort(Entry* from, Entry* to, index_t count, const Order& order) {
     }
   }
   return from;
+}
+
+/// Up to so many elements for each byte of a key, a radix sort's counters cost more than it saves.
+inline constexpr int most_for_counting = 32;
+
+/// Each key's place follows from how many are less. That compares every pair, but a vector of them
+/// at a time, and with no branch to guess.
+template <class Order, class Entry>
+Entry* sort_by_counting(const Entry* from, Entry* to, index_t count) {
+  using key = decltype(Order::key_of(from->value));
+  constexpr int most = round_up<int>(most_for_counting * sizeof(key), 64);
+  key keys[most], below[most];
+  std::uint16_t placed[most];
+  detail::with_vector_unit([&]<class Unit>(Unit /*unit*/) {
+    constexpr int lanes = Unit::bytes / sizeof(key);
+    for (index_t i = 0; i < round_up<index_t>(count, lanes); ++i) {
+      keys[i] = Order::key_of(from[lesser(i, count - 1)].value);
+      placed[i] = 0;
+    }
+    for (index_t first = 0; first < count; first += lanes) {
+      host_vector<key, Unit::bytes> own, less{};
+      detail::load_vector(own, keys + first);
+      for (index_t i = 0; i < count; ++i) less = keys[i] < own ? less + 1 : less;
+      detail::store_vector(below + first, less);
+    }
+  });
+  for (index_t i = 0; i < count; ++i) to[below[i] + placed[below[i]]++] = from[i];
+  return to;
 }
 
 /// From the lowest byte up. It skips those that all the keys share.
@@ -128,9 +156,6 @@ bool sort_if_monotonic(Entry* entries, index_t count, const Order& order) {
   return true;
 }
 
-/// Below so many elements for each byte of a key, a radix sort's counters cost more than it saves.
-inline constexpr index_t least_for_radix = 16;
-
 template <class T, class Index, class Order>
 void sort_run(host_entry<T, Index>* entries, host_entry<T, Index>* spare, index_t count,
               const Order& given) {
@@ -139,10 +164,12 @@ void sort_run(host_entry<T, Index>* entries, host_entry<T, Index>* spare, index_
   if (detail::sort_if_monotonic(entries, count, order)) return;
   const auto* const sorted = [&] {
     if constexpr (orders_by_key<Order, T>) {
-      if (count >= least_for_radix * index_t{sizeof(T)})
-        return detail::radix_sort_bytes<Order>(entries, spare, count);
+      return count <= most_for_counting * index_t{sizeof(T)}
+                 ? detail::sort_by_counting<Order>(entries, spare, count)
+                 : detail::radix_sort_bytes<Order>(entries, spare, count);
+    } else {
+      return detail::merge_sort(entries, spare, count, order);
     }
-    return detail::merge_sort(entries, spare, count, order);
   }();
   if (sorted != entries) std::uninitialized_copy_n(sorted, count, entries);
 }

@@ -35,7 +35,8 @@ CB_HOST_DEVICE bool needs_all_bytes(std::uint64_t differing) {
 
 /// A block stops once it has seen that nothing can be saved, which random keys show at once.
 template <class Keys>
-static __global__ void __launch_bounds__(facts_of_blocks::threads, 2) find_key_facts(Keys keys, facts_of_blocks* all) {
+static __global__ void __launch_bounds__(facts_of_blocks::threads, 2)
+    find_key_facts(Keys keys, facts_of_blocks* all) {
   using Key = value_t<Keys>;
   constexpr int batch = items_within(16, sizeof(Key));
   const auto first = detail::bits_of<Key>(keys(0));
@@ -49,7 +50,8 @@ static __global__ void __launch_bounds__(facts_of_blocks::threads, 2) find_key_f
       own.differing |= detail::bits_of(key) ^ first;
       own.are_unsorted |= !compares<relation::less_equal>{}(key, next);  // or NaN
     }
-    if (__syncthreads_or(own.are_unsorted && needs_all_bytes<Key>(own.differing) ? 1 : 0) != 0) break;
+    if (__syncthreads_or(own.are_unsorted && needs_all_bytes<Key>(own.differing) ? 1 : 0) != 0)
+      break;
   }
   own = cb::block_reduce(own, plus{});
   if (thread_x() == 0) all->of[block_x()] = own;
@@ -62,13 +64,16 @@ bit_range bits_to_sort([[maybe_unused]] const context& ctx, [[maybe_unused]] con
   if constexpr (may_use_radix_sort<S, natural_order<false>, Key> && sizeof(Key) > 1) {
     constexpr index_t least_to_pay = 1 << 20;
     if (keys.size() < least_to_pay) return {};
-    const auto all = detail::await_value<facts_of_blocks>(ctx, [&](const context& own, facts_of_blocks* result) {
+    const auto all = detail::await_value<facts_of_blocks>(ctx, [&](const context& own,
+                                                                   facts_of_blocks* result) {
       detail::enqueue(own, {"find_key_facts"}, {facts_of_blocks::blocks, facts_of_blocks::threads},
                       find_key_facts, keys, result);
     });
-    const auto [bits, are_unsorted] = std::accumulate(std::begin(all.of), std::end(all.of), key_facts{});
+    const auto [bits, are_unsorted] =
+        std::accumulate(std::begin(all.of), std::end(all.of), key_facts{});
     if (!are_unsorted) return {0, 0};
-    if (bits != 0 && !needs_all_bytes<Key>(bits)) return {std::countr_zero(bits), static_cast<int>(std::bit_width(bits))};
+    if (bits != 0 && !needs_all_bytes<Key>(bits))
+      return {std::countr_zero(bits), static_cast<int>(std::bit_width(bits))};
   }
   return {};
 }

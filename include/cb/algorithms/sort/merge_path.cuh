@@ -31,8 +31,9 @@ static __global__ void sort_merge_path(pairs_of_runs<Entry> runs, merge_splits s
   for (const index_t p : grid_stride(ceil_div(runs.count, runs.each)))
     runs.with_piece(p, [&](const merge_piece& piece, const auto& a, const auto& b) {
       Entry* const to = merged + (a.data() - runs.entries);
-      detail::merge_serially(a, b, splits.sources<true>(p, piece), order,
-                             [&](index_t i, const Entry& entry) { detail::construct(to + i, entry); });
+      detail::merge_serially(
+          a, b, splits.sources<true>(p, piece), order,
+          [&](index_t i, const Entry& entry) { detail::construct(to + i, entry); });
     });
 }
 

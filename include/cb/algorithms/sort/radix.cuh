@@ -20,8 +20,8 @@ concept has_radix_sort = on_gpu && orders_by_key<Order, T> && !float8<T>;
 template <class T>
 concept is_radix_value = sizeof(T) <= 8 && alignof(T) == sizeof(T);
 
-/// Whether CUB, taking so many lines one after another, beats cb's own passes. Its offsets have 32 bits,
-/// since wider ones cost it 5%.
+/// Whether CUB, taking so many lines one after another, beats cb's own passes. Its offsets have 32
+/// bits, since wider ones cost it 5%.
 inline bool suits_radix_sort(index_t lines, index_t length) {
   constexpr index_t least_alone = 1 << 16, least_of_many = 1 << 23;
   return length >= (lines == 1 ? least_alone : least_of_many) && length <= INT32_MAX;
@@ -119,8 +119,8 @@ void radix_sort(const context& ctx, const Keys& keys, const Values& values, cons
     cub::DoubleBuffer<carried> both_values(as_bits(sorted_values.data()),
                                            as_bits(given_values.data()));
     detail::with_cub(ctx, [&](void* storage, std::size_t& bytes) {
-      return detail::cub_sort<Descending>(storage, bytes, both_keys, both_values, static_cast<int>(count), bits.first,
-                                          last_bit, stream);
+      return detail::cub_sort<Descending>(storage, bytes, both_keys, both_values,
+                                          static_cast<int>(count), bits.first, last_bit, stream);
     });
     if (both_keys.selector == 0) return;
     copy_bytes(ctx, sorted_keys.data(), given_keys.data(), count * sizeof(Key));

@@ -1,0 +1,11 @@
+// Exercise 11. Merge two sorted lists, with a thread for each result. Result d comes from `a[i]` or
+// from `b[d - i]`, where i is how many of the results before it came from a. Find i by a binary
+// search, and let a win ties.
+#include <cb/kernel.cuh>
+
+__device__ int taken_from_a(const int* a, int a_count, const int* b, int b_count, int d) {
+  // your code here
+  return d < a_count ? d : a_count;
+}
+
+#include "checks/merge.cuh"
