@@ -39,7 +39,7 @@ struct element_at {
 
 /// In row-major order.
 template <class X>
-auto as_one_row(const context& ctx, const X& x) {
+auto as_row_major_line(const context& ctx, const X& x) {
   if constexpr (X::rank == 1) {
     return x;
   } else {
@@ -62,7 +62,7 @@ struct unique_call {
                                                                     index_t* count) {
       *count = 0;
       if (given.size() == 0) return;
-      const auto x = detail::as_one_row(ctx, given);
+      const auto x = detail::as_row_major_line(ctx, given);
       const scratch<element_t<X>> memory(ctx, x.size());
       const auto nothing = detail::as_output(discard, x.shape());
       detail::sort_pairs(via, ctx, x, nothing, detail::row_major(memory.data(), x.shape()), nothing,

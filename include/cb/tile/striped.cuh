@@ -10,7 +10,7 @@ namespace detail {
 
 /// Where an element is in its operand, and in shared memory.
 template <class At>
-struct striped_place {
+struct element_slot {
   At at;
   int slot;
   bool exists = true;
@@ -18,7 +18,7 @@ struct striped_place {
 
 /// For a stretch of a line, which keeps its order.
 struct in_line_order {
-  __device__ striped_place<coords<1>> operator()(int e) const { return {{e}, e}; }
+  __device__ element_slot<coords<1>> operator()(int e) const { return {{e}, e}; }
 };
 
 /// Calls `use(place, value)` for this thread's share of so many elements, with several loads in

@@ -20,6 +20,13 @@ template <std::size_t Bytes>
 using unsigned_of =
     std::conditional_t<Bytes == 8, std::uint64_t, typename aligned_word<lesser(Bytes, 4)>::part>;
 
+template <class T>
+CB_HOST_DEVICE unsigned_of<sizeof(T)> bits_of(const T& x) {
+  unsigned_of<sizeof(T)> bits = 0;
+  memcpy(&bits, &x, sizeof(T));
+  return bits;
+}
+
 /// Like `std::bit_cast`, but a `To` needs no default constructor, and may be the shorter.
 template <class To, class From>
 __device__ To from_bits(const From& bits) {

@@ -5,6 +5,7 @@
 #include <cb/core/functor/number.cuh>
 #include <cb/core/runtime/arithmetic.cuh>
 #include <cb/core/runtime/error.cuh>
+#include <cb/tile/vector.cuh>
 
 #include <cmath>
 #include <limits>
@@ -66,13 +67,6 @@ CB_HOST_DEVICE bool is_exactly(const T& sample, Real bound) {
   if constexpr (integer<T> && sizeof(T) >= 8)
     is_equal = is_equal && static_cast<__int128_t>(bound) == static_cast<__int128_t>(sample);
   return is_equal;
-}
-
-template <std::floating_point Real>
-CB_HOST_DEVICE auto bits_of(Real x) {
-  std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t> bits = 0;
-  memcpy(&bits, &x, sizeof(bits));
-  return bits;
 }
 
 /// Converting a real to an integer is slow. Adding this rounds it, and leaves it in the low bits.

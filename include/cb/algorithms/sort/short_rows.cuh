@@ -36,7 +36,7 @@ class box_of_rows {
     b.size = turned(b.size);
     f(detail::starting_at(all_, turned(b.corner)), volume_, [&](int e) {
       const coords<rank, int> at = place_(e);
-      return striped_place<coords<rank, int>>{at, detail::offset_of(at, slots_), b.holds(at)};
+      return element_slot<coords<rank, int>>{at, detail::offset_of(at, slots_), b.holds(at)};
     });
   }
 

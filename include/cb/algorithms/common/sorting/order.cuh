@@ -26,13 +26,6 @@ using order_key_t = unsigned_of<sizeof(T)>;
 template <class T>
 inline constexpr order_key_t<T> top_bit = order_key_t<T>{1} << (8 * sizeof(T) - 1);
 
-template <class T>
-CB_HOST_DEVICE order_key_t<T> bits_of(const T& x) {
-  order_key_t<T> bits = 0;
-  memcpy(&bits, &x, sizeof(T));
-  return bits;
-}
-
 /// An unsigned number that rises with x. Floats of one sign are in the order of their bits. The two
 /// zeros have one key, and every NaN has the greatest.
 template <has_order_key T>
