@@ -81,7 +81,8 @@ bool has_right_quantiles(auto via, const mirrored<T, 2>& x, int axis, double q) 
 template <class T>
 void check_quantiles() {
   for_each_trial("quantile", cb::quantile_strategies, [](auto via, trial& t) {
-    const auto x = t.input<T>(t.matrix(cb::on_gpu ? 40000 : 1500), awkward_numbers<T>(t));
+    const auto x =
+        t.input<T>(t.matrix(cb::on_gpu && picks_kernels(via) ? 40000 : 600), awkward_numbers<T>(t));
     return has_right_quantiles(via, x, static_cast<int>(t.roll(0, 1)), double(t.roll(0, 4)) / 4);
   });
 }

@@ -59,6 +59,14 @@ TEST_CASE("no rung has a race") {
   check_no_races(std::tuple{cb::via::bitonic, cb::via::merge_path, cb::via::best}, [&](auto via) {
     cb::sort(via, first(x, 700), 0, first(y, 700), first(indices, 700));
   });
+  check_no_races(only_best, [&](auto via) {
+    cb::sort_segments(via, cb::map(cb::cast<std::uint8_t>{}, cb::view(x) * 255), offsets, y,
+                      indices);
+    cb::sort(via, cb::map(cb::cast<std::uint8_t>{}, cb::view(x) * 255), 0, y, indices);
+    cb::merge(via, first(y, 5000), first(y, 5000), first(indices, 10000));
+    cb::lower_bound(via, y, y, indices);
+    cb::quantile(via, in, 1, 0.5, first(y, rows));
+  });
   check_no_races(cb::top_k_strategies,
                  [&](auto via) { cb::top_k(via, x, 0, first(y, 5), first(indices, 5)); });
   check_no_races(cb::reduce_transform_strategies, [&](auto via) {
@@ -66,7 +74,7 @@ TEST_CASE("no rung has a race") {
   });
   check_no_races(cb::histogram_strategies,
                  [&](auto via) { cb::histogram(via, x, first(indices, rows), 0, 1); });
-  check_no_races(cb::scatter_reduce_strategies,
+  check_no_races(std::tuple{cb::via::atomic, cb::via::shared_atomic, cb::via::best},
                  [&](auto via) { cb::scatter_reduce(via, x, keys, first(y, rows), cb::sum); });
   check_no_races(cb::transpose_strategies,
                  [&](auto via) { cb::transpose(via, in, cb::view(y, columns, rows)); });

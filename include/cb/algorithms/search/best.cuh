@@ -23,7 +23,8 @@ struct rung<algorithm::search, detail::best_on_gpu> {
     const scratch<bool> is_left(ctx, hinted);
     const scratch<T> samples(ctx, tree.start(tree.levels));
     tree.samples = samples.data();
-    window_hints hints{tiles, bounds.data(), is_left.data(), nullptr};
+    window_hints hints{tiles, detail::longest_window(search), bounds.data(), is_left.data(),
+                       nullptr};
     const auto launch = [&](const char* name, const config& shape, auto kernel, auto... arguments) {
       detail::enqueue(ctx, {.name = name, .dependent_launch = true}, shape, kernel, arguments...);
     };

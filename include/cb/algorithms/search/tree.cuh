@@ -118,9 +118,7 @@ static __global__ void __launch_bounds__(most_tree_threads)
     if (tree.levels > 0 && !hints.is_left[tile]) continue;
     const auto own = search.tile_of(tile, thread_x() % team, team);
     const auto needles = own.template load<each>();
-    auto in_top = detail::zero_bits<register_array<int, each>>();
-    detail::search_in_step(in_top, top_count,
-                           [&](int k, int i) { return search.stands_before(top[i], needles[k]); });
+    const auto in_top = detail::bounds_in_shared(search, top, top_count, needles);
 
     auto found = detail::make_array<index_t, each>([&](int k) { return in_top[k]; });
     const T* samples = tree.samples + top_start;

@@ -13,6 +13,7 @@ namespace detail {
 
 struct window_hints {
   index_t tiles;
+  index_t longest;  // of the windows that are worth reading
   index_t* bounds;  // of each tile's first needle, and of the last needle of all
   bool* is_left;    // for each tile
   int* are_any_left;
@@ -42,13 +43,34 @@ struct hint_finder {
   }
 };
 
+/// The needles' bounds among so many elements in shared memory.
+template <class Search, class Needles>
+__device__ __forceinline__ auto bounds_in_shared(const Search& search,
+                                                 const typename Search::element* elements,
+                                                 int count, const Needles& needles) {
+  auto bounds = detail::zero_bits<register_array<int, Needles::size>>();
+  detail::search_in_step<sizeof(*elements)>(bounds, count, [&](int k, int bytes) {
+    return search.stands_before(*detail::bytes_after(elements, bytes), needles[k]);
+  });
+  return bounds;
+}
+
 inline constexpr int window_threads = 256;
 
 template <class Search>
 inline constexpr int window_room = greater<int>(18432 / sizeof(typename Search::element), 1);
 
-/// With more of `sorted` for each needle, to read it all costs more than to search it.
-inline constexpr index_t most_bytes_between_needles = 256;
+/// With much of `sorted` for each needle, to read it all costs more than to search it. Nor should
+/// one block read far more than the usual share.
+template <class Search>
+index_t longest_window(const Search& search) {
+  constexpr index_t most_bytes_between_needles = 512;
+  const index_t between = search.sorted.size() / search.needles.size(),
+                usual = between * sizeof(typename Search::element) > most_bytes_between_needles
+                            ? 0
+                            : between * Search::tile;
+  return 4 * (usual + window_room<Search>);
+}
 
 template <class Search>
 static __global__ void __launch_bounds__(window_threads,
@@ -65,9 +87,7 @@ static __global__ void __launch_bounds__(window_threads,
     if (thread_x() == 0) hints.is_left[tile] = is_left;
     if (thread_x() == 0 && is_left) atomicOr(hints.are_any_left, 1);
   };
-  if (!hints.look_sorted(tile) ||
-      (last - first) * index_t{sizeof(element)} > Search::tile * most_bytes_between_needles)
-    return set_left(true);
+  if (!hints.look_sorted(tile) || last - first > hints.longest) return set_left(true);
 
   const auto length = static_cast<int>(last - first);
   const auto start_loading = [&](int skipped) {
@@ -108,7 +128,7 @@ static __global__ void __launch_bounds__(window_threads,
       for (int k = 0; k < each; ++k) has_bound |= passes(k, 0) != passes(k, count - 1);
     }
     if (has_bound) {
-      detail::search_in_step(in_part, count, passes);
+      in_part = detail::bounds_in_shared(search, part, count, needles);
     } else {
       in_part = detail::make_array<int, each>([&](int k) { return passes(k, 0) ? count : 0; });
     }

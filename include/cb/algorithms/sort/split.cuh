@@ -77,7 +77,7 @@ struct rung<algorithm::sort, tag::split> {
         const auto blocks = ceil_div<index_t>(count, threads);
         const scratch<index_t> memory(ctx, blocks * (threads + 1));
         const zero_counts zeros{memory.data() + blocks, memory.data(), threads};
-        copy_bytes(ctx, to, from, count * sizeof(*from));  // so that bad offsets leave no gaps
+        set_bytes(ctx, to, 0, count * sizeof(*to));  // with bad offsets, a pass may leave gaps
         for (int bit = 0; bit < 8 * int{sizeof(T)}; ++bit, std::swap(from, to)) {
           const sort_entry<T>* const entries = from;
           detail::enqueue(ctx, {"count_zeros"}, {blocks, threads}, count_zeros<Order, T>, entries,
