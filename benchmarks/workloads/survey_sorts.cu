@@ -97,7 +97,7 @@ void race_segments(family_races& races, bool is_ragged) {
     }
   });
   const auto kept = expect_as_it_is(race, std::get<HasIndices ? 1 : 0>(std::tie(sorted, indices)));
-  const auto indices_as = [&](auto... extents) {
+  const auto indices_as = [&]([[maybe_unused]] auto... extents) {
     if constexpr (HasIndices) {
       return indices.as(extents...);
     } else {

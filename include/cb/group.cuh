@@ -69,7 +69,7 @@ struct unique_call {
                          order_from(), detail::bits_to_sort<S>(ctx, x));
       detail::reduce_runs(best_beside<S>{}, ctx, detail::as_sorted_keys(memory.data(), x.size()),
                           detail::repeated(true, x.shape()), out, detail::output_row(discard, 0),
-                          cb::any, count);
+                          cb::any, *count);
     });
   }
 };
@@ -105,7 +105,7 @@ struct group_by_call {
                              values, order_from(), detail::bits_to_sort<S>(ctx, keys));
           detail::reduce_runs(best_beside<S>{}, ctx,
                               detail::as_sorted_keys(sorted_keys.data(), x.size()),
-                              detail::as_input(values), keys_out, out, reducer, count);
+                              detail::as_input(values), keys_out, out, reducer, *count);
         });
   }
 };

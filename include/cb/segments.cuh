@@ -103,9 +103,9 @@ struct scan_segments_call {
 /// There are some keys, and the operands are as `reduce_by_key` needs them.
 template <class Keys, class X, class KeysOut, class Out, class Reducer>
 void reduce_runs(const strategy_like auto& via, const context& ctx, const Keys& keys, const X& x,
-                 const KeysOut& keys_out, const Out& out, const Reducer& reducer, index_t* runs) {
+                 const KeysOut& keys_out, const Out& out, const Reducer& reducer, index_t& runs) {
   const run_results<Keys, optional_results<value_t<X>, Reducer, Out>, KeysOut> results{
-      {reducer, out}, flat(keys_out), runs};
+      {reducer, out}, flat(keys_out), &runs};
   detail::run_rung<algorithm::reduce_by_key>(via, ctx, detail::checked(ctx, keys),
                                              detail::checked(ctx, x), reducer, results);
   constexpr index_t limit = largest_index<reducer_result_t<Reducer, value_t<X>>, value_t<Out>>;
@@ -137,7 +137,7 @@ struct reduce_by_key_call {
     return detail::await_value<index_t>(
         via.make_context(call), [&](const context& ctx, index_t* runs) {
           *runs = 0;
-          if (x.size() > 0) detail::reduce_runs(via, ctx, keys, x, keys_out, out, reducer, runs);
+          if (x.size() > 0) detail::reduce_runs(via, ctx, keys, x, keys_out, out, reducer, *runs);
         });
   }
 };

@@ -91,7 +91,7 @@ class host_line_sorter {
 /// Calls `task(sorter, first, last)` for pieces of [0, count). A thread keeps its sorter's memory.
 template <class Lines, class Order, class Task>
 void share_out_lines(const Lines& lines, const Order& order, index_t count, const Task& task) {
-  const index_t threads = clamped<index_t>(lines.elements() / host_sort_share, 1, host_threads());
+  const auto threads = clamped<index_t>(lines.elements() / host_sort_share, 1, host_threads());
   detail::parallel_chunks(count, ceil_div(count, threads), [&](index_t first, index_t last) {
     host_line_sorter<Lines, Order> sorter(lines, order);
     task(sorter, first, last);

@@ -101,7 +101,7 @@ void radix_sort(const context& ctx, const Keys& keys, const Values& values, cons
   const auto as_bits = [](Value* array) { return reinterpret_cast<carried*>(array); };
   const index_t count = keys.size();
   const int last_bit = lesser<int>(bits.last, 8 * sizeof(Key));
-  const cudaStream_t stream{ctx.stream};
+  cudaStream_t stream{ctx.stream};
 
   const plain_array<Key, KeysOut> sorted_keys(ctx, keys_out);
   const plain_array<Value, Out> sorted_values(ctx, out);
