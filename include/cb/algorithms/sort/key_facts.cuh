@@ -50,7 +50,8 @@ static __global__ void __launch_bounds__(facts_of_blocks::threads, 2)
       own.differing |= detail::bits_of(key) ^ first;
       own.are_unsorted |= !compares<relation::less_equal>{}(key, next);  // or NaN
     }
-    if (__syncthreads_or(own.are_unsorted && needs_all_bytes<Key>(own.differing) ? 1 : 0) != 0)
+    if (__syncthreads_or(own.are_unsorted && detail::needs_all_bytes<Key>(own.differing) ? 1 : 0) !=
+        0)
       break;
   }
   own = cb::block_reduce(own, plus{});
@@ -72,7 +73,7 @@ bit_range bits_to_sort([[maybe_unused]] const context& ctx, [[maybe_unused]] con
     const auto [bits, are_unsorted] =
         std::accumulate(std::begin(all.of), std::end(all.of), key_facts{});
     if (!are_unsorted) return {0, 0};
-    if (bits != 0 && !needs_all_bytes<Key>(bits))
+    if (bits != 0 && !detail::needs_all_bytes<Key>(bits))
       return {std::countr_zero(bits), static_cast<int>(std::bit_width(bits))};
   }
   return {};
