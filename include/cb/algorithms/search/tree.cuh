@@ -97,7 +97,7 @@ template <class Search, class T>
 static __global__ void __launch_bounds__(most_tree_threads)
     search_tree(Search search, sample_tree<T> tree, window_hints hints) {
   constexpr int team = tree_team<Search>, each = Search::tile / team;
-  T* const top = dynamic_shared<T>();
+  auto* const top = dynamic_shared<T>();
   const index_t length = search.sorted.size(), top_start = tree.start(tree.levels - 1);
   const auto top_count = static_cast<int>(tree.levels == 0 ? length : tree.count(tree.levels - 1));
   wait_for_previous_kernel();

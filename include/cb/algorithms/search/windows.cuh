@@ -78,7 +78,7 @@ static __global__ void __launch_bounds__(window_threads,
     search_windows(Search search, window_hints hints) {
   using element = typename Search::element;
   constexpr int each = Search::tile / window_threads, room = window_room<Search>;
-  element* const part = dynamic_shared<element>();
+  auto* const part = dynamic_shared<element>();
   wait_for_previous_kernel();
   let_next_kernel_start();
   const index_t tile = block_x(), first = lesser(hints.bounds[tile], hints.bounds[tile + 1]),
