@@ -44,7 +44,6 @@ struct sort_line {
 template <class X, class Out>
 struct lines_to_sort {
   using element = value_t<X>;
-  using values_type = std::decay_t<decltype(cuda::std::get<0>(std::declval<Out>().children()))>;
   using indices_type = std::decay_t<decltype(cuda::std::get<1>(std::declval<Out>().children()))>;
   static constexpr int rank = X::rank, last = rank - 1;
   static constexpr bool has_indices = !std::same_as<value_t<indices_type>, ignored>;
