@@ -4,7 +4,7 @@ if(CB_BACKEND STREQUAL cuda)
        survey_any_u8 survey_any_bf16 survey_any_f32 survey_any_f64
        survey_layouts survey_axes survey_operands survey_sizes survey_scans
        survey_segments survey_selections survey_norms survey_scatters survey_stencils survey_windows
-       survey_sorts survey_searches layouts axes reductions host_data)
+       survey_padded survey_sorts survey_searches layouts axes reductions host_data)
 endif()
 list(TRANSFORM workloads REPLACE ".+" "workloads/\\0.cu")
 

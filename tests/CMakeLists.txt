@@ -9,7 +9,7 @@ include(snippets.cmake)
 
 # Those that share kernels are neighbours, so that a bundle compiles them once.
 set(suites matmul epilogues matmul_reduce batches complex_products semirings reduce reducers reduce_axis
-           scan segments filter top_k sort search normalize attention windows stencil conv histogram scatter_reduce scatter
+           scan segments filter top_k sort search normalize attention windows padded stencil conv histogram scatter_reduce scatter
            transpose transform memory operands functors tensor graph kernel tile matrix_tiles instructions async_pipeline cuda_api)
 # These try one kind of trouble, or one tool, on many algorithms.
 set(extended_suites attention_tiles conv_tiles staging scratch edge_values bad_indices integer_products arithmetic explain foreign_code messages compare)

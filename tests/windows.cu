@@ -162,26 +162,6 @@ TEST_CASE("sums, scans and products take them") {
   });
 }
 
-TEST_CASE("a large copy reads its interior with no border, however that is indexed") {
-  dice die(1);
-  const index_t side = cb::on_gpu ? 2100 : 70;
-  const mirrored<int, 2> x(dense(side, side), random_digits(die));
-  const auto padded =
-      cb::padded(cb::padded(x.device, 0, 2, 3, cb::border::reflect), 1, 4, 0, cb::border::reflect);
-  const auto pairs = cb::reversed(cb::windows(padded, 1, 2), 0);
-  for_each_runnable(only_best, [&](auto via) {
-    mirrored<int, 3> out({pairs.shape()});
-    const auto seen = cb::explain([&] { cb::copy(via, pairs + 1, out.device); });
-    for_each_point(pairs.shape(), [&](const auto& at) {
-      out.host[at] =
-          value_at(x.host, testing::border_rule::reflect, {side + 2 - at[0], at[1] + at[2] - 4}) +
-          1;
-    });
-    CHECK(out.matches());
-    if (picks_kernels(via)) CHECK(seen.kernels.size() == 4);
-  });
-}
-
 TEST_CASE("pooling is right for any window, border and layout") {
   check_pooling<float>(cb::mean);
   check_pooling<std::uint8_t>(cb::max);

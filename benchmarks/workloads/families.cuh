@@ -14,6 +14,7 @@ inline constexpr peer against_cublas{"cublas", "cuBLAS"}, against_cub{"cub", "CU
     against_copy{"copy", "a copy"}, against_openblas{"openblas", "OpenBLAS"},
     against_product{"product", "an ordinary product"}, against_even_keys{"even", "an even scatter"},
     against_accumulate{"accumulate", "std::accumulate"}, against_thrust{"thrust", "Thrust"},
+    against_stored{"stored", "the same call on stored values"},
     against_sort{"sort", "cb's sort of rows"},
     against_stable_sort{"stable_sort", "std::stable_sort"},
     against_three_calls{"three calls", "two products and a softmax"};
@@ -123,6 +124,8 @@ inline const std::vector<family>& families() {
       {"f32-windows", against_copy, 0.70, 0.50},
       {"bf16-windows", against_copy, 0.70, 0.50},
       {"u8-windows", against_copy, 0.70, 0.50},
+      {"f32-padded", against_stored, 0, 0},
+      {"bf16-padded", against_stored, 0, 0},
       with_worst("integer-sorts", against_cub, 0.98, 0.95),
       with_worst("float-sorts", against_cub, 0.93, 0.90),
       with_worst("any-segment-sorts", against_cub, 2.50, 0.95),

@@ -48,6 +48,7 @@ void survey(const request& s) {
   survey_scatters(s);
   survey_stencils(s);
   survey_windows(s);
+  survey_padded(s);
   survey_sorts(s);
   survey_searches(s);
   survey_any_call<std::uint8_t>(s);

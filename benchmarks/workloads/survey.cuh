@@ -90,6 +90,7 @@ void survey_operands(const request& s);
 void survey_scatters(const request& s);
 void survey_stencils(const request& s);
 void survey_windows(const request& s);
+void survey_padded(const request& s);
 void survey_sorts(const request& s);
 void survey_searches(const request& s);
 void survey_host_sorts(const request& s);

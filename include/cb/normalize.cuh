@@ -8,6 +8,7 @@
 #include <cb/algorithms/normalize/norms.cuh>
 #include <cb/algorithms/normalize/tiled.cuh>
 #include <cb/algorithms/reduce/named.cuh>
+#include <cb/core/operand/interior.cuh>
 #include <cb/core/operand/overlap.cuh>
 #include <cb/functor.cuh>
 #include <cb/operand.cuh>
@@ -43,11 +44,14 @@ void transform_lines(const strategy_like auto& via, const char* call, const X& x
   const line_job<X, Reducer, std::decay_t<decltype(tuples)>, std::decay_t<decltype(out)>, stored>
       job{x, reducer, tuples, out, {f}};
   detail::perform(via, call, [&](const context& ctx) {
-    if (x.size() > 0)
-      detail::run_rung<algorithm::reduce_transform>(
-          via, ctx, job.with_operands([&](const auto& node) {
-            return detail::checked(ctx, detail::as_rows(node, axis));
-          }));
+    if (x.size() == 0) return;
+    const auto rows =
+        job.with_operands([&](const auto& node) { return detail::as_rows(node, axis); });
+    const auto transform_rows = [&](const auto&... operands) {
+      detail::run_rung<algorithm::reduce_transform>(via, ctx,
+                                                    job.with(detail::checked(ctx, operands)...));
+    };
+    detail::apart_from_borders<1>(transform_rows, rows.x, rows.others, rows.out);
   });
 }
 

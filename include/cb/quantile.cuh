@@ -5,6 +5,7 @@
 
 #include <cb/algorithms/quantile/best.cuh>
 #include <cb/core/operand/checked.cuh>
+#include <cb/core/operand/interior.cuh>
 #include <cb/core/operand/overlap.cuh>
 #include <cb/functor.cuh>
 #include <cb/operand.cuh>
@@ -46,11 +47,14 @@ struct quantile_call {
     const index_t below = lesser(static_cast<index_t>(position), x.extent(axis) - 1);
     detail::perform(via, call, [&](const context& ctx) {
       if (out.size() == 0) return;
-      auto lines = detail::checked(ctx, detail::as_rows(x, axis));
-      auto results = detail::as_rows(out, axis);
-      detail::run_rung<algorithm::quantile>(via, ctx,
-                                            quantile_rows<decltype(lines), decltype(results)>{
-                                                lines, results, below, position - double(below)});
+      const auto select_in_rows = [&]<class Results>(const auto& rows, const Results& results) {
+        auto lines = detail::checked(ctx, rows);
+        detail::run_rung<algorithm::quantile>(via, ctx,
+                                              quantile_rows<decltype(lines), Results>{
+                                                  lines, results, below, position - double(below)});
+      };
+      detail::apart_from_borders<1>(select_in_rows, detail::as_rows(x, axis),
+                                    detail::as_rows(out, axis));
     });
   }
 };

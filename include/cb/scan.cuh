@@ -10,6 +10,7 @@
 #include <cb/algorithms/scan/vendor.cuh>
 #include <cb/algorithms/scan/warp_shuffle.cuh>
 #include <cb/algorithms/scan_axis/best.cuh>
+#include <cb/core/operand/interior.cuh>
 #include <cb/core/operand/overlap.cuh>
 #include <cb/functor.cuh>
 #include <cb/operand.cuh>
@@ -42,8 +43,12 @@ void run_scan(const strategy_like auto& via, const char* call, const X& x, const
       scanner, out, [&]<class Reducer>(const Reducer& reducer, const auto& results) {
         detail::require_room_for_indices<reducer_result_t<Reducer, value_t<X>>>(call, out, length);
         detail::perform(via, call, [&](const context& ctx) {
-          if (x.size() > 0)
-            detail::run_rung<Algorithm>(via, ctx, detail::checked(ctx, x), reducer, results);
+          constexpr int scanned_axes = std::same_as<Algorithm, algorithm::scan> ? X::rank : 1;
+          const auto scan_part = [&](const auto& from, const Out& to) {
+            detail::run_rung<Algorithm>(via, ctx, detail::checked(ctx, from), reducer,
+                                        results.stored_in(to));
+          };
+          if (x.size() > 0) detail::apart_from_borders<scanned_axes>(scan_part, x, out);
         });
       });
 }

@@ -9,6 +9,7 @@
 #include <cb/algorithms/sort/merge_path.cuh>
 #include <cb/algorithms/sort/split.cuh>
 #include <cb/core/operand/index_limit.cuh>
+#include <cb/core/operand/interior.cuh>
 #include <cb/core/operand/overlap.cuh>
 #include <cb/functor.cuh>
 #include <cb/operand.cuh>
@@ -55,11 +56,14 @@ struct sort_call {
     detail::perform(via, call, [&](const context& ctx) {
       if (x.size() == 0) return;
       if (!is_discard<Indices>) require_short_indices(ctx, x.extent(axis));
-      auto lines = detail::checked(ctx, detail::as_rows(x, axis));
-      auto sorted = detail::as_rows(out, axis);
-      detail::run_rung<algorithm::sort>(
-          via, ctx, rows_to_sort<decltype(lines), decltype(sorted)>{{lines, sorted}},
-          detail::order_from(order...));
+      const auto ordering = detail::order_from(order...);
+      const auto sort_rows = [&]<class Sorted>(const auto& rows, const Sorted& sorted) {
+        auto lines = detail::checked(ctx, rows);
+        detail::run_rung<algorithm::sort>(
+            via, ctx, rows_to_sort<decltype(lines), Sorted>{{lines, sorted}}, ordering);
+      };
+      detail::apart_from_borders<1>(sort_rows, detail::as_rows(x, axis),
+                                    detail::as_rows(out, axis));
     });
   }
 };

@@ -5,6 +5,7 @@
 
 #include <cb/algorithms/top_k/best.cuh>
 #include <cb/algorithms/top_k/naive.cuh>
+#include <cb/core/operand/interior.cuh>
 #include <cb/core/operand/overlap.cuh>
 #include <cb/functor.cuh>
 #include <cb/operand.cuh>
@@ -60,13 +61,16 @@ struct top_k_call {
     detail::check_overlap(call, in_place::forbidden, out, x);
 
     detail::require_room_for_indices<indexed<element_t<X>>>(call, out, length);
+    const ranking order{sizeof...(Smallest) > 0};
     detail::perform(via, call, [&](const context& ctx) {
       if (out.size() == 0) return;
-      auto lines = detail::checked(ctx, detail::as_rows(x, axis));
-      auto winners = detail::as_rows(out, axis);
-      detail::run_rung<algorithm::top_k>(
-          via, ctx, top_k_rows<decltype(lines), decltype(winners)>{lines, winners},
-          ranking{sizeof...(Smallest) > 0});
+      const auto select_in_rows = [&]<class Winners>(const auto& rows, const Winners& winners) {
+        auto lines = detail::checked(ctx, rows);
+        detail::run_rung<algorithm::top_k>(
+            via, ctx, top_k_rows<decltype(lines), Winners>{lines, winners}, order);
+      };
+      detail::apart_from_borders<1>(select_in_rows, detail::as_rows(x, axis),
+                                    detail::as_rows(out, axis));
     });
   }
 };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cb/core/operand/box.cuh>
+#include <cb/core/operand/interior.cuh>
 #include <cb/core/operand/output.cuh>
 #include <cb/core/operand/plan.cuh>
 #include <cb/cpu/runs.cuh>
@@ -75,12 +76,18 @@ void copy_in_boxes(const In& in, const Out& out) {
 }
 
 template <class In, class Out>
-void copy_on_host(const In& in, const Out& out) {
+void copy_by_plan(const In& in, const Out& out) {
   const auto merged = detail::plan_any_order(out, in);
   if constexpr (transposes_by_vectors<In, Out>) {
     if (detail::transpose_on_host(in.through(merged), out.through(merged))) return;
   }
   detail::copy_in_boxes(in.through(merged), out.through(merged));
+}
+
+template <class In, class Out>
+void copy_on_host(const In& in, const Out& out) {
+  detail::apart_from_borders(
+      [](const auto& from, const Out& to) { detail::copy_by_plan(from, to); }, in, out);
 }
 
 }  // namespace detail

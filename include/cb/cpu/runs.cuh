@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cb/core/operand/flat.cuh>
-#include <cb/core/operand/leaf.cuh>
+#include <cb/core/operand/interior.cuh>
 #include <cb/core/operand/row.cuh>
 #include <cb/cpu/prefetch.cuh>
 
@@ -61,13 +61,22 @@ Total fold_lanes(int count, Total total, const Get& value, const Combine& combin
 template <class X, class F>
 [[gnu::flatten]] void for_each_of_line(const X& x, const coords<X::rank>& at, int first_place,
                                        int count, const F f) {
-  if (x.has_unit_stride()) {
+  if constexpr (has_padding<X>) {
+    const auto line = x.line(at, 1);
+    region<1> inside{{0}, {count}};
+    const auto plain = detail::without_borders(line, inside);
+    const auto begin = static_cast<int>(inside.first[0]), end = static_cast<int>(inside.last[0]);
+    for (int i = 0; i < begin; ++i) f(line, i, first_place + i);
+    if (begin < end)
+      detail::for_each_of_line(plain, inside.first, first_place + begin, end - begin, f);
+    for (int i = end; i < count; ++i) f(line, i, first_place + i);
+  } else if (x.has_unit_stride()) {
     const auto line = x.template line<true>(at, 1);
-    return detail::for_each_lane(
-        count, [&](int i) { f(line, i, first_place + i); }, prefetcher(x), line);
+    detail::for_each_lane(count, [&](int i) { f(line, i, first_place + i); }, prefetcher(x), line);
+  } else {
+    const auto line = x.line(at, 1);
+    for (int i = 0; i < count; ++i) f(line, i, first_place + i);
   }
-  const auto line = x.line(at, 1);
-  for (int i = 0; i < count; ++i) f(line, i, first_place + i);
 }
 
 /// The same for so many elements in row-major order, whose places count from 0.

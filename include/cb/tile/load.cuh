@@ -5,6 +5,7 @@
 #include <cb/core/operand/plan.cuh>
 #include <cb/tile/array_loader.cuh>
 #include <cb/tile/line.cuh>
+#include <cb/tile/padded_loader.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -51,7 +52,13 @@ concept applies_functor = has_children<X> && requires(const X& x) { x.functor();
 /// For a line that starts at `first`.
 template <int Axis, tile::caching How, class X, class Layout>
 __device__ auto start_loading(const X& x, const coords<X::rank>& first, const Layout& layout) {
-  if constexpr (applies_functor<X>) {
+  if constexpr (is_padded<X>) {
+    const auto line = detail::line_through(x, first, coords<X::rank>{}.with(Axis, 1));
+    return padded_loader<value_t<X>, Layout>(
+        line, layout, [](const auto& plain, const auto& inside) {
+          return detail::start_loading<0, How>(plain, coords<1>{}, inside);
+        });
+  } else if constexpr (applies_functor<X>) {
     return cuda::std::apply(
         [&](const auto&... child) {
           return expression_loader<X, decltype(detail::start_loading<Axis, How>(child, first,

@@ -2,6 +2,7 @@
 // threads.
 #pragma once
 
+#include <cb/algorithms/common/reduction/borders.cuh>
 #include <cb/algorithms/common/reduction/serial_sums.cuh>
 #include <cb/algorithms/reduce/reproducible.cuh>
 #include <cb/algorithms/reduce/vectorized.cuh>
@@ -16,7 +17,9 @@ struct rung<algorithm::reduce, detail::best_on_gpu> {
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
     using namespace detail;
     if constexpr (reorderable<Reducer, X>) {
-      detail::run_as<algorithm::reduce, tag::vectorized>(ctx, x, reducer, out);
+      detail::reduce_apart_from_borders<X::rank>(ctx, x, reducer, out, [&](const auto&... part) {
+        detail::run_as<algorithm::reduce, tag::vectorized>(ctx, part...);
+      });
     } else {
       constexpr int threads = max_block_threads;
       const auto as_tree = [&] {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cb/algorithms/common/reduction/axis_host.cuh>
+#include <cb/algorithms/common/reduction/borders.cuh>
 #include <cb/algorithms/reduce_axis/pooling.cuh>
 #include <cb/algorithms/reduce_axis/several_axes.cuh>
 #include <cb/algorithms/reduce_axis/vectorized.cuh>
@@ -13,7 +14,9 @@ struct rung<algorithm::reduce_axis, detail::best_on_gpu> {
   template <class X, class Reducer, class Out>
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
     if (detail::pool<detail::best_on_gpu, 1>(ctx, x, reducer, out)) return;
-    detail::run_as<algorithm::reduce_axis, tag::vectorized>(ctx, x, reducer, out);
+    detail::reduce_apart_from_borders<1>(ctx, x, reducer, out, [&](const auto&... part) {
+      detail::run_as<algorithm::reduce_axis, tag::vectorized>(ctx, part...);
+    });
   }
 };
 
@@ -22,18 +25,19 @@ struct rung<algorithm::reduce_axis, detail::best_on_cpu> {
   template <class X, class Reducer, class Out>
   static void run(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
     if (detail::pool<detail::best_on_cpu, 1>(ctx, x, reducer, out)) return;
-    detail::reduce_axis_on_host(ctx, x, reducer, out);
+    detail::reduce_apart_from_borders<1>(ctx, x, reducer, out, [&](const auto&... part) {
+      detail::reduce_axis_on_host(ctx, part...);
+    });
   }
 };
 
 namespace detail {
 
-/// `best`, or a half of it, for the last `Count` axes of x. A first pass at full speed takes the
-/// longest axis that it can, if that leaves few states. What is left is read lazily.
+/// A first pass at full speed takes the longest of the last `Count` axes that it can, if that
+/// leaves few states. What is left is read lazily.
 template <class Tag, int Count, class X, class Reducer, class Out>
-void reduce_last_axes(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
+void reduce_in_passes(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
   using state = state_t<Reducer, X>;
-  if (detail::pool<Tag, Count>(ctx, x, reducer, out)) return;
   const auto lazily = [&](const auto& rest, const auto& by) {
     const auto rows = detail::lazy_rows(rest, out);
     if constexpr (on_gpu || std::same_as<Tag, best_on_gpu>) {
@@ -59,6 +63,15 @@ void reduce_last_axes(const context& ctx, const X& x, const Reducer& reducer, co
     if (!leaves_few && detail::reduce_by_single_threads<Count>(ctx, x, reducer, out)) return;
   }
   if (!leaves_few || !detail::had_scratch(with_first_pass)) lazily(x, reducer);
+}
+
+/// `best`, or a half of it, for the last `Count` axes of x.
+template <class Tag, int Count, class X, class Reducer, class Out>
+void reduce_last_axes(const context& ctx, const X& x, const Reducer& reducer, const Out& out) {
+  if (detail::pool<Tag, Count>(ctx, x, reducer, out)) return;
+  detail::reduce_apart_from_borders<Count>(ctx, x, reducer, out, [&](const auto&... part) {
+    detail::reduce_in_passes<Tag, Count>(ctx, part...);
+  });
 }
 
 }  // namespace detail

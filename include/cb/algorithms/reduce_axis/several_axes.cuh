@@ -144,27 +144,6 @@ struct unfinished_with_indices {
 template <class Reducer, class State>
 inline constexpr bool commutes<unfinished_with_indices<Reducer>, State> = commutes<Reducer, State>;
 
-/// A source whose element i, when assigned a state, keeps it for a second pass. If there is to be
-/// none, it stores the result instead.
-template <class State, class Reducer, class Out>
-struct state_sink {
-  using value_type = State;
-  State* states;  // null for no second pass
-  Reducer reducer;
-  flat<Out> out;
-  index_t place = 0;
-
-  CB_HOST_DEVICE state_sink operator+(index_t more) const {
-    return {states, reducer, out, place + more};
-  }
-  CB_HOST_DEVICE state_sink operator[](index_t more) const { return *this + more; }
-  // NOLINTNEXTLINE(misc-unconventional-assign-operator): a proxy is assigned through, not to
-  CB_HOST_DEVICE void operator=(const State& state) const {
-    if (states == nullptr) return detail::store_result(out, place, reducer, state);
-    ::new (static_cast<void*>(states + place)) State(state);
-  }
-};
-
 /// An operand and a reducer that give the states of parts of x, whose axes from `first` on are to
 /// be reduced.
 template <class X, class Reducer>

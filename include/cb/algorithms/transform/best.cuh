@@ -3,7 +3,6 @@
 
 #include <cb/algorithms/common/copy.cuh>
 #include <cb/algorithms/transform/algorithm.cuh>
-#include <cb/core/operand/interior.cuh>
 
 namespace CB_LOCAL cb {
 
@@ -11,8 +10,7 @@ template <>
 struct rung<algorithm::transform, detail::best_on_gpu> {
   template <class In, class Out>
   static void run(const context& ctx, const In& in, const Out& out) {
-    detail::apart_from_borders(
-        in, out, [&](const auto& from, const Out& to) { detail::copy_on_gpu(ctx, from, to); });
+    detail::copy_on_gpu(ctx, in, out);
   }
 };
 
@@ -20,8 +18,7 @@ template <>
 struct rung<algorithm::transform, detail::best_on_cpu> {
   template <class In, class Out>
   static void run(const context& /*ctx*/, const In& in, const Out& out) {
-    detail::apart_from_borders(
-        in, out, [](const auto& from, const Out& to) { detail::copy_on_host(from, to); });
+    detail::copy_on_host(in, out);
   }
 };
 

@@ -87,11 +87,17 @@ CB_HOST_DEVICE expression<F, Children...> apply_lazily(const F& f, const Childre
   return expression<F, Children...>(f, children...);
 }
 
+/// Of the arrays that an expression reads through its functor, and not as its children.
+template <class F, class... Children>
+inline constexpr std::size_t widest_behind = 0;
+
 template <class F, class... Children>
 class expression : public branch<expression<F, Children...>, Children...> {
  public:
   using value_type = result_t<F, value_t<Children>...>;
   static constexpr bool writable = false;
+  static constexpr std::size_t widest_element =
+      std::max({Children::widest_element..., widest_behind<F, Children...>});
 
   CB_HOST_DEVICE explicit expression(const F& f, const Children&... children)
       : expression::branch(children...), f_(f) {}

@@ -1,5 +1,5 @@
 // Away from its borders a padded operand is a plain strided one, which loads in vectors and tests
-// nothing. So a large elementwise call is cut into that interior, and the thin slabs around it.
+// nothing. So a large call is cut into that interior, and the thin slabs around it.
 #pragma once
 
 #include <cb/core/operand/padded.cuh>
@@ -18,11 +18,20 @@ struct region {
   }
   bool is_empty() const { return std::ranges::min(shape().values) <= 0; }
 
-  template <class Node>
+  /// That part of an operand's first so many `Axes`, with all of any others.
+  template <int Axes = Rank, class Node>
   Node of(const Node& x) const {
-    reindexing<Rank> part = whole(shape());
-    std::ranges::copy(first.values, part.origin.values);
+    reindexing<Node::rank> part = whole(x.shape());
+    std::copy_n(shape().values, Axes, part.shape.values);
+    std::copy_n(first.values, Axes, part.origin.values);
     return x.through(part);
+  }
+
+  /// The same, but with all that `other` has of the axes from `first_axis` on.
+  region spanning(region other, int first_axis) const {
+    std::copy_n(first.values, first_axis, other.first.values);
+    std::copy_n(last.values, first_axis, other.last.values);
+    return other;
   }
 
   /// What it shares with another.
@@ -50,37 +59,46 @@ struct region {
 
   /// Shrinks until all its `places` are from 0 to below `extent`. Several axes may move them, as
   /// those of windows do, and the one that moves them furthest gives way.
-  void keep_inside(const leaf<counter, Rank>& places, index_t extent) {
-    const auto reach = [&](int axis) {
-      return (last[axis] - first[axis] - 1) * places.stride(axis);
-    };
-    index_t lowest = places[first], highest = lowest;
+  CB_HOST_DEVICE void keep_inside(const leaf<counter, Rank>& places, index_t extent) {
+    index_t lowest = places[first], highest = lowest, furthest = 0;
     int cut = 0;
+    CB_UNROLL
     for (int axis = 0; axis < Rank; ++axis) {
       if (first[axis] == last[axis]) return;
-      (reach(axis) < 0 ? lowest : highest) += reach(axis);
-      if (std::abs(reach(axis)) > std::abs(reach(cut))) cut = axis;
+      const index_t reach = (last[axis] - first[axis] - 1) * places.stride(axis),
+                    distance = greater(reach, -reach);
+      lowest += lesser<index_t>(reach, 0);
+      highest += greater<index_t>(reach, 0);
+      if (distance > furthest) cut = axis;
+      furthest = greater(furthest, distance);
     }
-    const index_t stride = greater<index_t>(std::abs(places.stride(cut)), 1);
-    index_t at_start = ceil_div(greater<index_t>(-lowest, 0), stride),
-            at_end = ceil_div(greater<index_t>(highest + 1 - extent, 0), stride);
-    if (places.stride(cut) < 0) std::swap(at_start, at_end);
-    first[cut] = lesser(first[cut] + at_start, last[cut]);
-    last[cut] = greater(last[cut] - at_end, first[cut]);
+    if (lowest >= 0 && highest < extent) [[likely]]
+      return;
+    if (furthest == 0) {  // all have one place, which is outside
+      last = first;
+      return;
+    }
+    const index_t stride = places.stride(cut), step = greater(stride, -stride),
+                  too_low = ceil_div(greater<index_t>(-lowest, 0), step),
+                  too_high = ceil_div(greater<index_t>(highest + 1 - extent, 0), step);
+    first[cut] = lesser(first[cut] + (stride > 0 ? too_low : too_high), last[cut]);
+    last[cut] = greater(last[cut] - (stride > 0 ? too_high : too_low), first[cut]);
   }
 };
 
 /// x with no borders. `interior` shrinks to where that is the same as x.
 template <class Node>
-auto without_borders(const Node& x, [[maybe_unused]] region<Node::rank>& interior) {
+CB_HOST_DEVICE auto without_borders(const Node& x, [[maybe_unused]] region<Node::rank>& interior) {
   if constexpr (is_padded<Node>) {
     const padding_of<Node> padding(x);
     interior.keep_inside(padding.places(), padding.border().extent);
     return detail::without_borders(padding.unpadded(), interior);
   } else if constexpr (has_padding<Node>) {
-    return [&]<std::size_t... K>(std::index_sequence<K...> /*all*/) {
-      return x.with_children(detail::without_borders(cuda::std::get<K>(x.children()), interior)...);
-    }(std::make_index_sequence<cuda::std::tuple_size_v<std::decay_t<decltype(x.children())>>>{});
+    return cuda::std::apply(
+        [&](const auto&... child) {
+          return x.with_children(detail::without_borders(child, interior)...);
+        },
+        x.children());
   } else {
     return x;
   }
@@ -89,20 +107,25 @@ auto without_borders(const Node& x, [[maybe_unused]] region<Node::rank>& interio
 /// Each slab takes a launch, which a smaller interior wouldn't repay.
 inline constexpr index_t smallest_interior = index_t{1} << (on_gpu ? 22 : 12);
 
-/// Calls `f(in, out)` for parts that cover the two, none of which is empty.
-template <class In, class Out, class F>
-void apart_from_borders(const In& in, const Out& out, const F& f) {
-  if constexpr (has_padding<In>) {
-    const region<Out::rank> all{{}, out.shape()};
-    region<Out::rank> interior = all;
-    const auto plain = detail::without_borders(in, interior);
-    if (interior.shape().product() >= smallest_interior) {
-      all.for_each_slab_around(
-          interior, [&](const region<Out::rank>& slab) { f(slab.of(in), slab.of(out)); });
-      return f(interior.of(plain), interior.of(out));
+/// Calls `f(x, others...)` for parts that cover the operands, none of which is empty. The last so
+/// many `WholeAxes` of x are never cut, and the operands agree in those before them. A border along
+/// a whole axis is left to the tile layer: see `tile/padded_loader.cuh`.
+template <int WholeAxes = 0, class F, class X, class... Others>
+void apart_from_borders(const F& f, const X& x, const Others&... others) {
+  constexpr int cut = X::rank - WholeAxes;
+  if constexpr (has_padding<X> && cut > 0) {
+    const region<X::rank> all{{}, x.shape()};
+    region<X::rank> interior = all;
+    const auto plain = detail::without_borders(x, interior);
+    if (interior.shape().product() >= smallest_interior &&
+        interior.spanning(all, cut).shape() == interior.shape()) {
+      f(interior.of(plain), interior.template of<cut>(others)...);
+      return all.for_each_slab_around(interior, [&](const region<X::rank>& slab) {
+        f(slab.of(x), slab.template of<cut>(others)...);
+      });
     }
   }
-  f(in, out);
+  f(x, others...);
 }
 
 }  // namespace cb::detail

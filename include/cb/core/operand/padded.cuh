@@ -13,6 +13,12 @@ template <class X, class Places, class... Others>
 inline constexpr bool
     is_padded<expression<gather<X, false>, expression<border_index, Places>, Others...>> = true;
 
+/// Away from its border it loads in vectors, so kernels are sized for its elements.
+template <class X, class Places, class... Others>
+inline constexpr std::size_t
+    widest_behind<gather<X, false>, expression<border_index, Places>, Others...> =
+        X::widest_element;
+
 /// Whether `padded` is applied anywhere in an operand.
 template <class Node>
 inline constexpr bool has_padding = false;
@@ -27,34 +33,41 @@ class padding_of {
   static constexpr int rank = Padded::rank;
 
  public:
-  explicit padding_of(const Padded& x) : x_(x) {}
+  CB_HOST_DEVICE explicit padding_of(const Padded& x) : x_(x) {}
 
-  const border_index& border() const { return cuda::std::get<0>(x_.children()).functor(); }
+  CB_HOST_DEVICE const border_index& border() const {
+    return cuda::std::get<0>(x_.children()).functor();
+  }
   const value_t<Padded>& fill() const { return x_.functor().fill; }
 
   /// For each element, its place along the axis that was padded, where 0 is the first real one.
-  const leaf<counter, rank>& places() const {
+  CB_HOST_DEVICE const leaf<counter, rank>& places() const {
     return cuda::std::get<0>(cuda::std::get<0>(x_.children()).children());
   }
 
   /// The same operand by plain strides. It may be read only where `places` are inside the axis.
-  auto unpadded() const {
-    return x_.functor().gathered.with_leaves(
-        [&]<class Source, int Rank>(const leaf<Source, Rank>& source) {
-          index_t start = 0;
-          coords<rank> strides{};
-          int source_axis = 0;
-          x_.for_each_leaf([&](const leaf<counter, rank>& coordinate) {
-            const index_t stride = source.stride(source_axis++);
-            start += coordinate.data().first * stride;
-            for (int axis = 0; axis < rank; ++axis)
-              strides[axis] += coordinate.stride(axis) * stride;
-          });
-          return leaf<Source, rank>(source.data() + start, x_.shape(), strides);
-        });
+  CB_HOST_DEVICE auto unpadded() const {
+    return cuda::std::apply([&](const auto& /*indices*/,
+                                const auto&... others) { return walked_by(places(), others...); },
+                            x_.children());
   }
 
  private:
+  /// What was padded, at the coordinates that these give along its axes.
+  template <class... Coordinates>
+  CB_HOST_DEVICE auto walked_by(const Coordinates&... along) const {
+    using point = coords<sizeof...(Coordinates)>;
+    return detail::map_leaves(
+        x_.functor().gathered, [&]<class Source, int Rank>(const leaf<Source, Rank>& source) {
+          coords<rank> strides{};
+          CB_UNROLL
+          for (int axis = 0; axis < rank; ++axis)
+            strides[axis] = source.offset(point{along.stride(axis)...});
+          return leaf<Source, rank>(source.data() + source.offset(point{along.data().first...}),
+                                    x_.shape(), strides);
+        });
+  }
+
   Padded x_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <cb/algorithms/common/copy/rows.cuh>
 #include <cb/algorithms/common/copy/squares.cuh>
+#include <cb/core/operand/interior.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -65,8 +66,10 @@ void copy_piece(const context& ctx, const In& in, const Out& out) {
 
 template <class In, class Out>
 void copy_on_gpu(const context& ctx, const In& in, const Out& out) {
-  detail::for_each_planned_piece(
-      in, out, [&](const In& from, const Out& to) { detail::copy_piece(ctx, from, to); });
+  const auto copy = [&](const auto& from, const Out& to) { detail::copy_piece(ctx, from, to); };
+  detail::apart_from_borders(
+      [&](const auto& from, const Out& to) { detail::for_each_planned_piece(from, to, copy); }, in,
+      out);
 }
 
 }  // namespace detail

@@ -108,10 +108,9 @@ struct column_stripe {
     totals sums(static_cast<std::size_t>(columns));
     auto* const sum = sums.data();
     const auto row = [&](index_t i) { return top.with(along, i); };
-    detail::for_each_of_line(x, row(first), 0, columns,
-                             [&](const auto& line, int c, int /*place*/) {
-                               sum[c].set(0, reducer.lift(value_t<X>(line(c)), first));
-                             });
+    detail::for_each_of_line(x, row(first), 0, columns, [&](const auto& line, int e, int c) {
+      sum[c].set(0, reducer.lift(value_t<X>(line(e)), first));
+    });
 
     // Several rows at a time spare loads and stores of the totals. If order allows they lie far
     // apart, so that each is part of a long stream, which the processor fetches ahead.
@@ -132,8 +131,8 @@ struct column_stripe {
       });
     }
     for (index_t i = first + 1 + turns * together; i <= first + rest; ++i)
-      detail::for_each_of_line(x, row(i), 0, columns, [&](const auto& line, int c, int /*place*/) {
-        sum[c].set(0, detail::with_element(reducer, sum[c][0], value_t<X>(line(c)), i));
+      detail::for_each_of_line(x, row(i), 0, columns, [&](const auto& line, int e, int c) {
+        sum[c].set(0, detail::with_element(reducer, sum[c][0], value_t<X>(line(e)), i));
       });
     return sums;
   }

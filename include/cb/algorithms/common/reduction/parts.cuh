@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cb/core/functor/named_reducers.cuh>
+#include <cb/core/operand/flat.cuh>
+#include <cb/core/operand/state.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -91,6 +93,29 @@ auto reducer_of_part(const Reducer& reducer, index_t first) {
     return unfinished<std::decay_t<decltype(counting)>>{counting};
   }
 }
+
+/// A source whose element i, when assigned a state, keeps it for a second pass. If there is to be
+/// none, it stores the result instead.
+template <class State, class Reducer, class Out>
+struct state_sink {
+  using value_type = State;
+  State* states;  // null for no second pass
+  Reducer reducer;
+  flat<Out> out;
+  index_t place = 0;
+
+  state_sink keeping_in(State* first) const { return {first, reducer, out}; }
+
+  CB_HOST_DEVICE state_sink operator+(index_t more) const {
+    return {states, reducer, out, place + more};
+  }
+  CB_HOST_DEVICE state_sink operator[](index_t more) const { return *this + more; }
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator): a proxy is assigned through, not to
+  CB_HOST_DEVICE void operator=(const State& state) const {
+    if (states == nullptr) return detail::store_result(out, place, reducer, state);
+    ::new (static_cast<void*>(states + place)) State(state);
+  }
+};
 
 }  // namespace detail
 }  // namespace cb

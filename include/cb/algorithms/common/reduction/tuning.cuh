@@ -11,9 +11,9 @@ inline constexpr int axis_threads = 256;
 template <class State>
 inline constexpr int axis_loads = sizeof(State) <= 32 ? 4 : 1;
 
-/// Elements in a vector.
+/// Elements in a vector. What has no array of its own, as a border hasn't, goes one by one.
 template <class X>
-inline constexpr int axis_width = lesser(vector_width<X>, 8);
+inline constexpr int axis_width = X::arrays > 0 ? lesser(vector_width<X>, 8) : 1;
 
 /// Blocks on a multiprocessor that share its memory for their boxes.
 inline constexpr int reduction_boxes_at_once = 4;
