@@ -157,6 +157,19 @@ TEST_CASE("a few long lines are shared among blocks") {
   }
 }
 
+TEST_CASE("a quantile is found even if the samples lie far from it") {
+  dice die(2);
+  for (const index_t length : {31 * 20 + 1, 31 * 2200 + 1}) {
+    // The samples are every 31st part of a line. Those of the first are low, and the second's high.
+    const mirrored<double, 2> x(dense(2, length), [&, i = index_t{0}]() mutable {
+      const bool is_sample = i % length % (length / 31) == 0;
+      const double far = i++ < length ? -1e9 : 1e9;
+      return double(die.roll(0, 5000)) + (is_sample ? far : 0);
+    });
+    for (const double q : {0.0, 0.5, 1.0}) CHECK(has_right_quantiles(kernels_best, x, 1, q));
+  }
+}
+
 TEST_CASE("a quantile that is an element keeps all its digits") {
   const mirrored<std::int64_t> x{INT64_MAX - 1, 0, INT64_MAX};
   mirrored<std::int64_t> out(dense(1));

@@ -80,7 +80,7 @@ mirrored<int> ragged_offsets(dice& die, index_t elements) {
   return {dense(offsets.size()), [next = offsets.begin()]() mutable { return *next++; }};
 }
 
-template <class T, class Expected, class... Order>
+template <class T, bool HasIndices = true, class Expected, class... Order>
 bool sorts_segments(auto via, trial& t, index_t most, const Expected& expected,
                     const Order&... order) {
   const coords<1> shape{t.roll(most / 2, most)};
@@ -88,14 +88,15 @@ bool sorts_segments(auto via, trial& t, index_t most, const Expected& expected,
   const auto values = t.output<T>(shape);
   const auto indices = t.output<int>(shape);
   const auto offsets = ragged_offsets(t, shape[0]);
-  cb::sort_segments(via, x.device, offsets.device, values.device, indices.device, order...);
+  cb::sort_segments(via, x.device, offsets.device, values.device,
+                    std::get<HasIndices ? 0 : 1>(std::tie(indices.device, cb::discard)), order...);
   for (index_t s = 0; s + 1 < offsets.host.size(); ++s) {
     const int first = offsets.host(s);
     const auto sources = stable_order(
         offsets.host(s + 1) - first, [&](int i) { return x.host(first + i); }, expected);
     for (int i = 0; i < std::ssize(sources); ++i) {
       values.host(first + i) = x.host(first + sources[i]);
-      indices.host(first + i) = sources[i];
+      if (HasIndices) indices.host(first + i) = sources[i];
     }
   }
   return values.matches() && indices.matches();
@@ -144,6 +145,27 @@ TEST_CASE("keys of every width are sorted in place") {
 #endif
 }
 
+TEST_CASE("plain numbers are merged as keys, however many the last thread has") {
+  dice die(4);
+  for (const index_t length : {18, 19, 33, 34, 35, 69, 544, 545, 561, 1089}) {
+    INFO("rows of ", length);
+    const mirrored<float, 2> x(dense(5, length),
+                               [&] { return (die.roll(-300, 300) + 0.5) * 0x1p-140; });
+    CHECK(sorts_in_place(kernels_best, x, 1, rising{}));
+    const mirrored<std::int8_t, 2> bytes(dense(5, length), [&] { return die.roll(-128, 127); });
+    CHECK(sorts_in_place(kernels_best, bytes, 1, falling{}, cb::descending));
+  }
+}
+
+TEST_CASE("long stretches of one narrow key keep their order") {
+  for_each_trial("sort", only_best, [](auto via, trial& t) {
+    const auto x = t.input<std::int16_t>(
+        coords<2>{2, t.roll(long_line / 4, long_line)},
+        [i = 0, stretch = t.roll(600, 3000)]() mutable { return i++ / stretch % 3 * 300; });
+    return sorts_with_indices(via, t, x, 1, rising{});
+  });
+}
+
 TEST_CASE("the length and the layout pick the kernels") {
   dice die(1);
   const auto kernels_for = [&](index_t rows, index_t columns, int axis) {
@@ -189,6 +211,9 @@ TEST_CASE("segments of any lengths are sorted, and what lies outside them is lef
   });
   for_each_trial("sort_segments", only_best, [](auto via, trial& t) {
     return sorts_segments<std::uint8_t>(via, t, long_line, falling{}, cb::descending);
+  });
+  for_each_trial("sort_segments", only_best, [](auto via, trial& t) {
+    return sorts_segments<float, false>(via, t, long_line, falling{}, cb::descending);
   });
   for_each_trial("sort_segments", cb::sort_strategies, [](auto via, trial& t) {
     return sorts_segments<std::uint8_t>(via, t, 200, falling{}, cb::descending);

@@ -77,8 +77,7 @@ struct unique_call {
 struct group_by_call {
   CB_USAGE(
       "cb::group_by: write group_by([via,] keys, x, keys_out, out, reducer), for keys that have a "
-      "<, "
-      "with a reducer, such as cb::sum or cb::fold(init, op)")
+      "<, with a reducer, such as cb::sum or cb::fold(init, op)")
 
   template <strategy_like S, operand_like Keys, operand_like X, reducer_like<element_t<X>> Reducer>
     requires optional_order<element_t<Keys>, element_t<Keys>>

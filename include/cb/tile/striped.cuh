@@ -21,13 +21,49 @@ struct in_line_order {
   __device__ element_slot<coords<1>> operator()(int e) const { return {{e}, e}; }
 };
 
-/// Calls `use(place, value)` for this thread's share of so many elements, with several loads in
+/// Calls `use(load(i))` for i = first, first + step... below `last`, with a `Batch` of loads in
 /// flight.
-template <class X, class PlaceOf, class Use>
-__device__ __forceinline__ void for_each_striped(const X& x, int count, const PlaceOf& place_of,
+template <int Batch = 8, class I, class Load, class Use>
+__device__ __forceinline__ void for_each_striped(I first, I last, I step, const Load& load,
                                                  const Use& use) {
+  // Left to unroll it, the compiler would first divide to count the steps.
+  CB_UNROLL_BY(1)
+  for (; first + (Batch - 1) * step < last; first += Batch * step) {
+    const auto some = detail::make_array<decltype(load(first)), Batch>(
+        [&](int k) { return load(first + k * step); });
+    CB_UNROLL
+    for (int k = 0; k < Batch; ++k) use(some[k]);
+  }
+  CB_UNROLL_BY(1)
+  for (; first < last; first += step) use(load(first));
+}
+
+/// Calls `f(line)`. Where the line's elements are neighbours in memory the compiler is told so,
+/// which spares each address a multiplication of 64 bits.
+template <class Line, class F>
+__device__ __forceinline__ void with_known_stride(const Line& line, const F& f) {
+  if (line.has_unit_stride()) return f(line.template line<true>({}, 1));
+  f(line);
+}
+
+/// Calls `f(place)` for this thread's share of so many elements.
+template <class PlaceOf, class F>
+__device__ __forceinline__ void for_each_place(int count, const PlaceOf& place_of, const F& f) {
+  detail::for_each_striped<4>(thread_x(), count, static_cast<int>(blockDim.x), identity{},
+                              [&](int e) {
+                                const auto place = place_of(e);
+                                if (place.exists) f(place);
+                              });
+}
+
+/// For elements that must pass through registers. The last batch is padded, so that its loads are
+/// in flight together too.
+template <class X, class PlaceOf>
+__device__ __forceinline__ void load_striped(value_t<X>* room, const X& x, int count,
+                                             const PlaceOf& place_of) {
   using T = value_t<X>;
-  constexpr int batch = lesser(items_within(64, sizeof(T)), 8);
+  // A sort's 17 for each thread then take two batches, and not three.
+  constexpr int batch = lesser(items_within(72, sizeof(T)), 9);
   const auto threads = static_cast<int>(blockDim.x);
   CB_UNROLL_BY(1)
   for (int first = thread_x(); first < count; first += batch * threads) {
@@ -41,28 +77,8 @@ __device__ __forceinline__ void for_each_striped(const X& x, int count, const Pl
     }
     CB_UNROLL
     for (int k = 0; k < batch; ++k)
-      if (places[k].exists) use(places[k], values[k]);
+      if (places[k].exists) detail::construct(room + places[k].slot, values[k]);
   }
-}
-
-/// Calls `f(place)` for the same share.
-template <class PlaceOf, class F>
-__device__ __forceinline__ void for_each_place(int count, const PlaceOf& place_of, const F& f) {
-  constexpr int batch = 4;
-  const auto threads = static_cast<int>(blockDim.x);
-  const auto visit = [&](int e) {
-    const auto place = place_of(e);
-    if (place.exists) f(place);
-  };
-  // Left to unroll it, the compiler would first divide to count the steps.
-  int e = thread_x();
-  CB_UNROLL_BY(1)
-  for (; e + (batch - 1) * threads < count; e += batch * threads) {
-    CB_UNROLL
-    for (int k = 0; k < batch; ++k) visit(e + k * threads);
-  }
-  CB_UNROLL_BY(1)
-  for (; e < count; e += threads) visit(e);
 }
 
 /// For every thread of the block. They are there after `wait_for_words` and a barrier.
@@ -74,9 +90,7 @@ __device__ __forceinline__ void start_loading_striped(value_t<X>* room, const X&
       async_mover<1>::start(room + place.slot, &x[place.at]);
     });
   } else {
-    detail::for_each_striped(x, count, place_of, [&](const auto& place, const value_t<X>& value) {
-      detail::construct(room + place.slot, value);
-    });
+    detail::load_striped(room, x, count, place_of);
   }
 }
 

@@ -20,16 +20,9 @@ CB_HOST_DEVICE index_t path_length(const Offsets& offsets) {
 template <class Offsets>
 CB_HOST_DEVICE index_t offsets_within(const Offsets& offsets, index_t steps) {
   steps = lesser(steps, detail::path_length(offsets));
-  index_t low = greater(steps - offsets.elements, 0), high = lesser(steps, offsets.size());
-  while (low < high) {
-    const index_t middle = low + (high - low) / 2;
-    if (offsets[middle] + middle < steps) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
+  return detail::partition_point<index_t>(greater(steps - offsets.elements, 0),
+                                          lesser(steps, offsets.size()),
+                                          [&](index_t j) { return offsets[j] + j < steps; });
 }
 
 }  // namespace detail

@@ -52,33 +52,60 @@ class found_floor {
   bool is_key_, next_is_equal_;
 };
 
-inline constexpr int most_selecting_threads = 1024;
+inline constexpr int most_selecting_threads = 512;
+
+/// A block keeps up to so many candidates for each thread in shared memory.
+inline constexpr int candidates_for_thread = 8;
 
 /// A block for each row, which it finds in the cache after the first pass, unless that is long.
+/// Once few keys have the digits so far, it collects those, and goes on with them alone.
 template <class Rows>
 static __global__ void __launch_bounds__(most_selecting_threads) select_in_block(Rows rows) {
   using key = typename Rows::key;
   __shared__ shared_array<unsigned, digit_bins> bins;
+  __shared__ int collected;
+  key* const candidates = dynamic_shared<key>();
   const auto length = static_cast<int>(rows.length()), threads = static_cast<int>(blockDim.x);
   const auto k = static_cast<unsigned>(length - rows.rank);
   for (index_t r = block_x(); r < rows.count(); r += gridDim.x) {
     const auto row = rows(r);
-    radix_search<key, unsigned> search{.unknown = Rows::key_bits};
-    while (search.unknown > 0 && search.reach_floor != k) {
+    const auto in_row = [&](const auto& use) {
+      detail::for_each_striped(thread_x(), length, threads, row, use);
+    };
+    const auto in_candidates = [&](const auto& use) {
+      detail::for_each_striped<1>(
+          thread_x(), collected, threads, [&](int i) { return candidates[i]; }, use);
+    };
+    auto search = detail::search_from_samples<unsigned>(row, length, Rows::key_bits);
+    const auto take_digit = [&](const auto& keys) {
       for (int bin = thread_x(); bin < digit_bins; bin += threads) bins[bin] = 0;
       __syncthreads();
-      detail::for_each_entry(thread_x(), length, threads, row,
-                             [&](key own) { search.count(own, bins.data()); });
+      search.count_all(keys, bins.data());
       __syncthreads();
       search.take_digit(bins.data(), k);
       __syncthreads();
-    }
-    const found_floor<key> found(search, k);
+    };
+    if (thread_x() == 0) collected = 0;
+    const auto room = static_cast<unsigned>(candidates_for_thread * threads);
+    while (!search.is_done(k) && search.reach_floor - search.above > room) take_digit(in_row);
+
     key_ends<key> ends;
-    detail::for_each_entry(thread_x(), length, threads, row,
-                           [&](key own) { found.see(own, ends); });
+    const bool goes_on = !search.is_done(k);
+    in_row([&, others = found_floor<key>(search, k)](key own) {
+      if (goes_on && search.matches(own)) [[unlikely]] {
+        candidates[atomicAdd(&collected, 1)] = own;
+      } else {
+        others.see(own, ends);
+      }
+    });
+    __syncthreads();
+    while (!search.is_done(k)) take_digit(in_candidates);
+
+    const found_floor<key> found(search, k);
+    in_candidates([&](key own) { found.see(own, ends); });
     ends = detail::reduce_threads(ends, plus{}, threads);
     if (thread_x() == 0) found.store(rows, r, ends);
+    __syncthreads();
   }
 }
 
@@ -87,8 +114,8 @@ static __global__ void find_key_ends(Rows rows, const row_search<Key>* searches,
                                      key_ends<Key>* of_block) {
   const found_floor<Key> found(searches[share.row()].search, rows.length() - rows.rank);
   key_ends<Key> ends;
-  detail::for_each_entry(share.first(), rows.length(), share.step(), rows(share.row()),
-                         [&](Key own) { found.see(own, ends); });
+  detail::for_each_striped(share.first(), rows.length(), share.step(), rows(share.row()),
+                           [&](Key own) { found.see(own, ends); });
   ends = detail::reduce_threads(ends, plus{}, radix_threads);
   if (thread_x() == 0) of_block[block_x()] = ends;
 }
@@ -114,8 +141,8 @@ void select_by_whole_device(const context& ctx, const Rows& rows) {
   const scratch<row_search<key>> memory(ctx, rows.count());
   const scratch<key_ends<key>> ends(ctx, rows.count() * blocks);
   const row_search<key>* const searches = memory.data();
-  detail::search_rows(ctx, rows, rows.count(), rows.length(), rows.length() - rows.rank,
-                      Rows::key_bits, memory.data());
+  detail::search_rows</*Guesses=*/true>(ctx, rows, rows.count(), rows.length(),
+                                        rows.length() - rows.rank, Rows::key_bits, memory.data());
   detail::enqueue(ctx, {"find_key_ends"}, {rows.count() * blocks, radix_threads}, find_key_ends,
                   rows, searches, share, ends.data());
   detail::enqueue(ctx, {"store_quantiles"}, {rows.count(), radix_threads}, store_quantiles, rows,
@@ -123,7 +150,7 @@ void select_by_whole_device(const context& ctx, const Rows& rows) {
 }
 
 /// Each warp works out every digit, so it should have many keys to count.
-inline constexpr int keys_for_each_thread = 32;
+inline constexpr int keys_for_each_thread = 64;
 
 /// Longer rows are shared among blocks, unless they are enough to keep the device busy.
 inline constexpr index_t longest_for_one_block = 1 << 16;
@@ -135,7 +162,9 @@ void select_quantiles(const context& ctx, const Rows& rows) {
     return detail::select_by_whole_device(ctx, rows);
   const auto threads = static_cast<int>(clamped<index_t>(
       power_of_two_above(rows.length() / keys_for_each_thread), warp_size, most_selecting_threads));
-  detail::enqueue(ctx, {"select_in_block"}, {lesser(rows.count(), max_grid_x), threads},
+  detail::enqueue(ctx, {"select_in_block"},
+                  {lesser(rows.count(), max_grid_x), threads,
+                   threads * candidates_for_thread * sizeof(typename Rows::key)},
                   select_in_block, rows);
 }
 

@@ -38,16 +38,8 @@ struct bound_search {
   }
 
   CB_HOST_DEVICE index_t bound_of(const needle& x) const {
-    index_t low = 0, high = sorted.size();
-    while (low < high) {
-      const index_t middle = (low + high) / 2;
-      if (stands_before(sorted(middle), x)) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return low;
+    return detail::partition_point<index_t>(0, sorted.size(),
+                                            [&](index_t i) { return stands_before(sorted(i), x); });
   }
 
   CB_HOST_DEVICE void store(index_t i, index_t bound) const {

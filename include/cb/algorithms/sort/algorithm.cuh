@@ -82,9 +82,8 @@ struct segments_to_sort : lines_to_sort<X, Out> {
   static constexpr bool are_rows = false;
   Offsets offsets;
 
-  CB_HOST_DEVICE index_t longest() const {
-    return this->elements();
-  }  // for all that the host knows
+  /// For all that the host knows.
+  CB_HOST_DEVICE index_t longest() const { return this->elements(); }
   CB_HOST_DEVICE index_t count() const { return offsets.segments(); }
   CB_HOST_DEVICE sort_line line(index_t number) const {
     const index_t start = offsets[number];
@@ -93,16 +92,8 @@ struct segments_to_sort : lines_to_sort<X, Out> {
 
   /// A position outside all segments gets an empty line of its own.
   CB_HOST_DEVICE sort_line line_with(index_t position) const {
-    index_t low = 0, high = count() - 1;
-    while (low < high) {
-      const index_t middle = (low + high) / 2;
-      if (offsets[middle + 1] <= position) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    const sort_line found = line(low);
+    const sort_line found = line(detail::partition_point<index_t>(
+        0, count() - 1, [&](index_t s) { return offsets[s + 1] <= position; }));
     return detail::is_below(position - found.start, found.length) ? found
                                                                   : sort_line{0, position, 0};
   }

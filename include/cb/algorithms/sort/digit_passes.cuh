@@ -4,7 +4,6 @@
 // line of one piece needs no counts, and has both passes at once.
 #pragma once
 
-#include <cb/algorithms/common/sorting/row_search.cuh>
 #include <cb/algorithms/sort/digit_order.cuh>
 #include <cb/algorithms/sort/pieces.cuh>
 #include <cb/algorithms/sort/short_rows.cuh>
@@ -15,7 +14,7 @@ namespace detail {
 template <class Lines, class Pieces, class Order>
 struct digit_pass {
   using T = typename Lines::element;
-  using tile_type = shared_runs<T, std::conditional_t<Lines::has_indices, sort_index, ignored>>;
+  using tile_type = tile_of_runs<Lines>;
   static constexpr bool has_indices = Lines::has_indices, are_rows = Lines::are_rows;
 
   Lines lines;
@@ -29,9 +28,12 @@ struct digit_pass {
   index_t* starts;
 
   /// A byte has two digits too, since the first pass mustn't write what it reads.
-  __device__ static int digit_of(const T& value, bool is_upper) {
-    constexpr int bits = 4 * sizeof(T);
-    return static_cast<int>(Order::key_of(value) >> (is_upper ? bits : 0) & ((1U << bits) - 1));
+  static constexpr int bits = 4 * sizeof(T);
+
+  __device__ static auto digit_finder(bool is_upper) {
+    return [shift = detail::opaque(is_upper ? bits : 0)](const T& value) {
+      return static_cast<int>(Order::key_of(value) >> shift & ((1U << bits) - 1));
+    };
   }
 
   __device__ int length_of(const line_piece& piece) const {
@@ -39,32 +41,32 @@ struct digit_pass {
   }
   __device__ bool is_whole(const line_piece& piece) const { return piece.line.length <= size; }
 
-  /// Calls `f(value_at)`, with a function from a place in the piece.
+  /// Calls `f(line)`, with the piece's values.
   template <class F>
   __device__ __forceinline__ void read(const line_piece& piece, const F& f) const {
     const index_t first = piece.number * size;
-    if (!is_second)
-      return f([x = lines.part_of(lines.x, piece.line, first)](int i) { return T(x(i)); });
-    f([values = detail::opaque_global(between.values + piece.line.start + first)](int i) {
-      return values[i];
-    });
+    if (is_second)
+      return f(tensor_view<const T, 1>(between.values + piece.line.start + first, {}, {1}));
+    detail::with_known_stride(lines.part_of(lines.x, piece.line, first), f);
   }
 };
 
 template <class Pass>
 static __global__ void __launch_bounds__(digit_bins) count_piece_digits(Pass pass) {
+  using T = typename Pass::T;
   __shared__ unsigned bins[digit_bins];
+  const auto digit_of = Pass::digit_finder(pass.is_second);
   wait_for_previous_kernel();
   let_next_kernel_start();
-  for (index_t p = block_x(); p < pass.pieces.count(); p += gridDim.x) {
+  for (const index_t p : stepping(block_x(), pass.pieces.count(), gridDim.x)) {
     const line_piece piece = pass.pieces[p];
     if (pass.is_whole(piece)) continue;
     bins[thread_x()] = 0;
     __syncthreads();
-    pass.read(piece, [&](const auto& value_at) {
-      detail::for_each_entry(
-          thread_x(), pass.length_of(piece), digit_bins, value_at,
-          [&](const auto& value) { atomicAdd(bins + pass.digit_of(value, pass.is_second), 1U); });
+    pass.read(piece, [&](const auto& line) {
+      detail::for_each_striped(
+          thread_x(), pass.length_of(piece), digit_bins, [&](int i) -> T { return line(i); },
+          [&](const T& value) { atomicAdd(bins + digit_of(value), 1U); });
     });
     __syncthreads();
     pass.counts[p * digit_bins + thread_x()] = bins[thread_x()];
@@ -76,16 +78,19 @@ template <class Pass>
 static __global__ void __launch_bounds__(digit_bins) scan_piece_digits(Pass pass) {
   wait_for_previous_kernel();
   let_next_kernel_start();
-  for (index_t p = block_x(); p < pass.pieces.count(); p += gridDim.x) {
+  for (const index_t p : stepping(block_x(), pass.pieces.count(), gridDim.x)) {
     const line_piece piece = pass.pieces[p];
     if (piece.number > 0 || pass.is_whole(piece)) continue;
     index_t* const counts = pass.counts + p * digit_bins + thread_x();
+    const auto pieces = ceil_div<index_t>(piece.line.length, pass.size);
     index_t total = 0, done = 0;
-    detail::for_each_entry<index_t>(
-        0, ceil_div<index_t>(piece.line.length, pass.size), 1,
-        [&](index_t number) { return counts[number * digit_bins]; },
+    // Most lines have few pieces, so the last batch is padded, which keeps its loads together.
+    constexpr int batch = 8;
+    detail::for_each_striped<batch>(
+        index_t{0}, round_up<index_t>(pieces, batch), index_t{1},
+        [&](index_t number) { return number < pieces ? counts[number * digit_bins] : 0; },
         [&](index_t count) {
-          counts[done++ * digit_bins] = total;
+          if (done < pieces) counts[done++ * digit_bins] = total;
           total += count;
         });
     pass.starts[p * digit_bins + thread_x()] = cb::block_scan(total, plus{}) - total;
@@ -100,7 +105,7 @@ static __global__ void __launch_bounds__(most_sorting_threads, 2) scatter_piece_
   const tile_type tile(pass.size);
   wait_for_previous_kernel();
   let_next_kernel_start();
-  for (index_t p = block_x(); p < pass.pieces.count(); p += gridDim.x) {
+  for (const index_t p : stepping(block_x(), pass.pieces.count(), gridDim.x)) {
     const line_piece piece = pass.pieces[p];
     const bool is_whole = pass.is_whole(piece), has_digit = thread_x() < digit_bins && !is_whole;
     if (is_whole && pass.is_second) continue;
@@ -108,43 +113,53 @@ static __global__ void __launch_bounds__(most_sorting_threads, 2) scatter_piece_
     const index_t skipped = piece.number * pass.size;
     const digit_order<tile_type> order(count);
     register_array<T, tile_type::items> values;
-    pass.read(piece, [&](const auto& value_at) { values = order.own(value_at); });
+    pass.read(piece, [&](const auto& line) {
+      values = order.own([&](index_t i) -> T { return line(i); });
+    });
     const index_t place = has_digit ? pass.starts[(p - piece.number) * digit_bins + thread_x()] +
                                           pass.counts[p * digit_bins + thread_x()]
                                     : 0;
     bool is_upper = pass.is_second;
     while (true) {
-      const int slot = order.store(
-          tile, values, [&](const T& value) { return pass.digit_of(value, is_upper); },
-          [&](auto i) -> sort_index {
+      const digit_slots slots =
+          order.store(tile, values, Pass::digit_finder(is_upper), [&](auto i) -> sort_index {
             return !is_upper  ? static_cast<sort_index>(skipped + i)
                    : is_whole ? tile.indices[i]
                               : pass.between.indices[piece.line.start + skipped + i];
           });
-      if (has_digit) slot_to_place[thread_x()] = place - slot;
+      // Segments that overlap may have changed since they were counted, but must stay in their
+      // lines.
+      if (has_digit)
+        slot_to_place[thread_x()] = lesser(place, piece.line.length - slots.count) - slots.first;
       __syncthreads();
       if (is_upper || !is_whole) break;
       is_upper = true;
-      values = order.own([&](int i) { return tile.values[i]; });
+      values = order.own([&](index_t i) { return tile.values[i]; });
     }
 
     const auto scatter = [&](const auto& store) {
-      detail::for_each_place(count, in_line_order{}, [&](const auto& from) {
-        const indexed<T> element = tile.at(from.slot);
-        const index_t i =
-            from.slot + (is_whole ? 0 : slot_to_place[pass.digit_of(element.value, is_upper)]);
-        // Segments that overlap may have changed since they were counted.
-        if (Pass::are_rows || i < piece.line.length) store(i, element);
+      const auto digit_of = Pass::digit_finder(is_upper);
+      const index_t* const places = detail::opaque_shared(slot_to_place);
+      const auto at = [&](int slot) { return cuda::std::pair(slot, tile.at(slot)); };
+      const auto threads = static_cast<int>(blockDim.x);
+      if (is_whole)
+        return detail::for_each_striped<4>(thread_x(), count, threads, at, [&](const auto& from) {
+          store(from.first, from.second);
+        });
+      detail::for_each_striped<4>(thread_x(), count, threads, at, [&](const auto& from) {
+        store(from.first + places[digit_of(from.second.value)], from.second);
       });
     };
     if (is_upper) {
-      scatter([out = pass.lines.part_of(pass.lines.out, piece.line)](index_t i,
-                                                                     const indexed<T>& element) {
-        detail::store_sorted(out, coords<1>{i}, element);
-      });
+      detail::with_known_stride(pass.lines.part_of(pass.lines.out, piece.line),
+                                [&](const auto& out) {
+                                  scatter([&](index_t i, const indexed<T>& element) {
+                                    detail::store_sorted(out, coords<1>{i}, element);
+                                  });
+                                });
     } else {
-      scatter([&](index_t i, const indexed<T>& element) {
-        pass.between.template store<Pass::has_indices>(piece.line.start + i, element);
+      scatter([to = pass.between.from(piece.line.start)](index_t i, const indexed<T>& element) {
+        to.template store<Pass::has_indices>(i, element);
       });
     }
   }

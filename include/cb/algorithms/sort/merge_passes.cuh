@@ -8,10 +8,6 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-template <class Lines>
-using tile_of_runs = shared_runs<typename Lines::element,
-                                 std::conditional_t<Lines::has_indices, sort_index, ignored>>;
-
 template <class Tile, class T>
 __device__ void store_run(const Tile& tile, int count, index_t first_index, const run_buffer<T>& to,
                           index_t position) {
@@ -34,8 +30,7 @@ static __global__ void __launch_bounds__(most_sorting_threads, 2)
     detail::start_loading_striped(tile.values, lines.part_of(lines.x, line, first), own.length);
     wait_for_words();
     __syncthreads();
-    tile.sort_own(own, order);
-    tile.merge_lines(own, order);
+    tile.sort(own, order);
     detail::store_run(tile, own.length, first, to, line.start + first);
     __syncthreads();
   }

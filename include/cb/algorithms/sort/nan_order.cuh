@@ -42,16 +42,7 @@ struct nan_mending {
       const Key key = sorted.keys[is_back ? count - 1 - i : i];
       return detail::is_nan(key) && (detail::bits_of(key) >= top_bit<Key>) == is_negative;
     };
-    index_t low = 0;
-    for (index_t high = is_one(0) ? count : 0; low < high;) {
-      const index_t middle = (low + high) / 2;
-      if (is_one(middle)) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return low;
+    return detail::partition_point<index_t>(0, is_one(0) ? count : 0, is_one);
   }
 };
 

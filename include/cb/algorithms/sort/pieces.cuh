@@ -2,6 +2,7 @@
 // between two halves of the scratch, and a line's last pass goes to the output.
 #pragma once
 
+#include <cb/algorithms/common/sorting/shared_runs.cuh>
 #include <cb/algorithms/sort/algorithm.cuh>
 
 namespace CB_LOCAL cb {
@@ -27,11 +28,21 @@ struct row_pieces {
   }
 };
 
+/// A block's indices count within a whole line.
+template <class Lines>
+using tile_of_runs = shared_runs<typename Lines::element,
+                                 std::conditional_t<Lines::has_indices, sort_index, ignored>>;
+
 /// Elements between two passes, at their lines' positions.
 template <class T>
 struct run_buffer {
   T* values;
   sort_index* indices;
+
+  __device__ run_buffer from(index_t position) const {
+    return {detail::opaque_global(values + position),
+            indices == nullptr ? nullptr : indices + position};
+  }
 
   template <bool HasIndices>
   __device__ void store(index_t position, const indexed<T>& element) const {

@@ -105,16 +105,9 @@ class segment_batch {
   /// The segment in whose team this thread is, if any.
   __device__ line_share in_team() const {
     if (thread_x() >= before(shared_.teams_up_to, segments)) return {};
-    int low = 0;
-    for (int high = segments - 1; low < high;) {
-      const int middle = (low + high) / 2;
-      if (shared_.teams_up_to[middle] <= thread_x()) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return line_of(low, thread_x() - before(shared_.teams_up_to, low));
+    const int s = detail::partition_point(
+        0, segments - 1, [&](int k) { return shared_.teams_up_to[k] <= thread_x(); });
+    return line_of(s, thread_x() - before(shared_.teams_up_to, s));
   }
 
   int segments;
@@ -157,10 +150,9 @@ static __global__ void __launch_bounds__(most_sorting_threads, 2)
     const line_share own = batch.in_team();
     wait_for_words();
     __syncthreads();
-    CB_UNROLL_BY(1)
-    for (int done = -threads; done < batch.segments; done += threads)
-      tile.sort_own(done < 0 ? own : batch.alone(done + thread_x()), order);
-    tile.merge_lines(own, order);
+    tile.sort(
+        own, ceil_div(batch.segments, threads),
+        [&](int round) { return batch.alone(round * threads + thread_x()); }, order);
     const auto out = lines.part_of(lines.out, first);
     detail::for_each_place(elements, in_line_order{}, [&](const auto& place) {
       detail::store_sorted(out, place.at, tile.at(place.slot));

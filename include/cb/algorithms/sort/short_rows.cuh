@@ -61,6 +61,7 @@ struct row_boxes {
   unravel<Rank, int> row_at;
   divisor<int> team;  // of the threads that share a row
   int rows, pitch;
+  int rounds;  // in which threads take rows alone, or 0 if they have teams
 };
 
 template <class Tile, class X, class Out, class Order>
@@ -76,14 +77,12 @@ static __global__ void __launch_bounds__(most_sorting_threads, 2)
   __syncthreads();
 
   // Only rows that need no merge are so many that a thread has several.
-  line_share line;
-  CB_UNROLL_BY(1)
-  for (int first = 0; first < boxes.rows; first += static_cast<int>(blockDim.x)) {
-    const auto [row, rank] = boxes.team.split(first + thread_x());
-    line = {row * boxes.pitch, own.holds(boxes.row_at(row)) ? own.size[X::rank - 1] : 0, rank};
-    tile.sort_own(line, order);
-  }
-  tile.merge_lines(line, order);
+  const auto share_of = [&](int round) {
+    const auto [row, rank] = boxes.team.split(round * static_cast<int>(blockDim.x) + thread_x());
+    return line_share{row * boxes.pitch, own.holds(boxes.row_at(row)) ? own.size[X::rank - 1] : 0,
+                      rank};
+  };
+  tile.sort(boxes.rounds == 0 ? share_of(0) : line_share{}, boxes.rounds, share_of, order);
 
   out.sweep(own, [&](const Out& to, int count, const auto& place_of) {
     detail::for_each_place(count, place_of, [&](const auto& place) {
@@ -134,15 +133,15 @@ bool sort_short_rows(const context& ctx, const rows_to_sort<X, Out>& all, const 
   const coords<rank> slots = row_major_strides(sides.with(last, pitch)),
                      counts = boxes_over(all.x.shape(), sides);
   const auto rows = static_cast<int>(sides.product() / length);
-  detail::enqueue(
-      ctx, box_launch("sort_rows", sides),
-      {counts.product(), lesser(threads, round_up(rows * team, warp_size)),
-       tile::bytes_for(rows * pitch)},
-      sort_rows<tile, X, Out, Order>, box_of_rows<X>(all.x, sides, slots),
-      box_of_rows<Out>(all.out, sides, slots),
-      row_boxes<rank>{all.x.shape(), narrowed(sides), unravel<rank>(counts),
-                      unravel<rank, int>(sides.with(last, 1)), divisor<int>(team), rows, pitch},
-      order);
+  const int started = lesser(threads, round_up(rows * team, warp_size));
+  detail::enqueue(ctx, box_launch("sort_rows", sides),
+                  {counts.product(), started, tile::bytes_for(rows * pitch)},
+                  sort_rows<tile, X, Out, Order>, box_of_rows<X>(all.x, sides, slots),
+                  box_of_rows<Out>(all.out, sides, slots),
+                  row_boxes<rank>{all.x.shape(), narrowed(sides), unravel<rank>(counts),
+                                  unravel<rank, int>(sides.with(last, 1)), divisor<int>(team), rows,
+                                  pitch, team == 1 ? ceil_div(rows, started) : 0},
+                  order);
   return true;
 }
 

@@ -63,6 +63,21 @@ CB_HOST_DEVICE constexpr int items_within(std::size_t budget, std::size_t size) 
   return static_cast<int>(items);
 }
 
+/// A binary search: the first number from `low` up to `high` that isn't `before`, if all that are
+/// come first. Otherwise it is still one in that range.
+template <class I, class Before>
+CB_HOST_DEVICE I partition_point(I low, I high, const Before& before) {
+  while (low < high) {
+    const I middle = (low + high) >> 1;
+    if (before(middle)) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
 /// Divides non-negative numbers by a fixed one with a multiplication and a shift, since a GPU has
 /// no integer division (Granlund and Montgomery's method).
 template <class I>

@@ -3,9 +3,9 @@
 // register wide, and neighbouring threads have neighbouring lines.
 #pragma once
 
-#include <cb/algorithms/common/halo/line_store.cuh>
 #include <cb/algorithms/common/halo/plan.cuh>
 #include <cb/tile/halo.cuh>
+#include <cb/tile/line_store.cuh>
 #include <cb/tile/staging.cuh>
 
 namespace CB_LOCAL cb {

@@ -12,16 +12,8 @@ namespace cb::detail {
 template <class I, class A, class B, class Order>
 CB_HOST_DEVICE I merge_path(const A& a, I a_count, const B& b, I b_count, I diagonal,
                             const Order& order) {
-  I low = greater<I>(diagonal - b_count, 0), high = lesser(diagonal, a_count);
-  while (low < high) {
-    const I middle = (low + high) >> 1;
-    if (order(b(diagonal - 1 - middle), a(middle))) {
-      high = middle;
-    } else {
-      low = middle + 1;
-    }
-  }
-  return low;
+  return detail::partition_point(greater<I>(diagonal - b_count, 0), lesser(diagonal, a_count),
+                                 [&](I i) { return !order(b(diagonal - 1 - i), a(i)); });
 }
 
 /// The results from `first` up to `last` of a merge of lists of those lengths.

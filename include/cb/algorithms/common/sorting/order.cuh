@@ -87,17 +87,7 @@ struct natural_order {
   /// These rise in this order.
   template <has_order_key T>
   CB_HOST_DEVICE static order_key_t<T> key_of(const T& x) {
-    return turned(detail::order_key(x));
-  }
-  template <has_order_key T>
-  CB_HOST_DEVICE static T value_of(order_key_t<T> key) {
-    return detail::from_order_key<T>(turned(key));
-  }
-
- private:
-  template <class Key>
-  CB_HOST_DEVICE static Key turned(Key key) {
-    return Descending ? static_cast<Key>(~key) : key;
+    return static_cast<order_key_t<T>>(Descending ? ~detail::order_key(x) : detail::order_key(x));
   }
 };
 

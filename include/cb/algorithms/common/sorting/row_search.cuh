@@ -4,6 +4,7 @@
 
 #include <cb/algorithms/common/sorting/radix_search.cuh>
 #include <cb/core/runtime/launch.cuh>
+#include <cb/tile/striped.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -37,25 +38,21 @@ struct row_share {
   __device__ stepping of(index_t count) const { return {first(), count, step()}; }
 };
 
-/// Calls `use(entry(i))` for i = first, first + step... below `last`, with several loads in flight.
-template <class I, class Get, class Use>
-__device__ __forceinline__ void for_each_entry(I first, I last, I step, const Get& entry,
-                                               const Use& use) {
-  constexpr int batch = 8;
-  CB_UNROLL_BY(1)
-  for (; first + (batch - 1) * step < last; first += batch * step) {
-    const auto some = detail::make_array<decltype(entry(first)), batch>(
-        [&](int k) { return entry(first + k * step); });
-    CB_UNROLL
-    for (int k = 0; k < batch; ++k) use(some[k]);
-  }
-  CB_UNROLL_BY(1)
-  for (; first < last; first += step) use(entry(first));
+/// For a whole warp: a search that starts from samples, which are spread evenly over the row.
+template <class Count, class Row>
+__device__ auto search_from_samples(const Row& row, index_t length, int bits) {
+  return radix_search<decltype(row(0)), Count>::among(row((length - 1) * lane() / (warp_size - 1)),
+                                                      bits);
 }
 
-template <class Entry>
-static __global__ void start_searches(row_search<Entry>* rows, int bits) {
-  if (thread_x() == 0) rows[block_x()].search = {.unknown = bits};
+template <bool Guesses, class Entry, class Entries>
+static __global__ void start_searches(Entries entries, index_t length, row_search<Entry>* rows,
+                                      int bits) {
+  using count = typename row_search<Entry>::count;
+  radix_search<Entry, count> search{.unknown = bits};
+  if constexpr (Guesses)
+    search = detail::search_from_samples<count>(entries(block_x()), length, bits);
+  if (thread_x() == 0) rows[block_x()].search = search;
   if (thread_x() == 0) rows[block_x()].collected = 0;
   rows[block_x()].bins[thread_x()] = 0;
 }
@@ -66,11 +63,14 @@ static __global__ void count_digits(Entries entries, index_t length, index_t k,
   __shared__ unsigned own[digit_bins];
   row_search<Entry>& mine = searches[share.row()];
   const auto search = mine.search;
-  if (static_cast<index_t>(search.reach_floor) == k) return;
+  if (search.is_done(k)) return;
   own[thread_x()] = 0;
   __syncthreads();
-  detail::for_each_entry(share.first(), length, share.step(), entries(share.row()),
-                         [&](Entry entry) { search.count(entry, own); });
+  search.count_all(
+      [&](const auto& use) {
+        detail::for_each_striped(share.first(), length, share.step(), entries(share.row()), use);
+      },
+      own);
   __syncthreads();
   if (own[thread_x()] > 0)
     atomicAdd(mine.bins + thread_x(), typename row_search<Entry>::count{own[thread_x()]});
@@ -81,19 +81,21 @@ template <class Entry>
 static __global__ void take_digits(row_search<Entry>* searches, index_t k) {
   row_search<Entry>& mine = searches[block_x()];
   auto search = mine.search;
-  if (static_cast<index_t>(search.reach_floor) == k) return;
+  if (search.is_done(k)) return;
   search.take_digit(mine.bins, k);
   if (lane() == 0) mine.search = search;
   for (int bin = lane(); bin < digit_bins; bin += warp_size) mine.bins[bin] = 0;
 }
 
-/// For entries of so many `bits`. A search stops early once exactly k reach its floor.
-template <class Entry, class Entries>
+/// For entries of so many `bits`. A search stops early once exactly k reach its floor. One that
+/// `Guesses` suits a k that is far from both ends.
+template <bool Guesses = false, class Entry, class Entries>
 void search_rows(const context& ctx, const Entries& entries, index_t rows, index_t length,
                  index_t k, int bits, row_search<Entry>* searches) {
   const row_share share = row_share::of_rows(rows, length);
-  detail::enqueue(ctx, {"start_searches"}, {rows, digit_bins}, start_searches, searches, bits);
-  for (int digit = 0; digit < bits / digit_bits; ++digit) {
+  detail::enqueue(ctx, {"start_searches"}, {rows, digit_bins},
+                  start_searches<Guesses, Entry, Entries>, entries, length, searches, bits);
+  for (int digit = 0; digit < bits / digit_bits + (Guesses ? 1 : 0); ++digit) {
     detail::enqueue(ctx, {"count_digits"}, {rows * share.blocks.value(), radix_threads},
                     count_digits, entries, length, k, searches, share);
     detail::enqueue(ctx, {"take_digits"}, {rows, warp_size}, take_digits, searches, k);

@@ -1,9 +1,9 @@
 // A block's merge sort. Each thread sorts a few neighbours, and then threads in teams of 2, 4, 8...
-// merge their sorted runs, by the merge path. Lines of any lengths can share the block.
+// merge their sorted runs, by the merge path. Lines of any lengths can share the block. Plain
+// numbers with no indices go a quicker way: see `key_runs.cuh`.
 #pragma once
 
-#include <cb/algorithms/common/sorting/merge_path.cuh>
-#include <cb/algorithms/common/sorting/thread_sort.cuh>
+#include <cb/algorithms/common/sorting/key_runs.cuh>
 #include <cb/core/operand/output.cuh>
 #include <cb/tile/striped.cuh>
 #include <cb/tile/warp.cuh>
@@ -20,11 +20,6 @@ inline constexpr int items_to_sort = sizeof(T) <= 4    ? 17
                                      : sizeof(T) <= 16 ? 9
                                      : sizeof(T) <= 64 ? 3
                                                        : 1;
-
-/// A line in shared memory, and this thread's rank among those that sort it.
-struct line_share {
-  int first = 0, length = 0, rank = 0;
-};
 
 /// Values in shared memory. Each has an `Index` that moves with it, unless that is `ignored`.
 template <class T, class Index>
@@ -56,30 +51,26 @@ class shared_runs {
     return {values[slot], first_index};
   }
 
-  /// For every lane of a warp: sorts this thread's part of the line, and gives it its indices.
-  template <class Order>
-  __device__ __forceinline__ void sort_own(const line_share& line, const Order& order) const {
-    const int skipped = line.rank * items, count = clamped(line.length - skipped, 0, items);
-    const auto fits = [&](int size) { return __all_sync(all_lanes, count <= size ? 1 : 0) != 0; };
-    if constexpr (items > 8) {
-      if (fits(4)) return sort_few<4>(line.first + skipped, count, skipped, order);
-    }
-    if constexpr (items > 16) {
-      if (fits(10)) return sort_few<10>(line.first + skipped, count, skipped, order);
-    }
-    sort_few<items>(line.first + skipped, count, skipped, order);
+  /// For every thread of the block. Each helps to sort the line of its `team`, and in each of so
+  /// many `rounds` sorts the short line `alone(round)` by itself. It ends with a barrier.
+  template <class Alone, class Order>
+  __device__ __forceinline__ void sort(const line_share& team, int rounds, const Alone& alone,
+                                       const Order& order) const {
+    bool is_team_done = false;
+    if constexpr (needs_only_keys<Order>)
+      is_team_done = detail::sort_as_keys<items, Order>(values, team);
+    // One loop serves both, since each copy of `sort_own` is long.
+    CB_UNROLL_BY(1)
+    for (int round = is_team_done ? 0 : -1; round < rounds; ++round)
+      sort_own(round < 0 ? team : alone(round), order);
+    if (!is_team_done) return merge_lines(team, order);
+    if (rounds > 0) __syncthreads();
   }
 
-  /// For every thread of the block, after `sort_own`. It starts and ends with a barrier.
+  /// The same for one line.
   template <class Order>
-  __device__ __forceinline__ void merge_lines(const line_share& line, const Order& order) const {
-    const int end = line.first + line.length;
-    CB_UNROLL_BY(1)
-    for (int team = 1; __syncthreads_or(team * items < line.length ? 1 : 0) != 0; team *= 2) {
-      const int first = line.first + (line.rank & (-2 * team)) * items;
-      merge(first, lesser(first + team * items, end), lesser(first + 2 * team * items, end),
-            line.first + line.rank * items, order);
-    }
+  __device__ __forceinline__ void sort(const line_share& team, const Order& order) const {
+    sort(team, 0, [](int /*round*/) { return line_share{}; }, order);
   }
 
   /// For every thread of the block, between two barriers. Merges the runs on either side of
@@ -129,8 +120,37 @@ class shared_runs {
   Index* indices;
 
  private:
+  template <class Order>
+  static constexpr bool needs_only_keys = orders_by_key<Order, T> && !has_indices;
+
   CB_HOST_DEVICE static std::size_t indices_from(int room) {
     return round_up(room * sizeof(T), widest_access);
+  }
+
+  /// For every lane of a warp: sorts this thread's part of the line, and gives it its indices.
+  template <class Order>
+  __device__ __forceinline__ void sort_own(const line_share& line, const Order& order) const {
+    const int skipped = line.rank * items, count = clamped(line.length - skipped, 0, items);
+    const auto fits = [&](int size) { return __all_sync(all_lanes, count <= size ? 1 : 0) != 0; };
+    if constexpr (items > 8) {
+      if (fits(4)) return sort_few<4>(line.first + skipped, count, skipped, order);
+    }
+    if constexpr (items > 16) {
+      if (fits(10)) return sort_few<10>(line.first + skipped, count, skipped, order);
+    }
+    sort_few<items>(line.first + skipped, count, skipped, order);
+  }
+
+  /// For every thread of the block, after `sort_own`. It starts and ends with a barrier.
+  template <class Order>
+  __device__ __forceinline__ void merge_lines(const line_share& line, const Order& order) const {
+    const int end = line.first + line.length;
+    CB_UNROLL_BY(1)
+    for (int team = 1; __syncthreads_or(team * items < line.length ? 1 : 0) != 0; team *= 2) {
+      const int first = line.first + (line.rank & (-2 * team)) * items;
+      merge(first, lesser(first + team * items, end), lesser(first + 2 * team * items, end),
+            line.first + line.rank * items, order);
+    }
   }
 
   /// Whether some thread ended elsewhere in the first run than the next one started.
@@ -150,6 +170,14 @@ class shared_runs {
   __device__ __forceinline__ void sort_few(int first, int count, int first_index,
                                            const Order& order) const {
     if (count == 0) return;
+    if constexpr (needs_only_keys<Order>) {
+      bool are_exact = true;
+      auto keys = thread_keys<T, N, Order>::of_numbers(values + first, count, are_exact);
+      if (are_exact) {
+        keys.sort();
+        return keys.store(values + first, 0, count, /*as_numbers=*/true);
+      }
+    }
     const auto load = [&](int from) {
       return detail::make_array<T, N>([&](int k) { return values[from + lesser(k, count - 1)]; });
     };
@@ -157,24 +185,12 @@ class shared_runs {
     auto places = detail::make_array<int, N>([&](int k) { return first_index + k; });
     if constexpr (orders_by_key<Order, T>) {
       using key = unsigned_of<greater<std::size_t>(sizeof(T), 4)>;
-      auto keys = detail::make_array<key, N>([&](int k) { return Order::key_of(own[k]); });
-      bool keys_suffice = !has_indices;
+      const auto ranks = detail::stable_ranks(
+          detail::make_array<key, N>([&](int k) { return Order::key_of(own[k]); }), count);
+      own = load(detail::opaque(first));  // again, so that they took no registers meanwhile
       CB_UNROLL
-      for (int k = 0; k < N; ++k) keys_suffice &= detail::has_exact_key(own[k]);
-      if (keys_suffice) {
-        keys = detail::make_array<key, N>([&](int k) { return k < count ? keys[k] : ~key{0}; });
-        detail::sort_keys(keys);
-        CB_UNROLL
-        for (int k = 0; k < N; ++k)
-          if (k < count)
-            put(first + k, Order::template value_of<T>(static_cast<order_key_t<T>>(keys[k])), 0);
-      } else {
-        const auto ranks = detail::stable_ranks(keys, count);
-        own = load(detail::opaque(first));  // again, so that they took no registers meanwhile
-        CB_UNROLL
-        for (int k = 0; k < N; ++k)
-          if (k < count) put(first + ranks[k], own[k], places[k]);
-      }
+      for (int k = 0; k < N; ++k)
+        if (k < count) put(first + ranks[k], own[k], places[k]);
     } else {
       detail::sort_stably(own, places, count, order);
       CB_UNROLL

@@ -9,20 +9,12 @@
 
 namespace cb::detail {
 
-/// Batcher's merge exchange, as in Knuth's Algorithm 5.2.2M, for any N.
+/// The pairs of places that a network orders, one after another.
 template <int N>
-struct sorting_network {
+struct network {
   int size = 0, first[N * N] = {}, second[N * N] = {};
 
-  constexpr sorting_network() {
-    const auto half = static_cast<int>(power_of_two_above(N) / 2);
-    for (int bit = half; bit > 0; bit /= 2) {
-      add(bit, 0, bit);
-      for (int span = half; span > bit; span /= 2) add(bit, bit, span - bit);
-    }
-  }
-
- private:
+  /// Of the places whose `bit` is as `wanted`, each meets the one at that `distance`.
   constexpr void add(int bit, int wanted, int distance) {
     for (int i = 0; i + distance < N; ++i) {
       if ((i & bit) != wanted) continue;
@@ -32,24 +24,50 @@ struct sorting_network {
   }
 };
 
+/// Batcher's sort, as in Knuth's Algorithm 5.2.2M, for any N.
 template <int N>
-struct network_pairs {
-  static constexpr sorting_network<N> all{};
-  static constexpr int size = all.size;
-  template <int Pair>
-  static constexpr int first = all.first[Pair];
-  template <int Pair>
-  static constexpr int second = all.second[Pair];
+struct merge_exchange {
+  static constexpr network<N> pairs = [] {
+    network<N> all;
+    const auto half = static_cast<int>(power_of_two_above(N) / 2);
+    for (int bit = half; bit > 0; bit /= 2) {
+      all.add(bit, 0, bit);
+      for (int span = half; span > bit; span /= 2) all.add(bit, bit, span - bit);
+    }
+    return all;
+  }();
 };
 
-/// Unsigned keys, in rising order. It isn't stable, but equal keys can't be told apart.
-template <class Key, int N>
-__device__ __forceinline__ void sort_keys(register_array<Key, N>& keys) {
-  using pairs = network_pairs<N>;
+/// Batcher's too, for keys that fall and then rise. It works for any N, as if they went on rising.
+template <int N>
+struct bitonic_merge {
+  static constexpr network<N> pairs = [] {
+    network<N> all;
+    for (auto bit = static_cast<int>(power_of_two_above(N) / 2); bit > 0; bit /= 2)
+      all.add(bit, 0, bit);
+    return all;
+  }();
+};
+
+/// A kernel can read only scalar constants of the host's.
+template <class Network>
+struct network_pairs {
+  static constexpr int size = Network::pairs.size;
+  template <int Pair>
+  static constexpr int first = Network::pairs.first[Pair];
+  template <int Pair>
+  static constexpr int second = Network::pairs.second[Pair];
+};
+
+/// It isn't stable, but equal integers can't be told apart.
+template <class Network, bool Descending, std::integral Key, int N>
+__device__ __forceinline__ void apply_network(register_array<Key, N>& keys) {
+  using pairs = network_pairs<Network>;
   [[maybe_unused]] const auto order_pair = [&](int first, int second) {
-    const Key least = lesser(keys[first], keys[second]);
-    keys[second] = greater(keys[first], keys[second]);
-    keys[first] = least;
+    const Key least = lesser(keys[first], keys[second]),
+              greatest = greater(keys[first], keys[second]);
+    keys[first] = Descending ? greatest : least;
+    keys[second] = Descending ? least : greatest;
   };
   [&]<int... Pair>(std::integer_sequence<int, Pair...> /*all*/) {
     (order_pair(pairs::template first<Pair>, pairs::template second<Pair>), ...);

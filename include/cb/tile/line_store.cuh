@@ -2,7 +2,7 @@
 // as over all of it, so a warp should write each sector with as few instructions as it can.
 #pragma once
 
-#include <cb/algorithms/common/halo/plan.cuh>
+#include <cb/core/operand/box.cuh>
 #include <cb/tile/staging.cuh>
 #include <cb/tile/store.cuh>
 
