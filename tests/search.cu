@@ -124,14 +124,18 @@ TEST_CASE("bounds are right for needles in any order") {
 }
 
 TEST_CASE("a stray among sorted needles is found outside its tile's window") {
-  static constexpr int length = 60000, needles = 9000, stray = 5000;
-  const mirrored<int> x(dense(needles), [i = -1]() mutable { return ++i == stray ? 7 : 6 * i; });
-  mirrored<int> out(dense(needles));
+  static constexpr int length = cb::on_gpu ? 1100000 : 60000, stray = 5000;
   const mirrored<int> sorted(dense(length), [i = 0]() mutable { return i++; });
-  const auto seen =
-      cb::explain([&] { cb::lower_bound(kernels_best, sorted.device, x.device, out.device); });
-  CHECK(ran(seen, "search_windows"));
-  CHECK(std::ranges::equal(out.values(), std::span(x.host.data(), needles)));
+  for (const int apart : {3, 10}) {
+    const int needles = length / apart;
+    const mirrored<int> x(dense(needles),
+                          [&, i = -1]() mutable { return ++i == stray ? 7 : apart * i; });
+    mirrored<int> out(dense(needles));
+    const auto seen =
+        cb::explain([&] { cb::lower_bound(kernels_best, sorted.device, x.device, out.device); });
+    CHECK(ran(seen, "search_windows"));
+    CHECK(std::ranges::equal(out.values(), std::span(x.host.data(), needles)));
+  }
 }
 
 TEST_CASE("needles may have any rank and type, and be replaced by their bounds") {

@@ -6,6 +6,18 @@
 #include <cb/algorithms/search/tree.cuh>
 
 namespace CB_LOCAL cb {
+namespace detail {
+
+/// The windows take two launches. A small search of a row that stays in the cache is over sooner
+/// without them, even if its needles are in order.
+template <class Search>
+bool windows_may_pay(const Search& search) {
+  constexpr index_t fewest_needles = on_gpu ? 1 << 23 : 1 << 10, fewest_bytes = 1 << 22;
+  return search.needles.size() >= fewest_needles ||
+         search.sorted.size() * sizeof(typename Search::element) >= fewest_bytes;
+}
+
+}  // namespace detail
 
 template <>
 struct rung<algorithm::search, detail::best_on_gpu> {
@@ -18,7 +30,7 @@ struct rung<algorithm::search, detail::best_on_gpu> {
         static_cast<int>(device_info().shared_bytes_per_block * 7 / 10 / sizeof(T)), 1);
     sample_tree<T> tree(search.sorted.size(), search.needles.size(), most);
     const index_t tiles = ceil_div<index_t>(search.needles.size(), Search::tile),
-                  hinted = tree.levels > 0 ? tiles + 2 : 0;
+                  hinted = tree.levels > 0 && detail::windows_may_pay(search) ? tiles + 2 : 0;
     const scratch<index_t> bounds(ctx, hinted);
     const scratch<bool> is_left(ctx, hinted);
     const scratch<T> samples(ctx, tree.start(tree.levels));
@@ -28,11 +40,18 @@ struct rung<algorithm::search, detail::best_on_gpu> {
     const auto launch = [&](const char* name, const config& shape, auto kernel, auto... arguments) {
       detail::enqueue(ctx, {.name = name, .dependent_launch = true}, shape, kernel, arguments...);
     };
-    if (tree.levels > 0) {
+    if (hinted > 0) {
       hints.are_any_left = reinterpret_cast<int*>(bounds.data() + tiles + 1);
       detail::each_index(ctx, "find_windows", tiles + 1, hint_finder<Search>{search, hints});
-      launch("search_windows", {tiles, window_threads, window_room<Search> * sizeof(T)},
-             search_windows<Search>, search, hints);
+      const bool are_dense = detail::has_dense_needles(search);
+      launch("search_windows",
+             {tiles, are_dense ? dense_window_threads : sparse_window_threads,
+              window_room<Search> * sizeof(T)},
+             are_dense ? search_windows<dense_window_threads, Search>
+                       : search_windows<sparse_window_threads, Search>,
+             search, hints);
+    }
+    if (tree.levels > 0) {
       launch("take_samples", {blocks_to_fill(tree.lowest_count, 256), 256},
              take_samples<decltype(search.sorted), T>, search.sorted, tree,
              static_cast<const int*>(hints.are_any_left));

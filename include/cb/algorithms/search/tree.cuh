@@ -40,7 +40,7 @@ template <class Sorted, class T>
 static __global__ void take_samples(Sorted sorted, sample_tree<T> tree, const int* are_needed) {
   wait_for_previous_kernel();
   let_next_kernel_start();
-  if (*are_needed == 0) return;
+  if (are_needed != nullptr && *are_needed == 0) return;
   for (const index_t lowest : grid_stride(tree.lowest_count)) {
     const T sample = sorted((lowest + 1) * tree.spacing - 1);
     T* level_start = tree.samples;
@@ -92,19 +92,21 @@ inline constexpr int most_tree_threads = 1024;
 template <class Search>
 inline constexpr int tree_team = lesser(Search::tile, 512);
 
-/// There are no `hints` if all of `sorted` fits in shared memory, and then the tree has no levels.
+/// The `hints` are null if no windows were tried. The tree has no levels if all of `sorted` fits in
+/// shared memory.
 template <class Search, class T>
 static __global__ void __launch_bounds__(most_tree_threads)
     search_tree(Search search, sample_tree<T> tree, window_hints hints) {
   constexpr int team = tree_team<Search>, each = Search::tile / team;
   auto* const top = dynamic_shared<T>();
+  const bool has_hints = hints.are_any_left != nullptr;
   const index_t length = search.sorted.size(), top_start = tree.start(tree.levels - 1);
   const auto top_count = static_cast<int>(tree.levels == 0 ? length : tree.count(tree.levels - 1));
   wait_for_previous_kernel();
   let_next_kernel_start();
   if (tree.levels == 0) {
     detail::start_loading_striped(top, search.sorted, top_count);
-  } else if (*hints.are_any_left != 0) {
+  } else if (!has_hints || *hints.are_any_left != 0) {
     detail::start_loading_striped(top, tensor_view<const T, 1>(tree.samples + top_start, {}, {1}),
                                   top_count);
   } else {
@@ -115,7 +117,7 @@ static __global__ void __launch_bounds__(most_tree_threads)
 
   for (index_t tile = thread_in_grid() / team; tile < hints.tiles;
        tile += threads_in_grid() / team) {
-    if (tree.levels > 0 && !hints.is_left[tile]) continue;
+    if (has_hints && !hints.is_left[tile]) continue;
     const auto own = search.tile_of(tile, thread_x() % team, team);
     const auto needles = own.template load<each>();
     const auto in_top = detail::bounds_in_shared(search, top, top_count, needles);

@@ -18,16 +18,14 @@ struct window_hints {
   bool* is_left;    // for each tile
   int* are_any_left;
 
-  /// Whether the bounds round that tile's only rise, or only fall. Random ones seldom do.
+  /// For every lane of a warp: whether the bounds round that tile's only rise, or only fall. Random
+  /// ones seldom do. Lanes look at a pair each.
   __device__ bool look_sorted(index_t tile) const {
-    bool rise = true, fall = true;
-    CB_UNROLL
-    for (int other = -2; other <= 2; ++other) {
-      const index_t* const pair = bounds + clamped<index_t>(tile + other, 0, tiles - 1);
-      rise &= pair[0] <= pair[1];
-      fall &= pair[0] >= pair[1];
-    }
-    return rise || fall;
+    const index_t* const pair =
+        bounds + clamped<index_t>(tile + (lesser(lane(), 4) - 2), 0, tiles - 1);
+    const index_t rise = pair[1] - pair[0];
+    return __all_sync(all_lanes, rise >= 0 ? 1 : 0) != 0 ||
+           __all_sync(all_lanes, rise <= 0 ? 1 : 0) != 0;
   }
 };
 
@@ -55,8 +53,6 @@ __device__ __forceinline__ auto bounds_in_shared(const Search& search,
   return bounds;
 }
 
-inline constexpr int window_threads = 256;
-
 template <class Search>
 inline constexpr int window_room = greater<int>(18432 / sizeof(typename Search::element), 1);
 
@@ -72,12 +68,24 @@ index_t longest_window(const Search& search) {
   return 4 * (usual + window_room<Search>);
 }
 
+/// Where needles are dense, a thread's fixed work outweighs its loads, so fewer threads take more
+/// needles each. Elsewhere it takes all of them to read the window.
+inline constexpr int dense_window_threads = 128, sparse_window_threads = 256;
 template <class Search>
-static __global__ void __launch_bounds__(window_threads,
-                                         sizeof(typename Search::needle) <= 4 ? 6 : 4)
+bool has_dense_needles(const Search& search) {
+  return search.sorted.size() <= 4 * search.needles.size();
+}
+
+/// As many as leave registers for a thread's needles.
+template <int Threads, class Needle>
+inline constexpr int window_blocks =
+    Threads == dense_window_threads ? (sizeof(Needle) <= 4 ? 8 : 5) : (sizeof(Needle) <= 4 ? 6 : 4);
+
+template <int Threads, class Search>
+static __global__ void __launch_bounds__(Threads, window_blocks<Threads, typename Search::needle>)
     search_windows(Search search, window_hints hints) {
   using element = typename Search::element;
-  constexpr int each = Search::tile / window_threads, room = window_room<Search>;
+  constexpr int each = Search::tile / Threads, room = window_room<Search>;
   auto* const part = dynamic_shared<element>();
   wait_for_previous_kernel();
   let_next_kernel_start();

@@ -133,11 +133,10 @@ static __global__ void __launch_bounds__(most_sorting_threads, 2)
   const tile_type tile(threads * tile_type::items);
   wait_for_previous_kernel();
   let_next_kernel_start();
-  // Even and odd lanes search side by side.
-  const index_t found = lesser(
-                    detail::offsets_within(lines.offsets, (block_x() + lane() % 2) * stretch),
-                    lines.count()),
-                last = detail::shuffle_from(found, 1);
+  const index_t found = lesser(detail::offsets_within_by_half_warp(
+                                   lines.offsets, (block_x() + 2 * lane() / warp_size) * stretch),
+                               lines.count()),
+                last = detail::shuffle_from(found, warp_size - 1);
   for (index_t s = detail::shuffle_from(found, 0); s < last;) {
     const batch_type batch(of_batch, lines.offsets, s, last, pieces.longest_left_out);
     const sort_line first = lines.line(s);
@@ -146,16 +145,19 @@ static __global__ void __launch_bounds__(most_sorting_threads, 2)
     if (batch.segments == 0 && first.length > 0 && thread_x() < warp_size) pieces.add(first);
     if (elements == 0) continue;
 
-    detail::start_loading_striped(tile.values, lines.part_of(lines.x, first), elements);
+    detail::with_known_stride(lines.part_of(lines.x, first), [&](const auto& x) {
+      detail::start_loading_striped(tile.values, x, elements);
+    });
     const line_share own = batch.in_team();
     wait_for_words();
     __syncthreads();
     tile.sort(
         own, ceil_div(batch.segments, threads),
         [&](int round) { return batch.alone(round * threads + thread_x()); }, order);
-    const auto out = lines.part_of(lines.out, first);
-    detail::for_each_place(elements, in_line_order{}, [&](const auto& place) {
-      detail::store_sorted(out, place.at, tile.at(place.slot));
+    detail::with_known_stride(lines.part_of(lines.out, first), [&](const auto& out) {
+      detail::for_each_place(elements, in_line_order{}, [&](const auto& place) {
+        detail::store_sorted(out, place.at, tile.at(place.slot));
+      });
     });
   }
 }

@@ -28,11 +28,17 @@ class box_of_rows {
         all_(detail::reorder(all, turned(row_major_order<rank>()))),
         place_(turned(sides)),
         slots_(narrowed(turned(slots))),
-        volume_(static_cast<int>(sides.product())) {}
+        volume_(static_cast<int>(sides.product())),
+        is_one_stretch_(!by_columns_ && is_one_stretch(all, sides)),
+        length_(static_cast<int>(sides[last])),
+        gap_(static_cast<int>(slots[last - 1] - sides[last])) {}
 
   /// Calls `f(operand, count, place_of)`, with the arguments of a striped load or store.
   template <class F>
   __device__ __forceinline__ void sweep(box<rank, index_t> b, const F& f) const {
+    if (is_one_stretch_)  // which takes a third of the instructions
+      return f(all_.template line<true>(b.corner, 1), static_cast<int>(b.size.product()),
+               [&](int e) { return element_slot<coords<1>>{{e}, e + length_.divide(e) * gap_}; });
     b.size = turned(b.size);
     f(detail::starting_at(all_, turned(b.corner)), volume_, [&](int e) {
       const coords<rank, int> at = place_(e);
@@ -41,6 +47,18 @@ class box_of_rows {
   }
 
  private:
+  /// Whether a box's rows follow one another in each array, with no gaps.
+  static bool is_one_stretch(const Node& all, const coords<rank>& sides) {
+    bool follow = all.has_unit_stride();
+    all.for_each_leaf([&](const auto& leaf) {
+      for (int axis = 0; axis < last; ++axis)
+        follow =
+            follow && (sides[axis] == 1 ||
+                       leaf.stride(axis) == leaf.stride(last) * row_major_strides(sides)[axis]);
+    });
+    return follow;
+  }
+
   template <class I>
   CB_HOST_DEVICE coords<rank, I> turned(const coords<rank, I>& each) const {
     return by_columns_ ? each.with(last, each[last - 1]).with(last - 1, each[last]) : each;
@@ -51,6 +69,9 @@ class box_of_rows {
   unravel<rank, int> place_;
   coords<rank, int> slots_;
   int volume_;
+  bool is_one_stretch_;
+  divisor<int> length_;
+  int gap_;  // after each row in shared memory
 };
 
 template <int Rank>
@@ -82,9 +103,10 @@ static __global__ void __launch_bounds__(most_sorting_threads, 2)
     return line_share{row * boxes.pitch, own.holds(boxes.row_at(row)) ? own.size[X::rank - 1] : 0,
                       rank};
   };
-  tile.sort(boxes.rounds == 0 ? share_of(0) : line_share{}, boxes.rounds, share_of, order);
+  tile.template sort<Tile::template longest_alone<Order>>(
+      boxes.rounds == 0 ? share_of(0) : line_share{}, boxes.rounds, share_of, order);
 
-  out.sweep(own, [&](const Out& to, int count, const auto& place_of) {
+  out.sweep(own, [&](const auto& to, int count, const auto& place_of) {
     detail::for_each_place(count, place_of, [&](const auto& place) {
       detail::store_sorted(to, place.at, tile.at(place.slot));
     });
@@ -111,9 +133,10 @@ template <class X, class Out, class Order>
 bool sort_short_rows(const context& ctx, const rows_to_sort<X, Out>& all, const Order& order) {
   using tile = tile_of_lines<rows_to_sort<X, Out>>;
   constexpr int rank = X::rank, last = rank - 1;
-  const int most = tile::most_threads();
   const auto length = static_cast<int>(all.longest());
-  const int team = ceil_div(length, tile::items),
+  const int most = tile::most_threads();
+  const int team =
+                length <= tile::template longest_alone<Order> ? 1 : ceil_div(length, tile::items),
             together = detail::fastest_axis(all.x) == last
                            ? 1
                            : items_within(sorted_columns_bytes, sizeof(value_t<X>)),

@@ -51,9 +51,18 @@ class shared_runs {
     return {values[slot], first_index};
   }
 
+  template <class Order>
+  static constexpr bool needs_only_keys = orders_by_key<Order, T> && !has_indices;
+
+  /// The longest line that a thread had best sort alone. In a team of two, the second thread would
+  /// have little to do, and keys leave registers for more.
+  template <class Order>
+  static constexpr int longest_alone = needs_only_keys<Order> ? items * 3 / 2 : items;
+
   /// For every thread of the block. Each helps to sort the line of its `team`, and in each of so
-  /// many `rounds` sorts the short line `alone(round)` by itself. It ends with a barrier.
-  template <class Alone, class Order>
+  /// many `rounds` sorts the line `alone(round)` by itself, which has up to the `Longest` length.
+  /// It ends with a barrier.
+  template <int Longest = items, class Alone, class Order>
   __device__ __forceinline__ void sort(const line_share& team, int rounds, const Alone& alone,
                                        const Order& order) const {
     bool is_team_done = false;
@@ -62,7 +71,7 @@ class shared_runs {
     // One loop serves both, since each copy of `sort_own` is long.
     CB_UNROLL_BY(1)
     for (int round = is_team_done ? 0 : -1; round < rounds; ++round)
-      sort_own(round < 0 ? team : alone(round), order);
+      sort_own<Longest>(round < 0 ? team : alone(round), round < 0 ? items : Longest, order);
     if (!is_team_done) return merge_lines(team, order);
     if (rounds > 0) __syncthreads();
   }
@@ -120,23 +129,25 @@ class shared_runs {
   Index* indices;
 
  private:
-  template <class Order>
-  static constexpr bool needs_only_keys = orders_by_key<Order, T> && !has_indices;
-
   CB_HOST_DEVICE static std::size_t indices_from(int room) {
     return round_up(room * sizeof(T), widest_access);
   }
 
-  /// For every lane of a warp: sorts this thread's part of the line, and gives it its indices.
-  template <class Order>
-  __device__ __forceinline__ void sort_own(const line_share& line, const Order& order) const {
-    const int skipped = line.rank * items, count = clamped(line.length - skipped, 0, items);
+  /// For every lane of a warp: sorts this thread's part of the line, of up to the `most` elements,
+  /// and gives it its indices.
+  template <int Longest, class Order>
+  __device__ __forceinline__ void sort_own(const line_share& line, int most,
+                                           const Order& order) const {
+    const int skipped = line.rank * items, count = clamped(line.length - skipped, 0, most);
     const auto fits = [&](int size) { return __all_sync(all_lanes, count <= size ? 1 : 0) != 0; };
     if constexpr (items > 8) {
       if (fits(4)) return sort_few<4>(line.first + skipped, count, skipped, order);
     }
     if constexpr (items > 16) {
       if (fits(10)) return sort_few<10>(line.first + skipped, count, skipped, order);
+    }
+    if constexpr (Longest > items) {
+      if (!fits(items)) return sort_few<Longest>(line.first + skipped, count, skipped, order);
     }
     sort_few<items>(line.first + skipped, count, skipped, order);
   }
