@@ -3,7 +3,7 @@ if(CB_BACKEND STREQUAL cuda)
   list(PREPEND workloads product_kinds tensor_cores survey float_products survey_products_16 survey_products_wide
        survey_any_u8 survey_any_bf16 survey_any_f32 survey_any_f64
        survey_layouts survey_axes survey_operands survey_sizes survey_scans
-       survey_segments survey_selections survey_norms survey_scatters survey_stencils survey_windows
+       survey_segments survey_sparse survey_selections survey_norms survey_scatters survey_stencils survey_windows
        survey_padded survey_sorts survey_searches layouts axes reductions host_data)
 endif()
 list(TRANSFORM workloads REPLACE ".+" "workloads/\\0.cu")
@@ -47,7 +47,7 @@ endif()
 
 if(CB_BACKEND STREQUAL cuda)
   target_link_libraries(cb-compare PRIVATE CUDA::cublasLt CUDA::curand CUDA::cusparse)
-  foreach(call attention conv)
+  foreach(call attention conv ragged einsum experts)
     add_library(cb_${call} MODULE pytorch/${call}.cu)
     cb_configure_program(cb_${call} EXTENDED OPTIMIZE 2)
   endforeach()

@@ -1,4 +1,4 @@
-foreach(source gpt2/main course/main tiles/main tensor_cores/main network conjugate_gradient kmeans kernel_density recurrence pagerank radix_sort summed_area shortest_paths
+foreach(source gpt2/main course/main tiles/main tensor_cores/main experts/main network conjugate_gradient kmeans kernel_density recurrence pagerank radix_sort summed_area shortest_paths
                 image_statistics heat edges race_your_kernel stencil unified_memory vector_add)
   string(REPLACE /main "" example ${source})
   add_executable(${example} ${source}.cu)

@@ -8,11 +8,11 @@ cb_find_header(CB_DLPACK_INCLUDE_DIR dlpack/dlpack.h libdlpack-dev https://githu
 include(snippets.cmake)
 
 # Those that share kernels are neighbours, so that a bundle compiles them once.
-set(suites matmul epilogues matmul_reduce batches complex_products semirings reduce reducers reduce_axis
-           scan segments filter top_k sort search normalize attention windows padded stencil conv histogram scatter_reduce scatter
+set(suites matmul epilogues matmul_reduce matmul_segments einsum batches complex_products semirings reduce reducers reduce_axis
+           scan segments row_segments filter top_k sort search normalize attention windows padded stencil conv histogram scatter_reduce scatter
            transpose transform memory operands functors tensor graph kernel tile matrix_tiles instructions async_pipeline cuda_api)
 # These try one kind of trouble, or one tool, on many algorithms.
-set(extended_suites attention_tiles conv_tiles staging scratch edge_values bad_indices integer_products arithmetic explain foreign_code messages compare)
+set(extended_suites attention_tiles conv_tiles ragged_tiles staging scratch edge_values bad_indices integer_products arithmetic explain foreign_code messages compare)
 if(CB_DLPACK_INCLUDE_DIR)
   list(APPEND suites dlpack)
   include_directories(SYSTEM "${CB_DLPACK_INCLUDE_DIR}")
@@ -68,7 +68,7 @@ foreach(bytes 16 12 8 4 2 1)
   add_test(NAME layouts.bytes_${bytes} COMMAND cb-tests-extended --test-suite=layouts "--test-case=* of ${bytes} byte*")
 endforeach()
 if(CB_BACKEND STREQUAL cuda AND NOT CB_ASSEMBLE)
-  set(extended_sources attention_tiles.cu conv_tiles.cu bad_indices.cu layouts/bytes_2.cu)
+  set(extended_sources attention_tiles.cu conv_tiles.cu ragged_tiles.cu bad_indices.cu layouts/bytes_2.cu)
 endif()
 cb_bundle(extended_sources 4)
 add_executable(cb-tests-extended ${runner} ${extended_sources})

@@ -72,6 +72,33 @@ void misuse([[maybe_unused]] thrust::device_vector<float>& x,
 #ifdef REAL_OFFSETS  // offsets must be a row of integers
   cb::reduce_segments(x, x, x, cb::sum);
 #endif
+#ifdef EINSUM_NO_ARROW  // must name its result
+  cb::einsum<"ij,jk">(m, m, m);
+#endif
+#ifdef EINSUM_ELLIPSIS  // has no ellipsis
+  cb::einsum<"...j,jk->...k">(m, m, m);
+#endif
+#ifdef EINSUM_DIGIT  // only letters
+  cb::einsum<"i1->1i">(m, m);
+#endif
+#ifdef EINSUM_THREE_INPUTS  // over two inputs
+  cb::einsum<"ij,jk,kl->il">(m, m, m, m);
+#endif
+#ifdef EINSUM_NEW_LETTER  // is in no input
+  cb::einsum<"ij,jk->iz">(m, m, m);
+#endif
+#ifdef EINSUM_DIAGONAL_RESULT  // comes twice
+  cb::einsum<"ij->ii">(m, m);
+#endif
+#ifdef EINSUM_WRONG_RANK  // an axis for each of its letters
+  cb::einsum<"ijk->ij">(m, m);
+#endif
+#ifdef EINSUM_MISSING_INPUT  // as many inputs as the string has
+  cb::einsum<"ij,jk->ik">(m, m);
+#endif
+#ifdef ONE_MATRIX_FOR_GROUPS  // b has a matrix for each group
+  cb::matmul_segments(m, cb::iota(2), m, m);
+#endif
 #ifdef TOP_WITHOUT_K  // k comes from the outputs
   cb::top_k(x, 0, cb::discard, cb::discard);
 #endif

@@ -9,6 +9,7 @@
 
 #include <map>
 
+#include "support/offsets.cuh"
 #include "support/sorting.cuh"
 
 using namespace testing;
@@ -65,19 +66,6 @@ void check_keys_alone(const Expected& expected, const Order&... order) {
     const mirrored<T, 2> x(layout<2>::random(t, rows_of_any_length(t)), awkward_numbers<T>(t));
     return sorts_in_place(via, x, 1, expected, order...);
   });
-}
-
-/// Segments of a few scales, from an offset that needn't be 0.
-mirrored<int> ragged_offsets(dice& die, index_t elements) {
-  std::vector<int> offsets{static_cast<int>(die.roll(0, 1) * die.roll(0, elements / 8))};
-  const index_t usual = die.pick({2, 8, 40, 700});
-  while (true) {
-    const index_t next =
-        offsets.back() + die.roll(0, die.one_in(2 + elements / usual / 4) ? elements : usual);
-    if (next > elements && die.one_in(8)) break;
-    if (next <= elements) offsets.push_back(static_cast<int>(next));
-  }
-  return {dense(offsets.size()), [next = offsets.begin()]() mutable { return *next++; }};
 }
 
 template <class T, bool HasIndices = true, class Expected, class... Order>
@@ -147,7 +135,7 @@ TEST_CASE("keys of every width are sorted in place") {
 
 TEST_CASE("plain numbers are merged as keys, however many the last thread has") {
   dice die(4);
-  for (const index_t length : {18, 19, 33, 34, 35, 69, 544, 545, 561, 1089}) {
+  for (const index_t length : {18, 25, 26, 33, 34, 35, 69, 544, 545, 561, 1089}) {
     INFO("rows of ", length);
     const mirrored<float, 2> x(dense(5, length),
                                [&] { return (die.roll(-300, 300) + 0.5) * 0x1p-140; });

@@ -1,8 +1,9 @@
-// cb's side of `attention.py`: calls that Python makes through ctypes, on PyTorch's memory and
-// stream. Each returns null, or else what was wrong.
+// cb's side of `attention.py`.
 #include <cuda_bf16.h>
 
 #include <cb/attention.cuh>
+
+#include "binding.cuh"
 
 /// Batches, heads of keys, the heads of queries that share each, positions, and width. `harness.py`
 /// lays a tensor out as a view is.
@@ -22,13 +23,7 @@ struct soft_cap {
 };
 
 static const char* attend(const operands& x, const auto&... options) {
-  thread_local std::string complaint;
-  try {
-    cb::attention(cb::on(x.stream), x.q, x.k, x.v, x.out, options...);
-    return nullptr;
-  } catch (const cb::error& failure) {
-    return (complaint = failure.what()).c_str();
-  }
+  return complaint_of([&] { cb::attention(cb::on(x.stream), x.q, x.k, x.v, x.out, options...); });
 }
 
 extern "C" {

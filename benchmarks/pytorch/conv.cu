@@ -1,8 +1,9 @@
-// cb's side of `conv.py`: a call that Python makes through ctypes, on PyTorch's memory and stream.
-// It returns null, or else what was wrong.
+// cb's side of `conv.py`.
 #include <cuda_bf16.h>
 
 #include <cb/conv.cuh>
+
+#include "binding.cuh"
 
 /// `harness.py` lays a tensor out as a view is.
 struct layer {
@@ -12,12 +13,8 @@ struct layer {
 };
 
 extern "C" const char* convolve(const layer* of) {
-  thread_local std::string complaint;
-  try {
+  return complaint_of([&] {
     cb::conv(cb::on(of->stream), of->x, of->w, of->out,
              {of->stride, of->padding, of->dilation, of->groups});
-    return nullptr;
-  } catch (const cb::error& failure) {
-    return (complaint = failure.what()).c_str();
-  }
+  });
 }

@@ -91,6 +91,7 @@ inline const std::vector<family>& families() {
       {"f32-segments", against_copy, 0.80, 0.65},
       {"f32-by-key", against_cub, 1.00, 1.00},
       {"f32-csr", against_cusparse, 0.90, 0.90},
+      {"f32-csr-times-dense", against_cusparse, 1.10, 0.85},
       {"f32-filters", against_copy, 0.85, 0.85},
       {"f32-filter-sizes", against_cub, 0.90, 0.90},
       {"f32-top-64", against_copy, 0.50, 0.50},

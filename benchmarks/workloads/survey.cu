@@ -40,6 +40,7 @@ void survey(const request& s) {
   survey_sizes(s);
   survey_scans(s);
   survey_segments(s);
+  survey_sparse(s);
   survey_selections(s);
   survey_norms(s);
   survey_axes(s);

@@ -82,6 +82,7 @@ void run_family(const request& s, const std::string& name, const Race& race) {
 void survey_sizes(const request& s);
 void survey_scans(const request& s);
 void survey_segments(const request& s);
+void survey_sparse(const request& s);
 void survey_selections(const request& s);
 void survey_norms(const request& s);
 void survey_axes(const request& s);

@@ -4,12 +4,14 @@
 
 #include <cb/attention.cuh>
 #include <cb/conv.cuh>
+#include <cb/einsum.cuh>
 #include <cb/filter.cuh>
 #include <cb/graph.cuh>
 #include <cb/group.cuh>
 #include <cb/histogram.cuh>
 #include <cb/kernel.cuh>
 #include <cb/matmul.cuh>
+#include <cb/matmul_segments.cuh>
 #include <cb/memory.cuh>
 #include <cb/merge.cuh>
 #include <cb/normalize.cuh>

@@ -23,6 +23,7 @@
 #include <cb/algorithms/matmul/without_storing.cuh>
 #include <cb/algorithms/reduce/named.cuh>
 #include <cb/core/operand/overlap.cuh>
+#include <cb/matmul_segments.cuh>
 #include <cb/operand.cuh>
 
 #if !CB_CUDA

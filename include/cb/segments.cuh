@@ -35,19 +35,29 @@ void run_on_segments(const S& via, const char* call, const X& x, const auto& giv
       requires { requires rung<Algorithm, typename S::tag>::checks_offsets; };
   detail::perform(via, call, [&](const context& ctx) {
     using offsets_t = bounded_offsets<decltype(detail::checked(ctx, given))>;
-    const offsets_t offsets{detail::checked(ctx, given), x.size(), reporter(ctx)};
+    const offsets_t offsets{detail::checked(ctx, given), x.extent(0), reporter(ctx)};
     const auto is_used = detail::of_coordinates(in_some_segment<offsets_t>{offsets}, x.shape());
     if (has_work)
       detail::run_rung<Algorithm>(via, ctx, detail::checked(ctx, x, is_used), offsets, reducer,
                                   results);
-    if (!in_passing || !has_work || x.size() - 1 > LargestIndex)
+    if (!in_passing || !has_work || x.extent(0) - 1 > LargestIndex)
       detail::check_offsets(ctx, offsets, LargestIndex);
   });
 }
 
 auto output_row(output_like auto& output, index_t size_if_discarded) {
   const auto out = detail::as_output(output, coords<1>{size_if_discarded});
-  static_assert(out.rank == 1, "cb: the outputs of segments must have rank 1");
+  static_assert(out.rank == 1, "cb: the outputs of a call on runs must have rank 1");
+  return out;
+}
+
+template <class X, int Rank>
+auto output_of_segments(const X& /*x*/, output_like auto& output, const coords<Rank>& shape) {
+  const auto out = detail::as_output(output, shape);
+  static_assert(
+      X::rank <= 2,
+      "cb: segments are stretches of a row, or of a matrix's rows: x must have rank 1 or 2");
+  static_assert(out.rank == X::rank, "cb: the output of segments must have the rank of x");
   return out;
 }
 
@@ -61,16 +71,19 @@ struct reduce_segments_call {
                   const Reducer& reducer) {
     const char* const call = "reduce_segments";
     const auto x = detail::as_input(input);
-    const auto offsets = detail::offsets_into(call, x, given);
+    const auto offsets = detail::as_offsets(call, given);
     const index_t segments = offsets.size() - 1;
-    auto out = detail::output_row(output, segments);
-    require(out.size() == segments, call, offsets.size(), " offsets make ", segments,
+    auto out = detail::output_of_segments(x, output, x.shape().with(0, segments));
+    require(out.extent(0) == segments, call, offsets.size(), " offsets make ", segments,
             " segments, but out is ", out.shape());
+    require(out.shape() == x.shape().with(0, segments), call, "x is ", x.shape(), " but out is ",
+            out.shape());
     detail::check_overlap(call, in_place::forbidden, out, x, offsets);
     using result = reducer_result_t<Reducer, element_t<X>>;
-    detail::run_on_segments<algorithm::reduce_segments,
+    detail::run_on_segments<std::conditional_t<node_t<X>::rank == 1, algorithm::reduce_segments,
+                                               algorithm::reduce_row_segments>,
                             largest_index<result, value_t<decltype(out)>>>(
-        via, call, x, offsets, segments > 0, reducer,
+        via, call, x, offsets, out.size() > 0, reducer,
         optional_results<element_t<X>, Reducer, decltype(out)>(reducer, out));
   }
 };
@@ -85,15 +98,16 @@ struct scan_segments_call {
                   output_like auto& output, const Scanner& scanner) {
     const char* const call = "scan_segments";
     const auto x = detail::as_input(input);
-    const auto offsets = detail::offsets_into(call, x, given);
-    const auto out = detail::output_row(output, x.size());
-    require(out.size() == x.size(), call, "x is ", x.shape(), " but out is ", out.shape());
+    const auto offsets = detail::as_offsets(call, given);
+    const auto out = detail::output_of_segments(x, output, x.shape());
+    require(out.shape() == x.shape(), call, "x is ", x.shape(), " but out is ", out.shape());
     detail::check_overlap(call, in_place::allowed, out, x);
     detail::check_overlap(call, in_place::forbidden, out, offsets);
     detail::with_scan_results<element_t<X>>(
         scanner, out, [&]<class Reducer>(const Reducer& reducer, const auto& results) {
           using result = reducer_result_t<Reducer, element_t<X>>;
-          detail::run_on_segments<algorithm::scan_segments,
+          detail::run_on_segments<std::conditional_t<node_t<X>::rank == 1, algorithm::scan_segments,
+                                                     algorithm::scan_row_segments>,
                                   largest_index<result, value_t<decltype(out)>>>(
               via, call, x, offsets, x.size() > 0 && offsets.size() > 1, reducer, results);
         });
@@ -146,9 +160,10 @@ struct reduce_by_key_call {
 
 /// `reduce_segments([via,] x, offsets, out, reducer)` stores in `out[s]` the reduction of x from
 /// `offsets[s]` up to `offsets[s + 1]`. An empty segment gives the reducer's `empty`, or NaN for
-/// a mean or a variance, and is otherwise left alone. Indices run within the segment. All operands
-/// have rank 1, and offsets are integers.
-/// \throws argument_error unless `out` has one element fewer than `offsets`, and overlaps no input;
+/// a mean or a variance, and is otherwise left alone. Indices run within the segment. x may be a
+/// matrix, whose rows the offsets count: `out` then has a row for each segment. Offsets are
+/// integers.
+/// \throws argument_error unless `out` has a place for each segment, and overlaps no input;
 /// also if the offsets fall, or lie outside x.
 ///
 /// ```cpp
@@ -158,7 +173,8 @@ struct reduce_by_key_call {
 /// ```
 inline constexpr detail::front_door<detail::reduce_segments_call> reduce_segments;
 
-/// `scan_segments([via,] x, offsets, out, reducer)` scans each segment by itself. `out` may be `x`.
+/// `scan_segments([via,] x, offsets, out, reducer)` scans each segment by itself, and in a matrix
+/// each column of it. `out` may be `x`.
 /// \throws argument_error if `offsets` is empty, falls or lies outside x, or as `scan` does.
 ///
 /// ```cpp

@@ -109,7 +109,9 @@ struct sort_segments_call {
                   Values& values, Indices& indices, const Order&... order) {
     const char* const call = "sort_segments";
     const auto x = detail::as_input(input);
-    const auto given = detail::offsets_into(call, x, given_offsets);
+    static_assert(x.rank == 1,
+                  "cb::sort_segments: segments are stretches of a row: x must have rank 1");
+    const auto given = detail::as_offsets(call, given_offsets);
     auto out = detail::sorted_outputs(call, x, values, indices);
     detail::check_overlap(call, in_place::forbidden, out, given);
     constexpr index_t limit =

@@ -26,6 +26,7 @@ void everything(cb::tensor_view<float, 2> m, cb::tensor_view<float, 1> v,
   cb::for_each_strategy(cb::reduce_segments_strategies,
                         [&](auto via) { cb::reduce_segments(via, v, keys, v, cb::sum); });
   cb::scan_segments(v, keys, v, cb::sum);
+  cb::reduce_segments(m, keys, m, cb::sum);
   cb::for_each_strategy(cb::reduce_by_key_strategies,
                         [&](auto via) { cb::reduce_by_key(via, keys, v, keys, v, cb::sum); });
   cb::for_each_strategy(cb::copy_if_strategies, [&](auto via) { cb::copy_if(via, m, v > 0, m); });
@@ -41,6 +42,7 @@ void everything(cb::tensor_view<float, 2> m, cb::tensor_view<float, 1> v,
   cb::transpose_in_place(m);
   cb::explain([&] { cb::matmul(m, m, m); });
   cb::matmul_reduce(m, m, v, cb::max);
+  cb::matmul_segments(m, keys, cb::tensor_view<float, 3>{}, m);
   cb::matmul(cb::via::thread_tiled, m, m, m);
 #if CB_CUDA
   const cb::tensor_view<__nv_bfloat16, 2> bf16;

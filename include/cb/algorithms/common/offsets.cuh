@@ -8,10 +8,8 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-template <class X>
-auto offsets_into(const char* call, const X& /*x*/, operand_like auto& given) {
+auto as_offsets(const char* call, operand_like auto& given) {
   const auto offsets = detail::as_input(given);
-  static_assert(X::rank == 1, "cb: segments are stretches of a row: x must have rank 1");
   static_assert(offsets.rank == 1 && integer<value_t<decltype(offsets)>>,
                 "cb: offsets must be a row of integers");
   require(offsets.size() > 0, call, "offsets is empty, but needs one more than there are segments");
@@ -40,15 +38,17 @@ struct bounded_offsets {
   }
 
   /// Reports offset j, or the one before, if either lies outside x or they fall.
-  CB_HOST_DEVICE void check(index_t j) const {
+  CB_HOST_DEVICE void check(index_t j) const { report(problem_at(j)); }
+
+  CB_HOST_DEVICE bad_value problem_at(index_t j) const {
     const value_t<Offsets> before = given(greater(j - 1, 0)), offset = given(j);
     const auto outside = [&](const value_t<Offsets>& x) {
       return detail::bad_value_if(!detail::is_index_below(x, elements + 1), defect::offset, x,
                                   elements);
     };
-    report(detail::first_problem(outside(before), outside(offset),
+    return detail::first_problem(outside(before), outside(offset),
                                  detail::bad_value_if(offset < before, defect::falling_offset,
-                                                      offset, detail::convert<index_t>(before))));
+                                                      offset, detail::convert<index_t>(before)));
   }
 };
 
@@ -77,7 +77,9 @@ template <class Offsets>
 struct in_some_segment {
   Offsets offsets;
 
-  CB_HOST_DEVICE bool operator()(index_t i) const {
+  /// For element i, or any of row i.
+  template <class... Others>
+  CB_HOST_DEVICE bool operator()(index_t i, Others... /*along_row*/) const {
     return offsets[0] <= i && i < offsets[offsets.segments()];
   }
 };

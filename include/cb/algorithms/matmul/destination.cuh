@@ -53,10 +53,11 @@ struct product_destination<Accumulator, Output> {
 };
 
 /// What lies within the output of a warp's `rows` by `columns`, from that place in its task's tile.
-template <class Destination>
-__device__ matrix_box box_within(const Destination& to, const tile_task& task, int top, int left,
+template <class Destination, class Task>
+__device__ matrix_box box_within(const Destination& to, const Task& task, int top, int left,
                                  int rows, int columns) {
-  const matrix_box tile{to.batch_of(task), task.top + top, task.left + left, rows, columns};
+  const matrix_box tile{to.batch_of(task), task.top + top, task.left + left,
+                        task.rows_from(task.top + top, rows), columns};
   matrix_box box = to.is_transposed ? tile.transposed() : tile;
   box.rows = static_cast<int>(lesser<index_t>(to.out.m() - box.top, box.rows));
   box.columns = static_cast<int>(lesser<index_t>(to.out.n() - box.left, box.columns));

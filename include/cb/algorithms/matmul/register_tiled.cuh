@@ -75,18 +75,20 @@ __device__ __forceinline__ void fma_main_loop(accumulator_tile<Tuning, Math>& mi
   if constexpr (Tuning::terms_in_run > 0) mine.add(run);
 }
 
-template <class Tuning, class A, class B, class Math, class Destination>
+template <class Tuning, class A, class B, class Math, class Destination,
+          class Schedule = tile_schedule>
 static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::threads),
                                          Tuning::blocks_per_multiprocessor)
     matmul_register_tiled([[maybe_unused]] tile_source<A> a, [[maybe_unused]] tile_source<B> b,
                           [[maybe_unused]] Math math, [[maybe_unused]] Destination to,
-                          [[maybe_unused]] tile_schedule schedule, [[maybe_unused]] index_t k,
+                          [[maybe_unused]] Schedule schedule, [[maybe_unused]] index_t k,
                           [[maybe_unused]] gate only_if) {
   if constexpr (Tuning::is_built) {
     using tile = accumulator_tile<Tuning, Math>;
     wait_for_previous_kernel();
     const auto run = [&](unsigned number) {
-      const tile_task task = schedule.task(static_cast<int>(number));
+      if (!schedule.has_task(static_cast<int>(number))) return;
+      const auto task = schedule.task(static_cast<int>(number));
       const auto box = [&] {
         return detail::box_within(to, task, tile::warp_top(), tile::warp_left(), Tuning::warp_rows,
                                   Tuning::warp_columns);
@@ -143,13 +145,7 @@ void start_register_tiled(const context& ctx, const Product& p, const product_pl
                           Kernel kernel, int warp_columns, std::size_t shared_bytes,
                           index_t most_blocks, gate only_if) {
   const auto source = [&](const auto& by_span) {
-    const oriented operand(by_span);
-    index_t step = plan.tile.depth;
-    if constexpr (stored_matrices<decltype(operand.node)>)
-      step *= operand.k_major ? 1 : operand.node.stride(1);
-    return tile_source<decltype(operand.node)>{
-        operand, detail::has_whole_vectors<fma_width<typename Product::math_type>>(operand.node),
-        step};
+    return detail::tile_source_of<fma_width<typename Product::math_type>>(by_span, plan.tile.depth);
   };
   const tile_schedule schedule(detail::size_of(p), plan.tile, plan.slices);
   detail::with_destination<typename Product::accumulator>(

@@ -34,6 +34,9 @@ struct tile_task {
   index_t batch, top, left;
   int slice;  // for split-K
   index_t first_step, last_step;
+
+  /// How many of so many rows, from that one of the output on, are this task's to store.
+  CB_HOST_DEVICE static int rows_from(index_t /*row*/, int rows) { return rows; }
 };
 
 class tile_schedule {
@@ -62,6 +65,9 @@ class tile_schedule {
 
   int slices() const { return static_cast<int>(ceil_div(steps_, steps_per_slice_)); }
   CB_HOST_DEVICE index_t tasks() const { return tasks_; }
+
+  /// A block starts for each task and no more, unlike with a ragged schedule.
+  CB_HOST_DEVICE static bool has_task(int /*number*/) { return true; }
 
   /// For a kernel that follows this schedule, and begins with `wait_for_previous_kernel`.
   launch_options options(const char* kernel, const tile_shape& tile) const {

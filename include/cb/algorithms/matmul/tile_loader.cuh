@@ -26,6 +26,15 @@ struct tile_source {
   index_t step;  // from one shared tile to the next, in elements of a view
 };
 
+/// `by_span` is (batches, m or n, k), and is read `depth` of k at a time.
+template <int Width, class Node>
+tile_source<Node> tile_source_of(const Node& by_span, int depth) {
+  const oriented operand(by_span);
+  index_t step = depth;
+  if constexpr (stored_matrices<Node>) step *= operand.k_major ? 1 : operand.node.stride(1);
+  return {operand, detail::has_whole_vectors<Width>(operand.node), step};
+}
+
 /// Threads take a tile's items, vectors or single elements, in the order that they lie in memory.
 /// This is where a thread's item number `i` is, if the tile has rows of `InRow` items.
 template <int InRow, int Threads>

@@ -15,6 +15,13 @@ struct reduce_segments {};
 /// The same arguments, with `results` as in `scan`. The output may be x.
 struct scan_segments {};
 
+/// `reduce_segments` for a matrix x, whose columns each go by themselves. There is a column, and
+/// the output is a matrix too.
+struct reduce_row_segments {};
+
+/// `scan_segments` for such a matrix.
+struct scan_row_segments {};
+
 /// `run(context, keys, x, reducer, results)`, where neither is empty. For run r, `results` has
 /// `store_key(r, key)` and `store(r, total)`, and at the end `*results.runs` takes their number.
 struct reduce_by_key {};

@@ -5,6 +5,9 @@
 #include <cb/algorithms/segments/host.cuh>
 #include <cb/algorithms/segments/merge_path.cuh>
 #include <cb/algorithms/segments/naive.cuh>
+#include <cb/algorithms/segments/rows/host.cuh>
+#include <cb/algorithms/segments/rows/merge_path.cuh>
+#include <cb/algorithms/segments/rows/naive.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -16,7 +19,7 @@ void in_tiles_if_possible(const context& ctx, const auto& first, const auto& sec
                           const Rest&... rest) {
   if constexpr (Fits) {
     const auto in_tiles = [&] { detail::run_as<Algorithm, Tag>(ctx, first, second, rest...); };
-    if (detail::had_scratch(in_tiles, first.size() <= longest_serial_line)) return;
+    if (detail::had_scratch(in_tiles, first.extent(0) <= longest_serial_line)) return;
   }
   if constexpr (std::same_as<Tag, tag::merge_path>) detail::check_offsets(ctx, second);
   detail::run_as<Algorithm, tag::naive>(ctx, first, second, rest...);
@@ -46,6 +49,17 @@ struct rung<algorithm::scan_segments, detail::best_on_gpu> {
   static void run(const context& ctx, const X& x, const auto&... rest) {
     detail::in_tiles_if_possible<algorithm::scan_segments, tag::merge_path, detail::fits_tile<X>>(
         ctx, x, rest...);
+  }
+};
+
+template <class Algorithm>
+  requires std::same_as<Algorithm, algorithm::reduce_row_segments> ||
+           std::same_as<Algorithm, algorithm::scan_row_segments>
+struct rung<Algorithm, detail::best_on_gpu> {
+  static constexpr bool checks_offsets = true;
+
+  static void run(const context& ctx, const auto&... arguments) {
+    detail::in_tiles_if_possible<Algorithm, tag::merge_path, true>(ctx, arguments...);
   }
 };
 
@@ -81,6 +95,22 @@ struct rung<algorithm::scan_segments, detail::best_on_cpu> {
           [&](index_t i, const auto& total) { results.store(segment.first + i, total); },
           /*prefetch=*/[](index_t /*i*/) {});
     });
+  }
+};
+
+template <>
+struct rung<algorithm::reduce_row_segments, detail::best_on_cpu> {
+  static void run(const context& /*ctx*/, const auto&... arguments) {
+    detail::reduce_row_segments_on_host(arguments...);
+  }
+};
+
+template <>
+struct rung<algorithm::scan_row_segments, detail::best_on_cpu> {
+  template <class Reducer>
+  static void run(const context& /*ctx*/, const auto& x, const auto& offsets,
+                  const Reducer& /*reducer*/, const auto& results) {
+    detail::scan_row_segments_on_host<Reducer>(x, offsets, results);
   }
 };
 

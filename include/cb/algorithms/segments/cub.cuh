@@ -71,6 +71,13 @@ struct rung<algorithm::reduce_segments, tag::cub> {
 };
 
 template <>
+struct rung<algorithm::reduce_row_segments, tag::cub> {
+  static void run(const context& ctx, const auto&... /*arguments*/) {
+    ctx.supports(false, "via::cub takes no segments of rows");
+  }
+};
+
+template <>
 struct rung<algorithm::reduce_by_key, tag::cub> {
 #if CB_CUDA
   template <class Keys, class X, class Reducer, class Results>

@@ -11,17 +11,18 @@ namespace detail {
 
 inline constexpr index_t host_piece = 1 << 16;
 
-/// Calls `f(s, segment)` for each segment. Those longer than a piece wait until the rest are done,
-/// so that `f` may share each among the threads.
+/// Calls `f(s, segment)` for each segment. Those longer than a piece, of that `length`, wait until
+/// the rest are done, so that `f` may share each among the threads.
 template <class X, class Offsets, class F>
-void for_each_segment_on_host(const X& x, const Offsets& offsets, const F& f) {
-  const index_t pieces = ceil_div(detail::path_length(offsets), host_piece);
+void for_each_segment_on_host(const X& x, const Offsets& offsets, const F& f,
+                              index_t length = host_piece) {
+  const index_t pieces = ceil_div(detail::path_length(offsets), length);
   const auto first_of = [&](index_t piece) {
-    return greater(detail::offsets_within(offsets, piece * host_piece) - 1, 0);
+    return greater(detail::offsets_within(offsets, piece * length) - 1, 0);
   };
   const auto visit = [&](index_t s, bool if_long) {
     const segment_of<X> segment{x, offsets[s], greater(offsets[s], offsets[s + 1])};
-    if ((segment.size() > host_piece) == if_long) f(s, segment);
+    if ((segment.size() > length) == if_long) f(s, segment);
   };
   detail::parallel_for(pieces, [&](index_t piece) {
     for (index_t s = first_of(piece), last = first_of(piece + 1); s < last; ++s) visit(s, false);

@@ -65,10 +65,15 @@ template <class F>
 struct on_suspects {
   F f;
 
-  const auto& gathered_from() const
+  CB_HOST_DEVICE const auto& gathered_from() const
     requires is_gather<F>
   {
     return f.gathered_from();
+  }
+
+  template <class T>
+  CB_HOST_DEVICE auto having_read(const T& element) const {
+    return on_suspects<decltype(f.having_read(element))>{f.having_read(element)};
   }
 
   template <class... Args>

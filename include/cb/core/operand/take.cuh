@@ -15,7 +15,13 @@ struct gather {
   Node gathered;
   value_t<Node> fill;
 
-  const Node& gathered_from() const { return gathered; }
+  CB_HOST_DEVICE const Node& gathered_from() const { return gathered; }
+
+  /// The same functor, for a kernel that has loaded the element already.
+  CB_HOST_DEVICE auto having_read(const value_t<Node>& element) const {
+    using read = leaf<constant<value_t<Node>>, Node::rank>;
+    return gather<read, Strict>{read({element}, gathered.shape(), {}), fill};
+  }
 
   template <class Index, class... Others>
   CB_HOST_DEVICE value_t<Node> operator()(const Index& index, const Others&... others) const {

@@ -117,18 +117,22 @@ class store_buffers {
 
   /// For a warpgroup, and 16-bit types: stores the transpose of its 64 rows, which has so many
   /// `rows`. A warp has only 32 bytes of each of those. So the four fill each other's buffers, and
-  /// each then stores its own. `values(k)` has the thread's pairs of the k-th 16 columns.
+  /// each then stores its own. `values(k)` has the thread's pairs of the k-th 16 columns. Only
+  /// pieces that start within the first so many `rows_by_tma` are sent. It returns the warp's last
+  /// buffer, for a `copy` of any other.
   template <int MostRows, class Values>
-  __device__ __forceinline__ void store_transposed(const tensor_map& map, ptx::box_corner corner,
-                                                   int rows, const Values& values) {
+  __device__ __forceinline__ unsigned store_transposed(const tensor_map& map,
+                                                       ptx::box_corner corner, int rows,
+                                                       int rows_by_tma, const Values& values) {
     const int rank = warp_ % warps_in_warpgroup, warpgroup = warp_ / warps_in_warpgroup;
     const unsigned lane = opaque_thread_x() % warp_size;
     const unsigned mine = detail::swizzled<row_bytes>(
         lane / 16 * 8 + lane % 8, (rank * fragment_rows + lane / 8 % 2 * 8) * 2);
+    unsigned buffer = 0;
     CB_UNROLL
     for (int first = 0; first < MostRows; first += warps_in_warpgroup * fragment_rows) {
       if (first >= rows) break;
-      const unsigned buffer = next_free();
+      buffer = next_free();
       ptx::sync_warpgroup(warpgroup);
       CB_UNROLL
       for (int owner = 0; owner < warps_in_warpgroup; ++owner)
@@ -138,11 +142,17 @@ class store_buffers {
       ptx::sync_warpgroup(warpgroup);
       const int down = first + rank * fragment_rows;
       if (is_leader()) {
-        if (down < rows)
+        if (down < rows_by_tma)
           ptx::tma_store(map, {corner.column, corner.row + down, corner.batch}, buffer);
         ptx::commit_tma_stores();
       }
     }
+    return buffer;
+  }
+
+  /// Whether `store_transposed` leaves that row to this warp.
+  __device__ bool has_transposed_row(int row) const {
+    return row / fragment_rows % warps_in_warpgroup == warp_ % warps_in_warpgroup;
   }
 
   /// Lends both buffers, for a store that TMA can't do.

@@ -71,8 +71,17 @@ struct tma_boxes {
   __device__ __forceinline__ void load(unsigned to, int box_bytes, ptx::box_corner first,
                                        bool go_down, ptx::mbarrier& full, int block, int blocks,
                                        bool streams = false) const {
+    load_first<Axes>(count, to, box_bytes, first, go_down, full, block, blocks, streams);
+  }
+
+  /// The same for only so many of the boxes.
+  template <int Axes = 3>
+  __device__ __forceinline__ void load_first(int wanted, unsigned to, int box_bytes,
+                                             ptx::box_corner first, bool go_down,
+                                             ptx::mbarrier& full, int block, int blocks,
+                                             bool streams = false) const {
     CB_UNROLL_BY(1)
-    for (int box = block; box < count; box += blocks) {
+    for (int box = block; box < wanted; box += blocks) {
       ptx::box_corner at = first;
       at.row += go_down ? box * span : 0;
       at.column += go_down ? 0 : box * span;

@@ -90,8 +90,12 @@ class optional_results {
     } else if (total.any()) {
       out_.store(i, finish(total.total()));
     } else {
-      detail::store_members(out_.node(), out_.place(i), of_nothing_);
+      store_nothing(out_.place(i));
     }
+  }
+
+  CB_HOST_DEVICE void store_nothing(const coords<Out::rank>& at) const {
+    detail::store_members(out_.node(), at, of_nothing_);
   }
 
  private:

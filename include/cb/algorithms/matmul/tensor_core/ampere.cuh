@@ -123,13 +123,14 @@ __device__ void ampere_main_loop(warp_tile<Tuning>& total, const OfA& a, const O
   }
 }
 
-template <class Tuning, class A, class B, class Destination>
+template <class Tuning, class A, class B, class Destination, class Schedule = tile_schedule>
 static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::threads),
                                          Tuning::blocks_per_multiprocessor)
     matmul_ampere([[maybe_unused]] A a, [[maybe_unused]] B b, [[maybe_unused]] Destination to,
-                  [[maybe_unused]] tile_schedule schedule, [[maybe_unused]] gate only_if) {
+                  [[maybe_unused]] Schedule schedule, [[maybe_unused]] gate only_if) {
   if constexpr (Tuning::is_built) {
-    const tile_task task = schedule.task(block_x());
+    if (!schedule.has_task(block_x())) return;
+    const auto task = schedule.task(block_x());
     wait_for_previous_kernel();
     if (!only_if.is_open()) return;
     warp_tile<Tuning> mine;

@@ -11,7 +11,7 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 /// What a block reads first comes first, where it shares a line of the constant cache.
-template <class Destination, class Producer>
+template <class Destination, class Producer, class Work = cluster_work>
 struct hopper_job {
   hopper_layout layout;
   gate only_if;
@@ -19,7 +19,7 @@ struct hopper_job {
   bool transposed;  // whether the rows of a tile are the columns of the output
   int batches;
   rows_by_columns size;  // of the output, as the kernel sees it
-  cluster_work work;
+  Work work;
   Producer operands[2];
   tma_output c;
   Destination to;
@@ -30,43 +30,45 @@ struct hopper_job {
   __device__ int pieces() const { return ceil_div(form.columns, piece_columns); }
 };
 
-template <class Tuning, class Destination, class Producer>
+template <class Tuning, class Destination, class Producer, class Work>
 __device__ __forceinline__ void produce_all(stage_ring& ring,
-                                            const hopper_job<Destination, Producer>& job,
-                                            int producer, task_queue tasks) {
+                                            const hopper_job<Destination, Producer, Work>& job,
+                                            int producer, task_queue<Work> tasks) {
   while (tasks.has_more()) {
-    const hopper_task task = tasks.take();
+    const auto task = tasks.take();
     job.operands[producer].template produce<Tuning>(ring, producer == 0, job.work.rank(), task);
     if constexpr (!std::is_empty_v<decltype(job.staged)>)
-      detail::produce_operands<Tuning::rows, hopper_job<Destination, Producer>::piece_columns>(
+      detail::produce_operands<Tuning::rows,
+                               hopper_job<Destination, Producer, Work>::piece_columns>(
           ring, job.staged, producer, job.pieces(), job.size.columns, task);
   }
 }
 
-template <class Tuning, class Destination, class Producer>
+template <class Tuning, class Destination, class Producer, class Work>
 __device__ __forceinline__ void consume(stage_ring& ring, store_buffers buffers,
-                                        const hopper_job<Destination, Producer>& job, int warp,
-                                        task_queue tasks) {
+                                        const hopper_job<Destination, Producer, Work>& job,
+                                        int warp, task_queue<Work> tasks) {
   using output = decltype(job.to.out);
   consumer<Tuning> main_loop(ring, warp / warps_in_warpgroup);
   typename consumer<Tuning>::sums mine;
   while (tasks.has_more()) {
-    const hopper_task task = tasks.take();
+    const auto task = tasks.take();
     const auto box = [&] {
       const int top = task.top + warp * fragment_rows;
+      const rows_by_columns end = job.work.end_of(task, job.size);
       const matrix_box tile{task.slice * job.batches + task.batch, top, task.left,
-                            lesser(job.size.rows - top, fragment_rows),
-                            lesser(job.size.columns - task.left, job.form.columns)};
+                            lesser(end.rows - top, fragment_rows),
+                            lesser(end.columns - task.left, job.form.columns)};
       return job.transposed ? tile.transposed() : tile;
     };
     if (job.to.is_final) job.to.out.prefetch_operands(box(), job.staged.mask);
-    main_loop.multiply(mine, job.form, task.steps);
+    main_loop.multiply(mine, job.work.form_of(task, job.form), task.steps);
     let_next_kernel_start();  // no sooner, or its blocks would crowd onto the idle multiprocessors
 
     if constexpr (!may_store_by_tma<output>) {
       detail::store_by_lanes(mine, buffers, job.to, box(), job.transposed);
     } else if constexpr (output::is_mere_conversion) {
-      detail::convert_pieces(mine, buffers, job.c, job.to, box(), job.transposed);
+      detail::convert_pieces<Work::is_ragged>(mine, buffers, job.c, job.to, box(), job.transposed);
     } else if (job.to.is_final) {
       detail::finish_pieces(mine, buffers, job.c, job.to.out, box(), job.pieces(),
                             operand_reader<Tuning::rows>(ring, job.staged.mask, warp));
@@ -80,10 +82,11 @@ __device__ __forceinline__ void consume(stage_ring& ring, store_buffers buffers,
   buffers.drain();
 }
 
-template <class Tuning, class Destination, class Producer>
+template <class Tuning, class Destination, class Producer, class Work = cluster_work>
 static __global__ void __launch_bounds__(bound_if(Tuning::is_built, Tuning::threads),
                                          Tuning::blocks_per_multiprocessor)
-    matmul_hopper([[maybe_unused]] const __grid_constant__ hopper_job<Destination, Producer> job) {
+    matmul_hopper(
+        [[maybe_unused]] const __grid_constant__ hopper_job<Destination, Producer, Work> job) {
   if constexpr (Tuning::is_built) {
     tile::allocator shared;
     // From a shuffle, addresses stay in registers, and aren't worked out afresh in each step.
@@ -124,10 +127,7 @@ void start_hopper(const context& ctx, const tensor_product<A, B, Output, OfA, Of
   const auto [rows, columns, depth] = plan.tile;
   const product_size size = plan.seen(p.size);
   const tile_schedule schedule(size, plan.cluster_tile(), plan.slices);
-  const cluster_work work{schedule,
-                          static_cast<int>(schedule.tasks()),
-                          plan.cluster_size(),
-                          {down ? rows : 0, across ? columns : 0}};
+  const cluster_work work{hopper_cluster(plan), schedule};
   const hopper_layout layout(plan, traits);
   const index_t clusters = lesser(
       schedule.tasks(), device_info().multiprocessors * plan.blocks_per_multiprocessor / work.size);

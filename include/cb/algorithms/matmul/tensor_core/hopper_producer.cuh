@@ -27,12 +27,21 @@ struct tma_operand {
   template <class Tuning>
   __device__ __forceinline__ void produce(stage_ring& ring, bool is_a, int rank,
                                           const hopper_task& task) const {
+    const int first = is_a ? task.top : task.left;
+    const tma_boxes& boxes = first < last_starts_at ? whole : last;
+    // Half of a cluster may have no tile.
+    load_steps<Tuning>(ring, is_a, rank, task, boxes, first <= last_starts_at ? boxes.count : 0);
+  }
+
+  /// The same for a tile of `count` of those boxes.
+  template <class Tuning>
+  __device__ __forceinline__ void load_steps(stage_ring& ring, bool is_a, int rank,
+                                             const hopper_task& task, const tma_boxes& boxes,
+                                             int count) const {
     constexpr int depth = step_depth<typename Tuning::element>;
     const int offset = is_a ? 0 : Tuning::rows * step_bytes;
     const int batch = static_cast<int>(slot_of(task.batch)), first = is_a ? task.top : task.left;
-    const tma_boxes& boxes = first < last_starts_at ? whole : last;
-    const bool has_tile = first <= last_starts_at;  // half of a cluster may not
-    const int box_bytes = boxes.span * step_bytes, bytes = has_tile ? boxes.count * box_bytes : 0;
+    const int box_bytes = boxes.span * step_bytes, bytes = count * box_bytes;
     const int end = (task.first_step + task.steps) * Tuning::planes * depth;
     // Calls `load(to, k, full)` for each step, once its stage is empty.
     const auto for_each_step = [&](auto load) {
@@ -52,8 +61,8 @@ struct tma_operand {
     for_each_step([&](unsigned to, int k, ptx::mbarrier& full) {
       const auto corner =
           k_major ? ptx::box_corner{k, first, batch} : ptx::box_corner{first, k, batch};
-      if (has_tile)
-        boxes.load(to, box_bytes, corner, k_major, full, multicast ? rank : 0, multicast ? 2 : 1);
+      boxes.load_first(count, to, box_bytes, corner, k_major, full, multicast ? rank : 0,
+                       multicast ? 2 : 1);
     });
   }
 };

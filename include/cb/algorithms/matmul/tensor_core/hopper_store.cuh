@@ -58,10 +58,13 @@ __device__ ptx::box_corner corner_in(const Output& out, const matrix_box& box) {
   return {static_cast<int>(box.left), static_cast<int>(box.top), static_cast<int>(slot)};
 }
 
-/// TMA drops what lies beyond the output's edge, so only there may a box end within a piece.
+/// TMA drops what lies beyond the output's edge, so only there may a box end within a piece. One of
+/// `matmul_segments` may end at any row.
 template <class Output>
 __device__ int pieces_for_tma(const Output& out, const matrix_box& box) {
   constexpr unsigned columns = store_buffers::columns<typename Output::stored>;
+  if (box.rows < fragment_rows && static_cast<int>(box.top) + box.rows < static_cast<int>(out.m()))
+    return 0;
   const bool overhangs = static_cast<int>(box.left) + box.columns == static_cast<int>(out.n());
   return (box.columns + (overhangs ? columns - 1 : 0)) / columns;
 }
@@ -76,7 +79,7 @@ __device__ auto converted_runs(const Sums& sums, int first) {
 }
 
 /// For one warp, and no epilogue.
-template <class Sums, class Destination>
+template <bool IsRagged, class Sums, class Destination>
 __device__ __forceinline__ void convert_pieces(const Sums& sums, store_buffers& buffers,
                                                const tma_output& c, const Destination& to,
                                                const matrix_box& box, bool transposed) {
@@ -89,9 +92,16 @@ __device__ __forceinline__ void convert_pieces(const Sums& sums, store_buffers& 
       ptx::box_corner corner = detail::corner_in(to.out, box);
       corner.column -= corner.column % warpgroup_rows;  // the warpgroup stores it together
       if (corner.column >= to.out.n()) return;
-      return buffers.store_transposed<Sums::columns>(c.map, corner, box.rows, [&](int k) {
-        return detail::converted_runs<4, stored>(sums, 4 * k);
-      });
+      const int whole = IsRagged ? box.rows / fragment_rows * fragment_rows : box.rows;
+      const unsigned last = buffers.store_transposed<Sums::columns>(
+          c.map, corner, box.rows, whole,
+          [&](int k) { return detail::converted_runs<4, stored>(sums, 4 * k); });
+      if (whole < box.rows && buffers.has_transposed_row(whole))
+        buffers.copy(to.out.c,
+                     {box.batch, box.top + whole, corner.column, box.rows - whole,
+                      lesser(static_cast<int>(to.out.n()) - corner.column, columns)},
+                     last);
+      return;
     }
   }
   if (box.is_empty()) return;

@@ -154,10 +154,13 @@ bool would_crowd_cache(const oriented<Node>& x, index_t other_span) {
 template <class T, class Other, int BatchAxes>
 class fed_operand {
  public:
+  /// If tiles may `start_anywhere` along its span, it must be K-major to stay aligned.
   template <class Node>
-  fed_operand(const context& ctx, const Node& by_span, index_t other_span) {
+  fed_operand(const context& ctx, const Node& by_span, index_t other_span,
+              bool start_anywhere = false) {
     const oriented<Node> given(detail::without_repeats(by_span));
-    const bool feeds = detail::feeds_tensor_cores<T, Other>(given);
+    const bool feeds =
+        detail::feeds_tensor_cores<T, Other>(given) && (given.k_major || !start_anywhere);
     if constexpr (stored_matrices<Node> && std::same_as<value_t<Node>, T>) {
       if (feeds && !detail::would_crowd_cache<T>(given, other_span)) {
         operand_ = {detail::slots_of(given.node), given.k_major, detail::batch_map_of(given.node)};
@@ -168,8 +171,8 @@ class fed_operand {
       record_hint(
           "an operand of a product was copied first: tensor cores read only views of their own "
           "types, whose rows are contiguous, and aligned to 16 bytes");
-    const bool k_major =
-        given.k_major || !may_be_mn_major<T, Other> || by_span.extent(1) < shortest_mn_major_row;
+    const bool k_major = given.k_major || start_anywhere || !may_be_mn_major<T, Other> ||
+                         by_span.extent(1) < shortest_mn_major_row;
     operand_ = {copy_of(ctx, oriented<Node>(detail::without_repeats(by_span), k_major).node),
                 k_major};
   }

@@ -1,0 +1,131 @@
+// The totals of a long segment's parts, which are joined in order by a tree. Each launch scans
+// groups of siblings in place, so the last of them has their total, and stands for them on the next
+// level. That is Blelloch's up-sweep, with a wider fan. What comes before any part is then at most
+// one value from each level.
+#pragma once
+
+#include <cb/algorithms/segments/rows/pieces.cuh>
+#include <cb/core/runtime/scratch.cuh>
+#include <cb/tile/striped.cuh>
+
+namespace CB_LOCAL cb {
+namespace detail {
+
+inline constexpr int sibling_bits = 7, most_siblings = 1 << sibling_bits;
+
+template <class State, int Width>
+struct part_totals {
+  using states = register_array<State, Width>;
+  states* slots;
+  index_t in_slot;
+
+  /// That of a segment's `other` part, for a thread that has its `part`. A piece has two slots: for
+  /// a later part of one segment, and the first of the next.
+  template <class Share>
+  __device__ states& of(const Share& own, index_t part, index_t other) const {
+    return slots[(2 * (own.piece - part + other) + (other == 0 ? 1 : 0)) * in_slot + own.place];
+  }
+
+  template <class Reducer>
+  __device__ static states combined(const Reducer& reducer, const states& a, const states& b) {
+    return detail::make_array<State, Width>([&](int e) { return reducer.combine(a[e], b[e]); });
+  }
+
+  /// Once they are joined: the total of the parts before this thread's, which isn't the first.
+  template <class Share, class Reducer>
+  __device__ states before(const Share& own, index_t part, const Reducer& reducer) const {
+    states total = of(own, part, part - 1);
+    for (index_t left = part, span = most_siblings;; span *= most_siblings) {
+      if (left % span == 0) continue;
+      left -= left % span;
+      if (left == 0) return total;
+      total = combined(reducer, of(own, part, left - 1), total);
+    }
+  }
+};
+
+/// Siblings have 2 to the power `shift` parts each. It calls `finish(segment, columns, states)`
+/// with a whole segment's total.
+template <class Threads, class Totals, class Reducer, class Finish>
+static __global__ void __launch_bounds__(row_segment_threads)
+    join_parts(Threads threads, const piece_start* starts, Totals totals, int shift,
+               Reducer reducer, Finish finish) {
+  using states = typename Totals::states;
+  const auto own = threads.own();
+  wait_for_previous_kernel();
+  let_next_kernel_start();
+  if (!own.exists()) return;
+  const auto [next_segment, part, parts] = starts[own.piece];
+  const index_t span = index_t{1} << shift, first = part & -(span * most_siblings);
+  const bool is_last = part == parts - 1;
+  if (part - first < span || !(is_last || part == first + span * most_siblings - 1)) return;
+
+  const auto sibling = [&, mine = part](index_t j) -> states& {
+    return totals.of(own, mine, lesser(first + (j + 1) * span - 1, mine));
+  };
+  states total = sibling(0);
+  index_t done = 1;
+  detail::for_each_striped<items_within(128, sizeof(states))>(
+      index_t{1}, (part - first) / span + 1, index_t{1},
+      [&](index_t j) -> states { return sibling(j); },
+      [&](const states& next) {
+        sibling(done++) = total = Totals::combined(reducer, total, next);
+      });
+  if (is_last && first == 0) finish(next_segment - 1, own.columns, total);
+}
+
+/// A call's pieces, with room for their parts' totals. It starts by checking the offsets.
+template <class Offsets, class State, int Width, column_share How>
+class row_segment_plan {
+  /// With more pieces the last ones would leave less of the device idle, but each takes a search.
+  static constexpr index_t waves = 4, shortest_piece = 32, longest_piece = 4096;
+
+ public:
+  row_segment_plan(const context& ctx, const Offsets& offsets, index_t columns)
+      : threads(columns),
+        length_(clamped(
+            detail::path_length(offsets) / ceil_div(waves * resident_threads(), threads.in_piece()),
+            shortest_piece, longest_piece)),
+        count_(ceil_div(detail::path_length(offsets), length_)),
+        starts_(ctx, count_ + 1),
+        slots_(ctx, count_ > 1 ? 2 * count_ * threads.in_piece() : 0),
+        pieces{offsets, length_, count_, starts_.data()},
+        totals{slots_.data(), threads.in_piece()} {
+    threads.pieces = divisor<index_t>(count_);
+    detail::each_index(ctx, "find_pieces", greater(count_ + 1, offsets.size()), pieces);
+  }
+
+  template <class... Args>
+  void enqueue(const context& ctx, const char* name, kernel_taking<Args...> kernel,
+               Args... args) const {
+    detail::enqueue(
+        ctx,
+        {.name = name, .tile = {length_, Width * threads.lanes.value()}, .dependent_launch = true},
+        {threads.blocks(), row_segment_threads}, kernel, args...);
+  }
+
+  bool may_have_parts() const { return count_ > 1; }
+
+  /// There are levels enough for the longest segment that could be.
+  template <class Reducer, class Finish>
+  void join(const context& ctx, const Reducer& reducer, const Finish& finish) const {
+    for (int shift = 0; index_t{1} << shift < count_; shift += sibling_bits)
+      enqueue(ctx, "join_parts", join_parts<decltype(threads), decltype(totals), Reducer, Finish>,
+              threads, static_cast<const piece_start*>(pieces.starts), totals, shift, reducer,
+              finish);
+  }
+
+  piece_threads<Width, How> threads;
+
+ private:
+  index_t length_, count_;
+  scratch<piece_start> starts_;
+  scratch<register_array<State, Width>> slots_;
+
+ public:
+  segment_pieces<Offsets> pieces;
+  part_totals<State, Width> totals;
+};
+
+}  // namespace detail
+}  // namespace cb
