@@ -26,8 +26,13 @@ struct einsum_call {
       "cb::einsum: write einsum<string>([via,] a [, b], out [, semiring]), with as many inputs as "
       "the string has, and an out that isn't const")
 
+  /// A bad string is the only error, whatever the arguments are.
+  template <class... Arguments>
+    requires(!is_well_formed)
+  static void run(const Arguments&... /*arguments*/) {}
+
   template <operand_like A, writable_operand Out, semiring_of<A, A> Semiring = plus_times>
-    requires(all.inputs == 1 || !is_well_formed)
+    requires(is_well_formed && all.inputs == 1)
   static void run(const strategy_like auto& via, A& input, Out& output,
                   const Semiring& semiring = {}) {
     if constexpr (has_ranks<node_t<A>::rank, 0, node_t<Out>::rank>()) {
@@ -46,7 +51,7 @@ struct einsum_call {
 
   template <operand_like A, operand_like B, writable_operand Out,
             semiring_of<A, B> Semiring = plus_times>
-    requires(all.inputs == 2 || !is_well_formed)
+    requires(is_well_formed && all.inputs == 2)
   static void run(const strategy_like auto& via, A& first, B& second, Out& output,
                   const Semiring& semiring = {}) {
     if constexpr (has_ranks<node_t<A>::rank, node_t<B>::rank, node_t<Out>::rank>()) {
@@ -75,12 +80,11 @@ struct einsum_call {
   template <int A, int B, int Out>
   static constexpr bool has_ranks() {
     constexpr bool inputs_fit = A == all.a.size && B == all.b.size;
-    static_assert(!is_well_formed || inputs_fit,
-                  "cb::einsum: each input must have an axis for each of its letters");
+    static_assert(inputs_fit, "cb::einsum: each input must have an axis for each of its letters");
     static_assert(
-        !is_well_formed || Out == out_rank,
+        Out == out_rank,
         "cb::einsum: out must have an axis for each of its letters, or rank 1 if it has none");
-    return is_well_formed && inputs_fit && Out == out_rank;
+    return inputs_fit && Out == out_rank;
   }
 
   /// It checks the shapes, and that `out` overlaps no input.
