@@ -1,4 +1,4 @@
-// The survey's segments, runs of keys and sparse products.
+// The survey's segments and runs of keys.
 #include <cb/segments.cuh>
 #include <cb/transform.cuh>
 

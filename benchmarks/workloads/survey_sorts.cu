@@ -65,7 +65,7 @@ void race_arrays(family_races& races) {
 
 /// CUB's segmented sort is given the indices as values, ready made.
 template <class T, bool HasIndices>
-void race_segments(family_races& races, bool is_ragged) {
+void race_segment_sorts(family_races& races, bool is_ragged) {
   const index_t length = races.draw.between(2, 1e6), rows = most_keys<T> / length;
   const auto n = static_cast<int>(rows * length);
   const bool is_skewed = races.draw.one_of(2) == 0;
@@ -115,11 +115,11 @@ void race_segments(family_races& races, bool is_ragged) {
 void race_all_segments(family_races& races) {
   for (int round = 0; round < 12; ++round) {
     const bool is_ragged = round % 2 == 1;
-    race_segments<int, false>(races, is_ragged);
-    race_segments<float, false>(races, is_ragged);
-    race_segments<float, true>(races, is_ragged);
-    race_segments<std::int64_t, false>(races, is_ragged);
-    race_segments<__nv_bfloat16, false>(races, is_ragged);
+    race_segment_sorts<int, false>(races, is_ragged);
+    race_segment_sorts<float, false>(races, is_ragged);
+    race_segment_sorts<float, true>(races, is_ragged);
+    race_segment_sorts<std::int64_t, false>(races, is_ragged);
+    race_segment_sorts<__nv_bfloat16, false>(races, is_ragged);
   }
 }
 

@@ -98,7 +98,7 @@ class contraction_planner {
     add(fast);
     if (size > 1) size = round_up<index_t>(size, items_within(widest_access, x.element_bytes));
     add(slow);
-    std::for_each(plan.batches.rbegin(), plan.batches.rend(), add);
+    for (std::size_t i = plan.batches.size(); i > 0; --i) add(plan.batches[i - 1]);
     return {strides, size};
   }
 

@@ -29,7 +29,7 @@ struct letters {
 
   constexpr bool has(char letter) const { return place_of(letter) < size; }
   constexpr int place_of(char letter) const {
-    return static_cast<int>(std::find(begin(), end(), letter) - begin());
+    return static_cast<int>(std::ranges::find(begin(), end(), letter) - begin());
   }
 
   /// Those that are `wanted`, each once.
@@ -90,7 +90,8 @@ struct subscripts {
         continue;
       }
       if (c == '.') return ellipsis;
-      if (!(('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z'))) return not_a_letter;
+      const bool is_letter = ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z');
+      if (!is_letter) return not_a_letter;
       letters& operand = i > arrow ? out : inputs == 1 ? a : b;
       if (operand.size == max_rank) return many_axes;
       operand.add(c);

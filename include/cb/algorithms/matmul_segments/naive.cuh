@@ -11,7 +11,7 @@ static __global__ void __launch_bounds__(max_block_threads)
     matmul_segments_naive(Product p, Offsets offsets, divisor<index_t> columns) {
   for (const index_t element : grid_stride(p.out.m() * p.out.n())) {
     const auto [i, j] = columns.split(element);
-    const index_t group = detail::partition_point<index_t>(
+    const auto group = detail::partition_point<index_t>(
         0, offsets.segments(), [&, row = i](index_t g) { return offsets[g + 1] <= row; });
     if (group < offsets.segments() && offsets[group] <= i)
       p.out.store(p.dot(group, i, j), group, i, j);
