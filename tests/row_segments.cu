@@ -139,6 +139,30 @@ TEST_CASE("rows that are taken and scaled make a sparse product") {
   });
 }
 
+TEST_CASE("what is taken, and what stands beside it, may each have one value for a row or many") {
+  for_each_trial("reduce_segments", only_best, [](auto via, trial& t) {
+    const index_t n = t.roll(1, 400 * scale), d = 8, rows = t.roll(1, 50);
+    const mirrored<int, 2> matrix(dense(rows, d), [&] { return t.roll(-9, 9); }),
+        beside(dense(n, d), [&] { return t.roll(-9, 9); });
+    const mirrored<int> picks(dense(n), [&] { return t.roll(0, rows - 1); });
+    const auto offsets = ragged_offsets(t, n);
+    const mirrored<int, 2> out(dense(offsets.host.size() - 1, d));
+    const index_t along_taken = t.roll(0, 1), along_beside = t.roll(0, 1);
+    cb::reduce_segments(
+        via,
+        cb::take(cb::strided(matrix.device.data(), {rows, d}, {d, along_taken}), 0, picks.device) *
+            cb::strided(beside.device.data(), {n, d}, {d, along_beside}),
+        offsets.device, out.device, cb::sum);
+    for_each_point(out.host.shape(), [&](const auto& at) {
+      out.host[at] = 0;
+      for (index_t i = offsets.host(at[0]); i < offsets.host(at[0] + 1); ++i)
+        out.host[at] +=
+            matrix.host(picks.host(i), at[1] * along_taken) * beside.host(i, at[1] * along_beside);
+    });
+    return out.matches();
+  });
+}
+
 TEST_CASE("a take may have a fill, or be one of columns") {
   const auto numbers = cb::reshaped(cb::iota(3 * 8), 3, 8);
   const mirrored<int> offsets{0, 2, 3}, picks{2, 7, 0}, backwards{7, 6, 5, 4, 3, 2, 1, 0};

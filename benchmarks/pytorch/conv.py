@@ -9,9 +9,10 @@ import ctypes
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import torch
-from harness import Draw, Family, call_cb, parse_arguments, start_run, view_of, words
+from harness import Draw, Family, Survey, call_cb, run_surveys, view_of, words
 
 
 @dataclass(frozen=True)
@@ -101,14 +102,8 @@ def first(draw: Draw) -> Layer:
     return Layer(draw.between(16, 256, 8), draw.choice((224, 224, 256, 288)), 3, outputs, size, stride)
 
 
-FAMILIES: list[tuple[Family, Callable[[Draw], Layer], int]] = [
-    (Family("dense", "cuDNN", 0.90, 0.75), dense, 40),
-    (Family("depthwise", "cuDNN", 1.10, 0.90), depthwise, 20),
-    (Family("first-layers", "cuDNN", 1.10, 0.90), first, 12),
-]
-
-
-def race(family: Family, layer: Layer, outputs_last: bool, library: ctypes.CDLL) -> None:
+def race(draw_layer: Callable[[Draw], Layer], family: Family, draw: Draw, library: ctypes.CDLL) -> None:
+    layer, outputs_last = draw_layer(draw), draw.random() < 0.5
     operands = [Operands(layer, outputs_last) for _ in range(4)]  # so that no call finds its own in the cache
     ours = [lambda x=x: call_cb(library.convolve, x.arguments) for x in operands]
     ours[0]()
@@ -117,19 +112,12 @@ def race(family: Family, layer: Layer, outputs_last: bool, library: ctypes.CDLL)
     family.race(str(layer) + " HWIO" * outputs_last, ours, [x.by_cudnn for x in operands])
 
 
-def main() -> None:
-    given = parse_arguments(__doc__, "libcb_conv.so", [family.name for family, _, _ in FAMILIES])
-    library = ctypes.CDLL(given.library)
-    start_run(given.seed)
-    are_met = []
-    for family, draw_layer, count in FAMILIES:
-        if family.name in given.families:
-            draw = Draw(f"{family.name} {given.seed}")
-            for _ in range(count):
-                race(family, draw_layer(draw), draw.random() < 0.5, library)
-            are_met.append(family.sum_up())
-    sys.exit(not all(are_met))
+SURVEYS: list[Survey] = [
+    (Family("dense", "cuDNN", 0.90, 0.75), 40, partial(race, dense)),
+    (Family("depthwise", "cuDNN", 1.10, 0.90), 20, partial(race, depthwise)),
+    (Family("first-layers", "cuDNN", 1.10, 0.90), 12, partial(race, first)),
+]
 
 
 if __name__ == "__main__":
-    main()
+    run_surveys(__doc__, "libcb_conv.so", SURVEYS)

@@ -11,7 +11,7 @@ import sys
 from dataclasses import dataclass
 
 import torch
-from harness import Draw, Family, call_cb, parse_arguments, start_run, view_of, words
+from harness import Draw, Family, Survey, call_cb, run_surveys, view_of, words
 
 # The strings that `einsum.cu` has, without batches and with them, and their letters: for batches, rows, columns
 # and depth.
@@ -89,17 +89,13 @@ def race(family: Family, case: Contraction, library: ctypes.CDLL) -> None:
     family.race(str(case), ours, [x.by_pytorch for x in operands])
 
 
-def main() -> None:
-    family = Family("contractions", "PyTorch", 1.5, 0.95)
-    given = parse_arguments(__doc__, "libcb_einsum.so", [family.name])
-    library = ctypes.CDLL(given.library)
-    start_run(given.seed)
-    draw = Draw(f"{family.name} {given.seed}")
-    for _ in range(20):
-        for type_name in TYPES:
-            race(family, draw_contraction(draw, type_name), library)
-    sys.exit(not family.sum_up())
+def race_each_type(family: Family, draw: Draw, library: ctypes.CDLL) -> None:
+    for type_name in TYPES:
+        race(family, draw_contraction(draw, type_name), library)
+
+
+SURVEYS: list[Survey] = [(Family("contractions", "PyTorch", 1.5, 0.95), 20, race_each_type)]
 
 
 if __name__ == "__main__":
-    main()
+    run_surveys(__doc__, "libcb_einsum.so", SURVEYS)

@@ -5,6 +5,7 @@ import ctypes
 import math
 import random
 import statistics
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -106,3 +107,22 @@ class Family:
             flush=True,
         )
         return is_met
+
+
+# A family, the number of its cases, and what draws and races one of them.
+Survey = tuple[Family, int, Callable[[Family, Draw, ctypes.CDLL], None]]
+
+
+def run_surveys(description: str | None, library_name: str, surveys: Sequence[Survey]) -> None:
+    """Races the families that the command line chooses, and exits with a failure if one misses a target."""
+    given = parse_arguments(description, library_name, [family.name for family, _, _ in surveys])
+    library = ctypes.CDLL(given.library)
+    start_run(given.seed)
+    are_met = []
+    for family, count, race in surveys:
+        if family.name in given.families:
+            draw = Draw(f"{family.name} {given.seed}")
+            for _ in range(count):
+                race(family, draw, library)
+            are_met.append(family.sum_up())
+    sys.exit(not all(are_met))

@@ -9,9 +9,10 @@ import ctypes
 import itertools
 import sys
 from dataclasses import dataclass
+from functools import partial
 
 import torch
-from harness import Draw, Family, call_cb, parse_arguments, start_run, view_of, words
+from harness import Draw, Family, Survey, call_cb, run_surveys, view_of, words
 
 MOST_ROWS, MOST_WEIGHTS = 1 << 17, 1 << 30
 
@@ -73,13 +74,8 @@ class Operands:
             sys.exit(f"{who} left a NaN")
 
 
-FAMILIES = [
-    (Family("grouped", "_grouped_mm", 1.05, 0.90), 1, 8192),
-    (Family("against-even", "cb's batch", 0.92, 0.85), 100, 5000),
-]
-
-
-def race(family: Family, groups: Groups, library: ctypes.CDLL) -> None:
+def race(fewest: int, most: int, family: Family, draw: Draw, library: ctypes.CDLL) -> None:
+    groups = draw_groups(draw, fewest, most)
     operands = [Operands(groups) for _ in range(3)]  # so that no call finds its own in the cache
     ours = [lambda x=x: call_cb(library.multiply_segments, x.ragged) for x in operands]
     ours[0]()
@@ -90,19 +86,11 @@ def race(family: Family, groups: Groups, library: ctypes.CDLL) -> None:
         family.race(str(groups), ours, [lambda x=x: call_cb(library.multiply_batch, x.even) for x in operands])
 
 
-def main() -> None:
-    given = parse_arguments(__doc__, "libcb_ragged.so", [family.name for family, _, _ in FAMILIES])
-    library = ctypes.CDLL(given.library)
-    start_run(given.seed)
-    are_met = []
-    for family, fewest, most in FAMILIES:
-        if family.name in given.families:
-            draw = Draw(f"{family.name} {given.seed}")
-            for _ in range(30):
-                race(family, draw_groups(draw, fewest, most), library)
-            are_met.append(family.sum_up())
-    sys.exit(not all(are_met))
+SURVEYS: list[Survey] = [
+    (Family("grouped", "_grouped_mm", 1.05, 0.90), 30, partial(race, 1, 8192)),
+    (Family("against-even", "cb's batch", 0.92, 0.85), 30, partial(race, 100, 5000)),
+]
 
 
 if __name__ == "__main__":
-    main()
+    run_surveys(__doc__, "libcb_ragged.so", SURVEYS)

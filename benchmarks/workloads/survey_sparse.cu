@@ -13,49 +13,67 @@ void check(cusparseStatus_t status) {
   if (status != CUSPARSE_STATUS_SUCCESS) throw std::runtime_error(cusparseGetErrorString(status));
 }
 
-/// `y = a x`, for a square matrix in CSR form.
-class cusparse_product {
- public:
-  cusparse_product(const array<int>& offsets, const array<int>& columns, float* values, float* x,
-                   float* y) {
-    const index_t rows = offsets.all.size() - 1;
-    check(cusparseCreate(&handle_));
-    check(cusparseCreateCsr(&a_, rows, rows, columns.all.size(), offsets.all.data(),
-                            columns.all.data(), values, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-                            CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F));
-    check(cusparseCreateDnVec(&x_, rows, x, CUDA_R_32F));
-    check(cusparseCreateDnVec(&y_, rows, y, CUDA_R_32F));
+template <class Pointer, auto Destroy>
+using owned = std::unique_ptr<std::remove_pointer_t<Pointer>,
+                              std::integral_constant<decltype(Destroy), Destroy>>;
+
+/// What `create(&pointer, arguments...)` makes.
+template <class Owned>
+Owned created(auto create, auto... arguments) {
+  typename Owned::pointer made = nullptr;
+  check(create(&made, arguments...));
+  return Owned(made);
+}
+
+/// A matrix in CSR form, with what cuSPARSE needs to multiply by it.
+struct cusparse_matrix {
+  cusparse_matrix(const array<int>& offsets, const array<int>& columns, float* values,
+                  index_t depth)
+      : a(created<decltype(a)>(cusparseCreateCsr, offsets.all.size() - 1, depth, columns.all.size(),
+                               offsets.all.data(), columns.all.data(), values, CUSPARSE_INDEX_32I,
+                               CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F)) {}
+
+  /// A program that multiplies by one matrix many times does this once, so it isn't timed.
+  void prepare(auto with_operands, auto find_buffer_size, auto preprocess) {
     std::size_t bytes = 0;
-    check(with_operands(cusparseSpMV_bufferSize, &bytes));
-    buffer_.resize(bytes);
-    // A program that multiplies by one matrix many times does this once, so it isn't timed.
-    check(with_operands(cusparseSpMV_preprocess, buffer_.data().get()));
+    check(with_operands(find_buffer_size, &bytes));
+    buffer.resize(bytes);
+    check(with_operands(preprocess, buffer.data().get()));
   }
-  cusparse_product(const cusparse_product&) = delete;
-  cusparse_product& operator=(const cusparse_product&) = delete;
-  ~cusparse_product() {
-    cusparseDestroyDnVec(y_);
-    cusparseDestroyDnVec(x_);
-    cusparseDestroySpMat(a_);
-    cusparseDestroy(handle_);
+
+  static constexpr float one = 1, zero = 0;
+  owned<cusparseHandle_t, cusparseDestroy> handle = created<decltype(handle)>(cusparseCreate);
+  owned<cusparseSpMatDescr_t, cusparseDestroySpMat> a;
+  cb::uninitialized_vector<char> buffer;
+};
+
+/// `y = a x`, for a square matrix.
+class cusparse_product : cusparse_matrix {
+  using vector = owned<cusparseDnVecDescr_t, cusparseDestroyDnVec>;
+
+  auto with_operands() const {
+    return [this](auto call, auto last) {
+      return call(handle.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, a.get(), x_.get(), &zero,
+                  y_.get(), CUDA_R_32F, CUSPARSE_SPMV_ALG_DEFAULT, last);
+    };
+  }
+
+ public:
+  cusparse_product(const array<int>& offsets, const array<int>& columns, float* values,
+                   const array<float>& x, const array<float>& y)
+      : cusparse_matrix(offsets, columns, values, x.all.size()),
+        x_(created<vector>(cusparseCreateDnVec, x.all.size(), x.all.data(), CUDA_R_32F)),
+        y_(created<vector>(cusparseCreateDnVec, y.all.size(), y.all.data(), CUDA_R_32F)) {
+    prepare(with_operands(), cusparseSpMV_bufferSize, cusparseSpMV_preprocess);
   }
 
   void operator()(cb::stream_view stream) {
-    check(cusparseSetStream(handle_, stream));
-    check(with_operands(cusparseSpMV, buffer_.data().get()));
+    check(cusparseSetStream(handle.get(), stream));
+    check(with_operands()(cusparseSpMV, buffer.data().get()));
   }
 
  private:
-  cusparseStatus_t with_operands(auto call, auto last) const {
-    const float one = 1, zero = 0;
-    return call(handle_, CUSPARSE_OPERATION_NON_TRANSPOSE, &one, a_, x_, &zero, y_, CUDA_R_32F,
-                CUSPARSE_SPMV_ALG_DEFAULT, last);
-  }
-
-  cusparseHandle_t handle_ = nullptr;
-  cusparseSpMatDescr_t a_ = nullptr;
-  cusparseDnVecDescr_t x_ = nullptr, y_ = nullptr;
-  cb::uninitialized_vector<char> buffer_;
+  vector x_, y_;
 };
 
 void race_sparse_products(family_races& races) {
@@ -72,7 +90,7 @@ void race_sparse_products(family_races& races) {
     const auto terms = values.as(n) * cb::take(x.all, 0, columns.all);
     cb::reduce_segments(cb::via::cub, terms, offsets.all, expected.all, cb::sum);
 
-    cusparse_product vendor(offsets, columns, values.all.data(), x.all.data(), y.all.data());
+    cusparse_product vendor(offsets, columns, values.all.data(), x, y);
     heat race = races.start(lengths.name, 8.0 * double(n) + 12.0 * double(rows));
     race.expect(y.all, expected.all, 1e-3);
     race.add("cusparse", std::ref(vendor));
@@ -84,63 +102,53 @@ void race_sparse_products(family_races& races) {
 }
 
 /// `c = a b`, where b and c are row-major.
-class cusparse_matrix_product {
+class cusparse_matrix_product : cusparse_matrix {
+  using matrix = owned<cusparseDnMatDescr_t, cusparseDestroyDnMat>;
+
+  static matrix described(cb::tensor_view<float, 2> x) {
+    return created<matrix>(cusparseCreateDnMat, x.extent(0), x.extent(1), x.stride(0), x.data(),
+                           CUDA_R_32F, CUSPARSE_ORDER_ROW);
+  }
+
+  auto with_operands() const {
+    return [this](auto call, auto last) {
+      return call(handle.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE,
+                  &one, a.get(), b_.get(), &zero, c_.get(), CUDA_R_32F, algorithm_, last);
+    };
+  }
+
  public:
   cusparse_matrix_product(const array<int>& offsets, const array<int>& columns, float* values,
                           cb::tensor_view<float, 2> b, cb::tensor_view<float, 2> c,
                           cusparseSpMMAlg_t algorithm)
-      : algorithm_(algorithm) {
-    check(cusparseCreate(&handle_));
-    check(cusparseCreateCsr(&a_, c.extent(0), b.extent(0), columns.all.size(), offsets.all.data(),
-                            columns.all.data(), values, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-                            CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F));
-    check(cusparseCreateDnMat(&b_, b.extent(0), b.extent(1), b.stride(0), b.data(), CUDA_R_32F,
-                              CUSPARSE_ORDER_ROW));
-    check(cusparseCreateDnMat(&c_, c.extent(0), c.extent(1), c.stride(0), c.data(), CUDA_R_32F,
-                              CUSPARSE_ORDER_ROW));
-    std::size_t bytes = 0;
-    check(with_operands(cusparseSpMM_bufferSize, &bytes));
-    buffer_.resize(bytes);
-    check(with_operands(cusparseSpMM_preprocess, buffer_.data().get()));
-  }
-  cusparse_matrix_product(const cusparse_matrix_product&) = delete;
-  cusparse_matrix_product& operator=(const cusparse_matrix_product&) = delete;
-  ~cusparse_matrix_product() {
-    cusparseDestroyDnMat(c_);
-    cusparseDestroyDnMat(b_);
-    cusparseDestroySpMat(a_);
-    cusparseDestroy(handle_);
+      : cusparse_matrix(offsets, columns, values, b.extent(0)),
+        algorithm_(algorithm),
+        b_(described(b)),
+        c_(described(c)) {
+    prepare(with_operands(), cusparseSpMM_bufferSize, cusparseSpMM_preprocess);
   }
 
   void operator()(cb::stream_view stream) {
-    check(cusparseSetStream(handle_, stream));
-    check(with_operands(cusparseSpMM, buffer_.data().get()));
+    check(cusparseSetStream(handle.get(), stream));
+    check(with_operands()(cusparseSpMM, buffer.data().get()));
   }
 
   /// Roughly, for three calls after a first.
   std::chrono::steady_clock::duration time() {
-    (*this)({});
-    if (cudaDeviceSynchronize() != cudaSuccess)
-      throw std::runtime_error("cuSPARSE failed with its algorithm " + std::to_string(algorithm_));
-    const auto start = std::chrono::steady_clock::now();
-    for (int call = 0; call < 3; ++call) (*this)({});
-    if (cudaDeviceSynchronize() != cudaSuccess)
-      throw std::runtime_error("cuSPARSE failed with its algorithm " + std::to_string(algorithm_));
-    return std::chrono::steady_clock::now() - start;
+    const auto after = [&](int calls) {
+      for (int call = 0; call < calls; ++call) (*this)({});
+      if (cudaDeviceSynchronize() != cudaSuccess)
+        throw std::runtime_error("cuSPARSE failed with its algorithm " +
+                                 std::to_string(algorithm_));
+      return std::chrono::steady_clock::now();
+    };
+    const auto start = after(1);
+    return after(3) - start;
   }
 
  private:
-  cusparseStatus_t with_operands(auto call, auto last) const {
-    const float one = 1, zero = 0;
-    return call(handle_, CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE, &one,
-                a_, b_, &zero, c_, CUDA_R_32F, algorithm_, last);
-  }
-
   cusparseSpMMAlg_t algorithm_;
-  cusparseHandle_t handle_ = nullptr;
-  cusparseSpMatDescr_t a_ = nullptr;
-  cusparseDnMatDescr_t b_ = nullptr, c_ = nullptr;
-  cb::uninitialized_vector<char> buffer_;
+  matrix b_, c_;
 };
 
 /// Offsets and columns for rows of those lengths, or as many as there are columns. A row's are

@@ -40,6 +40,12 @@ struct row_numbers {
   index_t first;
   register_array<int, Count> below;
 
+  /// Where fewer than `Count` are `left`, the last repeats.
+  __device__ static row_numbers from(index_t first, int left) {
+    return {first, detail::make_array<int, Count>(
+                       [&](int k) { return k == 0 ? 0 : lesser(k, left - 1); })};
+  }
+
   __device__ index_t operator[](int k) const { return first + below[k]; }
 };
 
@@ -49,10 +55,21 @@ concept takes_from_matrix =
     applies_gather<X> && X::rank == 2 &&
     cuda::std::tuple_size_v<std::decay_t<decltype(std::declval<X>().children())>> == 2;
 
+/// What a kernel knows of the arrays that it loads. Where it must find out as it runs, a value that
+/// is broadcast along a row takes as many registers as a vector.
+enum class row_arrays : std::uint8_t { unknown, have_vectors, have_one_value };
+
+/// A sparse product can't spare those registers. So its vectors come only from what it takes.
+template <class X, column_share How>
+inline constexpr row_arrays arrays_of =
+    How == column_share::vector && has_gather<X> ? row_arrays::have_one_value : row_arrays::unknown;
+template <column_share How>
+inline constexpr row_arrays taken_arrays =
+    How == column_share::vector ? row_arrays::have_vectors : row_arrays::unknown;
+
 /// Whether a thread can load `Width` columns of x together. Each such `take` must take whole rows.
-/// Strides must fit an `int`, since an address then takes one instruction. For vectors, each array
-/// must have them, or one value for each row.
-template <int Width, column_share How, class X>
+/// Strides must fit an `int`, since an address then takes one instruction.
+template <int Width, column_share How, row_arrays Arrays, class X>
 bool suits_row_patches(const X& x) {
   if constexpr (takes_from_matrix<X>) {
     const auto& index = cuda::std::get<0>(x.children());
@@ -61,31 +78,43 @@ bool suits_row_patches(const X& x) {
     bool is_by_rows = source.size() > 0 && source.extent(0) <= INT32_MAX &&
                       column.data().first == 0 && column.strides() == coords<2>{0, 1};
     index.for_each_leaf([&](const auto& leaf) { is_by_rows = is_by_rows && leaf.stride(1) == 0; });
-    return is_by_rows && detail::suits_row_patches<1, How>(index) &&
-           detail::suits_row_patches<Width, How>(source);
+    return is_by_rows && detail::suits_row_patches<1, How, row_arrays::have_one_value>(index) &&
+           detail::suits_row_patches<Width, How, taken_arrays<How>>(source);
   } else if constexpr (applies_functor<X>) {
     return cuda::std::apply(
-        [](const auto&... child) { return (detail::suits_row_patches<Width, How>(child) && ...); },
+        [](const auto&... child) {
+          return (detail::suits_row_patches<Width, How, Arrays>(child) && ...);
+        },
         x.children());
   } else if constexpr (is_view<X>) {
-    return greater(std::abs(x.stride(0)), std::abs(x.stride(1))) <=
-               index_t{INT32_MAX / sizeof(value_t<X>)} &&
-           (How != column_share::vector || x.stride(1) == 0 || detail::vectorizable<Width>(x));
+    if (greater(std::abs(x.stride(0)), std::abs(x.stride(1))) >
+        index_t{INT32_MAX / sizeof(value_t<X>)})
+      return false;
+    if (x.stride(1) == 0) return Arrays != row_arrays::have_vectors;
+    return Arrays != row_arrays::have_one_value &&
+           (How != column_share::vector || detail::vectorizable<Width>(x));
   } else {
     return true;
   }
 }
 
-/// So many steps of `stride` elements on.
+/// So many steps of `stride` elements on. Left to itself, nvcc takes five instructions.
 template <class T>
 __device__ const T* stepped(const T* from, int steps, index_t stride) {
-  return reinterpret_cast<const T*>(reinterpret_cast<const char*>(from) +
-                                    index_t{steps} * (static_cast<int>(stride) * int{sizeof(T)}));
+#ifdef __CUDA_ARCH__
+  auto address = __cvta_generic_to_global(from);
+  asm("mad.wide.s32 %0, %1, %2, %0;"
+      : "+l"(address)
+      : "r"(steps), "r"(static_cast<int>(stride) * int{sizeof(T)}));
+  return static_cast<const T*>(__cvta_global_to_generic(address));
+#else
+  return from + steps * stride;
+#endif
 }
 
 /// All the loads of each array are in flight at once. The rows must follow one another, though the
 /// last may repeat. Unless its columns are single, x must suit patches.
-template <class X, int Count, class Columns>
+template <row_arrays Arrays, class X, int Count, class Columns>
 __device__ __forceinline__ patch<value_t<X>, Columns::width, Count> load_rows(
     const X& x, const row_numbers<Count>& rows, const Columns& columns) {
   using T = value_t<X>;
@@ -101,7 +130,7 @@ __device__ __forceinline__ patch<value_t<X>, Columns::width, Count> load_rows(
   };
   if constexpr (is_checked<X>) {
     // A report is a store, which no load moves past. So loads are made again only if one is wrong.
-    const auto found = detail::load_rows(x.suspects(), rows, columns);
+    const auto found = detail::load_rows<Arrays>(x.suspects(), rows, columns);
     bool is_wrong = false;
     const auto values = each_row([&](int k) {
       return vector::of([&](int e) {
@@ -119,8 +148,8 @@ __device__ __forceinline__ patch<value_t<X>, Columns::width, Count> load_rows(
     return singly();
   } else if constexpr (takes_from_matrix<X>) {
     const auto& source = x.functor().gathered_from();
-    const auto indices = detail::load_rows(cuda::std::get<0>(x.children()), rows,
-                                           own_columns<1, column_share::vector>{});
+    const auto indices = detail::load_rows<row_arrays::have_one_value>(
+        cuda::std::get<0>(x.children()), rows, own_columns<1, column_share::vector>{});
     // A bad index reads row 0 instead. The functor then sees that it is bad, and drops what was
     // read.
     const auto taken = detail::make_array<int, Count>([&](int k) {
@@ -129,7 +158,8 @@ __device__ __forceinline__ patch<value_t<X>, Columns::width, Count> load_rows(
                  ? static_cast<int>(detail::as_unsigned(index))
                  : 0;
     });
-    const auto found = detail::load_rows(source, row_numbers<Count>{0, taken}, columns);
+    const auto found = detail::load_rows<taken_arrays<Columns::how>>(
+        source, row_numbers<Count>{0, taken}, columns);
     return each_row([&](int k) {
       return vector::of([&](int e) -> T {
         return x.functor().having_read(found[k][e])(indices[k][0], index_t{0});
@@ -141,13 +171,17 @@ __device__ __forceinline__ patch<value_t<X>, Columns::width, Count> load_rows(
           [&](int k) { return detail::map_vectors<T, width>(x.functor(), of_child[k]...); });
     };
     return cuda::std::apply(
-        [&](const auto&... child) { return apply_to(detail::load_rows(child, rows, columns)...); },
+        [&](const auto&... child) {
+          return apply_to(detail::load_rows<Arrays>(child, rows, columns)...);
+        },
         x.children());
   } else if constexpr (is_view<X>) {
-    const T* const corner =
-        detail::opaque_global(x.data() + (rows.first * x.stride(0) + columns.first * x.stride(1)));
+    const index_t across = Arrays == row_arrays::unknown        ? x.stride(1)
+                           : Arrays == row_arrays::have_vectors ? 1
+                                                                : 0;
+    const T* const corner = x.data() + (rows.first * x.stride(0) + columns.first * across);
     const auto row = [&](int k) { return detail::stepped(corner, rows.below[k], x.stride(0)); };
-    if (width == 1 || x.stride(1) == 0)
+    if (across == 0)
       return each_row(
           [&](int k) { return vector::of([value = *row(k)](int /*e*/) { return value; }); });
     if constexpr (Columns::how == column_share::vector) {
@@ -156,7 +190,7 @@ __device__ __forceinline__ patch<value_t<X>, Columns::width, Count> load_rows(
     } else {
       return each_row([&](int k) {
         return vector::of(
-            [&](int e) { return *detail::stepped(row(k), columns.from_first(e), x.stride(1)); });
+            [&](int e) { return *detail::stepped(row(k), columns.from_first(e), across); });
       });
     }
   } else {

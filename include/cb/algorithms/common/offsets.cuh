@@ -30,11 +30,12 @@ struct bounded_offsets {
   CB_HOST_DEVICE auto starts() const { return given.line({0}, 1); }
   CB_HOST_DEVICE auto ends() const { return given.line({1}, 1); }
 
-  /// Forced into [0, elements].
-  CB_HOST_DEVICE index_t operator[](index_t j) const {
+  /// Forced into [0, elements], or into a part of that.
+  CB_HOST_DEVICE index_t operator[](index_t j) const { return within(j, 0, elements); }
+  CB_HOST_DEVICE index_t within(index_t j, index_t low, index_t high) const {
     const value_t<Offsets> offset = given(j);
     // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number here
-    return clamped(static_cast<index_t>(offset), 0, elements);
+    return clamped(static_cast<index_t>(offset), low, high);
   }
 
   /// Reports offset j, or the one before, if either lies outside x or they fall.

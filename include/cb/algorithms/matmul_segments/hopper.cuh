@@ -48,25 +48,44 @@ struct ragged_work : hopper_cluster {
   }
 };
 
-/// A tile of a comes in boxes of so many rows, and only in those that its group reaches. Each takes
-/// a producer some time, so longer groups have boxes of twice that.
-inline constexpr int ragged_box_rows = 32;
-
+/// Each box takes a producer some time, and its height is part of its tensor map. So a has maps for
+/// one to four quarters of a tile, and a task takes the lowest that covers its rows.
 struct ragged_producer {
+  static constexpr int heights = 4;
   tma_operand<1> operand;
-  bool has_groups;
+  int rows_in_quarter = 0;  // and none for b, which has no groups
+  tma_boxes of_height[heights]{};
 
-  __device__ void prefetch() const { operand.prefetch(); }
+  __device__ void prefetch() const {
+    if (rows_in_quarter == 0) return operand.prefetch();
+    for (const tma_boxes& boxes : of_height) ptx::prefetch_tensor_map(boxes.map);
+  }
 
   template <class Tuning>
   __device__ __forceinline__ void produce(stage_ring& ring, bool is_first, int rank,
                                           const ragged_hopper_task& task) const {
-    if (!has_groups) return operand.produce<Tuning>(ring, is_first, rank, task);
-    operand.load_steps<Tuning>(
-        ring, is_first, rank, task, operand.whole,
-        (task.rows + operand.whole.span - 1) >> (__ffs(operand.whole.span) - 1));
+    if (rows_in_quarter == 0) return operand.produce<Tuning>(ring, is_first, rank, task);
+    int height = 0;
+    CB_UNROLL
+    for (int h = 1; h < heights; ++h) height += task.rows > h * rows_in_quarter ? 1 : 0;
+    const tma_boxes& boxes = of_height[height];
+    operand.load_steps<Tuning>(ring, is_first, rank, task, boxes, boxes.count);
   }
 };
+
+/// Each of a cluster's `blocks` loads one box of a tile.
+template <class T>
+ragged_producer make_groups_producer(const context& ctx, const tensor_operand<T, 1>& a,
+                                     int tile_rows, int blocks) {
+  ragged_producer producer{{{}, {}, 0, /*k_major=*/true, /*multicast=*/blocks > 1, a.slot_of},
+                           tile_rows / ragged_producer::heights};
+  for (int h = 0; h < ragged_producer::heights; ++h) {
+    const int rows = (h + 1) * producer.rows_in_quarter / blocks;
+    producer.of_height[h] = {detail::tensor_map_of(ctx.call, a.node, rows, step_bytes), blocks,
+                             rows};
+  }
+  return producer;
+}
 
 /// Only a plain store of 16 bits transposes at full speed.
 template <class Output>
@@ -80,16 +99,19 @@ template <class A, class B, class Output> struct ragged_small : hopper_tuning<A,
 // clang-format on
 
 /// Blocks share their rows of a, in clusters, if groups have so many on average.
-inline constexpr index_t fewest_rows_to_share = 1024;
+inline constexpr index_t fewest_rows_to_share = 384;
 
 /// As the kernel sees it. `traits` are the kernel's too.
 template <class Tuning, bool Swapped>
 product_plan ragged_plan(const product_size& size, const product_traits& traits) {
   constexpr int widest_step = 64, most_odd_tiles = 16;
   const index_t mean = ceil_div(size.m, size.batches);
-  // A narrow tile leaves room for more stages, and so keeps more of b in flight.
-  const index_t wanted =
-      Swapped ? mean * 3 / 2 : ceil_div(size.n, ceil_div(size.n, Tuning::most_columns));
+  // A narrow tile leaves room for more stages, and so keeps more of b in flight. Most groups should
+  // still fit in one.
+  constexpr index_t narrow = 128;
+  const index_t for_group = mean < narrow - 4 ? lesser(mean * 3 / 2, narrow) : mean * 3 / 2,
+                wanted =
+                    Swapped ? for_group : ceil_div(size.n, ceil_div(size.n, Tuning::most_columns));
   const auto columns = static_cast<int>(clamped<index_t>(
       round_up<index_t>(wanted, widest_step), Tuning::least_columns, Tuning::most_columns));
   const index_t across = ceil_div<index_t>(size.n, Swapped ? Tuning::rows : columns),
@@ -133,14 +155,9 @@ void start_ragged_hopper(const context& ctx, const tensor_product<A, B, Output>&
   const tile_shape tile =
       swapped ? tile_shape{plan.tile.columns, plan.tile.rows, plan.tile.depth} : plan.tile;
 
-  const int box_rows =
-      p.size.m > ragged_box_rows * p.size.batches ? 2 * ragged_box_rows : ragged_box_rows;
-  const tma_boxes boxes{detail::tensor_map_of(ctx.call, p.a.node, box_rows, step_bytes), 0,
-                        box_rows};
-  const ragged_producer of_a{
-      {boxes, boxes, 0, /*k_major=*/true, plan.pair != pairing::none, p.a.slot_of}, true};
-  const ragged_producer of_b{detail::make_tma_operand(ctx, p.b, tile.columns, /*multicast=*/false),
-                             false};
+  const ragged_producer of_a =
+                            detail::make_groups_producer(ctx, p.a, tile.rows, plan.cluster_size()),
+                        of_b{detail::make_tma_operand(ctx, p.b, tile.columns, /*multicast=*/false)};
   staged_operands_of<Output> staged;
   const row_cuts cuts{tile.rows, swapped ? Tuning::width_step(p.b.k_major, true) : tile.rows};
   const product_size seen = swapped ? p.size.transposed() : p.size;
@@ -178,7 +195,7 @@ void multiply_segments_on_hopper(const context& ctx, const tensor_product<A, B, 
   const auto [groups, m, n, k, slices] = p.size;
   const index_t tasks =
       greater(lesser(groups, m) * n / large::rows, m * n / (large::rows * large::most_columns));
-  const bool are_few = tasks < device_info().multiprocessors,
+  const bool are_few = tasks < device_info().multiprocessors * 2 / 3,
              are_short = !swaps_ragged<Output> && m <= warpgroup_rows * groups;
   if (are_few || are_short)
     return detail::start_ragged_hopper<ragged_small<first, second, Output>>(ctx, p, offsets);

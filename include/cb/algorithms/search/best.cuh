@@ -9,7 +9,8 @@ namespace CB_LOCAL cb {
 namespace detail {
 
 /// The windows take two launches. A small search of a row that stays in the cache is over sooner
-/// without them, even if its needles are in order.
+/// without them, even if its needles are in order. The emulator takes them sooner, so that its
+/// small tests reach them.
 template <class Search>
 bool windows_may_pay(const Search& search) {
   constexpr index_t fewest_needles = on_gpu ? 1 << 23 : 1 << 10, fewest_bytes = 1 << 22;

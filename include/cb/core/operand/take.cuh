@@ -17,10 +17,11 @@ struct gather {
 
   CB_HOST_DEVICE const Node& gathered_from() const { return gathered; }
 
-  /// The same functor, for a kernel that has loaded the element already.
+  /// The same functor, for a kernel that has loaded the element already. A strict one's fill is
+  /// never used, so it may as well be that element, which leaves nothing to choose.
   CB_HOST_DEVICE auto having_read(const value_t<Node>& element) const {
     using read = leaf<constant<value_t<Node>>, Node::rank>;
-    return gather<read, Strict>{read({element}, gathered.shape(), {}), fill};
+    return gather<read, Strict>{read({element}, gathered.shape(), {}), Strict ? element : fill};
   }
 
   template <class Index, class... Others>

@@ -52,75 +52,71 @@ struct no_finisher {
 template <class X, class Threads, class Pieces, class Totals, class Reducer, class Finish>
 static __global__ void __launch_bounds__(row_segment_threads,
                                          row_segment_blocks<Threads, state_t<Reducer, X>>)
-    reduce_row_pieces(X x, Threads threads, Pieces pieces, Totals totals, Reducer reducer,
+    reduce_row_pieces(Threads threads, X x, Pieces pieces, Totals totals, Reducer reducer,
                       Finish finish) {
   using states = typename Totals::states;
-  constexpr int batch = row_segment_batch<X>;
   const auto own = threads.own();
   wait_for_previous_kernel();
   let_next_kernel_start();
   if (!own.exists()) return;
   auto total = detail::zero_bits<states>();
-  bool is_empty = true;
-  pieces.template walk<batch, std::same_as<Finish, no_finisher>>(
-      own.piece, [&](const row_stretch& /*stretch*/) { is_empty = true; },
-      [&](const row_stretch& stretch, const row_numbers<batch>& rows, int count) {
-        const auto values = detail::load_rows(x, rows, own.columns);
-        CB_UNROLL
-        for (int k = 0; k < batch; ++k) {
-          if (k > 0 && k >= count) break;
-          const index_t index = rows[k] - stretch.start;
+  const auto reduce = [&](const row_run& run) {
+    pieces.template walk<row_segment_batch<X>>(
+        run, x, own.columns,
+        [&](const auto& values, index_t /*row*/, index_t index, bool is_first) {
           CB_UNROLL
           for (int e = 0; e < states::size; ++e)
-            total.set(e, k == 0 && is_empty
-                             ? reducer.lift(values[k][e], index)
-                             : detail::with_element(reducer, total[e], values[k][e], index));
-        }
-        is_empty = false;
-      },
-      [&](const row_stretch& stretch) {
-        if (is_empty) return finish.of_nothing(stretch.segment, own.columns);
-        if (!stretch.is_cut) return finish(stretch.segment, own.columns, total);
-        totals.of(own, stretch.part, stretch.part) = total;
-      });
+            total.set(e, is_first ? reducer.lift(values[e], index)
+                                  : detail::with_element(reducer, total[e], values[e], index));
+        },
+        [&](index_t segment, stretch share) {
+          if (share == stretch::whole) return finish(segment, own.columns, total);
+          if (share == stretch::empty) return finish.of_nothing(segment, own.columns);
+          totals.in(own.piece, own.place, share == stretch::first_part) = total;
+        });
+  };
+  const row_run run = pieces.run_of(own.piece);
+  if constexpr (std::same_as<Finish, no_finisher>) {
+    CB_UNROLL_BY(1)
+    for (const bool is_later : {true, false})
+      reduce(is_later ? pieces.later_part_in(run) : pieces.first_part_in(run));
+  } else {
+    reduce(run);
+  }
 }
 
 template <class X, class Threads, class Pieces, class Totals, class Reducer, class Results>
 static __global__ void __launch_bounds__(row_segment_threads)
-    scan_row_pieces(X x, Threads threads, Pieces pieces, Totals totals, Reducer reducer,
+    scan_row_pieces(Threads threads, X x, Pieces pieces, Totals totals, Reducer reducer,
                     Results results) {
   using state = state_t<Reducer, X>;
-  constexpr int batch = row_segment_batch<X>, width = Totals::states::size;
+  constexpr int width = Totals::states::size;
   const auto own = threads.own();
   wait_for_previous_kernel();
   let_next_kernel_start();
   if (!own.exists()) return;
   // What came before a part stays apart, since a large sum would swallow small terms.
-  running<state> before[width], total[width];
+  running<state> before[width]{}, total[width]{};
   const running_combiner<Reducer> combine{reducer};
-  pieces.template walk<batch>(
-      own.piece,
-      [&](const row_stretch& stretch) {
+  const row_run run = pieces.run_of(own.piece);
+  if (run.starts_within) {
+    const auto earlier = totals.before(own, pieces.starts[own.piece].part, reducer);
+    CB_UNROLL
+    for (int e = 0; e < width; ++e) before[e] = running<state>(earlier[e]);
+  }
+  pieces.template walk<row_segment_batch<X>>(
+      run, x, own.columns,
+      [&](const auto& values, index_t row, index_t index, bool /*is_first*/) {
+        detail::store_row(results.out.node(), row, own.columns, [&](int e) {
+          const running<state> without = total[e];
+          total[e].add_element(reducer, values[e], index);
+          return results(combine(before[e], Results::exclusive ? without : total[e]));
+        });
+      },
+      [&](index_t /*segment*/, stretch /*share*/) {
         CB_UNROLL
         for (int e = 0; e < width; ++e) before[e] = total[e] = {};
-        if (stretch.part == 0) return;
-        const auto earlier = totals.before(own, stretch.part, reducer);
-        CB_UNROLL
-        for (int e = 0; e < width; ++e) before[e] = running<state>(earlier[e]);
-      },
-      [&](const row_stretch& stretch, const row_numbers<batch>& rows, int count) {
-        const auto values = detail::load_rows(x, rows, own.columns);
-        CB_UNROLL
-        for (int k = 0; k < batch; ++k) {
-          if (k >= count) break;
-          detail::store_row(results.out.node(), rows[k], own.columns, [&](int e) {
-            const running<state> without = total[e];
-            total[e].add_element(reducer, values[k][e], rows[k] - stretch.start);
-            return results(combine(before[e], Results::exclusive ? without : total[e]));
-          });
-        }
-      },
-      [](const row_stretch& /*stretch*/) {});
+      });
 }
 
 /// Calls `f(plan)`, with the widest shares of a row that the operands allow.
@@ -132,9 +128,10 @@ void with_row_segment_plan(const context& ctx, const X& x, const Offsets& offset
   const index_t columns = x.extent(1);
   if constexpr (width > 1) {
     using enum column_share;
-    if (detail::suits_row_patches<width, vector>(x) && detail::has_whole_vectors<width>(out))
+    if (detail::suits_row_patches<width, vector, arrays_of<X, vector>>(x) &&
+        detail::has_whole_vectors<width>(out))
       return f(row_segment_plan<Offsets, state, width, vector>(ctx, offsets, columns));
-    if (detail::suits_row_patches<width, spread>(x))
+    if (detail::suits_row_patches<width, spread, arrays_of<X, spread>>(x))
       return f(row_segment_plan<Offsets, state, width, spread>(ctx, offsets, columns));
   }
   f(row_segment_plan<Offsets, state, 1, column_share::single>(ctx, offsets, columns));
@@ -143,10 +140,10 @@ void with_row_segment_plan(const context& ctx, const X& x, const Offsets& offset
 template <class Plan, class X, class Reducer, class Finish>
 void reduce_by_plan(const context& ctx, const Plan& plan, const X& x, const Reducer& reducer,
                     const Finish& finish) {
-  plan.enqueue(ctx, "reduce_row_pieces",
+  plan.enqueue(ctx, "reduce_row_pieces", /*shift=*/0,
                reduce_row_pieces<X, decltype(plan.threads), decltype(plan.pieces),
                                  decltype(plan.totals), Reducer, Finish>,
-               x, plan.threads, plan.pieces, plan.totals, reducer, finish);
+               x, plan.pieces, plan.totals, reducer, finish);
   plan.join(ctx, reducer, finish);
 }
 
@@ -177,10 +174,10 @@ struct rung<algorithm::scan_row_segments, tag::merge_path> {
     detail::with_row_segment_plan<Reducer>(
         ctx, x, offsets, results.out.node(), [&](const auto& plan) {
           if (plan.may_have_parts()) detail::reduce_by_plan(ctx, plan, x, reducer, no_finisher{});
-          plan.enqueue(ctx, "scan_row_pieces",
+          plan.enqueue(ctx, "scan_row_pieces", /*shift=*/0,
                        scan_row_pieces<X, decltype(plan.threads), decltype(plan.pieces),
                                        decltype(plan.totals), Reducer, Results>,
-                       x, plan.threads, plan.pieces, plan.totals, reducer, results);
+                       x, plan.pieces, plan.totals, reducer, results);
         });
   }
 };

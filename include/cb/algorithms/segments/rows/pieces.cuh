@@ -13,19 +13,21 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Rows of one segment that one group takes: all, or the `part` of that number.
-struct row_stretch {
-  index_t segment, start;  // which is its first row
-  index_t first;           // of the rows that are `left`
-  int left;
-  index_t part;
-  bool is_cut;
-};
-
 struct piece_start {
+  index_t row;
   index_t segment;      // the first that starts in the piece, or after it
   index_t part, parts;  // of the segment before that, where part 0 means that the piece has none
 };
+
+/// Rows that follow one another, and the segments that they are of. Some of those may be empty.
+struct row_run {
+  index_t row, segment;  // the first of each
+  int rows, segments;
+  bool starts_within, ends_within;  // a segment
+};
+
+/// A segment's share of a run.
+enum class stretch : std::uint8_t { empty, whole, first_part, later_part };
 
 template <class Offsets>
 struct segment_pieces {
@@ -38,49 +40,92 @@ struct segment_pieces {
     if (i < offsets.size()) offsets.check(i);
     if (i > count) return;
     const index_t segment = lesser(detail::offsets_within(offsets, i * length), offsets.segments());
-    starts[i] = {segment, 0, 0};
+    starts[i] = {offsets[segment], segment, 0, 0};
     if (segment == 0) return;
     const index_t s = segment - 1, first = (offsets[s] + s) / length,
                   last = (offsets[segment] - 1 + s) / length;
-    if (first < i && i <= last) starts[i] = {segment, i - first, last - first + 1};
+    if (first < i && i <= last) starts[i] = {i * length - s, segment, i - first, last - first + 1};
   }
 
-  /// Calls `open(stretch)`, `take(stretch, rows, rows_left)` for each batch of its rows, and
-  /// `close(stretch)`, for each of a piece's stretches. It is one loop, so that a warp's groups
-  /// keep in step. With `OnlyParts` it passes over whole segments.
-  template <int Batch, bool OnlyParts = false, class Open, class Take, class Close>
-  __device__ __forceinline__ void walk(index_t piece, const Open& open, const Take& take,
-                                       const Close& close) const {
-    const piece_start own = starts[piece];
-    const index_t end = starts[piece + 1].segment;
-    row_stretch now{};
-    const auto turn_to = [&](index_t segment, index_t part) {
-      now.segment = segment;
-      if (segment >= end) return;
-      const index_t start = offsets[segment], stop = offsets[segment + 1],
-                    edge = (piece + 1) * length - segment, first = greater(start, edge - length);
-      now = {segment, start,
-             first,   static_cast<int>(clamped<index_t>(lesser(stop, edge) - first, 0, length)),
-             part,    part > 0 || stop > edge};
-      if (OnlyParts && !now.is_cut) now.left = 0;
-      open(now);
-    };
-    turn_to(own.segment - (own.part > 0 ? 1 : 0), own.part);
-    CB_UNROLL_BY(1)
-    while (now.segment < end) {
-      if (now.left > 0) {
-        take(now, row_numbers<Batch>{now.first, detail::make_array<int, Batch>([&](int k) {
-                                       return k == 0 ? 0 : lesser(k, now.left - 1);
-                                     })},
-             now.left);
-        now.first += Batch;
-        now.left -= Batch;
-      }
-      if (now.left > 0) continue;
-      close(now);
-      // Only a piece's last segment can be cut.
-      turn_to(OnlyParts ? greater(now.segment + 1, end - 1) : now.segment + 1, 0);
+  __device__ row_run run_of(index_t piece) const {
+    const piece_start own = starts[piece], next = starts[piece + 1];
+    const index_t segment = own.segment - (own.part > 0 ? 1 : 0);
+    return {own.row,
+            segment,
+            static_cast<int>(clamped<index_t>(next.row - own.row, 0, length)),
+            static_cast<int>(clamped<index_t>(next.segment - segment, 0, length)),
+            own.part > 0,
+            next.part > 0};
+  }
+
+  /// Only a run's first segment and its last can be cut. These are those parts, or else nothing.
+  __device__ row_run later_part_in(const row_run& run) const {
+    return {run.row,
+            run.segment,
+            rows_before(run.segment + 1, run),
+            run.starts_within ? 1 : 0,
+            /*starts_within=*/true,
+            /*ends_within=*/true};
+  }
+  __device__ row_run first_part_in(const row_run& run) const {
+    if (!run.ends_within || run.segments <= (run.starts_within ? 1 : 0)) return {};
+    const index_t last = run.segment + run.segments - 1;
+    const int skipped = rows_before(last, run);
+    return {run.row + skipped,   last, run.rows - skipped, 1, /*starts_within=*/false,
+            /*ends_within=*/true};
+  }
+
+  /// Calls `take(value, row, index, is_first)` for each row of x in the run, where the index is
+  /// within its segment, and `close(segment, stretch)` after each segment's. A batch of rows may
+  /// span several segments, so short ones keep as many loads in flight as long ones do.
+  template <int Batch, class X, class Columns, class Take, class Close>
+  __device__ __forceinline__ void walk(row_run run, const X& x, const Columns& columns,
+                                       const Take& take, const Close& close) const {
+    if (run.segments == 0) return;
+    if (run.rows == 0) {
+      CB_UNROLL_BY(1)
+      for (int s = 0; s < run.segments; ++s) close(run.segment + s, stretch::empty);
+      return;
     }
+    index_t start = offsets[run.segment];
+    int stop = rows_before(run.segment + 1, run);
+    bool is_empty = true;
+    CB_UNROLL_BY(1)
+    for (; run.segments > 0; run.row += Batch, run.rows -= Batch, stop -= Batch) {
+      const auto values = detail::load_rows<arrays_of<X, Columns::how>>(
+          x, row_numbers<Batch>::from(run.row, run.rows), columns);
+      if (stop > Batch && !is_empty) {  // within a segment, no row needs a test
+        CB_UNROLL
+        for (int k = 0; k < Batch; ++k) take(values[k], run.row + k, run.row + k - start, false);
+        continue;
+      }
+      CB_UNROLL_BY(1)
+      for (int taken = 0;;) {
+        CB_UNROLL
+        for (int k = 0; k < Batch; ++k) {
+          if (k < taken || k >= stop) continue;
+          take(values[k], run.row + k, run.row + k - start, is_empty);
+          is_empty = false;
+        }
+        if (stop > Batch) break;
+        --run.segments;
+        close(run.segment, is_empty                               ? stretch::empty
+                           : run.starts_within                    ? stretch::later_part
+                           : run.ends_within && run.segments == 0 ? stretch::first_part
+                                                                  : stretch::whole);
+        if (run.segments == 0) break;
+        run.starts_within = false;
+        is_empty = true;
+        taken = stop;
+        start = run.row + stop;
+        stop = rows_before(++run.segment + 1, run);
+      }
+    }
+  }
+
+ private:
+  __device__ int rows_before(index_t segment, const row_run& run) const {
+    return static_cast<int>(offsets.within(segment, run.row, run.row + run.rows) - run.row);
   }
 };
 
@@ -95,10 +140,11 @@ struct piece_threads {
   index_t columns, chunks;
   divisor<index_t> lanes, pieces;  // since threads never meet, a group may have any number of lanes
 
+  /// Two lanes' vectors fill a sector, which chunks had better not share.
   explicit piece_threads(index_t all_columns)
       : columns(all_columns),
         chunks(ceil_div(columns, Width * most_lanes)),
-        lanes(ceil_div(columns, Width * chunks)) {}
+        lanes(round_up<index_t>(ceil_div(columns, Width * chunks), chunks > 1 ? 2 : 1)) {}
 
   struct share {
     index_t piece;
