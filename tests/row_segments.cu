@@ -95,6 +95,15 @@ TEST_CASE("each column of each segment is scanned, in place too") {
   });
 }
 
+TEST_CASE("pieces that lie past the last segment read no offset beyond it") {
+  const mirrored<int, 2> x(dense(2000, 4), [] { return 1; }), out(dense(2000, 4));
+  const thrust::device_vector<int> offsets{0, 2};  // with no guard band to hide a read
+  cb::scan_segments(kernels_best, x.device, offsets, out.device, cb::sum);
+  for_each_point(coords<2>{2, 4},
+                 [&](const auto& at) { out.host[at] = static_cast<int>(at[0]) + 1; });
+  CHECK(out.matches());
+}
+
 TEST_CASE("a segment of many parts is joined in order, on several levels") {
   dice die(1);
   const int n = cb::on_gpu ? 3000000 : 9000;

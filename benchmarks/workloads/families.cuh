@@ -7,13 +7,14 @@ namespace bench {
 
 struct peer {
   const char *contender, *title;
+  bool is_vendor = false;
 };
 
-inline constexpr peer against_cublas{"cublas", "cuBLAS"}, against_cub{"cub", "CUB"},
-    against_cusparse{"cusparse", "cuSPARSE"}, against_curand{"curand", "cuRAND"},
-    against_copy{"copy", "a copy"}, against_openblas{"openblas", "OpenBLAS"},
+inline constexpr peer against_cublas{"cublas", "cuBLAS", true}, against_cub{"cub", "CUB", true},
+    against_cusparse{"cusparse", "cuSPARSE", true}, against_curand{"curand", "cuRAND", true},
+    against_copy{"copy", "a copy"}, against_openblas{"openblas", "OpenBLAS", true},
     against_product{"product", "an ordinary product"}, against_even_keys{"even", "an even scatter"},
-    against_accumulate{"accumulate", "std::accumulate"}, against_thrust{"thrust", "Thrust"},
+    against_accumulate{"accumulate", "std::accumulate"}, against_thrust{"thrust", "Thrust", true},
     against_stored{"stored", "the same call on stored values"},
     against_sort{"sort", "cb's sort of rows"},
     against_stable_sort{"stable_sort", "std::stable_sort"},

@@ -194,6 +194,17 @@ void check_segments() {
       out.host(s) = total_of<T>(offsets.host(s), offsets.host(s + 1), x.host);
     return out.matches();
   });
+  for_each_trial("reduce_segments of rows", cb::reduce_segments_strategies, [](auto via, trial& t) {
+    const auto x = t.input<T>(t.matrix(most_elements));
+    const auto offsets = any_offsets(t, x.host.extent(0));
+    const auto out = t.output<T>(x.host.shape().with(0, offsets.host.size() - 1));
+    cb::reduce_segments(via, x.device, offsets.device, out.device, cb::sum);
+    for_each_point(out.host.shape(), [&](auto at) {
+      out.host[at] =
+          total_of<T>(offsets.host(at[0]), offsets.host(at[0] + 1), line_through(x.host, at, 0));
+    });
+    return out.matches();
+  });
   for_each_trial("scan_segments", cb::scan_segments_strategies, [](auto via, trial& t) {
     const auto x = t.input<T>(coords<1>{t.extent(most_elements)}),
                out = t.output<T>(x.host.shape());

@@ -64,21 +64,21 @@ inline std::string survey_table(const cb::report& all) {
   const auto held_to = [](double ratio, double floor) {
     return ratio < floor ? "**" + fixed(ratio, 3) + "**" : fixed(ratio, 3);
   };
+  const auto target = [](double floor) { return floor > 0 ? fixed(floor, 2) : ""; };
   std::string text =
       heading("The survey", all) +
       "Speeds are multiples of a peer's.\n\n"
-      "| Family | Peer | Cases | Mean | Target | Tenth percentile | Target | Worst | At "
-      "|\n|---|---|---|---|---|---|---|---|---|\n";
+      "| Family | Peer | Cases | Mean | Target | Tenth percentile | Target | Worst | Target | At "
+      "|\n|---|---|---|---|---|---|---|---|---|---|\n";
   for (const family_summary& s : sum_up_survey(all))
-    text +=
-        "| " +
-        joined(" | ", {markdown_text(s.title), s.of->against.title, std::to_string(s.cases.size()),
-                       held_to(s.mean(), s.of->mean_target), fixed(s.of->mean_target, 2),
-                       held_to(s.tenth_percentile(), s.of->tenth_target),
-                       s.of->tenth_target > 0 ? fixed(s.of->tenth_target, 2) : "",
-                       held_to(s.cases.front().ratio, s.of->worst_target()),
-                       markdown_text(s.cases.front().shape)}) +
-        " |\n";
+    text += "| " +
+            joined(" | ",
+                   {markdown_text(s.title), s.of->against.title, std::to_string(s.cases.size()),
+                    held_to(s.mean(), s.of->mean_target), target(s.of->mean_target),
+                    held_to(s.tenth_percentile(), s.of->tenth_target), target(s.of->tenth_target),
+                    held_to(s.cases.front().ratio, s.of->worst_target()),
+                    target(s.of->worst_target()), markdown_text(s.cases.front().shape)}) +
+            " |\n";
   return text;
 }
 
@@ -87,8 +87,8 @@ inline std::string survey_chart(const cb::report& all, bool of_copies) {
   using namespace cb::detail;
   std::vector<bar> bars;
   for (const family_summary& s : sum_up_survey(all))
-    if (const std::string peer = s.of->against.contender;
-        (peer == against_copy.contender) == of_copies && peer != against_even_keys.contender)
+    if (of_copies ? std::string_view(s.of->against.contender) == against_copy.contender
+                  : s.of->against.is_vendor)
       bars.push_back(
           {s.of->name, s.mean(),
            fixed(s.mean(), 2) + "x, worst " + fixed(s.cases.front().ratio, 2) + "x",

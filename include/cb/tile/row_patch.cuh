@@ -55,6 +55,18 @@ concept takes_from_matrix =
     applies_gather<X> && X::rank == 2 &&
     cuda::std::tuple_size_v<std::decay_t<decltype(std::declval<X>().children())>> == 2;
 
+/// Whether all that an operand gathers is from one array.
+template <class X>
+inline constexpr bool takes_one_array = false;
+template <class F, class... Children>
+inline constexpr bool takes_one_array<expression<F, Children...>> = [] {
+  if constexpr (is_gather<F>) {
+    return is_view<std::decay_t<decltype(std::declval<F>().gathered_from())>>;
+  } else {
+    return (int{has_gather<Children>} + ...) == 1 && (takes_one_array<Children> || ...);
+  }
+}();
+
 /// What a kernel knows of the arrays that it loads. Where it must find out as it runs, a value that
 /// is broadcast along a row takes as many registers as a vector.
 enum class row_arrays : std::uint8_t { unknown, have_vectors, have_one_value };
@@ -203,8 +215,9 @@ template <class Out, class Columns, class Value>
 __device__ __forceinline__ void store_row(const Out& out, index_t row, const Columns& columns,
                                           const Value& value) {
   if constexpr (Columns::how == column_share::vector) {
-    detail::store_aligned<1>(out, coords<2>{row, columns.first},
-                             register_vector<value_t<Out>, Columns::width>::of(value));
+    detail::store_aligned<1, tile::caching::streaming>(
+        out, coords<2>{row, columns.first},
+        register_vector<value_t<Out>, Columns::width>::of(value));
   } else {
     CB_UNROLL
     for (int e = 0; e < Columns::width; ++e)

@@ -9,20 +9,28 @@
 namespace CB_LOCAL cb {
 namespace detail {
 
-/// Columns for each thread, and the rows that it has in flight.
+/// Columns for each thread.
 template <class X, class State>
 inline constexpr int row_segment_width =
     static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(
         {items_within(widest_access, sizeof(value_t<X>)), items_within(32, sizeof(State)), 8}))));
-template <class X>
-inline constexpr int row_segment_batch = lesser(items_within(64, sizeof(value_t<X>)), 4);
 
-/// As many as leave a thread the registers that it needs. Columns that are spread have an address
-/// each.
-template <class Threads, class State>
-inline constexpr int row_segment_blocks = sizeof(State) > 8                      ? 1
-                                          : Threads::how == column_share::spread ? 6
-                                                                                 : 8;
+/// The rows that a thread has in flight, and as many blocks as leave it the registers for them.
+template <class X, class State, column_share How>
+struct row_segment_tuning {
+  static constexpr bool has_wide_totals =
+      row_segment_width<X, State> * sizeof(State) > widest_access;
+  /// A plain sparse product waits twice for each batch: for its indices, and then for its rows.
+  static constexpr bool is_sparse =
+      How == column_share::vector && takes_one_array<X> && !has_wide_totals;
+  static constexpr int batch = is_sparse ? 8 : lesser(items_within(64, sizeof(value_t<X>)), 4);
+  static constexpr int blocks = [] {
+    if (sizeof(State) > 8) return 1;
+    if (is_sparse) return 7;
+    const int most = How == column_share::spread ? 6 : 8;  // those columns have an address each
+    return has_gather<X> && has_wide_totals ? most - 2 : most;
+  }();
+};
 
 /// Stores a segment's results.
 template <class Results>
@@ -50,18 +58,19 @@ struct no_finisher {
 };
 
 template <class X, class Threads, class Pieces, class Totals, class Reducer, class Finish>
-static __global__ void __launch_bounds__(row_segment_threads,
-                                         row_segment_blocks<Threads, state_t<Reducer, X>>)
+static __global__ void __launch_bounds__(
+    row_segment_threads, row_segment_tuning<X, state_t<Reducer, X>, Threads::how>::blocks)
     reduce_row_pieces(Threads threads, X x, Pieces pieces, Totals totals, Reducer reducer,
                       Finish finish) {
   using states = typename Totals::states;
+  using tuning = row_segment_tuning<X, state_t<Reducer, X>, Threads::how>;
   const auto own = threads.own();
   wait_for_previous_kernel();
   let_next_kernel_start();
   if (!own.exists()) return;
   auto total = detail::zero_bits<states>();
   const auto reduce = [&](const row_run& run) {
-    pieces.template walk<row_segment_batch<X>>(
+    pieces.template walk<tuning::batch>(
         run, x, own.columns,
         [&](const auto& values, index_t /*row*/, index_t index, bool is_first) {
           CB_UNROLL
@@ -104,7 +113,7 @@ static __global__ void __launch_bounds__(row_segment_threads)
     CB_UNROLL
     for (int e = 0; e < width; ++e) before[e] = running<state>(earlier[e]);
   }
-  pieces.template walk<row_segment_batch<X>>(
+  pieces.template walk<row_segment_tuning<X, state, Threads::how>::batch>(
       run, x, own.columns,
       [&](const auto& values, index_t row, index_t index, bool /*is_first*/) {
         detail::store_row(results.out.node(), row, own.columns, [&](int e) {
@@ -125,16 +134,19 @@ void with_row_segment_plan(const context& ctx, const X& x, const Offsets& offset
                            const F& f) {
   using state = state_t<Reducer, X>;
   constexpr int width = row_segment_width<X, state>;
-  const index_t columns = x.extent(1);
+  const auto with = [&]<int Width, column_share How>() {
+    f(row_segment_plan<Offsets, state, Width, How>(ctx, offsets, x.extent(1),
+                                                   row_segment_tuning<X, state, How>::blocks));
+  };
+  using enum column_share;
   if constexpr (width > 1) {
-    using enum column_share;
     if (detail::suits_row_patches<width, vector, arrays_of<X, vector>>(x) &&
         detail::has_whole_vectors<width>(out))
-      return f(row_segment_plan<Offsets, state, width, vector>(ctx, offsets, columns));
+      return with.template operator()<width, vector>();
     if (detail::suits_row_patches<width, spread, arrays_of<X, spread>>(x))
-      return f(row_segment_plan<Offsets, state, width, spread>(ctx, offsets, columns));
+      return with.template operator()<width, spread>();
   }
-  f(row_segment_plan<Offsets, state, 1, column_share::single>(ctx, offsets, columns));
+  with.template operator()<1, single>();
 }
 
 template <class Plan, class X, class Reducer, class Finish>

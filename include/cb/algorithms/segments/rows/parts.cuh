@@ -88,17 +88,20 @@ static __global__ void __launch_bounds__(row_segment_threads)
 /// A call's pieces, with room for their parts' totals. It starts by checking the offsets.
 template <class Offsets, class State, int Width, column_share How>
 class row_segment_plan {
-  /// With more pieces the last ones would leave less of the device idle, but each has parts to
+  /// With more waves the last would leave less of the device idle, but each piece has parts to
   /// join.
-  static constexpr index_t waves = 2, shortest_piece = 32, longest_piece = 4096;
+  static index_t length_for(index_t path, index_t threads_in_piece, int blocks) {
+    constexpr index_t waves = 4, fewest_blocks = 4, shortest = 32, longest = 4096;
+    const index_t all = waves * device_info().multiprocessors *
+                        greater<index_t>(blocks, fewest_blocks) * row_segment_threads;
+    return clamped(ceil_div(path, greater<index_t>(all / threads_in_piece, 1)), shortest, longest);
+  }
 
  public:
-  row_segment_plan(const context& ctx, const Offsets& offsets, index_t columns)
+  /// At least so many `blocks` fit on a multiprocessor.
+  row_segment_plan(const context& ctx, const Offsets& offsets, index_t columns, int blocks)
       : threads(columns),
-        length_(
-            clamped(ceil_div(detail::path_length(offsets),
-                             greater<index_t>(waves * resident_threads() / threads.in_piece(), 1)),
-                    shortest_piece, longest_piece)),
+        length_(length_for(detail::path_length(offsets), threads.in_piece(), blocks)),
         count_(ceil_div(detail::path_length(offsets), length_)),
         starts_(ctx, count_ + 1),
         slots_(ctx, count_ > 1 ? 2 * count_ * threads.in_piece() : 0),

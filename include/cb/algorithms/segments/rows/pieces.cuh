@@ -23,7 +23,7 @@ struct piece_start {
 struct row_run {
   index_t row, segment;  // the first of each
   int rows, segments;
-  bool starts_within, ends_within;  // a segment
+  bool starts_within = false, ends_within = false;  // a segment
 };
 
 /// A segment's share of a run.
@@ -60,22 +60,25 @@ struct segment_pieces {
 
   /// Only a run's first segment and its last can be cut. These are those parts, or else nothing.
   __device__ row_run later_part_in(const row_run& run) const {
-    return {run.row,
-            run.segment,
-            rows_before(run.segment + 1, run),
-            run.starts_within ? 1 : 0,
-            /*starts_within=*/true,
-            /*ends_within=*/true};
+    if (!run.starts_within) return {};
+    return {.row = run.row,
+            .segment = run.segment,
+            .rows = rows_before(run.segment + 1, run),
+            .segments = 1,
+            .starts_within = true};
   }
   __device__ row_run first_part_in(const row_run& run) const {
     if (!run.ends_within || run.segments <= (run.starts_within ? 1 : 0)) return {};
     const index_t last = run.segment + run.segments - 1;
     const int skipped = rows_before(last, run);
-    return {run.row + skipped,   last, run.rows - skipped, 1, /*starts_within=*/false,
-            /*ends_within=*/true};
+    return {.row = run.row + skipped,
+            .segment = last,
+            .rows = run.rows - skipped,
+            .segments = 1,
+            .ends_within = true};
   }
 
-  /// Calls `take(value, row, index, is_first)` for each row of x in the run, where the index is
+  /// Calls `take(values, row, index, is_first)` for each row of x in the run, where the index is
   /// within its segment, and `close(segment, stretch)` after each segment's. A batch of rows may
   /// span several segments, so short ones keep as many loads in flight as long ones do.
   template <int Batch, class X, class Columns, class Take, class Close>
