@@ -124,6 +124,25 @@ TEST_CASE("argmax counts along the axis, which may be dropped") {
   });
 }
 
+TEST_CASE("short aligned rows go in patches, or to as few lanes as one, and keep their order") {
+  for (const index_t vectors : {1, 2, 3, 5, 6, 9, 16, 25, 30, 32}) {
+    INFO(vectors, " vectors");
+    dice die(vectors);
+    const index_t rows = cb::on_gpu ? 3000001 / vectors : 1100 / vectors;
+    const mirrored<std::uint8_t, 2> bytes(dense(rows, 16 * vectors),
+                                          [&] { return die.roll(0, 255); });
+    const mirrored<affine, 2> maps(dense(rows, 16 / sizeof(affine) * vectors),
+                                   [&] { return affine::random(die); });
+    const auto seen = cb::explain([&] {
+      CHECK(reduces<int>(kernels_best, bytes, 1, dense(rows, 1), cb::sum));
+      CHECK(reduces<affine>(kernels_best, maps, 1, dense(rows, 1),
+                            cb::fold(affine{1, 0}, compose{})));
+    });
+    const bool fill_lanes = vectors != 5 && vectors != 9 && vectors != 25;
+    CHECK(ran(seen, fill_lanes ? "reduce_short_rows" : "reduce_rows_by_groups"));
+  }
+}
+
 TEST_CASE("large states go down single columns, and their slices meet in one block") {
   for (const index_t width : {32, 600}) {
     dice die(width);

@@ -1,6 +1,8 @@
 // Segments of a matrix's rows, and the sparse products that they make.
 #include <cb/segments.cuh>
 
+#include <thrust/device_vector.h>
+
 #include "support/any_layout.cuh"
 #include "support/offsets.cuh"
 #include "support/scans.cuh"

@@ -1,9 +1,11 @@
 // No one mapping of threads suits every shape, so this looks at the strides and picks: groups
-// along rows (`rows.cuh`), threads side by side down columns (`columns.cuh`), or boxes staged in
-// shared memory for all that is short or misaligned (`boxes.cuh`). All keep order if they must.
+// along rows (`rows.cuh`, `short_rows.cuh`), threads side by side down columns (`columns.cuh`), or
+// boxes staged in shared memory for all else that is short or misaligned (`boxes.cuh`). All keep
+// order if they must.
 #pragma once
 
 #include <cb/algorithms/common/reduction/boxes.cuh>
+#include <cb/algorithms/common/reduction/short_rows.cuh>
 
 namespace CB_LOCAL cb {
 namespace detail {
@@ -31,9 +33,13 @@ void reduce_rows(const context& ctx, const X& x, const Reducer& reducer, const O
                 last = X::rank - 1;
   const bool by_vectors = detail::suits_vectors<width>(x);
   if constexpr (suits_boxes<X, Reducer>) {
+    constexpr bool has_small_state = sizeof(state_t<Reducer, X>) <= 8;
+    const bool has_cheap_rows = has_small_state && detail::has_whole_vectors<width>(x);
+    // Patches combine once for each vector, which is slow for the reducers that take whole batches.
+    if constexpr (has_small_state && !lifts_items<Reducer, value_t<X>>) {
+      if (has_cheap_rows && detail::reduce_rows_in_patches<width>(ctx, x, reducer, out)) return;
+    }
     // Boxes give each short row a thread, whatever its alignment, and so leave no lanes idle.
-    const bool has_cheap_rows =
-        detail::has_whole_vectors<width>(x) && sizeof(state_t<Reducer, X>) <= 8;
     const index_t longest =
         has_cheap_rows ? longest_boxed_aligned_row<X> : longest_boxed_misaligned_row<X>;
     if ((x.extent(last) <= longest || (!by_vectors && x.extent(last) <= longest_boxed_row)) &&

@@ -66,6 +66,17 @@ static __global__ void __launch_bounds__(axis_threads, row_blocks_at_once<Reduce
     results.deliver([&](const auto& to) { to.store(at, total.total()); });
 }
 
+/// The fewest that a group should have. More lanes coalesce better, but on a short row each then
+/// has fewer loads in flight.
+template <int Width, int Loads, class X>
+int lanes_for_row(const X& x) {
+  const index_t vectors = x.extent(X::rank - 1) / Width;
+  if (Width > 1 && detail::has_whole_vectors<Width>(x))
+    return vectors < 8 ? 1 : vectors < 24 ? 2 : vectors < 48 ? 4 : lanes_in_cache_line;
+  const int fewest = Width > 1 ? detail::fewest_lanes_for<Width>(x) : 1;
+  return greater(lesser(lanes_to_cover(vectors, Loads, fewest), lanes_in_cache_line), fewest);
+}
+
 /// Enqueues `reduce_rows_by_groups`, and again on its results if it had to cut the rows into
 /// slices.
 template <int Width, class X, class Reducer, class Out>
@@ -81,11 +92,8 @@ void reduce_rows_in_slices(const context& ctx, const X& x, const Reducer& reduce
       clamped(x.size() / items / ((sizeof(state) > 16 ? 1 : row_waves) * resident_threads()), 1,
               most_tiles_for_thread);
   const index_t wanted = ceil_div(length, tiles_each * items);
-  const int fewest = Width > 1 ? detail::fewest_lanes_for<Width>(x) : 1;
-  const int to_coalesce =
-      greater(lesser(lanes_to_cover(length / Width, loads, fewest), lanes_in_cache_line), fewest);
-  const auto threads =
-      static_cast<int>(clamped(nearest_power_of_two(wanted), to_coalesce, axis_threads));
+  const auto threads = static_cast<int>(
+      clamped(nearest_power_of_two(wanted), detail::lanes_for_row<Width, loads>(x), axis_threads));
   const auto tiles = greater<index_t>(ceil_div<index_t>(length / Width, threads * loads), 1);
 
   const auto start = [&](index_t tiles_in_slice) {
